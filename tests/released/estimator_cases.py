@@ -29,7 +29,7 @@ def classifier(**options):
 
 
 def sampler(estimator, **options):
-    return SubsetSampler(estimator, random_state=0, **options)
+    return SubsetSampler(estimator, **{"random_state": 0, **options})
 
 
 CASES = {
@@ -63,7 +63,7 @@ CASES = {
     "hyperblocks-radius": (HyperblockClassifier(algorithm="hypercube", radius=0.3), CLASSES),
     "hyperblocks-unsimplified": (HyperblockClassifier(simplify=False), MIXED),
     "sampler": (sampler(KNeighborsClassifier(1)), CLASSES),
-    "sampler-size": (sampler(GaussianNB(), size=12, strategy="medoids"), CLASSES),
+    "sampler-size": (sampler(GaussianNB(), size=6, strategy="medoids", random_state=2), CLASSES),
     "sampler-regression": (sampler(Ridge(), target=0.8, strategy="margin"), QUANTITY),
 }
 

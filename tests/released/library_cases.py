@@ -21,6 +21,8 @@ from tests.released import data
 
 CLASSES, TWO, QUANTITY = data.classes(), data.two_classes(), data.quantity()
 MIXED, TEXTS = data.mixed_frame(), data.texts()
+# The fit of a curve that is flat at a perfect score depends on rounding.
+NOISY_TEXTS = TEXTS[0], ["sport"] * 16 + TEXTS[1][16:]
 SPARSE = sparse.csr_matrix(CLASSES[0].clip(0)), CLASSES[1]
 TEST = data.classes(30, seed=9)
 GROUPS, WEIGHTS = data.groups(), data.weights()
@@ -135,21 +137,27 @@ CASES = {
     "forecast-fixed-test": forecast(LDA(), *CLASSES, test=TEST, splits=20, runs=2),
     "forecast-frame": forecast(NB, *MIXED, preprocess=ENCODER, target="0.8 & recall(moss)>=0.7"),
     "forecast-roc-auc": forecast(NB, *TWO, scoring="roc_auc", splits=1),
-    "forecast-texts": forecast(TEXT_MODEL, *TEXTS, splits=1),
+    "forecast-texts": forecast(TEXT_MODEL, *NOISY_TEXTS, splits=1),
+    # Medoids and swaps go by float32 distances, so a near tie falls differently on another CPU.
+    # The seeds here give one answer under OPENBLAS_CORETYPE=Nehalem and Sandybridge too.
     "select-defaults": lambda: sureness.select(NB, *TWO, random_state=0),
-    "select-auto-knn": select(KNN, *CLASSES, suspects=True),
+    "select-auto-knn": select(KNN, *CLASSES, suspects=True, random_state=6),
     "select-random": select(NB, *CLASSES, strategy="random"),
     "select-medoids": select(NB, *CLASSES, strategy="medoids"),
     "select-margin": select(LogisticRegression(), *CLASSES, strategy="margin"),
     "select-margin-svm": select(SVC(), *CLASSES, strategy="margin"),
-    "select-swap-knn": select(KNN, *CLASSES, strategy="swap"),
-    "select-swap-refit": select(NB, *CLASSES, strategy="swap", budget="60 fits"),
+    "select-swap-knn": select(KNeighborsClassifier(1), *CLASSES, strategy="swap", random_state=5),
+    "select-swap-refit": select(NB, *CLASSES, strategy="swap", budget="150 fits"),
     "select-prune": select(NB, *CLASSES, strategy="random", prune=True),
-    "select-size": select(KNN, *CLASSES, size=9, target="auto"),
-    "select-size-share": select(NB, *CLASSES, size=0.25, strategy="medoids", target="auto"),
-    "select-others": select(KNN, *CLASSES, others={"tree": TREE, "nb": (NB, StandardScaler())}),
+    "select-size": select(KNN, *CLASSES, size=9, target="auto", random_state=1),
+    "select-size-share": select(
+        NB, *data.classes(240), size=0.05, strategy="medoids", target="auto"
+    ),
+    "select-others": select(
+        KNeighborsClassifier(1), *CLASSES, others={"tree": TREE, "nb": (NB, StandardScaler())}
+    ),
     "select-exhaustive": select(TREE, *data.two_classes(30), exhaustive=200, epsilon=0.05),
-    "select-regression": select(Ridge(), *QUANTITY, suspects=True),
+    "select-regression": select(Ridge(), *QUANTITY, suspects=True, target=0.9, random_state=2),
     "select-groups": select(NB, *CLASSES, groups=GROUPS, validation_size=24, test_size=0.1),
     "select-weights-fixed-test": select(
         NB, *CLASSES, sample_weight=WEIGHTS, test=TEST, prune=False
