@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 
 from benchmarks.forecast_trials import add_cache, print_table, row_of, scaled, three_models, trials
 from studies.datasets import argument_parser, mnist121, table
-from sureness.curves.answers import rows_for
+from sureness._forecast.answers import rows_for
 
 SAMPLES = {"a quarter": 12, "10x": 3, "100x": 3}
 

@@ -22,9 +22,9 @@ from benchmarks.forecast_trials import (
     three_models,
     trials,
 )
-from sureness.curves.answers import QUANTILES
-from sureness.curves.grid import Curves, on_grid
-from sureness.curves.power_law import CALIBRATION, Calibration, continue_curves
+from sureness._curves.grid import Curves, on_grid
+from sureness._curves.power_law import CALIBRATION, Calibration, continue_curves
+from sureness._forecast.answers import QUANTILES
 
 # The intervals must also hold with few draws, and with the one split of a fixed test set.
 DESIGNS = [{}, {"splits": 5, "runs": 1}, {"splits": 1, "runs": 5}, {"splits": 1, "runs": 1}]

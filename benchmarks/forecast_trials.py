@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import sureness
-from sureness.data.encoding import make_preprocessor
+from sureness._io.encoding import make_preprocessor
 
 FOLDS = 10
 LEAST_TESTED = 10_000

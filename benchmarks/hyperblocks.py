@@ -10,7 +10,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
 from sklearn.tree import DecisionTreeClassifier
 
 from studies.datasets import argument_parser, table
-from sureness._threads import limit_threads
+from sureness._core.threads import limit_threads
 from sureness.hyperblocks import HyperblockClassifier
 
 # The default algorithm and margin were chosen on the first four sets.

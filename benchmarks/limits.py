@@ -22,7 +22,7 @@ SECONDS_CAP = 60
 CAPPED_READER = f"""
 import json, resource, sys, time
 from sureness import InputError
-from sureness.data.reading import read_table
+from sureness._io.reading import read_table
 
 resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_CAP}, {MEMORY_CAP}))
 resource.setrlimit(resource.RLIMIT_CPU, ({SECONDS_CAP}, {SECONDS_CAP}))

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sureness.data.reading import read_table
+from sureness._io.reading import read_table
 
 
 def numbers(rng, rows, columns=20):

@@ -23,9 +23,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from studies.datasets import argument_parser, mnist121, table
-from sureness._threads import limit_threads
-from sureness.data.encoding import make_preprocessor
-from sureness.data.rows import take
+from sureness._core.containers import take
+from sureness._core.threads import limit_threads
+from sureness._io.encoding import make_preprocessor
 
 MODELS = {
     "1-nn": KNeighborsClassifier(1),

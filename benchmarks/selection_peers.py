@@ -6,7 +6,7 @@ import numpy as np
 from apricot import FacilityLocationSelection
 from imblearn.under_sampling import CondensedNearestNeighbour
 
-from sureness.data.encoding import make_preprocessor
+from sureness._io.encoding import make_preprocessor
 
 # apricot holds a square matrix for a class.
 APRICOT_ROWS_OF_A_CLASS = 4_000

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from sklearn.datasets import load_diabetes, load_iris
 
-from sureness.cli.app import main
+from sureness._cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

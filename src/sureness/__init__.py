@@ -3,27 +3,48 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sureness.errors import FitError, InputError, Interrupted, SurenessError, SurenessWarning
+from sureness import _moved  # noqa: F401
+from sureness._core import VERSION
+from sureness._core.errors import FitError, InputError, Interrupted, SurenessError, SurenessWarning
 
 if TYPE_CHECKING:
     from sureness import criteria, entropy, gp, hyperblocks, plots, report
-    from sureness.curves import forecast
-    from sureness.entropy import estimate
-    from sureness.results.kinds import load
-    from sureness.search.api import compare, measure
-    from sureness.search.budget import Budget
-    from sureness.selection import SubsetSampler, select
+    from sureness._core.folder import load
+    from sureness._core.result import Result
+    from sureness._engine.budget import Budget
+    from sureness._forecast.api import forecast
+    from sureness._forecast.result import ForecastResult
+    from sureness._io.reading import read_table
+    from sureness._io.table import Table
+    from sureness._measure.api import compare, measure
+    from sureness._measure.result import ComparisonResult, MeasureResult
+    from sureness._select.api import select
+    from sureness._select.result import SelectResult
+    from sureness._select.sampler import SubsetSampler
+    from sureness.entropy import EstimateResult, estimate
+    from sureness.gp import EvolveResult, SweepResult
+    from sureness.hyperblocks import BlocksResult
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
+    "BlocksResult",
     "Budget",
+    "ComparisonResult",
+    "EstimateResult",
+    "EvolveResult",
     "FitError",
+    "ForecastResult",
     "InputError",
     "Interrupted",
+    "MeasureResult",
+    "Result",
+    "SelectResult",
     "SubsetSampler",
     "SurenessError",
     "SurenessWarning",
+    "SweepResult",
+    "Table",
     "compare",
     "criteria",
     "entropy",
@@ -34,26 +55,35 @@ __all__ = [
     "load",
     "measure",
     "plots",
+    "read_table",
     "report",
     "select",
 ]
 
 # Imported on first use, so that `sureness --help` doesn't wait for scikit-learn.
 _HOMES = {
-    "Budget": "search.budget",
-    "SubsetSampler": "selection",
-    "compare": "search.api",
-    "estimate": "entropy",
-    "forecast": "curves",
-    "load": "results.kinds",
-    "measure": "search.api",
-    "select": "selection",
+    "_core.folder": ["load"],
+    "_core.result": ["Result"],
+    "_engine.budget": ["Budget"],
+    "_forecast.api": ["forecast"],
+    "_forecast.result": ["ForecastResult"],
+    "_io.reading": ["read_table"],
+    "_io.table": ["Table"],
+    "_measure.api": ["compare", "measure"],
+    "_measure.result": ["ComparisonResult", "MeasureResult"],
+    "_select.api": ["select"],
+    "_select.result": ["SelectResult"],
+    "_select.sampler": ["SubsetSampler"],
+    "entropy": ["EstimateResult", "estimate"],
+    "gp": ["EvolveResult", "SweepResult"],
+    "hyperblocks": ["BlocksResult"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"sureness.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"sureness.{home}"), name)
     if name in __all__:
         return import_module(f"sureness.{name}")
     raise AttributeError(f"module 'sureness' has no attribute {name!r}")

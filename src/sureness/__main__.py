@@ -1,4 +1,4 @@
-from sureness.cli.app import main
+from sureness._cli.app import main
 
 if __name__ == "__main__":
     main()

@@ -1,13 +1,11 @@
 import re
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import sureness
-from sureness.cli.evolve import EngineOptions
-from sureness.gp import Formula, SymbolicRegressor
+from sureness.gp import Formula
 
 SMALL = "--population-size 200 --generations 10"
 
@@ -76,15 +74,6 @@ def test_gp_is_a_model_for_measure(cli, data):
     answer = cli(f"measure {data} --json --model gp {flags}").json
     assert answer["full_score"] > (0.85 if data == "iris" else 0.2)
     assert answer["runs"][0]["status"] != "failed"
-
-
-def test_every_parameter_has_a_flag_whose_help_gives_its_default():
-    defaults = SymbolicRegressor().get_params()
-    flags = {field.name: field.type.__metadata__[0].help for field in fields(EngineOptions)}
-    assert flags.keys() == defaults.keys() - {"n_jobs", "random_state"}
-    for name, default in defaults.items():
-        if type(default) in (int, float):
-            assert f"Default: {default}" in flags[name]
 
 
 @pytest.mark.parametrize(

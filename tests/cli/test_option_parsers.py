@@ -7,19 +7,18 @@ import numpy as np
 import pytest
 
 from sureness import InputError
-from sureness.cli.models import parse_param
-from sureness.cli.options import parse_size, parse_sizes, with_recalls
-from sureness.criteria.metrics import make_metric
+from sureness._cli.models import parse_param
+from sureness._cli.values import parse_size, parse_sizes, with_recalls
+from sureness._core.problem import Problem
+from sureness._engine.budget import Budget
 from sureness.criteria.targets import resolve_target
-from sureness.data.dataset import make_dataset
-from sureness.search.budget import Budget
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 NUMBERS = ["0", "1", "5", "95", "0.95", ".5", "1e-3", "1e999", "9" * 400, "²", "٣", "nan", "inf"]
 MARKS = [*" ,.%=-+e()[]{}'\"\\\n\0\x1b", "(" * 300]
 CLASSES = np.array(["a", "b (c)", ">50K"])
-ACCURACY = make_metric("accuracy", make_dataset(np.eye(9), CLASSES.repeat(3)).rows)
+PROBLEM = Problem.of(np.eye(9), CLASSES.repeat(3))
 
 
 def texts(*words):
@@ -42,7 +41,7 @@ def accepted(parse, *words):
 
 
 def target(text):
-    return resolve_target(text, ACCURACY, CLASSES)
+    return resolve_target(text, PROBLEM)
 
 
 def test_any_text_as_sizes():

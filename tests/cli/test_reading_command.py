@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sureness.data.reading import read_table
+from sureness._io.reading import read_table
 
 MEASURE = "measure --model naive-bayes --splits 2 --runs 1 --jobs 1 --json"
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,14 +9,15 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from sureness import InputError
+from sureness._core.metrics import make_metric
+from sureness._core.problem import Problem
+from sureness._engine.prefix.protocol import Fits
+from sureness._engine.scoring import TargetCheck, scores_of
 from sureness.criteria import Custom, Evidence, Margin, Recall, Score
-from sureness.criteria.metrics import make_metric
 from sureness.criteria.targets import resolve_target
-from sureness.data.dataset import make_dataset
-from sureness.incremental.protocol import Fits
-from sureness.search.judge import Judge, scores_of
 
-ROWS = make_dataset(np.eye(6), ["<=50K", ">50K", "a (b) & c"] * 2).rows
+PROBLEM = Problem.of(np.eye(6), ["<=50K", ">50K", "a (b) & c"] * 2)
+ROWS = PROBLEM.rows
 ACCURACY = make_metric(None, ROWS)
 
 shares = st.integers(0, 99).map(lambda percent: percent / 100)
@@ -33,7 +36,7 @@ criteria = st.recursive(
 
 
 def resolved(target, metric=ACCURACY):
-    return resolve_target(target, metric, ROWS.classes)
+    return resolve_target(target, replace(PROBLEM, metric=metric))
 
 
 @given(criteria)
@@ -43,7 +46,7 @@ def test_the_printed_form_reads_back_and_the_shortcuts_never_lose_a_pass(criteri
     evidence = Evidence(ROWS, scores, predictions, full_score=0.5)
     passes = criterion.holds(evidence)
     assert (resolved(str(criterion)).holds(evidence) == passes).all()
-    allowed = Judge(ACCURACY, criterion, 0.5).allowed_misses(ROWS)
+    allowed = TargetCheck(ACCURACY, criterion, 0.5).allowed_misses(ROWS)
     assert allowed is None or ((predictions != ROWS.truth).sum(axis=1)[passes] <= allowed).all()
 
 
@@ -94,7 +97,7 @@ def test_impossible_targets(target, message):
 
 
 def test_an_error_given_as_a_positive_target(diabetes):
-    metric = make_metric("neg_mean_absolute_error", make_dataset(*diabetes, task="regression").rows)
+    metric = make_metric("neg_mean_absolute_error", Problem.of(*diabetes, task="regression").rows)
     with pytest.raises(InputError, match="did you mean -45"):
         resolved(45, metric)
 
@@ -106,7 +109,7 @@ def test_rounding_never_costs_a_pass():
 
 
 def test_recall_is_weighted_and_never_holds_for_an_absent_class():
-    rows = make_dataset(np.eye(4), [0, 1, 1, 1], sample_weight=[1, 8, 1, 1]).rows
+    rows = Problem.of(np.eye(4), [0, 1, 1, 1], {"sample_weight": [1, 8, 1, 1]}).rows
     evidence = Evidence(rows, np.ones(1), np.array([[0, 1, 0, 0]]))
     assert [Recall(1, share).holds(evidence)[0] for share in (0.8, 0.81)] == [True, False]
     absent = Evidence(rows.take(np.array([0])), np.ones(1), np.array([[0]]))
@@ -129,7 +132,7 @@ def test_every_named_scorer_agrees_with_scikit_learn(weighted):
     weight = rng.random(60) if weighted else None
     checked = set()
     for model, y in ((GaussianNB(), (values > 20).astype(int)), (Ridge(), values)):
-        rows = make_dataset(X, y, estimator=model.fit(X, y), sample_weight=weight).rows
+        rows = Problem.of(X, y, {"sample_weight": weight}, estimators=[model.fit(X, y)]).rows
         for name in metrics.get_scorer_names():
             try:
                 metric = make_metric(name, rows)
@@ -145,14 +148,14 @@ def test_every_named_scorer_agrees_with_scikit_learn(weighted):
 
 
 def test_r2_of_a_constant_label_is_scikit_learn_s():
-    rows = make_dataset(np.eye(3), [2.0, 2.0, 5.0], task="regression").rows.take(np.arange(2))
+    rows = Problem.of(np.eye(3), [2.0, 2.0, 5.0], task="regression").rows.take(np.arange(2))
     guesses = np.array([[2.0, 2.0], [2.0, 3.0]])
     expected = [metrics.r2_score(rows.y, guess) for guess in guesses]
     assert list(make_metric("r2", rows).of_predictions(guesses, rows)) == expected
 
 
 def test_binary_scores_of_text_labels_follow_the_rarer_class():
-    rows = make_dataset(np.eye(4), ["ill", "well", "well", "well"]).rows
+    rows = Problem.of(np.eye(4), ["ill", "well", "well", "well"]).rows
     metric = make_metric("precision", rows)
     assert metric.name == "precision of 'ill'"
     assert metric.of_predictions(np.array([[0, 0, 1, 1]]), rows)[0] == 0.5
@@ -174,7 +177,7 @@ def test_unsuitable_scorers(scoring, message):
 
 @pytest.mark.parametrize("scoring", ["r2", "neg_mean_squared_log_error"])
 def test_a_size_that_cannot_be_scored_fails_alone(scoring):
-    rows = make_dataset(np.eye(2), [1.5, 2.5]).rows
+    rows = Problem.of(np.eye(2), [1.5, 2.5], task="regression").rows
     fits = Fits(np.array([[1.5, 2.5], [np.nan, 2.0], [1.0, 2.0]]), np.ones(3, dtype=bool))
     scores = scores_of(fits, rows, make_metric(scoring, rows))
     assert list(fits.fitted) == list(np.isfinite(scores)) == [True, False, True]

@@ -97,7 +97,7 @@ def test_the_task_is_guessed_from_the_values(y, options, task):
         ([[1, 2], [3, 4]], {}, "one label for each"),
         ([1.0, None, 2.0], {}, "missing label, the first at position 1"),
         ([1.5, math.inf], {}, "infinite at position 1"),
-        (["a", 1], {}, "all text or all numbers"),
+        (["a", 1], {}, "mixes text and numbers"),
         (["a", "b"], {"task": "regression"}, "needs numbers"),
         ([1.5, 2.5], {"bins": 0}, "bins must be"),
         ([1.5, 2.5], {"bins": 10**9}, "100,000"),

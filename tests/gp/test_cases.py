@@ -7,11 +7,11 @@ from studies.gp_problems import benchmark, curve, multiplexer
 from sureness import InputError, estimate
 from sureness.entropy import expected_coverage
 from sureness.gp import SymbolicClassifier, SymbolicRegressor
+from sureness.gp.best_program import BestProgram
 from sureness.gp.cases import FloatCases
 from sureness.gp.critical import critical_cases, critical_points
 from sureness.gp.evaluator import Evaluator
 from sureness.gp.interpreter import as_columns
-from sureness.gp.judge import Judge
 from sureness.gp.losses import MAE
 from sureness.gp.samplers import InformedSampler, Scored, farthest_first
 from tests.gp import plain
@@ -165,7 +165,7 @@ def test_informed_sampling_finds_the_rare_rows_that_tell_programs_apart():
 
 def test_the_judge_drops_idle_branches_and_folds_constants():
     cases = FloatCases(as_columns(X), X[:, 0] * 1.25, len(X), MAE, False, 0)
-    judge = Judge(cases, Evaluator(None, 1), floor=1e-12)
+    judge = BestProgram(cases, Evaluator(None, 1), floor=1e-12)
     judge.enter(plain.parsed("x0 x1 x1 sub add 2 0.75 sub mul"))
     judge.prune(RNG)
-    assert judge.best.tolist() == plain.parsed("x0 1.25 mul").tolist()
+    assert judge.program.tolist() == plain.parsed("x0 1.25 mul").tolist()

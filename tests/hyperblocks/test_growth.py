@@ -77,7 +77,7 @@ def test_a_long_run_prints_its_turning_points_with_rows_by_name():
         ("1", "0.500", "1", "1.000", ""),
         ("2", "0.500", "2", "1.000", "101"),
         ("21", "1.000", "4", "1.000", "120"),
-        ("...", "", "", "", "3 of 21 steps; --out saves them all"),
+        ("...", "", "", "", "3 of 21 steps; save() saves them all"),
     )
     assert result.steps()["breaking_rows"].tolist() == ["", "101", *[""] * 18, "120"]
     assert "held out" not in repr(result)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import sureness
-from sureness.cli.app import main
+from sureness._cli.app import main
 
 CLASSES = ("$5 to $9", "<b>x</b>", "<script>")
 CATEGORIES = ("</script>", "<i>u</i>", "a&amp;b")

@@ -13,10 +13,12 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
-from sureness.plots.catalogue import charts
-from sureness.plots.drawing.colours import DISTINCT, ORDERED
-from sureness.plots.prepared import counts, curves
-from sureness.results.runs import Curve
+from sureness._drawing import limits
+from sureness._drawing.colours import DISTINCT, ORDERED
+from sureness._engine.runs import RunCurve
+from sureness._measure import chart_counts as counts
+from sureness._measure import chart_tracks as curves
+from sureness._measure.charts import figures
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -29,7 +31,7 @@ def with_curves(result, scores):
             number=number,
             subset=sizes + 100,
             rows=len(sizes),
-            curve=Curve(sizes=sizes, test=test, train=test, seconds=test),
+            curve=RunCurve(sizes=sizes, test=test, train=test, seconds=test),
         )
         for number, test in enumerate(scores)
     )
@@ -50,20 +52,20 @@ def test_thinning_keeps_the_drop_and_says_so(result_of):
     scores[351, 333] -= 0.3
     figure = sureness.plots.learning_curves(with_curves(result_of("measure"), scores))
     lines = figure.data[0]
-    assert len(lines.x) < 1.1 * curves.MOST_POINTS
+    assert len(lines.x) < 1.1 * limits.MOST_POINTS
     assert (334, scores[351, 333]) in zip(lines.x, lines.y, strict=True)
     assert "of 700 runs are sampled" in figure.layout.title.subtitle.text
 
 
 @given(st.lists(st.floats(-1e6, 1), min_size=1), st.floats(-10, 1))
 def test_a_score_axis_never_hides_the_best_score_the_median_or_a_level(scores, level):
-    low, high = curves.score_limits(scores, [level]) or (-np.inf, np.inf)
+    low, high = limits.score_limits(scores, [level]) or (-np.inf, np.inf)
     assert low <= min(np.median(scores), level)
     assert max(*scores, level) <= high
 
 
 def test_one_wild_score_does_not_flatten_the_rest():
-    low, high = curves.score_limits([-900, -40, 0.2, 0.3, 0.4, 0.45, 0.5])
+    low, high = limits.score_limits([-900, -40, 0.2, 0.3, 0.4, 0.45, 0.5])
     assert -0.5 < low < 0.2 < 0.5 < high < 0.6
 
 
@@ -91,7 +93,7 @@ def awkward_tables():
 @pytest.mark.parametrize(("X", "y", "model"), list(awkward_tables()))
 def test_awkward_tables_give_finite_figures(X, y, model):
     result = sureness.measure(model, X, y, step=0.5, splits=1, runs=1, curves=True, random_state=0)
-    *_, parallel, pca = (chart.spec()["data"] for chart in charts(result))
+    *_, parallel, pca = (chart.spec()["data"] for chart in figures(result).charts())
     for axis in parallel[0]["dimensions"]:
         low, high = axis["range"]
         assert low < high

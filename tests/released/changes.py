@@ -2,4 +2,10 @@
 
 # Each key is a glob over the paths that a failure prints, such as "library/measure-knn/warnings*",
 # and its value says why. Keep a glob narrow: nothing that it matches is checked any more.
-DELIBERATE: dict[str, str] = {}
+DELIBERATE: dict[str, str] = {
+    "kinds/*/members/result.*/methods/of/*": "it takes a private class, so no program called it",
+    "pages/*/page/*--patience*": "a page gives no advice about options",
+    "pages/blocks/page/*--out lists them": "a page gives no advice about options",
+    "pages/estimate/page/*measure finds what*": "a page gives no advice about other verbs",
+    "library/select-defaults/warnings/0": "every verb quotes the last warning of a kind",
+}

@@ -91,7 +91,7 @@ def _public(names):
 
 
 def _member(value):
-    return _signature(value) if inspect.isroutine(value) else {}
+    return _signature(value) if inspect.isroutine(value) and callable(value) else {}
 
 
 def _signature(function):

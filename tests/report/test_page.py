@@ -12,11 +12,10 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import sureness
-from sureness import InputError
+from sureness import ComparisonResult, InputError
+from sureness._engine.fit_notices import failed_fits
+from sureness._engine.runs import RunCurve
 from sureness.report import render, write
-from sureness.report.sharing import LEFT_OUT
-from sureness.results.comparison import ComparisonResult
-from sureness.results.runs import Curve
 from tests.plots.saved import CATEGORIES, COMMANDS, FILE, class_table, number_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
@@ -37,15 +36,15 @@ def all_of(page):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_answer_comes_first_and_the_command_last(name, folder_of, result_of):
     result, words = result_of(name), words_of((folder_of(name) / "report.html").read_text("utf-8"))
-    summary = result.summary()
+    summary = result.summary("page")
     parts = (
         FILE,
         summary.headline,
-        *result.warnings[:1],
-        *(note.replace("`", "") for note in summary.notes),
+        *(notice.words("page") for notice in result.warning_notices[:1]),
+        *summary.notes,
         html.unescape(result.plot().layout.title.text),
         "How the data was read",
-        *result.data.notes,
+        *(notice.words("page") for notice in result.reading_notices),
         result.command,
     )
     for part in parts:
@@ -91,11 +90,19 @@ def test_cells_quoted_by_the_reader_are_left_out(cli, tmp_path):
     assert "Column 'mail'" in shared
 
 
-def test_an_estimators_message_is_cut(result_of):
-    warning = "Fits failed in 2 runs. One error was ValueError: unknown categories [Smith]"
-    shared = words_of(render(replace(result_of("measure"), warnings=(warning,)), row_values=False))
-    assert f"Fits failed in 2 runs. One error was ValueError: {LEFT_OUT}" in shared
+def test_an_estimators_message_is_hidden(result_of):
+    notice = failed_fits("2 runs", "", ["ValueError: unknown categories [Smith]"])
+    shared = words_of(render(result_of("measure")._warned([notice]), row_values=False))
+    assert "on the smallest subsets. One error was [hidden]" in shared
     assert "Smith" not in shared
+
+
+def test_a_warning_that_was_stored_as_words_alone_is_left_out_whole(result_of):
+    stored = replace(result_of("measure"), warnings=("Row Smith",), warning_notices=())
+    assert "Smith" in words_of(render(stored))
+    shared = words_of(render(stored, row_values=False))
+    assert "Smith" not in shared
+    assert "1 message" in shared
 
 
 def test_a_frames_index_is_left_out(iris):
@@ -127,7 +134,7 @@ def test_a_page_stays_under_10_mb_and_owns_up_to_sampling():
     X = rng.random((6000, 121))
     one = sureness.measure(Ridge(), X, X[:, 0], target=0.5, step=1500, splits=1, runs=1)
     sizes, scores = np.arange(1, 301), np.sort(rng.random(300))
-    curve = Curve(sizes=sizes, test=scores, train=scores, seconds=scores)
+    curve = RunCurve(sizes=sizes, test=scores, train=scores, seconds=scores)
     runs = tuple(replace(one.runs[0], number=n, curve=curve) for n in range(200))
     models = tuple(replace(one, model=f"model {n}", runs=runs) for n in range(11))
     page = render(ComparisonResult(data=one.data, sample=one.sample, models=models))

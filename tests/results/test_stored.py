@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import sureness
+from sureness._core.kinds import KINDS
 from sureness.gp import Formula
-from sureness.results.kinds import _CLASSES
 
 STORED = Path(__file__).parent / "stored"
 FOLDERS = sorted(path.parent for path in STORED.glob("*/*/manifest.json"))
@@ -33,7 +33,7 @@ def assert_holds(now, then, where=""):
 
 
 def test_every_kind_is_stored():
-    assert {read(folder / "manifest.json")["kind"] for folder in FOLDERS} == set(_CLASSES)
+    assert {read(folder / "manifest.json")["kind"] for folder in FOLDERS} == set(KINDS)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sureness.data.rows import Array, BoolArray, FloatArray, IntArray, Rows
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 
 # Absorbs rounding in sums such as 0.96 - 0.01, and is far below one row in any test set.
 TOLERANCE = 1e-12

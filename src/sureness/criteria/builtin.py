@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sureness._text import listed, suggestion
+from sureness._core.checks import is_number
+from sureness._core.errors import InputError
+from sureness._core.rows import Array, BoolArray, FloatArray, Rows
+from sureness._core.text import listed, suggestion
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
-from sureness.data.checks import is_number
-from sureness.data.rows import Array, BoolArray, FloatArray, Rows
-from sureness.errors import InputError
 
 
 class Score(Criterion):

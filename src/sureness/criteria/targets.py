@@ -5,12 +5,12 @@ import re
 from functools import reduce
 from typing import Any
 
+from sureness._core.checks import is_number
+from sureness._core.errors import InputError
+from sureness._core.metrics import Metric
+from sureness._core.problem import Problem
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Custom, Margin, Recall, Score
-from sureness.criteria.metrics import Metric
-from sureness.data.checks import is_number
-from sureness.data.rows import Array
-from sureness.errors import InputError
 
 AUTO_SCORE = 0.95
 AUTO_MARGIN = 0.01
@@ -29,10 +29,9 @@ _TOKEN = re.compile(
 )
 
 
-def resolve_target(
-    target: Any, metric: Metric, classes: Array | None, full_score: float | None = None
-) -> Criterion:
+def resolve_target(target: Any, problem: Problem, full_score: float | None = None) -> Criterion:
     """Return the checked criterion. `full_score` decides what "auto" means."""
+    metric, classes = problem.metric, problem.rows.classes
     if isinstance(target, Criterion):
         criterion = target
     elif isinstance(target, str):

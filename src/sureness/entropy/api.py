@@ -1,27 +1,26 @@
 """`estimate`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sureness._text import counted
-from sureness.data.checks import check_choice, check_count, check_size, is_number, rows_of
-from sureness.data.dataset import TASKS
-from sureness.data.rows import FloatArray, IntArray
-from sureness.entropy.counting import (
+from sureness._core.checks import check_choice, check_count, check_size, is_number, rows_of
+from sureness._core.entropy import (
     DEFAULT_BINS,
     bin_counts,
     bins_of_width,
-    is_continuous,
     normalised_entropy,
     rows_for,
 )
+from sureness._core.errors import InputError
+from sureness._core.labels import TASKS, Label
+from sureness._core.notices import Notice
+from sureness._core.rows import FloatArray, IntArray
+from sureness._core.sample import DataSummary
 from sureness.entropy.coverage import expected_coverage, generations_for_coverage
-from sureness.errors import InputError
-from sureness.results.data import DataSummary
-from sureness.results.estimate import Binning, Coverage, EstimateResult
+from sureness.entropy.result import Binning, Coverage, EstimateResult
 
 MOST_BINS = 100_000
 _COMPARED_BINS = (5, 10, 20, 30, 50, 100, 200)
@@ -49,7 +48,7 @@ def estimate(
         The bins' width as a share of the label's range, instead of their number.
     task : {"classification", "regression"}, optional
         Whether to count classes or bins. By default numbers are binned if a binning is given, or
-        if they are floats with a fraction or with more than 20 values.
+        if they look like a quantity, as for a file.
     cases : int or float, optional
         The rows that each generation draws, for the coverage. By default, the suggestion.
     generations : int, optional
@@ -67,29 +66,23 @@ def estimate(
     >>> round(result.entropy, 4), result.rows
     (0.1363, 18)
     """
-    label, values = _label(y)
-    width = _width(bins, bin_width)
-    binned = bin_width is not None or bins != DEFAULT_BINS
+    label = Label.of(y)
+    values, width = label.values, _width(bins, bin_width)
+    if values.ndim > 1 or not len(values):
+        raise InputError(
+            f"y must hold one label for each of its rows; got the shape {values.shape}."
+        )
+    binned, numbers = bin_width is not None or bins != DEFAULT_BINS, values.dtype.kind in "iuf"
     if task is None:
-        numbers = values.dtype.kind in "iuf"
-        task = "regression" if numbers and (binned or is_continuous(values)) else "classification"
-    data = DataSummary(rows=len(values), label=label, task=check_choice("task", task, TASKS))
-    warnings = []
+        task = "regression" if numbers and binned else label.guessed_task()
+    data = DataSummary(rows=len(values), label=label.name, task=check_choice("task", task, TASKS))
     binning: dict[str, Any] = {}
     if task == "regression":
-        counts, binning = _binned(_finite(values, label), width)
+        counts, binning = _binned(label.numbers(), width)
     else:
-        classes, counts = _classes(values, label)
-        data = replace(data, classes=dict(zip(classes, counts.tolist(), strict=True)))
-        if binned:
-            warnings.append(f"The binning was not used, since {label!r} was read as classes.")
-        if len(classes) > max(20, len(values) / 5):
-            warnings.append(
-                f"{label!r} has {len(classes):,} classes in {len(values):,} rows, which inflates "
-                "the estimate. If it is a quantity, set the task to regression."
-            )
-    if np.count_nonzero(counts) == 1:
-        warnings.append(f"Every row of {label!r} is in one class or bin, so the entropy is 0.")
+        classes = label.classes()
+        counts = np.bincount(label.codes(classes))
+        data = replace(data, classes=dict(zip(map(str, classes), counts.tolist(), strict=True)))
     rows = rows_for(counts)
     drawn = rows if cases is None else rows_of(check_size("cases", cases), len(values))
     horizons = (
@@ -97,7 +90,6 @@ def estimate(
     )
     return EstimateResult(
         data=data,
-        warnings=tuple(warnings),
         entropy=normalised_entropy(counts),
         rows=rows,
         counts=counts,
@@ -108,25 +100,27 @@ def estimate(
             goal=float(coverage),
         ),
         **binning,
-    )
+    )._warned(_notices(data, counts, binned, numbers))
 
 
-def _label(y: Any) -> tuple[str, pd.Series]:
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    name = "y" if getattr(y, "name", None) is None else str(y.name)
-    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if labels.ndim == 0 or labels.shape[1:] not in ((), (1,)) or not len(labels):
-        raise InputError(
-            f"y must hold one label for each of its rows; got the shape {labels.shape}."
+def _notices(data: DataSummary, counts: IntArray, binned: bool, numbers: bool) -> Iterator[Notice]:
+    label, classes = repr(data.label), len(data.classes)
+    if binned and classes:
+        template = "The binning was not used, since {label} was read as classes."
+        yield Notice.of("binning-unused", template, label=label)
+    # Many numbers may be a quantity. Text can't be, and misleads only where it hardly repeats.
+    if classes > max(20, data.rows / (5 if numbers else 2)):
+        yield Notice.of(
+            "many-classes",
+            "{label} has {classes} classes in {rows} rows, which inflates the estimate."
+            + "[ If it is a quantity, set the task to regression.]" * numbers,
+            label=label,
+            classes=f"{classes:,}",
+            rows=f"{data.rows:,}",
         )
-    values = pd.Series(labels.ravel()).infer_objects()
-    if (missing := values.isna()).any():
-        raise InputError(
-            f"y has {counted(missing.sum(), 'missing label')}, the first at position "
-            f"{missing.argmax()}. Drop or label those rows."
-        )
-    return name, values
+    if np.count_nonzero(counts) == 1:
+        template = "Every row of {label} is in one class or bin, so the entropy is 0."
+        yield Notice.of("no-entropy", template, label=label)
 
 
 def _width(bins: Any, bin_width: Any) -> float:
@@ -140,26 +134,6 @@ def _width(bins: Any, bin_width: Any) -> float:
             f"as 0.033; got {bin_width!r}."
         )
     return float(bin_width)
-
-
-def _classes(values: pd.Series, label: str) -> tuple[list[str], IntArray]:
-    try:
-        counts = values.value_counts(sort=False).sort_index()
-    except TypeError:
-        raise InputError(f"The label {label!r} must be all text or all numbers.") from None
-    return [str(name) for name in counts.index], counts.to_numpy()
-
-
-def _finite(values: pd.Series, label: str) -> FloatArray:
-    try:
-        numbers = values.to_numpy(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Binning needs numbers in the label {label!r}: {error}.") from None
-    if not np.isfinite(numbers).all():
-        raise InputError(
-            f"The label {label!r} is infinite at position {np.isinf(numbers).argmax()}."
-        )
-    return numbers
 
 
 def _binned(y: FloatArray, width: float) -> tuple[IntArray, dict[str, Any]]:

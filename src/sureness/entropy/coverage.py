@@ -7,8 +7,8 @@ so after t of them the expected share seen is 1 - (1 - k/N)^t.
 import math
 from typing import Any
 
-from sureness.data.checks import check_count, is_number
-from sureness.errors import InputError
+from sureness._core.checks import check_count, is_number
+from sureness._core.errors import InputError
 
 # Absorbs rounding in logarithms, so that an exact answer isn't pushed up to the next integer.
 _SLACK = 1e-9

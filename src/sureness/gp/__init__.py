@@ -8,5 +8,14 @@ from sureness.gp.api import evolve
 from sureness.gp.convergence import sweep
 from sureness.gp.estimators import SymbolicClassifier, SymbolicRegressor
 from sureness.gp.formula import Formula
+from sureness.gp.result import EvolveResult, SweepResult
 
-__all__ = ["Formula", "SymbolicClassifier", "SymbolicRegressor", "evolve", "sweep"]
+__all__ = [
+    "EvolveResult",
+    "Formula",
+    "SweepResult",
+    "SymbolicClassifier",
+    "SymbolicRegressor",
+    "evolve",
+    "sweep",
+]

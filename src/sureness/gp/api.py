@@ -2,39 +2,35 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from sureness._text import counted
-from sureness.criteria.metrics import make_metric
-from sureness.data.checks import root_seed
-from sureness.data.rows import FloatArray, IntArray, Rows
-from sureness.data.splits import make_fold, pool_size, random_split, whole_split
-from sureness.entropy import suggested_rows
+from sureness._core.entropy import suggested_rows
+from sureness._core.notices import Notice
+from sureness._core.options import takes
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.sample import SAMPLE_ROWS, DataSummary, RowSample
+from sureness._core.text import counted
+from sureness._engine.engine import Engine
+from sureness._engine.splits import held_out_split, make_fold
 from sureness.gp.critical import critical_points
 from sureness.gp.features import encode, read_features
-from sureness.gp.verbs import checked_data, new_model
-from sureness.results.data import SAMPLE_ROWS, DataSummary, RowSample
-from sureness.results.evolve import Curve, EvolveResult, History
+from sureness.gp.result import EvolveResult, FittedCurve, History
+from sureness.gp.verbs import new_model, table_problem
 
 # On this many rows a run of the usual length takes about half a minute a core.
 _MANY_ROWS = 50_000
+_SHARED = ("test", "groups", "scoring", "random_state", "progress")
 
 
+@takes(_SHARED, others=True)
 def evolve(
-    X: Any,
-    y: Any,
-    *,
-    task: str | None = None,
-    test: tuple[Any, ...] | None = None,
-    train_size: int | float = 0.7,
-    groups: Any = None,
-    scoring: Any = None,
-    random_state: Any = None,
-    **options: Any,
+    X: Any, y: Any, *, task: str | None = None, train_size: int | float = 0.7, **options: Any
 ) -> EvolveResult:
     """Evolve a formula on training rows, and score it once on rows that the run never saw.
 
@@ -45,22 +41,22 @@ def evolve(
         column of 0 and 1 such as `town=Leeds`.
     y : array-like
     task : {"classification", "regression"}, optional
-        By default, floats with a fraction or with more than 20 values mean regression.
-    test : (X_test, y_test), optional
-        Test rows, so that all of X is trained on.
+        By default it is guessed from `y`, as for a file.
     train_size : int or float
         Without `test`, the rows or share of X to train on. The others are the test rows.
-    groups : array-like, optional
-        Groups stay on one side of the split.
-    scoring : str or scorer, optional
-        Accuracy or R² by default. It doesn't steer the run; `loss` does.
-    random_state : int, optional
+    {shared}
     **options
-        Parameters of `SymbolicRegressor` or `SymbolicClassifier`.
+        Parameters of `SymbolicRegressor` or `SymbolicClassifier`. Their `loss` steers the run,
+        and `scoring` doesn't.
 
     Returns
     -------
     EvolveResult
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C: a `KeyboardInterrupt` whose `result` holds the best formula so far.
 
     Examples
     --------
@@ -70,14 +66,18 @@ def evolve(
     >>> round(result.test_score, 6)
     1.0
     """
-    dataset, seed = checked_data(X, y, task, test=test, groups=groups), root_seed(random_state)
-    model = new_model(dataset.task, options).set_params(random_state=seed)
-    metric = make_metric(scoring, dataset.rows)
-    split = whole_split(dataset)
-    if test is None:
-        size = pool_size(train_size, len(dataset.rows))
-        split = random_split(dataset.strata, dataset.groups, size, np.random.default_rng(seed))
-    fold = make_fold(dataset, split)
+    shared = {name: options.pop(name, None) for name in _SHARED}
+    problem = table_problem(X, y, task, shared)
+    with Engine(shared) as engine:
+        model = new_model(problem.task, options).set_params(random_state=engine.seed)
+        return engine.finish(_evolved(model, problem, train_size, engine))
+
+
+def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> EvolveResult:
+    fold, metric = (
+        make_fold(problem, held_out_split(problem, train_size, engine.seed)),
+        problem.metric,
+    )
     encoded, features = encode(fold.pool.X)
     train = fold.pool.with_features(encoded)
     held_out = fold.test.with_features(read_features(fold.test.X, features, range(len(features))))
@@ -87,7 +87,11 @@ def evolve(
             "is many times quicker."
         )
     started = time.perf_counter()
-    model.fit(train.X, train.y)
+    engine.progress.begin("Breeding generations", model.generations)
+    with engine.until_interrupted():
+        model._fit(train.X, train.y, engine.progress.advance)
+    if not hasattr(model, "formula_"):
+        raise KeyboardInterrupt
     seconds = time.perf_counter() - started
     described = zip(features, model.formula_._features, strict=True)
     formula = replace(
@@ -95,10 +99,10 @@ def evolve(
         _features=tuple(msgspec.structs.replace(f, boolean=seen.boolean) for f, seen in described),
     )
     case_rows = None if model.case_rows_ is None else fold.positions[model.case_rows_]
-    one_input = dataset.task == "regression" and len(features) == 1
+    one_input = problem.task == "regression" and len(features) == 1
     result = EvolveResult(
-        data=DataSummary.of(dataset),
-        sample=RowSample.of(dataset, case_rows),
+        data=DataSummary.of(problem),
+        sample=RowSample.of(problem, case_rows),
         expression=str(formula),
         rules=formula.rules(),
         formula=formula.to_json(),
@@ -118,33 +122,34 @@ def evolve(
         node_evaluations=model.node_evaluations_,
         seconds=seconds,
         stopped_by=model.stopped_by_,
-        seed=seed,
+        seed=engine.seed,
         case_rows=case_rows,
         curve=_curve(model, features[0].name, train) if one_input else None,
     )
-    return replace(
-        result, warnings=(*dataset.warnings(), *_warnings(result, model, formula.columns))
-    )
+    return result._warned((*problem.notices(), *_notices(result, formula.columns)))
 
 
-def _warnings(result: EvolveResult, model: Any, columns: tuple[str, ...]) -> list[str]:
-    warnings = []
+def _notices(result: EvolveResult, columns: tuple[str, ...]) -> Iterator[Notice]:
     if result.undefined_rows:
-        warnings.append(
-            f"On {counted(result.undefined_rows, 'test row')} the formula overflows or divides by "
-            "zero, and a typical training value stood in for it."
+        yield Notice.of(
+            "undefined-rows",
+            "On {rows} the formula overflows or divides by zero, and a typical training value "
+            "stood in for it.",
+            rows=counted(result.undefined_rows, "test row"),
         )
     if not columns:
-        warnings.append("No formula did better on the training rows than a constant.")
-    if model.case_sampling != "fresh" and result.history.cases[0] == result.train_rows:
-        warnings.append(
-            f"Every generation used all {counted(result.train_rows, 'training row')}, so "
-            f"{model.case_sampling} sampling had no effect. Ask for fewer cases."
+        yield Notice.of("constant", "No formula did better on the training rows than a constant.")
+    if result.case_sampling != "fresh" and result.history.cases[0] == result.train_rows:
+        yield Notice.of(
+            "sampling-unused",
+            "Every generation used all {rows}, so {sampling} sampling had no effect.[ Ask for "
+            "fewer cases.]",
+            rows=counted(result.train_rows, "training row"),
+            sampling=result.case_sampling,
         )
-    return warnings
 
 
-def _curve(model: Any, column: str, train: Rows) -> Curve:
+def _curve(model: Any, column: str, train: Rows) -> FittedCurve:
     x: FloatArray = train.X[:, 0]
     cases: IntArray = np.empty(0, np.intp) if model.case_rows_ is None else model.case_rows_
     drawn = np.arange(len(x))
@@ -153,7 +158,7 @@ def _curve(model: Any, column: str, train: Rows) -> Curve:
         drawn = np.union1d(rng.permutation(cases)[:half], rng.choice(drawn, half, replace=False))
     drawn = drawn[np.argsort(x[drawn], kind="stable")]
     critical = critical_points(x, train.truth) if model.case_sampling == "critical" else {}
-    return Curve(
+    return FittedCurve(
         column=column,
         x=x[drawn],
         y=train.truth[drawn],

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp import primitives as op
 from sureness.gp.lanes import entry, step
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.bits import WORD, pack, score_logic
 from sureness.gp.interpreter import new_stack
 from sureness.gp.lanes import aligned, padded

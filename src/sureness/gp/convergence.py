@@ -6,29 +6,34 @@ rule here was picked because it gives counts like those of their Table 2.
 
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from sureness.data.checks import check_count, check_size, is_number, root_seed, rows_of
-from sureness.data.rows import FloatArray
-from sureness.entropy import suggested_rows
-from sureness.errors import InputError
+from sureness._core.checks import check_count, check_size, is_number, rows_of
+from sureness._core.entropy import suggested_rows
+from sureness._core.errors import InputError
+from sureness._core.options import takes
+from sureness._core.rows import FloatArray, Rows
+from sureness._core.sample import DataSummary, RowSample
+from sureness._engine.engine import Engine
 from sureness.gp.features import encode
+from sureness.gp.result import CaseCount, SweepResult
 from sureness.gp.settings import thread_count
-from sureness.gp.verbs import checked_data, new_model
-from sureness.results.data import DataSummary, RowSample
-from sureness.results.evolve import CaseCount, SweepResult
+from sureness.gp.verbs import new_model, table_problem
 
 STEADY_SHARE = 0.7
 MOST_RUNS = 10_000
 _MULTIPLES_OF_ESTIMATE = (0.25, 0.5, 1, 2)
 # A regression error below this share of the label's spread is rounding.
 _EXACT = 1e-9
+_SHARED = ("n_jobs", "random_state", "progress")
 
 
+@takes(_SHARED, others=True)
 def sweep(
     X: Any,
     y: Any,
@@ -37,8 +42,6 @@ def sweep(
     runs: int = 10,
     tolerance: float | None = None,
     task: str | None = None,
-    n_jobs: int | None = None,
-    random_state: Any = None,
     **options: Any,
 ) -> SweepResult:
     """Evolve many times with each number of fitness cases, and count the runs that converge.
@@ -57,15 +60,18 @@ def sweep(
     tolerance : float, optional
         In the units of the loss. By default all rows are added to the counts, and it is the error
         that 9 in 10 of those runs keep to: 0 where they solve the problem.
-    n_jobs : int, optional
-        Runs at a time. The result doesn't depend on it.
-    random_state : int, optional
+    {shared}
     **options
         Parameters of `SymbolicRegressor` or `SymbolicClassifier`, but for budgets.
 
     Returns
     -------
     SweepResult
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C: a `KeyboardInterrupt` whose `result` holds the runs that had finished.
 
     Examples
     --------
@@ -76,7 +82,8 @@ def sweep(
     >>> [(count.cases, count.convergent) for count in result.counts]
     [(3, 0), (40, 5), (128, 5)]
     """
-    dataset, seed = checked_data(X, y, task), root_seed(random_state)
+    shared = {name: options.pop(name, None) for name in _SHARED}
+    problem = table_problem(X, y, task, shared)
     check_count("runs", runs, most=MOST_RUNS)
     if tolerance is not None and not (is_number(tolerance) and tolerance >= 0):
         raise InputError(f"tolerance must be None or a number of at least 0; got {tolerance!r}.")
@@ -85,27 +92,24 @@ def sweep(
             raise InputError(
                 f"A sweep scores every generation of equal runs, so it takes no {name}."
             )
-    model = new_model(dataset.task, options).set_params(score_every=1)
-    rows, (encoded, _) = dataset.rows, encode(dataset.rows.X)
+    model = new_model(problem.task, options).set_params(score_every=1)
+    rows, (encoded, _) = problem.rows, encode(problem.rows.X)
     suggested = suggested_rows(rows.truth, discrete=rows.classes is not None)
     sizes = _sizes(cases, suggested, len(rows), with_all=tolerance is None)
-    seeds = np.random.default_rng(seed).integers(2**31, size=runs).tolist()
-
-    def fit(size: int, run_seed: int) -> Any:
-        return clone(model).set_params(cases=size, random_state=run_seed).fit(encoded, rows.y)
-
-    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
-        run_all = pool.map if thread_count(n_jobs) > 1 else map
-        fitted = [list(run_all(fit, [size] * runs, seeds)) for size in sizes]
-    errors = [np.array([run.history_["error"] for run in group]) for group in fitted]
+    with Engine(shared | {"n_jobs": thread_count(shared["n_jobs"])}, threads=True) as engine:
+        seeds = np.random.default_rng(engine.seed).integers(2**31, size=runs).tolist()
+        fitted = _runs_by_size(model, rows.with_features(encoded), sizes, seeds, engine)
+    if not fitted or (tolerance is None and len(rows) not in fitted):
+        raise KeyboardInterrupt
+    errors = [np.array([run.history_["error"] for run in group]) for group in fitted.values()]
     given = tolerance is not None
     if tolerance is None:
         tolerance = float(np.quantile(steady_errors(errors[-1]), 0.9, method="inverted_cdf"))
     rounding = 0.0 if rows.classes is not None else _EXACT * rows.truth.std()
     bar = max(tolerance * (1 + _EXACT), rounding**2 if model.loss == "mse" else rounding)
-    return SweepResult(
-        data=DataSummary.of(dataset),
-        sample=RowSample.of(dataset),
+    result = SweepResult(
+        data=DataSummary.of(problem),
+        sample=RowSample.of(problem),
         counts=tuple(
             CaseCount(
                 cases=size,
@@ -115,7 +119,7 @@ def sweep(
                 final_errors=np.array([run.error_ for run in group]),
                 node_evaluations=float(np.mean([run.node_evaluations_ for run in group])),
             )
-            for size, group, curves in zip(sizes, fitted, errors, strict=True)
+            for size, group, curves in zip(fitted, fitted.values(), errors, strict=True)
         ),
         loss=model.loss,
         tolerance=float(tolerance),
@@ -124,8 +128,37 @@ def sweep(
         case_sampling=model.case_sampling,
         population_size=int(model.population_size),
         entropy_rows=suggested,
-        seed=seed,
+        seed=engine.seed,
+        interrupted=engine.interrupted,
     )
+    return engine.finish(result)
+
+
+def _runs_by_size(
+    model: Any, rows: Rows, sizes: list[int], seeds: list[int], engine: Engine
+) -> dict[int, list[Any]]:
+    """Return the fitted models of each size. After Ctrl-C, the sizes that have any have as many."""
+    abandoned = Event()
+
+    def each_generation() -> None:
+        if abandoned.is_set():  # Ctrl-C itself reaches the main thread alone
+            raise CancelledError
+
+    def fit(_: None, task: tuple[int, int]) -> Any:
+        run = clone(model).set_params(cases=task[0], random_state=seeds[task[1]])
+        return run._fit(rows.X, rows.y, each_generation)
+
+    # Each round starts with the most cases, whose runs set the tolerance.
+    tasks = [(size, number) for number in range(len(seeds)) for size in reversed(sizes)]
+    done: dict[int, dict[int, Any]] = {size: {} for size in sizes}
+    with engine.until_interrupted():
+        try:
+            for (size, number), run in engine.map("Evolving", fit, None, tasks):
+                done[size][number] = run
+        finally:
+            abandoned.set()
+    fewest = min((len(runs) for runs in done.values() if runs), default=0)
+    return {size: [runs[n] for n in sorted(runs)[:fewest]] for size, runs in done.items() if runs}
 
 
 def steady_errors(errors: FloatArray) -> FloatArray:

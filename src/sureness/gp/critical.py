@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sureness.data.rows import BoolArray, FloatArray, IntArray
+from sureness._core.rows import BoolArray, FloatArray, IntArray
 
 # A difference this small beside the numbers that it came from is rounding, not a change.
 _ROUNDING = 1e-12

@@ -8,7 +8,7 @@ import math
 import sys
 from typing import Any
 
-from sureness.data.rows import FloatArray
+from sureness._core.rows import FloatArray
 from sureness.gp.lanes import (
     WIDTH,
     absolute,

@@ -1,22 +1,23 @@
 """The engine as scikit-learn estimators."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sureness.data.checks import root_seed
-from sureness.data.rows import Array, FloatArray
-from sureness.errors import InputError
+from sureness._core.containers import as_pandas
+from sureness._core.errors import InputError
+from sureness._core.rows import Array, FloatArray
+from sureness._core.streams import root_seed
 from sureness.gp.evolution import run_evolution
 from sureness.gp.features import Feature
 from sureness.gp.finishing import class_formula, regression_formula
 from sureness.gp.losses import CLASSIFICATION_LOSSES, REGRESSION_LOSSES
-from sureness.gp.problem import Problem, is_boolean, make_problem
-from sureness.gp.settings import Settings, check_settings
+from sureness.gp.settings import EvolutionSettings, check_settings
+from sureness.gp.training_data import TrainingData, is_boolean, training_data
 
 _SHARED_DOC = """
     Parameters
@@ -82,13 +83,30 @@ _SHARED_DOC = """
         The nodes of the programs scored, times their rows, in the search and in every check of it.
     case_rows_ : ndarray or None
         The positions of fixed or critical cases.
-    stopped_by_ : {"generations", "max_evaluations", "max_seconds"}
+    stopped_by_ : {"generations", "max_evaluations", "max_seconds", "interrupt"}
 """
 
 
 class _SymbolicModel(BaseEstimator):
-    def _evolve(self, problem: Problem, settings: Settings) -> Array:
-        outcome = run_evolution(problem, settings, root_seed(self.random_state))
+    def fit(self, X: Any, y: Any) -> Self:
+        """Evolve a formula for `y` from the columns of `X`. On Ctrl-C the best so far is kept."""
+        if is_classifier(self) and y is not None:  # the verbs have settled that for themselves
+            check_classification_targets(as_pandas(y))
+        return self._fit(X, y, lambda: None)
+
+    def _fit(self, X: Any, y: Any, each_generation: Callable[[], None]) -> Self:
+        self._learn(as_pandas(X), as_pandas(y), each_generation)
+        if self.stopped_by_ == "interrupt":
+            raise KeyboardInterrupt
+        return self
+
+    def _evolve(
+        self,
+        training: TrainingData,
+        settings: EvolutionSettings,
+        each_generation: Callable[[], None],
+    ) -> Array:
+        outcome = run_evolution(training, settings, root_seed(self.random_state), each_generation)
         self.error_ = outcome.error
         self.history_ = outcome.history
         self.node_evaluations_ = outcome.node_evaluations
@@ -102,7 +120,7 @@ class _SymbolicModel(BaseEstimator):
 
     def _values(self, X: Any) -> FloatArray:
         check_is_fitted(self, "formula_")
-        X = validate_data(self, X, reset=False, dtype="numeric")
+        X = validate_data(self, as_pandas(X), reset=False, dtype="numeric")
         return self.formula_._encoded_values(X)
 
     @property
@@ -153,16 +171,14 @@ class SymbolicRegressor(RegressorMixin, _SymbolicModel):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Evolve a formula for `y` from the columns of `X`."""
+    def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
         X, y = validate_data(self, X, y, dtype="numeric", y_numeric=True)
         settings = check_settings(
             vars(self), losses=REGRESSION_LOSSES, usual_functions="scientific"
         )
-        problem = make_problem(X, y.astype(np.float64, copy=False), 0, settings)
-        program = self._evolve(problem, settings)
-        self.formula_ = regression_formula(program, problem.floats, self._features())
-        return self
+        training = training_data(X, y.astype(np.float64, copy=False), 0, settings)
+        program = self._evolve(training, settings, each_generation)
+        self.formula_ = regression_formula(program, training.floats, self._features())
 
     def predict(self, X: Any) -> FloatArray:
         """Return the formula's values, or its `fallback` where it has none."""
@@ -213,22 +229,19 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Evolve a formula that separates the classes of `y`."""
+    def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
         X, y = validate_data(self, X, y, dtype="numeric")
-        check_classification_targets(y)
         classes, truth = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError("y has only one class; at least two are needed.")
         usual = "logic" if len(classes) == 2 and is_boolean(X) else "piecewise"
         settings = check_settings(vars(self), losses=CLASSIFICATION_LOSSES, usual_functions=usual)
-        problem = make_problem(X, truth.astype(np.float64), len(classes), settings)
-        program = self._evolve(problem, settings)
+        training = training_data(X, truth.astype(np.float64), len(classes), settings)
+        program = self._evolve(training, settings, each_generation)
         self.classes_ = classes
         labels = [c if isinstance(c, str | int | float) else str(c) for c in classes.tolist()]
-        self.formula_ = class_formula(program, problem.floats, self._features(), labels)
+        self.formula_ = class_formula(program, training.floats, self._features(), labels)
         self._order = np.array([labels.index(label) for label in self.formula_.classes])
-        return self
 
     def predict(self, X: Any) -> Array:
         """Return the class whose interval holds each row's value."""

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.cases import Cases
 from sureness.gp.population import Population
 

@@ -6,19 +6,18 @@ them in turn, and keeps the history and the budgets between the calls.
 
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
-from sureness.data.rows import Array, IntArray
+from sureness._core.rows import Array, IntArray
+from sureness.gp.best_program import BestProgram
 from sureness.gp.evaluator import UNWATCHED, BudgetSpent, Evaluator
-from sureness.gp.judge import Judge
 from sureness.gp.parents import LEXICASE_CASES, lexicase, tournaments
 from sureness.gp.population import Population, ranked
-from sureness.gp.problem import Problem
 from sureness.gp.samplers import (
     AdaptiveSampler,
     FixedSampler,
@@ -26,8 +25,9 @@ from sureness.gp.samplers import (
     InformedSampler,
     Scored,
 )
-from sureness.gp.settings import Settings
+from sureness.gp.settings import EvolutionSettings
 from sureness.gp.streams import new_streams
+from sureness.gp.training_data import TrainingData
 from sureness.gp.trees import Grammar, breed, seed_population
 
 HISTORY = ("generation", "cases", "sample_error", "error", "seen", "size", "node_evaluations")
@@ -52,51 +52,63 @@ class Outcome:
     stopped_by: str
 
 
-def run_evolution(problem: Problem, settings: Settings, seed: int) -> Outcome:
+def run_evolution(
+    training: TrainingData,
+    settings: EvolutionSettings,
+    seed: int,
+    each_generation: Callable[[], None],
+) -> Outcome:
+    """Run to the end or, after the first generation, to Ctrl-C: see `stopped_by`."""
     with ThreadPoolExecutor(settings.threads) as pool:
         if math.isfinite(settings.max_seconds):
             # A moment's rehearsal compiles the kernels before the clock starts.
             tiny = replace(settings, population_size=4, generations=2, max_size=1, elitism=1)
             tiny = replace(tiny, max_seconds=math.inf, max_evaluations=math.inf)
-            _Run(problem, tiny, seed, Evaluator(pool, 1)).complete()
-        return _Run(problem, settings, seed, Evaluator(pool, settings.threads)).complete()
+            rehearsal = _Evolution(training, tiny, seed, Evaluator(pool, 1))
+            if rehearsal.complete(lambda: None).stopped_by == "interrupt":
+                raise KeyboardInterrupt
+        return _Evolution(training, settings, seed, Evaluator(pool, settings.threads)).complete(
+            each_generation
+        )
 
 
-class _Run:
-    def __init__(self, problem: Problem, settings: Settings, seed: int, evaluator: Evaluator):
-        self.problem, self.settings, self.evaluator = problem, settings, evaluator
+class _Evolution:
+    def __init__(
+        self, training: TrainingData, settings: EvolutionSettings, seed: int, evaluator: Evaluator
+    ):
+        self.training, self.settings, self.evaluator = training, settings, evaluator
         self.rng = np.random.default_rng(seed)
         self.streams = new_streams(settings.population_size, self.rng)
         self.grammar = Grammar(
             np.array(settings.functions),
             np.array(settings.terminals),
-            problem.means,
-            problem.spreads,
+            training.means,
+            training.spreads,
             settings.max_depth,
         )
-        self.judge = Judge(problem.cases, evaluator, problem.floor)
-        self.judge.enter(problem.constant, problem.baseline)
+        self.best = BestProgram(training.cases, evaluator, training.floor)
+        self.best.enter(training.constant, training.baseline)
         self.sampler = self._new_sampler()
-        self.seen = np.zeros(len(problem.cases), dtype=bool)
+        self.seen = np.zeros(len(training.cases), dtype=bool)
         self.seen_count = 0
         self.last_followed = -math.inf
         self.records: list[dict[str, float]] = []
 
     def _new_sampler(self) -> FixedSampler | FreshSampler:
-        problem, sampling = self.problem, self.settings.case_sampling
-        size, rows = problem.first_sample_size(self.settings), len(problem.cases)
+        training, sampling = self.training, self.settings.case_sampling
+        size, rows = training.first_sample_size(self.settings), len(training.cases)
         if sampling == "critical":
-            return FixedSampler(problem.critical_cases(size))
+            return FixedSampler(training.critical_cases(size))
         if size == rows:
             return FixedSampler(None)
         if sampling == "fixed":
             return FixedSampler(np.sort(self.rng.choice(rows, size, replace=False)))
-        common = problem.cases, size, self.evaluator, self.rng
+        common = training.cases, size, self.evaluator, self.rng
         if sampling == "adaptive":
-            return AdaptiveSampler(*common, baseline=problem.baseline or 1.0)
+            return AdaptiveSampler(*common, baseline=training.baseline or 1.0)
         return InformedSampler(*common) if sampling == "informed" else FreshSampler(*common)
 
-    def complete(self) -> Outcome:
+    def complete(self, each_generation: Callable[[], None]) -> Outcome:
         settings, evaluator = self.settings, self.evaluator
         started = time.perf_counter()
         first, spare = (Population.empty(len(self.streams), settings.max_size) for _ in range(2))
@@ -107,20 +119,23 @@ class _Run:
         one_judgement = settings.max_size * len(self.seen)
         evaluator.limit = settings.max_evaluations - one_judgement
         evaluator.deadline = started + settings.max_seconds
-        with suppress(BudgetSpent):
+        stopped_by = "generations"
+        try:
             for _ in count() if settings.generations is None else range(settings.generations - 1):
+                each_generation()
                 rows = self.sampler.draw(current)
                 self._breed(current, spare)
                 current, spare = self._score(spare, rows, current), current.programs
                 self._record(current)
-        stopped_by = "generations"
-        if len(self.records) != settings.generations:
+        except BudgetSpent:
             late = time.perf_counter() >= evaluator.deadline
             stopped_by = "max_seconds" if late else "max_evaluations"
+        except KeyboardInterrupt:
+            stopped_by = "interrupt"
         self._finish(current)
         return Outcome(
-            program=self.judge.best,
-            error=self.judge.error,
+            program=self.best.program,
+            error=self.best.error,
             history={key: np.array([record[key] for record in self.records]) for key in HISTORY},
             node_evaluations=evaluator.evaluations,
             case_rows=self.sampler.rows if isinstance(self.sampler, FixedSampler) else None,
@@ -131,12 +146,12 @@ class _Run:
         if last is not None and rows is last.rows:
             batch = last.batch
         else:
-            batch = self.problem.cases if rows is None else self.problem.cases.take(rows)
+            batch = self.training.cases if rows is None else self.training.cases.take(rows)
         watched = UNWATCHED
         if self.settings.selection != "tournament":
             watched = self.rng.choice(len(batch), min(len(batch), LEXICASE_CASES), replace=False)
         errors, case_errors = self.evaluator.score(programs, batch, watched)
-        leaders = ranked(programs, errors, self.problem.floor, max(self.settings.elitism, 1))
+        leaders = ranked(programs, errors, self.training.floor, max(self.settings.elitism, 1))
         return Scored(programs, errors, case_errors, leaders, rows, batch)
 
     def _choose_parents(self, parents: Scored, streams: Array) -> IntArray:
@@ -152,7 +167,7 @@ class _Run:
                 shortest=settings.parsimony > 0,
             )
         with np.errstate(over="ignore"):
-            fitness = np.maximum(parents.errors, self.problem.floor)
+            fitness = np.maximum(parents.errors, self.training.floor)
             fitness *= 1 + settings.parsimony * sizes
         pairs = np.empty((len(streams), 2), dtype=np.intp)
         tournaments(fitness, settings.tournament_size, streams, pairs)
@@ -197,10 +212,10 @@ class _Run:
         }
         self.records.append(record)
         if scored.rows is None:
-            record["error"] = self.judge.enter(champion, sample_error)
+            record["error"] = self.best.enter(champion, sample_error)
         elif generation - self.last_followed >= self._following_interval(len(scored.batch)):
             self.last_followed = generation
-            record["error"] = self.judge.enter(champion)
+            record["error"] = self.best.enter(champion)
             record["node_evaluations"] = self.evaluator.evaluations
 
     def _following_interval(self, cases: int) -> float:
@@ -211,10 +226,10 @@ class _Run:
     def _finish(self, last: Scored) -> None:
         evaluator, record = self.evaluator, self.records[-1]
         evaluator.limit = evaluator.deadline = math.inf
-        record["error"] = self.judge.enter(last.champion)
+        record["error"] = self.best.enter(last.champion)
         allowance = max(_OVERHEAD * evaluator.evaluations, _SMALL_CHANGE)
         evaluator.limit = min(evaluator.evaluations + allowance, self.settings.max_evaluations)
         if last.rows is not None:
-            self.judge.enter_finalists(last)
+            self.best.enter_finalists(last)
         evaluator.limit = min(evaluator.evaluations + allowance, self.settings.max_evaluations)
-        self.judge.prune(self.rng)
+        self.best.prune(self.rng)

@@ -7,10 +7,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from sureness._text import listed
-from sureness.data.encoding import TableEncoder, most_levels
-from sureness.data.rows import FloatArray
-from sureness.errors import InputError
+from sureness._core.containers import as_pandas
+from sureness._core.errors import InputError
+from sureness._core.rows import FloatArray
+from sureness._core.text import listed
+from sureness._io.encoding import TableEncoder, most_levels
 
 # The levels that the table encoder makes up.
 _MISSING, _OTHER = "(missing)", "(other)"
@@ -34,7 +35,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
 def encode(X: Any) -> tuple[FloatArray, tuple[Feature, ...]]:
     """Impute and one-hot encode a table without scaling it, and describe the columns made."""
-    frame = X
+    frame = X = as_pandas(X)
     if not isinstance(X, pd.DataFrame):
         frame = pd.DataFrame(X, copy=False).add_prefix("x").infer_objects()
     names = frame.columns.map(str)
@@ -44,14 +45,15 @@ def encode(X: Any) -> tuple[FloatArray, tuple[Feature, ...]]:
     parts, features = [], []
     for place, name in enumerate(names):
         column = frame.iloc[:, [place]]
-        encoder = TableEncoder(scale="none", most_levels=most).fit(column)
+        encoder = TableEncoder(scale="none", most_levels=most)
+        encoder.set_output(transform="default").fit(column)
         parts.append(encoder.transform(column))
         if len(encoder.numeric_outputs_):
             if np.isinf(parts[-1]).any():
                 raise InputError(
                     f"The column {name!r} holds an infinity. Make it missing, or cap it."
                 )
-            fill = float(encoder.transform(pd.DataFrame([np.nan]))[0, 0])
+            fill = float(encoder.transform(np.array([[np.nan]]))[0, 0])
             features.append(Feature(name, fill=fill))
         else:
             levels = encoder.get_feature_names_out([""])
@@ -62,6 +64,10 @@ def encode(X: Any) -> tuple[FloatArray, tuple[Feature, ...]]:
 def read_features(X: Any, features: Sequence[Feature], wanted: Sequence[int]) -> FloatArray:
     """Return the `wanted` features of each row: from a frame by name, from an array by place."""
     sources = list(dict.fromkeys(feature.column for feature in features))
+    X = as_pandas(X)
+    if isinstance(X, pd.DataFrame) and sources == [f"x{i}" for i in range(X.shape[1])]:
+        # To scikit-learn, columns whose names are not text have none, and so were called x0, x1.
+        X = X if any(isinstance(name, str) for name in X.columns) else X.set_axis(sources, axis=1)
     if isinstance(X, pd.DataFrame):
         frame = X.rename(columns=str)
     elif np.ndim(X) == 2 and np.shape(X)[1] == len(sources):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray
+from sureness._core.rows import Array, FloatArray
 from sureness.gp import primitives as op
 from sureness.gp.cases import FloatCases
 from sureness.gp.features import Feature
@@ -17,8 +17,8 @@ from sureness.gp.formula import Formula
 from sureness.gp.interpreter import outputs_of
 from sureness.gp.losses import HIGH, LOW, fit_classes, fit_line
 from sureness.gp.primitives import lone_node, rounded
-from sureness.gp.problem import is_boolean
 from sureness.gp.stored import Label
+from sureness.gp.training_data import is_boolean
 from sureness.gp.trees import measure_subtrees
 
 # Rounding may move a prediction by this share of the typical residual, or of the label's spread.

@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sureness._text import printable
-from sureness.data.rows import Array, FloatArray
-from sureness.errors import InputError
+from sureness._core.errors import InputError
+from sureness._core.files import write_atomically
+from sureness._core.rows import Array, FloatArray
+from sureness._core.text import printable
 from sureness.gp import stored
 from sureness.gp.features import Feature, read_features
 from sureness.gp.interpreter import as_columns, outputs_of
 from sureness.gp.notation import number_text, to_sympy, to_text
 from sureness.gp.primitives import reads_column
-from sureness.results.folder import write_atomically
 
 
 @dataclass(frozen=True, eq=False, repr=False)

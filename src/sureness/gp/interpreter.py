@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp import primitives as op
 from sureness.gp.elementary import exp, log_abs, sines
 from sureness.gp.lanes import (

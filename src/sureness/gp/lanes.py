@@ -20,8 +20,8 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function, raw_memmove
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from sureness._jit import kernel
-from sureness.data.rows import FloatArray
+from sureness._core.jit import kernel
+from sureness._core.rows import FloatArray
 
 WIDTH = 8
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)

@@ -6,7 +6,7 @@ A program whose output is not finite on some row has an infinite error, so it ca
 import math
 from typing import Any
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.interpreter import Stack, run_program
 from sureness.gp.lanes import WIDTH, absolute, entry, first_lanes, fma, load, spread, step, total
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sureness._text import printable
-from sureness.data.rows import Array
-from sureness.errors import InputError
+from sureness._core.errors import InputError
+from sureness._core.rows import Array
+from sureness._core.text import printable
 from sureness.gp import primitives as op
 from sureness.gp.features import Feature
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.evaluator import Evaluator
 from sureness.gp.lanes import entry
 from sureness.gp.streams import below

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.primitives import NODE
 
 

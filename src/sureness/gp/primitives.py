@@ -6,7 +6,7 @@ the length of its subtree, so the subtree that ends at `i` is `program[i + 1 - l
 
 import numpy as np
 
-from sureness.data.rows import Array, BoolArray
+from sureness._core.rows import Array, BoolArray
 
 NODE = np.dtype(
     [

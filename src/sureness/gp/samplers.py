@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.bits import WORD, count_ones, pack
 from sureness.gp.cases import Cases
 from sureness.gp.evaluator import Evaluator

@@ -8,9 +8,9 @@ from typing import Any
 import joblib
 import numpy as np
 
-from sureness._text import listed, suggestion
-from sureness.data.checks import check_choice, check_count, check_size, is_count, is_number
-from sureness.errors import InputError
+from sureness._core.checks import check_choice, check_count, check_size, is_count, is_number
+from sureness._core.errors import InputError
+from sureness._core.text import listed, suggestion
 from sureness.gp import primitives as op
 from sureness.gp.samplers import SAMPLINGS
 
@@ -20,7 +20,7 @@ MAX_POPULATION_NODES = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class EvolutionSettings:
     """`cases` is None where it was left open, and an absent budget is infinite."""
 
     population_size: int
@@ -53,7 +53,7 @@ class Settings:
 
 def check_settings(
     given: Mapping[str, Any], *, losses: Mapping[str, int], usual_functions: str
-) -> Settings:
+) -> EvolutionSettings:
     """Check `get_params()` of an estimator. `usual_functions` is what "auto" stands for."""
     size = check_count("population_size", given["population_size"], least=2)
     max_size = check_count("max_size", given["max_size"], most=op.MAX_SIZE)
@@ -87,7 +87,7 @@ def check_settings(
     logical = op.LOGIC.issuperset(functions) and usual_functions == "logic"
     usual_terminals = ("variable",) if logical else ("variable", "constant", "centred")
     terminal_sets = op.TERMINAL_SETS | {"auto": usual_terminals}
-    return Settings(
+    return EvolutionSettings(
         population_size=size,
         generations=None if generations is None else check_count("generations", generations),
         functions=functions,

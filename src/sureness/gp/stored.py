@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from sureness.data.rows import Array
+from sureness._core.rows import Array
 from sureness.gp import primitives as op
 from sureness.gp.features import Feature
 
@@ -39,14 +39,14 @@ class Node(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     centre: float | None = None
 
 
-class Header(msgspec.Struct):
+class FormulaHeader(msgspec.Struct):
     """The keys that every format will have."""
 
     format: int
     kind: Literal["formula"]
 
 
-class StoredFormula(Header, omit_defaults=True, forbid_unknown_fields=True):
+class StoredFormula(FormulaHeader, omit_defaults=True, forbid_unknown_fields=True):
     features: tuple[Feature, ...]
     nodes: tuple[Node, ...]
     fallback: float
@@ -67,7 +67,7 @@ def parse(text: bytes) -> tuple[StoredFormula, Array]:
     if len(text) > MAX_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        version = msgspec.json.decode(text, type=Header).format
+        version = msgspec.json.decode(text, type=FormulaHeader).format
         if version != FORMAT:
             raise ValueError(f"it has format {version}, and this sureness reads format {FORMAT}")
         stored = msgspec.json.decode(text, type=StoredFormula)

@@ -6,7 +6,7 @@ doesn't matter which thread breeds it.
 
 import numpy as np
 
-from sureness.data.rows import Array
+from sureness._core.rows import Array
 from sureness.gp.lanes import step
 
 

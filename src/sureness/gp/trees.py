@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sureness.data.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp import primitives as op
 from sureness.gp.lanes import entry, move_items, step
 from sureness.gp.primitives import ARITY

@@ -8,13 +8,15 @@ with this package's criteria and observer::
                      observe=record_growth)
 """
 
+from sureness.hyperblocks.api import find_blocks
 from sureness.hyperblocks.classifier import HyperblockClassifier
-from sureness.hyperblocks.finding import find_blocks
 from sureness.hyperblocks.growth import MaxBlocks, MinPurity, record_growth
-from sureness.results.rules import Block, Condition
+from sureness.hyperblocks.result import BlocksResult
+from sureness.hyperblocks.rules import Block, Condition
 
 __all__ = [
     "Block",
+    "BlocksResult",
     "Condition",
     "HyperblockClassifier",
     "MaxBlocks",

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from sureness.data.rows import FloatArray, IntArray
+from sureness._core.rows import FloatArray, IntArray
 from sureness.hyperblocks.columns import Columns
 from sureness.hyperblocks.cubes import cube_blocks
 from sureness.hyperblocks.deciding import Boxes
 from sureness.hyperblocks.intervals import interval_blocks
 from sureness.hyperblocks.merging import merged_blocks
+from sureness.hyperblocks.rules import Block
 from sureness.hyperblocks.simplifying import needed_blocks, needed_sides
 from sureness.hyperblocks.space import Ranks, Space
-from sureness.results.rules import Block
 
 
 class Builder:

@@ -10,10 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sureness._text import listed
-from sureness.data.checks import check_choice, check_count, is_number
-from sureness.data.rows import Array, BoolArray, FloatArray, IntArray
-from sureness.errors import InputError, warn
+from sureness._core.checks import check_choice, check_count, is_number
+from sureness._core.containers import as_pandas
+from sureness._core.errors import InputError, warn
+from sureness._core.notices import Notice
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.text import listed
 from sureness.hyperblocks.building import Builder
 from sureness.hyperblocks.columns import Columns
 from sureness.hyperblocks.space import Space
@@ -94,7 +96,7 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
         """Build the blocks. A weight counts as that many copies of its row, except in supports."""
         check_options(self)
         y = validate_data(self, y=y)
-        X = self._checked(X, reset=True)
+        X = self._checked(as_pandas(X), reset=True)
         if len(X) != len(y):
             raise InputError(f"y has {len(y):,} rows, but X has {len(X):,}.")
         codes = self._learn_classes(y)
@@ -118,15 +120,17 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
         self.otherwise_ = classes[self._boxes.otherwise] if self._boxes.otherwise >= 0 else None
         lacking = set(space.labels) - {*self._boxes.labels.tolist(), self._boxes.otherwise}
         if lacking:
-            warn(
-                f"No block of {listed(self.classes_[sorted(lacking)])} meets the thresholds, so no "
-                "row is predicted as that. Try a lower purity or min_support."
+            template = (
+                "No block of {classes} meets the thresholds, so no row is predicted as that.[ Try "
+                "a lower purity or min_support.]"
             )
+            warn(Notice.of("no-block", template, classes=listed(self.classes_[sorted(lacking)])))
         elif builder.outvoted_share() > MOST_OUTVOTED:
-            warn(
+            template = (
                 "Identical rows have different labels, and the blocks often go against the label "
-                "that most of them have. Try a lower purity."
+                "that most of them have.[ Try a lower purity.]"
             )
+            warn(Notice.of("outvoted-rows", template))
         return self
 
     def predict(self, X: Any) -> Array:
@@ -220,7 +224,7 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
 
     def _sides(self, X: Any) -> FloatArray:
         check_is_fitted(self, "blocks_")
-        names = list(getattr(self, "feature_names_in_", ()))
+        X, names = as_pandas(X), list(getattr(self, "feature_names_in_", ()))
         if not (isinstance(X, pd.DataFrame) and X.size and X.columns.tolist() == names):
             X = self._checked(X, reset=False)
         return self._columns.encode(X)
@@ -244,7 +248,8 @@ def check_options(model: HyperblockClassifier) -> None:
     if radius is not None and model.algorithm != "hypercube":
         raise InputError(f"radius needs the algorithm 'hypercube'; got {model.algorithm!r}.")
     if impurity and model.algorithm in ("ihyper", "hypercube"):
-        warn(f"impurity has no effect, since {model.algorithm!r} joins no blocks. Set purity.")
+        template = "impurity has no effect, since {algorithm} joins no blocks.[ Set purity.]"
+        warn(Notice.of("impurity-unused", template, algorithm=repr(model.algorithm)))
 
 
 def least_purity(model: HyperblockClassifier) -> float:

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness.data.rows import Array, BoolArray, FloatArray
-from sureness.errors import InputError, warn
-from sureness.results.rules import Condition
+from sureness._core.errors import InputError, warn
+from sureness._core.notices import Notice
+from sureness._core.rows import Array, BoolArray, FloatArray
+from sureness.hyperblocks.rules import Condition
 
 MAX_CATEGORIES = 100
 
@@ -159,10 +160,11 @@ def _learn(name: str, cells: pd.Series | Array) -> Numeric | Categorical:
     counts = np.bincount(codes[codes >= 0], minlength=len(categories))
     kept = sorted(range(len(categories)), key=lambda code: str(categories[code]))
     if len(kept) > MAX_CATEGORIES:
-        warn(
-            f"Column {name!r} has more than {MAX_CATEGORIES} categories. Rules name only the "
-            f"{MAX_CATEGORIES} most frequent that occur twice or more, and treat the rest as one."
+        template = (
+            "Column {name} has more than {most} categories. Rules name only the {most} most "
+            "frequent that occur twice or more, and treat the rest as one."
         )
+        warn(Notice.of("many-categories", template, name=repr(name), most=MAX_CATEGORIES))
         frequent = set(sorted(kept, key=lambda code: -counts[code])[:MAX_CATEGORIES])
         kept = [code for code in kept if code in frequent and counts[code] > 1]
     return Categorical(name, tuple(categories[code] for code in kept))

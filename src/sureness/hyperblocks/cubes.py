@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sureness._jit import kernel
-from sureness.data.rows import FloatArray
+from sureness._core.jit import kernel
+from sureness._core.rows import FloatArray
 from sureness.hyperblocks.columns import Columns
 from sureness.hyperblocks.space import Ranks, Space
 

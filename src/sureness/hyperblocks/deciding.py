@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sureness._jit import kernel
-from sureness.data.rows import BoolArray, FloatArray, IntArray
+from sureness._core.jit import kernel
+from sureness._core.rows import BoolArray, FloatArray, IntArray
 
 
 class Decisions(NamedTuple):

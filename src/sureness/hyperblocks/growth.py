@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from sureness._text import counted
+from sureness._core.checks import check_count, is_number
+from sureness._core.errors import InputError
+from sureness._core.estimators import last_step
+from sureness._core.rows import BoolArray
+from sureness._core.text import counted
 from sureness.criteria.base import Criterion, Evidence, Step
-from sureness.data.checks import check_count, is_number
-from sureness.data.rows import BoolArray
-from sureness.errors import InputError
 from sureness.hyperblocks.classifier import HyperblockClassifier, least_purity
 from sureness.hyperblocks.space import SLACK
 
@@ -118,7 +119,7 @@ def _test_blocks(step: Step, previous: Step) -> tuple[list[float], list[dict[str
 
 
 def _classifier(model: Any) -> HyperblockClassifier:
-    last = model[-1] if hasattr(model, "steps") else model
+    last = last_step(model)
     if not isinstance(last, HyperblockClassifier):
         raise InputError(
             "Blocks can be counted only in a HyperblockClassifier, or a Pipeline that ends in one; "

@@ -6,8 +6,8 @@ from math import log
 import numpy as np
 from scipy.special import rel_entr
 
-from sureness._jit import kernel
-from sureness.data.rows import FloatArray, IntArray
+from sureness._core.jit import kernel
+from sureness._core.rows import FloatArray, IntArray
 from sureness.hyperblocks.space import Ranks, Space
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sureness._jit import kernel
-from sureness.data.rows import BoolArray, FloatArray, IntArray
+from sureness._core.jit import kernel
+from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness.hyperblocks.space import SLACK, Bits, Ranks, Space, find_inside, pack
 
 # An impure join is sought among this many nearest blocks. All pairs would take cubic time.

@@ -8,8 +8,8 @@ one set per side leaves few points beyond those inside a box, in 8 bytes per poi
 import numpy as np
 from numpy.typing import NDArray
 
-from sureness._jit import kernel
-from sureness.data.rows import BoolArray, FloatArray, IntArray
+from sureness._core.jit import kernel
+from sureness._core.rows import BoolArray, FloatArray, IntArray
 
 Ranks = NDArray[np.int32]
 Bits = NDArray[np.uint64]

@@ -1,0 +1,138 @@
+"""How every verb runs: claim the folder, read the data, call the library, print and save."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from sureness._cli.shared import OutputFlags, ReadingFlags
+from sureness._cli.terminal import invocation, say, show_warning, stdout_to_ourselves, width, write
+from sureness._core.errors import InputError, Interrupted
+from sureness._core.text import wrapped
+
+if TYPE_CHECKING:
+    from sureness._core.result import Result
+    from sureness._io.table import Table
+
+INTERRUPTED = 130
+CLUSTER_TIMEOUT_SECONDS = 10
+
+
+@contextmanager
+def command(
+    data: str, reading: ReadingFlags, output: OutputFlags, resume: bool = False, **more: Any
+) -> Iterator["Command"]:
+    """Hold the folder and stdout, read the data, and say how it was understood."""
+    from sureness._core.folder import claimed
+    from sureness._io.reading import read_table
+
+    more.setdefault("keep_originals", False)
+    if resume and output.out is None:
+        raise InputError("--resume needs the --out folder of the study to continue.")
+    with ExitStack() as stack:
+        if output.out is not None:
+            stack.enter_context(claimed(output.out, resume))
+        table = read_table(data, **reading.keywords(), **more)
+        stack.enter_context(stdout_to_ourselves())
+        if not output.json:
+            notes = (notice.words("terminal") for notice in table.reading_notices)
+            write("".join(wrapped(note, width(), "", "  ") + "\n" for note in notes))
+        for notice in table.warning_notices:
+            show_warning(notice.words("terminal"))
+        yield Command(table, output)
+
+
+@dataclass
+class Command:
+    table: "Table"
+    output: OutputFlags
+    interrupted: bool = False
+
+    def rows(self) -> dict[str, Any]:
+        """Return the table as a verb's arguments."""
+        table = self.table
+        given = {"test": table.weighted_test, "groups": table.groups}
+        given |= {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def journal(self) -> dict[str, Any]:
+        from sureness._core.folder import JOURNAL
+
+        return {"journal": self.output.out and self.output.out / JOURNAL}
+
+    def call(self, verb: Callable[[], Any], cluster: str | None = None) -> Any:
+        """Return the verb's result, or what it knew at Ctrl-C."""
+        try:
+            with _on_cluster(cluster):
+                return verb()
+        except Interrupted as interruption:
+            self.interrupted = True
+            return interruption.result
+
+    def finish(
+        self, result: "Result", files: Mapping[str, Any] | None = None, *, resumable: bool = False
+    ) -> None:
+        """Print a result and, with --out, save it with its page and any further `files`.
+
+        The interrupted result of a `resumable` verb is not saved: its journal is.
+        """
+        from sureness._core.folder import PAGE, write_folder
+
+        result, folder = self.show(result), self.output.out
+        if self.interrupted and resumable:
+            again = "Run the same command with --resume to finish."
+            say(again if folder else "With --out, a study can be resumed.")
+        elif folder is not None:
+            from sureness._drawing.page import render
+
+            def for_people() -> dict[str, Any]:
+                page = render(result, row_values=self.output.row_values)
+                return {**result._files(), **(files or {}), PAGE: page}
+
+            write_folder(folder, result.kind, result, for_people)
+            say(f"Saved in {folder}; open {folder / PAGE}.")
+        if self.interrupted:
+            raise typer.Exit(INTERRUPTED)
+
+    def show(self, result: "Result") -> "Result":
+        """Print a result, and return it with what only the command line knows."""
+        table, reading = self.table, self.table.reading_notices
+        notes = tuple(notice.words("terminal") for notice in reading)
+        result = replace(
+            result._warned((*table.warning_notices, *result.warning_notices), "terminal"),
+            data=replace(result.data, source=table.source, notes=notes),
+            reading_notices=reading,
+            command=invocation.get().command,
+            sample=result.sample if self.output.row_values else None,
+        )
+        for message in result.warnings:
+            show_warning(message)
+        if self.output.json:
+            write(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            write(result.summary("terminal").text(width()))
+        return result
+
+
+@contextmanager
+def _on_cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--cluster needs Dask: install sureness with its extra, '.[cluster]'."
+        ) from None
+    try:
+        client = Client(address, timeout=CLUSTER_TIMEOUT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't reach a Dask scheduler at {address!r}: {error}") from error
+    with client, joblib.parallel_config(backend="dask"):
+        yield

@@ -1,0 +1,44 @@
+"""`sureness estimate`."""
+
+from dataclasses import dataclass, replace
+
+from sureness._cli.command import command
+from sureness._cli.flags import Flags, flag
+from sureness._cli.shared import Data, OutputFlags, ReadingFlags
+from sureness._cli.terminal import show_warning
+from sureness._cli.values import parse_size
+
+
+@dataclass(frozen=True, kw_only=True)
+class EstimateFlags(Flags):
+    bins: int | None = flag("N", "Equal bins to count a continuous label in. Default: 30.")
+    bin_width: str | None = flag(
+        "SHARE", "Their width as a share of the range, such as 3.3%.", parse_size
+    )
+    cases: str | None = flag(
+        "SIZE", "Fresh rows a generation, for coverage. Default: the suggestion.", parse_size
+    )
+    generations: int | None = flag("N", "Give the coverage after this many generations.")
+    coverage: str | None = flag(
+        "SHARE", "Give the generations that reach this coverage. Default: 0.95.", parse_size
+    )
+
+
+def estimate(data: Data, own: EstimateFlags, output: OutputFlags, reading: ReadingFlags) -> None:
+    """What does the label's entropy suggest, before any training?
+
+    Gives a number of rows from the label alone. It is a starting point, not a guarantee.
+    """
+    keywords = own.keywords()
+    with command(data, reading, output, features_required=False) as run:
+        from sureness import entropy
+        from sureness._core.containers import column_kinds
+
+        if reading.test or reading.groups or reading.sample_weight:
+            show_warning(
+                "The estimate counts each row of DATA once: no test set, groups or weights."
+            )
+        result = entropy.estimate(run.table.y, task=run.table.task, **keywords)
+        numeric, categorical = column_kinds(run.table.X)
+        described = replace(result.data, numeric=numeric, categorical=categorical)
+        run.finish(replace(result, data=described))

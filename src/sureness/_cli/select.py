@@ -1,0 +1,77 @@
+"""`sureness select`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from sureness._cli.command import command
+from sureness._cli.flags import Flags, flag
+from sureness._cli.models import ModelFlags
+from sureness._cli.shared import Data, OutputFlags, ReadingFlags, WorkFlags
+from sureness._cli.values import parse_size
+
+if TYPE_CHECKING:
+    from sureness._io.table import Table
+    from sureness._select.result import SelectResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectFlags(Flags):
+    size: str | None = flag(
+        "SIZE", "Find the best rows of this count, or share of the pool.", parse_size
+    )
+    strategy: Literal["auto", "random", "medoids", "margin", "swap"] | None = flag(
+        None, "How rows are chosen; auto picks by model and data. Default: auto."
+    )
+    prune: bool | None = flag(
+        None, "Then drop rows while the target holds. Default: only with auto."
+    )
+    validation_size: str | None = flag(
+        "SIZE", "Rows that stop the search. Default: 20%, up to 10000.", parse_size
+    )
+    test_size: str | None = flag(
+        "SIZE", "Rows scored at the end. Default: 20%, up to 10000.", parse_size
+    )
+    exhaustive: int | None = flag("N", "Try up to N subsets to prove that no smaller one passes.")
+    epsilon: float | None = flag(
+        "GAP", "Bounds on the sureness this close are tight. Default: 0.01."
+    )
+    suspects: bool | None = flag(None, "Rank the rows whose labels look wrong. Default: yes.")
+    others: list[str] | None = flag("NAME", "Also test this model on the subset; repeat for more.")
+
+
+def select(
+    data: Data,
+    models: ModelFlags,
+    work: WorkFlags,
+    own: SelectFlags,
+    output: OutputFlags,
+    reading: ReadingFlags,
+) -> None:
+    """Which few rows are enough?
+
+    Chooses rows from a pool until the model meets the target on validation rows, then scores
+    them once on test rows. --out writes the kept and the dropped rows as the file has them.
+    """
+    keywords = work.keywords() | own.keywords()
+    with command(data, reading, output, keep_originals=output.out is not None) as run:
+        from sureness._select import api
+
+        model = models.build_one(run.table)
+        keywords |= run.rows() | {"preprocess": model.preprocess}
+        if own.others:
+            others = replace(models, model=own.others, param=None).build(run.table)
+            keywords["others"] = {
+                other.name: (other.estimator, other.preprocess) for other in others
+            }
+        result = run.call(lambda: api.select(model.estimator, **keywords), work.cluster)
+        files = _row_files(result, run.table) if output.out else None
+        run.finish(replace(result, model=model.name), files)
+
+
+def _row_files(result: "SelectResult", table: "Table") -> dict[str, Any]:
+    """Return the tables that name rows, each by its number in the file."""
+    return {
+        "kept.csv": table.original_rows(result.subset),
+        "dropped.csv": table.original_rows(result.dropped),
+        "roles.csv": result.to_frame().reset_index().set_axis(table.y.index.rename("row")),
+    }

@@ -1,0 +1,118 @@
+"""The flags that several verbs share. Each is declared here alone."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from sureness._cli.flags import Flags, flag
+from sureness._cli.values import with_recalls
+
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="A file (CSV, text, Excel, ODS, Parquet, ARFF, NPZ), - for standard input, or a "
+        "bundled set: iris, wine, digits, breast-cancer, diabetes.",
+        show_default=False,
+    ),
+]
+_column = partial(flag, "COLUMN", panel="Columns")
+_misread = partial(flag, panel="When the file is misread")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingFlags(Flags):
+    """The keywords of `read_table`."""
+
+    label: str | None = _column(
+        "The column to predict, by name or number. Default: the one named class, label or target, "
+        "else the last."
+    )
+    test: str | None = flag("FILE", "A fixed test set with the same columns.", panel="Columns")
+    task: Literal["classification", "regression"] | None = flag(
+        None, "Default: guessed from the label.", panel="Columns"
+    )
+    drop: list[str] | None = _column("Columns to leave out; repeat, or join with commas.")
+    groups: str | None = _column("Rows that share a value here stay together.")
+    sample_weight: str | None = _column("Each row's weight in fits and scores.")
+    categorical: list[str] | None = _misread("COLUMN", "Read these columns as categories.")
+    numeric: list[str] | None = _misread("COLUMN", "Read these columns as numbers.")
+    sheet: str | None = _misread("NAME", "A workbook's sheet, by name or number.")
+    header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
+    separator: str | None = _misread("CHAR", "One character, tab, or space.")
+    decimal: Literal["point", "comma"] | None = _misread(None, "The decimal mark of numbers.")
+    encoding: str | None = _misread("NAME", "A text file's encoding, such as cp1252.")
+    missing: list[str] | None = _misread(
+        "TEXT", "Spellings of a missing value, instead of the usual ones."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputFlags(Flags):
+    json: bool = flag(None, "Print the result as JSON.", default=False, switch=True)
+    out: Path | None = flag("FOLDER", "Save the result and its report in a new folder.")
+    row_values: bool = flag(
+        None, "Keep a sample of rows in the result, for the report to draw.", default=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreFlags(Flags):
+    """For any verb that scores a model."""
+
+    scoring: str | None = flag("NAME", "A scikit-learn scorer. Default: accuracy, or r2.")
+    # Unlike a call, a command is expected to repeat itself.
+    seed: int = flag(
+        "N", "One seed gives one result; 0 if none.", keyword="random_state", default=0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkFlags(ScoreFlags):
+    """For a verb that fits a model many times, to hold it against a target."""
+
+    target: str | None = flag(
+        "TARGET",
+        "A score (0.95 or 95%), a margin to the full pool's (full-0.01), recall(CLASS)>=0.99, or "
+        "these joined by & and |. auto, the default but for forecast, is 0.95 if the full pool "
+        "reaches it, else full-0.01.",
+    )
+    recall: list[str] | None = flag("CLASS=SHARE", "Also require this recall of a class.")
+    budget: list[str] | None = flag(
+        "LIMIT",
+        "Time (90s, 5min), fits (500fits; for measure, in a run) or a model's size (5MB).",
+        lambda _, limits: ",".join(limits),
+    )
+    jobs: int | None = flag(
+        "N",
+        "Workers; -1 for all cores. If none, one, then all if the work is long.",
+        keyword="n_jobs",
+    )
+    cluster: str | None = flag("ADDRESS", "Spread the work over this Dask scheduler's workers.")
+
+    def keywords(self) -> dict[str, Any]:
+        keywords = {"n_jobs": "auto"} | super().keywords()
+        keywords.pop("cluster", None)
+        if keywords.pop("recall", None):
+            keywords["target"] = with_recalls(self.target or "auto", self.recall)
+        return keywords
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResumeFlags(Flags):
+    """For a verb that fits prefixes of random orders, and keeps a journal of them."""
+
+    fast: bool | None = flag(None, "Use the model's fast path, if it has one. Default: yes.")
+    resume: bool = flag(
+        None, "Finish the work in --out, given the same command.", default=False, switch=True
+    )
+
+
+def sampling_flag() -> Any:
+    return flag(None, "The order of rows. Default: stratified.")
+
+
+Sampling = Literal["stratified", "random", "file"] | None

@@ -1,0 +1,137 @@
+"""The one place that tells NumPy, sparse, pandas, polars, Arrow and lists apart.
+
+An estimator gets its rows in the container that the user brought. Our own code, which only looks
+at the rows, sees every kind of frame as pandas.
+"""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sureness._core.errors import InputError
+from sureness._core.text import listed
+
+_PLAIN = np.ndarray | pd.DataFrame | pd.Series | list | tuple
+
+
+def _foreign(X: Any) -> Any:
+    """Return a polars or Arrow table or column behind narwhals, and None for anything else."""
+    if isinstance(X, _PLAIN):
+        return None
+    wrapped = nw.from_native(X, allow_series=True, pass_through=True)
+    return None if wrapped is X else wrapped
+
+
+def checked_features(X: Any, name: str) -> Any:
+    """Return `X` in a form whose rows can be taken by position."""
+    if sparse.issparse(X):
+        return X.tocsr()
+    if isinstance(X, list | tuple):
+        if not X or not isinstance(X[0], list | tuple | np.ndarray):
+            return list(X)  # documents or dicts, for a pipeline that vectorises them
+        try:
+            array = np.asarray(X)
+        except ValueError:  # rows of unequal length
+            return list(X)
+        return array if array.dtype.kind in "biuf" else np.asarray(X, dtype=object)
+    if isinstance(_foreign(X), nw.LazyFrame):
+        raise InputError(f"{name} is a lazy frame; collect it first.")
+    if isinstance(_foreign(X), nw.Series):
+        return as_pandas(X)
+    if not getattr(X, "shape", ()):
+        raise InputError(
+            f"{name} must be an array, a frame, a sparse matrix or a list; got {type(X).__name__}."
+        )
+    if 0 in X.shape[1:]:
+        raise InputError(f"{name} has no columns.")
+    return X
+
+
+def as_pandas(X: Any) -> Any:
+    """Return a polars or Arrow table or column as pandas, and anything else as it is."""
+    wrapped = _foreign(X)
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else X
+
+
+def length(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def take(X: Any, positions: Any) -> Any:
+    """Return rows by position, in the same kind of container."""
+    if isinstance(X, np.ndarray):
+        return X[positions]
+    if hasattr(X, "iloc"):
+        return X.iloc[positions]
+    if isinstance(X, list | tuple):
+        return [X[position] for position in positions]
+    if sparse.issparse(X):
+        return X.tocsr()[positions].asformat(X.format)
+    wrapped = _foreign(X)
+    return X[positions] if wrapped is None else wrapped[positions].to_native()
+
+
+def take_columns(X: Any, positions: Any) -> Any:
+    """Return columns by position, without their names."""
+    return X[:, positions] if sparse.issparse(X) else np.asarray(as_pandas(X))[:, positions]
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """Return a frame's column names, and None for any other container."""
+    frame = X if isinstance(X, pd.DataFrame) else _foreign(X)
+    return list(frame.columns) if isinstance(frame, pd.DataFrame | nw.DataFrame) else None
+
+
+def column_kinds(X: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the names of the numeric columns, and of all others."""
+    if _foreign(X) is not None:
+        X = as_pandas(take(X, np.arange(0)))
+    if isinstance(X, pd.Series):
+        X = X.to_frame()
+    if isinstance(X, pd.DataFrame):
+        kinds = [(str(name), pd.api.types.is_numeric_dtype(t)) for name, t in X.dtypes.items()]
+        return tuple(n for n, is_ in kinds if is_), tuple(n for n, is_ in kinds if not is_)
+    names = tuple(f"x{i}" for i in range(int(np.prod(getattr(X, "shape", ())[1:]))))
+    numeric = getattr(getattr(X, "dtype", None), "kind", "O") in "biuf"
+    return (names, ()) if numeric else ((), names)
+
+
+def aligned(X_test: Any, X: Any) -> Any:
+    """Return test rows with the columns of `X`: by name between frames, else by position."""
+    wanted, given = column_names(X), column_names(X_test)
+    if wanted is None or given is None:
+        if hasattr(X, "shape") and hasattr(X_test, "shape") and X.shape[1:] != X_test.shape[1:]:
+            raise InputError(
+                f"X_test has the shape {X_test.shape}, which doesn't match X's {X.shape}."
+            )
+        return X_test
+    if len(absent := pd.Index(wanted).difference(given, sort=False)):
+        raise InputError(f"The test set lacks the columns {listed(absent)}.")
+    if given == wanted:
+        return X_test
+    wrapped = _foreign(X_test)
+    return X_test[wanted] if wrapped is None else wrapped.select(wanted).to_native()
+
+
+def row_names(X: Any, positions: Any) -> tuple[str, ...]:
+    """Name rows as their owner knows them: by a pandas index, else by position."""
+    has_index = isinstance(X, pd.DataFrame | pd.Series)
+    return tuple(map(str, X.index[positions] if has_index else positions))
+
+
+def feature_hashes(X: Any) -> Any:
+    """Return a 64-bit hash of each row."""
+    X = as_pandas(X)
+    if sparse.issparse(X):
+        X = X @ np.random.default_rng(0).random((X.shape[1], 2))
+    if isinstance(X, list):
+        X = pd.Series(X)
+    elif not isinstance(X, pd.DataFrame | pd.Series):
+        X = pd.DataFrame(np.asarray(X).reshape(length(X), -1), copy=False)
+    try:
+        return pd.util.hash_pandas_object(X, index=False).to_numpy()
+    except TypeError:  # cells that hold lists or dicts
+        return pd.util.hash_pandas_object(X.astype(str), index=False).to_numpy()

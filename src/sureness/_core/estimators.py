@@ -1,0 +1,122 @@
+"""What can be known of the user's estimator before it is fitted, by public means."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn import get_config
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+from sureness._core.errors import InputError
+from sureness._core.rows import Rows
+
+
+def check_estimator(estimator: Any, *, weighted: bool = False) -> None:
+    """Refuse what can't be cloned and fitted, or would ignore the weights."""
+    if isinstance(estimator, type):
+        raise InputError(f"estimator must be an instance: write {estimator.__name__}().")
+    if not all(hasattr(estimator, method) for method in ("fit", "get_params")):
+        raise InputError(
+            "estimator must be a scikit-learn estimator, with fit and get_params; "
+            f"got {type(estimator).__name__}."
+        )
+    if weighted and _fit_keyword(estimator, "sample_weight") is None:
+        raise InputError(
+            f"sample_weight was given, but {type(last_step(estimator)).__name__} can't be fitted "
+            "with weights. Choose another model, or leave the weights out."
+        )
+
+
+def estimator_name(estimator: Any) -> str:
+    """Return the estimator as its owner would write it, on one line."""
+    return " ".join(repr(estimator).split())
+
+
+def estimator_task(estimator: Any) -> str | None:
+    """Return "classification" or "regression", where the estimator says which it does."""
+    kind = getattr(_tags(estimator), "estimator_type", "")
+    return {"classifier": "classification", "regressor": "regression"}.get(kind)
+
+
+def is_pairwise(estimator: Any) -> bool:
+    """Return whether X holds each row's kernel or distance to the training rows."""
+    tags = _tags(estimator)
+    return tags is not None and bool(tags.input_tags.pairwise)
+
+
+def _tags(estimator: Any) -> Any:
+    return get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
+
+
+def last_step(estimator: Any) -> Any:
+    """Return the estimator at the end of any pipelines."""
+    return last_step(estimator.steps[-1][1]) if hasattr(estimator, "steps") else estimator
+
+
+def is_from(estimator: Any, packages: str) -> bool:
+    """Return whether one of these scikit-learn packages exports the estimator's very class."""
+    kind = type(estimator)
+    modules = (sys.modules.get(f"sklearn.{package}") for package in packages.split())
+    return any(vars(module).get(kind.__name__) is kind for module in modules if module)
+
+
+def is_a(value: Any, module: str, name: str) -> bool:
+    """`isinstance` for a class whose module need not be installed, or imported."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def components(value: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yield, with its parameters, each estimator and splitter that a fit may use."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            if not isinstance(item, str | int | float | None):
+                yield from components(item)
+    elif isinstance(value, type) or is_a(value, "sklearn.frozen", "FrozenEstimator"):
+        return
+    elif hasattr(value, "get_params"):
+        parameters = value.get_params(deep=False)
+        yield value, parameters
+        yield from components(parameters)
+    elif hasattr(value, "get_n_splits"):
+        yield value, getattr(value, "__dict__", {})
+
+
+def depends_on_row_order(estimator: Any) -> bool:
+    """Return False where the order of the training rows changes rounding or luck at most.
+
+    Neighbours break ties by it, and inner folds are cut from it. The unknown is taken to depend.
+    """
+    packages = "linear_model svm tree ensemble naive_bayes discriminant_analysis"
+    return not all(
+        is_from(part, packages) and "cv" not in parameters and parameters.get("shuffle", True)
+        for part, parameters in components(last_step(estimator))
+    )
+
+
+def fit_arguments(estimator: Any, rows: Rows) -> dict[str, Any]:
+    """Return the keywords of `fit` for the rows' weights, and their groups if it wants them."""
+    arguments: dict[str, Any] = {}
+    if rows.weight is not None:
+        arguments[_fit_keyword(estimator, "sample_weight") or "sample_weight"] = rows.weight
+    if rows.groups is not None:
+        if get_config()["enable_metadata_routing"]:
+            asker, method = estimator, "fit"
+        else:
+            asker, method = getattr(last_step(estimator), "cv", None), "split"
+        wanted = get_routing_for_object(asker).consumes(method, ["groups"])
+        if wanted and (keyword := _fit_keyword(estimator, "groups")):
+            arguments[keyword] = rows.groups
+    return arguments
+
+
+def _fit_keyword(estimator: Any, name: str) -> str | None:
+    if hasattr(estimator, "steps"):
+        if get_config()["enable_metadata_routing"]:
+            return name
+        step, last = estimator.steps[-1]
+        inner = _fit_keyword(last, name)
+        return inner and f"{step}__{inner}"
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    return name if any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters) else None

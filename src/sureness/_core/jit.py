@@ -1,0 +1,45 @@
+"""The one way to compile a kernel."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KERNELS: set[Any] = set()
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """Return `numba.njit` with a disk cache, no GIL, and NumPy's division rules."""
+    options = {"nogil": True, "error_model": "numpy", **options}
+
+    def decorate(function: Function) -> Function:
+        try:
+            compiled = numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            # Neither the install folder nor the user's cache folder is writable.
+            compiled = numba.njit(**options)(function)
+        _KERNELS.add(compiled)
+        return cast(Function, compiled)
+
+    return decorate
+
+
+class _CompileNotice(event.Listener):
+    """Says once that a kernel is being compiled, which explains a slow first run."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not _CompileNotice.said and compilation.data["dispatcher"] in _KERNELS:
+            _CompileNotice.said = True
+            logging.getLogger("sureness").info("Compiling kernels; later runs reuse them.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

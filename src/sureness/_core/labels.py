@@ -1,0 +1,117 @@
+"""The label: its values, and whether they are classes or a quantity."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.containers import as_pandas
+from sureness._core.errors import InputError
+from sureness._core.rows import Array, FloatArray
+from sureness._core.text import counted, listed
+
+Task = Literal["classification", "regression"]
+TASKS = ("classification", "regression")
+MOST_NUMBERED_CLASSES = 20
+
+
+class Label(NamedTuple):
+    """A checked `y`. It is `categorical` if its own type says so."""
+
+    name: str
+    values: Array
+    categorical: bool
+
+    @classmethod
+    def of(cls, y: Any, argument: str = "y") -> "Label":
+        y = as_pandas(y)
+        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+            y = y.iloc[:, 0]
+        values = np.asarray(y)
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        if values.ndim not in (1, 2):
+            raise InputError(f"{argument} must hold one label per row; got {type(y).__name__}.")
+        # NumPy turns a list of text with a NaN or a number in it into all text.
+        as_given = values.dtype.kind == "U" and isinstance(y, list | tuple)
+        cells = np.asarray(y, dtype=object).reshape(values.shape) if as_given else values
+        missing = np.argwhere(pd.isna(cells))
+        if len(missing):
+            raise InputError(
+                f"{argument} has {counted(len(missing), 'missing label')}, the first at position "
+                f"{missing[0, 0]}. Drop or label those rows."
+            )
+        if (
+            cells.dtype == object
+            and cells.ndim == 1
+            and pd.api.types.infer_dtype(cells) != "string"
+        ):
+            values = pd.Series(cells).infer_objects().to_numpy()
+        name = getattr(y, "name", None)
+        categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        return cls("y" if name is None or name == "" else str(name), values, categorical)
+
+    def guessed_task(self) -> Task:
+        if self.categorical or self.values.dtype.kind not in "iuf":
+            return "classification"
+        return guess_task(self.values, self.name)
+
+    def classes(self) -> Array:
+        """Return the sorted classes."""
+        if self.values.ndim == 2:
+            raise InputError(
+                f"Classification needs one label per row; y has {self.values.shape[1]} columns."
+            )
+        try:
+            return np.sort(pd.unique(self.values)).astype(self.values.dtype)
+        except TypeError:
+            raise InputError(
+                f"The label {self.name!r} mixes text and numbers; use one of them."
+            ) from None
+
+    def codes(self, classes: Array) -> Array:
+        """Return each row's place among the training labels' classes."""
+        codes = pd.Index(classes).get_indexer(self.values)
+        if (codes < 0).any():
+            raise InputError(
+                f"The test labels {listed(pd.unique(self.values[codes < 0]))} never occur in the "
+                f"training labels ({listed(classes)}). Spell them alike, or drop those test rows."
+            )
+        return codes
+
+    def numbers(self) -> FloatArray:
+        try:
+            numbers = self.values.astype(np.float64, copy=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"Regression needs numbers in the label {self.name!r}: {error}."
+            ) from None
+        if not np.isfinite(numbers).all():
+            position = np.argwhere(~np.isfinite(numbers))[0, 0]
+            raise InputError(f"The label {self.name!r} is infinite at position {position}.")
+        return numbers
+
+
+def guess_task(numbers: Array, name: str) -> Task:
+    """Tell numbered classes from a quantity: the one guess, for files and arrays alike."""
+    distinct, counts = np.unique(numbers, return_counts=True)
+    tiny = len(numbers) <= 3  # too few to show whether values repeat
+    if not are_whole(distinct):
+        two = len(distinct) == 2 and np.isfinite(distinct).all() and not tiny
+        return "classification" if two else "regression"
+    if len(distinct) <= 2 or tiny:
+        return "classification"
+    if len(numbers) < 3 * len(distinct):
+        return "regression"
+    numbered = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
+    balanced = numbered and counts.min() >= 0.9 * counts.max()
+    few = len(distinct) <= MOST_NUMBERED_CLASSES
+    name = name.strip().casefold()
+    named = name == "class" or (name == "label" and numbered)
+    return "classification" if few or balanced or named else "regression"
+
+
+def are_whole(numbers: Array) -> bool:
+    if numbers.dtype.kind in "iu":
+        return True
+    return bool(((numbers == np.round(numbers)) & (np.abs(numbers) < 2**53)).all())

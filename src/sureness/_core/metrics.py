@@ -1,0 +1,228 @@
+"""Scores: any scikit-learn scorer, with the common ones computed for many models at once."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.dummy import DummyClassifier
+
+from sureness._core.errors import InputError
+from sureness._core.relabelled import Relabelled
+from sureness._core.rows import Array, FloatArray, Rows
+from sureness._core.text import suggestion
+
+
+def _mean(values: Array, rows: Rows) -> FloatArray:
+    """Average (models, rows, ...) over its rows, by their weights."""
+    if rows.weight is None:
+        return values.sum(axis=1) / values.shape[1]
+    return np.tensordot(values, rows.weight, axes=(1, 0)) / rows.weight.sum()
+
+
+def _over_outputs(values: FloatArray) -> FloatArray:
+    return values if values.ndim == 1 else values.mean(axis=1)
+
+
+def _accuracy(predictions: Array, rows: Rows) -> FloatArray:
+    return _mean(predictions == rows.truth, rows)
+
+
+def _balanced_accuracy(predictions: Array, rows: Rows) -> FloatArray:
+    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+    totals = np.bincount(rows.truth, weight)
+    share = weight / np.where(totals > 0, totals, 1)[rows.truth]
+    return (predictions == rows.truth) @ share / np.count_nonzero(totals)
+
+
+def _r2(predictions: Array, rows: Rows) -> FloatArray:
+    if len(rows) < 2:
+        return np.full(len(predictions), np.nan)
+    truth = rows.truth[np.newaxis]
+    variance = _mean((truth - _mean(truth, rows)) ** 2, rows)
+    error = _mean((predictions - truth) ** 2, rows)
+    if variance.all():
+        return _over_outputs(1 - error / variance)
+    # As in scikit-learn, a constant label scores 1 if it is hit exactly and 0 otherwise.
+    explained = 1 - error / np.where(variance > 0, variance, 1)
+    return _over_outputs(np.where((variance > 0) | ~np.isfinite(error), explained, error == 0))
+
+
+def _negated_mse(predictions: Array, rows: Rows) -> FloatArray:
+    return -_over_outputs(_mean((predictions - rows.truth) ** 2, rows))
+
+
+def _negated_rmse(predictions: Array, rows: Rows) -> FloatArray:
+    return -_over_outputs(np.sqrt(_mean((predictions - rows.truth) ** 2, rows)))
+
+
+def _negated_mae(predictions: Array, rows: Rows) -> FloatArray:
+    return -_over_outputs(_mean(np.abs(predictions - rows.truth), rows))
+
+
+_AT_ONCE: dict[str, Callable[[Array, Rows], FloatArray]] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "r2": _r2,
+    "neg_mean_squared_error": _negated_mse,
+    "neg_root_mean_squared_error": _negated_rmse,
+    "neg_mean_absolute_error": _negated_mae,
+}
+_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
+_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
+_FROM_CLASSES = (
+    "accuracy",
+    "balanced_accuracy",
+    "f1",
+    "precision",
+    "recall",
+    "jaccard",
+    "matthews",
+)
+_FROM_CONFIDENCE = (
+    "roc_auc",
+    "average_precision",
+    "top_k",
+    "neg_log_loss",
+    "neg_brier",
+    "d2_log",
+    "d2_brier",
+)
+_FROM_VALUES = (
+    "r2",
+    "explained_variance",
+    "neg_mean",
+    "neg_median",
+    "neg_root",
+    "neg_max",
+    "d2_absolute",
+)
+_SHARES = (*_FROM_CLASSES[:-1], *_FROM_CONFIDENCE[:3])
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score for which higher is better. It `needs_model` if predictions alone won't do.
+
+    With `positive`, the scorer sees that class as 1 and the other as 0.
+    """
+
+    name: str
+    scorer: Any
+    needs_model: bool
+    lowest: float = -math.inf
+    highest: float = math.inf
+    positive: Any = None
+
+    def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
+        """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
+        if self.name in _AT_ONCE:
+            return _AT_ONCE[self.name](predictions, rows)
+        replay = _ReplayedValues if rows.classes is None else _ReplayedClasses
+        return np.array([self._call(replay(p, rows.classes), None, rows) for p in predictions])
+
+    def of_model(self, model: Any, rows: Rows) -> float:
+        """Score a fitted model on the rows."""
+        if self.needs_model:
+            return self._call(model, rows.X, rows)
+        return float(self.of_predictions(rows.encode(model.predict(rows.X))[np.newaxis], rows)[0])
+
+    def _call(self, model: Any, X: Any, rows: Rows) -> float:
+        weights = {} if rows.weight is None else {"sample_weight": rows.weight}
+        y = rows.y
+        if self.positive is not None:
+            model = Relabelled(model, (np.asarray(model.classes_) == self.positive).astype(int))
+            y = (y == self.positive).astype(int)
+        return float(self.scorer(model, X, y, **weights))
+
+
+def make_metric(scoring: Any, rows: Rows) -> Metric:
+    """Return the metric for `scoring`: a scorer, its name, or None for accuracy or R²."""
+    if callable(scoring):
+        if getattr(metrics, name := getattr(scoring, "__name__", ""), None) is scoring:
+            raise InputError(
+                f"scoring got the metric {name}; wrap it in make_scorer, or give a scorer's name."
+            )
+        lacks_positive = hasattr(scoring, "get_metadata_routing") and _wants_ones(scoring, rows)
+        return Metric("score", scoring, True, positive=_positive(rows) if lacks_positive else None)
+    if scoring is None:
+        scoring = "r2" if rows.classes is None else "accuracy"
+    name = _scorer_name(scoring, rows)
+    one_sided = name in _ONE_CLASS + _RATIOS
+    positive = _positive(rows) if one_sided or "brier" in name else None
+    return Metric(
+        f"{name} of {str(positive)!r}" if one_sided and positive is not None else name,
+        metrics.get_scorer(name),
+        positive=positive,
+        needs_model=not name.startswith(_FROM_CLASSES + _FROM_VALUES),
+        lowest=0 if name.startswith(_SHARES) else -math.inf,
+        highest=0
+        if name.startswith("neg_")
+        else math.inf
+        if "ratio" in name or name == "mutual_info_score"
+        else 1,
+    )
+
+
+def _scorer_name(scoring: Any, rows: Rows) -> str:
+    known = metrics.get_scorer_names()
+    name = str(scoring).lower().replace("-", "_")
+    if name not in known:
+        raise InputError(
+            "scoring must be a scorer or the name of one of scikit-learn's, such as 'accuracy', "
+            f"'balanced_accuracy' or 'r2'; got {scoring!r}.{suggestion(name, known)}"
+        )
+    if rows.classes is None and name.startswith(_FROM_CLASSES + _FROM_CONFIDENCE):
+        raise InputError(f"The score {name!r} needs classes, but this is regression; try 'r2'.")
+    if rows.classes is not None and name.startswith(_FROM_VALUES):
+        raise InputError(f"The score {name!r} is for regression, but the label has classes.")
+    if name in _ONE_CLASS[:-1] and rows.classes is not None and len(rows.classes) > 2:
+        raise InputError(
+            f"The score {name!r} is for two classes, and there are {len(rows.classes)}; "
+            f"try '{name}_macro'."
+        )
+    return name
+
+
+def _positive(rows: Rows) -> Any:
+    """Return the rarer of two classes, unless one is 1, which scikit-learn takes as positive."""
+    classes = [] if rows.classes is None else rows.classes.tolist()
+    if len(classes) != 2 or 1 in classes:
+        return None
+    return classes[1 - int(np.bincount(rows.truth, minlength=2).argmax())]
+
+
+def _wants_ones(scorer: Any, rows: Rows) -> bool:
+    """Return whether one of scikit-learn's scorers works on 0 and 1, and not on these classes."""
+
+    def works(y: Any) -> bool:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                scorer(DummyClassifier().fit(y, y), y, y)
+        except Exception:
+            return False
+        return True
+
+    return _positive(rows) is not None and not works(rows.classes) and works(np.arange(2))
+
+
+class _Replayed(BaseEstimator):
+    """Stands in for a model whose predictions are known, so that a scorer can be asked."""
+
+    def __init__(self, predicted: Array, classes_: Array | None) -> None:
+        self.predicted, self.classes_ = predicted, classes_
+
+    def predict(self, X: Any) -> Array:
+        return self.predicted if self.classes_ is None else self.classes_[self.predicted]
+
+
+class _ReplayedClasses(ClassifierMixin, _Replayed):
+    pass
+
+
+class _ReplayedValues(RegressorMixin, _Replayed):
+    pass

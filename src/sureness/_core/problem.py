@@ -1,0 +1,226 @@
+"""The door: a verb's data, task and score, checked once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._core import containers
+from sureness._core.checks import check_choice
+from sureness._core.errors import InputError
+from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
+from sureness._core.labels import TASKS, Label
+from sureness._core.metrics import Metric, make_metric
+from sureness._core.notices import FromRows, Notice
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.text import counted, listed
+
+REGRESSION_STRATA = 10
+DUPLICATE_SHARE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Checked data. `test` is a fixed test set, and `groups` numbers each row's group from 0."""
+
+    rows: Rows
+    test: Rows | None
+    groups: IntArray | None
+    label: str
+    metric: Metric
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        options: Mapping[str, Any] | None = None,
+        estimators: Sequence[Any] = (),
+        task: str | None = None,
+    ) -> "Problem":
+        """Check the data, and that the estimators suit it. `options` are a verb's shared ones.
+
+        The task is `task`, else the estimators' kind, else guessed from `y`.
+        """
+        options = options or {}
+        for estimator in estimators:
+            check_estimator(estimator, weighted=options.get("sample_weight") is not None)
+        tasks = {estimator_task(estimator) for estimator in estimators} - {None}
+        if len(tasks) > 1:
+            raise InputError("Classifiers and regressors can't be compared on one label.")
+        X, label = containers.checked_features(X, "X"), Label.of(y)
+        _check_length("y", len(label.values), X)
+        if len(label.values) < 2:
+            raise InputError(f"At least 2 rows are needed; got {len(label.values)}.")
+        if any(map(is_pairwise, estimators)):
+            _check_pairwise(X, options.get("preprocess"))
+        if task is None:
+            task = next(iter(tasks), None) or label.guessed_task()
+        classes = label.classes() if check_choice("task", task, TASKS) == "classification" else None
+        if classes is not None and len(classes) < 2:
+            raise InputError(
+                f"The label {label.name!r} has a single class, {listed(classes)}; at least two are "
+                "needed."
+            )
+        group_names, groups = _groups(options.get("groups"), X)
+        weight = _weights(options.get("sample_weight"), X, "sample_weight")
+        rows = _rows(X, label, classes, weight, group_names)
+        if classes is None and np.ptp(rows.truth, axis=0).max() == 0:
+            raise InputError(
+                f"The label {label.name!r} has the same value in every row: nothing to learn."
+            )
+        test = options.get("test")
+        test_rows = None if test is None else _test_rows(test, X, label.name, classes)
+        return cls(rows, test_rows, groups, label.name, make_metric(options.get("scoring"), rows))
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.rows.classes is None else "classification"
+
+    @cached_property
+    def strata(self) -> Array:
+        """Each row's class or, for regression, its tenth of the label's distribution."""
+        if self.rows.classes is not None:
+            return self.rows.truth.astype(np.min_scalar_type(len(self.rows.classes)))
+        values = self.rows.truth.reshape(len(self.rows), -1)[:, 0]
+        edges = np.quantile(values, np.linspace(0, 1, REGRESSION_STRATA + 1)[1:-1])
+        return np.searchsorted(edges, values).astype(np.uint8)
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        if self.rows.classes is None:
+            return {}
+        counts = np.bincount(self.rows.truth, minlength=len(self.rows.classes))
+        return {str(name): int(n) for name, n in zip(self.rows.classes, counts, strict=True)}
+
+    def row_names(self, positions: Sequence[int] | IntArray) -> tuple[str, ...]:
+        return containers.row_names(self.rows.X, np.asarray(positions, dtype=np.intp))
+
+    def notices(self, sampling: str = "stratified") -> Iterator[Notice]:
+        """Say what in the data may mislead any study of it."""
+        yield from self._lone_classes()
+        yield from self._duplicates()
+        rows = self.rows
+        if sampling == "file" and rows.classes is not None:
+            changes = np.count_nonzero(np.diff(rows.truth))
+            if changes < len(rows.classes) < len(rows) / 4:
+                yield Notice.of(
+                    "sorted-by-class",
+                    "The rows are sorted by class, so in file order a model meets the last class "
+                    "late. Stratified sampling shows what it needs otherwise.",
+                )
+
+    def _lone_classes(self) -> Iterator[Notice]:
+        lone = [(i, name) for i, (name, n) in enumerate(self.class_counts.items()) if n == 1]
+        if lone:
+            yield Notice.of(
+                "lone-class",
+                "Only one row has the class {name} (row {row})"
+                + (", and likewise {others}" if lone[1:] else "")
+                + ". Such a class can't be both learned and tested; it may be a typing error.",
+                name=FromRows(repr(lone[0][1])),
+                row=FromRows(*self.row_names([int(np.argmax(self.rows.truth == lone[0][0]))])),
+                others=FromRows(listed(name for _, name in lone[1:])),
+            )
+
+    def _duplicates(self) -> Iterator[Notice]:
+        keys = self.rows.hashes()
+        if self.test is not None:
+            copies = pd.Series(self.test.hashes()).isin(keys).to_numpy()
+        else:
+            copies = pd.Index(keys).duplicated()
+            if self.groups is not None:  # copies inside one group stay on one side of a split
+                copies &= ~pd.Index(keys + self.groups.astype(np.uint64)).duplicated()
+        if copies.mean() < DUPLICATE_SHARE:
+            return
+        harm, share = ". Copies on both sides of a split inflate the score.", f"{copies.mean():.0%}"
+        if self.test is not None:
+            template = "{count} ({share}) duplicate training rows" + harm
+            yield Notice.of(
+                "duplicates", template, count=counted(copies.sum(), "test row"), share=share
+            )
+            return
+        first = int(np.argmax(copies))
+        copy, original = self.row_names([first, int(np.argmax(keys == keys[first]))])
+        yield Notice.of(
+            "duplicates",
+            "{count} ({share}): row {copy} repeats row {original}, for one" + harm,
+            count=counted(copies.sum(), "duplicate row"),
+            share=share,
+            copy=FromRows(copy),
+            original=FromRows(original),
+        )
+
+
+def _check_length(name: str, length: int, X: Any) -> None:
+    if length != containers.length(X):
+        raise InputError(f"{name} has {length:,} rows, but its X has {containers.length(X):,}.")
+
+
+def _check_pairwise(X: Any, preprocess: Any) -> None:
+    shape: Any = getattr(X, "shape", ())
+    if len(shape) != 2 or shape[0] != shape[1] or preprocess is not None:
+        raise InputError(
+            "With a precomputed kernel or distance, X must be a square matrix of each row against "
+            f"each row, without preprocess; got the shape {shape}."
+        )
+
+
+def _test_rows(test: Any, X: Any, label_name: str, classes: Array | None) -> Rows:
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise InputError(
+            "test must be (X_test, y_test) or (X_test, y_test, weights); "
+            f"got {type(test).__name__}."
+        )
+    X_test, label = containers.checked_features(test[0], "X_test"), Label.of(test[1], "y_test")
+    _check_length("y_test", len(label.values), X_test)
+    if not len(label.values):
+        raise InputError("The test set has no rows.")
+    weight = _weights(test[2] if len(test) == 3 else None, X_test, "The test weights")
+    return _rows(containers.aligned(X_test, X), label._replace(name=label_name), classes, weight)
+
+
+def _rows(
+    X: Any,
+    label: Label,
+    classes: Array | None,
+    weight: FloatArray | None,
+    groups: Array | None = None,
+) -> Rows:
+    truth: Array = label.numbers() if classes is None else label.codes(classes)
+    return Rows(
+        X, truth if classes is None else classes[truth], truth, classes, weight, None, groups
+    )
+
+
+def _weights(weight: Any, X: Any, name: str) -> FloatArray | None:
+    if weight is None:
+        return None
+    rule = f"{name} must be one finite number per row, none negative and not all zero."
+    try:
+        values = np.asarray(weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(rule) from None
+    if values.ndim != 1 or not np.isfinite(values).all() or (values < 0).any() or not values.any():
+        raise InputError(rule)
+    _check_length(name, len(values), X)
+    return values
+
+
+def _groups(groups: Any, X: Any) -> tuple[Array, IntArray] | tuple[None, None]:
+    """Return each row's group as it was given, and numbered from 0."""
+    if groups is None:
+        return None, None
+    names = np.asarray(groups)
+    if names.ndim != 1:
+        raise InputError(f"groups must hold one group per row; got the shape {names.shape}.")
+    _check_length("groups", len(names), X)
+    codes, distinct = pd.factorize(names)
+    if (codes < 0).any():
+        raise InputError(f"groups is missing at position {int(np.argmax(codes < 0))}.")
+    if len(distinct) < 2:
+        raise InputError("groups has a single group; at least two are needed.")
+    return names, codes

@@ -1,0 +1,127 @@
+"""What a result remembers of the data: its description, and a capped sample for drawing."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sureness._core.containers import as_pandas, column_kinds, take
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, IntArray
+
+SAMPLE_ROWS = 2_000
+SAMPLE_COLUMNS = 150
+SAMPLE_CATEGORIES = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSummary:
+    """The data as it was understood. `source` and `notes` come from the file reader."""
+
+    rows: int
+    label: str
+    task: str
+    numeric: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    classes: dict[str, int] = field(default_factory=dict)
+    test_rows: int | None = None
+    source: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, problem: Problem) -> "DataSummary":
+        numeric, categorical = column_kinds(problem.rows.X)
+        return cls(
+            rows=len(problem.rows),
+            label=problem.label,
+            task=problem.task,
+            numeric=numeric,
+            categorical=categorical,
+            classes=problem.class_counts,
+            test_rows=None if problem.test is None else len(problem.test),
+        )
+
+    @property
+    def attributes(self) -> int:
+        """The number of feature columns, before any encoding."""
+        return len(self.numeric) + len(self.categorical)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Column:
+    """One column of a sample. With `categories`, values index them. NaN is missing."""
+
+    name: str
+    values: FloatArray
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RowSample:
+    """Some rows in the user's units, so that a report needs no data file.
+
+    `positions` ascend. `drawn` marks the rows of a uniform draw; the others were added because
+    the result singles them out, so they are no fair picture of the data.
+    """
+
+    positions: IntArray
+    drawn: np.ndarray
+    columns: tuple[Column, ...]
+    label: Column
+
+    @classmethod
+    def of(cls, problem: Problem, featured: IntArray | None = None) -> "RowSample":
+        """Sample the data, filling up to half the sample with the rows at `featured`."""
+        rows, rng = problem.rows, np.random.default_rng(0)
+        positions = drawn = np.arange(len(rows))
+        if len(rows) > SAMPLE_ROWS:
+            extra = rng.permutation(drawn[:0] if featured is None else featured)[: SAMPLE_ROWS // 2]
+            drawn = rng.choice(len(rows), SAMPLE_ROWS - len(extra), replace=False)
+            positions = np.union1d(drawn, extra)
+        truth = rows.truth[positions].reshape(len(positions), -1)[:, 0].astype(np.float64)
+        classes = None if rows.classes is None else tuple(problem.class_counts)
+        return cls(
+            positions=positions,
+            drawn=np.isin(positions, drawn),
+            columns=_columns(as_pandas(take(rows.X, positions))),
+            label=Column(name=problem.label, values=truth, categories=classes),
+        )
+
+
+def _columns(X: Any) -> tuple[Column, ...]:
+    if isinstance(X, pd.DataFrame):
+        return tuple(_column(name, values) for name, values in X.iloc[:, :SAMPLE_COLUMNS].items())
+    if isinstance(X, list | pd.Series):
+        return ()  # documents and dicts have no columns to draw
+    if sparse.issparse(X):
+        kept = _highest(np.bincount(X.indices, minlength=X.shape[1]))
+        table = X[:, kept].toarray()
+    else:
+        table = np.asarray(X).reshape(X.shape[0], -1)
+        kept = np.arange(min(table.shape[1], SAMPLE_COLUMNS))
+        if table.dtype.kind in "biuf" and table.shape[1] > SAMPLE_COLUMNS:
+            kept = _highest(np.nan_to_num(table, posinf=0, neginf=0).std(axis=0))
+        table = table[:, kept]
+    return tuple(_column(f"x{i}", values) for i, values in zip(kept, table.T, strict=True))
+
+
+def _highest(spread: FloatArray | IntArray) -> IntArray:
+    return np.sort(np.argsort(-spread, kind="stable")[:SAMPLE_COLUMNS])
+
+
+def _column(name: object, values: Any) -> Column:
+    if values.dtype.kind in "biuf":
+        if isinstance(values, pd.Series):
+            values = values.to_numpy(np.float64, na_value=np.nan)
+        return Column(name=str(name), values=values.astype(np.float64))
+    texts = pd.Series(values).astype("str")
+    common = texts.value_counts().index[:SAMPLE_CATEGORIES].sort_values()
+    codes = common.get_indexer(texts).astype(np.float64)
+    categories = tuple(common)
+    if ((codes < 0) & texts.notna()).any():
+        categories += ("(other)",)
+    codes[codes < 0] = len(common)
+    codes[texts.isna().to_numpy()] = np.nan
+    return Column(name=str(name), values=codes, categories=categories)

@@ -1,0 +1,30 @@
+"""Random streams: each piece of work has its own, so neither worker nor timing changes a result."""
+
+from typing import Any
+
+import numpy as np
+
+from sureness._core.checks import check_count
+
+SEED_RANGE = 2**31
+
+# The purposes of streams. Changing a number changes every seeded result.
+SPLIT_STREAM, TIE_STREAM, RUN_STREAM, FULL_POOL_STREAM = 0, 1, 2, 3
+# `select` has one split and no runs, so it numbers its other purposes anew.
+ORDER_STREAM, STRATEGY_STREAM, ARRIVAL_STREAM, TEST_STREAM = 1, 2, 4, 5
+
+
+def stream(seed: int, *purpose: int) -> np.random.Generator:
+    """Return the random stream of one piece of work."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))
+
+
+def root_seed(random_state: Any) -> int:
+    """Return the one number from which all of a verb's randomness derives."""
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(SEED_RANGE))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(SEED_RANGE))
+    return check_count("random_state", random_state, least=0, most=2**63 - 1)

@@ -1,0 +1,147 @@
+"""From a study's draws to the curves that a forecast rests on, and what may mislead in them."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sureness._core.errors import InputError
+from sureness._core.metrics import Metric
+from sureness._core.notices import Notice
+from sureness._core.rows import FloatArray
+from sureness._core.text import counted
+from sureness._curves.draws import CurveWork, DrawTask, MeasuredDraw
+from sureness._curves.grid import Curves, error_from_test_rows, on_grid
+from sureness._engine.engine import Engine
+from sureness._engine.experiment import Experiment
+from sureness._engine.fit_notices import about_warnings, failed_fits
+from sureness._engine.runs import mean_of
+
+LEAST_SIZES = 4
+
+
+def _tested_rows(experiment: Experiment, draws: Sequence[MeasuredDraw]) -> int:
+    """Return the number of different rows that these draws were tested on."""
+    problem = experiment.problem
+    if problem.test is not None:
+        return len(problem.test)
+    tested = np.zeros(len(problem.rows), dtype=bool)
+    for split in {draw.split for draw in draws}:
+        tested[experiment.splits.split(problem, split).test] = True
+    return int(tested.sum())
+
+
+def measure_draws(
+    work: CurveWork, runs: int, engine: Engine, known: Sequence[MeasuredDraw]
+) -> list[MeasuredDraw]:
+    """Return `runs` draws on each split, or those that the budget and Ctrl-C allow.
+
+    The budget never refuses the first. Those `known` from a journal are not measured again.
+    """
+    splits = range(work.experiment.splits.count)
+    wanted = [(split, number) for split in splits for number in range(runs)]
+    if engine.budget.iterations:
+        # A pool that is larger than the smallest takes one more fit.
+        del wanted[max(1, engine.budget.iterations // (len(work.grid) + 1)) :]
+    draws = {(draw.split, draw.number): draw for draw in known}
+    tasks = [
+        DrawTask(*key, engine.deadline if any(key) else math.inf)
+        for key in wanted
+        if key not in draws
+    ]
+    with engine.until_interrupted():
+        title = "Measuring learning curves"
+        for task, draw in engine.map(title, CurveWork.draw, work, tasks, first_alone=True):
+            if draw is not None:
+                draws[task.split, task.number] = draw
+                if math.isfinite(draw.scores[-1]):  # a failure may be gone on resuming
+                    engine.record(draw)
+    if not draws:
+        raise KeyboardInterrupt
+    if len(draws) < len(splits) * runs and not engine.interrupted:
+        template = (
+            "The budget allowed {done} of {wanted}. Fewer curves make the forecast less sure."
+        )
+        wanted_draws = counted(len(splits) * runs, "draw")
+        engine.warn([Notice.of("out-of-budget", template, done=len(draws), wanted=wanted_draws)])
+    return [draws[key] for key in sorted(draws)]
+
+
+def gather(work: CurveWork, draws: Sequence[MeasuredDraw]) -> Curves:
+    """Keep the draws that reach the grid's end, at the sizes from which they all have scores."""
+    scores = on_grid(draws, work.grid)
+    complete = np.isfinite(scores[:, -1])
+    if not complete.any():
+        raise work.experiment.fit_error(draws[0].split, draws[0].error)
+    tested_rows = _tested_rows(work.experiment, draws)
+    kept = [draw for draw, whole in zip(draws, complete, strict=True) if whole]
+    shared = np.isfinite(scores[complete]).all(axis=0)
+    sizes, scores = work.grid[shared], scores[complete][:, shared]
+    measured = np.median([np.isfinite(draw.scores).sum() for draw in kept])
+    if min(len(sizes), measured) < LEAST_SIZES:
+        raise InputError(_too_short(work, kept, int(min(len(sizes), measured))))
+    if len({draw.split for draw in kept}) == 1 and not any(len(d.test_errors) for d in kept):
+        raise InputError(
+            "The test rows are too few, or all of one group, to say how sure a score is. Give "
+            "more of them, or use several splits."
+        )
+    floor, ceiling = _limits(work.metric, scores)
+    return Curves(
+        sizes=sizes,
+        scores=scores,
+        test_error=error_from_test_rows(kept, scores[:, -1], tested_rows),
+        tested_rows=tested_rows,
+        training_score=finite_mean([draw.training_score for draw in kept]),
+        ceiling=ceiling,
+        floor=floor,
+    )
+
+
+def finite_mean(values: Sequence[float]) -> float | None:
+    return mean_of([value for value in values if math.isfinite(value)])
+
+
+def _too_short(work: CurveWork, draws: Sequence[MeasuredDraw], sizes: int) -> str:
+    error = next((draw.error for draw in draws if draw.error), None)
+    cause = (
+        ""
+        if work.experiment.problem.groups is None
+        else " Groups are added whole, so more are needed."
+    )
+    return (
+        f"A forecast needs scores at {LEAST_SIZES} sizes or more, and the "
+        f"{counted(work.grid[-1], 'training row')} gave {sizes}.{cause}"
+        + (f" Smaller fits failed with {error}" if error else "")
+    )
+
+
+def _limits(metric: Metric, scores: FloatArray) -> tuple[float, float]:
+    """Return the score's range. A user's scorer is held to a usual one that it hasn't left."""
+    if math.isfinite(metric.highest):
+        return metric.lowest, metric.highest
+    highest = scores.max()
+    return metric.lowest, 0.0 if highest <= 0 else 1.0 if highest <= 1 else math.inf
+
+
+def troubles(draws: Sequence[MeasuredDraw], pool_rows: int) -> Iterator[Notice]:
+    """Turn the estimator's many failures and warnings into one message each."""
+    # Failing below every size that could be fitted only means too few rows, which is expected.
+    failing = [
+        d for d in draws if not np.isfinite(d.scores[np.isfinite(d.scores).argmax() :]).all()
+    ]
+    if failing:
+        yield failed_fits(
+            f"{len(failing):,} of {counted(len(draws), 'draw')}",
+            ". They count as misses of a target, and the mean curve does without them",
+            [draw.error for draw in failing],
+        )
+    yield from about_warnings([text for draw in draws for text in draw.notices], "draw")
+    largest = max(int(draw.sizes[-1]) for draw in draws)
+    if largest > 1.5 * pool_rows:
+        yield Notice.of(
+            "uneven-pools",
+            "The splits' pools hold from {least} to {most} rows, and the mean curve ends at the "
+            "smallest. Splits of a more even size would forecast from further on.",
+            least=f"{pool_rows:,}",
+            most=f"{largest:,}",
+        )

@@ -1,0 +1,144 @@
+"""Filling the page's template."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from itertools import accumulate, groupby
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from sureness._core import VERSION
+from sureness._core.errors import InputError
+from sureness._core.kinds import verb_module
+from sureness._core.notices import HIDDEN, Notice, notices_behind
+from sureness._core.result import Result
+from sureness._core.sample import DataSummary
+from sureness._core.text import counted, printable
+from sureness._drawing.boxes import Box
+from sureness._drawing.chart import Chart, NothingToDraw
+from sureness._drawing.colours import MUTED
+from sureness._drawing.figures import Figures
+from sureness._drawing.pca import colours_by_name, rows_of
+
+MOST_NAMES = 30
+# How many rules, with how many conditions in all, a page lists, and shows unfolded.
+LISTED_RULES = 200, 20_000
+OPEN_RULES = 5, 30
+
+
+def render(result: Result, *, row_values: bool = True) -> str:
+    """Return a result as the text of one HTML page that needs no other file and no network.
+
+    Parameters
+    ----------
+    result : Result
+        What any verb, or `sureness.load`, returned.
+    row_values : bool
+        False leaves out all that shows the values of single rows, for sharing.
+
+    Examples
+    --------
+    >>> import sureness
+    >>> render(sureness.estimate(["a", "a", "b"])).startswith("<!doctype html>")
+    True
+    """
+    if not isinstance(result, Result):
+        raise InputError(f"result must be a sureness result; got {type(result).__name__}.")
+    result, summary = (result, result.summary("page")) if row_values else result._shareable()
+    figures: Figures = verb_module(result.kind, "charts").figures(result)
+    drawn, rules = list(figures.charts()), list(_rules(result, figures)) if row_values else []
+    return _template().render(
+        result=result,
+        summary=summary,
+        warnings=_sentences(result.warnings, result.warning_notices, row_values),
+        reading=_sentences(result.data.notes, result.reading_notices, row_values),
+        rule_list=figures.rules,
+        sentences=re.split(r"(?<=\.) (?=[A-Z0-9])", summary.headline, maxsplit=1),
+        rules=rules,
+        open_rules=_fitting([block for block, *_ in rules], *OPEN_RULES),
+        main=drawn[:1],
+        others=list(_paired(drawn[1:])),
+        specs=[chart.spec() for chart in drawn],
+        data_facts=list(_data_facts(result.data)),
+        row_values=row_values,
+        version=VERSION,
+        style=Markup(_own_file("page.css")),
+        script=Markup(_own_file("page.js")),
+        plotly=Markup(get_plotlyjs() if drawn else ""),
+    )
+
+
+def _own_file(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.from_string(_own_file("page.html"))
+
+
+def _sentences(texts: Sequence[str], notices: Sequence[Notice], row_values: bool) -> list[str]:
+    """Word warnings or notes for the page. Those that are hidden whole are counted."""
+    sentences = [
+        (notice if row_values else notice.without_row_values()).words("page")
+        for notice in notices_behind(texts, notices)
+    ]
+    shown = [sentence for sentence in sentences if sentence != HIDDEN]
+    if hidden := len(sentences) - len(shown):
+        shown.append(f"Left out, for fear of quoting the data: {counted(hidden, 'message')}.")
+    return shown
+
+
+def _fitting(blocks: Sequence[Box], most: int, most_conditions: int) -> int:
+    """Return how many of the first blocks fit in both limits; at least one."""
+    totals = accumulate(len(block.conditions) for block in blocks[:most])
+    return max(sum(total <= most_conditions for total in totals), 1)
+
+
+def _rules(result: Result, figures: Figures) -> Iterator[tuple[Box, str, str]]:
+    """Yield each rule with its class's colour in the figures, and its record in words."""
+    if figures.rules is not None:
+        boxes, colours = figures.focus.boxes, {}
+        with suppress(NothingToDraw):
+            colours = colours_by_name(rows_of(result, figures.focus))
+        for box, record in zip(
+            boxes[: _fitting(boxes, *LISTED_RULES)], figures.rules.records, strict=False
+        ):
+            yield box, colours.get(str(box.label), MUTED), record
+
+
+def _paired(drawn: list[Chart]) -> Iterator[Chart]:
+    """Widen each narrow figure that would otherwise stand beside a hole."""
+    for wide, group in groupby(drawn, key=lambda chart: chart.wide):
+        *first, last = group
+        yield from first
+        yield replace(last, wide=wide or len(first) % 2 == 0)
+
+
+def _data_facts(data: DataSummary) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield a name, its value in words, and the columns or classes that it stands for."""
+    tested = "" if data.test_rows is None else f", and {counted(data.test_rows, 'fixed test row')}"
+    yield "Rows", f"{data.rows:,}{tested}", []
+    yield "Label", f"for {data.task}", [data.label]
+    classes = [f"{name} · {counted(count, 'row')}" for name, count in data.classes.items()]
+    for title, names in (
+        ("Classes", classes),
+        ("Numeric columns", list(data.numeric)),
+        ("Categorical columns", list(data.categorical)),
+    ):
+        if names:
+            rest = len(names) - MOST_NAMES
+            yield title, f"and {rest:,} more" if rest > 0 else "", names[:MOST_NAMES]

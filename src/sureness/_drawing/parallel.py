@@ -1,0 +1,273 @@
+"""Parallel coordinates: the subset over the pool, with hyperblocks as bands."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from sureness._core.errors import InputError
+from sureness._core.result import Result
+from sureness._core.rows import BoolArray, IntArray
+from sureness._core.sample import Column, RowSample
+from sureness._core.text import counted, listed, printable, suggestion
+from sureness._drawing import marks
+from sureness._drawing.axes import SPREAD, Axis, axis_of
+from sureness._drawing.boxes import Box
+from sureness._drawing.chart import Chart, Spec, clipped, literal, name
+from sureness._drawing.colours import FAINT, INK, MUTED, tint, translucent
+from sureness._drawing.pca import colours_by_name, group_colours, rows_of
+from sureness._drawing.row_view import MOST_CLASSES, Focus, RowView, passing, telling_columns
+
+DEFAULT_COLUMNS = 10
+FEWEST_COLUMNS = 6
+# Plotly draws 60 axes at most, and the label and the subset take one each.
+MOST_COLUMNS = 58
+MOST_BLOCKS = 20
+MANY_ROWS = 300
+# More opaque lines than this would hide the pool, and one another.
+MOST_STRONG = 150
+LAYERS = 5
+PAGE_PIXELS = 1_020
+AXIS_PIXELS = 60
+CHARACTER_PIXELS = 7
+TICK_PIXELS = 6
+SHORT_NAME = 12
+LONGEST_TICK = 20
+
+
+def parallel_coordinates(
+    result: Result, focus: Focus, columns: Sequence[str] | None = None
+) -> Chart:
+    view, blocks = rows_of(result, focus, MOST_STRONG), focus.boxes
+    offered = sorted(enumerate(blocks), key=lambda pair: -pair[1].support)
+    largest = list({str(block.label): (n, block) for n, block in reversed(offered)}.values())
+    largest = sorted(largest, key=lambda pair: -pair[1].support)[:MOST_CLASSES]
+    offered = sorted(dict(largest + offered[:MOST_BLOCKS]).items())
+    used = Counter(condition.column for _, block in offered for condition in block.conditions)
+    if columns is None:
+        chosen = _fitting(view, focus, [name for name, _ in used.most_common()])
+    else:
+        chosen = _named(view, columns)
+    axes = _axes(view, chosen, focus, [block for _, block in offered])
+
+    legend = [
+        marks.line([None], [None], name(label), colour, width=4)
+        for label, colour in colours_by_name(view).items()
+    ]
+    layout, least_width = _frame(axes, menu=bool(blocks))
+    caption = "Each line is a row. Drag along an axis to keep only the rows in that range."
+    if view.in_subset.any():
+        caption += f" {focus.about}"
+    if blocks and result.sample is not None:
+        layout |= _bands(result.sample, view, axes[: len(chosen)], len(axes), offered, largest)
+        caption += (
+            " A band is a block's extent; choose one to light up the rows that pass its rule."
+        )
+    notes = [view.note]
+    if columns is None and len(chosen) < result.data.attributes:
+        why = "the rules use most, or that " * bool(blocks)
+        notes.append(
+            f"Of {result.data.attributes:,} columns, these are the {len(chosen)} that {why}tell "
+            "most about the label."
+        )
+    if len(offered) < len(blocks):
+        notes.append(f"The menu has {len(offered)} large blocks of the {len(blocks):,}.")
+    if unknown := set(used) - {column.name for column in view.columns}:
+        notes.append(f"The rows lit up are not tested on {counted(len(unknown), 'other column')}.")
+    subject = f"{focus.name} over the pool" if view.in_subset.any() else "The pool"
+    return Chart(
+        title=f"{'Blocks over the rows' if blocks else subject}, column by column",
+        caption=caption,
+        note=" ".join(filter(None, notes)),
+        traces=[_lines(view, axes, pale=bool(blocks)), *legend],
+        layout=layout,
+        height=500 if blocks else 460,
+        wide=True,
+        least_width=least_width,
+    )
+
+
+def _fitting(view: RowView, focus: Focus, first: list[str]) -> list[Column]:
+    """Return all of a few columns or, of many, the most telling that fit across a wide page."""
+    if len(view.columns) <= DEFAULT_COLUMNS:
+        return list(view.columns)
+    ranked = telling_columns(view, DEFAULT_COLUMNS, first)
+    for count in range(DEFAULT_COLUMNS, FEWEST_COLUMNS - 1, -1):
+        chosen = [view.columns[i] for i in sorted(ranked[:count])]
+        if _frame(_axes(view, chosen, focus, []), menu=False)[1] <= PAGE_PIXELS:
+            break
+    return chosen
+
+
+def _named(view: RowView, columns: Sequence[str]) -> list[Column]:
+    known = {column.name: column for column in view.columns}
+    if isinstance(columns, str) or not 0 < len(columns) <= MOST_COLUMNS:
+        raise InputError(f"columns must be a list of 1 to {MOST_COLUMNS} names; got {columns!r}.")
+    for wanted in map(str, columns):
+        if wanted not in known:
+            raise InputError(
+                f"columns must be among {listed(known)}; got {wanted!r}.{suggestion(wanted, known)}"
+            )
+    return [known[str(wanted)] for wanted in columns]
+
+
+def _axes(view: RowView, columns: list[Column], focus: Focus, blocks: list[Box]) -> list[Axis]:
+    rng, axes = np.random.default_rng(0), []
+    for column in columns:
+        sides = (c for block in blocks for c in block.envelope if c.column == column.name)
+        ends = tuple(end for side in sides for end in (side.low, side.high) if end is not None)
+        axes.append(axis_of(column, rng, ends))
+    axes.append(axis_of(view.label, rng))
+    if view.in_subset.any():
+        flags = Column(
+            name=focus.name, values=view.in_subset.astype(float), categories=("no", "yes")
+        )
+        # Rows keep the order that they have on the label's axis, so their lines don't tangle.
+        spread = 2 * SPREAD * (axes[-1].height(axes[-1].values) - 0.5)
+        axes.append(replace(axis_of(flags, rng), values=(flags.values + spread).round(3)))
+    return axes
+
+
+def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
+    colours = list(group_colours(view)) * LAYERS
+    if pale or view.in_subset.any():
+        strength = 0.3 if len(view.groups) < MANY_ROWS else 0.18
+        strength *= 1 if view.in_subset.any() else 1.4
+        colours = [*(tint(colour, strength) for colour in colours), *colours]
+    elif len(view.groups) >= MANY_ROWS:
+        colours = [tint(colour, 0.55) for colour in colours]
+    shades = _shades(view, view.in_subset)
+    scale = [[(i + end) / len(colours), c] for i, c in enumerate(colours) for end in (0, 1)]
+    dimensions = []
+    for axis in axes:
+        heading = _heading(axis.column.name, len(axes))
+        dimension: Spec = {"label": "<br>".join(map(literal, heading)), "values": axis.values}
+        dimension["range"] = [axis.low, axis.high]
+        if axis.ticks is not None:
+            dimension["tickvals"] = list(axis.ticks)
+            dimension["ticktext"] = _tick_texts(axis)
+        elif 1e-3 < axis.high - axis.low < 1e4:
+            dimension["tickformat"] = "~g"
+        dimensions.append(dimension)
+    return {
+        "type": "parcoords",
+        "dimensions": dimensions,
+        "line": {"color": shades, "colorscale": scale, "cmin": -0.5, "cmax": len(colours) - 0.5},
+        "unselected": {"line": {"color": FAINT, "opacity": 0.12}},
+        "labelfont": {"size": 12, "color": INK},
+        "tickfont": {"size": 11, "color": INK, "shadow": ",".join(["0 0 2px #fff"] * 8)},
+        "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
+    }
+
+
+def _shades(view: RowView, strong: BoolArray) -> IntArray:
+    """Return each line's place on a colour scale that repeats the classes' colours.
+
+    Plotly draws higher places in front: the strong over the pale, and no class over the rest.
+    """
+    layers = np.arange(len(strong)) % LAYERS + LAYERS * strong
+    return view.groups + len(view.group_names) * layers
+
+
+def _heading(text: str, axes: int) -> list[str]:
+    """Fold an axis's name into one or two lines that fit between the axes of a wide page."""
+    room = int(np.clip(PAGE_PIXELS / axes / CHARACTER_PIXELS, SHORT_NAME, LONGEST_TICK))
+    text = printable(text)
+    breaks = [i for i in range(3, min(len(text), room + 2)) if text[i - 1] in " _-"]
+    if len(text) <= (SHORT_NAME if breaks else room + 3):
+        return [text]
+    at = min(breaks, key=lambda i: abs(2 * i - len(text)), default=min(room, len(text) // 2))
+    return [text[:at], clipped(text[at:], room + 1)]
+
+
+def _frame(axes: list[Axis], menu: bool) -> tuple[Spec, int]:
+    """Return the layout, and the least width that keeps names apart: Plotly measures none here."""
+    headings = [_heading(axis.column.name, len(axes)) for axis in axes]
+    widths = [CHARACTER_PIXELS * max(len(line.rstrip()) for line in lines) for lines in headings]
+    ticks = [TICK_PIXELS * max(map(len, _tick_texts(axis)), default=6) + 12 for axis in axes]
+    gap = max(AXIS_PIXELS, *((a + b) / 2 + 4 for a, b in pairwise(widths)), *ticks[1:])
+    left, right = round(max(ticks[0], widths[0] / 2 + 6)), round(max(16, widths[-1] / 2 + 6))
+    layout = {
+        "margin": {"l": left, "r": right, "t": 48, "b": 16},
+        "xaxis": {"visible": False, "fixedrange": True},
+        "yaxis": {"visible": False, "fixedrange": True},
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "legend": {
+            "y": -0.16 if menu else -0.04,
+            "yanchor": "top",
+            "itemclick": False,
+            "itemdoubleclick": False,
+        },
+    }
+    return layout, round(gap * (len(axes) - 1)) + left + right
+
+
+def _tick_texts(axis: Axis) -> list[str]:
+    # Plotly shows these as they are, unlike any other text, so escaping would show.
+    texts = [clipped(text, LONGEST_TICK) for text in (axis.ticks or {}).values()]
+    # It would also merge ticks with the same text.
+    return [text + " " * texts[:i].count(text) for i, text in enumerate(texts)]
+
+
+def _bands(
+    sample: RowSample,
+    view: RowView,
+    axes: list[Axis],
+    places: int,
+    offered: list[tuple[int, Box]],
+    largest: list[tuple[int, Box]],
+) -> Spec:
+    """Return the bands of each class's largest block, and a menu that singles out any block."""
+    colour_of = colours_by_name(view)
+
+    def bands(blocks: list[Box]) -> list[Spec]:
+        # Several bands are fainter, and their bars stand side by side, clear of the ticks.
+        opacity, step = min(0.2, 0.45 / len(blocks)), min(0.004, 0.02 / len(blocks))
+        shapes = []
+        for index, block in enumerate(blocks):
+            colour = colour_of.get(str(block.label), MUTED)
+            shapes += _band(block, axes, places, colour, opacity, step * index)
+        return shapes
+
+    def button(label: str, shapes: list[Spec], strong: BoolArray) -> Spec:
+        lines = {"line.color": [_shades(view, strong)]}
+        return {"label": label, "method": "update", "args": [lines, {"shapes": shapes}, [0]]}
+
+    overview = bands([block for _, block in largest])
+    buttons = [button("Largest block of each class", overview, view.in_subset)]
+    shown = np.isin(sample.positions, view.positions)
+    for number, block in offered:
+        label = f"Block {number}: {literal(str(block.label), 20)}, {counted(block.support, 'row')}"
+        buttons.append(button(label, bands([block]), passing(sample, block.conditions)[shown]))
+    menu = {"buttons": buttons, "direction": "up", "x": 0, "xanchor": "left", "y": -0.04}
+    style = {"yanchor": "top", "bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"size": 12}}
+    return {"shapes": overview, "updatemenus": [menu | style]}
+
+
+def _band(
+    block: Box, axes: list[Axis], places: int, colour: str, opacity: float, shift: float
+) -> list[Spec]:
+    """Return a ribbon through a block's envelope, and a bar wherever it holds part of an axis."""
+    sides = {condition.column: condition for condition in block.envelope}
+    lower, upper, bars = [], [], []
+    for index, axis in enumerate(axes):
+        side = sides.get(axis.column.name)
+        if stretches := [(axis.low, axis.high)] if side is None else axis.passing(side):
+            x = index / (places - 1)
+            ends = [[f"{axis.height(end):.4f}" for end in pair] for pair in stretches]
+            lower.append(f"{x:.4f},{ends[0][0]}")
+            upper.append(f"{x:.4f},{ends[-1][1]}")
+            bars += [f"M{x + shift:.4f},{low}L{x + shift:.4f},{high}" for low, high in ends]
+    if not bars:
+        return []
+    path = {"type": "path", "xref": "paper", "yref": "paper"}
+    ribbon = {
+        "path": f"M{'L'.join(lower + upper[::-1])}Z",
+        "fillcolor": translucent(colour, opacity),
+    }
+    return [
+        path | ribbon | {"line": {"color": colour, "width": 1.2}},
+        path | {"path": "".join(bars), "line": {"color": colour, "width": 4}},
+    ]

@@ -1,0 +1,177 @@
+"""A result's sample of rows, grouped by class, with the subset and the pool told apart."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+
+from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.sample import Column, RowSample
+from sureness._drawing.axes import as_numbers
+from sureness._drawing.boxes import Box, Side
+
+MOST_CLASSES = 10
+MOST_CATEGORIES = 16
+VALUE_GROUPS = 4
+PALE = "pale ones are the rest of the pool."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Focus:
+    """The rows that a result singles out, by position. A `pool` of None is all rows."""
+
+    subset: IntArray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    pool: IntArray | None = None
+    name: str = "Subset"
+    about: str = ""
+    boxes: Sequence[Box] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowView:
+    """The rows to draw. `in_pool` marks a uniform draw of the pool, some of it in the subset.
+
+    `groups` indexes `group_names`: classes or, if `ordered`, ranges of a numeric label.
+    """
+
+    positions: IntArray
+    columns: tuple[Column, ...]
+    label: Column
+    groups: IntArray
+    group_names: tuple[str, ...]
+    ordered: bool
+    in_subset: BoolArray
+    in_pool: BoolArray
+    note: str
+
+
+def view_of(sample: RowSample, focus: Focus, rows: int, most_strong: int | None = None) -> RowView:
+    """Return the pool's and the subset's sampled rows, with at most `most_strong` of the latter."""
+    in_subset = np.isin(sample.positions, focus.subset)
+    in_pool = sample.drawn.astype(bool)
+    if focus.pool is not None:
+        in_pool &= np.isin(sample.positions, focus.pool)
+    shown = in_subset | in_pool
+    if most_strong is not None:
+        shown[np.random.default_rng(0).permutation(np.flatnonzero(in_subset))[most_strong:]] = False
+    label = _cut(sample.label, shown, MOST_CLASSES)
+    groups, names = _groups(label)
+    others = (rows if focus.pool is None else len(focus.pool)) - len(focus.subset)
+    parts = [
+        f"{drawn:,} of the {total:,}{which}"
+        for drawn, total, which in (
+            ((shown & in_subset).sum(), len(focus.subset), " in strong colour"),
+            ((shown & ~in_subset).sum(), others, " pale ones" if len(focus.subset) else ""),
+        )
+        if drawn < total
+    ]
+    note = f"Rows are sampled for drawing: {', and '.join(parts)}." if parts else ""
+    return RowView(
+        positions=sample.positions[shown],
+        columns=tuple(_cut(column, shown, MOST_CATEGORIES) for column in sample.columns),
+        label=label,
+        groups=groups,
+        group_names=names,
+        ordered=label.categories is None,
+        in_subset=in_subset[shown],
+        in_pool=in_pool[shown],
+        note=note,
+    )
+
+
+def _cut(column: Column, shown: BoolArray, most: int) -> Column:
+    """Keep the rows shown, and merge the rarest categories until `most` are left."""
+    values = np.where(np.isfinite(column.values[shown]), column.values[shown], np.nan)
+    if column.categories is None or len(column.categories) <= most:
+        return replace(column, values=values)
+    known = ~np.isnan(values)
+    codes = values[known].astype(np.intp)
+    frequency = np.bincount(codes, minlength=len(column.categories))
+    common = np.sort(np.argsort(-frequency, kind="stable")[: most - 1])
+    merged = np.full(len(frequency), len(common))
+    merged[common] = np.arange(len(common))
+    values[known] = merged[codes]
+    names = (*(column.categories[i] for i in common), "(all others)")
+    return replace(column, values=values, categories=names)
+
+
+def _groups(label: Column) -> tuple[IntArray, tuple[str, ...]]:
+    if label.categories is not None:
+        return label.values.astype(np.intp), label.categories
+    cuts = np.quantile(label.values, np.arange(1, VALUE_GROUPS) / VALUE_GROUPS, method="lower")
+    cuts = np.unique(cuts[cuts < label.values.max()])
+    if not len(cuts):
+        return np.zeros(len(label.values), dtype=np.intp), (label.name,)
+    ends = [f"{cut:,.0f}" if abs(cut) >= 1000 else f"{cut:.4g}" for cut in cuts]
+    middle = (f"{low} to {high}" for low, high in pairwise(ends))
+    names = (f"{label.name} up to {ends[0]}", *middle, f"over {ends[-1]}")
+    return np.searchsorted(cuts, label.values), names
+
+
+def passing(sample: RowSample, conditions: Iterable[Side]) -> BoolArray:
+    """Return which sampled rows pass all the conditions on the columns that the sample has."""
+    columns = {column.name: column for column in sample.columns}
+    passes = np.ones(len(sample.positions), dtype=bool)
+    for condition in (condition for condition in conditions if condition.column in columns):
+        values, names = columns[condition.column].values, columns[condition.column].categories
+        if condition.categories is None:
+            low = -np.inf if condition.low is None else condition.low
+            high = np.inf if condition.high is None else condition.high
+            inside = (low <= values) & (values <= high)
+        elif names is None:
+            inside = np.isin(values, as_numbers(condition.categories)) != condition.negated
+        else:
+            listed = np.flatnonzero(np.isin(names, condition.categories))
+            inside = np.isin(values, listed) != condition.negated
+        passes &= np.where(np.isnan(values), condition.missing, inside)
+    return passes
+
+
+def encoded(column: Column) -> FloatArray:
+    """Return a column as (rows, features). Numbers span 0 to 1, and categories lie 0.5 apart."""
+    values = column.values
+    if column.categories is not None:
+        codes = np.nan_to_num(values, nan=-1)
+        return (codes[:, np.newaxis] == np.unique(codes)) / np.sqrt(8)
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return np.zeros((len(values), 1))
+    scaled = (values / 2 - known.min() / 2) / (known.max() / 2 - known.min() / 2)
+    return np.nan_to_num(scaled, nan=np.nanmedian(scaled))[:, np.newaxis]
+
+
+def telling_columns(view: RowView, most: int, first: list[str]) -> list[int]:
+    """Return the indices of `most` columns: those named `first`, then the best class separators.
+
+    A column counts for less the more it repeats a chosen one, or an image would be shown by a
+    dozen neighbouring pixels.
+    """
+    members = view.groups[:, np.newaxis] == np.unique(view.groups)
+    basis = members / np.sqrt(members.sum(axis=0))
+    merits, profiles = [], []
+    for column in view.columns:
+        centred = encoded(column) - encoded(column).mean(axis=0)
+        between = (basis.T @ centred) ** 2
+        merits.append(between.sum() / max((centred**2).sum(), 1e-12))
+        profile = centred[:, between.sum(axis=0).argmax()]
+        profiles.append(profile / max(float(np.linalg.norm(profile)), 1e-12))
+    overlap = np.abs(np.inner(profiles, profiles))
+    index_of = {column.name: i for i, column in enumerate(view.columns)}
+    chosen = [index_of[name] for name in first if name in index_of][:most]
+    while len(chosen) < most:
+        worth = np.multiply(merits, 1 - overlap[chosen].max(axis=0, initial=0))
+        worth[chosen] = -np.inf
+        chosen.append(int(worth.argmax()))
+    return chosen
+
+
+def principal_plane(view: RowView) -> tuple[FloatArray, FloatArray]:
+    """Return each row on the pool's first two principal axes, and their shares of its variance."""
+    table = np.hstack([*map(encoded, view.columns), np.zeros((len(view.groups), 1))])
+    fair = view.in_pool if view.in_pool.any() else view.in_subset
+    table -= table[fair].mean(axis=0)
+    variances, axes = np.linalg.eigh(table[fair].T @ table[fair])
+    axes = axes[:, :-3:-1]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # the same picture on every machine
+    return table @ axes, np.maximum(variances[:-3:-1], 0) / max(variances.sum(), 1e-300)

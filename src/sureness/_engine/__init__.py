@@ -1,0 +1,1 @@
+"""Fitting models on rows and scoring them on others: splits, orders, workers and the journal."""

@@ -1,0 +1,115 @@
+"""The one way in which the user's estimator is copied, seeded and fitted."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from sureness._core.estimators import components, fit_arguments, is_a, is_pairwise
+from sureness._core.metrics import Metric
+from sureness._core.relabelled import Relabelled
+from sureness._core.rows import IntArray, Rows
+from sureness._core.streams import SEED_RANGE
+from sureness._engine.scoring import Fits, known, scores_of
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy that runs on one thread, with `seed` wherever it had none."""
+    copy = clone(estimator)
+    for part, parameters in components(copy):
+        changes = {"random_state": seed} if parameters.get("random_state", 0) is None else {}
+        if not hasattr(part, "set_params"):
+            if changes and parameters.get("shuffle", True):  # a splitter
+                part.random_state = seed
+            continue
+        lightgbm = is_a(part, "lightgbm", "LGBMModel")
+        # To these two, unlike to scikit-learn, None means every core.
+        if (lightgbm or is_a(part, "xgboost", "XGBModel")) and parameters.get("n_jobs") is None:
+            changes["n_jobs"] = 1
+        if lightgbm and not parameters.keys() & {"verbose", "verbosity"}:
+            changes["verbose"] = -1  # it would log dozens of lines for each of thousands of fits
+        if changes:
+            part.set_params(**changes)
+    return copy
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model with what prepares rows for it, or the error that prevented it.
+
+    `columns` are the training rows' columns in a precomputed kernel or distance matrix.
+    `predictor` answers for `model.predict`, where something quicker gives the same predictions.
+    """
+
+    model: Any = None
+    transformer: Any = None
+    columns: IntArray | None = None
+    predictor: Any = None
+    error: Exception | None = None
+
+    def prepared(self, rows: Rows) -> Rows:
+        """Return the rows as the model takes them."""
+        if self.transformer is None:
+            return rows.against(self.columns)
+        return rows.with_features(self.transformer.transform(rows.X))
+
+    def on(self, rows: Rows, metric: Metric, predict: bool = True) -> Fits:
+        """Try the model on the rows. Without `predict`, it predicts only if the metric needs it."""
+        if self.error is not None:
+            return Fits.failed(self.error)
+        try:
+            rows, predictions = self.prepared(rows), None
+            if predict or not metric.needs_model:
+                predictor = self.model if self.predictor is None else self.predictor
+                predictions = rows.encode(predictor.predict(rows.X))[np.newaxis]
+            score = metric.of_model(self.model, rows) if metric.needs_model else None
+        except Exception as error:
+            return Fits.failed(error)
+        return Fits(
+            predictions, np.array([True]), model=self.model, score=score, columns=self.columns
+        )
+
+    def score(self, rows: Rows, metric: Metric) -> float | None:
+        return known(scores_of(self.on(rows, metric, predict=False), rows, metric)[0])
+
+
+class Fitter:
+    """An estimator and its preprocessing, seeded once so that the same rows give the same fit."""
+
+    def __init__(self, estimator: Any, preprocess: Any = None, seed: int = 0) -> None:
+        self.seed = seed % SEED_RANGE
+        self.estimator = seeded(estimator, self.seed)
+        self.preprocess = None if preprocess is None else seeded(preprocess, self.seed)
+        self._pairwise = is_pairwise(estimator)
+        # XGBoost takes only the classes 0, 1, 2 and so on, with none left out.
+        self._needs_codes = any(
+            is_a(part, "xgboost", "XGBClassifier") for part, _ in components(estimator)
+        )
+
+    def fit(self, rows: Rows) -> Fitted:
+        """Fit fresh copies on the rows. What they raise is returned, not raised."""
+        try:
+            return self._fit(rows)
+        except Exception as error:
+            return Fitted(error=error)
+
+    def _fit(self, rows: Rows) -> Fitted:
+        model, transformer, columns, names = clone(self.estimator), None, None, None
+        if self._pairwise:
+            columns = np.arange(len(rows)) if rows.positions is None else rows.positions
+            rows = rows.against(columns)
+        elif self.preprocess is not None:
+            transformer = clone(self.preprocess)
+            rows = rows.with_features(transformer.fit_transform(rows.X))
+        if self._needs_codes:
+            names, codes = np.unique(rows.y, return_inverse=True)
+            rows = replace(rows, y=codes)
+        model.fit(rows.X, rows.y, **fit_arguments(model, rows))
+        if names is not None and names.tolist() != list(range(len(names))):
+            model = Relabelled(model, names)
+        return Fitted(model, transformer, columns, self._predictor(model, rows))
+
+    def _predictor(self, model: Any, rows: Rows) -> Any:
+        """Return a quicker stand-in for the `predict` of a model just fitted on these rows."""
+        return None

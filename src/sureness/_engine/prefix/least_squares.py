@@ -1,0 +1,115 @@
+"""Ridge and ordinary least squares from the running scatter of the features and the target.
+
+With fewer independent rows than columns, least squares takes the solution of least norm, as
+scikit-learn does. Sizes whose normal equations are too ill-conditioned to trust are refitted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sureness._core.jit import kernel
+from sureness._core.rows import FloatArray, IntArray
+from sureness._engine.prefix.algebra import add_to_scatter, dot, inverse_root
+from sureness._engine.prefix.blocks import DOUBTFUL, FITTED
+from sureness._engine.prefix.dense import DenseSplit
+from sureness._engine.prefix.inner import inner
+from sureness._engine.prefix.running import RunningScorer
+
+WELL_CONDITIONED = 1e8  # keeps about eight digits
+# LinearRegression drops directions whose eigenvalue is under 1e-12 of the largest.
+CLEARLY_PRESENT = 5e11
+
+# The rows' mass, mean and scatter (the target is the last column), alpha, and fit_intercept.
+State = tuple[FloatArray, FloatArray, FloatArray, float, bool]
+
+
+class LeastSquares(RunningScorer):
+    """The prefix scorer of `Ridge` and `LinearRegression`."""
+
+    def __init__(self, split: DenseSplit) -> None:
+        self.split, self.scan = split, _scan
+        self._alpha = float(getattr(split.estimator, "alpha", 0.0))
+        self.name = "ridge" if self._alpha else "least squares"
+        self.row_cost = 30 + split.width**2 / 3
+        self.size_cost = 1000 + split.width**3 / 2 + len(split.test) * (5 + split.width / 4)
+
+    def empty_state(self) -> tuple[Any, ...]:
+        width = self.split.width + 1
+        sums = np.zeros(1), np.zeros(width), np.zeros((width, width))
+        return *sums, self._alpha, self.split.estimator.fit_intercept
+
+
+@inner()
+def _fit(state: State, slopes: FloatArray) -> bool:
+    """Fill in the coefficients, and tell whether they can be trusted."""
+    mass, mean, scatter, alpha, centred = state
+    width = len(slopes)
+    about_zero = 0.0 if centred else mass[0]
+    normal, moments = np.empty((width, width)), np.empty((1, width))
+    trace = 0.0
+    for row in range(width):
+        for column in range(width):
+            normal[row, column] = scatter[row, column] + about_zero * mean[row] * mean[column]
+        moments[0, row] = scatter[row, width] + about_zero * mean[row] * mean[width]
+        normal[row, row] += alpha
+        trace += normal[row, row]
+        slopes[row] = 0.0
+    root, bound = inverse_root(normal, alpha > 0.0)
+    inverse_trace = 0.0
+    for row in range(len(root)):
+        inverse_trace += dot(root, row, root, row)
+        factor = dot(root, row, moments, 0)
+        for column in range(width):
+            slopes[column] += factor * root[row, column]
+    if alpha > 0.0:
+        return len(root) == width and bound < WELL_CONDITIONED
+    if len(root) == 0:
+        return mass[0] == 1.0  # beyond one row, scikit-learn may fit a line to rounding errors
+    return bound < WELL_CONDITIONED and inverse_trace * trace < CLEARLY_PRESENT
+
+
+@inner(fastmath={"reassoc"})
+def _predict(state: State, slopes: FloatArray, queries: FloatArray, out: FloatArray) -> None:
+    _, mean, _, _, centred = state
+    share = 1.0 if centred else 0.0
+    for query in range(len(queries)):
+        total = 0.0
+        for column in range(len(slopes)):
+            total += slopes[column] * (queries[query, column] - share * mean[column])
+        out[query] = total + share * mean[len(slopes)]
+
+
+@kernel()
+def _scan(
+    state: State,
+    rows: tuple[FloatArray, FloatArray, FloatArray],
+    sizes: IntArray,
+    queries: FloatArray,
+    truth: FloatArray,
+    allowed: int,
+    may_return: bool,
+    predictions: FloatArray,
+    verdicts: IntArray,
+) -> tuple[int, int]:
+    mass, mean, scatter, _, _ = state
+    features, targets, weights = rows
+    width = features.shape[1]
+    joined, slopes = np.empty(width + 1), np.empty(width)
+    taken = 0
+    for index in range(len(sizes)):
+        while taken < sizes[index]:
+            if taken == len(targets):
+                return taken, index
+            for column in range(width):
+                joined[column] = features[taken, column]
+            joined[width] = targets[taken]
+            add_to_scatter(scatter, mean, joined, weights[taken], mass[0])
+            mass[0] += weights[taken]
+            taken += 1
+        verdicts[index] = FITTED if _fit(state, slopes) else DOUBTFUL
+        if verdicts[index] == FITTED:
+            _predict(state, slopes, queries, predictions[index])
+        elif may_return:
+            return taken, index + 1
+    return taken, len(sizes)

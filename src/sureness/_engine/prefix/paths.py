@@ -1,0 +1,143 @@
+"""Which estimators, with which parameters, have a fast path.
+
+A path is taken only for the exact class, since a subclass may change anything. A parameter that
+is not listed for it must have its default value. Everything else is refitted, invalid values
+included, so that scikit-learn raises its own error.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from numbers import Integral, Real
+from typing import Any
+
+from sureness._core.rows import Rows
+from sureness._engine.prefix.dense import dense_split
+from sureness._engine.prefix.protocol import PrefixScorer
+
+Check = Callable[[Any], bool]
+
+
+def _one_of(*allowed: Any) -> Check:
+    return lambda value: any(type(value) is type(one) and value == one for one in allowed)
+
+
+def _number(low: float, high: float = 1e100, kind: type = Real) -> Check:
+    return lambda value: isinstance(value, kind) and low <= value <= high  # type: ignore[operator]
+
+
+def _either(*checks: Check) -> Check:
+    return lambda value: any(check(value) for check in checks)
+
+
+_FLAG = _one_of(True, False)
+_POSITIVE = _number(1e-100)
+_SEED = _either(_one_of(None), _number(0, 2**32 - 1, Integral))
+_JOBS = _either(_one_of(None), _number(1, kind=Integral), _number(-1e9, -1, Integral))
+
+
+@dataclass(frozen=True)
+class _Path:
+    package: str
+    scorer: str  # module and class within this package, imported when first needed
+    parameters: dict[str, Check]
+    takes_weights: bool = True
+    follows_dtype: bool = True  # scikit-learn fits float32 data in float32
+    widest: float = math.inf
+    most_classes: float = math.inf
+
+
+_NEIGHBORS = _Path(
+    "sklearn.neighbors",
+    "neighbors.Neighbors",
+    {
+        "n_neighbors": _number(1, 100, Integral),
+        "weights": _one_of("uniform", "distance"),
+        "algorithm": _one_of("auto", "brute", "kd_tree", "ball_tree"),
+        "leaf_size": _number(1, kind=Integral),
+        "metric": _one_of("minkowski", "euclidean", "l2"),
+        "p": _number(2, 2),
+        "n_jobs": _JOBS,
+    },
+    takes_weights=False,
+    follows_dtype=False,
+)
+
+# Past this width, LAPACK's blocked factorisations overtake the kernels' plain ones.
+_WIDEST_COVARIANCE = 256
+
+_PATHS = {
+    "KNeighborsClassifier": _NEIGHBORS,
+    "KNeighborsRegressor": _NEIGHBORS,
+    "LinearDiscriminantAnalysis": _Path(
+        "sklearn.discriminant_analysis",
+        "discriminant.Discriminant",
+        {"store_covariance": _FLAG},
+        takes_weights=False,
+        widest=_WIDEST_COVARIANCE,
+    ),
+    "GaussianNB": _Path(
+        "sklearn.naive_bayes", "naive_bayes.NaiveBayes", {"var_smoothing": _POSITIVE}
+    ),
+    "Ridge": _Path(
+        "sklearn.linear_model",
+        "least_squares.LeastSquares",
+        {
+            "alpha": _POSITIVE,
+            "fit_intercept": _FLAG,
+            "copy_X": _FLAG,
+            "solver": _one_of("auto", "cholesky", "svd"),
+            "random_state": _SEED,
+        },
+        widest=_WIDEST_COVARIANCE,
+    ),
+    "LinearRegression": _Path(
+        "sklearn.linear_model",
+        "least_squares.LeastSquares",
+        {"fit_intercept": _FLAG, "copy_X": _FLAG, "n_jobs": _JOBS},
+        widest=_WIDEST_COVARIANCE,
+    ),
+    "SVC": _Path(
+        "sklearn.svm",
+        "svm.SupportVectors",
+        {
+            "kernel": _one_of("linear", "rbf"),
+            "C": _number(1e-6, 1e6),
+            "gamma": _either(_one_of("scale", "auto"), _POSITIVE),
+            "tol": _number(1e-6, 1e-3),
+            "cache_size": _POSITIVE,
+            "decision_function_shape": _one_of("ovr", "ovo"),
+            "random_state": _SEED,
+        },
+        follows_dtype=False,
+        most_classes=32,  # multipliers are held by pair of classes
+    ),
+}
+
+
+def fast_path(estimator: Any, pool: Rows, test: Rows) -> PrefixScorer | None:
+    """Return the fast prefix scorer for this estimator and split, or None to refit instead."""
+    kind = type(estimator)
+    path = _PATHS.get(kind.__name__)
+    if path is None or kind is not getattr(import_module(path.package), kind.__name__):
+        return None
+    for name, default in _defaults(kind).items():
+        check = path.parameters.get(name) or _one_of(default)
+        if not check(getattr(estimator, name)):
+            return None
+    if pool.weight is not None and not path.takes_weights:
+        return None
+    split = dense_split(estimator, pool, test)
+    if split is None or split.width > path.widest or split.classes > path.most_classes:
+        return None
+    if path.follows_dtype and split.loses_digits_in_float32():
+        return None
+    module, scorer = path.scorer.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), scorer)(split)
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return kind().get_params()

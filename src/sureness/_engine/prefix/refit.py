@@ -1,0 +1,57 @@
+"""The prefix scorer for any estimator: fit a fresh copy at every size."""
+
+from typing import Any
+
+from sureness._core.metrics import Metric
+from sureness._core.rows import IntArray, Rows
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.prefix.paths import fast_path
+from sureness._engine.prefix.protocol import PrefixScorer
+from sureness._engine.scoring import Fits
+
+REFIT = "refit"
+
+
+def prefix_scorer(
+    estimator: Any, pool: Rows, test: Rows, metric: Metric, fast: bool, predict: bool = False
+) -> PrefixScorer:
+    """Return a fast path where `fast` allows and one applies, else the refitting scorer.
+
+    `predict` asks for predictions even where the metric has no use for them.
+    """
+    path = fast_path(estimator, pool, test) if fast and not metric.needs_model else None
+    return path or RefitScorer(estimator, pool, test, metric, predict)
+
+
+class RefitScorer:
+    name = REFIT
+
+    def __init__(
+        self, estimator: Any, pool: Rows, test: Rows, metric: Metric, predict: bool
+    ) -> None:
+        self.estimator, self.pool, self.test = estimator, pool, test
+        self.metric, self.predict = metric, predict
+
+    def follow(self, order: IntArray, seed: int) -> "_Refits":
+        return _Refits(self, order, Fitter(self.estimator, seed=seed))
+
+
+class _Refits:
+    def __init__(self, scorer: RefitScorer, order: IntArray, fitter: Fitter) -> None:
+        self._scorer, self._order, self._fitter = scorer, order, fitter
+        # Removing stops one size past its answer, whose model the audit then needs.
+        self._last_two: dict[int, Fitted] = {}
+
+    def on_test(self, sizes: IntArray, allowed_misses: int | None = None) -> Fits:
+        return self._tried(int(sizes[0]), self._scorer.test)
+
+    def on_pool(self, size: int, rows: IntArray) -> Fits:
+        return self._tried(size, self._scorer.pool.take(rows))
+
+    def _tried(self, size: int, rows: Rows) -> Fits:
+        scorer = self._scorer
+        if size not in self._last_two:
+            if len(self._last_two) == 2:
+                del self._last_two[next(iter(self._last_two))]
+            self._last_two[size] = self._fitter.fit(scorer.pool.take(self._order[:size]))
+        return self._last_two[size].on(rows, scorer.metric, scorer.predict)

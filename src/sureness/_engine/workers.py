@@ -1,0 +1,137 @@
+"""Where tasks run: in this process, in joblib's workers, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import joblib
+from sklearn import config_context, get_config
+
+from sureness._core.checks import is_count
+from sureness._core.errors import InputError
+from sureness._core.threads import limit_threads
+from sureness._engine.caught import caught_warnings
+
+# Starting workers costs a few seconds, so "auto" waits until more work than this is in sight.
+AUTO_SECONDS = 8.0
+AUTO_TRIAL_SECONDS = 0.5
+MOST_JOBS = 1_024
+TASKS_PER_WORKER_AND_BATCH = 4
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+class Workers:
+    """Calls `function(shared, task)` for many tasks, until it is closed.
+
+    `n_jobs` is as in joblib, or "auto" for all cores once the work proves long enough. With
+    `threads`, tasks stay in this process whatever joblib's backend.
+    """
+
+    def __init__(self, n_jobs: int | str | None, threads: bool = False) -> None:
+        self._auto = isinstance(n_jobs, str) and n_jobs == "auto"
+        counted = is_count(n_jobs) and 0 < abs(int(n_jobs or 0)) <= MOST_JOBS
+        if not (n_jobs is None or self._auto or counted):
+            raise InputError(
+                f"n_jobs must be a number of workers up to {MOST_JOBS:,}, -1 for all cores, or "
+                f"'auto'; got {n_jobs!r}."
+            )
+        self._backend = "threading" if threads else None
+        self._stack = ExitStack()
+        self._parallel: joblib.Parallel | None = None
+        self._cluster = None
+        with joblib.parallel_config() as config:
+            client = getattr(config["backend"], "client", None)
+        if client is not None and n_jobs != 1 and not threads:
+            from sureness._engine.cluster import Cluster
+
+            self._cluster = Cluster(client)
+            self._stack.callback(self._cluster.close)
+            self.count = self._cluster.threads
+        else:
+            self.count = 1 if self._auto else joblib.effective_n_jobs(n_jobs)
+
+    def close(self) -> None:
+        with caught_warnings():  # joblib warns of the tasks that it cancels
+            self._stack.close()
+
+    def map(
+        self, function: Callable[[Any, Task], Outcome], shared: Any, tasks: Sequence[Task]
+    ) -> Iterator[tuple[int, Outcome]]:
+        """Yield each task's index and outcome, as they finish."""
+        call = partial(_as_at_home, function, get_config())
+        if self._cluster is not None:
+            yield from self._cluster.map(call, shared, tasks)
+            return
+        done, second_began = 0, 0.0
+        while done < len(tasks) and (self.count == 1 or len(tasks) == 1):
+            yield done, function(shared, tasks[done])
+            done += 1
+            if done == 1:  # the first task pays for imports and compiling, so it predicts nothing
+                second_began = time.perf_counter()
+            elif self._auto:
+                elapsed = time.perf_counter() - second_began
+                ahead = elapsed / (done - 1) * (len(tasks) - done)
+                if elapsed > AUTO_TRIAL_SECONDS and ahead > AUTO_SECONDS:
+                    self.count = joblib.cpu_count()
+        while done < len(tasks):
+            parallel = self._parallel = self._parallel or self._start()
+            batch = len(tasks) if self._streams else TASKS_PER_WORKER_AND_BATCH * self.count
+            indices = range(done, min(done + batch, len(tasks)))
+            outcomes = parallel(joblib.delayed(call)(shared, i, tasks[i]) for i in indices)
+            if self._streams:
+                self._stack.callback(outcomes.close)
+            # Not `yield from`, which would close the outcomes, with a warning, if left early.
+            for pair in outcomes:  # noqa: UP028
+                yield pair
+            done = indices.stop
+
+    def _start(self) -> joblib.Parallel:
+        """Return one Parallel for all the work, so that large arrays are memory-mapped once."""
+        make = partial(
+            joblib.Parallel,
+            self.count,
+            self._backend,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+        )
+        try:
+            parallel, self._streams = make(return_as="generator_unordered"), True
+        except ValueError:  # the multiprocessing backend only returns whole lists
+            parallel, self._streams = make(), False
+        return self._stack.enter_context(parallel)
+
+
+def _as_at_home(
+    function: Callable[[Any, Task], Outcome],
+    config: dict[str, Any],
+    shared: Any,
+    index: int,
+    task: Task,
+) -> tuple[int, Outcome]:
+    """Run a task under the caller's scikit-learn settings, and on one thread.
+
+    That keeps workers from fighting over cores, and keeps rounding, which can depend on BLAS's
+    thread count, the same for any number of workers.
+    """
+    with config_context(**config), limit_threads():
+        return index, function(shared, task)
+
+
+def _end_with(owner: int) -> None:
+    """Make a worker end when its owner does, which can't tell it so if it is killed."""
+
+    def watch(parent: int) -> None:
+        with suppress(ProcessLookupError):
+            while os.getppid() == parent:
+                os.kill(owner, 0)  # only asks whether it lives
+                time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix" and os.getpid() != owner:
+        threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -1,0 +1,1 @@
+"""`forecast`: what more rows would bring."""

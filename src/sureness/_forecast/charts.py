@@ -1,0 +1,122 @@
+"""The forecast with its band, and how reliably the draws met the target."""
+
+import numpy as np
+
+from sureness._core.text import counted, figure
+from sureness._drawing import marks
+from sureness._drawing.chart import Chart, NothingToDraw, Spec
+from sureness._drawing.colours import BLUE, GREEN, INK, MUTED, RED, translucent
+from sureness._drawing.figures import Figures, drawings_of
+from sureness._drawing.limits import MOST_RUNS, evenly, score_limits
+from sureness._forecast.result import ForecastResult
+
+# Past either end of the rows' axis, so that the last marker shows whole.
+ROOM = 1.2
+
+
+def figures(result: ForecastResult) -> Figures:
+    return Figures(drawings_of(result, forecast, reliability))
+
+
+def forecast(result: ForecastResult) -> Chart:
+    band, curve, pool = result.band, result.curve, result.pool_rows
+    needed = result.rows_needed
+    wanted = [result.gain.rows, *(prediction.rows for prediction in result.predictions)]
+    wanted += [] if needed is None else [needed.high or result.horizon_rows]
+    # One point more, so that the band runs up to the furthest size asked for.
+    shown = np.arange(len(band.sizes)) <= np.searchsorted(band.sizes, max(wanted))
+    inside, beyond = shown & (band.sizes <= pool), shown & (band.sizes >= pool)
+    span = curve.sizes[0], band.sizes[shown][-1]
+    draws = [result.draws[i] for i in evenly(len(result.draws), MOST_RUNS)]
+    sizes = marks.joined(draw.sizes for draw in draws)
+    scores = marks.joined(draw.scores for draw in draws)
+
+    def expected(part: np.ndarray, label: str, dash: str) -> Spec:
+        hover = [
+            f"{counted(size, 'row')}: {figure(score)} ({figure(low)} to {figure(high)})"
+            for size, score, low, high in zip(
+                band.sizes[part], band.score[part], band.low[part], band.high[part], strict=True
+            )
+        ]
+        return marks.line(band.sizes[part], band.score[part], label, BLUE, dash=dash, hover=hover)
+
+    traces = [
+        marks.line(sizes, scores, "Each draw", translucent(MUTED, 0.22), width=1),
+        marks.band(band.sizes[shown], band.low[shown], band.high[shown], "90% interval", BLUE),
+        expected(inside, "Expected", "solid") | {"showlegend": False},
+        expected(beyond, "Forecast", "dash"),
+        marks.dots(curve.sizes, curve.scores, "Measured mean", BLUE, hover=marks.ROWS_AND_SCORE),
+        *([] if result.threshold is None else [marks.level(span, result.threshold, "Target")]),
+        *_answers(result),
+    ]
+    limits = score_limits(scores, (result.threshold, band.high[beyond].max()))
+    x_axis = marks.rows_axis(*span, log=True)
+    if x_axis.get("type") == "log":
+        x_axis["range"] = np.log10([span[0] / ROOM, ROOM * span[1]])
+    past = {"type": "rect", "x0": pool, "x1": ROOM * span[1], "yref": "paper", "y0": 0, "y1": 1}
+    shade = {"layer": "below", "fillcolor": translucent(MUTED, 0.06), "line": {"width": 0}}
+    return Chart(
+        title="The learning curve and its forecast",
+        caption=(
+            f"Scores are measured up to {counted(pool, 'row')} and forecast in the grey area. The "
+            "band is for the expected score; a single draw can fall outside it."
+        ),
+        note=marks.sampled(len(draws), len(result.draws), "draws") + marks.cut_off(limits),
+        traces=traces,
+        layout={
+            "xaxis": x_axis,
+            "yaxis": marks.score_axis(result.scoring, "test rows", limits),
+            "shapes": [past | shade],
+        },
+        height=460,
+        wide=True,
+    )
+
+
+def _answers(result: ForecastResult) -> list[Spec]:
+    traces = []
+    if asked := result.predictions:
+        error = marks.error_bars([(p.low, p.score, p.high) for p in asked], INK)
+        hover = [
+            f"{counted(p.rows, 'row')}: {figure(p.score)} ({figure(p.low)} to {figure(p.high)})"
+            for p in asked
+        ]
+        x, y = [p.rows for p in asked], [p.score for p in asked]
+        style: Spec = {"symbol": "square", "error_y": error, "hover": hover}
+        traces.append(marks.dots(x, y, "In the table", INK, **style))
+    if (needed := result.rows_needed) is not None:
+        reach = (needed.low, needed.estimate, needed.high or result.horizon_rows)
+        high = f"more than {result.horizon_rows:,}" if needed.high is None else f"{needed.high:,}"
+        hover = [f"{counted(needed.estimate, 'row')} ({needed.low:,} to {high})"]
+        style = {"symbol": "diamond", "size": 13, "hover": hover}
+        style["error_x"] = marks.error_bars([reach], RED) | {"width": 6 if needed.high else 0}
+        traces.append(
+            marks.dots([needed.estimate], [result.threshold], "Rows needed", RED, **style)
+        )
+    return traces
+
+
+def reliability(result: ForecastResult) -> Chart:
+    sizes, shares = result.curve.sizes, result.curve.shares
+    if shares is None:
+        raise NothingToDraw("Reliability needs a forecast with a target.")
+    if not shares.any():
+        raise NothingToDraw("No draw met the target, so there is no reliability to draw.")
+    asked = f"Asked for {result.reliability * 100:g}%"
+    hover = "%{x:,} rows: %{y:.0%} of draws"
+    traces = [
+        marks.line(sizes, shares, "Met the target", BLUE, hover=hover) | {"mode": "lines+markers"},
+        marks.line(sizes[[0, -1]], [result.reliability] * 2, asked, INK, width=1.5, dash="dash"),
+    ]
+    if (rows := result.reliable_rows) is not None:
+        label, share = f"Reliable from {counted(rows, 'row')}", shares[sizes.searchsorted(rows)]
+        traces.append(marks.dots([rows], [share], label, GREEN, symbol="diamond", size=14))
+    return Chart(
+        title="How reliably each size meets the target",
+        caption="The share of draws that met the target on their test rows, at each measured size.",
+        traces=traces,
+        layout={
+            "xaxis": marks.rows_axis(sizes[0], sizes[-1], log=True),
+            "yaxis": marks.share_axis("Share of draws"),
+        },
+    )

@@ -1,0 +1,173 @@
+"""The result of `forecast`."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.result import Result
+
+Outlook = Literal["helps", "unlikely-to-help", "cannot-tell"]
+TargetOutlook = Literal["reached", "reachable", "unlikely", "cannot-tell"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Draw:
+    """One measured curve: the test scores of growing prefixes of one order of one split's pool.
+
+    `sizes` are the true ones, which differ between draws where groups are added whole. A failed
+    fit scores NaN. `passes` says where the target held, and is None without a target.
+    """
+
+    split: int
+    sizes: np.ndarray
+    scores: np.ndarray
+    passes: np.ndarray | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeanCurve:
+    """The draws' mean score on their common grid, and the share of them that meets the target."""
+
+    sizes: np.ndarray
+    scores: np.ndarray
+    shares: np.ndarray | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Band:
+    """The expected score and its 90% interval, on a dense grid inside and beyond the data."""
+
+    sizes: np.ndarray
+    score: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    """A figure for `rows` training rows, with its 90% interval."""
+
+    rows: int
+    score: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowsNeeded:
+    """Where the expected score reaches the target, with the 90% interval of that size.
+
+    `high` is None where the interval runs past the horizon: the target may be out of reach.
+    """
+
+    estimate: int
+    low: int
+    high: int | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ForecastResult(Result):
+    """Whether more rows would help one model, and how much.
+
+    Attributes
+    ----------
+    outlook : {"helps", "unlikely-to-help", "cannot-tell"}
+        Whether the interval of `gain` lies above `negligible_gain`, below it, or across it.
+    gain : Prediction
+        How much the score rises from `pool_rows` to `gain.rows`, ten times the data's rows.
+    predictions : tuple of Prediction
+        The expected score at each size in `at`.
+    target_outlook : {"reached", "reachable", "unlikely", "cannot-tell"} or None
+        Whether the score's interval clears the target with `pool_rows`, clears it by
+        `horizon_rows`, stays below it that far, or none of these. None, like `threshold` and
+        `rows_needed`, unless the target is a score or a margin.
+    threshold : float or None
+        The target as a score.
+    rows_needed : RowsNeeded or None
+        Where the expected score reaches the target; None if it doesn't by `horizon_rows`.
+    reliable_rows : int or None
+        The measured size from which at least the share `reliability` of draws meets the target.
+    baseline_score : float or None
+        The score of guessing without the features. `learning` says whether the model beats it.
+    training_score : float or None
+        The score with `pool_rows` on the training rows themselves: no measure of quality, but a
+        hint of the room that is left.
+    tested_rows : int
+        How many different rows were test rows in some split. `test_error` is the standard error
+        that their limited number gives `full_score`.
+    interrupted : bool
+        Whether Ctrl-C ended the work, leaving only the curves that were finished.
+    """
+
+    kind: ClassVar[str] = "forecast"
+
+    model: str
+    scoring: str
+    outlook: Outlook
+    gain: Prediction
+    negligible_gain: float
+    predictions: tuple[Prediction, ...]
+    target: float | str | None
+    target_words: str | None
+    threshold: float | None
+    target_outlook: TargetOutlook | None
+    rows_needed: RowsNeeded | None
+    horizon_rows: int
+    reliability: float
+    reliable_rows: int | None
+    baseline_score: float | None
+    training_score: float | None
+    learning: bool
+    draws: tuple[Draw, ...]
+    curve: MeanCurve
+    band: Band
+    tested_rows: int
+    test_error: float
+    sampling: str
+    seed: int
+    path: str
+    interrupted: bool = False
+
+    @property
+    def pool_rows(self) -> int:
+        """The largest size that every draw measured. Past it, the band is a forecast."""
+        return int(self.curve.sizes[-1])
+
+    @property
+    def full_score(self) -> float:
+        """The mean test score with `pool_rows` training rows."""
+        return float(self.curve.scores[-1])
+
+    @property
+    def fits(self) -> int:
+        """The number of models fitted."""
+        return sum(len(draw.sizes) for draw in self.draws)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the band, with the measured mean and passing share at the sizes that have them."""
+        band, curve = self.band, self.curve
+        frame = pd.DataFrame(
+            {"rows": band.sizes, "score": band.score, "low": band.low, "high": band.high}
+        )
+        for name, values in (("measured", curve.scores), ("share_meeting_target", curve.shares)):
+            if values is not None:
+                frame[name] = frame["rows"].map(pd.Series(values, curve.sizes))
+        return frame
+
+    def _files(self) -> dict[str, pd.DataFrame | str]:
+        draws = [
+            pd.DataFrame({"draw": i, "split": draw.split, "rows": draw.sizes, "score": draw.scores})
+            for i, draw in enumerate(self.draws)
+        ]
+        return {"forecast.csv": self.to_frame(), "draws.csv": pd.concat(draws, ignore_index=True)}
+
+    def _answer(self) -> dict[str, Any]:
+        names = (
+            "model scoring outlook gain negligible_gain predictions target target_words threshold "
+            "target_outlook rows_needed horizon_rows reliability reliable_rows pool_rows "
+            "full_score baseline_score training_score learning tested_rows test_error sampling "
+            "seed path fits curve interrupted"
+        )
+        return self._attributes(names)

@@ -1,0 +1,1 @@
+"""From files to a table, and from a table to the numbers that a model takes."""

@@ -1,0 +1,226 @@
+"""From a table's columns to the dense numbers that a model takes: impute, one-hot, scale."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from sureness._core.checks import check_choice
+from sureness._core.containers import aligned, as_pandas
+from sureness._core.errors import InputError
+from sureness._core.rows import Array, IntArray
+
+SCALES = ("minmax", "standard", "none")
+MOST_LEVELS = 100
+_MOST_ONE_HOT_CELLS = 2**28  # 2 GB of float64
+_BLOCK_CELLS = 2**21
+
+
+def make_preprocessor(X: Any, scale: str = "minmax") -> "TableEncoder | None":
+    """Return an unfitted transformer for features like `X`, or None if they need none.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": [20, None, 40], "town": pd.Categorical(["a", "b", "a"])})
+    >>> make_preprocessor(X, "minmax").fit_transform(X)
+    array([[0. , 1. , 0. ],
+           [0.5, 0. , 1. ],
+           [1. , 1. , 0. ]])
+    """
+    check_choice("scale", scale, SCALES)
+    # Floats always get an encoder: test rows may lack values even where `X` has them all.
+    if scale == "none" and isinstance(X, np.ndarray) and X.dtype.kind in "biu":
+        return None
+    return TableEncoder(scale=scale, most_levels=most_levels(X))
+
+
+def most_levels(X: Any) -> int:
+    """Return how many categories of one column get an output column each."""
+    X = as_pandas(X)
+    kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
+    sizes = [len(kind.categories) for kind in kinds if isinstance(kind, pd.CategoricalDtype)]
+    most = MOST_LEVELS
+    while most > 10 and sum(len(X) * min(size, most) for size in sizes) > _MOST_ONE_HOT_CELLS:
+        most -= 1
+    return most
+
+
+class _Levels:
+    """The output columns of one categorical column, as the fitted rows define them."""
+
+    def __init__(self, column: pd.Categorical, most: int) -> None:
+        self.categories = column.categories
+        missing = len(self.categories)
+        counts = np.bincount(np.where(column.codes < 0, missing, column.codes))
+        kept = seen = np.flatnonzero(counts)
+        if len(seen) > most:
+            commonest = np.argsort(-counts, kind="stable")[:most]
+            kept = np.sort(commonest[counts[commonest] > 1])
+        self.kept = kept
+        self.has_other = len(kept) < len(seen)
+        self.width = len(kept) + self.has_other
+        # Slots: one for each category, one for an unknown one, and the last for code -1, missing.
+        self.slots = np.full(missing + 2, len(kept) if self.has_other else -1)
+        self.slots[np.where(kept == missing, -1, kept)] = np.arange(len(kept))
+
+    def outputs(self, column: pd.Categorical) -> IntArray:
+        """Return each row's output column, or -1 where it has none."""
+        if column.categories is self.categories:
+            return self.slots[column.codes]
+        known = self.categories.get_indexer(column.categories)
+        known = np.append(np.where(known < 0, len(self.categories), known), -1)
+        return self.slots[known[column.codes]]
+
+    def names(self) -> list[str]:
+        spelled = [*map(str, self.categories), "(missing)"]
+        return [spelled[code] for code in self.kept] + ["(other)"] * self.has_other
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Impute, one-hot encode and scale in one quick step that never looks at labels.
+
+    A missing number becomes the median, and a missing category is a category. A category that the
+    fitted rows lack is all zeros. One-hot columns stay 0 or 1, and outputs keep the input's order.
+
+    Parameters
+    ----------
+    scale
+        ``"minmax"``, ``"standard"`` or ``"none"``, for the numeric columns.
+    most_levels
+        A column with more categories keeps the commonest that occur twice or more; the rest, and
+        unseen ones, share one ``(other)`` column.
+
+    Attributes
+    ----------
+    numeric_outputs_
+        Which output columns are numeric.
+    offset_, scale_
+        A numeric output is ``(value - offset_) / scale_``.
+    """
+
+    def __init__(self, *, scale: str = "minmax", most_levels: int = MOST_LEVELS) -> None:
+        self.scale = scale
+        self.most_levels = most_levels
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn medians, categories and scales from `X`; `y` is ignored."""
+        X = as_pandas(X)
+        is_frame = isinstance(X, pd.DataFrame)
+        self.n_features_in_ = np.shape(X)[1]
+        self._names = X.columns if is_frame else None
+        self._levels = {
+            place: _Levels(_categorical(X, place), self.most_levels)
+            for place, kind in enumerate(X.dtypes if is_frame else ())
+            if kind.kind not in "biuf"
+        }
+        widths = np.ones(self.n_features_in_, dtype=np.intp)
+        is_numeric = np.ones(self.n_features_in_, dtype=bool)
+        for place, levels in self._levels.items():
+            widths[place], is_numeric[place] = levels.width, False
+        self._numeric = np.flatnonzero(is_numeric)
+        self._starts = np.concatenate([[0], np.cumsum(widths)])
+        self.numeric_outputs_ = self._starts[self._numeric]
+        X = X if is_frame else np.asarray(X)
+        self._dtype = np.dtype(np.float64) if is_frame else np.result_type(X.dtype, np.float32)
+        learned = np.empty((3, len(self._numeric)), dtype=self._dtype)
+        for columns in _blocks(len(self._numeric), len(X)):
+            learned[:, columns] = _learn(_numbers(X, self._numeric[columns]), self.scale)
+        self._fill, self.offset_, self.scale_ = learned
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Return a new dense, C-contiguous float array. Between frames, columns go by name."""
+        self._check_fitted()
+        X = as_pandas(X)
+        if not isinstance(X, pd.DataFrame):
+            X = np.asarray(X)
+        elif self._names is not None and not X.columns.equals(self._names):
+            X = aligned(X, pd.DataFrame(columns=self._names))
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(f"X must have {self.n_features_in_} columns; got {X.shape[1]}.")
+        encoded = np.zeros((len(X), self._starts[-1]), dtype=self._dtype)
+        for block in _blocks(len(X), len(self._numeric)):
+            given = _numbers(getattr(X, "iloc", X)[block], self._numeric)
+            numbers = np.empty(given.shape, self._dtype) if self._levels else encoded[block]
+            numbers[:] = given
+            if given.dtype.kind not in "biu":
+                np.copyto(numbers, self._fill, where=np.isnan(numbers))
+            if self.scale != "none":
+                numbers -= self.offset_
+                numbers /= self.scale_
+            if self._levels:
+                encoded[block, self.numeric_outputs_] = numbers
+        for place, levels in self._levels.items():
+            outputs = levels.outputs(_categorical(X, place))
+            rows = np.flatnonzero(outputs >= 0)
+            encoded[rows, self._starts[place] + outputs[rows]] = 1
+        return encoded
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return names such as ``age`` and ``town=Leeds``; an array's columns are ``x0``, ..."""
+        self._check_fitted()
+        given = self._names if input_features is None else input_features
+        if given is None:
+            given = [f"x{place}" for place in range(self.n_features_in_)]
+        names: list[str] = []
+        for place, name in enumerate(given):
+            if place in self._levels:
+                names += [f"{name}={level}" for level in self._levels[place].names()]
+            else:
+                names.append(str(name))
+        return np.array(names, dtype=object)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "scale_"):
+            raise NotFittedError("This TableEncoder is not fitted yet.")
+
+
+def _blocks(length: int, across: int) -> Iterator[slice]:
+    """Cut rows or columns into blocks, so that a large table is never copied whole."""
+    step = max(1, _BLOCK_CELLS // max(1, across))
+    return (slice(start, start + step) for start in range(0, length, step))
+
+
+def _numbers(X: Any, columns: IntArray) -> Array:
+    """Return these ascending columns, without a copy where that is possible."""
+    is_run = len(columns) > 0 and columns[-1] - columns[0] == len(columns) - 1
+    chosen = slice(columns[0], columns[-1] + 1) if is_run else columns
+    if not isinstance(X, pd.DataFrame):
+        return X[:, chosen]
+    part = X if len(columns) == X.shape[1] else X.iloc[:, chosen]
+    return part.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _learn(numbers: Array, scale: str) -> tuple[Array, Array, Array]:
+    """Return each column's filling, offset and scale."""
+    fill, offset, spread = np.zeros((3, numbers.shape[1]))
+    if numbers.dtype.kind == "f":
+        fill = _medians(numbers)
+        missing = np.isnan(numbers)
+        if missing.any():
+            numbers = np.where(missing, fill, numbers)
+    if scale != "none":
+        offset = numbers.min(axis=0).astype(np.float64)
+        spread = numbers.max(axis=0) - offset
+    if scale == "standard":  # a constant's mean and deviation would hold rounding errors
+        offset = np.where(spread == 0, offset, numbers.mean(axis=0, dtype=np.float64))
+        spread = np.where(spread == 0, 0, numbers.std(axis=0, dtype=np.float64))
+    return fill, offset, np.where(spread == 0, 1, spread)
+
+
+def _categorical(X: pd.DataFrame, place: int) -> pd.Categorical:
+    values = X.iloc[:, place].array
+    return values if isinstance(values, pd.Categorical) else pd.Categorical(values)
+
+
+def _medians(numbers: Array) -> Array:
+    """Return each column's median, or 0 for an empty one; `np.nanmedian` is far slower."""
+    ordered = np.array(numbers.T, order="C")
+    ordered.sort(axis=1)  # NaN goes last
+    known = np.count_nonzero(~np.isnan(ordered), axis=1)
+    columns = np.arange(len(ordered))
+    middle = ordered[columns, (known - 1) // 2] / 2 + ordered[columns, known // 2] / 2
+    return np.where(known > 0, middle, 0)

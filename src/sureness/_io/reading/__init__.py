@@ -1,0 +1,140 @@
+"""The one reader behind every verb.
+
+A file becomes a `Table` in three steps. Its format gives a `Sheet` of cells (`delimited`,
+`workbook`, `parquet`, `weka`, `bundled`). Where that is a bare grid, `layout` finds the table in
+it. Then `assemble` decides what each column means. NPZ has no columns, and takes a short cut
+(`arrays`). Whatever is guessed on the way goes into the table's notes, with the option for it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from sureness._core.checks import check_choice
+from sureness._core.errors import InputError, refusal
+from sureness._core.labels import TASKS, Task
+from sureness._io.reading.arrays import read_arrays
+from sureness._io.reading.assemble import assemble
+from sureness._io.reading.formats import open_source, read_sheet
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.remarks import Remarks
+from sureness._io.reading.source import Content
+from sureness._io.table import Table
+
+
+def read_table(
+    source: str | Path,
+    *,
+    label: str | None = None,
+    test: str | Path | None = None,
+    task: Task | None = None,
+    drop: Sequence[str] = (),
+    groups: str | None = None,
+    sample_weight: str | None = None,
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    sheet: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    missing: Sequence[str] | None = None,
+    features_required: bool = True,
+    keep_originals: bool = True,
+) -> Table:
+    """Read a file as the command line does. An option left at None is guessed.
+
+    No Python warning is issued: the guesses are in `Table.notes`, the doubts in `Table.warnings`.
+
+    Parameters
+    ----------
+    source
+        A file (CSV or other text, Excel, ODS, Parquet, ARFF, NPZ), ``"-"`` for standard input, or
+        a bundled set: iris, wine, digits, breast-cancer, diabetes.
+    label, groups, sample_weight
+        A column, by name in any letter case, or by number from 1 as text: ``"3"``.
+    test
+        A file of test rows with the same columns, in any order.
+    task
+        ``"classification"`` or ``"regression"``.
+    drop, categorical, numeric
+        Columns to leave out, or to read as that type.
+    sheet
+        A workbook's sheet, by name or number.
+    header
+        The number of the row that names the columns, or 0 for none.
+    separator, decimal, encoding
+        How a text file is written.
+    missing
+        The spellings of a missing value, instead of the usual ones.
+    features_required
+        If False, a file may hold the label alone, and `X` then has no columns.
+    keep_originals
+        If False, the file's own cells are freed, and `Table.original_rows` can't be used.
+
+    Raises
+    ------
+    InputError
+        If the file can't be used. The message names the cause.
+
+    Examples
+    --------
+    >>> table = read_table("iris", drop=["1", "2"])
+    >>> table.X.shape, table.y.iloc[0], table.task
+    ((150, 2), 'setosa', 'classification')
+    """
+    if task is not None:
+        check_choice("task", task, TASKS)
+    if decimal is not None:
+        check_choice("decimal", decimal, ("point", "comma"))
+    if header is not None and header < 0:
+        raise refusal("`--header|header` must be a row's number, or 0 for none; got {n}.", n=header)
+    if source == test == "-":
+        raise refusal("Standard input can be the data or `--test|the test file`, but not both.")
+    hints = Hints(
+        label=label,
+        task=task,
+        drop=_several(drop),
+        groups=groups,
+        sample_weight=sample_weight,
+        categorical=_several(categorical),
+        numeric=_several(numeric),
+        sheet=sheet,
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        missing=None if missing is None else _several(missing),
+        features_required=features_required,
+    )
+    try:
+        table = _read(str(source), None if test is None else str(test), hints)
+    except MemoryError:
+        raise InputError(f"{str(source)!r} doesn't fit in the memory that is free.") from None
+    table = table if keep_originals else replace(table, originals=None)
+    pa.default_memory_pool().release_unused()
+    return table
+
+
+def _read(source: str, test: str | None, hints: Hints) -> Table:
+    remarks = Remarks()
+    content = open_source(source)
+    test_content = None if test is None else open_source(test)
+    if content == test_content:
+        again = "`--test|The test file` is the training data again, so every score is inflated."
+        remarks.warn("test-is-training-data", again)
+    if isinstance(content, Content) and content.format == "npz":
+        if isinstance(test_content, str) or (test_content and test_content.format != "npz"):
+            raise refusal("With NPZ data, `--test|the test file` must be NPZ too.")
+        return read_arrays(content, test_content, hints, remarks)
+    train = read_sheet(content, hints, remarks)
+    tested = None if test_content is None else read_sheet(test_content, hints, remarks, like=train)
+    del content, test_content  # the bytes of a large file are worth freeing early
+    return assemble(train, tested, hints, remarks)
+
+
+def _several(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,0 +1,86 @@
+"""What a cell's text says, short of its value: that it is missing, an error, or a date."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sureness._core.rows import BoolArray, IntArray
+from sureness._io.reading.sheet import Cells, joined
+
+MISSING: tuple[str, ...] = ("", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "#N/A")
+MISSING += ("<NA>", "\\N", "NaN", "nan", "NAN", "NaT", "NULL", "Null", "null", "(null)")
+# Among words, these may well be categories: "none" for a treatment, "-" beside "+".
+MISSING_NUMBER: tuple[str, ...] = ("-", "--", "---", "\u2013", "\u2014", ".", "nil")
+MISSING_NUMBER += ("None", "none", "NONE", "Missing", "missing", "MISSING")
+
+ERROR = r"^(#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|Err:\d{3})$"
+TOTAL = (
+    r"(?i)^((grand |sub-?)?total(s|e|es)?|sum(me|ma)?|gesamt(summe|ergebnis)?|totaal"
+    r"|итого|合计|合計)( \(.*\))?[:.]?$"
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
+    r"(19|20)\d\d[-/](0[1-9]|1[0-2])",
+    rf"\d\d?\.?[- ]{_MONTH}\.?[- ]\d{{2,4}}",
+    rf"{_MONTH}\.? (\d\d?,? )?\d{{4}}",
+)
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
+DATE = rf"(?i)^(({'|'.join(_DAYS)})(,?[ t]{_TIME})?|\d\d?:\d\d:\d\d)$"
+_PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+def trimmed(cells: Cells) -> Cells:
+    """Remove the spaces around cells."""
+    return pc.utf8_trim(cells, _PADDING)
+
+
+def cleaned(cells: Cells) -> Cells:
+    """Trim cells, and remove single quotes around them or a spreadsheet's guard before them."""
+    cells = trimmed(cells)
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = trimmed(
+            pc.replace_substring_regex(cells, r"(?s)^'(.*)'$|^'(\s*[-=+@].*)$", r"\1\2")
+        )
+    return cells
+
+
+def matching(cells: Cells, pattern: str) -> BoolArray:
+    """Tell which cells hold a match."""
+    return _flags(pc.match_substring_regex(cells, pattern))
+
+
+def among(cells: Cells, texts: Sequence[str]) -> BoolArray:
+    """Tell which cells are one of `texts`."""
+    return _flags(pc.is_in(cells, pa.array(texts, pa.string())))
+
+
+def _flags(truths: Cells) -> BoolArray:
+    return truths.to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """A column as its distinct cleaned `values`, so that each is examined once.
+
+    `codes` says which value each row has, and `counts` how many rows have each value.
+    """
+
+    values: Cells
+    codes: IntArray
+    counts: IntArray
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Distinct":
+        if not pa.types.is_string(cells.type):
+            cells = pc.fill_null(cells.cast(pa.string()), "")
+        raw = joined(cells.dictionary_encode())
+        values, codes = cleaned(raw.dictionary), raw.indices.to_numpy()
+        if not values.equals(raw.dictionary):
+            clean = values.dictionary_encode()
+            values, codes = clean.dictionary, clean.indices.take(raw.indices).to_numpy()
+        return cls(values, codes, np.bincount(codes, minlength=len(values)))

@@ -1,0 +1,85 @@
+"""Which column is the label, which are features, and where the test file has them."""
+
+from dataclasses import dataclass, replace
+
+from sureness._core.errors import InputError, refusal
+from sureness._core.notices import Notice
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.layout import is_blank
+from sureness._io.reading.names import LABEL_NAMES, find_name, find_names, folded
+from sureness._io.reading.remarks import phrase, quoted, some
+from sureness._io.reading.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The places of the columns with each role. `why` explains a guessed label."""
+
+    label: int
+    why: Notice
+    features: list[int]
+    groups: int | None
+    weight: int | None
+    categorical: set[int]
+    numeric: set[int]
+
+
+def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
+    """Resolve the user's column names, and guess the label if they gave none."""
+    names = sheet.names
+    label, groups, weight = (
+        None if (wanted := getattr(hints, keyword)) is None else find_name(wanted, names, keyword)
+        for keyword in ("label", "groups", "sample_weight")
+    )
+    dropped = find_names(hints.drop, names, "drop")
+    categorical = find_names(hints.categorical, names, "categorical")
+    numeric = find_names(hints.numeric, names, "numeric")
+    if categorical & numeric:
+        both = some(names[place] for place in sorted(categorical & numeric))
+        raise refusal("`--categorical` and `--numeric` both name {both}.", both=both)
+    taken = dropped | {groups, weight}
+    if label is not None and label in taken:
+        clash = "The label {label} can't also be in `--drop`, `--groups` or `--sample-weight`."
+        raise refusal(clash, label=quoted(names[label]))
+    free = [place for place in range(len(names)) if place not in taken]
+    label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
+    features = [place for place in free if place != label]
+    return Roles(label, why, features, groups, weight, categorical, numeric)
+
+
+def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:
+    named = [place for place in free if sheet.columns[place].name.lower() in LABEL_NAMES]
+    if len(named) > 1:
+        among = some(sheet.columns[place].name for place in named)
+        return named[-1], phrase(", the last of {among}[ (`--label`)]", among=among)
+    if named:
+        return named[0], phrase(", by its name[ (`--label`)]")
+    for place in reversed(free):
+        column = sheet.columns[place]
+        if not (column.is_text and is_blank(column)):
+            return place, phrase(", the last column[ (`--label`)]")
+    raise InputError(f"{sheet.source} has no column left to be the label.")
+
+
+def aligned(test: Sheet, train: Sheet, needed: list[int]) -> Sheet:
+    """Return the test sheet with the `needed` columns of the training sheet, in that order."""
+    wanted = [train.columns[place].name for place in needed]
+    if "absent" in (train.header, test.header):
+        if len(test.columns) != len(train.columns):
+            raise InputError(
+                f"{test.source} has {len(test.columns):,} columns and {train.source} has "
+                f"{len(train.columns):,}. Without a header in both, they must be the same."
+            )
+        found = [test.columns[place] for place in needed]
+    else:
+        exact = {column.name: column for column in test.columns}
+        alike = {folded(column.name): column for column in test.columns}
+        absent = [name for name in wanted if folded(name) not in alike]
+        if absent:
+            raise InputError(
+                f"{test.source} lacks {some(absent, 8)}, which {train.source} has. "
+                f"Its columns are {some(test.names, 8)}."
+            )
+        found = [exact.get(name) or alike[folded(name)] for name in wanted]
+    columns = [replace(column, name=name) for column, name in zip(found, wanted, strict=True)]
+    return replace(test, columns=columns)

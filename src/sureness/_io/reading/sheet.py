@@ -1,0 +1,105 @@
+"""Cells in columns, as every format hands them over."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sureness._core.notices import Notice
+from sureness._core.rows import IntArray
+
+Cells = Any  # an Arrow array, chunked or not
+
+
+@dataclass(frozen=True)
+class SheetColumn:
+    """Cells as the file has them: text, or numbers where the format stores them as such.
+
+    `declared` is what the format says of text: that it spells categories, or that its numbers
+    were stored as numbers and so have a decimal point.
+    """
+
+    cells: Cells
+    name: str = ""
+    declared: Literal["categories", "point"] | None = None
+
+    @cached_property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.cells.type)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns of one length.
+
+    Attributes
+    ----------
+    rows
+        Each row's number, as the user would find it.
+    form
+        What was guessed of the format and layout, with the options that override it.
+    header
+        ``"unknown"`` while titles, header and data are still one grid of text. Then ``"named"``,
+        or ``"absent"`` if the reader had to make names up.
+    separator, lengths
+        For a text file, its separator and how many cells each row has.
+    hides_errors
+        Whether a formula's error looks like an empty cell.
+    """
+
+    source: str
+    columns: list[SheetColumn]
+    rows: IntArray
+    form: Notice | None = None
+    header: Literal["unknown", "named", "absent"] = "unknown"
+    separator: str | None = None
+    lengths: IntArray | None = None
+    hides_errors: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, positions: IntArray) -> Self:
+        """Return the rows at these ascending positions; a run of rows is not copied."""
+        if len(positions) == len(self.rows):
+            return self
+        is_run = len(positions) > 0 and positions[-1] - positions[0] == len(positions) - 1
+        chosen = None if is_run else pa.array(positions)
+        cut = slice(positions[0], positions[-1] + 1) if is_run else None
+        columns = [
+            SheetColumn(old.cells[cut] if cut else old.cells.take(chosen), old.name, old.declared)
+            for old in self.columns
+        ]
+        lengths = None if self.lengths is None else self.lengths[positions]
+        return replace(self, columns=columns, rows=self.rows[positions], lengths=lengths)
+
+    def to_frame(self, positions: IntArray) -> pd.DataFrame:
+        """Return these rows untouched, indexed by row number."""
+        chosen = pa.array(np.arange(len(self.rows))[positions])
+        table = pa.table([column.cells.take(chosen) for column in self.columns], names=self.names)
+        frame = table.to_pandas(integer_object_nulls=True)
+        return frame.set_axis(pd.Index(self.rows[positions], name="row"))
+
+
+def joined(cells: Cells) -> Cells:
+    """Return cells as one array."""
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def stacked(columns: list[SheetColumn], positions: IntArray) -> Cells:
+    """Return the text cells of these rows in one array, column after column."""
+    # Taking joins all of a column's chunks first, so each cluster of rows is cut out before.
+    clusters = np.split(positions, np.flatnonzero(np.diff(positions) > 5000) + 1)
+    cuts = [(slice(rows[0], rows[-1] + 1), pa.array(rows - rows[0])) for rows in clusters]
+    return pa.concat_arrays(
+        [joined(column.cells[cut].take(rows)) for column in columns for cut, rows in cuts]
+    )
+
+
+def spread(length: int, most: int) -> IntArray:
+    """Return up to `most` ascending positions, spread evenly over `length` rows."""
+    return np.linspace(0, length - 1, min(length, most)).astype(np.intp)

@@ -1,0 +1,87 @@
+"""A file as the verbs see it: features, a label, and an account of how it was understood."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.errors import InputError
+from sureness._core.labels import Task
+from sureness._core.notices import Notice
+from sureness._core.rows import Array, FloatArray, IntArray
+
+Features: TypeAlias = pd.DataFrame | Array
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Table:
+    """What `read_table` made of a file. Print it to see what was guessed, and what looks wrong.
+
+    Attributes
+    ----------
+    source
+        The file's name, or the bundled set's.
+    X
+        A frame in the file's names and units, with float64 columns (NaN for missing) and
+        ``category`` columns of text, indexed by each row's number in an editor or spreadsheet.
+        Parquet, NPZ and bundled sets count rows from 0. For NPZ, a 2-D array of the file's type.
+    y
+        The label, named and indexed likewise: classes as written, or floats for regression.
+    task
+        ``"classification"`` or ``"regression"``.
+    test
+        ``(X_test, y_test)`` with the same columns, categories and label spellings, or None.
+    groups, sample_weight, test_weight
+        One value for each row of `X` (or of ``X_test``), or None.
+    reading_notices, warning_notices
+        `notes` and `warnings` as objects, each with a ``code`` to filter by.
+    """
+
+    source: str
+    X: Features
+    y: pd.Series
+    task: Task
+    test: tuple[Features, pd.Series] | None = None
+    groups: Array | None = None
+    sample_weight: FloatArray | None = None
+    test_weight: FloatArray | None = None
+    reading_notices: tuple[Notice, ...] = ()
+    warning_notices: tuple[Notice, ...] = ()
+    originals: Callable[[IntArray], pd.DataFrame] | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the file was understood: each guess, with the keyword that overrides it."""
+        return tuple(map(str, self.reading_notices))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What looks wrong in the file, and what was done about it."""
+        return tuple(map(str, self.warning_notices))
+
+    @property
+    def preprocess(self) -> Any:
+        """The command line's transformer, unfitted, to pass to a verb as ``preprocess``."""
+        from sureness._io.encoding import make_preprocessor  # scikit-learn is slow to import
+
+        return make_preprocessor(self.X)
+
+    @property
+    def weighted_test(self) -> tuple[Features, pd.Series, FloatArray | None] | None:
+        """The test rows with their weights, as the verbs take them in `test`."""
+        return None if self.test is None else (*self.test, self.test_weight)
+
+    def original_rows(self, positions: Sequence[int] | IntArray) -> pd.DataFrame:
+        """Return these rows of `X` as the file has them, indexed by row number.
+
+        Every column is there, in the file's order, with the label and the dropped ones. Cells of
+        a text file come back as text, so ``007`` and ``1,50`` are not respelled.
+        """
+        if self.originals is None:
+            raise InputError("original_rows needs a table read with keep_originals=True.")
+        return self.originals(np.asarray(positions, dtype=np.intp))
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.notes, *(f"Warning: {text}" for text in self.warnings)])

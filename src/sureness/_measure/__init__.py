@@ -1,0 +1,1 @@
+"""`measure` and `compare`: how many random rows reach a target."""

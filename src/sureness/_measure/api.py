@@ -1,0 +1,157 @@
+"""`measure` and `compare`."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, Unpack
+
+from sureness._core.errors import InputError
+from sureness._core.estimators import estimator_name
+from sureness._core.options import SharedOptions, takes
+from sureness._core.problem import Problem
+from sureness._engine.engine import Engine
+from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness._measure.settings import Observer, SearchSettings
+from sureness._measure.study import Study
+
+
+@takes(SharedOptions.__annotations__)
+def measure(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    target: Any = "auto",
+    direction: str = "add",
+    step: int | float | None = None,
+    sampling: str = "stratified",
+    splits: Any = 20,
+    runs: int = 5,
+    train_size: Any = 0.7,
+    min_rows: int | float | None = None,
+    patience: int = 1,
+    schedule: str = "linear",
+    curves: bool = False,
+    fast: bool = True,
+    observe: Observer | None = None,
+    **options: Unpack[SharedOptions],
+) -> MeasureResult:
+    """Find how many randomly drawn training rows a model needs to reach a target.
+
+    Each run puts a split's training pool in order, fits on growing (or shrinking) prefixes of
+    it, and stops on the split's test rows. Pool rows that the run never used then audit it.
+    `preprocess` is fitted once on each pool.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        Cloned for every fit, and seeded wherever its `random_state` is None.
+    X : array, frame, sparse matrix or list
+        Reaches the estimator in the same container.
+    y : array-like
+    target : "auto", float, str, criterion or function
+        A score; "full-0.01" for one relative to the whole pool's; anything from
+        `sureness.criteria` or its printed form; or `function(model, y_true, y_pred)`. "auto" is
+        0.95 where the mean full-pool score reaches it, else "full-0.01".
+    direction : {"add", "remove"}
+        Add rows until the target holds, or remove them while it does.
+    step : int or float, optional
+        Rows, or a share of the pool. By default 1% of the pool, but at most a tenth of the size.
+    sampling : {"stratified", "random", "file"}
+        The order of rows.
+    splits : int, "auto" or scikit-learn splitter
+        "auto" adds splits until the sureness is known within 0.01.
+    runs : int
+        Runs on each split.
+    train_size : int, float or a list of them
+        The pool's rows or share. Each of several sizes gets `splits` splits.
+    min_rows : int or float, optional
+        The size to start from, or to stop removing at.
+    patience : int
+        Passes in a row that end adding, or misses in a row that end removing.
+    schedule : {"linear", "bisect"}
+        "bisect" doubles and bisects: far fewer fits, and an approximate answer.
+    curves : bool
+        Keep every step's test and training score.
+    fast : bool
+        Use a fast path where the estimator has one.
+    observe : function(step, previous), optional
+        Gets each fit and the run's previous one as `sureness.criteria.Step`, and returns a dict
+        for the run's `observations`.
+    {shared}
+
+    Returns
+    -------
+    MeasureResult
+
+    Raises
+    ------
+    InputError
+        For data or options that can't be used.
+    FitError
+        If no fit succeeds.
+    Interrupted
+        On Ctrl-C: a `KeyboardInterrupt` whose `result` holds the finished runs.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> result = measure(KNeighborsClassifier(3), X, y, target=0.85, random_state=0)
+    >>> result.pool_rows, result.convergence_rate
+    (105, 1.0)
+    """
+    settings = SearchSettings(
+        target=target,
+        direction=direction,
+        step=step,
+        sampling=sampling,
+        splits=splits,
+        runs=runs,
+        train_size=train_size,
+        min_rows=min_rows,
+        patience=patience,
+        schedule=schedule,
+        curves=curves,
+        fast=fast,
+        observe=observe,
+    )
+    problem = Problem.of(X, y, options, [estimator])
+    with Engine(options) as engine:
+        study = Study(problem, {estimator_name(estimator): estimator}, settings, options, engine)
+        return engine.finish(study.run()._first())
+
+
+def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> ComparisonResult:
+    """Measure several models on the same splits and orders.
+
+    Parameters
+    ----------
+    estimators : dict
+        Estimators by name.
+    X, y, **options
+        As for `measure`. "auto" gives all models one target: 0.95 only if every full pool
+        reaches it. `preprocess` may be a dict by model name.
+
+    Returns
+    -------
+    ComparisonResult
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> models = {"1-NN": KNeighborsClassifier(1), "9-NN": KNeighborsClassifier(9)}
+    >>> result = compare(models, *load_iris(return_X_y=True), target=0.85, random_state=0)
+    >>> result["1-NN"].rows_needed.mean < result["9-NN"].rows_needed.mean
+    True
+    """
+    if not isinstance(estimators, Mapping) or not estimators:
+        raise InputError(f"estimators must be a dict of estimators by name; got {estimators!r}.")
+    call = inspect.signature(measure).bind(None, X, y, **options)
+    call.apply_defaults()
+    settings = SearchSettings(**{f.name: call.arguments[f.name] for f in fields(SearchSettings)})
+    problem = Problem.of(X, y, options, list(estimators.values()))
+    with Engine(options) as engine:
+        return engine.finish(Study(problem, estimators, settings, options, engine).run())

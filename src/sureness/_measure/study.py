@@ -1,0 +1,242 @@
+"""Takes a study from its full-pool scores to its result, handing out work and collecting it."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sureness._core.entropy import suggested_rows
+from sureness._core.errors import InputError
+from sureness._core.notices import Notice
+from sureness._core.problem import Problem
+from sureness._core.sample import DataSummary, RowSample
+from sureness._core.text import counted
+from sureness._engine.engine import Engine
+from sureness._engine.experiment import Experiment
+from sureness._engine.fingerprint import study_of
+from sureness._engine.runs import Run, SplitRecord, mean_of
+from sureness._engine.splits import SplitPlan
+from sureness._measure.notices import after_full_pools, after_runs
+from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness._measure.settings import MOST_RUNS, SearchSettings
+from sureness._measure.tasks import RunTask, SplitTask, StudyWork
+from sureness._measure.time_estimate import TimeEstimate
+from sureness.criteria.targets import as_argument, is_auto, resolve_target
+
+SETTLED_WITHIN = 0.01
+
+
+@dataclass(frozen=True)
+class StudyEntry:
+    """A line of the journal: one split's full-pool record, or one run."""
+
+    model: int
+    split: SplitRecord | None = None
+    run: Run | None = None
+
+
+class Study:
+    """Several models on the same splits and orders. Its results are valid at any moment."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        estimators: Mapping[str, Any],
+        settings: SearchSettings,
+        options: Mapping[str, Any],
+        engine: Engine,
+    ) -> None:
+        self._problem, self._settings, self._engine = problem, settings, engine
+        self._criterion = resolve_target(settings.target, problem)
+        self._split_plan = SplitPlan.of(problem, settings.splits, settings.train_size, engine.seed)
+        if self._split_plan.count * settings.runs > MOST_RUNS:
+            raise InputError(
+                f"A study has at most {MOST_RUNS:,} runs; splits times runs is "
+                f"{self._split_plan.count * settings.runs:,}."
+            )
+        self._experiments = self._experiments_for(estimators, options.get("preprocess"))
+        # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
+        self._work = StudyWork(self._experiments, replace(settings, splits=None), engine.budget)
+        self._models = range(len(estimators))
+        self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
+        self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
+        study = study_of(self._experiments, settings.target, engine.budget) | settings.hashed()
+        for entry in engine.resumed(study, StudyEntry):
+            self._record(entry, lasting=False)
+
+    def _experiments_for(
+        self, estimators: Mapping[str, Any], preprocess: Any
+    ) -> tuple[Experiment, ...]:
+        if not isinstance(preprocess, Mapping):
+            preprocess = dict.fromkeys(estimators, preprocess)
+        if not preprocess.keys() <= estimators.keys():
+            raise InputError(f"preprocess names models that aren't compared: {list(preprocess)}.")
+        settings, criterion = self._settings, self._criterion
+        needs_model = criterion.needs_model or settings.observe or self._engine.budget.model_bytes
+        return tuple(
+            Experiment(
+                name=str(name),
+                estimator=estimator,
+                preprocess=preprocess.get(name),
+                problem=self._problem,
+                splits=self._split_plan,
+                sampling=settings.sampling,
+                fast=settings.fast and not needs_model,
+                predict=criterion.needs_predictions,
+            )
+            for name, estimator in estimators.items()
+        )
+
+    def run(self) -> ComparisonResult:
+        with self._engine.until_interrupted():
+            self._engine.warn(self._problem.notices(self._settings.sampling))
+            self._search_all_splits()
+        results = self._results()
+        typical = results[0].typical_run
+        sample = RowSample.of(self._problem, None if typical is None else typical.subset)
+        return ComparisonResult(data=results[0].data, models=tuple(results), sample=sample)
+
+    def _search_all_splits(self) -> None:
+        plan = self._split_plan
+        for wave in plan.waves():
+            self._score_full_pools(wave)
+            if wave.start == 0:
+                self._settle_target(wave)
+            self._search(wave)
+            out_of_time = time.time() > self._engine.deadline
+            if not plan.open_ended or out_of_time or self._settled(wave.stop):
+                break
+        else:
+            template = "The sureness had not settled after {splits}."
+            self._warn([Notice.of("unsettled", template, splits=counted(plan.count, "split"))])
+        for model in self._models:
+            runs = self._ordered_runs(model)
+            if all(run.status == "failed" for run in runs):
+                raise self._experiments[model].fit_error(0, runs[0].error)
+            self._warn(after_runs(runs), model)
+
+    def _results(self, before: float = math.inf) -> list[MeasureResult]:
+        """Return each model's result, over the splits numbered below `before`."""
+        settings, criterion, scoring = self._settings, self._criterion, self._problem.metric.name
+        data, results = DataSummary.of(self._problem), []
+        for model in self._models:
+            splits = [record for n, record in sorted(self._splits[model].items()) if n < before]
+            lowest = [criterion.lowest_score(split.full_score) for split in splits]
+            results.append(
+                MeasureResult(
+                    data=data,
+                    model=self._experiments[model].name,
+                    scoring=scoring,
+                    target=as_argument(criterion),
+                    target_words=criterion.describe(scoring),
+                    auto_target=is_auto(settings.target),
+                    thresholds=tuple(score if math.isfinite(score) else None for score in lowest),
+                    direction=settings.direction,
+                    sampling=settings.sampling,
+                    schedule=settings.schedule,
+                    step=settings.step,
+                    patience=settings.patience,
+                    seed=self._engine.seed,
+                    splits=tuple(splits),
+                    runs=tuple(
+                        run
+                        for run in self._ordered_runs(model)
+                        if run.split < before and run.split in self._splits[model]
+                    ),
+                    entropy_rows=self._entropy_rows(splits),
+                    seconds=time.time() - self._engine.started,
+                    interrupted=self._engine.interrupted,
+                )
+            )
+        return results
+
+    def _score_full_pools(self, wave: range) -> None:
+        # Under a time budget the first splits' full pools get half of it at most, or they could
+        # leave none for the runs. The very first split is always scored.
+        engine = self._engine
+        deadline = (engine.started + engine.deadline) / 2 if wave.start == 0 else engine.deadline
+        tasks = [
+            SplitTask(model, split, deadline if split else math.inf)
+            for split in wave
+            for model in self._models
+            if split not in self._splits[model]
+        ]
+        for task, record in engine.map(
+            "Scoring the full pools", StudyWork.full_pool, self._work, tasks, first_alone=True
+        ):
+            if record is not None:
+                self._record(StudyEntry(task.model, record), lasting=record.full_score is not None)
+        skipped = len(wave) - len(self._scored(wave))
+        if skipped and not self._split_plan.open_ended:
+            left_out = f"{skipped:,} of {counted(len(wave), 'split')}"
+            self._warn([Notice.of("out-of-time", "The time budget left out {n}.", n=left_out)])
+
+    def _settle_target(self, wave: range) -> None:
+        splits = [[records[n] for n in self._scored(wave)] for records in self._splits]
+        full_scores = [mean_of([split.full_score for split in records]) for records in splits]
+        # Compared models get one target, so "auto" goes by the weakest.
+        weakest = min((score for score in full_scores if score is not None), default=None)
+        self._criterion = resolve_target(self._settings.target, self._problem, weakest)
+        for model, full_score in enumerate(full_scores):
+            # Where no whole pool could be fitted, go on only if one run shows that a subset can.
+            if full_score is None and (
+                self._criterion.needs_full_score
+                or self._work.run(self._run_task(model, 0, 0)).smallest_fitted is None
+            ):
+                raise self._experiments[model].fit_error(0, self._splits[model][0].error)
+            self._warn(after_full_pools(splits[model], self._criterion, self._problem), model)
+
+    def _search(self, wave: range) -> None:
+        tasks = [
+            self._run_task(model, split, number)
+            for split in self._scored(wave)
+            for model in self._models
+            for number in range(self._settings.runs)
+            if (split, number) not in self._runs[model]
+        ]
+        workers, first = self._engine.workers, wave.start == 0
+        estimate = TimeEstimate(self._work, tasks, self._splits, workers) if first else None
+        for task, run in self._engine.map("Searching", StudyWork.run, self._work, tasks):
+            cut_short = run.status == "out-of-budget" and time.time() > task.deadline
+            lasting = not cut_short and run.status != "failed"
+            self._record(StudyEntry(task.model, run=run), lasting)
+            if estimate is not None:
+                estimate.learn(task.model, run)
+
+    def _run_task(self, model: int, split: int, number: int) -> RunTask:
+        full_score = self._splits[model][split].full_score
+        return RunTask(model, split, number, self._criterion, full_score, self._engine.deadline)
+
+    def _scored(self, wave: range) -> list[int]:
+        return [split for split in wave if all(split in records for records in self._splits)]
+
+    def _settled(self, splits_so_far: int) -> bool:
+        for result in self._results(before=splits_so_far):
+            interval = result.sureness_interval
+            unsure = interval is None or interval[1] - interval[0] > 2 * SETTLED_WITHIN
+            if result.sureness is not None and unsure:
+                return False
+        return True
+
+    def _record(self, entry: StudyEntry, lasting: bool) -> None:
+        if entry.split is not None:
+            self._splits[entry.model][entry.split.number] = entry.split
+        if entry.run is not None:
+            self._runs[entry.model][entry.run.split, entry.run.number] = entry.run
+        if lasting:
+            self._engine.record(entry)
+
+    def _ordered_runs(self, model: int) -> list[Run]:
+        return [self._runs[model][key] for key in sorted(self._runs[model])]
+
+    def _entropy_rows(self, splits: list[SplitRecord]) -> int | None:
+        rows = self._problem.rows
+        if not splits or rows.truth.ndim > 1 or splits[0].pool_rows < 2:
+            return None
+        return suggested_rows(rows.truth[splits[0].pool], discrete=rows.classes is not None)
+
+    def _warn(self, notices: Iterable[Notice], model: int | None = None) -> None:
+        if model is not None and len(self._models) > 1:
+            notices = [notice.about(self._experiments[model].name) for notice in notices]
+        self._engine.warn(notices)

@@ -1,0 +1,185 @@
+"""A `measure` result in plain words."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from sureness._core.notices import Audience, worded
+from sureness._core.summary import Summary
+from sureness._core.text import counted, duration, figure
+from sureness._measure.comparison_summary import summarise_comparison
+from sureness._measure.result import ComparisonResult, MeasureResult
+
+
+def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
+    if isinstance(result, ComparisonResult):
+        notes = (note for model in result.models for note in _notes(model, audience))
+        return summarise_comparison(result, notes)
+    return Summary(
+        _headline(result),
+        facts=tuple(_facts(result)),
+        table=_train_sizes(result),
+        notes=tuple(_notes(result, audience)),
+    )
+
+
+def _headline(result: MeasureResult) -> str:
+    needed, runs = result.rows_needed, len(result.runs)
+    opening = "Interrupted, so this is partial. " if result.interrupted else ""
+    if needed is None:
+        spent = result.interrupted or any(run.status == "out-of-budget" for run in result.runs)
+        return (
+            f"{opening}{result.model} did not reach {result.target_words} in any of "
+            f"{counted(runs, 'run')}, "
+            + (
+                "as far as they got."
+                if spent
+                else f"with up to {counted(result.pool_rows, 'training row')}."
+            )
+        )
+    reached = sum(run.status == "reached" for run in result.runs)
+    if reached == runs:
+        who = "The one run" if runs == 1 else f"All {runs:,} runs"
+        ending = f"{who} got there."
+    elif needed.median is None:
+        ending = (
+            f"But only {reached:,} of {runs:,} runs got there, and the figure counts just those."
+        )
+    else:
+        ending = f"{reached:,} of {runs:,} runs got there."
+    return (
+        f"{opening}{result.model} needs about {needed.mean:,.0f} of "
+        f"{counted(result.pool_rows, 'training row')} to reach {result.target_words}. {ending}"
+    )
+
+
+def _facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
+    if result.auto_target:
+        yield (
+            "Target",
+            f"{result.target}, chosen from the full pool's score; set your own with target",
+        )
+    yield from _rows_facts(result)
+    yield "Full pool", f"{result.scoring} {figure(result.full_score)} on the test rows"
+    yield from _score_facts(result)
+    worst = result.worst_split
+    if worst is not None and len(result.splits) > 1 and result.rows_needed is not None:
+        rows = "" if worst["rows"] is None else f", at {counted(worst['rows'], 'row')}"
+        yield (
+            "Worst split",
+            f"number {worst['split']}: {worst['convergence_rate']:.0%} of its runs got there"
+            f"{rows}; its full pool scores {figure(worst['full_score'])}",
+        )
+    if result.entropy_rows is not None:
+        yield (
+            "Entropy",
+            f"suggests {counted(result.entropy_rows, 'row')}: a starting point, not a guarantee",
+        )
+    verb = "added" if result.direction == "add" else "removed"
+    searched = len({run.split for run in result.runs})
+    yield (
+        "Study",
+        f"{counted(len(result.runs), 'run')} on {counted(searched, 'split')}, rows "
+        f"{verb} in {result.sampling} order, seed {result.seed}",
+    )
+    how = "by refitting" if result.path == "refit" else f"path: {result.path}"
+    yield (
+        "Cost",
+        f"{counted(result.fits, 'fit')} in {duration(result.fit_seconds)}, "
+        f"{duration(result.fit_seconds / max(result.fits, 1))} each ({how})",
+    )
+
+
+def _rows_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
+    needed = result.rows_needed
+    if needed is None:
+        return
+    median = "more than the pool" if needed.median is None else f"{needed.median:,.0f}"
+    yield (
+        "Rows needed",
+        f"{needed.mean:,.1f} on average (sd {needed.sd:,.1f}), from {needed.min:,} to "
+        f"{needed.max:,}; median {median}",
+    )
+    if needed.low is not None:
+        scope = ", for these test rows" if len(result.splits) == 1 else ""
+        yield (
+            "How sure",
+            f"the average is {needed.low:,.1f} to {needed.high:,.1f}, with 95% confidence{scope}",
+        )
+    # Enough digits that a small need never rounds to none at all.
+    sureness = result.sureness or 0
+    digits = 1 - math.floor(math.log10(1 - sureness)) if sureness > 0.99 else 2
+    yield (
+        "Sureness",
+        f"{sureness:.{max(digits, 3)}f}: {sureness:.{digits - 2}%} of the pool was unnecessary "
+        f"({result.sureness_per_attribute:.3g} per attribute)",
+    )
+
+
+def _score_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
+    if result.rows_needed is None:
+        return
+    yield (
+        "At the stop",
+        f"{figure(result.stopping_score)} on those test rows, which stopped the search and so "
+        "flatter it",
+    )
+    if result.audit_score is None:
+        yield "Audit", "none: too few pool rows were left over"
+    else:
+        rows = (
+            "rows that the run never used"
+            if result.direction == "add"
+            else "the removed rows (not quite untouched: earlier steps trained on them)"
+        )
+        rate = result.audit_pass_rate
+        holding = "" if rate is None else f"; {rate:.0%} of runs meet the target there"
+        yield "Audit", f"{figure(result.audit_score)} on {rows}{holding}"
+    if result.noise_reduction is not None:
+        yield (
+            "Noise reduction",
+            f"{figure(result.noise_reduction)}, the subsets' mean gain over the full pool on the "
+            "test rows",
+        )
+
+
+def _train_sizes(result: MeasureResult) -> tuple[tuple[str, ...], ...]:
+    groups = result.by_train_size
+    if len(groups) < 2:
+        return ()
+    return (
+        ("Train size", "Pool", "Full pool", "Rows needed", "Sureness", "Got there"),
+        *(
+            (
+                str(group["train_size"]),
+                f"{group['pool_rows']:,}",
+                figure(group["full_score"]),
+                "none" if group["rows"] is None else f"{group['rows']:,.1f}",
+                figure(group["sureness"]),
+                f"{group['convergence_rate']:.0%}",
+            )
+            for group in groups
+        ),
+    )
+
+
+def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
+    statuses = Counter(run.status for run in result.runs)
+    if statuses["out-of-budget"]:
+        yield (
+            f"The budget ran out in {counted(statuses['out-of-budget'], 'run')}. They count as not "
+            "getting there, so the average leans towards the runs that needed little."
+        )
+    if result.schedule != "linear":
+        yield "Approximate: bisection skips sizes, so it can miss a crossing of the target."
+    rate = result.audit_pass_rate
+    if rate is not None and rate < 0.5 and result.direction == "add":
+        yield worded(
+            "Most runs miss the target in the audit, so take the figure as optimistic.[ More "
+            "patience (`--patience {more}`) asks for several passes in a row.]",
+            audience,
+            more=result.patience + 2,
+        )
+    if statuses["unreached"] > len(result.runs) / 4 and audience != "page":
+        verb = "`sureness forecast`" if audience == "terminal" else "`sureness.forecast`"
+        yield f"To learn whether more data would reach the target, run {verb}."

@@ -1,0 +1,136 @@
+"""The figures of a selection: its search, its test scores, and its mix of classes."""
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.rows import FloatArray, IntArray
+from sureness._core.text import counted, figure
+from sureness._drawing import marks
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
+from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, SYMBOLS, series
+from sureness._drawing.figures import Figures, drawings_of, row_drawings
+from sureness._drawing.limits import score_limits, thinned
+from sureness._drawing.row_view import PALE, Focus
+from sureness._select.result import SelectResult, Trace
+
+MOST_SIZES = 300
+MOST_CLASSES = 12
+# Past this many, a stage's markers hide its line.
+MOST_MARKERS = 40
+
+
+def figures(result: SelectResult) -> Figures:
+    about = f"Strong colours are the {counted(result.rows, 'chosen row')}; {PALE}"
+    focus = Focus(subset=result.subset, pool=result.pool, about=about)
+    return Figures(drawings_of(result, search, scores, shares) + row_drawings(result, focus), focus)
+
+
+def search(result: SelectResult) -> Chart:
+    stages = _best_by_size(result.trace)
+    if not stages:
+        raise NothingToDraw("The search scored no subset, so there is nothing to draw.")
+    traces, drawn = [], 0
+    for index, (stage, (sizes, scores)) in enumerate(stages.items()):
+        shown, label = thinned(len(sizes), MOST_SIZES), name(stage)
+        drawn += len(shown)
+        hover = f"{label}<br>{marks.ROWS_AND_SCORE}"
+        trace = marks.line(sizes[shown], scores[shown], label, series(index)[0], hover=hover)
+        trace["marker"] = {"symbol": SYMBOLS[index % len(SYMBOLS)], "size": 7}
+        trace["marker"]["maxdisplayed"] = MOST_MARKERS * (len(shown) > MOST_MARKERS)
+        traces.append(trace | {"mode": "lines+markers"})
+    sizes, scores = (np.concatenate(part) for part in zip(*stages.values(), strict=True))
+    span = min(sizes.min(), result.rows), max(sizes.max(), result.rows)
+    levels = result.threshold, result.full_validation_score
+    limits = score_limits(scores, (*levels, result.validation_score))
+    chosen: Spec = {"symbol": "circle-open", "size": 20, "hover": marks.ROWS_AND_SCORE}
+    label = f"Chosen: {counted(result.rows, 'row')}"
+    return Chart(
+        title="The search for a small subset",
+        caption=(
+            "The best subset that each strategy tried at each size; higher and further left is "
+            "better. The validation rows judged them all, so they flatter the winner."
+        ),
+        note=marks.sampled(drawn, len(sizes), "sizes") + marks.cut_off(limits),
+        traces=[
+            *traces,
+            *marks.target_levels(span, levels[:1], levels[1]),
+            marks.dots([result.rows], [result.validation_score], label, INK, **chosen),
+        ],
+        layout={
+            "xaxis": marks.rows_axis(*span, "Rows in the subset", log=True),
+            "yaxis": marks.score_axis(result.scoring, "validation rows", limits),
+        },
+        height=420,
+        wide=True,
+    )
+
+
+def scores(result: SelectResult) -> Chart:
+    if result.test_score is None:
+        raise NothingToDraw("The test rows could not be scored, so there is nothing to draw.")
+    random = {result.rows: result.same_size_test_score}
+    if result.random_rows is not None:
+        random[result.random_rows] = result.random_test_score
+    random.pop(result.pool_rows, None)
+    entries = [
+        (f"The {counted(result.rows, 'row')} chosen", result.test_score),
+        *((f"{counted(rows, 'row')} at random", random[rows]) for rows in sorted(random)),
+        (f"The full pool of {result.pool_rows:,}", result.full_test_score),
+    ]
+    labels, x = zip(*((label, score) for label, score in entries if score is not None), strict=True)
+    own = marks.dots(x[:1], [0], "Subset", BLUE, size=13, hover="%{x:.4~g}", showlegend=False)
+    if result.test_interval is not None:
+        low, high = result.test_interval
+        own["error_x"] = marks.error_bars([(low, x[0], high)], BLUE)
+        own |= {"name": "With its 95% interval", "showlegend": True}
+    style: Spec = {"size": 13, "hover": "%{x:.4~g}", "showlegend": False}
+    traces = [own, marks.dots(x[1:], np.arange(1, len(x)), "Others", MUTED, **style)]
+    if isinstance(result.target, float):
+        label = f"Target {figure(result.target)}"
+        traces.append(marks.upright(result.target, (-1, len(x)), label))
+    words = [f"{label}  <b>{figure(score)}</b>" for label, score in zip(labels, x, strict=True)]
+    return Chart(
+        title="The subset on untouched rows",
+        caption=(
+            f"Each is a fresh fit, scored on {counted(result.test_rows, 'test row')} that had no "
+            "part in the search."
+        ),
+        traces=traces,
+        layout={"xaxis": marks.score_axis(result.scoring, "test rows"), **marks.lanes(words)},
+    )
+
+
+def shares(result: SelectResult) -> Chart:
+    drift, label = result.drift, result.data.label
+    moved = np.argsort(-np.abs(drift.subset_shares - drift.pool_shares), kind="stable")
+    shown, traces = np.sort(moved[:MOST_CLASSES]), []
+    places = np.arange(len(shown))
+    for side, colour, values in (
+        ("Pool", FAINT, drift.pool_shares),
+        ("Subset", BLUE, drift.subset_shares),
+    ):
+        hover = [f"{name(drift.classes[i])}: {values[i]:.1%} of the {side.lower()}" for i in shown]
+        traces.append(marks.bars(values[shown], places, side, colour, hover, orientation="h"))
+    left_out = f"Of {len(moved):,} classes, these are the {len(shown)} that move most."
+    return Chart(
+        title=f"The mix of {label} in subset and pool",
+        caption="A subset with another mix may suit this model and mislead another.",
+        note=left_out if len(shown) < len(moved) else "",
+        traces=traces,
+        layout={
+            "bargap": 0.55 if len(shown) < 4 else 0.25,
+            "xaxis": marks.axis("Share of rows", tickformat=".0%"),
+            "yaxis": marks.named_axis([literal(drift.classes[i], 24) for i in shown]),
+        },
+    )
+
+
+def _best_by_size(trace: Trace) -> dict[str, tuple[IntArray, FloatArray]]:
+    """Return, for each stage of a selection's search, its sizes and the best score at each."""
+    tried = pd.DataFrame({"stage": trace.stages, "rows": trace.rows, "score": trace.scores})
+    tried = tried[(tried["stage"] != "full") & np.isfinite(tried["score"])]
+    stages = {}
+    for stage, subsets in tried.groupby("stage", sort=False):
+        best = subsets.groupby("rows")["score"].max()
+        stages[str(stage)] = best.index.to_numpy(), best.to_numpy()
+    return stages

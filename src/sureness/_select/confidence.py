@@ -1,0 +1,87 @@
+"""How surely a fitted model gets each row right, whatever kind of scores it has."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sureness._core.estimators import is_from
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._engine.fitter import Fitted
+from sureness._select.one_vs_one import through_pipelines
+
+CHUNK_ROWS = 20_000
+
+# Where `predict` is the class of the highest score, so that asking for it too would be waste.
+_PREDICT_THEIR_BEST = "linear_model ensemble tree svm neighbors naive_bayes discriminant_analysis"
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence:
+    """A model's predictions, in the form of `Rows.truth`, and its signed margins.
+
+    A margin is the lead of the row's own class over the best other one: positive where the model
+    is right. Without class scores it is 1 or -1. For regression it is minus the absolute error.
+    """
+
+    predictions: Array
+    margins: FloatArray
+
+    def at(self, positions: IntArray) -> "Confidence":
+        return Confidence(self.predictions[positions], self.margins[positions])
+
+
+def confidence(fitted: Fitted, rows: Rows) -> Confidence | None:
+    """Return the model's confidence on the rows, or None if it can't predict them."""
+    if fitted.error is not None:
+        return None
+    starts = range(0, len(rows), CHUNK_ROWS)
+    chunks = (
+        rows.take(np.arange(start, min(start + CHUNK_ROWS, len(rows)))) if len(starts) > 1 else rows
+        for start in starts
+    )
+    try:
+        parts = [_of_chunk(fitted, fitted.prepared(chunk)) for chunk in chunks]
+    except Exception:  # such as fewer rows than neighbours; the validator reports these errors
+        return None
+    predictions, margins = map(np.concatenate, zip(*parts, strict=True))
+    return Confidence(predictions, margins) if np.isfinite(margins).all() else None
+
+
+def _of_chunk(fitted: Fitted, rows: Rows) -> tuple[Array, FloatArray]:
+    model, X = through_pipelines(fitted.model, rows.X)
+    if rows.classes is None:
+        predictions = rows.encode(model.predict(X))
+        return predictions, -np.abs(predictions - rows.truth).reshape(len(rows), -1).mean(axis=1)
+    votes = None if sparse.issparse(X) else fitted.predictor
+    scores = _class_scores(model, X) if votes is None else votes.worst_leads(X)
+    if scores is None:
+        predictions = rows.encode(model.predict(X))
+        return predictions, np.where(predictions == rows.truth, 1.0, -1.0)
+    known = np.searchsorted(rows.classes, model.classes_)
+    if is_from(model, _PREDICT_THEIR_BEST):
+        predictions = known[scores.argmax(axis=1)]
+    else:
+        predictions = rows.encode(model.predict(X))
+    table = np.full((len(rows.classes), len(rows)), min(scores.min(), 0.0), dtype=np.float64)
+    table[known] = scores.T
+    cells = rows.truth, np.arange(len(rows))
+    own = table[cells]
+    table[cells] = -np.inf
+    return predictions, own - table.max(axis=0)
+
+
+def _class_scores(model: Any, X: Any) -> FloatArray | None:
+    """Return a score for each row and each of `model.classes_`, or None if the model has none."""
+    if not hasattr(model, "classes_"):
+        return None
+    if hasattr(model, "predict_proba"):
+        # Boosting that has seen one class still gives two columns.
+        return np.asarray(model.predict_proba(X))[:, : len(model.classes_)]
+    if not hasattr(model, "decision_function"):
+        return None
+    scores = np.asarray(model.decision_function(X))
+    if scores.ndim == 1:
+        return np.column_stack([-scores, scores])
+    return None if getattr(model, "decision_function_shape", "") == "ovo" else scores

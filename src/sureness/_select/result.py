@@ -1,0 +1,268 @@
+"""The result of `select`. Every position in it is a row's position in the user's X."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.result import Result
+from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.summary import Summary
+
+Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bounds:
+    """Bounds on the sureness, valid for this pool and these validation rows.
+
+    Attributes
+    ----------
+    lower
+        From the subset found; None if it misses the target.
+    upper
+        From `fewest_rows`: no smaller subset can pass, for the reason in `proof`.
+    tight
+        Whether the two lie within `epsilon` of each other.
+    exact
+        Whether the subset found is proven to be a smallest one.
+    """
+
+    lower: float | None
+    upper: float
+    epsilon: float
+    tight: bool
+    exact: bool
+    fewest_rows: int
+    proof: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trace:
+    """Each subset that the validation rows judged, in sequence. A score of NaN is unknown.
+
+    A stage is "full", a strategy's name, "prune" or "exhaustive".
+    """
+
+    stages: tuple[str, ...]
+    rows: IntArray
+    scores: FloatArray
+    passed: BoolArray
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Suspects:
+    """Rows whose labels look wrong, the most suspect first.
+
+    Attributes
+    ----------
+    found
+        How many there are. The arrays hold the first 10,000.
+    positions, names
+        Each row's position, and its name in a frame's index.
+    labels, predicted
+        Its label, and what a model that never saw it predicts.
+    doubt
+        That model's lead of another class over the label or, for regression, its error in robust
+        standard deviations.
+    contradicted
+        Whether the doubt is above 0, or above 3 for regression.
+    dissent
+        The share of its 10 nearest pool rows that have another class; NaN where unknown.
+    arrivals, drops
+        How often the row was added to a small random subset, and how often the score then fell.
+    """
+
+    found: int
+    positions: IntArray
+    names: tuple[str, ...]
+    labels: tuple[str, ...]
+    predicted: tuple[str, ...]
+    doubt: FloatArray
+    contradicted: BoolArray
+    dissent: FloatArray
+    arrivals: IntArray
+    drops: IntArray
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one line for each suspect."""
+        return pd.DataFrame(
+            {
+                "row": self.names,
+                "position": self.positions,
+                "label": self.labels,
+                "predicted": self.predicted,
+                "doubt": self.doubt,
+                "contradicted": self.contradicted,
+                "dissent": self.dissent,
+                "arrivals": self.arrivals,
+                "drops": self.drops,
+            }
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Drift:
+    """How the subset differs from the pool, by class or by tenth of a numeric label.
+
+    Attributes
+    ----------
+    share_distance
+        Half the summed differences of the shares: 0 for the same mix, 1 for disjoint ones.
+    centroid_shift, centroid_shifts
+        The distance between the two centroids, overall and by class, in units of those pool rows'
+        root-mean-square distance from theirs. None or NaN where there is no centroid.
+    """
+
+    classes: tuple[str, ...]
+    pool_shares: FloatArray
+    subset_shares: FloatArray
+    share_distance: float
+    centroid_shift: float | None
+    centroid_shifts: FloatArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transfer:
+    """Another model's test scores: on the subset, on as many random rows, and on the pool."""
+
+    model: str
+    subset_score: float | None
+    random_score: float | None
+    full_score: float | None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SelectResult(Result):
+    """A small training subset, and how it fares on rows that had no part in choosing it.
+
+    Attributes
+    ----------
+    subset, pool, validation, test
+        Ascending row positions. `test` is empty where a separate test set was given.
+    subset_names
+        The subset's rows by a frame's index; from the command line, by their numbers in the file.
+    reached
+        Whether the subset meets the target on the validation rows. If none did, `subset` is the
+        one that came closest.
+    strategy, pruned
+        What found the subset ("full" for the whole pool), and whether pruning then changed it.
+    size
+        The number of rows asked for, if one was.
+    validation_score, test_score
+        Of a fresh fit on the subset alone. `test_interval` is the latter's 95% interval.
+    verdict
+        On the target, from the test rows. "probably" means that it is too close to be sure.
+    threshold
+        The validation score that the target asks for, if it names one.
+    random_rows, random_test_score
+        What one stratified random order needed to pass on the validation rows, and its test score.
+    same_size_test_score
+        The test score of as many random rows as the subset has.
+    stopped
+        "budget" or "interrupt", if one of them ended the search.
+    seed
+        Also the `random_state` of the estimator, where it had none (modulo 2**31).
+    """
+
+    kind: ClassVar[str] = "select"
+
+    model: str
+    scoring: str
+    target: float | str
+    target_words: str
+    auto_target: bool
+    threshold: float | None
+    size: int | None
+    strategy: str
+    pruned: bool
+    reached: bool
+    stopped: Literal["budget", "interrupt"] | None
+    subset: IntArray
+    subset_names: tuple[str, ...]
+    pool: IntArray
+    validation: IntArray
+    test: IntArray
+    validation_score: float | None
+    test_score: float | None
+    test_interval: tuple[float, float] | None
+    verdict: Verdict
+    full_validation_score: float | None
+    full_test_score: float | None
+    random_rows: int | None
+    random_test_score: float | None
+    same_size_test_score: float | None
+    sureness_bounds: Bounds
+    trace: Trace
+    suspects: Suspects | None
+    drift: Drift
+    others: tuple[Transfer, ...]
+    fits: int
+    seconds: float
+    seed: int
+
+    @property
+    def rows(self) -> int:
+        """The size of the subset."""
+        return len(self.subset)
+
+    @property
+    def pool_rows(self) -> int:
+        return len(self.pool)
+
+    @property
+    def test_rows(self) -> int:
+        return self.data.test_rows or len(self.test)
+
+    @property
+    def dropped(self) -> IntArray:
+        """The positions of all rows outside the subset, validation and test rows included."""
+        return np.setdiff1d(np.arange(self.data.rows), self.subset, assume_unique=True)
+
+    @property
+    def noise_reduction(self) -> float | None:
+        """The subset's gain over the whole pool on the test rows, or 0 where there is none."""
+        if self.test_score is None or self.full_test_score is None:
+            return None
+        return max(0.0, self.test_score - self.full_test_score)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each row's role, by position: kept, unneeded, validation or test."""
+        codes = np.zeros(self.data.rows, dtype=np.int8)
+        for code, positions in enumerate((self.subset, self.validation, self.test), 1):
+            codes[positions] = code
+        roles = pd.Categorical.from_codes(codes, ["unneeded", "kept", "validation", "test"])
+        return pd.DataFrame({"role": roles}).rename_axis("position")
+
+    def _files(self) -> dict[str, pd.DataFrame | str]:
+        suspects = {} if self.suspects is None else {"suspects.csv": self.suspects.to_frame()}
+        return {"roles.csv": self.to_frame(), **suspects}
+
+    def _answer(self) -> dict[str, Any]:
+        suspects = self.suspects and {
+            "found": self.suspects.found,
+            "positions": self.suspects.positions,
+            "names": self.suspects.names,
+        }
+        names = (
+            "model scoring target threshold size strategy pruned reached stopped rows "
+            "validation_score test_score test_interval verdict full_validation_score "
+            "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
+            "sureness_bounds drift others fits seed pool_rows test_rows"
+        )
+        return self._attributes(names) | {
+            "validation_rows": len(self.validation),
+            "suspects": suspects,
+            "subset": self.subset,
+            "subset_names": self.subset_names,
+        }
+
+    def _shareable(self) -> tuple[Self, Summary]:
+        drift, names = self.drift, tuple(map(str, self.subset))
+        if not self.data.classes:  # a range of the label is named by its first and last value
+            count = len(drift.classes)
+            drift = replace(drift, classes=tuple(f"{n} of {count}" for n in range(1, count + 1)))
+        result = replace(self, sample=None, drift=drift, suspects=None, subset_names=names)
+        return result, result.summary("page")

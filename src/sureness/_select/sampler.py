@@ -1,0 +1,108 @@
+"""Selection as a step of an imbalanced-learn pipeline."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+
+from sureness._core.containers import take
+from sureness._core.notices import Notice
+from sureness._core.problem import Problem
+from sureness._core.text import counted, figure
+from sureness._engine.engine import Engine
+from sureness._select.division import divide
+from sureness._select.one_vs_one import VotingFitter
+from sureness._select.search import SelectSettings, SubsetSearch
+
+
+class SubsetSampler(BaseEstimator):
+    """Keep a small subset of the rows on which `estimator` still reaches a target.
+
+    It sets validation rows aside to stop the search, and never returns them. It sets no test rows
+    aside: cross-validate the pipeline for an honest score.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        The model that the rows are chosen for, usually the pipeline's last step.
+    target, size, strategy, prune, scoring, validation_size, budget, n_jobs, random_state
+        As for `select`.
+
+    Attributes
+    ----------
+    sample_indices_ : array
+        The ascending positions of the rows that were kept.
+    validation_score_ : float
+    reached_ : bool
+        Whether they meet the target. If no subset does, the closest is kept, with a warning.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> sampler = SubsetSampler(GaussianNB(), size=12, random_state=0)
+    >>> X, y = sampler.fit_resample(*load_iris(return_X_y=True))
+    >>> X.shape
+    (12, 4)
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        target: Any = "auto",
+        size: int | float | None = None,
+        strategy: str = "auto",
+        prune: bool | None = None,
+        scoring: str | Callable[..., float] | None = None,
+        validation_size: int | float | None = None,
+        budget: Any = None,
+        n_jobs: int | str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.target = target
+        self.size = size
+        self.strategy = strategy
+        self.prune = prune
+        self.scoring = scoring
+        self.validation_size = validation_size
+        self.budget = budget
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Choose the rows, and set `sample_indices_`."""
+        settings = SelectSettings(
+            target=self.target,
+            size=self.size,
+            strategy=self.strategy,
+            prune=self.prune,
+            exhaustive=0,
+        )
+        options = self.get_params(deep=False)
+        options |= {"groups": groups, "sample_weight": sample_weight, "progress": False}
+        problem = Problem.of(X, y, options, [self.estimator])
+        with Engine(options) as engine:
+            division = divide(problem, self.validation_size, None, engine.seed, tested=False)
+            fitter = VotingFitter(self.estimator, seed=engine.seed)
+            search = SubsetSearch(problem, division, fitter, settings, engine)
+            found = search.run()
+            if engine.interrupted:
+                raise KeyboardInterrupt
+            if not found.passed and self.size is None:
+                template = "No subset met the target {target}. Keeping the closest: {closest}."
+                closest = f"{counted(found.rows, 'row')}, which score {figure(found.score)}"
+                target = search.check.criterion
+                engine.warn([Notice.of("target-missed", template, target=target, closest=closest)])
+            search.warn_of_fits()
+        self.sample_indices_ = division.pool[found.subset]
+        self.validation_score_, self.reached_ = found.score, found.passed
+        return self
+
+    def fit_resample(
+        self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None
+    ) -> tuple[Any, Any]:
+        """Return the chosen rows of `X` and `y`, each in the container that it came in."""
+        kept = self.fit(X, y, groups=groups, sample_weight=sample_weight).sample_indices_
+        return take(X, kept), take(y, kept)

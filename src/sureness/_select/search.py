@@ -1,0 +1,193 @@
+"""One selection from start to finish, short of the test rows."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from sureness._core.checks import check_choice, check_count, check_size, rows_of
+from sureness._core.errors import FitError, InputError
+from sureness._core.estimators import depends_on_row_order
+from sureness._core.notices import FromRows, Notice
+from sureness._core.problem import Problem
+from sureness._core.rows import IntArray
+from sureness._core.streams import ORDER_STREAM, STRATEGY_STREAM, stream
+from sureness._core.text import counted, figure
+from sureness._engine.engine import Engine
+from sureness._engine.fit_notices import about_target, pool_misses
+from sureness._engine.fitter import Fitter
+from sureness._engine.orders import Orders
+from sureness._engine.scoring import TargetCheck, error_text, majority_score, scores_of
+from sureness._select.baseline import random_rows
+from sureness._select.bounds import Proof, exhaust
+from sureness._select.division import Division
+from sureness._select.held_out import cross_examine
+from sureness._select.pool_view import PoolView
+from sureness._select.strategies import STRATEGIES, Random
+from sureness._select.strategy_runner import StrategyRunner
+from sureness._select.subset_fitter import OutOfBudget, SubsetFitter
+from sureness._select.validator import ScoredSubset, Validator
+from sureness.criteria.base import TOLERANCE
+from sureness.criteria.targets import resolve_target
+
+# Of what is left of a budget, so that the strategies always get their turn.
+RANDOM_SHARE, LABEL_CHECK_SHARE = 0.4, 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectSettings:
+    """What to look for and how, checked."""
+
+    target: Any
+    size: int | float | None
+    strategy: str
+    prune: bool | None
+    exhaustive: int | None
+
+    def __post_init__(self) -> None:
+        check_choice("strategy", self.strategy, ("auto", *STRATEGIES))
+        if self.size is not None:
+            object.__setattr__(self, "size", check_size("size", self.size))
+        if self.prune not in (None, True, False):
+            raise InputError(f"prune must be True, False or None; got {self.prune!r}.")
+        if self.exhaustive is not None:
+            check_count("exhaustive", self.exhaustive, least=0)
+        if self.exhaustive and self.size is not None:
+            raise InputError("exhaustive looks for the smallest size, so it can't go with size.")
+
+
+class SubsetSearch:
+    """Fits the whole pool when made; `run` then looks for the subset."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        division: Division,
+        base: Fitter,
+        settings: SelectSettings,
+        engine: Engine,
+    ) -> None:
+        self.problem, self.division, self.settings, self.engine = (
+            problem,
+            division,
+            settings,
+            engine,
+        )
+        self.random_rows: int | None = None
+        self._ran_out = False
+        pool, validation = problem.rows.take(division.pool), problem.rows.take(division.validation)
+        metric, everything = problem.metric, np.arange(len(pool))
+        resolve_target(settings.target, problem)  # refuse a bad one before any fit
+        self.size = _checked_size(settings.size, division)
+        self.fitter = SubsetFitter(base, pool, engine)
+        engine.warn(problem.notices())
+
+        engine.progress.begin("Fitting the whole pool")
+        rng = stream(engine.seed, ORDER_STREAM)
+        self._order = Orders(division.strata, division.groups, "stratified", rng).draw(rng)
+        self.full = self.fitter.fit(self.whole_pool(base.estimator), charged=False)
+        fits = self.full.on(validation, metric)
+        score = float(scores_of(fits, validation, metric)[0])
+        if math.isnan(score):
+            raise FitError(
+                f"The model could not be fitted and scored on the whole pool: "
+                f"{error_text(fits.error)}"
+            ) from fits.error
+        criterion = resolve_target(settings.target, problem, score)
+        self.check = TargetCheck(metric, criterion, score)
+        passed = bool(self.check.verdicts(fits, validation)[1][0])
+        passed = passed and not engine.budget.too_large(self.full.model)
+        self.whole = ScoredSubset(everything, score, passed, "full")
+        self.validator = Validator(
+            self.fitter, validation, self.check, self.size, engine.progress.advance
+        )
+        self.validator.enter(self.whole)
+        rng = stream(engine.seed, STRATEGY_STREAM)
+        self.view = PoolView(self.fitter, self.full, division, self._order, metric, criterion, rng)
+        self.proof = Proof.by_counting(self.view, self.validator)
+        engine.warn(self._notices())
+
+    @property
+    def stopped(self) -> Literal["budget", "interrupt"] | None:
+        return "interrupt" if self.engine.interrupted else "budget" if self._ran_out else None
+
+    def whole_pool(self, estimator: Any) -> IntArray:
+        """Return the pool's rows for a score to compare with, free of the file's order."""
+        rows = self._order.rows
+        return rows if depends_on_row_order(estimator) else np.arange(len(rows))
+
+    def _notices(self) -> Iterator[Notice]:
+        """Say what the full pool's score shows about the target."""
+        check, pool, validation = self.check, self.view.pool, self.validator.validation
+        majority = majority_score(pool, validation, check.metric)
+        yield from about_target(check.criterion, check.metric, check.full_score, majority)
+        if not check.criterion.decidable(validation):
+            yield Notice.of(
+                "undecidable-target",
+                "The validation rows lack a class that the target {target} names, so no subset can "
+                "meet it.[ Bring more rows of that class, or raise `--validation-size|"
+                "validation_size`.]",
+                target=check.criterion,
+            )
+        elif self.whole.score < check.criterion.lowest_score(check.full_score) - TOLERANCE:
+            score = f"{check.metric.name} is {figure(check.full_score)} on the validation rows"
+            yield pool_misses(check.criterion, "", score)
+
+    def warn_of_fits(self) -> None:
+        """Pass on what the estimator warned of, in any fit so far."""
+        template = "Fitting or scoring some subsets warned. {example}"
+        examples = [FromRows(text) for text in self.engine.caught.values()]
+        self.engine.warn(Notice.of("estimator-warned", template, example=e) for e in examples)
+
+    def run(self) -> ScoredSubset:
+        """Return the best subset, also where the budget or Ctrl-C ends the search early."""
+        validator = self.validator
+        if self.size is not None:
+            validator.assess(Random(self.view).grow(self.size), "random", final=True, charged=False)
+        with self.engine.until_interrupted(), suppress(OutOfBudget):
+            self._search()
+        self._ran_out = self.fitter.ran_out
+        if validator.best is None:
+            raise FitError(
+                f"No subset of {counted(self.size or 0, 'row')} could be fitted and scored: "
+                f"{error_text(validator.error)}"
+            ) from validator.error
+        return validator.best
+
+    def _search(self) -> None:
+        settings, view, validator, fitter = self.settings, self.view, self.validator, self.fitter
+        auto = settings.strategy == "auto"
+        prune = auto if settings.prune is None else settings.prune
+        alone = settings.strategy == "random" and not prune
+        self.engine.progress.begin("Adding random rows")
+        with fitter.at_most(1.0 if alone else RANDOM_SHARE):
+            self.random_rows = random_rows(view, validator) or (
+                self.whole.rows if self.whole.passed else None
+            )
+        with fitter.at_most(LABEL_CHECK_SHARE):
+            cross_examine(view.held_out, fitter, view.strata, view.order, self.engine)
+        self.engine.progress.begin("Choosing rows")
+        runner = StrategyRunner(view, validator)
+        if self.size is not None:
+            runner.best_of_size(settings.strategy, prune, self.size)
+            return
+        runner.smallest(settings.strategy, prune)
+        if settings.exhaustive or (auto and settings.exhaustive is None):
+            exhaust(view, validator, self.proof, settings.exhaustive)
+
+
+def _checked_size(size: int | float | None, division: Division) -> int | None:
+    if size is None:
+        return None
+    rows = rows_of(size, len(division.pool))
+    least = 1 if division.groups is None else int(np.bincount(division.groups).min())
+    if not least <= rows <= len(division.pool):
+        raise InputError(
+            f"size must be from {least:,}{'' if least == 1 else ' (the smallest group)'} to the "
+            f"pool's {len(division.pool):,} rows, which is what the held-out rows leave; "
+            f"got {size!r}."
+        )
+    return rows

@@ -1,0 +1,63 @@
+"""Fits of subsets of the pool, preprocessing included, counted against the budget."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sureness._core.rows import IntArray, Rows
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitted, Fitter
+
+REMEMBERED_FITS = 4
+
+
+class OutOfBudget(Exception):
+    """Ends a search from wherever it is; the validator holds the best subset so far."""
+
+
+class SubsetFitter:
+    """Fits subsets of the pool, given as positions in it."""
+
+    def __init__(self, base: Fitter, pool: Rows, engine: Engine) -> None:
+        self.base, self.pool, self.budget = base, pool, engine.budget
+        self.fits = 0
+        self.ran_out = False
+        self.deadline = engine.deadline
+        self.most_fits = self.budget.iterations or math.inf
+        self._latest: dict[bytes, Fitted] = {}
+
+    def fit(self, subset: IntArray, *, charged: bool = True) -> Fitted:
+        """Fit the subset, unless that was just done. Only a `charged` fit can be refused."""
+        key = subset.tobytes()
+        if key not in self._latest:
+            if charged:
+                self.require()
+            self.fits += 1
+            self.remember(subset, self.base.fit(self.pool.take(subset)))
+        return self._latest[key]
+
+    def remember(self, subset: IntArray, fitted: Fitted) -> None:
+        self._latest.pop(subset.tobytes(), None)
+        if len(self._latest) == REMEMBERED_FITS:
+            del self._latest[next(iter(self._latest))]
+        self._latest[subset.tobytes()] = fitted
+
+    def require(self, fits: int = 1) -> None:
+        """Raise `OutOfBudget` if the time is over, or that many more fits are too many."""
+        if self.fits + fits > self.most_fits or time.time() > self.deadline:
+            self.ran_out = True
+            raise OutOfBudget
+
+    @contextmanager
+    def at_most(self, share: float) -> Iterator[None]:
+        """Let a block spend a share of the budget that is left, and leave it quietly after that."""
+        deadline, most_fits, now = self.deadline, self.most_fits, time.time()
+        self.deadline = now + (deadline - now) * share
+        self.most_fits = self.fits + (most_fits - self.fits) * share
+        try:
+            yield
+        except OutOfBudget:
+            pass
+        finally:
+            self.deadline, self.most_fits = deadline, most_fits

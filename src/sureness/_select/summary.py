@@ -1,0 +1,168 @@
+"""A `select` result in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sureness._core.notices import Audience
+from sureness._core.summary import Summary
+from sureness._core.text import counted, duration, figure
+from sureness._select.result import SelectResult, Suspects
+
+FEW_TEST_ROWS = 1_000
+SUSPECTS_NAMED = 5
+
+_VERDICTS = {
+    "met": "the target is met",
+    "probably met": "the target is probably met, but it is too close to be sure",
+    "probably missed": "the target is probably missed, but it is too close to be sure",
+    "missed": "the target is missed",
+    "unknown": "they can't show whether the target is met",
+}
+
+
+def summarise(result: SelectResult, audience: Audience) -> Summary:
+    return Summary(
+        _headline(result),
+        facts=(*_score_facts(result), *_subset_facts(result)),
+        table=_others(result),
+        notes=tuple(_notes(result)),
+    )
+
+
+def _headline(result: SelectResult) -> str:
+    share = f"{result.rows:,} of {counted(result.pool_rows, 'pool row')}"
+    goal = f"{result.target_words} on the validation rows"
+    if result.size is not None:
+        found = (
+            f"The best {share} found for {result.model} "
+            f"{'reach' if result.reached else 'fall short of'} {goal}."
+        )
+    elif result.reached:
+        found = f"{result.model} needs {share} to reach {goal}."
+    else:
+        found = f"No subset found lets {result.model} reach {goal}; the closest has {share}."
+    return (
+        f"{found} On {counted(result.test_rows, 'untouched test row')} the score is "
+        f"{figure(result.test_score)}: {_VERDICTS[result.verdict]}."
+    )
+
+
+def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
+    if result.auto_target:
+        yield "Target", f"{result.target}, chosen from the full pool's validation score"
+    interval = ""
+    if result.test_interval is not None:
+        interval = " (95% interval {} to {})".format(*map(figure, result.test_interval))
+    yield (
+        "Test",
+        f"{result.scoring} {figure(result.test_score)}{interval}; the full pool scores "
+        f"{figure(result.full_test_score)}",
+    )
+    yield (
+        "Validation",
+        f"{figure(result.validation_score)} on {counted(len(result.validation), 'row')}, which "
+        f"stopped the search and so flatter it; the full pool scores "
+        f"{figure(result.full_validation_score)}",
+    )
+    if result.random_rows is None:
+        needed = "had not reached the target" if result.stopped else "never reached the target"
+    else:
+        needed = (
+            f"needed {counted(result.random_rows, 'row')} (test score "
+            f"{figure(result.random_test_score)})"
+        )
+    if result.same_size_test_score is not None and result.rows != result.random_rows:
+        needed += f"; its first {result.rows:,} score {figure(result.same_size_test_score)}"
+    yield "Random", f"one random order {needed}"
+
+
+def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
+    yield "Sureness", _bounds(result)
+    gain = result.noise_reduction
+    if gain is not None:
+        yield (
+            "Noise reduction",
+            f"{figure(gain)}, the subset's gain over the full pool on the test rows"
+            if gain
+            else "none: the subset doesn't beat the full pool on the test rows",
+        )
+    if result.suspects is not None:
+        yield "Suspects", _suspects(result.suspects, from_file=result.data.source is not None)
+    yield "Drift", _drift(result)
+    yield (
+        "Search",
+        f"{result.strategy}{', then pruned' if result.pruned else ''}; "
+        f"{counted(result.fits, 'fit')} in {duration(result.seconds)}, seed {result.seed}",
+    )
+
+
+def _suspects(suspects: Suspects, from_file: bool) -> str:
+    if not suspects.found:
+        return "none"
+    names = suspects.names[:SUSPECTS_NAMED]
+    if names == tuple(map(str, suspects.positions[:SUSPECTS_NAMED])):
+        numbering = "counted from 0"
+    else:
+        numbering = "as numbered in the file" if from_file else "by the frame's index"
+    first = ", ".join(name if name.isdigit() else repr(name) for name in names)
+    return (
+        f"{counted(suspects.found, 'label')} to check, starting with "
+        f"{'row' if len(names) == 1 else 'rows'} {first} ({numbering})"
+    )
+
+
+def _bounds(result: SelectResult) -> str:
+    bounds = result.sureness_bounds
+    if bounds.exact:
+        return f"exactly {bounds.upper:.3f} on the validation rows: {bounds.proof}"
+    if bounds.lower is None:
+        return f"at most {bounds.upper:.3f} on the validation rows: {bounds.proof}"
+    return (
+        f"from {bounds.lower:.3f} to {bounds.upper:.3f} on the validation rows, "
+        f"{'tight' if bounds.tight else 'not tight'} within {bounds.epsilon:g}: {bounds.proof}"
+    )
+
+
+def _drift(result: SelectResult) -> str:
+    drift = result.drift
+    most = int(np.argmax(np.abs(drift.subset_shares - drift.pool_shares)))
+    kind = "class" if result.data.classes else "the label range"
+    shares = (
+        f"{kind} {drift.classes[most]!r} moves most, from {drift.pool_shares[most]:.0%} of the "
+        f"pool to {drift.subset_shares[most]:.0%} of the subset"
+        if drift.share_distance >= 0.005
+        else "the label's shares are the pool's"
+    )
+    if drift.centroid_shift is None:
+        return shares
+    return f"{shares}; the centroid moves by {drift.centroid_shift:.2f} of the pool's spread"
+
+
+def _others(result: SelectResult) -> tuple[tuple[str, ...], ...]:
+    if not result.others:
+        return ()
+    own = (result.model, result.test_score, result.same_size_test_score, result.full_test_score)
+    others = ((o.model, o.subset_score, o.random_score, o.full_score) for o in result.others)
+    return (
+        ("Test score of", "On the subset", "On as many random rows", "On the pool"),
+        *((line[0], *map(figure, line[1:])) for line in (own, *others)),
+    )
+
+
+def _notes(result: SelectResult) -> Iterator[str]:
+    if result.stopped:
+        cause = "The budget ran out" if result.stopped == "budget" else "The search was interrupted"
+        yield f"{cause}, so this is the best subset found by then."
+    if result.test_rows < FEW_TEST_ROWS and result.test_interval is not None:
+        low, high = result.test_interval
+        yield (
+            f"With only {counted(result.test_rows, 'test row')}, the doubt about the score is "
+            f"{figure(high - low)} wide. Another seed splits the rows differently and may choose "
+            "others."
+        )
+    if result.reached and result.size is None and result.verdict.endswith("missed"):
+        yield (
+            "The search stops where the validation rows only just pass, so the test rows often "
+            "fall a little short. For a safety margin, ask for a higher target than you need."
+        )

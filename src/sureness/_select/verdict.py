@@ -1,0 +1,197 @@
+"""The honest test: a subset's score on untouched rows, its interval, and the verdict."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sureness._core.metrics import Metric
+from sureness._core.rows import IntArray, Rows
+from sureness._engine.fitter import Fitted
+from sureness._engine.scoring import Fits, TargetCheck, known, scores_of
+from sureness._select.result import Verdict
+from sureness.criteria.base import TOLERANCE
+from sureness.criteria.builtin import Margin, Recall, Score
+
+RESAMPLES = 200
+SURE = 0.95
+Z = 1.959964
+# A kind of row that n test rows lack may still make up 3 / n of all rows.
+UNSEEN_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Tested:
+    score: float | None
+    interval: tuple[float, float] | None
+    verdict: Verdict
+    full_score: float | None
+    error: Exception | None = None
+
+
+def put_to_test(
+    fitted: Fitted,
+    full: Fitted,
+    rows: Rows,
+    groups: IntArray | None,
+    check: TargetCheck,
+    rng: np.random.Generator,
+) -> Tested:
+    """Score a subset's model, and resample the test rows (or groups) to see how sure that is.
+
+    A target relative to the full pool is relative to the full pool's score on the same rows.
+    """
+    metric, criterion = check.metric, check.criterion
+    own, pool = _Answers(fitted, rows, metric), _Answers(full, rows, metric)
+    full_score = pool.score(np.arange(len(rows)))
+
+    def judged(drawn: IntArray) -> tuple[float, bool]:
+        fits, drawn_rows = own.on(drawn)
+        reference = pool.score(drawn) if criterion.needs_full_score else None
+        scores, passes = replace(check, full_score=reference).verdicts(fits, drawn_rows)
+        return float(scores[0]), bool(passes[0])
+
+    score, holds = judged(np.arange(len(rows)))
+    if math.isnan(score):
+        return Tested(None, None, "unknown", full_score, own.fits.error)
+    scores, passes = np.array(
+        [judged(_resample(len(rows), groups, rng)) for _ in range(RESAMPLES)]
+    ).T
+    scored = ~np.isnan(scores)
+    interval = _interval(score, scores[scored], rows, groups, metric)
+    if not criterion.decidable(rows) or (criterion.needs_full_score and full_score is None):
+        return Tested(score, interval, "unknown", full_score)
+    sure = interval is not None and scored.any() and np.mean(passes[scored] == holds) >= SURE
+    if sure and interval is not None and not criterion.needs_model:
+        tested = replace(check, full_score=full_score)
+        sure = _survives(own.fits, rows, groups, tested, score, interval, holds)
+    verdicts: dict[tuple[bool, bool], Verdict] = {
+        (True, True): "met",
+        (True, False): "probably met",
+        (False, False): "probably missed",
+        (False, True): "missed",
+    }
+    return Tested(score, interval, verdicts[holds, bool(sure)], full_score)
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """Return the 95% Wilson interval for a share of `count` trials."""
+    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    half = Z * math.sqrt(max(share * (1 - share), 0) / count + (Z / count / 2) ** 2)
+    half /= 1 + Z**2 / count
+    return max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0)
+
+
+def _interval(
+    score: float, resampled: Any, rows: Rows, groups: IntArray | None, metric: Metric
+) -> tuple[float, float] | None:
+    if metric.name == "accuracy" and rows.weight is None and groups is None:
+        return wilson(score, len(rows))
+    if (
+        len(resampled) < RESAMPLES / 2
+        or len(rows) < 2
+        or (groups is not None and not np.ptp(groups))
+    ):
+        return None
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    if metric.lowest == 0:  # resamples of a few perfect rows are all perfect
+        count = _independent_rows(rows, groups if low == high else None)
+        least, most = wilson(score, count)
+        low, high = min(low, least), max(high, most)
+    return float(min(low, score)), float(max(high, score))
+
+
+def _independent_rows(rows: Rows, groups: IntArray | None) -> float:
+    """Return Kish's effective count of the rows or, with groups, of those."""
+    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+    units = weight if groups is None else np.bincount(groups, weight)
+    return float(units.sum() ** 2 / (units**2).sum())
+
+
+def _survives(
+    fits: Fits,
+    rows: Rows,
+    groups: IntArray | None,
+    check: TargetCheck,
+    score: float,
+    interval: tuple[float, float],
+    holds: bool,
+) -> bool:
+    """Return whether the verdict outlasts the doubt about every threshold in the target.
+
+    Resampling alone can't doubt a perfect result or a perfect tie, however few the rows.
+    """
+    for part in check.criterion.parts():
+        if isinstance(part, Score) and interval[0] + TOLERANCE < part.threshold <= interval[1]:
+            return False
+        if holds and isinstance(part, Margin) and check.metric.lowest == 0:
+            slack = score - part.lowest_score(check.full_score)
+            if -TOLERANCE <= slack < UNSEEN_ROWS / _independent_rows(rows, groups):
+                return False
+        if holds and isinstance(part, Recall) and fits.predictions is not None:
+            label = part.class_index(rows.classes)
+            hits = fits.predictions[0, rows.truth == label] == label
+            if len(hits) and wilson(hits.mean(), len(hits))[0] < part.at_least <= hits.mean():
+                return False
+    return True
+
+
+def _resample(count: int, groups: IntArray | None, rng: np.random.Generator) -> IntArray:
+    if groups is None:
+        return rng.integers(count, size=count)
+    distinct, codes = np.unique(groups, return_inverse=True)
+    times = rng.multinomial(len(distinct), np.full(len(distinct), 1 / len(distinct)))
+    return np.repeat(np.arange(count), times[codes])
+
+
+class _Answers:
+    """A model's answers on the test rows, asked for once and then looked up for any resample."""
+
+    def __init__(self, fitted: Fitted, rows: Rows, metric: Metric) -> None:
+        self._metric, self._rows, self._model = metric, rows, fitted.model
+        self.fits = fitted.on(rows, metric)
+        if metric.needs_model and self.fits.error is None:
+            self._rows = fitted.prepared(rows)
+        self._responses: dict[str, Any] = {}
+
+    def on(self, drawn: IntArray) -> tuple[Fits, Rows]:
+        rows = self._rows.take(drawn)
+        if self.fits.predictions is None:
+            return self.fits, rows
+        fits = Fits(self.fits.predictions[:, drawn], np.array([True]), model=self._model)
+        if self._metric.needs_model:
+            try:
+                fits.score = self._metric.of_model(_Recalling(self, rows.X, drawn), rows)
+            except ValueError:  # such as a resample with a single class
+                fits.fitted[0] = False
+        return fits, rows
+
+    def score(self, drawn: IntArray) -> float | None:
+        return known(scores_of(*self.on(drawn), self._metric)[0])
+
+    def attribute(self, name: str, X: Any, drawn: IntArray) -> Any:
+        attribute = getattr(self._model, name)
+        if not (name.startswith("predict") or name == "decision_function"):
+            return attribute
+
+        def respond(asked: Any, **options: Any) -> Any:
+            if asked is not X or options:
+                return attribute(asked, **options)
+            if name not in self._responses:
+                self._responses[name] = np.asarray(attribute(self._rows.X))
+            return self._responses[name][drawn]
+
+        respond.__name__ = name  # scorers tell the kinds of response apart by this
+        return respond
+
+
+class _Recalling:
+    """Stands in for the model while a scorer is shown one resample."""
+
+    def __init__(self, answers: _Answers, X: Any, drawn: IntArray) -> None:
+        self._look_up: Callable[[str], Any] = lambda name: answers.attribute(name, X, drawn)
+
+    def __getattr__(self, name: str) -> Any:
+        return self._look_up(name)

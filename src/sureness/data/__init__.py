@@ -1,1 +1,0 @@
-"""Readers, column types, splits and row slicing."""

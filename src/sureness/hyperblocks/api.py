@@ -1,0 +1,182 @@
+"""`find_blocks`: rules fitted on some rows and tried on others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from sureness._core.containers import row_names
+from sureness._core.errors import InputError
+from sureness._core.estimators import estimator_name
+from sureness._core.notices import Notice, notices_behind
+from sureness._core.options import SplitOptions, takes
+from sureness._core.problem import Problem
+from sureness._core.rows import Rows
+from sureness._core.sample import DataSummary, RowSample
+from sureness._core.text import counted, figure
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
+from sureness._engine.splits import Split, held_out_split
+from sureness.hyperblocks.classifier import HyperblockClassifier
+from sureness.hyperblocks.result import BlocksResult, GrowthStudy, HeldOut, breakers
+from sureness.hyperblocks.rules import Block
+
+
+@takes(SplitOptions.__annotations__)
+def find_blocks(
+    X: Any,
+    y: Any,
+    *,
+    estimator: HyperblockClassifier | None = None,
+    train_size: int | float = 0.7,
+    growth: Any = None,
+    **options: Unpack[SplitOptions],
+) -> BlocksResult:
+    """Describe the classes by interval rules, and try the rules on held-out rows.
+
+    Parameters
+    ----------
+    X, y
+        As for `sureness.measure`.
+    estimator : HyperblockClassifier, optional
+        The settings to use. It is cloned.
+    train_size : int or float
+        The rows, or the share, that the blocks are built from. The others are held out.
+    growth : MeasureResult, optional
+        What `measure` returned for this data and estimator, with ``observe=record_growth``. The
+        blocks are then those of its typical run, or of its first pool if no run reached the target.
+    {shared}
+
+    Returns
+    -------
+    BlocksResult
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> result = find_blocks(*load_wine(return_X_y=True, as_frame=True), random_state=0)
+    >>> result.train_rows, result.test_rows
+    (124, 54)
+    """
+    estimator = HyperblockClassifier() if estimator is None else estimator
+    if not isinstance(estimator, HyperblockClassifier):
+        raise InputError(f"estimator must be a HyperblockClassifier; got {estimator!r}.")
+    if growth is not None and not isinstance(growth, GrowthStudy):
+        raise InputError(f"growth must be a result of measure; got {type(growth).__name__}.")
+    problem = Problem.of(X, y, options, [estimator])
+    if growth is not None and growth.model != estimator_name(estimator):
+        raise InputError(f"growth must be of the same estimator; it measured {growth.model}.")
+    with Engine(options) as engine:
+        seed = engine.seed if growth is None else growth.seed
+        if growth is None:
+            split = held_out_split(problem, train_size, seed)
+            engine.warn(problem.notices())
+        else:
+            split = _grown(problem, growth)
+        return engine.finish(_tried_blocks(estimator, problem, split, growth, seed, engine))
+
+
+def _tried_blocks(
+    estimator: HyperblockClassifier,
+    problem: Problem,
+    split: Split,
+    growth: GrowthStudy | None,
+    seed: int,
+    engine: Engine,
+) -> BlocksResult:
+    train = problem.rows.take(split.pool)
+    tried = problem.test if split.test is None else problem.rows.take(split.test)
+    assert tried is not None
+    fitted = Fitter(estimator).fit(train)
+    if fitted.error is not None:
+        raise fitted.error
+    model = fitted.model
+    engine.warn(list(engine.caught.notices.values()))
+    blocks = tuple(
+        replace(
+            block,
+            boundary_rows=tuple(split.pool[list(block.boundary_rows)].tolist()),
+            center_row=None if block.center_row is None else int(split.pool[block.center_row]),
+        )
+        for block in model.blocks_
+    )
+    boundary = np.unique([row for block in blocks for row in block.boundary_rows]).astype(np.intp)
+    cited = _cited(blocks, growth)
+    result = BlocksResult(
+        data=DataSummary.of(problem),
+        sample=RowSample.of(problem, boundary),
+        model=estimator_name(estimator),
+        seed=seed,
+        blocks=blocks,
+        otherwise=None if model.otherwise_ is None else str(model.otherwise_),
+        subset=split.pool,
+        held_out=_held_out(model, train, tried),
+        row_names=dict(zip(cited, problem.row_names(cited), strict=True)),
+        growth=None if growth is None else replace(cast(Any, growth), sample=None),
+    )
+    engine.warn(_notices(result, model, train))
+    return (
+        result
+        if growth is None
+        else result._warned(notices_behind(growth.warnings, growth.warning_notices))
+    )
+
+
+def _grown(problem: Problem, growth: GrowthStudy) -> Split:
+    """Return the rows of the typical run and its split's test rows."""
+    described = DataSummary.of(problem)
+    if not growth.splits or replace(growth.data, source=None, notes=()) != described:
+        raise InputError("growth must be what measure returned for the same X, y and test.")
+    if any("broken" not in step for run in growth.runs for step in run.observations[:1]) or (
+        growth.typical_run is not None and not growth.typical_run.observations
+    ):
+        raise InputError("growth must come from measure(..., observe=record_growth).")
+    run = growth.typical_run
+    split = next(split for split in growth.splits if run is None or split.number == run.split)
+    test = np.setdiff1d(np.arange(len(problem.rows)), split.pool) if problem.test is None else None
+    if test is not None and len(test) != split.test_rows:
+        raise InputError("growth must come from splits that test on every row outside their pool.")
+    return Split(split.pool if run is None else np.sort(run.subset), test)
+
+
+def _cited(blocks: tuple[Block, ...], growth: GrowthStudy | None) -> list[int]:
+    """Return the rows that span a block or that broke one."""
+    steps = [step for run in growth.runs for step in run.observations] if growth else []
+    rows = [*(block.boundary_rows for block in blocks), *map(breakers, steps)]
+    return sorted(set().union(*rows))
+
+
+def _held_out(model: HyperblockClassifier, train: Rows, test: Rows) -> HeldOut:
+    decisions = model.explain(test.X)
+    positions = np.arange(len(test)) if test.positions is None else test.positions
+    return HeldOut(
+        positions=positions,
+        names=row_names(test.source, positions),
+        truth=test.truth,
+        predicted=test.encode(decisions["prediction"].to_numpy()),
+        block=decisions["block"].to_numpy(),
+        inside=decisions["inside"].to_numpy(),
+        weight=test.weight,
+        majority=int(np.bincount(train.truth, train.weight).argmax()),
+    )
+
+
+def _notices(result: BlocksResult, model: HyperblockClassifier, train: Rows) -> Iterator[Notice]:
+    outside = ~model.explain(train.X)["inside"].to_numpy()
+    left = int((outside if train.weight is None else outside & (train.weight > 0)).sum())
+    if left and model.min_support == 1 and model.algorithm != "ihyper" and model.radius is None:
+        yield Notice.of(
+            "rows-outside-blocks",
+            "No block holds {rows}, since identical rows have different labels.[ With a lower "
+            "purity (`--purity`), a clear majority among them gets a block.]",
+            rows=counted(left, "training row"),
+        )
+    score, guessing = result.test_score, result.majority_score
+    if score is not None and guessing is not None and score <= guessing:
+        yield Notice.of(
+            "no-better-than-guessing",
+            "The rules do no better on the held-out rows than always guessing the majority class, "
+            "which scores {score}.",
+            score=figure(guessing),
+        )

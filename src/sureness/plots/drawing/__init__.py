@@ -1,1 +1,0 @@
-"""One function for each figure, from a result to a `Chart`."""

@@ -1,1 +1,0 @@
-"""The numbers behind each figure, with nothing of Plotly in them."""

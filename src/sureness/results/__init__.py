@@ -1,1 +1,0 @@
-"""What each verb returns, and how it is saved and loaded."""

@@ -1,1 +1,0 @@
-"""The search behind `measure`: orders, schedules, the scan, workers and the journal."""

@@ -1,0 +1,69 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from sureness import InputError
+from sureness._core.problem import Problem
+
+X, Y = np.arange(12.0).reshape(6, 2), np.array(list("aabbab"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"y": Y[:5]}, "y has 5 rows, but its X has 6"),
+        ({"y": ["a"] * 6}, "single class"),
+        ({"y": ["a", None, "b", "a", "b", "a"]}, "missing label, the first at position 1"),
+        ({"y": np.array(["a", 1] * 3, dtype=object)}, "mixes text and numbers"),
+        ({"y": [0.5, np.inf] * 3}, "infinite at position 1"),
+        ({"y": [0.5] * 6}, "same value in every row"),
+        ({"y": None}, "one label per row"),
+        ({"task": "regression"}, "Regression needs numbers"),
+        ({"X": "data.csv"}, "X must be an array"),
+        ({"X": X[:, :0]}, "no columns"),
+        ({"test": X}, r"test must be \(X_test, y_test\)"),
+        ({"test": (X[:, :1], Y)}, "doesn't match"),
+        ({"test": (X, np.char.add(Y, "."))}, r"test labels 'a\.', 'b\.' never occur"),
+        ({"sample_weight": [1, -1] * 3}, "none negative"),
+        ({"groups": [1] * 6}, "single group"),
+        ({"groups": [1, 2, None] * 2}, "missing at position 2"),
+    ],
+)
+def test_bad_data_is_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        given = {"X": X, "y": Y} | changes
+        Problem.of(given["X"], given["y"], given, task=given.get("task"))
+
+
+def test_test_columns_are_matched_by_name():
+    frame = pd.DataFrame(X, columns=["p", "q"])
+    assert Problem.of(frame, Y, {"test": (frame[["q", "p"]], Y)}).test.X.equals(frame)
+
+
+@pytest.mark.parametrize("dtype", ["category", "Int64", object])
+def test_labels_in_any_pandas_type(dtype):
+    rows = Problem.of(X, pd.Series([7, 3] * 3, dtype=dtype)).rows
+    assert (rows.y.dtype.kind, list(rows.classes), list(rows.truth)) == ("i", [3, 7], [1, 0] * 3)
+    assert list(rows.encode([3, 7, 5, 9, 1, 3])) == [0, 1, -1, -1, -1, 0]
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_array])
+def test_duplicates_are_warned_of_where_they_can_cross_a_split(container):
+    doubled, y = container(np.r_[X, X]), np.r_[Y, Y]
+    assert warnings_of(Problem.of(container(X), Y)) == []
+    (warning,) = warnings_of(Problem.of(doubled, y))
+    assert "6 duplicate rows (50%): row 6 repeats row 0" in warning
+    assert "both sides of a split inflate" in warning
+    assert warnings_of(Problem.of(doubled, y, {"groups": np.arange(12) % 6})) == []
+    (warning,) = warnings_of(Problem.of(container(X), Y, {"test": (container(X[:2]), Y[:2])}))
+    assert "2 test rows (100%) duplicate" in warning
+
+
+def test_a_class_with_one_row_is_named_by_the_frame_s_index():
+    frame = pd.DataFrame(X, index=range(2, 8))
+    assert "'c' (row 5)" in warnings_of(Problem.of(frame, list("aabcab")))[0]
+
+
+def warnings_of(problem):
+    return list(map(str, problem.notices()))
