@@ -1,6 +1,7 @@
 """Selection as a step of an imbalanced-learn pipeline."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
@@ -15,6 +16,7 @@ from sureness._select.one_vs_one import VotingFitter
 from sureness._select.search import SelectSettings, SubsetSearch
 
 
+@dataclass(eq=False, repr=False)
 class SubsetSampler(BaseEstimator):
     """Keep a small subset of the rows on which `estimator` still reaches a target.
 
@@ -46,30 +48,17 @@ class SubsetSampler(BaseEstimator):
     (12, 4)
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        target: Any = "auto",
-        size: int | float | None = None,
-        strategy: str = "auto",
-        prune: bool | None = None,
-        scoring: str | Callable[..., float] | None = None,
-        validation_size: int | float | None = None,
-        budget: Any = None,
-        n_jobs: int | str | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.target = target
-        self.size = size
-        self.strategy = strategy
-        self.prune = prune
-        self.scoring = scoring
-        self.validation_size = validation_size
-        self.budget = budget
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any
+    _: KW_ONLY
+    target: Any = "auto"
+    size: int | float | None = None
+    strategy: str = "auto"
+    prune: bool | None = None
+    scoring: str | Callable[..., float] | None = None
+    validation_size: int | float | None = None
+    budget: Any = None
+    n_jobs: int | str | None = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose the rows, and set `sample_indices_`."""

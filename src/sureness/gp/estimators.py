@@ -1,6 +1,7 @@
-"""The engine as scikit-learn estimators."""
+"""Genetic programming as scikit-learn estimators."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -87,7 +88,31 @@ _SHARED_DOC = """
 """
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _SymbolicModel(BaseEstimator):
+    population_size: int = 1000
+    generations: int | None = 50
+    functions: str | Sequence[str] = "auto"
+    terminals: str | Sequence[str] = "auto"
+    cases: int | float | str | None = None
+    case_sampling: str = "fresh"
+    score_every: int | str = "auto"
+    selection: str = "tournament"
+    tournament_size: int = 10
+    crossover: float = 0.6
+    mutation: float = 0.3
+    elitism: int = 1
+    init_depth: tuple[int, int] = (2, 4)
+    max_depth: int = 12
+    max_size: int = 40
+    parsimony: float
+    loss: str
+    linear_scaling: bool = True
+    max_evaluations: float | None = None
+    max_seconds: float | None = None
+    n_jobs: int | None = None
+    random_state: Any = None
+
     def fit(self, X: Any, y: Any) -> Self:
         """Evolve a formula for `y` from the columns of `X`. On Ctrl-C the best so far is kept."""
         if is_classifier(self) and y is not None:  # the verbs have settled that for themselves
@@ -129,6 +154,7 @@ class _SymbolicModel(BaseEstimator):
         return str(self.formula_)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicRegressor(RegressorMixin, _SymbolicModel):
     """Find a formula for a number by genetic programming, on all rows or a few at a time.
 
@@ -143,33 +169,8 @@ class SymbolicRegressor(RegressorMixin, _SymbolicModel):
     '2.5*x0/x1 + 1'
     """
 
-    def __init__(
-        self,
-        *,
-        population_size: int = 1000,
-        generations: int | None = 50,
-        functions: str | Sequence[str] = "auto",
-        terminals: str | Sequence[str] = "auto",
-        cases: int | float | str | None = None,
-        case_sampling: str = "fresh",
-        score_every: int | str = "auto",
-        selection: str = "tournament",
-        tournament_size: int = 10,
-        crossover: float = 0.6,
-        mutation: float = 0.3,
-        elitism: int = 1,
-        init_depth: tuple[int, int] = (2, 4),
-        max_depth: int = 12,
-        max_size: int = 40,
-        parsimony: float = 0.001,
-        loss: str = "mse",
-        linear_scaling: bool = True,
-        max_evaluations: float | None = None,
-        max_seconds: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        _keep(self, locals())
+    parsimony: float = 0.001
+    loss: str = "mse"
 
     def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
         X, y = validate_data(self, X, y, dtype="numeric", y_numeric=True)
@@ -185,6 +186,7 @@ class SymbolicRegressor(RegressorMixin, _SymbolicModel):
         return self._values(X)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
     """Find a formula whose value tells the class, by genetic programming.
 
@@ -201,33 +203,8 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
     x2 | (x0 & x1)
     """
 
-    def __init__(
-        self,
-        *,
-        population_size: int = 1000,
-        generations: int | None = 50,
-        functions: str | Sequence[str] = "auto",
-        terminals: str | Sequence[str] = "auto",
-        cases: int | float | str | None = None,
-        case_sampling: str = "fresh",
-        score_every: int | str = "auto",
-        selection: str = "tournament",
-        tournament_size: int = 10,
-        crossover: float = 0.6,
-        mutation: float = 0.3,
-        elitism: int = 1,
-        init_depth: tuple[int, int] = (2, 4),
-        max_depth: int = 12,
-        max_size: int = 40,
-        parsimony: float = 0.0,
-        loss: str = "errors",
-        linear_scaling: bool = True,
-        max_evaluations: float | None = None,
-        max_seconds: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        _keep(self, locals())
+    parsimony: float = 0.0
+    loss: str = "errors"
 
     def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
         X, y = validate_data(self, X, y, dtype="numeric")
@@ -265,12 +242,6 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
         margins = np.repeat(-np.abs(inside).max(axis=1, keepdims=True), len(self.classes_), axis=1)
         margins[:, self._order] = inside
         return margins[:, 1] if len(self.classes_) == 2 else margins
-
-
-def _keep(model: _SymbolicModel, parameters: dict[str, Any]) -> None:
-    for name, value in parameters.items():
-        if name != "self":
-            setattr(model, name, value)
 
 
 _OWN_DOC = {

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ ALGORITHMS = ("mhyper", "ihyper", "imhyper", "hypercube")
 MOST_OUTVOTED = 0.02
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HyperblockClassifier(ClassifierMixin, BaseEstimator):
     """A classifier made of interval rules that a person can read and apply.
 
@@ -73,24 +75,13 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
     'if petal length (cm) <= 1.9 then 0 (support 50, purity 1)'
     """
 
-    def __init__(
-        self,
-        *,
-        algorithm: str = "mhyper",
-        purity: float = 1.0,
-        impurity: float | None = None,
-        radius: float | None = None,
-        min_support: int = 1,
-        simplify: bool = True,
-        margin: float = 0.2,
-    ) -> None:
-        self.algorithm = algorithm
-        self.purity = purity
-        self.impurity = impurity
-        self.radius = radius
-        self.min_support = min_support
-        self.simplify = simplify
-        self.margin = margin
+    algorithm: str = "mhyper"
+    purity: float = 1.0
+    impurity: float | None = None
+    radius: float | None = None
+    min_support: int = 1
+    simplify: bool = True
+    margin: float = 0.2
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Build the blocks. A weight counts as that many copies of its row, except in supports."""
