@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sureness._core.jit import inner
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.blocks import ABANDONED, DOUBTFUL, FITTED
-from sureness._engine.prefix.inner import inner
 
 # A column with less of its variance left than this is a combination of the others.
 DEPENDENT = 1e-13

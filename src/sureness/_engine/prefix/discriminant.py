@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import kernel
+from sureness._core.jit import inner, kernel
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import (
     add_to_scatter,
@@ -20,7 +20,6 @@ from sureness._engine.prefix.algebra import (
 )
 from sureness._engine.prefix.blocks import DOUBTFUL, UNFITTABLE
 from sureness._engine.prefix.dense import DenseSplit
-from sureness._engine.prefix.inner import inner
 from sureness._engine.prefix.running import RunningScorer
 
 CLEARLY_PRESENT = 5e7  # scikit-learn's cut is at an inverse eigenvalue of 1e8

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import kernel
+from sureness._core.jit import inner, kernel
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import add_to_scatter, dot, inverse_root
 from sureness._engine.prefix.blocks import DOUBTFUL, FITTED
 from sureness._engine.prefix.dense import DenseSplit
-from sureness._engine.prefix.inner import inner
 from sureness._engine.prefix.running import RunningScorer
 
 WELL_CONDITIONED = 1e8  # keeps about eight digits

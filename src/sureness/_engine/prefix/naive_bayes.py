@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import kernel
+from sureness._core.jit import inner, kernel
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import needs_a_look, pick_classes
 from sureness._engine.prefix.blocks import DOUBTFUL
 from sureness._engine.prefix.dense import DenseSplit
-from sureness._engine.prefix.inner import inner
 from sureness._engine.prefix.running import RunningScorer
 
 TIE, TIE_IN_FLOAT32 = 1e-13, 1e-6

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from sureness._core.jit import kernel
+from sureness._core.jit import inner, kernel
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._engine.prefix.inner import inner
 
 LANES = 32
 NARROW = 15  # columns

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from sureness._core.jit import kernel
+from sureness._core.jit import inner, kernel
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import dot
 from sureness._engine.prefix.blocks import ABANDONED, DOUBTFUL, FITTED, UNFITTABLE
-from sureness._engine.prefix.inner import inner
 from sureness._engine.prefix.svm_solver import CERTAIN, Problem, Solution, solve_pair
 from sureness._engine.prefix.svm_votes import UNDECIDED, Queries, vote
 

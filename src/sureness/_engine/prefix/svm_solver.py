@@ -13,9 +13,9 @@ stops at the very point where LIBSVM would, without the millisecond that `SVC.fi
 
 import numpy as np
 
+from sureness._core.jit import inner
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._engine.prefix.algebra import dot
-from sureness._engine.prefix.inner import inner
 
 # In units of the estimator's `tol`: where a warm solution stops, and how far its decision values
 # may lie from LIBSVM's.
