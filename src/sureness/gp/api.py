@@ -1,27 +1,29 @@
-"""`evolve`."""
+"""`evolve`, and the checks of data and options that `sweep` shares."""
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
+from scipy import sparse
 
 from sureness._core.entropy import suggested_rows
+from sureness._core.errors import InputError
 from sureness._core.notices import Notice
 from sureness._core.options import takes
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.sample import SAMPLE_ROWS, DataSummary, RowSample
-from sureness._core.text import counted
+from sureness._core.text import counted, listed, suggestion
 from sureness._engine.engine import Engine
 from sureness._engine.splits import held_out_split, make_fold
 from sureness.gp.critical import critical_points
+from sureness.gp.estimators import SymbolicClassifier, SymbolicRegressor
 from sureness.gp.features import encode, read_features
 from sureness.gp.result import EvolveResult, FittedCurve, History
-from sureness.gp.verbs import new_model, table_problem
 
 # On this many rows a run of the usual length takes about half a minute a core.
 _MANY_ROWS = 50_000
@@ -73,11 +75,28 @@ def evolve(
         return engine.finish(_evolved(model, problem, train_size, engine))
 
 
+def table_problem(X: Any, y: Any, task: str | None, options: Mapping[str, Any]) -> Problem:
+    problem = Problem.of(X, y, options, task=task)
+    X = problem.rows.X
+    if sparse.issparse(X) or len(getattr(X, "shape", ())) != 2:
+        raise InputError(
+            "X must be a dense table, with a row for each label and a column for each input."
+        )
+    if problem.rows.y.ndim != 1:
+        raise InputError(f"A formula predicts one label; y has {problem.rows.y.shape[1]} columns.")
+    return problem
+
+
+def new_model(task: str, options: dict[str, Any]) -> SymbolicRegressor | SymbolicClassifier:
+    model = SymbolicRegressor() if task == "regression" else SymbolicClassifier()
+    known = model.get_params()
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"There is no option {listed(unknown)}.{suggestion(unknown[0], known)}")
+    return model.set_params(**options)
+
+
 def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> EvolveResult:
-    fold, metric = (
-        make_fold(problem, held_out_split(problem, train_size, engine.seed)),
-        problem.metric,
-    )
+    fold = make_fold(problem, held_out_split(problem, train_size, engine.seed))
     encoded, features = encode(fold.pool.X)
     train = fold.pool.with_features(encoded)
     held_out = fold.test.with_features(read_features(fold.test.X, features, range(len(features))))
@@ -107,11 +126,11 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
         rules=formula.rules(),
         formula=formula.to_json(),
         size=formula.size,
-        scoring=metric.name,
+        scoring=problem.metric.name,
         train_rows=len(train),
         test_rows=len(held_out),
-        train_score=metric.of_model(model, train),
-        test_score=metric.of_model(model, held_out),
+        train_score=problem.metric.of_model(model, train),
+        test_score=problem.metric.of_model(model, held_out),
         undefined_rows=int(np.isnan(model.formula_.evaluate(held_out.X)).sum()),
         loss=model.loss,
         error=model.error_,

@@ -20,10 +20,10 @@ from sureness._core.options import takes
 from sureness._core.rows import FloatArray, Rows
 from sureness._core.sample import DataSummary, RowSample
 from sureness._engine.engine import Engine
+from sureness.gp.api import new_model, table_problem
 from sureness.gp.features import encode
 from sureness.gp.result import CaseCount, SweepResult
 from sureness.gp.settings import thread_count
-from sureness.gp.verbs import new_model, table_problem
 
 STEADY_SHARE = 0.7
 MOST_RUNS = 10_000
