@@ -1,4 +1,4 @@
-"""How the rows needed, and the rows kept, are distributed."""
+"""How the rows needed are distributed."""
 
 import math
 from dataclasses import dataclass
@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sureness._core.rows import FloatArray, IntArray
-from sureness._drawing.limits import thinned
 from sureness._measure.result import MeasureResult
 
 MOST_BINS = 30
-MOST_RANKS = 600
 
 
 @dataclass(frozen=True)
@@ -21,18 +19,6 @@ class Histogram:
     last: IntArray
     counts: IntArray
     width: int
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """Some of `total` rows, ranked from 1 by the share of runs that kept them."""
-
-    total: int
-    ranks: IntArray
-    positions: IntArray
-    kept: IntArray
-    in_pool: IntArray
-    by_chance: FloatArray
 
 
 def reached_rows(result: MeasureResult) -> IntArray:
@@ -56,20 +42,3 @@ def share_reached(result: MeasureResult) -> tuple[IntArray, FloatArray]:
     """Return each size at which runs stopped, and the share of all runs that had by then."""
     sizes, counts = np.unique(reached_rows(result), return_counts=True)
     return sizes, np.cumsum(counts) / max(len(result.runs), 1)
-
-
-def ranking(result: MeasureResult) -> Ranking:
-    """Rank the pool's rows, beside one draw of how they would rank if luck alone kept them."""
-    frame = result.row_frequency()
-    frame = frame[frame["in_pool"] > 0].sort_values(["share", "kept"], ascending=False)
-    kept, in_pool = frame["kept"].to_numpy(), frame["in_pool"].to_numpy()
-    by_chance = np.random.default_rng(0).binomial(in_pool, kept.sum() / in_pool.sum()) / in_pool
-    shown = thinned(len(frame), MOST_RANKS)
-    return Ranking(
-        total=len(frame),
-        ranks=shown + 1,
-        positions=frame.index.to_numpy()[shown],
-        kept=kept[shown],
-        in_pool=in_pool[shown],
-        by_chance=np.sort(by_chance)[::-1][shown],
-    )

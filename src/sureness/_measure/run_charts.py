@@ -6,12 +6,13 @@ from sureness._core.text import counted, figure
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec
 from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, ORANGE, RED, translucent
-from sureness._drawing.limits import MOST_POINTS, evenly, score_limits
+from sureness._drawing.limits import MOST_POINTS, evenly, score_limits, thinned
 from sureness._engine.runs import Run
 from sureness._measure import chart_counts, chart_tracks
 from sureness._measure.result import MeasureResult
 
 MOST_DOTS = 2_000
+MOST_RANKS = 600
 MOST_POSITIONS = 5
 
 
@@ -190,12 +191,18 @@ def audit(result: MeasureResult) -> Chart:
 
 
 def row_frequency(result: MeasureResult) -> Chart:
+    """Rank the pool's rows, beside one draw of how they would rank if luck alone kept them."""
     if len(chart_counts.reached_rows(result)) < 2:
         raise NothingToDraw("How often a row was kept takes at least two runs that reached.")
-    rows = chart_counts.ranking(result)
+    rows = result.row_frequency()
+    rows = rows[rows["in_pool"] > 0].sort_values(["share", "kept"], ascending=False)
+    kept, in_pool = rows["kept"].to_numpy(), rows["in_pool"].to_numpy()
+    by_chance = np.random.default_rng(0).binomial(in_pool, kept.sum() / in_pool.sum()) / in_pool
+    by_chance, shown = np.sort(by_chance)[::-1], thinned(len(rows), MOST_RANKS)
     hover = [
-        f"The row at position {position}<br>Kept by {kept:,} of {counted(in_pool, 'run')}"
-        for position, kept, in_pool in zip(rows.positions, rows.kept, rows.in_pool, strict=True)
+        f"The row at position {rows.index[i]}<br>Kept by {kept[i]:,} of "
+        f"{counted(in_pool[i], 'run')}"
+        for i in shown
     ]
     fill: Spec = {"fill": "tozeroy", "fillcolor": translucent(BLUE, 0.14)}
     return Chart(
@@ -204,13 +211,13 @@ def row_frequency(result: MeasureResult) -> Chart:
             "Rows, ranked by the share of sufficient subsets that held them. Where the two lines "
             "agree, no row matters more than luck would make it."
         ),
-        note=marks.sampled(len(rows.ranks), rows.total, "ranks"),
+        note=marks.sampled(len(shown), len(rows), "ranks"),
         traces=[
-            marks.line(rows.ranks, rows.kept / rows.in_pool, "Kept", BLUE, hover=hover, **fill),
-            marks.line(rows.ranks, rows.by_chance, "By luck alone", INK, width=1.5, dash="dot"),
+            marks.line(shown + 1, (kept / in_pool)[shown], "Kept", BLUE, hover=hover, **fill),
+            marks.line(shown + 1, by_chance[shown], "By luck alone", INK, width=1.5, dash="dot"),
         ],
         layout={
-            "xaxis": marks.rows_axis(1, rows.total, "Rank of the row"),
+            "xaxis": marks.rows_axis(1, len(rows), "Rank of the row"),
             "yaxis": marks.axis("Share of runs", tickformat=".0%", rangemode="tozero"),
         },
     )
