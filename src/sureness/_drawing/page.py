@@ -23,7 +23,7 @@ from sureness._drawing.boxes import Box
 from sureness._drawing.chart import Chart, NothingToDraw
 from sureness._drawing.colours import MUTED
 from sureness._drawing.figures import Figures
-from sureness._drawing.pca import colours_by_name, rows_of
+from sureness._drawing.row_view import rows_of
 
 MOST_NAMES = 30
 # How many rules, with how many conditions in all, a page lists, and shows unfolded.
@@ -113,7 +113,7 @@ def _rules(result: Result, figures: Figures) -> Iterator[tuple[Box, str, str]]:
     if figures.rules is not None:
         boxes, colours = figures.focus.boxes, {}
         with suppress(NothingToDraw):
-            colours = colours_by_name(rows_of(result, figures.focus))
+            colours = rows_of(result, figures.focus).colours_by_name
         for box, record in zip(
             boxes[: _fitting(boxes, *LISTED_RULES)], figures.rules.records, strict=False
         ):

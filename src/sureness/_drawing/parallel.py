@@ -17,8 +17,14 @@ from sureness._drawing.axes import SPREAD, Axis, axis_of
 from sureness._drawing.boxes import Box
 from sureness._drawing.chart import Chart, Spec, clipped, literal, name
 from sureness._drawing.colours import FAINT, INK, MUTED, tint, translucent
-from sureness._drawing.pca import colours_by_name, group_colours, rows_of
-from sureness._drawing.row_view import MOST_CLASSES, Focus, RowView, passing, telling_columns
+from sureness._drawing.row_view import (
+    MOST_CLASSES,
+    Focus,
+    RowView,
+    passing,
+    rows_of,
+    telling_columns,
+)
 
 DEFAULT_COLUMNS = 10
 FEWEST_COLUMNS = 6
@@ -54,7 +60,7 @@ def parallel_coordinates(
 
     legend = [
         marks.line([None], [None], name(label), colour, width=4)
-        for label, colour in colours_by_name(view).items()
+        for label, colour in view.colours_by_name.items()
     ]
     layout, least_width = _frame(axes, menu=bool(blocks))
     caption = "Each line is a row. Drag along an axis to keep only the rows in that range."
@@ -131,7 +137,7 @@ def _axes(view: RowView, columns: list[Column], focus: Focus, blocks: list[Box])
 
 
 def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
-    colours = list(group_colours(view)) * LAYERS
+    colours = list(view.colours) * LAYERS
     if pale or view.in_subset.any():
         strength = 0.3 if len(view.groups) < MANY_ROWS else 0.18
         strength *= 1 if view.in_subset.any() else 1.4
@@ -220,7 +226,7 @@ def _bands(
     largest: list[tuple[int, Box]],
 ) -> Spec:
     """Return the bands of each class's largest block, and a menu that singles out any block."""
-    colour_of = colours_by_name(view)
+    colour_of = view.colours_by_name
 
     def bands(blocks: list[Box]) -> list[Spec]:
         # Several bands are fainter, and their bars stand side by side, clear of the ticks.

@@ -1,28 +1,13 @@
-"""What the figures of rows share, and the PCA view."""
+"""The subset and the pool on the pool's first two principal axes."""
 
 import numpy as np
 
 from sureness._core.result import Result
+from sureness._core.rows import FloatArray
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
-from sureness._drawing.colours import DISTINCT, INK, ORDERED, SYMBOLS
-from sureness._drawing.row_view import Focus, RowView, principal_plane, view_of
-
-
-def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> RowView:
-    if result.sample is None:
-        raise NothingToDraw("This result keeps no row values, so its rows can't be drawn.")
-    if not result.sample.columns:
-        raise NothingToDraw("These rows have no columns to draw.")
-    return view_of(result.sample, focus, result.data.rows, most_strong)
-
-
-def group_colours(view: RowView) -> tuple[str, ...]:
-    return (ORDERED if view.ordered else DISTINCT)[: len(view.group_names)]
-
-
-def colours_by_name(view: RowView) -> dict[str, str]:
-    return dict(zip(view.group_names, group_colours(view), strict=True))
+from sureness._drawing.chart import Chart, Spec, name
+from sureness._drawing.colours import INK, SYMBOLS
+from sureness._drawing.row_view import Focus, RowView, encoded, rows_of
 
 
 def pca(result: Result, focus: Focus) -> Chart:
@@ -34,7 +19,7 @@ def pca(result: Result, focus: Focus) -> Chart:
     strong = {"size": 10, "outline": {"color": INK, "width": 0.8}} if few else {"size": 7}
     behind: list[Spec] = []
     in_front: list[Spec] = []
-    for group, colour in enumerate(group_colours(view)):
+    for group, colour in enumerate(view.colours):
         label, members = name(view.group_names[group]), view.groups == group
         for layer, rows, style in (
             (behind, members & ~view.in_subset, {"size": 7, "opacity": 0.35 if subset else 0.7}),
@@ -72,6 +57,17 @@ def pca(result: Result, focus: Focus) -> Chart:
     )
 
 
+def principal_plane(view: RowView) -> tuple[FloatArray, FloatArray]:
+    """Return each row on the pool's first two principal axes, and their shares of its variance."""
+    table = np.hstack([*map(encoded, view.columns), np.zeros((len(view.groups), 1))])
+    fair = view.in_pool if view.in_pool.any() else view.in_subset
+    table -= table[fair].mean(axis=0)
+    variances, axes = np.linalg.eigh(table[fair].T @ table[fair])
+    axes = axes[:, :-3:-1]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # the same picture on every machine
+    return table @ axes, np.maximum(variances[:-3:-1], 0) / max(variances.sum(), 1e-300)
+
+
 def _centroids(view: RowView, points: np.ndarray, subset_name: str) -> list[Spec]:
     """Return the centroids of pool and subset: overall in ink, and of each class in its colour."""
     traces = []
@@ -81,7 +77,7 @@ def _centroids(view: RowView, points: np.ndarray, subset_name: str) -> list[Spec
     ):
         parts = [(INK, "All rows", rows)] + [
             (colour, name(view.group_names[group]), rows & (view.groups == group))
-            for group, colour in enumerate(group_colours(view))
+            for group, colour in enumerate(view.colours)
         ]
         parts = [part for part in parts if part[2].any()]
         if parts:

@@ -6,10 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.sample import Column, RowSample
 from sureness._drawing.axes import as_numbers
 from sureness._drawing.boxes import Box, Side
+from sureness._drawing.chart import NothingToDraw
+from sureness._drawing.colours import DISTINCT, ORDERED
 
 MOST_CLASSES = 10
 MOST_CATEGORIES = 16
@@ -32,7 +35,7 @@ class Focus:
 class RowView:
     """The rows to draw. `in_pool` marks a uniform draw of the pool, some of it in the subset.
 
-    `groups` indexes `group_names`: classes or, if `ordered`, ranges of a numeric label.
+    `groups` indexes `group_names` and their `colours`: classes, or ranges of a numeric label.
     """
 
     positions: IntArray
@@ -40,14 +43,23 @@ class RowView:
     label: Column
     groups: IntArray
     group_names: tuple[str, ...]
-    ordered: bool
+    colours: tuple[str, ...]
     in_subset: BoolArray
     in_pool: BoolArray
     note: str
 
+    @property
+    def colours_by_name(self) -> dict[str, str]:
+        return dict(zip(self.group_names, self.colours, strict=True))
 
-def view_of(sample: RowSample, focus: Focus, rows: int, most_strong: int | None = None) -> RowView:
+
+def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> RowView:
     """Return the pool's and the subset's sampled rows, with at most `most_strong` of the latter."""
+    sample = result.sample
+    if sample is None:
+        raise NothingToDraw("This result keeps no row values, so its rows can't be drawn.")
+    if not sample.columns:
+        raise NothingToDraw("These rows have no columns to draw.")
     in_subset = np.isin(sample.positions, focus.subset)
     in_pool = sample.drawn.astype(bool)
     if focus.pool is not None:
@@ -57,7 +69,7 @@ def view_of(sample: RowSample, focus: Focus, rows: int, most_strong: int | None 
         shown[np.random.default_rng(0).permutation(np.flatnonzero(in_subset))[most_strong:]] = False
     label = _cut(sample.label, shown, MOST_CLASSES)
     groups, names = _groups(label)
-    others = (rows if focus.pool is None else len(focus.pool)) - len(focus.subset)
+    others = (result.data.rows if focus.pool is None else len(focus.pool)) - len(focus.subset)
     parts = [
         f"{drawn:,} of the {total:,}{which}"
         for drawn, total, which in (
@@ -73,7 +85,7 @@ def view_of(sample: RowSample, focus: Focus, rows: int, most_strong: int | None 
         label=label,
         groups=groups,
         group_names=names,
-        ordered=label.categories is None,
+        colours=(ORDERED if label.categories is None else DISTINCT)[: len(names)],
         in_subset=in_subset[shown],
         in_pool=in_pool[shown],
         note=note,
@@ -164,14 +176,3 @@ def telling_columns(view: RowView, most: int, first: list[str]) -> list[int]:
         worth[chosen] = -np.inf
         chosen.append(int(worth.argmax()))
     return chosen
-
-
-def principal_plane(view: RowView) -> tuple[FloatArray, FloatArray]:
-    """Return each row on the pool's first two principal axes, and their shares of its variance."""
-    table = np.hstack([*map(encoded, view.columns), np.zeros((len(view.groups), 1))])
-    fair = view.in_pool if view.in_pool.any() else view.in_subset
-    table -= table[fair].mean(axis=0)
-    variances, axes = np.linalg.eigh(table[fair].T @ table[fair])
-    axes = axes[:, :-3:-1]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # the same picture on every machine
-    return table @ axes, np.maximum(variances[:-3:-1], 0) / max(variances.sum(), 1e-300)
