@@ -99,6 +99,34 @@ def column_kinds(X: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return (names, ()) if numeric else ((), names)
 
 
+def named_columns(X: Any, most: int) -> list[tuple[Any, Any]]:
+    """Return the names and values of up to `most` columns: the first, or a matrix's busiest."""
+    X = as_pandas(X)
+    if isinstance(X, pd.DataFrame):
+        return list(X.iloc[:, :most].items())
+    if isinstance(X, list | pd.Series):
+        return []  # documents and dicts have no columns
+    if sparse.issparse(X):
+        kept = commonest_columns(X, most)
+        table = X[:, kept].toarray()
+    else:
+        table = np.asarray(X).reshape(X.shape[0], -1)
+        kept = np.arange(min(table.shape[1], most))
+        if table.dtype.kind in "biuf" and table.shape[1] > most:
+            kept = _highest(np.nan_to_num(table, posinf=0, neginf=0).std(axis=0), most)
+        table = table[:, kept]
+    return [(f"x{i}", values) for i, values in zip(kept, table.T, strict=True)]
+
+
+def commonest_columns(X: Any, most: int) -> Any:
+    """Return the ascending positions of the columns that most rows of a CSR matrix fill."""
+    return _highest(np.bincount(X.indices, minlength=X.shape[1]), most)
+
+
+def _highest(values: Any, most: int) -> Any:
+    return np.sort(np.argsort(-values, kind="stable")[:most])
+
+
 def aligned(X_test: Any, X: Any) -> Any:
     """Return test rows with the columns of `X`: by name between frames, else by position."""
     wanted, given = column_names(X), column_names(X_test)

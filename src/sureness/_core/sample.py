@@ -1,13 +1,13 @@
 """What a result remembers of the data: its description, and a capped sample for drawing."""
 
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from sureness._core.containers import as_pandas, column_kinds, take
+from sureness._core.containers import column_kinds, named_columns, take
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 
@@ -85,30 +85,9 @@ class RowSample:
         return cls(
             positions=positions,
             drawn=np.isin(positions, drawn),
-            columns=_columns(as_pandas(take(rows.X, positions))),
+            columns=tuple(starmap(_column, named_columns(take(rows.X, positions), SAMPLE_COLUMNS))),
             label=Column(name=problem.label, values=truth, categories=classes),
         )
-
-
-def _columns(X: Any) -> tuple[Column, ...]:
-    if isinstance(X, pd.DataFrame):
-        return tuple(_column(name, values) for name, values in X.iloc[:, :SAMPLE_COLUMNS].items())
-    if isinstance(X, list | pd.Series):
-        return ()  # documents and dicts have no columns to draw
-    if sparse.issparse(X):
-        kept = _highest(np.bincount(X.indices, minlength=X.shape[1]))
-        table = X[:, kept].toarray()
-    else:
-        table = np.asarray(X).reshape(X.shape[0], -1)
-        kept = np.arange(min(table.shape[1], SAMPLE_COLUMNS))
-        if table.dtype.kind in "biuf" and table.shape[1] > SAMPLE_COLUMNS:
-            kept = _highest(np.nan_to_num(table, posinf=0, neginf=0).std(axis=0))
-        table = table[:, kept]
-    return tuple(_column(f"x{i}", values) for i, values in zip(kept, table.T, strict=True))
-
-
-def _highest(spread: FloatArray | IntArray) -> IntArray:
-    return np.sort(np.argsort(-spread, kind="stable")[:SAMPLE_COLUMNS])
 
 
 def _column(name: object, values: Any) -> Column:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
-from sureness._core.containers import as_pandas
+from sureness._core.containers import as_pandas, commonest_columns
 from sureness._core.estimators import last_step
 from sureness._core.rows import Array, Rows
 from sureness._engine.fitter import Fitted
@@ -34,8 +34,7 @@ class Geometry:
         X = self._numbers(X)
         if X.shape[1] > WIDEST:
             if sparse.issparse(X):  # the projection is dense, so it gets the commonest columns only
-                used = np.bincount(X.indices, minlength=X.shape[1])
-                self._columns = np.sort(np.argsort(-used, kind="stable")[:MOST_SPARSE_COLUMNS])
+                self._columns = commonest_columns(X, MOST_SPARSE_COLUMNS)
             projection = TruncatedSVD(min(PROJECTED_WIDTH, X.shape[0]), n_iter=2, random_state=seed)
             self._projection = projection.set_output(transform="default").fit(X[:, self._columns])
         self._stride = CHUNK_CELLS // min(X.shape[1], 4 * WIDEST)
