@@ -13,7 +13,7 @@ from sureness.gp.critical import critical_cases, critical_points
 from sureness.gp.evaluator import Evaluator
 from sureness.gp.interpreter import as_columns
 from sureness.gp.losses import MAE
-from sureness.gp.samplers import InformedSampler, Scored, farthest_first
+from sureness.gp.samplers import Generation, InformedSampler, farthest_first
 from tests.gp import plain
 
 RNG = np.random.default_rng(0)
@@ -157,7 +157,7 @@ def test_informed_sampling_finds_the_rare_rows_that_tell_programs_apart():
     rows[[7, 20, 33], [0, 1, 2]] = 1
     cases = FloatCases(as_columns(rows), np.zeros(40), 40, MAE, False, 0)
     programs = plain.population_of(["x0", "x1", "x2"])
-    previous = Scored(programs, np.zeros(3), np.empty((3, 0)), np.arange(3), None, cases)
+    previous = Generation(programs, np.zeros(3), np.empty((3, 0)), np.arange(3), None, cases)
     drawn = InformedSampler(cases, 10, Evaluator(None, 1), RNG).draw(previous)
     assert len(set(drawn)) == 10
     assert {7, 20, 33} <= set(drawn)

@@ -1,4 +1,4 @@
-"""Exit criteria: what a study may spend before it returns what it knows."""
+"""What a verb may spend before it returns what it knows."""
 
 import pickle
 import re

@@ -42,18 +42,18 @@ class Proof:
             return cls(classes, classes, f"the target needs rows of {classes:,} classes")
         return cls(1, 1, "a model needs at least one row")
 
-    def bounds(self, finding: ScoredSubset, pool_rows: int, epsilon: float) -> Bounds:
+    def bounds(self, scored: ScoredSubset, pool_rows: int, epsilon: float) -> Bounds:
         proof = self
-        if finding.passed and finding.rows < self.rows:  # it predicts classes that it never saw
+        if scored.passed and scored.rows < self.rows:  # it predicts classes that it never saw
             proof = Proof(1, 1, "a model needs at least one row")
-        lower = 1 - finding.rows / pool_rows if finding.passed else None
+        lower = 1 - scored.rows / pool_rows if scored.passed else None
         upper = max(0.0, 1 - proof.rows / pool_rows)
         return Bounds(
             lower=lower,
             upper=upper,
             epsilon=epsilon,
             tight=lower is not None and upper - lower <= epsilon + TOLERANCE,
-            exact=finding.passed and finding.rows == proof.rows,
+            exact=scored.passed and scored.rows == proof.rows,
             fewest_rows=proof.rows,
             proof=proof.reason,
         )

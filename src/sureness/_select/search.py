@@ -70,12 +70,8 @@ class SubsetSearch:
         settings: SelectSettings,
         engine: Engine,
     ) -> None:
-        self.problem, self.division, self.settings, self.engine = (
-            problem,
-            division,
-            settings,
-            engine,
-        )
+        self.problem, self.division = problem, division
+        self.settings, self.engine = settings, engine
         self.random_rows: int | None = None
         self._ran_out = False
         pool, validation = problem.rows.take(division.pool), problem.rows.take(division.validation)

@@ -18,7 +18,7 @@ OVERSHOOT = 1.25
 
 
 class StrategyRunner:
-    """Runs strategies for the validator, who keeps the best of what they propose."""
+    """Runs strategies for the validator, which keeps the best of what they propose."""
 
     def __init__(self, view: PoolView, validator: Validator) -> None:
         self._view, self._validator = view, validator
@@ -109,15 +109,15 @@ class StrategyRunner:
                     break
                 best = smaller
 
-    def _pruned(self, finding: ScoredSubset, size: int) -> ScoredSubset | None:
+    def _pruned(self, scored: ScoredSubset, size: int) -> ScoredSubset | None:
         """Cut a subset down and, while it misses the target, repair it a few times by swaps."""
-        subset = self._refiner.shrink(finding.subset, size)
+        subset = self._refiner.shrink(scored.subset, size)
         for repairs in range(REPAIRS + 1):
             if not len(subset):
                 break
             if repairs:
                 subset = self._refiner.improve(subset)
-            attempt = self._validator.assess(subset, finding.strategy, pruned=True)
+            attempt = self._validator.assess(subset, scored.strategy, pruned=True)
             if attempt.passed:
                 return attempt
         return None

@@ -64,17 +64,17 @@ class Validator:
         scores, passes = self.check.verdicts(fits, self.validation)
         self.error = fits.error or self.error
         passed = bool(passes[0]) and not self.fitter.budget.too_large(fitted.model)
-        finding = ScoredSubset(subset, float(scores[0]), passed, strategy, pruned)
+        scored = ScoredSubset(subset, float(scores[0]), passed, strategy, pruned)
         if traced or passed:
-            self.enter(finding, final=final)
-        return finding
+            self.enter(scored, final=final)
+        return scored
 
-    def enter(self, finding: ScoredSubset, *, final: bool = False) -> None:
-        competes = (final or self.size is None) and not math.isnan(finding.score)
-        if competes and (self.best is None or self._rank(finding) > self._rank(self.best)):
-            self.best = finding
-        stage = "prune" if finding.pruned else finding.strategy
-        self.record(stage, finding.rows, finding.score, finding.passed)
+    def enter(self, scored: ScoredSubset, *, final: bool = False) -> None:
+        competes = (final or self.size is None) and not math.isnan(scored.score)
+        if competes and (self.best is None or self._rank(scored) > self._rank(self.best)):
+            self.best = scored
+        stage = "prune" if scored.pruned else scored.strategy
+        self.record(stage, scored.rows, scored.score, scored.passed)
 
     @contextmanager
     def afresh(self) -> Iterator[None]:
@@ -105,7 +105,7 @@ class Validator:
             passed=np.array(passed),
         )
 
-    def _rank(self, finding: ScoredSubset) -> tuple[float, ...]:
-        if finding.passed and self.size is None:
-            return True, -finding.rows, finding.score
-        return finding.passed, finding.score, -finding.rows
+    def _rank(self, scored: ScoredSubset) -> tuple[float, ...]:
+        if scored.passed and self.size is None:
+            return True, -scored.rows, scored.score
+        return scored.passed, scored.score, -scored.rows

@@ -12,7 +12,7 @@ from sureness.gp.evaluator import BudgetSpent, Evaluator
 from sureness.gp.interpreter import as_columns, outputs_of
 from sureness.gp.population import Population, ranked
 from sureness.gp.primitives import CONSTANT, NODE, lone_node, reads_column, rounded
-from sureness.gp.samplers import Scored
+from sureness.gp.samplers import Generation
 from sureness.gp.trees import splice_each
 
 _FINALISTS = 32
@@ -50,7 +50,7 @@ class BestProgram:
         new, old = max(error, self.floor), max(self.error, self.floor)
         return new <= old * _SAME_ERROR if size < len(self.program) else new * _SAME_ERROR < old
 
-    def enter_finalists(self, last: Scored) -> None:
+    def enter_finalists(self, last: Generation) -> None:
         """Consider the last generation's best, one for each distinct error, while budget lasts."""
         ranking = ranked(last.programs, last.errors, self.floor, len(last.errors))
         _, firsts = np.unique(last.errors[ranking], return_index=True)

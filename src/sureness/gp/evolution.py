@@ -22,8 +22,8 @@ from sureness.gp.samplers import (
     AdaptiveSampler,
     FixedSampler,
     FreshSampler,
+    Generation,
     InformedSampler,
-    Scored,
 )
 from sureness.gp.settings import EvolutionSettings
 from sureness.gp.streams import new_streams
@@ -41,7 +41,7 @@ _BREEDING_WORK = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Evolved:
     """The winner and its error on all rows. `case_rows` are the cases where they never change."""
 
     program: Array
@@ -57,7 +57,7 @@ def run_evolution(
     settings: EvolutionSettings,
     seed: int,
     each_generation: Callable[[], None],
-) -> Outcome:
+) -> Evolved:
     """Run to the end or, after the first generation, to Ctrl-C: see `stopped_by`."""
     with ThreadPoolExecutor(settings.threads) as pool:
         if math.isfinite(settings.max_seconds):
@@ -108,7 +108,7 @@ class _Evolution:
             return AdaptiveSampler(*common, baseline=training.baseline or 1.0)
         return InformedSampler(*common) if sampling == "informed" else FreshSampler(*common)
 
-    def complete(self, each_generation: Callable[[], None]) -> Outcome:
+    def complete(self, each_generation: Callable[[], None]) -> Evolved:
         settings, evaluator = self.settings, self.evaluator
         started = time.perf_counter()
         first, spare = (Population.empty(len(self.streams), settings.max_size) for _ in range(2))
@@ -133,7 +133,7 @@ class _Evolution:
         except KeyboardInterrupt:
             stopped_by = "interrupt"
         self._finish(current)
-        return Outcome(
+        return Evolved(
             program=self.best.program,
             error=self.best.error,
             history={key: np.array([record[key] for record in self.records]) for key in HISTORY},
@@ -142,7 +142,9 @@ class _Evolution:
             stopped_by=stopped_by,
         )
 
-    def _score(self, programs: Population, rows: IntArray | None, last: Scored | None) -> Scored:
+    def _score(
+        self, programs: Population, rows: IntArray | None, last: Generation | None
+    ) -> Generation:
         if last is not None and rows is last.rows:
             batch = last.batch
         else:
@@ -152,9 +154,9 @@ class _Evolution:
             watched = self.rng.choice(len(batch), min(len(batch), LEXICASE_CASES), replace=False)
         errors, case_errors = self.evaluator.score(programs, batch, watched)
         leaders = ranked(programs, errors, self.training.floor, max(self.settings.elitism, 1))
-        return Scored(programs, errors, case_errors, leaders, rows, batch)
+        return Generation(programs, errors, case_errors, leaders, rows, batch)
 
-    def _choose_parents(self, parents: Scored, streams: Array) -> IntArray:
+    def _choose_parents(self, parents: Generation, streams: Array) -> IntArray:
         settings, sizes = self.settings, parents.programs.sizes
         if settings.selection != "tournament":
             return lexicase(
@@ -173,7 +175,7 @@ class _Evolution:
         tournaments(fitness, settings.tournament_size, streams, pairs)
         return pairs
 
-    def _breed(self, parents: Scored, children: Population) -> None:
+    def _breed(self, parents: Generation, children: Population) -> None:
         settings, elites = self.settings, self.settings.elitism
         for slot in range(elites):
             children.put(slot, parents.programs.program(parents.leaders[slot]))
@@ -193,7 +195,7 @@ class _Evolution:
 
         self.evaluator.in_pieces(breed_piece, len(pairs), work=_BREEDING_WORK * len(pairs))
 
-    def _record(self, scored: Scored) -> None:
+    def _record(self, scored: Generation) -> None:
         generation, champion = len(self.records), scored.champion
         sample_error = float(scored.errors[scored.leaders[0]])
         if scored.rows is None:
@@ -223,7 +225,7 @@ class _Evolution:
             return self.settings.score_every
         return len(self.seen) / max(_OVERHEAD * len(self.streams) * cases, 2000)
 
-    def _finish(self, last: Scored) -> None:
+    def _finish(self, last: Generation) -> None:
         evaluator, record = self.evaluator, self.records[-1]
         evaluator.limit = evaluator.deadline = math.inf
         record["error"] = self.best.enter(last.champion)

@@ -17,7 +17,7 @@ from sureness.gp.formula import Formula
 from sureness.gp.interpreter import outputs_of
 from sureness.gp.losses import HIGH, LOW, fit_classes, fit_line
 from sureness.gp.primitives import lone_node, rounded
-from sureness.gp.stored import Label
+from sureness.gp.stored import ClassName
 from sureness.gp.training_data import is_boolean
 from sureness.gp.trees import measure_subtrees
 
@@ -34,7 +34,7 @@ def regression_formula(program: Array, cases: FloatCases, features: Sequence[Fea
 
 
 def class_formula(
-    program: Array, cases: FloatCases, features: Sequence[Feature], labels: Sequence[Label]
+    program: Array, cases: FloatCases, features: Sequence[Feature], labels: Sequence[ClassName]
 ) -> Formula:
     outputs, table = outputs_of(program, cases.columns), cases.class_table()
     fit_classes(outputs, cases.truth, len(cases), cases.loss, cases.scaled, table)

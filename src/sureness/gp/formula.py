@@ -46,7 +46,7 @@ class Formula:
     _program: Array
     _features: tuple[Feature, ...]
     fallback: float
-    classes: tuple[stored.Label, ...] = ()
+    classes: tuple[stored.ClassName, ...] = ()
     cuts: tuple[float, ...] = ()
 
     @property

@@ -29,7 +29,7 @@ _TOLERANCE = 0.02
 
 
 @dataclass
-class Scored:
+class Generation:
     """A generation with its errors on `batch`, the cases at `rows` (None for all rows).
 
     `leaders` are the places of its first few programs, best first.
@@ -53,7 +53,7 @@ class FixedSampler:
 
     rows: IntArray | None
 
-    def draw(self, previous: Scored | None) -> IntArray | None:
+    def draw(self, previous: Generation | None) -> IntArray | None:
         return self.rows
 
 
@@ -66,7 +66,7 @@ class FreshSampler:
     evaluator: Evaluator
     rng: np.random.Generator
 
-    def draw(self, previous: Scored | None) -> IntArray | None:
+    def draw(self, previous: Generation | None) -> IntArray | None:
         return self._uniform(self.size) if self.size < len(self.cases) else None
 
     def _uniform(self, size: int) -> IntArray:
@@ -99,7 +99,7 @@ class InformedSampler(FreshSampler):
     the same thing, so rows are taken farthest first by that pattern, and the rest at random.
     """
 
-    def draw(self, previous: Scored | None) -> IntArray | None:
+    def draw(self, previous: Generation | None) -> IntArray | None:
         if previous is None or len(sound := np.flatnonzero(np.isfinite(previous.errors))) < 2:
             return super().draw(previous)
         count = min(WORD, len(sound), max(8, len(previous.errors) // _PROBE_SHARE))
@@ -123,7 +123,7 @@ class AdaptiveSampler(FreshSampler):
     baseline: float
     gaps: deque[float] = field(default_factory=lambda: deque(maxlen=_CHECKS))
 
-    def draw(self, previous: Scored | None) -> IntArray | None:
+    def draw(self, previous: Generation | None) -> IntArray | None:
         if previous is not None and previous.rows is not None:
             self.gaps.append(self._gap(previous, previous.rows))
             if len(self.gaps) == _CHECKS and sorted(self.gaps)[_CHECKS // 2] > _TOLERANCE:
@@ -131,7 +131,7 @@ class AdaptiveSampler(FreshSampler):
                 self.gaps.clear()
         return super().draw(previous)
 
-    def _gap(self, previous: Scored, own: IntArray) -> float:
+    def _gap(self, previous: Generation, own: IntArray) -> float:
         count = min(len(self.cases) - len(own), _CHECKED * max(len(own), ADAPTIVE_START))
         drawn = self._uniform(count + len(own))
         others = self.cases.take(drawn[~np.isin(drawn, own, kind="table")][:count])

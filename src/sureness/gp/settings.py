@@ -1,4 +1,4 @@
-"""An estimator's parameters, checked and in the engine's terms."""
+"""An estimator's parameters, checked and in the kernels' terms."""
 
 import math
 from collections.abc import Mapping

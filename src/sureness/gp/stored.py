@@ -20,7 +20,7 @@ MAX_BYTES = 10_000_000
 MAX_NODES = op.MAX_SIZE + 4
 MAX_LEVELS = op.MAX_DEPTH + 2
 
-Label = str | bool | int | float
+ClassName = str | bool | int | float
 
 _FIELDS = {
     op.VARIABLE: ("feature",),
@@ -50,7 +50,7 @@ class StoredFormula(FormulaHeader, omit_defaults=True, forbid_unknown_fields=Tru
     features: tuple[Feature, ...]
     nodes: tuple[Node, ...]
     fallback: float
-    classes: tuple[Label, ...] = ()
+    classes: tuple[ClassName, ...] = ()
     cuts: tuple[float, ...] = ()
 
 

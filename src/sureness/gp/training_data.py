@@ -1,4 +1,4 @@
-"""The data of one fit, in the forms that the engine needs."""
+"""The data of one fit, in the forms that the kernels need."""
 
 import math
 from dataclasses import dataclass

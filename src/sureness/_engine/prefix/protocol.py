@@ -1,4 +1,4 @@
-"""What the search asks of anything that fits prefixes of an order of rows.
+"""What a verb asks of anything that fits prefixes of an order of rows.
 
 A scorer is built once per split. It follows any number of orders, one at a time. The sizes asked
 of one order may rise (adding), fall (removing) or jump (bisection, a learning curve's grid); the

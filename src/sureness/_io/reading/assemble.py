@@ -7,7 +7,7 @@ from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.text import counted
-from sureness._io.reading.features import Feature, read_feature, read_like
+from sureness._io.reading.features import FeatureValues, read_feature, read_like
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, read_test_labels
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
@@ -26,7 +26,7 @@ class Reading:
             raise InputError(f"{sheet.source} has no rows of data.")
         self.sheet, self.remarks = sheet, remarks
         self.conventions = Conventions(sheet, hints)
-        self.features: dict[str, Feature] = {}
+        self.features: dict[str, FeatureValues] = {}
         self.has_decimal_commas = False
 
     def column(self, place: int) -> Values:
@@ -165,7 +165,7 @@ def _note_missing(train: Reading) -> None:
             remarks.note("missing", "Missing: {at}[ (`--missing`)].", at=where)
 
 
-def _gaps(feature: Feature) -> BoolArray:
+def _gaps(feature: FeatureValues) -> BoolArray:
     return np.isnan(feature) if isinstance(feature, np.ndarray) else feature.isna()
 
 

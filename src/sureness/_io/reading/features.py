@@ -14,7 +14,7 @@ from sureness._io.reading.remarks import quoted
 from sureness._io.reading.sheet import spread
 from sureness._io.reading.values import Values
 
-Feature: TypeAlias = FloatArray | pd.Categorical
+FeatureValues: TypeAlias = FloatArray | pd.Categorical
 
 _FEW_NUMBERS = 20
 _STRAY_SHARE = 0.1
@@ -22,7 +22,7 @@ _UNIQUE_SHARE = 0.9
 _FEWEST_UNIQUE = 10
 
 
-def read_feature(column: Values, *, categorical: bool, numeric: bool) -> Feature | None:
+def read_feature(column: Values, *, categorical: bool, numeric: bool) -> FeatureValues | None:
     """Return the column's values, or None if it is left out. The options are the user's word."""
     if categorical or (column.column.declared == "categories" and not numeric):
         return _categories(column, exact=True)
@@ -47,7 +47,7 @@ def read_feature(column: Values, *, categorical: bool, numeric: bool) -> Feature
     return feature
 
 
-def read_like(column: Values, trained: Feature, *, exact: bool) -> Feature:
+def read_like(column: Values, trained: FeatureValues, *, exact: bool) -> FeatureValues:
     """Read a test file's column the way that the training file's was read."""
     if isinstance(trained, pd.Categorical):
         return _categories(column, exact=exact, settled=frozenset(trained.categories))
@@ -78,7 +78,7 @@ def _are_strays(column: Values, numbers: int, words: int) -> bool:
     return few or column.distinct_numbers > _FEW_NUMBERS
 
 
-def _text_feature(column: Values) -> Feature | None:
+def _text_feature(column: Values) -> FeatureValues | None:
     what = _unusable(column)
     if what is None:
         return _categories(column, exact=False)

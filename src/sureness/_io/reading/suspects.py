@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._io.reading.features import Feature
+from sureness._io.reading.features import FeatureValues
 from sureness._io.reading.labels import Labels
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.sheet import Sheet, spread
@@ -22,7 +22,7 @@ _DATE_RANGES = ((32874, 51136), (1e9, 2.2e9), (1e12, 2.2e12))
 
 
 def warn_of_columns(
-    sheet: Sheet, features: dict[str, Feature], labels: Labels, label: str, remarks: Remarks
+    sheet: Sheet, features: dict[str, FeatureValues], labels: Labels, label: str, remarks: Remarks
 ) -> None:
     """Warn of identifiers, dates written as numbers, and copies of the label."""
     if not features:
@@ -69,14 +69,14 @@ def _is_total(column: FloatArray, row: int) -> bool:
     return bool(is_sum and np.count_nonzero(np.nan_to_num(column)) > 4)
 
 
-def _as_numbers(feature: Feature) -> FloatArray:
+def _as_numbers(feature: FeatureValues) -> FloatArray:
     if isinstance(feature, pd.Categorical):
         return np.where(feature.codes < 0, np.nan, feature.codes)
     return feature
 
 
 def _numbering(
-    name: str, feature: Feature, sampled: FloatArray, distinct: int, leads: bool
+    name: str, feature: FeatureValues, sampled: FloatArray, distinct: int, leads: bool
 ) -> str | None:
     """Say what a column of whole numbers or codes is, if it is not a measurement."""
     if _IDENTIFIER.search(name):
@@ -99,7 +99,7 @@ def _label_numbers(labels: Labels, rows: IntArray | slice) -> Array:
     return np.asarray(values) if labels.task == "regression" else pd.factorize(values)[0]
 
 
-def _copies(feature: Feature, sampled: FloatArray, sampled_y: Array, labels: Labels) -> bool:
+def _copies(feature: FeatureValues, sampled: FloatArray, sampled_y: Array, labels: Labels) -> bool:
     """Tell whether a column is the label again: renamed, renumbered or in other units."""
     if labels.task == "classification" and not _pair_up(sampled, sampled_y, 0.9):
         return False
