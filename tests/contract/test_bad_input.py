@@ -94,3 +94,8 @@ def test_the_arguments_are_left_as_they_were(verb, container):
     before = {name: pickle.dumps(value) for name, value in given.items()}
     verb(**given)
     assert [name for name, value in given.items() if pickle.dumps(value) != before[name]] == []
+
+
+def test_a_wrong_call_names_the_verb_as_python_does():
+    with pytest.raises(TypeError, match=r"select\(\) .*'sise'"):
+        sureness.select(DecisionTreeClassifier(), X, Y, sise=3)

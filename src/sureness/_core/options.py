@@ -96,7 +96,10 @@ def takes(names: Collection[str], *, others: bool = False) -> Callable[[Verb], V
 
         @wraps(verb)
         def checked(*arguments: Any, **keywords: Any) -> Any:
-            signature.bind(*arguments, **keywords)
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError as error:
+                raise TypeError(f"{verb.__name__}() {error}") from None
             return verb(*arguments, **keywords)
 
         checked.__signature__ = signature  # type: ignore[attr-defined]
