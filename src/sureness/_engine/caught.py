@@ -74,5 +74,5 @@ def _keep(message: Any, category: type[Warning], *place: Any, **more: Any) -> No
     # A thread without a catcher was started by the estimator.
     for _, examples in (own or catchers)[-1:]:
         examples[category.__name__] = f"{category.__name__}: {' '.join(str(message).split())[:200]}"
-        if isinstance(notice := next(iter(message.args), None), Notice):
+        if isinstance(notice := next(iter(getattr(message, "args", ())), None), Notice):
             examples.notices[str(notice)] = notice
