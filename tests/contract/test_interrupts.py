@@ -1,5 +1,6 @@
 """Ctrl-C leaves what is known so far."""
 
+import copy
 import os
 import signal
 import threading
@@ -170,3 +171,8 @@ def test_the_command_saves_an_interrupted_evolution(verb, cli, plants_csv, tmp_p
 def test_the_command_exits_130_when_nothing_is_known_yet(verb, cli, plants_csv):
     Counted.reset(interrupt_at=1)
     assert cli("", *verb.arguments(plants_csv, model=COUNTED)).code == 130
+
+
+def test_an_interruption_can_be_sent_back_from_a_worker():
+    sent = copy.deepcopy(sureness.Interrupted(sureness.estimate(["a", "a", "b"])))  # as pickle does
+    assert sent.result.data.rows == 3

@@ -30,6 +30,9 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.result = result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
 
 def refusal(template: str, /, **values: object) -> InputError:
     """Return an error whose message names options, and so depends on its reader."""
