@@ -38,6 +38,7 @@ CASES = {
         {"X": pl.from_pandas(X), "test": (pl.from_pandas(X).drop("width"), Y)},
         "width",
     ),
+    "test labels in two columns": ("test", {"test": (X, np.c_[Y, Y])}, "y_test has the shape"),
     "a test class that is new": ("test", {"test": (X, Y.replace("no", "never"))}, "never"),
     "an unknown score": ("scoring", {"scoring": "acuracy"}, "acuracy"),
     "an unknown task": ("task", {"task": "ranking"}, "task.*ranking"),

@@ -73,7 +73,7 @@ class Problem:
                 f"The label {label.name!r} has the same value in every row: nothing to learn."
             )
         test = options.get("test")
-        test_rows = None if test is None else _test_rows(test, X, label.name, classes)
+        test_rows = None if test is None else _test_rows(test, X, label, classes)
         return cls(rows, test_rows, groups, label.name, make_metric(options.get("scoring"), rows))
 
     @property
@@ -169,7 +169,7 @@ def _check_pairwise(X: Any, preprocess: Any) -> None:
         )
 
 
-def _test_rows(test: Any, X: Any, label_name: str, classes: Array | None) -> Rows:
+def _test_rows(test: Any, X: Any, trained: Label, classes: Array | None) -> Rows:
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise InputError(
             "test must be (X_test, y_test) or (X_test, y_test, weights); "
@@ -179,8 +179,12 @@ def _test_rows(test: Any, X: Any, label_name: str, classes: Array | None) -> Row
     _check_length("y_test", len(label.values), X_test)
     if not len(label.values):
         raise InputError("The test set has no rows.")
+    if (shape := label.values.shape)[1:] != trained.values.shape[1:]:
+        raise InputError(
+            f"y_test has the shape {shape}, which doesn't match y's {trained.values.shape}."
+        )
     weight = _weights(test[2] if len(test) == 3 else None, X_test, "The test weights")
-    return _rows(containers.aligned(X_test, X), label._replace(name=label_name), classes, weight)
+    return _rows(containers.aligned(X_test, X), label._replace(name=trained.name), classes, weight)
 
 
 def _rows(
