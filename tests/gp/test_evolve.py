@@ -158,3 +158,22 @@ def test_a_sweep_of_noisy_data_takes_its_tolerance_from_all_rows():
 def test_bad_sweeps_are_named(options, message):
     with pytest.raises(InputError, match=message):
         sweep(*boolean(), **options)
+
+
+def test_a_sweep_takes_the_n_jobs_that_its_docstring_offers():
+    one, auto = (sweep(*shop(40, 0), cases=[5], runs=2, n_jobs=n, **SMALL) for n in (1, "auto"))
+    assert one.to_dict() == auto.to_dict()
+
+
+def test_a_test_frame_goes_by_position_where_the_training_rows_have_no_names():
+    (X, y), (X_test, y_test) = shop(60, 0), shop(30, 1)
+    frame, array = (
+        evolve(X.to_numpy(), y, test=(rows, y_test), **SMALL)
+        for rows in (X_test, X_test.to_numpy())
+    )
+    assert frame.test_score == array.test_score
+
+
+def test_bad_generations_are_refused_by_name_under_a_progress_bar():
+    with pytest.raises(InputError, match="generations must be"):
+        evolve(*shop(40, 0), generations="many", progress=True)

@@ -10,6 +10,8 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from sureness._core.checks import is_count
+from sureness._core.containers import as_pandas, column_names
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
 from sureness._core.notices import Notice
@@ -99,14 +101,17 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
     fold = make_fold(problem, held_out_split(problem, train_size, engine.seed))
     encoded, features = encode(fold.pool.X)
     train = fold.pool.with_features(encoded)
-    held_out = fold.test.with_features(read_features(fold.test.X, features, range(len(features))))
+    # Where X has no column names, those of the test rows mean nothing.
+    X_test = fold.test.X if column_names(fold.pool.X) else np.asarray(as_pandas(fold.test.X))
+    held_out = fold.test.with_features(read_features(X_test, features, range(len(features))))
     if len(train) >= _MANY_ROWS and (model.cases, model.case_sampling) == (None, "fresh"):
         logging.getLogger("sureness").info(
             f"Scoring every program on all {len(train):,} training rows. Adaptive case sampling "
             "is many times quicker."
         )
     started = time.perf_counter()
-    engine.progress.begin("Breeding generations", model.generations)
+    total = model.generations if is_count(model.generations) else None  # the fit refuses the rest
+    engine.progress.begin("Breeding generations", total)
     with engine.until_interrupted():
         model._fit(train.X, train.y, engine.progress.advance)
     if not hasattr(model, "formula_"):

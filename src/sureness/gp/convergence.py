@@ -96,7 +96,9 @@ def sweep(
     rows, (encoded, _) = problem.rows, encode(problem.rows.X)
     suggested = suggested_rows(rows.truth, discrete=rows.classes is not None)
     sizes = _sizes(cases, suggested, len(rows), with_all=tolerance is None)
-    with Engine(shared | {"n_jobs": thread_count(shared["n_jobs"])}, threads=True) as engine:
+    if shared["n_jobs"] != "auto":
+        shared["n_jobs"] = thread_count(shared["n_jobs"])
+    with Engine(shared, threads=True) as engine:
         seeds = np.random.default_rng(engine.seed).integers(2**31, size=runs).tolist()
         fitted = _runs_by_size(model, rows.with_features(encoded), sizes, seeds, engine)
     if not fitted or (tolerance is None and len(rows) not in fitted):
