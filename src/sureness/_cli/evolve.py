@@ -59,7 +59,7 @@ class BreedingFlags(Flags):
     parsimony: float | None = flag(
         "SHARE", "What a node adds to the error. Default: 0.001, or 0 for classes."
     )
-    jobs: int = flag("N", "Threads; if none, all cores.", keyword="n_jobs", default=-1)
+    jobs: int = flag("N", "Threads. Default: -1, for all cores.", keyword="n_jobs", default=-1)
 
 
 @dataclass(frozen=True, kw_only=True)

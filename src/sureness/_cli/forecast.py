@@ -35,7 +35,7 @@ class ForecastFlags(Flags):
     at: list[str] | None = flag(
         "SIZE",
         "Training rows (5000), or a multiple of the data (2x), to forecast the score for; repeat "
-        "for several. If none, 2x, 4x and 10x.",
+        "for several. Default: 2x, 4x and 10x.",
         lambda _, texts: list(map(_rows_or_multiple, texts)),
     )
     reliability: str | None = flag(

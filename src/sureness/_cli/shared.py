@@ -66,7 +66,7 @@ class ScoreFlags(Flags):
     scoring: str | None = flag("NAME", "A scikit-learn scorer. Default: accuracy, or r2.")
     # Unlike a call, a command is expected to repeat itself.
     seed: int = flag(
-        "N", "One seed gives one result; 0 if none.", keyword="random_state", default=0
+        "N", "One seed gives one result. Default: 0.", keyword="random_state", default=0
     )
 
 
@@ -88,7 +88,7 @@ class WorkFlags(ScoreFlags):
     )
     jobs: int | None = flag(
         "N",
-        "Workers; -1 for all cores. If none, one, then all if the work is long.",
+        "Workers; -1 for all cores. Default: one, then all if the work is long.",
         keyword="n_jobs",
     )
     cluster: str | None = flag("ADDRESS", "Spread the work over this Dask scheduler's workers.")

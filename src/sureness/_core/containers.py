@@ -1,4 +1,4 @@
-"""The one place that tells NumPy, sparse, pandas, polars, Arrow and lists apart.
+"""Rows and columns of any container: NumPy, sparse, pandas, polars, Arrow and lists.
 
 An estimator gets its rows in the container that the user brought. Our own code, which only looks
 at the rows, sees every kind of frame as pandas.
