@@ -29,6 +29,8 @@ def seeded(estimator: Any, seed: int) -> Any:
             changes["n_jobs"] = 1
         if lightgbm and not parameters.keys() & {"verbose", "verbosity"}:
             changes["verbose"] = -1  # it would log dozens of lines for each of thousands of fits
+        # A step that worked in place would write into the user's rows, which later fits read.
+        changes |= {name: True for name in ("copy", "copy_X") if parameters.get(name) is False}
         if changes:
             part.set_params(**changes)
     return copy
