@@ -1,6 +1,7 @@
 """What can be known of the user's estimator before it is fitted, by public means."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -30,8 +31,8 @@ def check_estimator(estimator: Any, *, weighted: bool = False) -> None:
 
 
 def estimator_name(estimator: Any) -> str:
-    """Return the estimator as its owner would write it, on one line."""
-    return " ".join(repr(estimator).split())
+    """Return the estimator as its owner would write it, on one line and without addresses."""
+    return re.sub(r" at 0x[0-9a-fA-F]+>", ">", " ".join(repr(estimator).split()))
 
 
 def estimator_task(estimator: Any) -> str | None:
