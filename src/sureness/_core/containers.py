@@ -50,6 +50,14 @@ def checked_features(X: Any, name: str) -> Any:
     return X
 
 
+def check_dense_table(X: Any) -> None:
+    """Refuse sparse rows and documents, for a verb that reads the columns itself."""
+    if sparse.issparse(X) or len(getattr(X, "shape", ())) != 2:
+        raise InputError(
+            "X must be a dense table, with a row for each label and a column for each input."
+        )
+
+
 def as_pandas(X: Any) -> Any:
     """Return a polars or Arrow table or column as pandas, and anything else as it is."""
     wrapped = _foreign(X)

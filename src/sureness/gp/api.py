@@ -8,10 +8,9 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from scipy import sparse
 
 from sureness._core.checks import is_count
-from sureness._core.containers import as_pandas, column_names
+from sureness._core.containers import as_pandas, check_dense_table, column_names
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
 from sureness._core.notices import Notice
@@ -79,11 +78,7 @@ def evolve(
 
 def table_problem(X: Any, y: Any, task: str | None, options: Mapping[str, Any]) -> Problem:
     problem = Problem.of(X, y, options, task=task)
-    X = problem.rows.X
-    if sparse.issparse(X) or len(getattr(X, "shape", ())) != 2:
-        raise InputError(
-            "X must be a dense table, with a row for each label and a column for each input."
-        )
+    check_dense_table(problem.rows.X)
     if problem.rows.y.ndim != 1:
         raise InputError(f"A formula predicts one label; y has {problem.rows.y.shape[1]} columns.")
     return problem

@@ -6,7 +6,7 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from sureness._core.containers import row_names
+from sureness._core.containers import check_dense_table, row_names
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.notices import Notice, notices_behind
@@ -65,6 +65,7 @@ def find_blocks(
     if growth is not None and not isinstance(growth, GrowthStudy):
         raise InputError(f"growth must be a result of measure; got {type(growth).__name__}.")
     problem = Problem.of(X, y, options, [estimator])
+    check_dense_table(problem.rows.X)
     if growth is not None and growth.model != estimator_name(estimator):
         raise InputError(f"growth must be of the same estimator; it measured {growth.model}.")
     with Engine(options) as engine:
