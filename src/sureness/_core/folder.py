@@ -89,10 +89,12 @@ def complete_folder(folder: Path, files: Files) -> None:
     manifest = _manifest(folder)
     if manifest.complete:
         return
-    digests = dict(manifest.digests)
+    digests, written = dict(manifest.digests), list(manifest.files)
     try:
         for name, content in files().items():
             path = folder / name
+            if name in written and path.exists():  # before a failure, perhaps with more to go on
+                continue
             data = content.encode() if isinstance(content, str) else csv_bytes(content)
             if _is_users(path, data, digests.get(name)):
                 path = _beside(path)
@@ -100,9 +102,12 @@ def complete_folder(folder: Path, files: Files) -> None:
                 warn(Notice.of("file-kept", template, name=name, new=path.name))
             write_atomically(path, data)
             digests[path.name] = _digest(data)
+            written.append(path.name)
         listing = (RESULT, *digests)
         _write_manifest(folder, replace(manifest, files=listing, digests=digests, complete=True))
     except InputError as error:
+        with suppress(InputError):
+            _write_manifest(folder, replace(manifest, files=tuple(written), digests=digests))
         raise refusal(
             "{cause} The result itself is saved. Mend that, and `sureness report {folder}|"
             "sureness.report.write` finishes the folder.",
