@@ -1,11 +1,11 @@
 """Public data for studies and benchmarks: from a `--data` folder, or else from OpenML.
 
-The folder holds `mnist.npz` (`X_train`, `y_train`, `X_test`, `y_test`), `wbc.csv` and `car.csv`
-with headers, and the UCI files without headers under `as-published/`.
+The folder holds `mnist.npz` (`X_train`, `y_train`, `X_test`, `y_test`), `wbc.csv`, `car.csv` and
+`electricity.csv.gz` with headers, and the UCI files without headers under `as-published/`.
 
 Credit: MNIST by LeCun, Cortes and Burges; Wisconsin Breast Cancer by Wolberg; Car Evaluation by
 Bohanec; Adult by Becker and Kohavi; Abalone by Nash and others; German credit by Hofmann; Phoneme
-by the ELENA project; Mammography by Woods and others.
+by the ELENA project; Mammography by Woods and others; Electricity by Harries.
 """
 
 import argparse
@@ -24,6 +24,7 @@ TABLES = {
     "german": (["as-published/german.csv"], "credit-g", 1),
     "phoneme": (["as-published/phoneme.csv"], "phoneme", 1),
     "mammography": (["as-published/mammography.csv"], "mammography", 1),
+    "electricity": (["electricity.csv.gz"], "electricity", 1),
 }
 
 

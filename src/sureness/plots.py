@@ -15,7 +15,7 @@ from sureness._drawing.pca import pca as draw_pca
 from sureness._drawing.row_view import Focus
 from sureness._forecast import charts as forecast_charts
 from sureness._forecast.result import ForecastResult
-from sureness._measure import comparison_charts, run_charts
+from sureness._measure import comparison_charts, plan_chart, run_charts
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._select import charts as select_charts
 from sureness._select.result import SelectResult
@@ -44,6 +44,7 @@ __all__ = [
     "models",
     "parallel_coordinates",
     "pca",
+    "plan",
     "plot",
     "reliability",
     "row_frequency",
@@ -85,6 +86,11 @@ def plot(result: Result) -> "Figure":
     'Rows in each class of y'
     """
     return _checked(result).plot()
+
+
+def plan(result: MeasureResult | ComparisonResult) -> "Figure":
+    """Draw the chance of meeting the target by rows, with the plan and the rows at hand."""
+    return plan_chart.chances(_checked(result, MeasureResult, ComparisonResult)).figure()
 
 
 def learning_curves(result: MeasureResult) -> "Figure":

@@ -45,7 +45,7 @@ for _verb in VERBS:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run one verb, and exit: 0 when it finished, 2 for bad input, 130 on Ctrl-C."""
+    """Run one verb, and exit: 0 when done, 1 if --check fails, 2 for bad input, 130 on Ctrl-C."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     with terminal(arguments):
         try:

@@ -90,7 +90,7 @@ def blocks(
             size = {"train_size": keywords["train_size"][0]} if search.train_size else {}
             run.finish(find_blocks(**run.rows(), **size, estimator=model, random_state=work.seed))
             return
-        keywords |= run.rows() | {"curves": output.out is not None}
+        keywords |= run.rows() | {"curves": output.out is not None, "assurance": None}
         study = run.call(lambda: _grow(model, growth, keywords), work.cluster)
         if run.interrupted:
             run.show(study)

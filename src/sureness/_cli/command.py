@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sureness._core.result import Result
     from sureness._io.table import Table
 
+CHECK_FAILED = 1
 INTERRUPTED = 130
 CLUSTER_TIMEOUT_SECONDS = 10
 
@@ -38,6 +39,7 @@ def command(
         table = read_table(data, **reading.keywords(), **more)
         stack.enter_context(stdout_to_ourselves())
         if not output.json:
+            invocation.get().answered = ""
             notes = (notice.words("terminal") for notice in table.reading_notices)
             write("".join(wrapped(note, width(), "", "  ") + "\n" for note in notes))
         for notice in table.warning_notices:
@@ -50,6 +52,7 @@ class Command:
     table: "Table"
     output: OutputFlags
     interrupted: bool = False
+    details: bool = False
 
     def rows(self) -> dict[str, Any]:
         """Return the table as a verb's arguments."""
@@ -113,7 +116,10 @@ class Command:
         if self.output.json:
             write(json.dumps(result.to_dict(), indent=2, allow_nan=False))
         else:
-            write(result.summary("terminal").text(width()))
+            summary = result.summary("terminal")
+            if summary.headline == invocation.get().answered:
+                summary = replace(summary, headline="")
+            write(summary.text(width(), details=self.details))
         return result
 
 

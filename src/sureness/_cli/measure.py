@@ -1,13 +1,16 @@
 """`sureness measure`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from sureness._cli.command import command
+import typer
+
+from sureness._cli.command import CHECK_FAILED, command
 from sureness._cli.flags import Flags, flag
 from sureness._cli.models import ModelFlags
 from sureness._cli.shared import (
     Data,
+    GateFlags,
     OutputFlags,
     ReadingFlags,
     ResumeFlags,
@@ -15,7 +18,8 @@ from sureness._cli.shared import (
     WorkFlags,
     sampling_flag,
 )
-from sureness._cli.values import parse_size, parse_sizes
+from sureness._cli.values import parse_chance, parse_size, parse_sizes
+from sureness._core.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,25 +58,46 @@ class MeasureFlags(SearchFlags):
     curves: bool | None = flag(None, "Keep every step's scores; --out does too.", switch=True)
 
 
+@dataclass(frozen=True, kw_only=True)
+class PlanFlags(Flags):
+    assurance: str | None = flag(
+        "CHANCE",
+        "The chance that the plan must hold, or none for no plan. Default: 0.9.",
+        parse_chance,
+    )
+    plan_only: bool | None = flag(None, "Stop after the plan: at most 200 fits.", switch=True)
+    price: str | None = flag("AMOUNT", "What one more row costs, such as 0.40 or €0.40.")
+
+
 def measure(
     data: Data,
     models: ModelFlags,
+    plan: PlanFlags,
+    gate: GateFlags,
     work: WorkFlags,
     own: MeasureFlags,
     resuming: ResumeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also print every figure of the paper's search.")
+    ] = False,
 ) -> None:
-    """How many random rows reach my target?
+    """How many rows should I plan on?
 
-    Fits the model on more and more rows until it meets the target on test rows, over many splits
-    and orders, then audits each answer on rows that the run never used. Repeat --model to compare
-    models on the same splits and orders.
+    Gives the number of randomly collected rows with which the model meets the target on new data 9
+    times in 10. The Model Sureness search follows as evidence: it adds rows until the first pass,
+    over many splits and orders. Repeat --model to compare models on the same rows.
     """
-    keywords = work.keywords() | own.keywords() | resuming.keywords()
+    keywords = plan.keywords() | work.keywords() | own.keywords() | resuming.keywords()
+    if gate.check and (keywords.get("assurance", True) is None or own.sampling == "file"):
+        raise InputError(
+            "--check goes by the plan, and there is none with --assurance none or --sampling file."
+        )
     if output.out is not None:
         keywords["curves"] = True
     with command(data, reading, output, resuming.resume) as run:
+        run.details = details
         from sureness._measure.api import compare
 
         chosen = models.build(run.table)
@@ -81,3 +106,5 @@ def measure(
         estimators = {model.name: model.estimator for model in chosen}
         result = run.call(lambda: compare(estimators, **keywords), work.cluster)
         run.finish(result if len(chosen) > 1 else result._first(), resumable=True)
+    if gate.check and not any(model.plan.verdict == "enough" for model in result.models):
+        raise typer.Exit(CHECK_FAILED)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from sureness._cli.command import command
+import typer
+
+from sureness._cli.command import CHECK_FAILED, command
 from sureness._cli.flags import Flags, flag
 from sureness._cli.models import ModelFlags
-from sureness._cli.shared import Data, OutputFlags, ReadingFlags, WorkFlags
-from sureness._cli.values import parse_size
+from sureness._cli.shared import Data, GateFlags, OutputFlags, ReadingFlags, WorkFlags
+from sureness._cli.values import parse_chance, parse_size
 
 if TYPE_CHECKING:
     from sureness._io.table import Table
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectFlags(Flags):
+    assurance: str | None = flag(
+        "CHANCE", "Promise the target on new rows with this chance, such as 0.9.", parse_chance
+    )
     size: str | None = flag(
         "SIZE", "Find the best rows of this count, or share of the pool.", parse_size
     )
@@ -44,6 +49,7 @@ def select(
     models: ModelFlags,
     work: WorkFlags,
     own: SelectFlags,
+    gate: GateFlags,
     output: OutputFlags,
     reading: ReadingFlags,
 ) -> None:
@@ -66,6 +72,9 @@ def select(
         result = run.call(lambda: api.select(model.estimator, **keywords), work.cluster)
         files = _row_files(result, run.table) if output.out else None
         run.finish(replace(result, model=model.name), files)
+    kept_promise = result.reached or result.assurance is None
+    if gate.check and not (result.verdict in ("met", "probably met") and kept_promise):
+        raise typer.Exit(CHECK_FAILED)
 
 
 def _row_files(result: "SelectResult", table: "Table") -> dict[str, Any]:

@@ -111,6 +111,16 @@ class ResumeFlags(Flags):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class GateFlags(Flags):
+    check: bool = flag(
+        None,
+        "Exit with 1 unless the verdict is enough, met or probably met.",
+        default=False,
+        switch=True,
+    )
+
+
 def sampling_flag() -> Any:
     return flag(None, "The order of rows. Default: stratified.")
 

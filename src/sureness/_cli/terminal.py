@@ -22,15 +22,21 @@ class _Invocation:
     command: str
     stdout: TextIO
     columns: int = field(default_factory=lambda: shutil.get_terminal_size((100, 24)).columns)
+    # An answer that was printed early. None where stdout is not for people.
+    answered: str | None = None
     warned: set[str] = field(default_factory=set)
 
 
 invocation: ContextVar[_Invocation] = ContextVar("invocation")
 
 
-class _LogToStderr(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if hasattr(record, "answer") and _current().answered is not None:
+            _current().answered = record.getMessage()
+            write(wrapped(record.getMessage(), width()) + "\n")
+        else:
+            say(record.getMessage())
 
 
 @contextmanager
@@ -39,7 +45,7 @@ def terminal(arguments: Sequence[str]) -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     token = invocation.set(_Invocation(shlex.join(["sureness", *arguments]), sys.stdout))
-    logger, handler = logging.getLogger("sureness"), _LogToStderr()
+    logger, handler = logging.getLogger("sureness"), _LogHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:

@@ -41,3 +41,8 @@ def with_recalls(target: str, recalls: list[str] | None) -> str:
             )
         parts.append(f"recall({label})>={share}")
     return " & ".join([f"({target})", *parts]) if parts else target
+
+
+def parse_chance(flag: str, text: str) -> float | None:
+    """Read a chance ("0.9" or "90%"), or "none"."""
+    return None if text.strip().lower() == "none" else parse_size(flag, text)

@@ -49,3 +49,11 @@ def check_size(name: str, value: Any) -> int | float:
 def rows_of(size: int | float, total: int) -> int:
     """Turn a count or a share of `total` into a count of at least one."""
     return size if isinstance(size, int) else max(1, round(size * total))
+
+
+def check_assurance(value: Any) -> float | None:
+    if value is not None and not (is_number(value) and 0.01 <= value <= 0.99):
+        raise InputError(
+            f"assurance must be a chance from 0.01 to 0.99, such as 0.9, or none; got {value!r}."
+        )
+    return None if value is None else float(value)

@@ -118,6 +118,11 @@ class Metric:
     highest: float = math.inf
     positive: Any = None
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether a score takes microseconds, where a scorer's checks take a millisecond."""
+        return self.name in _AT_ONCE
+
     def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
         """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
         if self.name in _AT_ONCE:

@@ -20,6 +20,8 @@ from sureness._core.text import counted, listed
 
 REGRESSION_STRATA = 10
 DUPLICATE_SHARE = 0.01
+# An extreme label lies this many times further from the median than 95% of all labels do.
+EXTREME_DISTANCE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,20 @@ class Problem:
         counts = np.bincount(self.rows.truth, minlength=len(self.rows.classes))
         return {str(name): int(n) for name, n in zip(self.rows.classes, counts, strict=True)}
 
+    @cached_property
+    def extremes(self) -> IntArray:
+        """The few rows, if any, whose numeric labels hold nearly all of the label's variance."""
+        values = self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64)
+        squares = (values - np.median(values)) ** 2
+        usual = np.quantile(squares, 0.95, method="lower")
+        far = np.flatnonzero(squares > EXTREME_DISTANCE**2 * usual)
+        few = self.rows.classes is None and usual > 0 and len(far) <= max(2, len(values) / 50)
+        return far if few and squares[far].sum() > 0.9 * squares.sum() else far[:0]
+
+    def units(self, positions: IntArray) -> IntArray:
+        """Return what is independent among these rows: their groups, or else each row."""
+        return positions if self.groups is None else self.groups[positions]
+
     def row_names(self, positions: Sequence[int] | IntArray) -> tuple[str, ...]:
         return containers.row_names(self.rows.X, np.asarray(positions, dtype=np.intp))
 
@@ -104,6 +120,16 @@ class Problem:
         yield from self._lone_classes()
         yield from self._duplicates()
         rows = self.rows
+        if len(extremes := self.extremes):
+            yield Notice.of(
+                "extreme-labels",
+                "{label} has {count}, such as {value} in row {row}, that outweigh all others in "
+                "any squared error.[ If they stand for a missing value, drop those rows.]",
+                label=repr(self.label),
+                count=counted(len(extremes), "extreme label"),
+                value=FromRows(f"{np.ravel(rows.truth[extremes[0]])[0]:g}"),
+                row=FromRows(*self.row_names(extremes[:1])),
+            )
         if sampling == "file" and rows.classes is not None:
             changes = np.count_nonzero(np.diff(rows.truth))
             if changes < len(rows.classes) < len(rows) / 4:

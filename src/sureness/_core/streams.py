@@ -10,8 +10,10 @@ SEED_RANGE = 2**31
 
 # The purposes of streams. Changing a number changes every seeded result.
 SPLIT_STREAM, TIE_STREAM, RUN_STREAM, FULL_POOL_STREAM = 0, 1, 2, 3
+PLAN_FOLD_STREAM, PLAN_DRAW_STREAM, PLAN_HALF_STREAM = 6, 7, 8
 # `select` has one split and no runs, so it numbers its other purposes anew.
 ORDER_STREAM, STRATEGY_STREAM, ARRIVAL_STREAM, TEST_STREAM = 1, 2, 4, 5
+PROMISE_STREAM, SIGNAL_STREAM = 6, 7
 
 
 def stream(seed: int, *purpose: int) -> np.random.Generator:

@@ -22,6 +22,8 @@ class Summary:
         Text to show line by line, such as rules or a formula.
     notes
         Caveats and next steps.
+    details
+        More evidence, which `text` gives on request and a page further down.
     """
 
     headline: str
@@ -29,11 +31,12 @@ class Summary:
     table: tuple[tuple[str, ...], ...] = ()
     lines: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    details: "Summary | None" = None
 
-    def text(self, width: int = 100) -> str:
+    def text(self, width: int = 100, *, details: bool = False) -> str:
         name_width = max((len(printable(name)) for name, _ in self.facts), default=0)
         blocks = [
-            [wrapped(self.headline, width)],
+            [wrapped(self.headline, width)] if self.headline else [],
             [wrapped(line, width, "  ", "      ") for line in self.lines],
             self._aligned_table(),
             [
@@ -41,6 +44,7 @@ class Summary:
                 for name, value in self.facts
             ],
             [wrapped(note, width) for note in self.notes],
+            [self.details.text(width)] if details and self.details else [],
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block)
 

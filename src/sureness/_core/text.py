@@ -72,3 +72,14 @@ def figure(value: float | None) -> str:
     if abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
+
+
+def odds(chance: float) -> str:
+    """Return "9 times in 10" for 0.9, and "95 times in 100" for 0.95."""
+    out_of = 10 if round(chance * 10, 9).is_integer() else 100
+    times = f"{chance * out_of:.4g}"
+    return f"{times} time{'s' * (times != '1')} in {out_of}"
+
+
+def money(amount: float, currency: str) -> str:
+    return f"{currency}{amount:,.{2 if amount < 100 else 0}f}"

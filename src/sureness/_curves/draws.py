@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
-from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.protocol import Prefixes
 from sureness._engine.scoring import Fits, TargetCheck, error_text, scores_of
 from sureness._engine.splits import Fold
+from sureness._engine.target_parts import guess
 from sureness.criteria.base import Criterion
 
 # The score on the training rows themselves varies little, so a small sample of it is enough.
@@ -78,8 +77,7 @@ class CurveWork:
             passes = self._passes(fits, fold.test, scores)
         with caught_warnings():  # these scores are ours, not the user's
             test_errors, training_score = self._test_errors(fits[-1], fold, rng), math.nan
-            guesser = DummyRegressor() if fold.pool.classes is None else DummyClassifier()
-            baseline = Fitter(guesser).fit(fold.pool).score(fold.test, self.metric)
+            baseline = guess(fold.pool).score(fold.test, self.metric)
             if task.split < TRAINING_SPLITS and task.number == 0:
                 seen = order.rows[:TRAINING_ROWS]
                 on_seen = prefixes.on_pool(len(fold.pool), seen)

@@ -85,7 +85,7 @@ def gather(work: CurveWork, draws: Sequence[MeasuredDraw]) -> Curves:
             "The test rows are too few, or all of one group, to say how sure a score is. Give "
             "more of them, or use several splits."
         )
-    floor, ceiling = _limits(work.metric, scores)
+    floor, ceiling = score_range(work.metric, scores)
     return Curves(
         sizes=sizes,
         scores=scores,
@@ -115,7 +115,7 @@ def _too_short(work: CurveWork, draws: Sequence[MeasuredDraw], sizes: int) -> st
     )
 
 
-def _limits(metric: Metric, scores: FloatArray) -> tuple[float, float]:
+def score_range(metric: Metric, scores: FloatArray) -> tuple[float, float]:
     """Return the score's range. A user's scorer is held to a usual one that it hasn't left."""
     if math.isfinite(metric.highest):
         return metric.lowest, metric.highest

@@ -65,6 +65,8 @@ class Chart:
         Whether it needs a page's whole width.
     least_width
         The pixels below which it must scroll rather than shrink.
+    slider
+        What `slider.js` needs to let a reader move the rows. Such a figure opens its page.
     """
 
     title: str
@@ -75,6 +77,7 @@ class Chart:
     height: int = 380
     wide: bool = False
     least_width: int = 0
+    slider: Spec | None = None
 
     def spec(self) -> Spec:
         """Return the figure for plotly.js, without its words."""

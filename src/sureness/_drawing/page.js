@@ -13,7 +13,7 @@
     plotGlPixelRatio: devicePixelRatio > 1 ? 1.5 : 1,
   };
   for (const [index, plot] of document.querySelectorAll(".plot").entries()) {
-    const { data, layout } = specs[index];
+    const { data, layout, slider } = specs[index];
     // A finger on a figure should scroll the page, not zoom the figure.
     if (touch) layout.dragmode = false;
     plot.classList.toggle("banded", "updatemenus" in layout);
@@ -24,6 +24,7 @@
     await new Promise((resume) => setTimeout(resume));
     try {
       await Plotly.newPlot(plot, data, layout, config);
+      if (slider) addSlider(plot, slider);
     } catch (error) {
       plot.textContent = "This browser could not draw the figure.";
       reportError(error);

@@ -63,12 +63,12 @@ def render(result: Result, *, row_values: bool = True) -> str:
         open_rules=_fitting([block for block, *_ in rules], *OPEN_RULES),
         main=drawn[:1],
         others=list(_paired(drawn[1:])),
-        specs=[chart.spec() for chart in drawn],
+        specs=[chart.spec() | {"slider": chart.slider} for chart in drawn],
         data_facts=list(_data_facts(result.data)),
         row_values=row_values,
         version=VERSION,
         style=Markup(_own_file("page.css")),
-        script=Markup(_own_file("page.js")),
+        script=Markup(_own_file("slider.js") + _own_file("page.js")),
         plotly=Markup(get_plotlyjs() if drawn else ""),
     )
 

@@ -64,7 +64,7 @@ class Engine:
 
     def map(
         self,
-        title: str,
+        title: str | None,
         function: Callable[[Any, Task], Outcome],
         shared: Any,
         tasks: Sequence[Task],
@@ -73,9 +73,11 @@ class Engine:
     ) -> Iterator[tuple[Task, Outcome]]:
         """Yield each task with `function(shared, task)`, as they finish.
 
-        With `first_alone`, kernels are compiled once rather than by every worker.
+        With `first_alone`, kernels are compiled once rather than by every worker. Without a
+        `title`, the tasks count towards the stage that is already shown.
         """
-        self.progress.begin(title, len(tasks))
+        if title is not None:
+            self.progress.begin(title, len(tasks))
         for batch in (tasks[:1], tasks[1:]) if first_alone else (tasks,):
             for index, outcome in self.workers.map(function, shared, batch):
                 yield batch[index], outcome
@@ -89,6 +91,17 @@ class Engine:
         except KeyboardInterrupt:
             self.interrupted = True
             self.workers.close()
+
+    @property
+    def resumes_early_journal(self) -> bool:
+        """Whether the journal's work was done by the first release, under its meaning of "auto"."""
+        header = None if self._journal is None else self._journal.header
+        return header is not None and not header.thorough
+
+    def part_of_time(self, share: float) -> float:
+        """Return the moment at which this share of the time that is left has gone."""
+        now = time.time()
+        return now + (self.deadline - now) * share
 
     def resumed(self, study: Mapping[str, Any], kind: type[Entry]) -> list[Entry]:
         """Return the journal's entries. `study` names all that decides the result."""

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sureness._core.estimators import components, fit_arguments, is_a, is_pairwise
 from sureness._core.metrics import Metric
 from sureness._core.relabelled import Relabelled
-from sureness._core.rows import IntArray, Rows
+from sureness._core.rows import Array, IntArray, Rows
 from sureness._core.streams import SEED_RANGE
 from sureness._engine.scoring import Fits, known, scores_of
 
@@ -56,6 +56,10 @@ class Fitted:
             return rows.against(self.columns)
         return rows.with_features(self.transformer.transform(rows.X))
 
+    def predictions(self, prepared: Rows) -> Array:
+        predictor = self.model if self.predictor is None else self.predictor
+        return prepared.encode(predictor.predict(prepared.X))[np.newaxis]
+
     def on(self, rows: Rows, metric: Metric, predict: bool = True) -> Fits:
         """Try the model on the rows. Without `predict`, it predicts only if the metric needs it."""
         if self.error is not None:
@@ -63,8 +67,7 @@ class Fitted:
         try:
             rows, predictions = self.prepared(rows), None
             if predict or not metric.needs_model:
-                predictor = self.model if self.predictor is None else self.predictor
-                predictions = rows.encode(predictor.predict(rows.X))[np.newaxis]
+                predictions = self.predictions(rows)
             score = metric.of_model(self.model, rows) if metric.needs_model else None
         except Exception as error:
             return Fits.failed(error)

@@ -61,6 +61,16 @@ class Orders:
         return shuffled[self._strata[shuffled].argsort(kind="stable")][self._slots]
 
 
+def dealt_into_folds(order: Order, strata: Array, count: int) -> IntArray:
+    """Return each row's fold, dealing out a stratified order class by class, or group by group."""
+    fold = np.empty(len(order.rows), dtype=np.intp)
+    if order.ends is None:
+        fold[order.rows[strata[order.rows].argsort(kind="stable")]] = np.arange(len(fold)) % count
+    else:
+        fold[order.rows] = np.searchsorted(order.ends, np.arange(len(fold)), side="right") % count
+    return fold
+
+
 def _interleaving(counts: IntArray, ties: np.random.Generator) -> IntArray:
     """Return the permutation that turns rows sorted by class into a stratified order."""
     class_size = np.repeat(counts, counts)

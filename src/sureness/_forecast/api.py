@@ -35,7 +35,13 @@ from sureness._forecast import answers
 from sureness._forecast.result import Draw, ForecastResult, MeanCurve
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Margin, Score
-from sureness.criteria.targets import AUTO_SCORE, as_argument, is_auto, resolve_target
+from sureness.criteria.targets import (
+    AUTO_SCORE,
+    as_argument,
+    is_auto,
+    resolve_target,
+    with_auto_score,
+)
 
 DRAWS = 20
 MOST_DRAWS = 10_000
@@ -129,6 +135,7 @@ def forecast(
         )
     if isinstance(splits, str):
         raise InputError(f"splits must be a count or a scikit-learn splitter; got {splits!r}.")
+    problem, chosen = with_auto_score(problem, target, options.get("scoring"), [estimator])
     # What "auto" means depends on scores yet to be measured, so both of its meanings are judged.
     meanings = () if target is None else (None, AUTO_SCORE) if is_auto(target) else (None,)
     criteria = tuple(
@@ -160,7 +167,7 @@ def forecast(
         )
         own = {"verb": "forecast", "runs": runs, "min_rows": min_rows, "fast": fast}
         known = engine.resumed(study_of([experiment], target, engine.budget) | own, MeasuredDraw)
-        engine.warn(problem.notices(sampling))
+        engine.warn([*problem.notices(sampling), *chosen])
         draws = measure_draws(work, runs, engine, known)
         return engine.finish(_result(work, draws, wanted, float(reliability), engine))
 

@@ -22,6 +22,9 @@ def measure(
     y: Any,
     *,
     target: Any = "auto",
+    assurance: float | None = 0.9,
+    plan_only: bool = False,
+    price: float | str | None = None,
     direction: str = "add",
     step: int | float | None = None,
     sampling: str = "stratified",
@@ -36,10 +39,13 @@ def measure(
     observe: Observer | None = None,
     **options: Unpack[SharedOptions],
 ) -> MeasureResult:
-    """Find how many randomly drawn training rows a model needs to reach a target.
+    """Find how many randomly collected rows to plan on, for a model to reach a target.
 
-    Each run puts a split's training pool in order, fits on growing (or shrinking) prefixes of
-    it, and stops on the split's test rows. Pool rows that the run never used then audit it.
+    `result.plan` is the answer, from at most 200 fits. The search of the Model Sureness paper
+    follows as evidence, and the options from `direction` to `observe` shape only that.
+
+    There, each run puts a split's training pool in order, fits on growing (or shrinking) prefixes
+    of it, and stops on the split's test rows. Pool rows that the run never used then audit it.
     `preprocess` is fitted once on each pool.
 
     Parameters
@@ -52,7 +58,14 @@ def measure(
     target : "auto", float, str, criterion or function
         A score; "full-0.01" for one relative to the whole pool's; anything from
         `sureness.criteria` or its printed form; or `function(model, y_true, y_pred)`. "auto" is
-        0.95 where the mean full-pool score reaches it, else "full-0.01".
+        0.95 where the mean full-pool score reaches it, else "full-0.01"; and never a target
+        that a constant guess meets.
+    assurance : float or None
+        The chance with which the plan's rows meet the target on new data. None makes no plan.
+    plan_only : bool
+        Stop after the plan.
+    price : float or str, optional
+        What one more row costs, such as 0.4 or "€0.40".
     direction : {"add", "remove"}
         Add rows until the target holds, or remove them while it does.
     step : int or float, optional
@@ -99,11 +112,14 @@ def measure(
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> X, y = load_iris(return_X_y=True)
     >>> result = measure(KNeighborsClassifier(3), X, y, target=0.85, random_state=0)
-    >>> result.pool_rows, result.convergence_rate
-    (105, 1.0)
+    >>> result.plan.verdict, result.plan.rows > result.rows_needed.mean
+    ('enough', True)
     """
     settings = SearchSettings(
         target=target,
+        assurance=assurance,
+        plan_only=plan_only,
+        price=price,
         direction=direction,
         step=step,
         sampling=sampling,
@@ -144,8 +160,8 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> models = {"1-NN": KNeighborsClassifier(1), "9-NN": KNeighborsClassifier(9)}
     >>> result = compare(models, *load_iris(return_X_y=True), target=0.85, random_state=0)
-    >>> result["1-NN"].rows_needed.mean < result["9-NN"].rows_needed.mean
-    True
+    >>> result.best
+    '1-NN'
     """
     if not isinstance(estimators, Mapping) or not estimators:
         raise InputError(f"estimators must be a dict of estimators by name; got {estimators!r}.")

@@ -10,6 +10,7 @@ from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import MOST_POINTS
 from sureness._drawing.row_view import PALE, Focus
 from sureness._measure.comparison_charts import convergence, models
+from sureness._measure.plan_chart import chances
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.run_charts import audit, learning_curves, row_frequency, rows_needed, splits
 
@@ -27,6 +28,9 @@ def figures(result: MeasureResult | ComparisonResult) -> Figures:
         for model in result.models:
             ending = splits if model.rows_needed is None else audit
             drawings += [partial(_of_model, model, curves), partial(_of_model, model, ending)]
+    first = result if isinstance(result, MeasureResult) else result.models[0]
+    if first.plan is not None:
+        drawings = drawings_of(result, chances) + (drawings if first.runs else [])
     return Figures(drawings + row_drawings(result, focus), focus)
 
 

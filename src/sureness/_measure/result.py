@@ -1,5 +1,6 @@
 """The results of `measure` and `compare`."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ import pandas as pd
 
 from sureness._core.result import Result
 from sureness._core.rows import IntArray
+from sureness._curves.plan import Plan
 from sureness._engine.runs import Run, SplitRecord, Spread, mean_of, nested_interval, spread_of
 
 _RUN_KEYS = "split status rows score audit_score audit_holds audit_rows fits seed"
@@ -18,10 +20,12 @@ _RUN_KEYS = "split status rows score audit_score audit_holds audit_rows fits see
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MeasureResult(Result):
-    """How many rows one model needed, over all runs on all splits.
+    """How many rows to plan on for one model, and how many it needed in the paper's search.
 
     Attributes
     ----------
+    plan : Plan or None
+        The answer. None without an `assurance`, for rows in file order, and if Ctrl-C came first.
     target : float or str
         The criterion as one would pass it. `target_words` spells it out, and `auto_target` says
         whether "auto" chose it.
@@ -54,6 +58,8 @@ class MeasureResult(Result):
     entropy_rows: int | None
     seconds: float
     interrupted: bool = False
+    assurance: float | None = None
+    plan: Plan | None = None
 
     @cached_property
     def _reached(self) -> list[Run]:
@@ -217,7 +223,12 @@ class MeasureResult(Result):
         return frame.astype({"rows": "Int64", "audit_holds": "boolean", **numbers})
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        return {"runs.csv": self.to_frame(), "rows.csv": self.row_frequency()}
+        files: dict[str, pd.DataFrame | str] = {}
+        if self.plan is not None and self.plan.chances:
+            files["chances.csv"] = self.plan.to_frame()
+        if self.runs or self.plan is None:
+            files |= {"runs.csv": self.to_frame(), "rows.csv": self.row_frequency()}
+        return files
 
     def _answer(self) -> dict[str, Any]:
         names = (
@@ -227,6 +238,7 @@ class MeasureResult(Result):
             "noise_reduction entropy_rows fits fit_seconds worst_split by_train_size interrupted"
         )
         return {
+            "plan": self.plan and self.plan._answer(),
             **self._attributes(names),
             "approximate": self.schedule != "linear",
             "runs": [_run_dict(run) | _run_details(run) for run in self.runs],
@@ -246,6 +258,7 @@ def _run_details(run: Run) -> dict[str, Any]:
     return details
 
 
+UNFINISHED = ("too-few-rows", "out-of-budget")
 _FIGURES = ("full_score", "sureness", "convergence_rate", "audit_score", "audit_pass_rate", "fits")
 
 
@@ -259,6 +272,23 @@ class ComparisonResult(Result):
 
     def __getitem__(self, name: str) -> MeasureResult:
         return {result.model: result for result in self.models}[name]
+
+    @property
+    def best(self) -> str | None:
+        """The model whose plan has the fewest rows, if any has a plan with rows."""
+        rows = {r.model: r.plan.rows for r in self.models if r.plan and r.plan.rows is not None}
+        return min(rows, key=rows.__getitem__, default=None)
+
+    @property
+    def clear_lead(self) -> bool:
+        """Whether it would still lead with bad luck in these rows, and good luck for the others."""
+        plans = {result.model: result.plan for result in self.models if result.plan is not None}
+        if self.best is None or (most := plans.pop(self.best).most_rows) is None:
+            return False
+        return all(
+            plan.reason not in UNFINISHED and most < (plan.fewest_rows or math.inf)
+            for plan in plans.values()
+        )
 
     def _first(self) -> MeasureResult:
         """Return the first model's result, with the warnings and the sample of the whole study."""
@@ -292,6 +322,7 @@ class ComparisonResult(Result):
                     for key in ("mean", "low", "high", "median")
                 },
                 **{name: getattr(result, name) for name in _FIGURES},
+                **{f"plan_{key}": getattr(result.plan, key, None) for key in ("verdict", "rows")},
             }
             for result in self.models
         )
@@ -301,4 +332,4 @@ class ComparisonResult(Result):
         return {"models.csv": self.to_frame(), "runs.csv": runs.droplevel(1)}
 
     def _answer(self) -> dict[str, Any]:
-        return {"models": [result.to_dict() for result in self.models]}
+        return self._attributes("best clear_lead") | {"models": [r.to_dict() for r in self.models]}

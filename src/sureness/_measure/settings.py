@@ -17,6 +17,9 @@ Observer = Callable[[Step, Step | None], dict[str, Any]]
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings:
     target: Any
+    assurance: Any
+    plan_only: Any
+    price: Any
     direction: str
     step: int | float | None
     sampling: str

@@ -1,9 +1,11 @@
 """Takes a study from its full-pool scores to its result, handing out work and collecting it."""
 
+import logging
 import math
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sureness._core.entropy import suggested_rows
@@ -12,28 +14,35 @@ from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
+from sureness._curves.plan import Plan
+from sureness._curves.plan_fits import PlanFit
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
 from sureness._measure.notices import after_full_pools, after_runs
+from sureness._measure.plan_summary import plans_headline
+from sureness._measure.planning import PlanSettings, make_plan
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.tasks import RunTask, SplitTask, StudyWork
 from sureness._measure.time_estimate import TimeEstimate
-from sureness.criteria.targets import as_argument, is_auto, resolve_target
+from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
+# The full pools that settle an "auto" target are charged to the plan, up to this many.
+MOST_SETTLING_FITS = 20
 
 
 @dataclass(frozen=True)
 class StudyEntry:
-    """A line of the journal: one split's full-pool record, or one run."""
+    """A line of the journal: one split's full-pool record, one run, or one fit of the plan."""
 
     model: int
     split: SplitRecord | None = None
     run: Run | None = None
+    plan_fit: PlanFit | None = None
 
 
 class Study:
@@ -47,6 +56,14 @@ class Study:
         options: Mapping[str, Any],
         engine: Engine,
     ) -> None:
+        self._planning = PlanSettings.of(
+            settings.assurance, settings.plan_only, settings.price, settings.sampling
+        )
+        self._early_notices = list(problem.notices(settings.sampling))
+        if not engine.resumes_early_journal:
+            scoring, models = options.get("scoring"), estimators.values()
+            problem, chosen = with_auto_score(problem, settings.target, scoring, models)
+            self._early_notices += chosen
         self._problem, self._settings, self._engine = problem, settings, engine
         self._criterion = resolve_target(settings.target, problem)
         self._split_plan = SplitPlan.of(problem, settings.splits, settings.train_size, engine.seed)
@@ -61,6 +78,9 @@ class Study:
         self._models = range(len(estimators))
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
+        self._plan_fits: list[dict[tuple[int, int], PlanFit]] = [{} for _ in self._models]
+        self._plans: list[Plan] = []
+        self._target_settled = False
         study = study_of(self._experiments, settings.target, engine.budget) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
             self._record(entry, lasting=False)
@@ -90,19 +110,57 @@ class Study:
 
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():
-            self._engine.warn(self._problem.notices(self._settings.sampling))
-            self._search_all_splits()
+            self._engine.warn(self._early_notices)
+            if self._planning.assurance is not None and self._settings.sampling != "file":
+                self._plan()
+            if not self._planning.only:
+                self._search_all_splits()
         results = self._results()
         typical = results[0].typical_run
         sample = RowSample.of(self._problem, None if typical is None else typical.subset)
         return ComparisonResult(data=results[0].data, models=tuple(results), sample=sample)
 
+    def _plan(self) -> None:
+        engine, only, settling = self._engine, self._planning.only, range(0)
+        if is_auto(self._settings.target):  # the search must mean the same by it
+            first = self._split_plan.waves()[0]
+            settling = first[:MOST_SETTLING_FITS]
+            self._settle_target(settling if only else first, share_of_time=0.25)
+        plans, end = [], engine.part_of_time(1 if only else 0.5)
+        for model, experiment in enumerate(self._experiments):
+            now = time.time()
+            plans.append(
+                make_plan(
+                    experiment,
+                    self._criterion,
+                    self._planning,
+                    engine,
+                    self._plan_fits[model],
+                    partial(self._record_plan_fit, model),
+                    spent_fits=len(self._scored(settling)),
+                    deadline=now + (end - now) / (len(self._models) - model),
+                )
+            )
+        self._plans = plans
+        if not only:
+            results = ComparisonResult(
+                data=DataSummary.of(self._problem), models=tuple(self._results())
+            )
+            engine.progress.close()
+            logging.getLogger("sureness").info(plans_headline(results), extra={"answer": True})
+
+    def _record_plan_fit(self, model: int, fit: PlanFit) -> None:
+        self._record(StudyEntry(model, plan_fit=fit), lasting=fit.error is None)
+
     def _search_all_splits(self) -> None:
         plan = self._split_plan
         for wave in plan.waves():
-            self._score_full_pools(wave)
-            if wave.start == 0:
-                self._settle_target(wave)
+            if wave.start > 0:
+                self._score_full_pools(wave, share_of_time=1)
+            else:
+                if not self._target_settled:
+                    self._settle_target(wave, share_of_time=0.5)
+                self._warn_of_full_pools(wave)
             self._search(wave)
             out_of_time = time.time() > self._engine.deadline
             if not plan.open_ended or out_of_time or self._settled(wave.stop):
@@ -147,15 +205,15 @@ class Study:
                     entropy_rows=self._entropy_rows(splits),
                     seconds=time.time() - self._engine.started,
                     interrupted=self._engine.interrupted,
+                    assurance=self._planning.assurance,
+                    plan=self._plans[model] if self._plans else None,
                 )
             )
         return results
 
-    def _score_full_pools(self, wave: range) -> None:
-        # Under a time budget the first splits' full pools get half of it at most, or they could
-        # leave none for the runs. The very first split is always scored.
-        engine = self._engine
-        deadline = (engine.started + engine.deadline) / 2 if wave.start == 0 else engine.deadline
+    def _score_full_pools(self, wave: range, share_of_time: float) -> None:
+        """Score what the share of a time budget allows, and always the very first split."""
+        engine, deadline = self._engine, self._engine.part_of_time(share_of_time)
         tasks = [
             SplitTask(model, split, deadline if split else math.inf)
             for split in wave
@@ -172,12 +230,16 @@ class Study:
             left_out = f"{skipped:,} of {counted(len(wave), 'split')}"
             self._warn([Notice.of("out-of-time", "The time budget left out {n}.", n=left_out)])
 
-    def _settle_target(self, wave: range) -> None:
+    def _settle_target(self, wave: range, share_of_time: float) -> None:
+        self._score_full_pools(wave, share_of_time)
         splits = [[records[n] for n in self._scored(wave)] for records in self._splits]
         full_scores = [mean_of([split.full_score for split in records]) for records in splits]
         # Compared models get one target, so "auto" goes by the weakest.
         weakest = min((score for score in full_scores if score is not None), default=None)
-        self._criterion = resolve_target(self._settings.target, self._problem, weakest)
+        guess = mean_of([split.majority_score for split in splits[0]])
+        guess = None if self._engine.resumes_early_journal else guess
+        self._criterion = resolve_target(self._settings.target, self._problem, weakest, guess)
+        self._target_settled = True
         for model, full_score in enumerate(full_scores):
             # Where no whole pool could be fitted, go on only if one run shows that a subset can.
             if full_score is None and (
@@ -185,7 +247,11 @@ class Study:
                 or self._work.run(self._run_task(model, 0, 0)).smallest_fitted is None
             ):
                 raise self._experiments[model].fit_error(0, self._splits[model][0].error)
-            self._warn(after_full_pools(splits[model], self._criterion, self._problem), model)
+
+    def _warn_of_full_pools(self, wave: range) -> None:
+        for model, records in enumerate(self._splits):
+            splits = [records[number] for number in self._scored(wave)]
+            self._warn(after_full_pools(splits, self._criterion, self._problem), model)
 
     def _search(self, wave: range) -> None:
         tasks = [
@@ -220,6 +286,10 @@ class Study:
         return True
 
     def _record(self, entry: StudyEntry, lasting: bool) -> None:
+        if entry.plan_fit is not None:
+            self._plan_fits[entry.model][entry.plan_fit.size, entry.plan_fit.number] = (
+                entry.plan_fit
+            )
         if entry.split is not None:
             self._splits[entry.model][entry.split.number] = entry.split
         if entry.run is not None:

@@ -1,17 +1,41 @@
 """A `measure` result in plain words."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
 from sureness._measure.comparison_summary import summarise_comparison
+from sureness._measure.plan_summary import (
+    summarise_plan,
+    summarise_plans,
+    sureness_digits,
+    sureness_figure,
+)
 from sureness._measure.result import ComparisonResult, MeasureResult
+
+NO_PLAN_IN_FILE_ORDER = (
+    "There is no plan: a plan is for rows that come at random, and these were taken in the file's "
+    "order. The figure is a first lucky pass, which new rows often miss."
+)
 
 
 def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
+    """Lead with the plan, where there is one, and keep the paper's search as the details."""
+    first = result.models[0] if isinstance(result, ComparisonResult) else result
+    search = _of_search(result, audience)
+    if first.plan is None:
+        why = (NO_PLAN_IN_FILE_ORDER,) * (first.assurance is not None and first.sampling == "file")
+        return replace(search, notes=(*why, *search.notes))
+    details = replace(search, headline="The paper's search, in detail") if first.runs else None
+    if isinstance(result, ComparisonResult):
+        return replace(summarise_plans(result, audience), details=details)
+    return replace(summarise_plan(result, audience), details=details)
+
+
+def _of_search(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
     if isinstance(result, ComparisonResult):
         notes = (note for model in result.models for note in _notes(model, audience))
         return summarise_comparison(result, notes)
@@ -106,12 +130,10 @@ def _rows_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
             "How sure",
             f"the average is {needed.low:,.1f} to {needed.high:,.1f}, with 95% confidence{scope}",
         )
-    # Enough digits that a small need never rounds to none at all.
-    sureness = result.sureness or 0
-    digits = 1 - math.floor(math.log10(1 - sureness)) if sureness > 0.99 else 2
+    sureness, digits = result.sureness or 0, sureness_digits(result)
     yield (
         "Sureness",
-        f"{sureness:.{max(digits, 3)}f}: {sureness:.{digits - 2}%} of the pool was unnecessary "
+        f"{sureness_figure(result)}: {sureness:.{digits - 2}%} of the pool was unnecessary "
         f"({result.sureness_per_attribute:.3g} per attribute)",
     )
 

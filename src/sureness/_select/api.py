@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task
@@ -14,7 +16,7 @@ from sureness._core.options import ModelOptions, takes
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.sample import DataSummary, RowSample
-from sureness._core.streams import ARRIVAL_STREAM, TEST_STREAM, stream
+from sureness._core.streams import ARRIVAL_STREAM, SIGNAL_STREAM, TEST_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.scoring import error_text, known, scores_of
@@ -26,8 +28,8 @@ from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
 from sureness._select.suspects import find_suspects
 from sureness._select.validator import ScoredSubset
-from sureness._select.verdict import put_to_test
-from sureness.criteria.targets import as_argument, is_auto
+from sureness._select.verdict import lack_of_signal, put_to_test
+from sureness.criteria.targets import as_argument, is_auto, with_auto_score
 
 
 @takes(ModelOptions.__annotations__)
@@ -37,6 +39,7 @@ def select(
     y: Any,
     *,
     target: Any = "auto",
+    assurance: float | None = None,
     size: int | float | None = None,
     strategy: str = "auto",
     prune: bool | None = None,
@@ -64,6 +67,9 @@ def select(
     y : array-like
     target : "auto", float, str, criterion or function
         As for `measure`, and judged on the validation rows.
+    assurance : float, optional
+        The chance with which the subset must meet the target on new rows, such as 0.9. Without it
+        the odds are about even. `reached` says whether the validation rows could promise it.
     size : int or float, optional
         Find the best subset of this many rows, or this share of the pool, and not the smallest.
     strategy : {"auto", "random", "medoids", "margin", "swap"}
@@ -108,14 +114,21 @@ def select(
     >>> model = GaussianNB().fit(X[result.subset], y[result.subset])
     """
     settings = SelectSettings(
-        target=target, size=size, strategy=strategy, prune=prune, exhaustive=exhaustive
+        target=target,
+        size=size,
+        strategy=strategy,
+        prune=prune,
+        exhaustive=exhaustive,
+        assurance=assurance,
     )
     if not is_number(epsilon) or not 0 <= epsilon <= 1:
         raise InputError(f"epsilon must be from 0 to 1, such as 0.01; got {epsilon!r}.")
     problem, preprocess = Problem.of(X, y, options, [estimator]), options.get("preprocess")
     if problem.test is not None and test_size is not None:
         raise InputError("Give either test or test_size, not both.")
+    problem, chosen = with_auto_score(problem, target, options.get("scoring"), [estimator])
     with Engine(options) as engine:
+        engine.warn(chosen)
         other_fitters = _other_fitters(others, preprocess, problem, engine.seed)
         division = divide(problem, validation_size, test_size, engine.seed, problem.test is None)
         fitter = VotingFitter(estimator, preprocess, engine.seed)
@@ -161,7 +174,11 @@ def _tested(
     if test is None:
         test = problem.rows.take(division.test)
         groups = None if problem.groups is None else problem.groups[division.test]
-    fitted = search.full if found is search.whole else fitter.fit(found.subset, charged=False)
+    fitted = (
+        search.full
+        if found.strategy == "full" and not found.pruned
+        else fitter.fit(found.subset, charged=False)
+    )
     outcome = put_to_test(
         fitted, search.full, test, groups, check, stream(engine.seed, TEST_STREAM)
     )
@@ -174,6 +191,14 @@ def _tested(
             return None if rows is None else outcome.full_score
         return fitter.fit(Random(view).grow(rows), charged=False).score(test, check.metric)
 
+    held_out = [
+        (search.validator.validation, problem.units(division.validation)),
+        (test, np.arange(len(test)) if groups is None else groups),
+    ]
+    lack = lack_of_signal(
+        search.full, view.pool, held_out, check, stream(engine.seed, SIGNAL_STREAM)
+    )
+    lack = "extreme-labels" if lack and len(problem.extremes) else lack
     threshold = check.criterion.lowest_score(check.full_score)
     subset = division.pool[found.subset]
     return SelectResult(
@@ -198,7 +223,9 @@ def _tested(
         validation_score=found.score,
         test_score=outcome.score,
         test_interval=outcome.interval,
-        verdict=outcome.verdict,
+        verdict="no-signal" if lack else outcome.verdict,
+        reason=lack,
+        assurance=search.settings.assurance,
         full_validation_score=check.full_score,
         full_test_score=outcome.full_score,
         random_rows=search.random_rows,

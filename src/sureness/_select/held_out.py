@@ -11,7 +11,7 @@ from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
-from sureness._engine.orders import Order
+from sureness._engine.orders import Order, dealt_into_folds
 from sureness._select.confidence import Confidence, confidence
 from sureness._select.subset_fitter import SubsetFitter
 
@@ -63,11 +63,7 @@ def cross_examine(
 ) -> None:
     """Fill in the pool's margins by cross-validation along a stratified order."""
     fitter.require(FOLDS)
-    fold = np.empty(len(order.rows), dtype=np.intp)
-    if order.ends is None:
-        fold[order.rows[strata[order.rows].argsort(kind="stable")]] = np.arange(len(fold)) % FOLDS
-    else:
-        fold[order.rows] = np.searchsorted(order.ends, np.arange(len(fold)), side="right") % FOLDS
+    fold = dealt_into_folds(order, strata, FOLDS)
     tasks = []
     for number in np.unique(fold):
         # Each fold starts elsewhere in the order, so a capped model's rows differ from the last's.

@@ -10,7 +10,7 @@ from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
 
-Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown"]
+Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown", "no-signal"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +146,8 @@ class SelectResult(Result):
         The subset's rows by a frame's index; from the command line, by their numbers in the file.
     reached
         Whether the subset meets the target on the validation rows. If none did, `subset` is the
-        one that came closest.
+        one that came closest. With an `assurance`, whether they could promise it for new rows; if
+        not, `subset` is the whole pool.
     strategy, pruned
         What found the subset ("full" for the whole pool), and whether pruning then changed it.
     size
@@ -155,6 +156,7 @@ class SelectResult(Result):
         Of a fresh fit on the subset alone. `test_interval` is the latter's 95% interval.
     verdict
         On the target, from the test rows. "probably" means that it is too close to be sure.
+        "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
     threshold
         The validation score that the target asks for, if it names one.
     random_rows, random_test_score
@@ -202,6 +204,8 @@ class SelectResult(Result):
     fits: int
     seconds: float
     seed: int
+    assurance: float | None = None
+    reason: str | None = None
 
     @property
     def rows(self) -> int:
@@ -250,7 +254,7 @@ class SelectResult(Result):
             "model scoring target threshold size strategy pruned reached stopped rows "
             "validation_score test_score test_interval verdict full_validation_score "
             "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
-            "sureness_bounds drift others fits seed pool_rows test_rows"
+            "sureness_bounds drift others fits seed pool_rows test_rows assurance reason"
         )
         return self._attributes(names) | {
             "validation_rows": len(self.validation),

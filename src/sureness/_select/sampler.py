@@ -14,6 +14,7 @@ from sureness._engine.engine import Engine
 from sureness._select.division import divide
 from sureness._select.one_vs_one import VotingFitter
 from sureness._select.search import SelectSettings, SubsetSearch
+from sureness.criteria.targets import with_auto_score
 
 
 @dataclass(eq=False, repr=False)
@@ -72,7 +73,9 @@ class SubsetSampler(BaseEstimator):
         options = self.get_params(deep=False)
         options |= {"groups": groups, "sample_weight": sample_weight, "progress": False}
         problem = Problem.of(X, y, options, [self.estimator])
+        problem, chosen = with_auto_score(problem, self.target, self.scoring, [self.estimator])
         with Engine(options) as engine:
+            engine.warn(chosen)
             division = divide(problem, self.validation_size, None, engine.seed, tested=False)
             fitter = VotingFitter(self.estimator, seed=engine.seed)
             search = SubsetSearch(problem, division, fitter, settings, engine)

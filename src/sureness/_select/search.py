@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sureness._core.checks import check_choice, check_count, check_size, rows_of
+from sureness._core.checks import check_assurance, check_choice, check_count, check_size, rows_of
 from sureness._core.errors import FitError, InputError
 from sureness._core.estimators import depends_on_row_order
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
-from sureness._core.streams import ORDER_STREAM, STRATEGY_STREAM, stream
+from sureness._core.streams import ORDER_STREAM, PROMISE_STREAM, STRATEGY_STREAM, stream
 from sureness._core.text import counted, figure
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, pool_misses
@@ -26,6 +26,7 @@ from sureness._select.bounds import Proof, exhaust
 from sureness._select.division import Division
 from sureness._select.held_out import cross_examine
 from sureness._select.pool_view import PoolView
+from sureness._select.promise import Promise
 from sureness._select.strategies import STRATEGIES, Random
 from sureness._select.strategy_runner import StrategyRunner
 from sureness._select.subset_fitter import OutOfBudget, SubsetFitter
@@ -46,6 +47,7 @@ class SelectSettings:
     strategy: str
     prune: bool | None
     exhaustive: int | None
+    assurance: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("strategy", self.strategy, ("auto", *STRATEGIES))
@@ -57,6 +59,11 @@ class SelectSettings:
             check_count("exhaustive", self.exhaustive, least=0)
         if self.exhaustive and self.size is not None:
             raise InputError("exhaustive looks for the smallest size, so it can't go with size.")
+        if check_assurance(self.assurance) and (self.size or self.prune or self.exhaustive):
+            raise InputError(
+                "assurance tests one fixed series of subsets, so it can't go with size, prune or "
+                "exhaustive."
+            )
 
 
 class SubsetSearch:
@@ -92,7 +99,8 @@ class SubsetSearch:
                 f"The model could not be fitted and scored on the whole pool: "
                 f"{error_text(fits.error)}"
             ) from fits.error
-        criterion = resolve_target(settings.target, problem, score)
+        self._majority = majority_score(pool, validation, metric)
+        criterion = resolve_target(settings.target, problem, score, self._majority)
         self.check = TargetCheck(metric, criterion, score)
         passed = bool(self.check.verdicts(fits, validation)[1][0])
         passed = passed and not engine.budget.too_large(self.full.model)
@@ -117,9 +125,8 @@ class SubsetSearch:
 
     def _notices(self) -> Iterator[Notice]:
         """Say what the full pool's score shows about the target."""
-        check, pool, validation = self.check, self.view.pool, self.validator.validation
-        majority = majority_score(pool, validation, check.metric)
-        yield from about_target(check.criterion, check.metric, check.full_score, majority)
+        check, validation = self.check, self.validator.validation
+        yield from about_target(check.criterion, check.metric, check.full_score, self._majority)
         if not check.criterion.decidable(validation):
             yield Notice.of(
                 "undecidable-target",
@@ -141,6 +148,8 @@ class SubsetSearch:
     def run(self) -> ScoredSubset:
         """Return the best subset, also where the budget or Ctrl-C ends the search early."""
         validator = self.validator
+        if self.settings.assurance is not None:
+            return self._promised(self.settings.assurance)
         if self.size is not None:
             validator.assess(Random(self.view).grow(self.size), "random", final=True, charged=False)
         with self.engine.until_interrupted(), suppress(OutOfBudget):
@@ -153,19 +162,36 @@ class SubsetSearch:
             ) from validator.error
         return validator.best
 
-    def _search(self) -> None:
-        settings, view, validator, fitter = self.settings, self.view, self.validator, self.fitter
-        auto = settings.strategy == "auto"
-        prune = auto if settings.prune is None else settings.prune
-        alone = settings.strategy == "random" and not prune
+    def _promised(self, assurance: float) -> ScoredSubset:
+        units = self.problem.units(self.division.validation)
+        rng = stream(self.engine.seed, PROMISE_STREAM)
+        promise = Promise(self.view, self.validator, self.whole, units, assurance, rng)
+        with self.engine.until_interrupted():
+            with suppress(OutOfBudget):
+                self._prepare(RANDOM_SHARE)
+                promise.grow(self.settings.strategy)
+            self.engine.progress.begin("Testing the subsets")
+            promise.test()
+        self._ran_out = self.fitter.ran_out
+        return promise.best
+
+    def _prepare(self, random_share: float) -> None:
+        """Find the random figure to compare with, and the labels that strategies may trust."""
+        view, fitter = self.view, self.fitter
         self.engine.progress.begin("Adding random rows")
-        with fitter.at_most(1.0 if alone else RANDOM_SHARE):
-            self.random_rows = random_rows(view, validator) or (
+        with fitter.at_most(random_share):
+            self.random_rows = random_rows(view, self.validator) or (
                 self.whole.rows if self.whole.passed else None
             )
         with fitter.at_most(LABEL_CHECK_SHARE):
             cross_examine(view.held_out, fitter, view.strata, view.order, self.engine)
         self.engine.progress.begin("Choosing rows")
+
+    def _search(self) -> None:
+        settings, view, validator = self.settings, self.view, self.validator
+        auto = settings.strategy == "auto"
+        prune = auto if settings.prune is None else settings.prune
+        self._prepare(1.0 if settings.strategy == "random" and not prune else RANDOM_SHARE)
         runner = StrategyRunner(view, validator)
         if self.size is not None:
             runner.best_of_size(settings.strategy, prune, self.size)

@@ -93,12 +93,14 @@ class StrategyRunner:
         return self._refiner if name == "swap" else STRATEGIES[name](self._view)
 
     def _grow(self, name: str) -> None:
-        strategy, size, judged = self._strategy(name), smallest_size(self._view), 0
-        while size < self._validator.rows_to_beat():
+        strategy, judged = self._strategy(name), 0
+        for size in rising_sizes(self._view):
+            if size >= self._validator.rows_to_beat():
+                return
             subset = strategy.grow(size)
             if len(subset) != judged:  # no further group may have had room
                 self._validator.assess(subset, name)
-            size, judged = size + max(1, int(size * GROWTH)), len(subset)
+            judged = len(subset)
 
     def _prune(self, best: ScoredSubset) -> None:
         """Drop rows while the target holds, in coarse steps and then in fine ones."""
@@ -121,6 +123,13 @@ class StrategyRunner:
             if attempt.passed:
                 return attempt
         return None
+
+
+def rising_sizes(view: PoolView) -> Iterator[int]:
+    size = smallest_size(view)
+    while True:
+        yield size
+        size += max(1, int(size * GROWTH))
 
 
 def _less(size: int, share: float) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sureness._core.notices import Audience
+from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import counted, duration, figure
+from sureness._core.text import counted, duration, figure, odds
 from sureness._select.result import SelectResult, Suspects
 
 FEW_TEST_ROWS = 1_000
@@ -26,14 +26,18 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
         _headline(result),
         facts=(*_score_facts(result), *_subset_facts(result)),
         table=_others(result),
-        notes=tuple(_notes(result)),
+        notes=tuple(_notes(result, audience)),
     )
 
 
 def _headline(result: SelectResult) -> str:
     share = f"{result.rows:,} of {counted(result.pool_rows, 'pool row')}"
     goal = f"{result.target_words} on the validation rows"
-    if result.size is not None:
+    if result.verdict == "no-signal":
+        return f"There is no signal to choose rows by: {_lack_of_signal(result)}"
+    if result.assurance is not None:
+        found = _promise(result, odds(result.assurance))
+    elif result.size is not None:
         found = (
             f"The best {share} found for {result.model} "
             f"{'reach' if result.reached else 'fall short of'} {goal}."
@@ -46,6 +50,34 @@ def _headline(result: SelectResult) -> str:
         f"{found} On {counted(result.test_rows, 'untouched test row')} the score is "
         f"{figure(result.test_score)}: {_VERDICTS[result.verdict]}."
     )
+
+
+def _lack_of_signal(result: SelectResult) -> str:
+    if result.reason == "guess-meets-target":
+        return f"a constant guess already reaches {result.target_words}."
+    cause = "a few extreme labels swamp the score, and " * (result.reason == "extreme-labels")
+    return (
+        f"{cause}even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
+        f"better than a constant guess. Its test score is {figure(result.full_test_score)}."
+    )
+
+
+def _promise(result: SelectResult, times: str) -> str:
+    goal, validation = f"{result.model} reaches {result.target_words}", len(result.validation)
+    if result.rows < result.pool_rows:
+        kept = f"{result.rows:,} of {counted(result.pool_rows, 'row')}"
+        return f"Keep {kept}: {times}, {goal} with them on new data."
+    few = f"The {counted(validation, 'validation row')} are too few to promise that, {times},"
+    if result.stopped:
+        why = f"The search ended before it could promise that, {times}, {goal} with fewer rows"
+    elif result.reached:
+        why = f"{few} {goal} with fewer rows"
+    elif result.trace.passed[0]:
+        why = f"{few} {goal} on new data"
+    else:
+        missed = f"{result.model} misses {result.target_words} on the validation rows"
+        why = f"Nothing can be promised: even with all rows, {missed}"
+    return f"{why}, so keep all {result.pool_rows:,}."
 
 
 def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
@@ -150,7 +182,7 @@ def _others(result: SelectResult) -> tuple[tuple[str, ...], ...]:
     )
 
 
-def _notes(result: SelectResult) -> Iterator[str]:
+def _notes(result: SelectResult, audience: Audience) -> Iterator[str]:
     if result.stopped:
         cause = "The budget ran out" if result.stopped == "budget" else "The search was interrupted"
         yield f"{cause}, so this is the best subset found by then."
@@ -161,8 +193,17 @@ def _notes(result: SelectResult) -> Iterator[str]:
             f"{figure(high - low)} wide. Another seed splits the rows differently and may choose "
             "others."
         )
-    if result.reached and result.size is None and result.verdict.endswith("missed"):
-        yield (
-            "The search stops where the validation rows only just pass, so the test rows often "
-            "fall a little short. For a safety margin, ask for a higher target than you need."
+    if result.assurance is None and result.reached and result.size is None:
+        if result.rows < result.pool_rows and result.verdict != "no-signal":
+            yield worded(
+                "The odds that such a subset meets the target on new rows are about even: the "
+                "search stops where the validation rows only just pass.[ `--assurance 0.9` asks "
+                "for 9 times in 10.]",
+                audience,
+            )
+    elif result.assurance is not None and result.rows == result.pool_rows and audience != "page":
+        yield worded(
+            "A promise needs room: more rows, a larger `--validation-size|validation_size`, or a "
+            "lower target.",
+            audience,
         )

@@ -1,7 +1,6 @@
 """The honest test: a subset's score on untouched rows, its interval, and the verdict."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +9,15 @@ import numpy as np
 from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
 from sureness._engine.fitter import Fitted
-from sureness._engine.scoring import Fits, TargetCheck, known, scores_of
+from sureness._engine.replay import Answers
+from sureness._engine.scoring import Fits, TargetCheck
+from sureness._engine.target_parts import TargetParts, random_halves, root_mean_square
 from sureness._select.result import Verdict
 from sureness.criteria.base import TOLERANCE
 from sureness.criteria.builtin import Margin, Recall, Score
 
 RESAMPLES = 200
+SIGNAL_HALVES = 30
 SURE = 0.95
 Z = 1.959964
 # A kind of row that n test rows lack may still make up 3 / n of all rows.
@@ -44,7 +46,7 @@ def put_to_test(
     A target relative to the full pool is relative to the full pool's score on the same rows.
     """
     metric, criterion = check.metric, check.criterion
-    own, pool = _Answers(fitted, rows, metric), _Answers(full, rows, metric)
+    own, pool = Answers(fitted, rows, metric), Answers(full, rows, metric)
     full_score = pool.score(np.arange(len(rows)))
 
     def judged(drawn: IntArray) -> tuple[float, bool]:
@@ -74,6 +76,30 @@ def put_to_test(
         (False, True): "missed",
     }
     return Tested(score, interval, verdicts[holds, bool(sure)], full_score)
+
+
+def lack_of_signal(
+    full: Fitted,
+    pool: Rows,
+    held_out: list[tuple[Rows, IntArray]],
+    check: TargetCheck,
+    rng: np.random.Generator,
+) -> str | None:
+    """Say why meeting the target would mean nothing, going by sets of rows with their units."""
+    target, found = TargetParts(check.criterion, check.metric), []
+    for rows, units in held_out:
+        answers = Answers(full, rows, check.metric)
+        values = target.values(answers.fits, rows, check.full_score)
+        halves = target.on_halves(
+            answers, random_halves(units, SIGNAL_HALVES, rng), check.full_score
+        )
+        found.append([values, root_mean_square(halves - values), target.of_a_guess(pool, rows)])
+    shares = np.array([len(rows) for rows, _ in held_out]) / sum(len(rows) for rows, _ in held_out)
+    values, errors, guessed = np.transpose(found, (1, 0, 2))
+    error = np.sqrt(shares**2 @ errors**2)
+    if not np.isfinite(error[-1]):
+        return None
+    return target.lack_of_signal(shares @ values, error, shares @ guessed)
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:
@@ -144,54 +170,3 @@ def _resample(count: int, groups: IntArray | None, rng: np.random.Generator) -> 
     distinct, codes = np.unique(groups, return_inverse=True)
     times = rng.multinomial(len(distinct), np.full(len(distinct), 1 / len(distinct)))
     return np.repeat(np.arange(count), times[codes])
-
-
-class _Answers:
-    """A model's answers on the test rows, asked for once and then looked up for any resample."""
-
-    def __init__(self, fitted: Fitted, rows: Rows, metric: Metric) -> None:
-        self._metric, self._rows, self._model = metric, rows, fitted.model
-        self.fits = fitted.on(rows, metric)
-        if metric.needs_model and self.fits.error is None:
-            self._rows = fitted.prepared(rows)
-        self._responses: dict[str, Any] = {}
-
-    def on(self, drawn: IntArray) -> tuple[Fits, Rows]:
-        rows = self._rows.take(drawn)
-        if self.fits.predictions is None:
-            return self.fits, rows
-        fits = Fits(self.fits.predictions[:, drawn], np.array([True]), model=self._model)
-        if self._metric.needs_model:
-            try:
-                fits.score = self._metric.of_model(_Recalling(self, rows.X, drawn), rows)
-            except ValueError:  # such as a resample with a single class
-                fits.fitted[0] = False
-        return fits, rows
-
-    def score(self, drawn: IntArray) -> float | None:
-        return known(scores_of(*self.on(drawn), self._metric)[0])
-
-    def attribute(self, name: str, X: Any, drawn: IntArray) -> Any:
-        attribute = getattr(self._model, name)
-        if not (name.startswith("predict") or name == "decision_function"):
-            return attribute
-
-        def respond(asked: Any, **options: Any) -> Any:
-            if asked is not X or options:
-                return attribute(asked, **options)
-            if name not in self._responses:
-                self._responses[name] = np.asarray(attribute(self._rows.X))
-            return self._responses[name][drawn]
-
-        respond.__name__ = name  # scorers tell the kinds of response apart by this
-        return respond
-
-
-class _Recalling:
-    """Stands in for the model while a scorer is shown one resample."""
-
-    def __init__(self, answers: _Answers, X: Any, drawn: IntArray) -> None:
-        self._look_up: Callable[[str], Any] = lambda name: answers.attribute(name, X, drawn)
-
-    def __getattr__(self, name: str) -> Any:
-        return self._look_up(name)

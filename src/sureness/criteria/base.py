@@ -2,14 +2,17 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 
 # Absorbs rounding in sums such as 0.96 - 0.01, and is far below one row in any test set.
 TOLERANCE = 1e-12
+
+T = TypeVar("T")
+Joining = Callable[[T, T], T]
 
 
 @dataclass(slots=True)
@@ -78,6 +81,10 @@ class Criterion(ABC):
         """Yield the plain criteria from which this one is composed."""
         yield self
 
+    def _fold(self, plain: Callable[["Criterion"], T], both: Joining[T], either: Joining[T]) -> T:
+        """Join what `plain` says of each part, as the parts themselves are joined."""
+        return plain(self)
+
     def __and__(self, other: "Criterion") -> "Criterion":
         return _Both(self, other) if isinstance(other, Criterion) else NotImplemented
 
@@ -108,6 +115,10 @@ class _Pair(Criterion):
     def parts(self) -> Iterator[Criterion]:
         yield from self.left.parts()
         yield from self.right.parts()
+
+    def _fold(self, plain: Callable[[Criterion], T], both: Joining[T], either: Joining[T]) -> T:
+        sides = (side._fold(plain, both, either) for side in (self.left, self.right))
+        return (both if self.symbol == "&" else either)(*sides)
 
     def describe(self, metric: str) -> str:
         return self._joined(self.word, self.left.describe(metric), self.right.describe(metric))

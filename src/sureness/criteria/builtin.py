@@ -112,11 +112,14 @@ class Recall(Criterion):
         return alike[0]
 
     def holds(self, evidence: Evidence) -> BoolArray:
+        return self._found(evidence) >= self.at_least - TOLERANCE
+
+    def _found(self, evidence: Evidence) -> FloatArray:
+        """Return each model's recall, or NaN where the rows lack the class."""
         assert evidence.predictions is not None
         index = self.class_index(evidence.rows.classes)
         weight = self._class_weight(evidence.rows)
-        found = (evidence.predictions == index) @ weight
-        return (found >= (self.at_least - TOLERANCE) * weight.sum()) & weight.any()
+        return (evidence.predictions == index) @ weight / (weight.sum() or np.nan)
 
     def decidable(self, rows: Rows) -> bool:
         return bool(self._class_weight(rows).any())

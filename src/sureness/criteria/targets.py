@@ -1,13 +1,19 @@
 """From what a user gives as `target` to a criterion that suits the data and the score."""
 
+import math
 import operator
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._core.metrics import Metric
+from sureness._core.metrics import Metric, make_metric
+from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Custom, Margin, Recall, Score
@@ -29,14 +35,17 @@ _TOKEN = re.compile(
 )
 
 
-def resolve_target(target: Any, problem: Problem, full_score: float | None = None) -> Criterion:
-    """Return the checked criterion. `full_score` decides what "auto" means."""
+def resolve_target(
+    target: Any, problem: Problem, full_score: float | None = None, guess_score: float | None = None
+) -> Criterion:
+    """Return the checked criterion. The two scores decide what "auto" means."""
     metric, classes = problem.metric, problem.rows.classes
     if isinstance(target, Criterion):
         criterion = target
     elif isinstance(target, str):
-        reached = full_score is not None and full_score >= AUTO_SCORE - TOLERANCE
-        criterion = _Parser(target, Score(AUTO_SCORE) if reached else Margin(AUTO_MARGIN)).parse()
+        criterion = _Parser(target, _auto(full_score, None)).parse()
+        if not criterion.needs_predictions:  # else a guess fails the other parts anyway
+            criterion = _Parser(target, _auto(full_score, guess_score)).parse()
     elif is_number(target):
         criterion = Score(target)
     elif callable(target):
@@ -54,6 +63,38 @@ def resolve_target(target: Any, problem: Problem, full_score: float | None = Non
                 f"mean {Margin(part.margin / 100)}?"
             )
     return criterion
+
+
+def _auto(full: float | None, guess: float | None) -> Criterion:
+    """Return 0.95 if the full fit reaches it, else a margin; and neither within a guess's reach."""
+    lead = math.inf if full is None or guess is None else full - guess
+    if full is not None and full >= AUTO_SCORE - TOLERANCE > full - lead:
+        return Score(AUTO_SCORE)
+    narrow = TOLERANCE < lead <= AUTO_MARGIN + TOLERANCE
+    return Margin(float(f"{lead / 2:.1g}") if narrow else AUTO_MARGIN)
+
+
+def with_auto_score(
+    problem: Problem, target: Any, scoring: Any, estimators: Iterable[Any]
+) -> tuple[Problem, list[Notice]]:
+    """Replace accuracy where nobody chose it or the target, and one class has nearly all rows."""
+    rows = problem.rows
+    if scoring is not None or rows.classes is None or not is_auto(target):
+        return problem, []
+    totals = np.bincount(rows.truth, rows.weight)
+    majority = totals.max() / totals.sum()
+    if majority < AUTO_SCORE - AUTO_MARGIN or resolve_target(target, problem).needs_predictions:
+        return problem, []
+    ranks = all(hasattr(e, "predict_proba") or hasattr(e, "decision_function") for e in estimators)
+    name = "roc_auc" if ranks and len(totals) == 2 else "balanced_accuracy"
+    notice = Notice.of(
+        "auto-score",
+        "Always guessing the commonest class is right {share} of the time, so the score is {name} "
+        "and not accuracy.[ Choose your own with `--scoring`.]",
+        share=f"{majority:.1%}",
+        name=name,
+    )
+    return replace(problem, metric=make_metric(name, rows)), [notice]
 
 
 def is_auto(target: Any) -> bool:

@@ -114,7 +114,7 @@ def _tried_blocks(
         subset=split.pool,
         held_out=_held_out(model, train, tried),
         row_names=dict(zip(cited, problem.row_names(cited), strict=True)),
-        growth=None if growth is None else replace(cast(Any, growth), sample=None),
+        growth=None if growth is None else replace(cast(Any, growth), sample=None, plan=None),
     )
     engine.warn(_notices(result, model, train))
     return (

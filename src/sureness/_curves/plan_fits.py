@@ -1,0 +1,192 @@
+"""The fits behind a plan: random rows to train on, and the others to score on.
+
+Draw number k leaves out fold k, and puts the remaining rows in a random order, as a person would
+collect them. Its fits are prefixes of that order, with any preprocessing fitted on the prefix.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.streams import (
+    PLAN_DRAW_STREAM,
+    PLAN_FOLD_STREAM,
+    PLAN_HALF_STREAM,
+    SEED_RANGE,
+    stream,
+)
+from sureness._engine.caught import caught_warnings
+from sureness._engine.fitter import Fitter
+from sureness._engine.orders import Orders, dealt_into_folds
+from sureness._engine.replay import Answers
+from sureness._engine.scoring import error_text
+from sureness._engine.splits import Split, random_split
+from sureness._engine.target_parts import TargetParts, random_halves
+
+FOLDS = 5
+MOST_SCORING_ROWS = 10_000
+TRAINING_SCORE_ROWS = 2_000
+# A scorer that needs the model takes milliseconds a call, where the others take microseconds.
+HALVES, SLOW_HALVES = 8, 3
+
+
+class PlanTask(NamedTuple):
+    size: int
+    number: int
+    full_score: float | None
+    deadline: float = math.inf
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PlanFit:
+    """One fit, which a journal keeps. Arrays are as in `TargetParts`.
+
+    Attributes
+    ----------
+    values
+        On the `share` of the scoring rows that it wasn't trained on.
+    errors
+        Samples of how far a value on all the scoring rows lies from the truth. Under a relative
+        target all fits of a draw take them on the same rows, so that they can be paired.
+    training, guess
+        At the largest size, the values on its own training rows, and those of a constant guess.
+    """
+
+    size: int
+    number: int
+    values: FloatArray
+    errors: FloatArray
+    share: float
+    training: FloatArray | None = None
+    guess: FloatArray | None = None
+    error: str | None = None
+    warned: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Which rows a plan may train on, and which it scores on. `given` are the user's splits."""
+
+    problem: Problem
+    given: tuple[Split, ...]
+    seed: int
+
+    @cached_property
+    def scoring(self) -> IntArray:
+        """Ascending positions in the fixed test set, if there is one, or else in X."""
+        problem = self.problem
+        if problem.test is not None:
+            rng, count = stream(self.seed, PLAN_FOLD_STREAM), len(problem.test)
+            return np.sort(rng.permutation(count)[:MOST_SCORING_ROWS])
+        if self.given:
+            return np.unique(np.concatenate([split.test for split in self.given]))
+        if len(problem.rows) <= MOST_SCORING_ROWS:
+            return np.arange(len(problem.rows))
+        rng = stream(self.seed, PLAN_FOLD_STREAM)
+        return random_split(problem.strata, problem.groups, MOST_SCORING_ROWS, rng).pool
+
+    @cached_property
+    def largest(self) -> int:
+        """The largest size of a fit. Whole groups may leave a draw with a few rows less."""
+        return min(len(self.split(number).pool) for number in range(len(self.given) or FOLDS))
+
+    def resolution(self, target: TargetParts) -> FloatArray:
+        return target.resolution(self.rows(self.scoring), self.units(self.scoring))
+
+    def rows(self, positions: IntArray) -> Rows:
+        problem = self.problem
+        return (problem.rows if problem.test is None else problem.test).take(positions)
+
+    def units(self, positions: IntArray) -> IntArray:
+        return self.problem.units(positions) if self.problem.test is None else positions
+
+    def split(self, number: int) -> Split:
+        """Return a draw's pool, and its fold of the scoring rows."""
+        problem = self.problem
+        if problem.test is not None:
+            return Split(np.arange(len(problem.rows)), self.scoring)
+        if self.given:
+            return self.given[number % len(self.given)]
+        rng, strata = stream(self.seed, PLAN_FOLD_STREAM, number // FOLDS), problem.strata
+        groups = None if problem.groups is None else problem.groups[self.scoring]
+        order = Orders(strata[self.scoring], groups, "stratified", rng).draw(rng)
+        folds = dealt_into_folds(order, strata[self.scoring], FOLDS)
+        fold = self.scoring[folds == number % FOLDS % (folds.max() + 1)]
+        return Split(np.delete(np.arange(len(problem.rows)), fold), fold)
+
+
+@dataclass(frozen=True, eq=False)
+class PlanWork:
+    """All that a worker needs for one model's plan."""
+
+    folds: Folds
+    estimator: Any
+    preprocess: Any
+    target: TargetParts
+
+    def fit(self, task: PlanTask) -> PlanFit | None:
+        """Make one fit, unless the time for that is over."""
+        if time.time() > task.deadline:
+            return None
+        folds, target, problem = self.folds, self.target, self.folds.problem
+        split, rng = folds.split(task.number), stream(folds.seed, PLAN_DRAW_STREAM, task.number)
+        assert split.test is not None
+        fitter = Fitter(self.estimator, self.preprocess, int(rng.integers(SEED_RANGE)))
+        trained = self._training_rows(split.pool, task.size, rng)
+        train, held_out = problem.rows.take(trained), split.test
+        if not folds.given and problem.test is None:
+            held_out = np.setdiff1d(folds.scoring, trained, assume_unique=True)
+        rows, predict = folds.rows(held_out), target.criterion.needs_predictions
+        with caught_warnings() as warned:
+            fitted = fitter.fit(train)
+            answers = Answers(fitted, rows, target.metric, predict)
+            values = target.values(answers.fits, rows, task.full_score)
+        more = {}
+        with caught_warnings():  # these scores are ours, not the user's
+            values, errors = self._errors(answers, values, held_out, split.test, task)
+            if task.size == folds.largest and task.number < FOLDS:
+                seen = train.take(np.arange(min(len(train), TRAINING_SCORE_ROWS)))
+                on_seen = fitted.on(seen, target.metric, predict)
+                more["training"] = target.values(on_seen, seen, task.full_score)
+                more["guess"] = target.of_a_guess(train, rows)
+        return PlanFit(
+            size=task.size,
+            number=task.number,
+            values=values,
+            errors=errors,
+            share=len(held_out) / len(folds.scoring),
+            error=error_text(answers.fits.error),
+            warned=tuple(warned.values()),
+            **more,
+        )
+
+    def _training_rows(self, pool: IntArray, size: int, rng: np.random.Generator) -> IntArray:
+        problem = self.folds.problem
+        groups = None if problem.groups is None else problem.groups[pool]
+        order = Orders(problem.strata[pool], groups, "random", rng).draw(rng)
+        return pool[order.rows[: order.whole_groups(np.array([min(size, len(pool))]))[0]]]
+
+    def _errors(
+        self, answers: Answers, values: FloatArray, held: IntArray, fold: IntArray, task: PlanTask
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the values, and their errors from halving the rows."""
+        folds, target = self.folds, self.target
+        among, centre = np.arange(len(held)), values
+        if target.relative.any() and len(fold) < len(held):
+            among = np.searchsorted(held, fold)
+            centre = target.values(*answers.on(among), task.full_score)
+        rng = stream(folds.seed, PLAN_HALF_STREAM, task.number)
+        count = HALVES if target.metric.is_quick else SLOW_HALVES
+        halves = [among[half] for half in random_halves(folds.units(held[among]), count, rng)]
+        found = target.on_halves(answers, halves, task.full_score)
+        errors = (found - centre) * math.sqrt(len(among) / len(folds.scoring))
+        # A verdict has no size to doubt, so its value is the share of the halves that pass.
+        errors[:, ~target.numeric] = 0
+        passing = np.nan_to_num(np.vstack([found, values])).mean(axis=0)
+        return np.where(target.numeric | np.isnan(values), values, passing), errors

@@ -1,0 +1,136 @@
+"""A target as numbers: the value of each of its plain parts, and how far some rows can tell it."""
+
+import math
+import operator
+from functools import reduce
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from sureness._core.errors import InputError
+from sureness._core.metrics import Metric
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.replay import Answers
+from sureness._engine.scoring import Fits, scores_of
+from sureness.criteria.base import TOLERANCE, Criterion, Evidence
+from sureness.criteria.builtin import Margin, Recall, Score
+
+# A model that leads a guess by fewer standard errors than this has shown no skill.
+CLEAR_LEAD = 2.0
+
+
+class TargetParts:
+    """Each array's last axis has a place for each part, and a last one for the score itself.
+
+    A part's value is the score, a class's recall or, for another criterion, its verdict as 0 or 1.
+    It holds from its `level` on, counted from the full fit's value where it is `relative`.
+    """
+
+    def __init__(self, criterion: Criterion, metric: Metric) -> None:
+        self.criterion, self.metric = criterion, metric
+        self.parts = [*criterion.parts(), Score(0)]
+        self.relative = np.array([type(part) is Margin for part in self.parts])
+        self.is_score = np.array([type(part) in (Score, Margin) for part in self.parts])
+        self.numeric = self.is_score | [type(part) is Recall for part in self.parts]
+        self.levels = np.array(list(map(_level, self.parts)))
+
+    def values(self, fits: Fits, rows: Rows, full_score: float | None = None) -> FloatArray:
+        """Return each part's value: NaN where the fit failed, or these rows can't show it."""
+        scores = scores_of(fits, rows, self.metric)
+        values = np.full(len(self.parts), scores[0])
+        if not math.isnan(scores[0]):
+            evidence = Evidence(rows, scores, fits.predictions, fits.model, full_score)
+            try:
+                for place in np.flatnonzero(~self.is_score):
+                    part = self.parts[place]
+                    found = part._found(evidence) if type(part) is Recall else part.holds(evidence)
+                    values[place] = found[0]
+            except InputError:
+                raise
+            except Exception as error:  # a user's criterion may not expect so few rows
+                fits.error, values[:] = error, np.nan
+        return values
+
+    def holds(self, leads: FloatArray) -> BoolArray:
+        """Return the target's verdicts, given how far each value lies above its level."""
+        place = {id(part): number for number, part in enumerate(self.parts)}
+        return self.criterion._fold(
+            lambda part: leads[..., place[id(part)]] >= -TOLERANCE, operator.and_, operator.or_
+        )
+
+    def leads(self, values: FloatArray, full_score: float) -> FloatArray:
+        return values - self.levels - np.where(self.relative, full_score, 0)
+
+    def resolution(self, rows: Rows, units: IntArray) -> FloatArray:
+        """Return what one row or group is worth to each share: its least error, even if perfect."""
+        least = np.zeros(len(self.parts))
+        if rows.classes is None:
+            return least
+        width = len(rows.classes)
+        counts = np.bincount(np.unique(units * width + rows.truth) % width, minlength=width)
+        if self.metric.name == "accuracy":
+            least[self.is_score] = 1 / len(np.unique(units))
+        elif self.metric.lowest == 0:
+            present = counts[counts > 0]
+            least[self.is_score] = np.linalg.norm(1 / present) / len(present)
+        for place, part in enumerate(self.parts):
+            if type(part) is Recall:
+                least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)
+        return least
+
+    def on_halves(
+        self, answers: Answers, halves: list[IntArray], full_score: float | None = None
+    ) -> FloatArray:
+        values = [self.values(*answers.on(half), full_score) for half in halves]
+        return np.reshape(values, (len(halves), len(self.parts)))
+
+    def of_a_guess(self, train: Rows, rows: Rows) -> FloatArray:
+        """Return the values of a constant guess. It fails any part that wants a real model."""
+        numeric = [part for part, is_ in zip(self.parts, self.numeric, strict=True) if is_]
+        plain = TargetParts(reduce(operator.and_, numeric), self.metric)
+        values = np.zeros(len(self.parts))
+        values[self.numeric] = plain.values(guess(train).on(rows, self.metric), rows)[:-1]
+        return values
+
+    def lack_of_signal(
+        self, full: FloatArray, error: FloatArray, guessed: FloatArray
+    ) -> str | None:
+        """Say why the target means nothing, given the values of the full fit and of a guess."""
+        unskilled = full[-1] - guessed[-1] <= CLEAR_LEAD * error[-1] + TOLERANCE
+        if self.holds(self.leads(guessed, full[-1])):
+            return "no-skill" if unskilled and self.relative.any() else "guess-meets-target"
+        # A model that meets a fixed target has skill of the kind that was asked for.
+        meets = not self.relative.any() and self.holds(self.leads(full, full[-1]))
+        return "no-skill" if unskilled and self.is_score[:-1].any() and not meets else None
+
+
+def _level(part: Criterion) -> float:
+    if type(part) is Score:
+        return part.threshold
+    if type(part) is Margin:
+        return -part.margin
+    return part.at_least if type(part) is Recall else 0.5
+
+
+def guess(train: Rows) -> Fitted:
+    """Return the model that ignores the features."""
+    return Fitter(DummyRegressor() if train.classes is None else DummyClassifier()).fit(train)
+
+
+def random_halves(units: Array, count: int, rng: np.random.Generator) -> list[IntArray]:
+    """Return the positions of random halves of the rows, whose `units` stay whole.
+
+    A half's value strays from that of all the rows as far as theirs does from the truth.
+    """
+    codes = np.unique(units, return_inverse=True)[1]
+    total = codes.max() + 1
+    halves = ((rng.permutation(total) < total // 2)[codes] for _ in range(count * (total > 1)))
+    return list(map(np.flatnonzero, halves))
+
+
+def root_mean_square(deviations: FloatArray) -> FloatArray:
+    """Return it over all axes but the last, leaving out NaN. Where all are NaN, it is infinite."""
+    flat = deviations.reshape(-1, deviations.shape[-1])
+    known = np.isfinite(flat).sum(axis=0)
+    return np.where(known, np.sqrt(np.nansum(flat**2, axis=0) / np.maximum(known, 1)), np.inf)

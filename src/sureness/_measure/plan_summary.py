@@ -1,0 +1,181 @@
+"""Plans in plain words. A reader of these has never heard of a run, a pool or a split."""
+
+import math
+from collections.abc import Iterator
+
+from sureness._core.notices import Audience, worded
+from sureness._core.summary import Summary
+from sureness._core.text import counted, figure, money, odds
+from sureness._curves.plan import Plan
+from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness.criteria.wording import score_name
+
+# A plan this many times the rows of even odds is mostly doubt, which more rows would lessen.
+MOSTLY_DOUBT = 4
+
+_OBSTACLES = {
+    "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
+    "failed-fits": "it could not be fitted on most of your rows",
+    "out-of-budget": "the budget ran out first",
+}
+_VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
+
+
+def plan_headline(result: MeasureResult) -> str:
+    plan, model = result.plan, result.model
+    assert plan is not None
+    have = f"{plan.rows_at_hand:,}"
+    if plan.verdict == "no-signal":
+        return f"There is no signal to plan on: {_lack_of_signal(plan, model, result.scoring)}"
+    if plan.verdict == "unlikely":
+        last = plan.chances[-1]
+        return (
+            f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
+            f"{plan.goal} on new data is {_percent(last.chance)}. You have {have}."
+        )
+    if plan.rows is None:
+        why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
+        settled = ""
+        if plan.settling_rows is not None:
+            more = plan.settling_rows - plan.rows_at_hand
+            settled = f" About {plan.settling_rows:,} rows should settle it: {_more(plan, more)}."
+        question = f"how many it takes until {model} {plan.goal}"
+        return f"Your {have} rows cannot tell {question}{why}.{settled}"
+    rest = "which is enough"
+    if plan.verdict == "collect":
+        rest = f"so collect about {_more(plan, plan.rows - plan.rows_at_hand)}"
+    toss = plan.even_odds_rows is not None and plan.even_odds_rows < plan.rows
+    return (
+        f"Plan on {counted(plan.rows, 'row')}: {odds(plan.assurance)}, {model} then {plan.goal} on "
+        f"new data. You have {have}, {rest}."
+        + (f" With {plan.even_odds_rows:,} it is a coin toss." if toss else "")
+    )
+
+
+def _more(plan: Plan, rows: int) -> str:
+    cost = "" if plan.price is None else f", which costs {money(plan.price * rows, plan.currency)}"
+    return f"{rows:,} more{cost}"
+
+
+def _lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
+    score, guess = score_name(scoring), figure(plan.guess_score)
+    if plan.reason == "guess-meets-target":
+        return f"a constant guess already {plan.goal}. It scores {guess}, with no rows at all."
+    cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
+    return (
+        f"{cause}{model} is not clearly better than a constant guess. With your "
+        f"{plan.rows_at_hand:,} rows its {score} on new data is {figure(plan.full_score)}, and a "
+        f"guess's is {guess}."
+    )
+
+
+def _percent(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
+    return Summary(
+        plan_headline(result),
+        facts=tuple(_facts(result, audience)),
+        notes=tuple(_notes(result, audience)),
+    )
+
+
+def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str]]:
+    plan, needed = result.plan, result.rows_needed
+    assert plan is not None
+    if result.auto_target:
+        yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
+    if plan.full_score is not None and plan.verdict != "no-signal":
+        chance = plan.chance_at(plan.rows_at_hand) or 0
+        yield (
+            "Your rows",
+            f"{score_name(result.scoring)} of about {figure(plan.full_score)} on rows left out of "
+            f"training, where a constant guess scores {figure(plan.guess_score)}",
+        )
+        yield "Chance", f"{_percent(chance)} with {plan.rows_at_hand:,} new rows like yours"
+    if needed is not None and plan.verdict != "no-signal":
+        reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
+        among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
+        chance = plan.chance_at(needed.mean) or 0
+        lucky = f"; on new data that many do it {_percent(chance)} of the time" * bool(plan.chances)
+        which = "First pass" if result.direction == "add" else "Last pass"
+        yield which, f"at {counted(needed.mean, 'row')} on average{among}{lucky}"
+        yield "Sureness", f"{sureness_figure(result)}, the share of training rows unused by then"
+    yield "Fits", f"{plan.fits:,} for the plan, seed {result.seed}"
+
+
+def sureness_figure(result: MeasureResult) -> str:
+    return f"{result.sureness:.{max(sureness_digits(result), 3)}f}"
+
+
+def sureness_digits(result: MeasureResult) -> int:
+    """Return enough digits that a small need never rounds to none at all."""
+    sureness = result.sureness or 0
+    return 1 - math.floor(math.log10(1 - sureness)) if sureness > 0.99 else 2
+
+
+def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
+    plan = result.plan
+    assert plan is not None
+    if result.interrupted:
+        yield "Interrupted after the plan, so the paper's figures are partial."
+    if plan.cut_short and plan.reason is None:
+        yield "The time budget cut the plan's fits short, so its chances are rougher."
+    if plan.verdict in ("collect", "unlikely"):
+        yield "Past your rows this is a forecast, for this model and for more rows like yours."
+    if plan.verdict == "collect" and (plan.rows or 0) > MOSTLY_DOUBT * max(
+        plan.even_odds_rows or 0, plan.rows_at_hand
+    ):
+        yield "Most of that number is a margin for doubt. Collect in steps, and measure again."
+    if plan.verdict == "no-signal" and plan.reason != "extreme-labels" and audience != "page":
+        advice = "Try another model, other columns, or more rows."
+        if plan.reason == "guess-meets-target":
+            advice = "Ask for more with `--target`."
+        if result.scoring == "accuracy":
+            advice += " Where a class is rare, `--scoring roc_auc` shows skill that accuracy hides."
+        yield worded(advice, audience)
+
+
+def plans_headline(comparison: ComparisonResult) -> str:
+    if len(comparison.models) == 1:
+        return plan_headline(comparison.models[0])
+    if comparison.best is None:
+        return "No model has a number of rows to plan on."
+    best = comparison[comparison.best]
+    rivals = [r for r in comparison.models if r is not best and r.plan is not None]
+    assert best.plan is not None
+    rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)
+    rows = rival.plan and rival.plan.rows
+    whom = f"{rival.model} ({counted(rows, 'row') if rows else 'no plan'})"
+    lead = (
+        f"The lead over {whom} is real."
+        if comparison.clear_lead
+        else f"The lead over {whom} is not clear: other rows could reverse it."
+    )
+    return f"{plan_headline(best)} {lead}"
+
+
+def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
+    rows = [
+        ("Model", "Plan on", "Coin toss", "Verdict", "With your rows", "First pass", "Sureness")
+    ]
+    for result in comparison.models:
+        plan, needed = result.plan, result.rows_needed
+        assert plan is not None
+        sizes = (plan.rows, plan.even_odds_rows, needed and round(needed.mean))
+        plan_on, toss, first = ("none" if size is None else f"{size:,}" for size in sizes)
+        verdict = _VERDICTS.get(plan.verdict, plan.verdict)
+        scores = figure(plan.full_score), first, figure(result.sureness)
+        rows.append((result.model, plan_on, toss, verdict, *scores))
+    searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
+    notes = [note for result in comparison.models for note in _notes(result, audience)]
+    if any(result.plan and result.plan.relative for result in comparison.models):
+        notes.append("Each model's target follows its own score, so compare the scores too.")
+    key = f"{score_name(first_model.scoring)} on rows left out of training"
+    return Summary(
+        plans_headline(comparison),
+        table=tuple(row if searched else row[:-2] for row in rows),
+        facts=(("With your rows", key),),
+        notes=tuple(dict.fromkeys(notes)),
+    )

@@ -1,0 +1,97 @@
+"""A subset that meets its target on new rows with a stated chance.
+
+Subsets of rising size are built on the pool alone. The validation rows then test them from the
+largest down, and the first whose lower confidence bound misses ends the sequence. A wrong promise
+needs the first subset that truly misses to pass its test, so the number of tries needs no
+correction (fixed-sequence testing; Angelopoulos and others, *Learn then Test*).
+"""
+
+import operator
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from sureness._core.rows import IntArray
+from sureness._engine.replay import Answers
+from sureness._engine.target_parts import TargetParts, random_halves, root_mean_square
+from sureness._select.pool_view import PoolView
+from sureness._select.strategies import STRATEGIES
+from sureness._select.strategies.prototypes import suits_prototypes
+from sureness._select.strategy_runner import rising_sizes
+from sureness._select.validator import ScoredSubset, Validator
+
+HALVES, SLOW_HALVES = 200, 50
+# Growing ends at this many times the size that first looks sufficient on the pool.
+HEADROOM = 8
+# Small steps add tests that may fail by luck, and each failure ends the sequence.
+TESTED_RATIO = 1.2
+
+
+class Promise:
+    """`best` is the smallest subset promised so far; or else the whole pool, as not passed."""
+
+    def __init__(
+        self,
+        view: PoolView,
+        validator: Validator,
+        whole: ScoredSubset,
+        units: IntArray,
+        assurance: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self._view, self._validator, self._assurance = view, validator, assurance
+        rows, check = validator.validation, validator.check
+        self._target = target = TargetParts(check.criterion, check.metric)
+        self._halves = random_halves(units, HALVES if check.metric.is_quick else SLOW_HALVES, rng)
+        self._least_error = target.resolution(rows, units)
+        full = Answers(view.full, rows, check.metric)
+        self._full_errors = target.on_halves(full, self._halves)[:, -1:] - whole.score
+        # Either of two parts is two tries at passing.
+        tries = check.criterion._fold(lambda _: 1, max, operator.add)
+        self._errors_to_clear = ndtri(1 - (1 - assurance) / tries)
+        self._subsets: list[IntArray] = []
+        self.best = replace(whole, passed=whole.passed and self._is_sure(full, is_full=True))
+
+    def grow(self, strategy: str) -> None:
+        """Build the subsets to test, without the validation rows."""
+        view = self._view
+        if strategy == "auto":
+            strategy = "swap" if suits_prototypes(view) else "margin"
+        self._strategy, grower = strategy, STRATEGIES[strategy](view)
+        enough, largest = self._validator.check.criterion.lowest_score, len(view.pool) / 2
+        for size in rising_sizes(view):
+            if size > largest or not self.best.passed:
+                return
+            subset = grower.grow(size)
+            if len(subset) >= (TESTED_RATIO * len(self._subsets[-1]) if self._subsets else 1):
+                self._subsets.append(subset)
+                if view.best([subset]).merit >= enough(self._validator.check.full_score):
+                    largest = min(largest, max(HEADROOM * size, 100))
+
+    def test(self) -> None:
+        validator, metric = self._validator, self._validator.check.metric
+        while self._subsets:
+            subset = self._subsets.pop()
+            found = validator.assess(subset, self._strategy, charged=False)
+            fitted = validator.fitter.fit(subset, charged=False)
+            if not (found.passed and self._is_sure(Answers(fitted, validator.validation, metric))):
+                return
+            self.best = found
+
+    def _is_sure(self, answers: Answers, is_full: bool = False) -> bool:
+        target, full_score = self._target, self._validator.check.full_score
+        assert full_score is not None
+        values = target.values(answers.fits, self._validator.validation, full_score)
+        halves = target.on_halves(answers, self._halves, full_score)
+        if not len(halves):
+            return False
+        errors = halves - values - np.where(target.relative, self._full_errors, 0)
+        error = np.hypot(root_mean_square(errors), self._least_error)
+        # The whole pool is what a relative target is measured from, so it can't fall behind.
+        error[target.relative & is_full] = 0
+        lowest = values - self._errors_to_clear * error
+        steady = np.nan_to_num(halves).mean(axis=0) >= self._assurance
+        return bool(
+            target.holds(target.leads(np.where(target.numeric, lowest, steady), full_score))
+        )

@@ -1,0 +1,52 @@
+"""A target in words that need no glossary."""
+
+from sureness.criteria.base import Criterion, Joining
+from sureness.criteria.builtin import Margin, Recall, Score
+
+_NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
+
+
+def score_name(scoring: str) -> str:
+    return _NAMES.get(scoring, scoring)
+
+
+def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
+    """Return what a model does when it meets the target. `reference` names a margin's full score.
+
+    Examples
+    --------
+    >>> plain_goal(Score(0.95) & Recall("ill", 0.99), "accuracy", "")
+    "reaches 95% accuracy and finds 99% of the class 'ill'"
+    """
+    score = score_name(scoring)
+
+    def plain(part: Criterion) -> tuple[str, str]:
+        if type(part) is Score:
+            share = score.endswith("accuracy")
+            return (
+                "",
+                f"reaches {_percent(part.threshold)} {score}"
+                if share
+                else f"reaches {score} {part}",
+            )
+        if type(part) is Recall:
+            return "", f"finds {_percent(part.at_least)} of the class {str(part.label)!r}"
+        if type(part) is Margin:
+            full = f"the {score} {reference}"
+            if part.margin > 0:
+                return "", f"comes within {part.margin:.12g} of {full}"
+            return "", f"beats by {-part.margin:.12g} {full}" if part.margin else f"matches {full}"
+        return "", f"meets “{part.describe(score)}”"
+
+    def joining(word: str) -> Joining[tuple[str, str]]:
+        def join(*sides: tuple[str, str]) -> tuple[str, str]:
+            texts = (text if link in ("", word) else f"({text})" for link, text in sides)
+            return word, f" {word} ".join(texts)
+
+        return join
+
+    return criterion._fold(plain, joining("and"), joining("or"))[1]
+
+
+def _percent(share: float) -> str:
+    return f"{share * 100:.10g}%"
