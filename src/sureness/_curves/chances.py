@@ -31,6 +31,8 @@ FEWEST_FORECAST_SIZES = 3
 SUREST = 0.002
 # Only lucky data gives a plan where the curve is flat, so errors count for more than their size.
 ERROR_WEIGHT = 1.0
+# Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
+SETTLING = 0.7
 
 
 class ChanceCurve(NamedTuple):
@@ -203,7 +205,7 @@ class Outcomes:
                 (fits.scored - fits.scored.mean(axis=0)) / np.where(spread, spread, 1)
             )
             new = fits.scored.std(axis=0, ddof=1) * self._as_if_new(fits)
-            variances += [new**2 * fits.size] * len(fits.scored)
+            variances += [new**2 * fits.size ** (2 * SETTLING)] * len(fits.scored)
         luck = np.concatenate(deviations)
         spreads = [(1, np.sqrt(np.mean(variances, axis=0)))]
         # A curve may settle faster than usual, as past a peak of its error.
@@ -215,8 +217,8 @@ class Outcomes:
         return luck[np.arange(OUTCOMES) % len(luck)], spreads
 
     def _spread(self, size: int) -> FloatArray:
-        """Return how far models of this many new rows stray: half as far at four times the rows."""
-        known = [spread * math.sqrt(at / size) for at, spread in self._spreads if at <= size]
+        """Return how far models of this many new rows stray from their usual value."""
+        known = [spread * (at / size) ** SETTLING for at, spread in self._spreads if at <= size]
         return np.min(known or [self._spreads[0][1]], axis=0)
 
     def _forecast_gains(self) -> FloatArray | None:
@@ -245,6 +247,7 @@ class Outcomes:
                 floor=floor,
             )
             cloud = continue_curves(curves, self._ahead, count=OUTCOMES).gains[..., np.newaxis]
+            cloud = cloud.clip(min=0)  # as in the chances, more rows are taken not to hurt
             gains[..., target.is_score if place == -1 else [place]] = cloud
         return gains
 
@@ -275,5 +278,8 @@ def _rising(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCu
     pooled = isotonic_regression(chances + slant, weights=weights)
     starts = pooled.blocks[:-1]
     middles = np.exp(np.add.reduceat(np.log(sizes) * weights, starts) / pooled.weights)
-    middles = np.concatenate([[sizes[0] / 2], middles.round(6)])
-    return ChanceCurve(middles, np.clip([0, *pooled.x[starts]], SUREST, 1 - SUREST))
+    # Nothing is known of fewer rows than were fitted.
+    knots = dict(zip(middles.round(6), pooled.x[starts], strict=True))
+    knots |= {sizes[0] / 2: 0, sizes[0]: pooled.x[0]}
+    known_sizes, known_chances = np.array(sorted(knots.items())).T
+    return ChanceCurve(known_sizes, known_chances.clip(SUREST, 1 - SUREST))

@@ -9,7 +9,8 @@ import numpy as np
 from sureness._curves.chances import SMALL_SHARE, ChanceCurve, Outcomes
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
 from sureness._curves.plan import Chance
-from sureness._curves.plan_fits import FOLDS, PlanFit, PlanTask, PlanWork
+from sureness._curves.plan_fits import FOLDS, Folds, PlanFit, PlanTask
+from sureness._engine.target_parts import TargetParts
 
 MOST_FITS = 200
 FEWEST_ROWS = 12
@@ -30,9 +31,12 @@ class Planner:
     `run` makes the fits that it has time for. Each round depends only on the fits before it.
     """
 
-    def __init__(self, work: PlanWork, run: RunFits, assurance: float, most_fits: int) -> None:
-        self._work, self._run, self._assurance, self._left = work, run, assurance, most_fits
-        problem, largest = work.folds.problem, work.folds.largest
+    def __init__(
+        self, folds: Folds, target: TargetParts, run: RunFits, assurance: float, most_fits: int
+    ) -> None:
+        self._folds, self._target, self._run = folds, target, run
+        self._assurance, self._left = assurance, most_fits
+        problem, largest = folds.problem, folds.largest
         smallest = max(len(problem.class_counts), 4)
         if problem.groups is not None:
             smallest = max(smallest, len(problem.groups) // (problem.groups.max() + 1))
@@ -97,24 +101,22 @@ class Planner:
         return all(key in self.fits for key in wanted)
 
     def _outcomes(self) -> Outcomes:
-        return Outcomes(list(self.fits.values()), self._work.folds, self._work.target)
+        return Outcomes(list(self.fits.values()), self._folds, self._target)
 
     def _guess(self) -> Any:
         return np.mean([fit.guess for fit in self.fits.values() if fit.guess is not None], axis=0)
 
     def _lack_of_signal(self, outcomes: Outcomes) -> str | None:
-        reason = self._work.target.lack_of_signal(
-            outcomes.top_values, outcomes.top_error, self._guess()
-        )
-        return "extreme-labels" if reason and len(self._work.folds.problem.extremes) else reason
+        reason = self._target.lack_of_signal(outcomes.top_values, outcomes.top_error, self._guess())
+        return "extreme-labels" if reason and len(self._folds.problem.extremes) else reason
 
     def _without_curve(self, reason: str) -> dict[str, Any]:
-        rows = len(self._work.folds.problem.rows)
+        rows = len(self._folds.problem.rows)
         settling = max(4 * rows, 100) if reason == "too-few-rows" else None
         return {"verdict": "cannot-tell", "reason": reason, "settling_rows": settling}
 
     def _verdict(self, outcomes: Outcomes) -> dict[str, Any]:
-        at_hand, guess = len(self._work.folds.problem.rows), float(self._guess()[-1])
+        at_hand, guess = len(self._folds.problem.rows), float(self._guess()[-1])
         found: dict[str, Any] = {
             "measured_rows": self._grid[0],
             "full_score": outcomes.full_score,

@@ -100,8 +100,11 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         chance = plan.chance_at(needed.mean) or 0
         lucky = f"; on new data that many do it {_percent(chance)} of the time" * bool(plan.chances)
         which = "First pass" if result.direction == "add" else "Last pass"
-        yield which, f"at {counted(needed.mean, 'row')} on average{among}{lucky}"
+        rough = " (approximate: bisection skips sizes)" * (result.schedule != "linear")
+        yield which, f"at {counted(needed.mean, 'row')} on average{rough}{among}{lucky}"
         yield "Sureness", f"{sureness_figure(result)}, the share of training rows unused by then"
+    elif result.runs and needed is None:
+        yield "First pass", f"none, in {counted(len(result.runs), 'try', 'tries')}"
     yield "Fits", f"{plan.fits:,} for the plan, seed {result.seed}"
 
 
@@ -120,6 +123,8 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
     assert plan is not None
     if result.interrupted:
         yield "Interrupted after the plan, so the paper's figures are partial."
+    if any(run.status == "out-of-budget" for run in result.runs):
+        yield "The budget ran out in the search for the first pass, so that figure leans low."
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
     if plan.verdict in ("collect", "unlikely"):

@@ -9,12 +9,12 @@ from typing import Any
 from sureness._core.checks import check_assurance, is_number
 from sureness._core.errors import InputError, refusal
 from sureness._curves.plan import Plan
-from sureness._curves.plan_fits import Folds, PlanFit, PlanTask, PlanWork
+from sureness._curves.plan_fits import PlanFit, PlanTask
 from sureness._curves.planning import MOST_FITS, Planner
 from sureness._engine.engine import Engine
-from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_warnings
 from sureness._engine.target_parts import TargetParts
+from sureness._measure.tasks import PlanFitTask, StudyWork
 from sureness.criteria.base import Criterion
 from sureness.criteria.wording import plain_goal
 
@@ -50,7 +50,8 @@ class PlanSettings:
 
 
 def make_plan(
-    experiment: Experiment,
+    work: StudyWork,
+    model: int,
     criterion: Criterion,
     settings: PlanSettings,
     engine: Engine,
@@ -61,15 +62,15 @@ def make_plan(
     deadline: float,
 ) -> Plan:
     """Work out one model's plan. The fits `known` from a journal are not made again."""
-    problem, splits = experiment.problem, experiment.splits
-    folds = Folds(problem, splits.given if problem.test is None else (), splits.seed)
+    experiment, problem = work.experiments[model], work.folds.problem
     target = TargetParts(criterion, problem.metric)
-    work = PlanWork(folds, experiment.estimator, experiment.preprocess, target)
 
     def run(tasks: Sequence[PlanTask]) -> Iterator[PlanFit]:
         yield from (known[task[:2]] for task in tasks if task[:2] in known)
         new = [task._replace(deadline=deadline) for task in tasks if task[:2] not in known]
-        for _, fit in engine.map(None, PlanWork.fit, work, new):
+        for _, fit in engine.map(
+            None, StudyWork.plan_fit, work, [PlanFitTask(model, target, t) for t in new]
+        ):
             if fit is not None:
                 record(fit)
                 yield fit
@@ -79,7 +80,7 @@ def make_plan(
         most = min(most, engine.budget.iterations)
     assert settings.assurance is not None
     engine.progress.begin("Working out the plan", most)
-    planner = Planner(work, run, settings.assurance, most)
+    planner = Planner(work.folds, target, run, settings.assurance, most)
     found, fits = planner.findings(), planner.fits.values()
     if settings.only:  # else the search reports on the estimator
         if found.get("reason") == "failed-fits":

@@ -15,7 +15,7 @@ from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
 from sureness._curves.plan import Plan
-from sureness._curves.plan_fits import PlanFit
+from sureness._curves.plan_fits import Folds, PlanFit
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
@@ -73,8 +73,11 @@ class Study:
                 f"{self._split_plan.count * settings.runs:,}."
             )
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
+        folds = Folds(problem, self._split_plan.given if problem.test is None else (), engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
-        self._work = StudyWork(self._experiments, replace(settings, splits=None), engine.budget)
+        self._work = StudyWork(
+            self._experiments, replace(settings, splits=None), engine.budget, folds
+        )
         self._models = range(len(estimators))
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
@@ -127,11 +130,12 @@ class Study:
             settling = first[:MOST_SETTLING_FITS]
             self._settle_target(settling if only else first, share_of_time=0.25)
         plans, end = [], engine.part_of_time(1 if only else 0.5)
-        for model, experiment in enumerate(self._experiments):
+        for model in self._models:
             now = time.time()
             plans.append(
                 make_plan(
-                    experiment,
+                    self._work,
+                    model,
                     self._criterion,
                     self._planning,
                     engine,

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sureness._core.rows import IntArray
+from sureness._curves.plan_fits import Folds, PlanFit, PlanTask, PlanWork
 from sureness._engine import scan
 from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
 from sureness._engine.runs import Run, SplitRecord, Status
 from sureness._engine.scoring import TargetCheck, error_text, known, majority_score, scores_of
+from sureness._engine.target_parts import TargetParts
 from sureness._measure.run_fits import RunFits
 from sureness._measure.settings import SearchSettings
 from sureness.criteria.base import Criterion
@@ -37,6 +39,12 @@ class RunTask(NamedTuple):
     deadline: float
 
 
+class PlanFitTask(NamedTuple):
+    model: int
+    target: TargetParts
+    fit: PlanTask
+
+
 @dataclass(frozen=True, eq=False)
 class StudyWork:
     """All that a worker needs: an experiment for each model, and how to search it."""
@@ -44,7 +52,13 @@ class StudyWork:
     experiments: tuple[Experiment, ...]
     settings: SearchSettings
     budget: Budget
+    folds: Folds
     _sizes: dict[int, IntArray] = field(default_factory=dict)
+
+    def plan_fit(self, task: PlanFitTask) -> PlanFit | None:
+        experiment = self.experiments[task.model]
+        work = PlanWork(self.folds, experiment.estimator, experiment.preprocess, task.target)
+        return work.fit(task.fit)
 
     def full_pool(self, task: SplitTask) -> SplitRecord | None:
         """Score a split's whole pool, unless the time for that is over."""
