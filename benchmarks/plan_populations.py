@@ -15,8 +15,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from sureness._io.encoding import TableEncoder
 from studies import datasets
+from sureness._io.encoding import TableEncoder
 
 ROWS = 120_000
 GROUP_ROWS = 8
@@ -142,7 +142,7 @@ REPORTED = [
     ("Adult", "logistic", "accuracy"),
     ("Adult", "naive Bayes", "roc_auc"),
     ("MNIST", "LDA", "accuracy"),
-    ("MNIST", "5-NN", "accuracy"),
+    ("MNIST", "naive Bayes", "accuracy"),
     ("Electricity", "tree", "accuracy"),
     ("Demand", "regression 5-NN", "r2"),
     ("Friedman 1", "ridge", "r2"),

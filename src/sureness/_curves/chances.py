@@ -12,8 +12,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
-from scipy.special import expit, logit, ndtri
+from scipy.special import ndtri
 
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._curves.grid import Curves, geometric_sizes
@@ -30,19 +31,19 @@ FEWEST_FORECAST_SIZES = 3
 # No chance is taken as nearer to 0 or 1 than this: 200 fits can't show that.
 SUREST = 0.002
 # Only lucky data gives a plan where the curve is flat, so errors count for more than their size.
-ERROR_WEIGHT = 1.0
+ERROR_WEIGHT = 1.15
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
 SETTLING = 0.7
 
 
 class ChanceCurve(NamedTuple):
-    """Chances that never fall, at rising sizes. Between two sizes, the odds rise geometrically."""
+    """Chances that never fall, at rising sizes. Between two, they are straight on a log axis."""
 
     sizes: Array
     chances: FloatArray
 
     def at(self, rows: Any) -> FloatArray:
-        return expit(np.interp(np.log(rows), np.log(self.sizes), logit(self.chances)))
+        return np.interp(np.log(rows), np.log(self.sizes), self.chances)
 
     def rows_for(self, chance: float) -> int | None:
         """Return the fewest rows from which the chance is at least that."""
@@ -50,8 +51,9 @@ class ChanceCurve(NamedTuple):
             return None
         first = int(np.argmax(self.chances >= chance))
         pair = slice(max(first - 1, 0), first + 1)
-        rows = np.interp(logit(chance), logit(self.chances[pair]), np.log(self.sizes[pair]))
-        return math.ceil(round(math.exp(rows), 9))
+        rows = np.interp(chance, self.chances[pair], np.log(self.sizes[pair]))
+        nearest = round(math.exp(rows))
+        return max(nearest + int(self.at(max(nearest, 1)) < chance), 1)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ class Outcomes:
         # What all the rows at hand would score, which a relative target is measured from.
         rise = np.zeros(1) if self._gains is None else self._gains[self._ahead == self._rows, :, -1]
         self.full_score = float(self.top_values[-1] + np.median(rise))
-        self._rise = rise.ravel() - np.median(rise)
+        # How far the model of these very rows may lie from that.
+        own_luck = rng.permutation(self._luck[:, -1]) * self._spread(self._rows)[-1]
+        self._full_luck = np.outer(own_luck + rise.ravel() - np.median(rise), target.relative)
 
     @property
     def forecasts(self) -> bool:
@@ -123,7 +127,7 @@ class Outcomes:
         """A failed fit is a miss, and a part that is no number passes as it did in the fits."""
         own = fits.values[np.arange(OUTCOMES) % len(fits.values)]
         values = np.where(self._target.numeric, values, self._uniform < own)
-        holds = self._target.holds(self._target.leads(values, self.full_score))
+        holds = self._target.holds(self._target.leads(values - self._full_luck, self.full_score))
         return float(np.mean(holds & ~np.isnan(own[:, -1])))
 
     def _measured(self, fits: _SizeFits, normal: FloatArray) -> FloatArray:
@@ -141,7 +145,6 @@ class Outcomes:
         if self._gains is None:
             return
         level = self.top_values + normal * self._doubt(self._top)
-        level -= np.outer(self._rise, self._target.relative)
         for size, gains in zip(self._ahead.tolist(), self._gains, strict=True):
             if size > self._top.size:
                 yield size, level + gains + self._luck * self._spread(size)
@@ -178,8 +181,7 @@ class Outcomes:
             paired = (
                 np.minimum(root_mean_square(np.concatenate(pairs)), 2 * error) if pairs else error
             )
-            own_luck = self._spread(self._rows)
-            error = np.where(relative, np.hypot(paired, own_luck), error)
+            error = np.where(relative, paired, error)
             few = np.where(relative, np.hypot(few, self._from_few_fits(self._top)), few)
             few *= ~relative | (fits is not self._top)
         return np.sqrt((ERROR_WEIGHT * error) ** 2 + few**2 + self._least_error**2)
@@ -282,4 +284,6 @@ def _rising(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCu
     knots = dict(zip(middles.round(6), pooled.x[starts], strict=True))
     knots |= {sizes[0] / 2: 0, sizes[0]: pooled.x[0]}
     known_sizes, known_chances = np.array(sorted(knots.items())).T
-    return ChanceCurve(known_sizes, known_chances.clip(SUREST, 1 - SUREST))
+    smooth = PchipInterpolator(np.log(known_sizes), known_chances)
+    dense = np.geomspace(known_sizes[0], known_sizes[-1], 200)
+    return ChanceCurve(dense, np.maximum.accumulate(smooth(np.log(dense))).clip(SUREST, 1 - SUREST))

@@ -6,7 +6,7 @@ collect them. Its fits are prefixes of that order, with any preprocessing fitted
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -76,6 +76,7 @@ class Folds:
     problem: Problem
     given: tuple[Split, ...]
     seed: int
+    _dealt: dict[int, IntArray] = field(default_factory=dict)
 
     @cached_property
     def scoring(self) -> IntArray:
@@ -113,10 +114,12 @@ class Folds:
             return Split(np.arange(len(problem.rows)), self.scoring)
         if self.given:
             return self.given[number % len(self.given)]
-        rng, strata = stream(self.seed, PLAN_FOLD_STREAM, number // FOLDS), problem.strata
-        groups = None if problem.groups is None else problem.groups[self.scoring]
-        order = Orders(strata[self.scoring], groups, "stratified", rng).draw(rng)
-        folds = dealt_into_folds(order, strata[self.scoring], FOLDS)
+        if number // FOLDS not in self._dealt:
+            rng, strata = stream(self.seed, PLAN_FOLD_STREAM, number // FOLDS), problem.strata
+            groups = None if problem.groups is None else problem.groups[self.scoring]
+            order = Orders(strata[self.scoring], groups, "stratified", rng).draw(rng)
+            self._dealt[number // FOLDS] = dealt_into_folds(order, strata[self.scoring], FOLDS)
+        folds = self._dealt[number // FOLDS]
         fold = self.scoring[folds == number % FOLDS % (folds.max() + 1)]
         return Split(np.delete(np.arange(len(problem.rows)), fold), fold)
 

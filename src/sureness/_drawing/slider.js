@@ -6,14 +6,13 @@ function addSlider(plot, spec) {
   const output = form.querySelector("output");
   const count = (value, digits = 0) =>
     value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  const logit = (chance) => Math.log(chance / (1 - chance));
 
   function chanceAt(points, rows) {
     const after = points.findIndex(([size]) => size >= rows);
     if (after <= 0) return points.at(after)[1];
     const [[small, low], [large, high]] = [points[after - 1], points[after]];
     const share = Math.log(rows / small) / Math.log(large / small);
-    return 1 / (1 + Math.exp(-logit(low) - share * (logit(high) - logit(low))));
+    return low + share * (high - low);
   }
 
   function show(rows) {

@@ -1,0 +1,143 @@
+"""Do plans hold as often as they promise, and with how many rows to spare?
+
+Each pilot is a random sample of a large population. Its plan is then put to the test: plain
+scikit-learn trains on fresh draws of that many rows, and scores them on rows outside the pilot.
+"""
+
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from benchmarks import plan_truth as truth
+from benchmarks.plan_populations import MODELS, REPORTED, TUNING, population
+from studies.datasets import argument_parser
+from sureness._core.problem import Problem
+from sureness._curves.plan_fits import Folds, PlanWork
+from sureness._curves.planning import MOST_FITS, Planner
+from sureness._engine.target_parts import TargetParts
+from sureness.criteria import Margin, Score
+
+PILOTS = {300: 12, 1_500: 12, 10_000: 5}
+# A target is the score that this many rows reach, which is the ideal plan.
+IDEAL_ROWS = {"steep": 150, "flat": 1_000}
+MARGIN = 0.01
+FRESH_DRAWS = {0.9: 10, 0.8: 5, 0.5: 5}
+
+
+def one_pilot(case, folder, table, rows, repeat):
+    people, (name, model, scoring) = population(case[0], folder), case
+    rng = np.random.default_rng([rows, repeat, *name.encode()])
+    pilot = people.sample(rows, rng)
+    outside = np.setdiff1d(np.arange(len(people.y)), pilot)
+    options = {
+        "scoring": scoring,
+        "groups": None if people.groups is None else people.groups[pilot],
+    }
+    problem = Problem.of(people.X[pilot], people.y[pilot], options, [MODELS[model]])
+    folds, made, lines = Folds(problem, (), repeat), {}, []
+    targets = {part: Score(truth.target_for(case, table, n)) for part, n in IDEAL_ROWS.items()}
+    for part, criterion in (targets | {"relative": Margin(MARGIN)}).items():
+        work = PlanWork(folds, MODELS[model], None, TargetParts(criterion, problem.metric))
+
+        def run(tasks, work=work, relative=part == "relative"):
+            """Make the fits as `measure` does, but share them among the pilot's plans."""
+            for task in tasks:
+                if (relative, *task[:2]) not in made:
+                    made[relative, *task[:2]] = work.fit(task)
+                yield made[relative, *task[:2]]
+
+        reference = pilot if part == "relative" else None
+        full = None if reference is None else truth.score(case, folder, pilot, outside)
+        for assurance, draws in FRESH_DRAWS.items():
+            found = Planner(folds, work.target, run, assurance, MOST_FITS).findings()
+            planned, held = found.get("rows"), None
+            if planned is not None:
+                scores = truth.fresh_scores(case, folder, planned, draws, rng, outside, reference)
+                held = np.mean(scores >= criterion.lowest_score(0))
+            ideal = truth.ideal_rows(table, criterion.lowest_score(full), assurance)
+            lines.append(
+                {
+                    "setting": f"{name}, {model}",
+                    "target": part,
+                    "pilot": rows,
+                    "assurance": assurance,
+                    "verdict": found["verdict"],
+                    "held": held,
+                    "ratio": planned / ideal if planned and ideal else None,
+                }
+            )
+    return lines
+
+
+def report(plans):
+    percent, times = "{:.0%}".format, "{:.2f}".format
+
+    def summary(group):
+        verdicts = group["verdict"].value_counts(normalize=True)
+        figures = {"Cases": len(group), "Plans": group["held"].count()}
+        figures |= {
+            "Held": f"{group['held'].mean():.1%}",
+            "x ideal": times(group["ratio"].median()),
+        }
+        shown = ("cannot-tell", "no-signal", "unlikely")
+        return pd.Series(figures | {name: percent(verdicts.get(name, 0)) for name in shown})
+
+    usual = plans[plans["assurance"] == 0.9]
+    print(plans.groupby("assurance").apply(summary).to_string(), end="\n\n")
+    for keys in ("pilot", "target", "verdict", ["target", "pilot"]):
+        chosen = usual.assign(kind=usual["verdict"]).groupby("kind" if keys == "verdict" else keys)
+        print(chosen.apply(summary).to_string(), end="\n\n")
+    print(usual.pivot_table("held", "setting", "target").map(percent).to_string(), end="\n\n")
+    cells = usual.groupby(["setting", "target", "pilot"])["held"].agg(["mean", "count"]).dropna()
+    low = cells[cells["mean"] < 0.8].sort_values("mean")
+    print(f"By pilot size too, {len(low)} of {len(cells)} are under 80%:\n{low.to_string()}")
+
+
+def draw(plans, path):
+    import matplotlib.pyplot as plt
+
+    figure, axes = plt.subplots(figsize=(5.2, 4.4), layout="constrained")
+    held = plans.dropna(subset="held")
+    each = held.groupby(["assurance", "setting", "target"])["held"].mean().reset_index()
+    jitter = np.random.default_rng(0).uniform(-0.012, 0.012, len(each))
+    axes.axline((0.5, 0.5), slope=1, color="#566070", linestyle=":", label="As promised")
+    axes.scatter(
+        each["assurance"] + jitter, each["held"], 14, "#0072b2", alpha=0.4, label="A setting"
+    )
+    overall = held.groupby("assurance")["held"].mean()
+    axes.plot(overall.index, overall, "D-", color="#d55e00", label="All plans")
+    axes.set(xlabel="Promised chance", ylabel="Share of fresh draws that met the target")
+    axes.set(xlim=(0.42, 0.98), xticks=list(FRESH_DRAWS))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:.0%}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("--tuning", action="store_true", help="use the sets that set the constants")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps finished pilots")
+    parser.add_argument("--figure", type=Path, help="draw promised against true in this file")
+    options = parser.parse_args()
+    cases, kept = TUNING if options.tuning else REPORTED, joblib.Memory(options.cache, verbose=0)
+    parallel = joblib.Parallel(-1)
+    tables = parallel(joblib.delayed(kept.cache(truth.score_table))(c, options.data) for c in cases)
+    pilots = parallel(
+        joblib.delayed(kept.cache(one_pilot))(case, options.data, table, rows, repeat)
+        for rows, repeats in PILOTS.items()
+        for case, table in zip(cases, tables, strict=True)
+        for repeat in range(repeats)
+    )
+    plans = pd.DataFrame([line for lines in pilots for line in lines])
+    plans = plans.astype({"held": float, "ratio": float})
+    report(plans)
+    if options.figure:
+        draw(plans, options.figure)
+
+
+if __name__ == "__main__":
+    main()
