@@ -66,6 +66,7 @@ def studies(folder, only):
                 [
                     *(sys.executable, "-m", "sureness", "measure", folder / f"{rows}.parquet"),
                     *("--splits", "4", "--runs", "3", "--target", "full-0.01", "--json"),
+                    *("--assurance", "none"),
                     *flags.format(pool=rows - 2_000).split(),
                 ]
             )

@@ -32,6 +32,8 @@ MODELS = {
     "ridge": Ridge(),
     "forest": RandomForestClassifier(50),
 }
+# These times are of the paper's search alone.
+search = partial(sureness.measure, assurance=None)
 FOREST_STUDY = {"splits": 2, "runs": 4, "step": 10}
 SMALL_STUDY = {"splits": 20, "runs": 25, "step": 1, "random_state": 0}
 
@@ -58,10 +60,10 @@ def study(model, data, folder, **changes):
     X, y, options = load(data, folder)
     options = options | changes
     warm_up = {"splits": 1, "runs": 1, "step": 50, "target": options["target"], "random_state": 0}
-    timed(sureness.measure, MODELS[model], X[:200], y[:200], **warm_up)
-    result, seconds = timed(sureness.measure, MODELS[model], X, y, **options)
+    timed(search, MODELS[model], X[:200], y[:200], **warm_up)
+    result, seconds = timed(search, MODELS[model], X, y, **options)
     if seconds < 2:  # one garbage collection would show
-        repeats = [timed(sureness.measure, MODELS[model], X, y, **options)[1] for _ in range(2)]
+        repeats = [timed(search, MODELS[model], X, y, **options)[1] for _ in range(2)]
         seconds = float(np.median([seconds, *repeats]))
     return result, seconds, (MODELS[model], X, y, options)
 
@@ -105,7 +107,7 @@ def bisection(arguments):
 def two_workers(arguments):
     X, y, options = load("digits", arguments.data)
     options = options | {"splits": 4, "runs": 9, "step": 50}
-    measure = partial(timed, sureness.measure, MODELS["forest"], X, y, clock=time.perf_counter)
+    measure = partial(timed, search, MODELS["forest"], X, y, clock=time.perf_counter)
     _, start = measure(n_jobs=2, splits=1, runs=4, step=10, target=0.2)
     (shared, two), (alone, one) = measure(n_jobs=2, **options), measure(**options)
     same = [run.rows for run in alone.runs] == [run.rows for run in shared.runs]

@@ -16,7 +16,10 @@ def run(model, cache):
     """Return the command's CPU seconds, and whether it said that it was compiling."""
     before = os.times()
     done = subprocess.run(
-        [sys.executable, "-m", "sureness", "measure", MODELS[model], "--model", model],
+        [
+            *(sys.executable, "-m", "sureness", "measure", MODELS[model]),
+            *("--model", model, "--assurance", "none"),
+        ],
         env=os.environ | {"NUMBA_CACHE_DIR": cache},
         capture_output=True,
         text=True,

@@ -41,7 +41,7 @@ def grow(classes, algorithm, step, target, splits):
     chosen = np.isin(y, CLASSES[classes])
     X, y = X[chosen], y[chosen]
     protocol = {"sampling": "random", "splits": splits, "runs": 1, "random_state": 0}
-    protocol |= {"target": target, "step": step}
+    protocol |= {"target": target, "step": step, "assurance": None}
     if algorithm == "tree":
         return sureness.measure(DecisionTreeClassifier(), X, y, **protocol), None
     model = HyperblockClassifier(algorithm=algorithm)

@@ -43,6 +43,7 @@ def main():
             MODELS[model],
             *data[name],
             target=0.95,
+            assurance=None,
             step=step,
             sampling="random",
             splits=splits,

@@ -29,7 +29,7 @@ def main():
     options = {"test": tuple(test), "target": 0.95, "step": 100, "random_state": 0}
     in_file_order, _ = timed(sureness.measure, MODEL, X, y, sampling="file", runs=1, **options)
     options |= {"sampling": "random", "runs": 20}
-    shuffled, seconds = timed(sureness.measure, MODEL, X, y, **options)
+    shuffled, seconds = timed(sureness.measure, MODEL, X, y, assurance=None, **options)
     memory = peak_megabytes()
     plain = replay(shuffled, MODEL, X, y, options, arguments.sample)
 

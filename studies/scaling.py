@@ -36,7 +36,9 @@ def main():
         X, y, options = load(name, arguments.data)
         options |= {"target": 0.95, "sampling": "random", "random_state": 0}
         for step in arguments.steps or STEPS[name]:
-            result, seconds = timed(sureness.measure, SVC(), X, y, step=step, **options)
+            result, seconds = timed(
+                sureness.measure, SVC(), X, y, step=step, assurance=None, **options
+            )
             needed = result.rows_needed
             pools = sum(split.seconds for split in result.splits) / result.seconds
             print(

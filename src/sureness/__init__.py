@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sureness import criteria, entropy, gp, hyperblocks, plots, report
     from sureness._core.folder import load
     from sureness._core.result import Result
+    from sureness._curves.plan import Plan
     from sureness._engine.budget import Budget
     from sureness._forecast.api import forecast
     from sureness._forecast.result import ForecastResult
@@ -38,6 +39,7 @@ __all__ = [
     "InputError",
     "Interrupted",
     "MeasureResult",
+    "Plan",
     "Result",
     "SelectResult",
     "SubsetSampler",
@@ -64,6 +66,7 @@ __all__ = [
 _HOMES = {
     "_core.folder": ["load"],
     "_core.result": ["Result"],
+    "_curves.plan": ["Plan"],
     "_engine.budget": ["Budget"],
     "_forecast.api": ["forecast"],
     "_forecast.result": ["ForecastResult"],

@@ -112,7 +112,7 @@ class Planner:
 
     def _without_curve(self, reason: str) -> dict[str, Any]:
         rows = len(self._folds.problem.rows)
-        settling = max(4 * rows, 100) if reason == "too-few-rows" else None
+        settling = _rough(max(4 * rows, 100)) if reason == "too-few-rows" else None
         return {"verdict": "cannot-tell", "reason": reason, "settling_rows": settling}
 
     def _verdict(self, outcomes: Outcomes) -> dict[str, Any]:
@@ -144,4 +144,9 @@ class Planner:
             return found | {"verdict": "enough" if rows <= at_hand else "collect"}
         if outcomes.forecasts and curve.chances[-1] < LOW_CHANCE:
             return found | {"verdict": "unlikely"}
-        return found | {"verdict": "cannot-tell", "settling_rows": outcomes.settling_rows()}
+        return found | {"verdict": "cannot-tell", "settling_rows": _rough(outcomes.settling_rows())}
+
+
+def _rough(rows: int) -> int:
+    """Keep two digits, which is all that a guide is good for."""
+    return round(rows, 2 - len(str(rows)))

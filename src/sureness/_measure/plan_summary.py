@@ -93,7 +93,10 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
             f"{score_name(result.scoring)} of about {figure(plan.full_score)} on rows left out of "
             f"training, where a constant guess scores {figure(plan.guess_score)}",
         )
-        yield "Chance", f"{_percent(chance)} with {plan.rows_at_hand:,} new rows like yours"
+        toss = ""
+        if plan.rows is None and plan.even_odds_rows is not None:  # else the headline says it
+            toss = f"; with {plan.even_odds_rows:,} it is a coin toss"
+        yield "Chance", f"{_percent(chance)} with {plan.rows_at_hand:,} new rows like yours{toss}"
     if needed is not None and plan.verdict != "no-signal":
         reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
         among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
@@ -127,6 +130,12 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         yield "The budget ran out in the search for the first pass, so that figure leans low."
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
+    if plan.relative and plan.verdict in ("collect", "cannot-tell") and plan.reason is None:
+        yield worded(
+            "The target is what your own rows score, and as many new rows would often be less "
+            "lucky.[ To plan for a score of your choice, give `--target`.]",
+            audience,
+        )
     if plan.verdict in ("collect", "unlikely"):
         yield "Past your rows this is a forecast, for this model and for more rows like yours."
     if plan.verdict == "collect" and (plan.rows or 0) > MOSTLY_DOUBT * max(

@@ -230,7 +230,7 @@ class Study:
             if record is not None:
                 self._record(StudyEntry(task.model, record), lasting=record.full_score is not None)
         skipped = len(wave) - len(self._scored(wave))
-        if skipped and not self._split_plan.open_ended:
+        if skipped and not (self._split_plan.open_ended or self._planning.only):
             left_out = f"{skipped:,} of {counted(len(wave), 'split')}"
             self._warn([Notice.of("out-of-time", "The time budget left out {n}.", n=left_out)])
 

@@ -22,6 +22,10 @@ _VERDICTS = {
 
 
 def summarise(result: SelectResult, audience: Audience) -> Summary:
+    if result.verdict == "no-signal":  # the subset's figures would be luck alone
+        suspects = [fact for fact in _subset_facts(result) if fact[0] == "Suspects"]
+        headline = f"There is no signal to choose rows by: {_lack_of_signal(result)}"
+        return Summary(headline, facts=tuple(suspects))
     return Summary(
         _headline(result),
         facts=(*_score_facts(result), *_subset_facts(result)),
@@ -33,8 +37,6 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
 def _headline(result: SelectResult) -> str:
     share = f"{result.rows:,} of {counted(result.pool_rows, 'pool row')}"
     goal = f"{result.target_words} on the validation rows"
-    if result.verdict == "no-signal":
-        return f"There is no signal to choose rows by: {_lack_of_signal(result)}"
     if result.assurance is not None:
         found = _promise(result, odds(result.assurance))
     elif result.size is not None:
@@ -193,15 +195,15 @@ def _notes(result: SelectResult, audience: Audience) -> Iterator[str]:
             f"{figure(high - low)} wide. Another seed splits the rows differently and may choose "
             "others."
         )
-    if result.assurance is None and result.reached and result.size is None:
-        if result.rows < result.pool_rows and result.verdict != "no-signal":
+    if result.assurance is None:
+        if result.reached and result.size is None and result.rows < result.pool_rows:
             yield worded(
                 "The odds that such a subset meets the target on new rows are about even: the "
                 "search stops where the validation rows only just pass.[ `--assurance 0.9` asks "
                 "for 9 times in 10.]",
                 audience,
             )
-    elif result.assurance is not None and result.rows == result.pool_rows and audience != "page":
+    elif result.rows == result.pool_rows and audience != "page":
         yield worded(
             "A promise needs room: more rows, a larger `--validation-size|validation_size`, or a "
             "lower target.",
