@@ -92,7 +92,8 @@ def test_contradicting_rows_are_pointed_out(cli, tmp_path):
 
 
 def test_is_a_model_for_measure(cli, loans):
-    answer = cli("measure --model hyperblocks --target 0.8 --splits 1 --runs 1 --json", loans).json
+    flags = "--model hyperblocks --target 0.8 --splits 1 --runs 1 --assurance none --json"
+    answer = cli(f"measure {flags}", loans).json
     assert answer["convergence_rate"] == 1
 
 

@@ -24,7 +24,7 @@ CALLED = {
 # A command repeats itself and uses the machine, where a call does neither unasked.
 OWN_DEFAULTS = {"random_state", "n_jobs", "resume"}
 NOT_KEYWORDS = {"json", "out", "row_values", "model", "param", "recall", "cluster"}
-NOT_KEYWORDS |= {"grow", "max_blocks", "min_purity"}
+NOT_KEYWORDS |= {"grow", "max_blocks", "min_purity", "check", "details"}
 # The help of these says in other words what they default to.
 EXPLAINED = {"target", "at", "curves", "drop", "categorical", "numeric"}
 
@@ -54,7 +54,9 @@ def test_a_flag_leaves_its_default_to_the_library_and_names_it(verb):
             if keyword in NOT_KEYWORDS | OWN_DEFAULTS:
                 continue
             default = defaults[keyword]
-            if default is not None and keyword not in EXPLAINED:
+            if member.metadata["switch"]:  # it has no --no- form, so only off can be the default
+                assert not default, member.name
+            elif default is not None and keyword not in EXPLAINED:
                 stated = re.escape(f"Default: {spelled(default)}") + r"[.,](?!\d)"
                 assert re.search(stated, member.metadata["about"]["help"]), member.name
 

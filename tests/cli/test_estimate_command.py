@@ -42,7 +42,7 @@ def test_a_binning_of_classes_is_not_silently_ignored(cli):
 
 
 def test_measure_prints_the_estimate_beside_its_finding(cli):
-    text = cli("measure iris --model tree --splits 1 --runs 1 --step 20").out
+    text = cli("measure iris --model tree --splits 1 --runs 1 --step 20 --assurance none").out
     assert f"suggests {sureness.estimate([0, 1, 2] * 35).rows} rows" in text
 
 

@@ -71,7 +71,7 @@ def test_without_row_values_no_row_is_saved(cli, tmp_path):
 @pytest.mark.parametrize("data", ["iris", "diabetes"])
 def test_gp_is_a_model_for_measure(cli, data):
     flags = "--param population_size=100 --param generations=5 --splits 1 --runs 1 --step 0.3"
-    answer = cli(f"measure {data} --json --model gp {flags}").json
+    answer = cli(f"measure {data} --json --model gp --assurance none {flags}").json
     assert answer["full_score"] > (0.85 if data == "iris" else 0.2)
     assert answer["runs"][0]["status"] != "failed"
 

@@ -11,15 +11,18 @@ import sureness
 from sureness._cli.models import parse_param
 from sureness._cli.values import parse_size, parse_sizes, with_recalls
 
-QUICK = "--splits 1 --runs 1 --step 0.5 --no-fast"
+QUICK = "--splits 1 --runs 1 --step 0.5 --no-fast --assurance none"
 
 
 def test_json_has_the_promised_keys_and_the_library_s_answer(cli, iris):
     answer = cli(
-        "measure iris --model lda --scale none --target 90% --step 10 --splits 3 --no-fast --json"
+        "measure iris --model lda --scale none --target 90% --step 10 --splits 3 --no-fast --json",
+        "--assurance=none",
     ).json
     options = {"target": 0.9, "step": 10, "splits": 3, "fast": False, "random_state": 0}
-    expected = sureness.measure(LinearDiscriminantAnalysis(), *iris, **options).to_dict()
+    expected = sureness.measure(
+        LinearDiscriminantAnalysis(), *iris, assurance=None, **options
+    ).to_dict()
     promised = "format kind target pool_rows full_score rows_needed sureness convergence_rate"
     for key in f"{promised} sureness_per_attribute audit_score fits runs".split():
         assert answer[key] == expected[key]
@@ -72,6 +75,7 @@ def test_groups_weights_and_a_test_file_reach_the_search(cli, tmp_path):
     rows = [f"{i % 2 + i / 99},{i // 4},{1 + i % 3},{'ab'[i % 2]}" for i in range(40)]
     (tmp_path / "d.csv").write_text("\n".join(["x,ward,w,class", *rows]))
     flags = "--model tree --step 1 --splits 2 --groups ward --sample-weight w --json"
+    flags += " --assurance none"
     assert {run["rows"] for run in cli(f"measure {flags}", tmp_path / "d.csv").json["runs"]} == {4}
     X, y = np.random.default_rng(0).random((30, 2, 2)), np.arange(30) % 2
     np.savez(tmp_path / "d.npz", X_train=X[:20], y_train=y[:20], X_test=X[20:], y_test=y[20:])

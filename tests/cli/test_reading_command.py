@@ -8,7 +8,7 @@ import pytest
 
 from sureness._io.reading import read_table
 
-MEASURE = "measure --model naive-bayes --splits 2 --runs 1 --jobs 1 --json"
+MEASURE = "measure --model naive-bayes --splits 2 --runs 1 --jobs 1 --assurance none --json"
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,9 @@ import sureness
 SPLIT = {"X", "test", "groups", "random_state"}
 MODEL = SPLIT | {"estimator", "sample_weight", "scoring", "preprocess", "n_jobs", "progress"}
 ANY_CONTAINER = {"sparse", "texts"}
+# The plan's fits would outnumber all others, so only test_plan.py makes them.
+SEARCH = {"target": 0.8, "splits": 2, "runs": 1, "step": 10, "assurance": None}
+SEARCH_FLAGS = "--target 0.8 --splits 2 --runs 1 --step 10 --assurance none"
 GP = {"population_size": 30, "generations": 3}
 GP_FLAGS = "--population-size 30 --generations 3"
 
@@ -52,16 +55,16 @@ VERBS = [
     Verb(
         "measure",
         "MeasureResult",
-        {"target": 0.8, "splits": 2, "runs": 1, "step": 10},
-        "measure --target 0.8 --splits 2 --runs 1 --step 10",
+        SEARCH,
+        f"measure {SEARCH_FLAGS}",
         MODEL | ANY_CONTAINER | {"splits", "journal", "cluster"},
         ("interrupted", True),
     ),
     Verb(
         "compare",
         "ComparisonResult",
-        {"target": 0.8, "splits": 2, "runs": 1, "step": 10},
-        "measure --target 0.8 --splits 2 --runs 1 --step 10",
+        SEARCH,
+        f"measure {SEARCH_FLAGS}",
         MODEL | ANY_CONTAINER | {"splits", "journal", "cluster", "rival"},
         ("interrupted", True),
     ),

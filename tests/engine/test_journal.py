@@ -35,7 +35,7 @@ def study(iris, tmp_path):
     def run(estimator=None, X=iris[0], **options):
         Counting.fits = 0
         usual = {"target": 0.9, "step": 15, "splits": 2, "runs": 3, "curves": True}
-        usual |= {"random_state": 0, "journal": tmp_path / "journal"}
+        usual |= {"random_state": 0, "journal": tmp_path / "journal", "assurance": None}
         return sureness.measure(estimator or Counting(), X, iris[1], **usual | options)
 
     return run
@@ -132,6 +132,7 @@ def test_a_second_writer_and_foreign_files_are_refused(study, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_real_process_is_stopped_and_resumed(cli, tmp_path, stop):
     command = "measure iris --model tree --splits 10 --runs 4 --target 0.9 --jobs 1 --json"
+    command += " --assurance none"
     journal = tmp_path / "out" / "journal.jsonl"
     process = subprocess.Popen(
         [sys.executable, "-m", "sureness", *command.split(), "--out", journal.parent],

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 def runs(data, **options):
     options = {"target": 0.9, "step": 10, "splits": 4, "runs": 3, "random_state": 0} | options
-    return sureness.measure(ExtraTreeClassifier(), *data, **options).runs
+    return sureness.measure(ExtraTreeClassifier(), *data, assurance=None, **options).runs
 
 
 def outcome(runs):
@@ -100,8 +100,8 @@ def test_a_cluster_gets_the_data_once_and_survives_a_killed_worker(iris, cli, tm
     address = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, **address) as cluster:
         with Client(cluster), joblib.parallel_config(backend="dask"):
-            spread = sureness.measure(Fatal(), *iris, **options).runs
-        command = "measure iris --model tree --step 20 --splits 2 --json"
+            spread = sureness.measure(Fatal(), *iris, assurance=None, **options).runs
+        command = "measure iris --model tree --step 20 --splits 2 --assurance none --json"
         remote = cli(command, "--cluster", cluster.scheduler_address).json
     assert (tmp_path / "killed").exists()
     assert outcome(spread) == outcome(runs(iris))

@@ -119,6 +119,7 @@ def test_found_blocks_are_scored_on_rows_that_they_never_saw(messy):
 
 def test_grown_blocks_are_the_typical_runs(iris, tmp_path):
     options = {"target": 0.9, "step": 6, "splits": 3, "runs": 1, "random_state": 0}
+    options["assurance"] = None
     growth = sureness.measure(HyperblockClassifier(), *iris, observe=record_growth, **options)
     result, run = find_blocks(*iris, growth=growth), growth.typical_run
     assert result.subset.tolist() == sorted(run.subset)

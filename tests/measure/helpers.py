@@ -4,8 +4,18 @@ import sureness
 
 
 def measure(estimator, X, y, **options):
-    small = {"splits": 2, "runs": 2, "random_state": 0, "fast": False}
+    """The paper's search alone, kept small."""
+    small = {"splits": 2, "runs": 2, "random_state": 0, "fast": False, "assurance": None}
     return sureness.measure(estimator, X, y, **small | options)
+
+
+def planned(estimator, X, y, **options):
+    """The plan alone."""
+    return sureness.measure(estimator, X, y, **{"plan_only": True, "random_state": 0} | options)
+
+
+def plan_of(estimator, X, y, **options):
+    return planned(estimator, X, y, **options).plan
 
 
 def blobs(rows, seed=0, gap=1.6):

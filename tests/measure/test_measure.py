@@ -217,7 +217,8 @@ def test_observe_sees_each_fit_and_the_one_before(iris):
 
 def test_compared_models_get_the_same_splits_orders_and_target(iris):
     models = {"bayes": GaussianNB(), "stump": DecisionTreeClassifier(max_depth=1)}
-    result = sureness.compare(models, *iris, splits=3, runs=2, step=6, random_state=0)
+    options = {"splits": 3, "runs": 2, "step": 6, "random_state": 0, "assurance": None}
+    result = sureness.compare(models, *iris, **options)
     assert result["bayes"].target == result["stump"].target == "full-0.01"
     gaps = []
     for first, second in zip(result["bayes"].runs, result["stump"].runs, strict=True):

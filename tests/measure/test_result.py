@@ -20,7 +20,7 @@ def result():
     options = {"splits": 4, "runs": 3, "step": 6, "curves": True, "fast": False, "random_state": 0}
     with pytest.warns(sureness.SurenessWarning, match="whole pool misses"):
         return sureness.measure(
-            GaussianNB(), X, y, target="0.95 & recall(<b>x</b>)>=0.5", **options
+            GaussianNB(), X, y, target="0.95 & recall(<b>x</b>)>=0.5", assurance=None, **options
         )
 
 

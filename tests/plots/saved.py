@@ -18,7 +18,8 @@ FILE = "r&lt;s.csv"
 
 COMMANDS = {
     "measure": "measure {classes} --model lda --target 0.9 --splits 4 --runs 3",
-    "removal": "measure {numbers} --direction remove --step 10 --splits 2 --runs 2",
+    "removal": "measure {numbers} --direction remove --step 10 --splits 2 --runs 2 "
+    "--assurance none",
     "comparison": "measure {classes} --model lda --model naive-bayes --splits 2 --runs 2",
     "select": "select {classes} --model lda --strategy random",
     "select-numbers": "select {numbers} --strategy random",

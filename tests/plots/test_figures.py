@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from sureness import InputError, plots
+from tests.measure.helpers import measure
 from tests.plots.saved import CATEGORIES, COLUMNS, COMMANDS, class_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
@@ -52,15 +53,24 @@ def test_learning_curves_hold_every_step_and_crossing(name, result_of):
     assert target.y[0] == pytest.approx(np.mean(result.thresholds))
 
 
+def test_a_plan_s_main_figure_has_its_chances(result_of):
+    plan, figure = result_of("measure").plan, result_of("measure").plot()
+    curve = [point for line in figure.data if line.line.width == 3 for point in points(line)]
+    assert len(curve) > 10
+    assert [chance for _, chance in curve] == pytest.approx([plan.chance_at(n) for n, _ in curve])
+    assert points(trace(figure, "Plan")) == [(plan.rows, 0.9)]
+    assert set(trace(figure, "Your").x) == {len(class_table())}
+
+
 def test_without_curves_the_main_figure_is_the_rows_needed(iris):
-    result = sureness.measure(DecisionTreeClassifier(), *iris, target=0.7, splits=2, runs=1)
+    result = measure(DecisionTreeClassifier(), *iris, target=0.7, splits=2, runs=1)
     assert result.plot().layout.title.text == "Rows needed"
     with pytest.raises(InputError, match="curves=True"):
         plots.learning_curves(result)
 
 
 def test_a_study_that_never_got_there_is_still_drawn(iris):
-    result = sureness.measure(DummyClassifier(), *iris, target=0.9, step=50, splits=2, runs=1)
+    result = measure(DummyClassifier(), *iris, target=0.9, step=50, splits=2, runs=1)
     assert points(trace(result.plot(), "Did not reach")) == [
         (r.split, r.score) for r in result.runs
     ]

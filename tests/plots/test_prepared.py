@@ -19,6 +19,7 @@ from sureness._engine.runs import RunCurve
 from sureness._measure import chart_counts as counts
 from sureness._measure import chart_tracks as curves
 from sureness._measure.charts import figures
+from tests.measure.helpers import measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -92,7 +93,7 @@ def awkward_tables():
 
 @pytest.mark.parametrize(("X", "y", "model"), list(awkward_tables()))
 def test_awkward_tables_give_finite_figures(X, y, model):
-    result = sureness.measure(model, X, y, step=0.5, splits=1, runs=1, curves=True, random_state=0)
+    result = measure(model, X, y, step=0.5, splits=1, runs=1, curves=True)
     *_, parallel, pca = (chart.spec()["data"] for chart in figures(result).charts())
     for axis in parallel[0]["dimensions"]:
         low, high = axis["range"]
@@ -106,7 +107,7 @@ def test_the_telling_columns_are_shown_and_their_copies_are_not():
     X, y = rng.normal(size=(200, 40)), np.arange(200) % 3
     X[:, :15] = X[:, :1] + 6 * (y == 0)[:, None]
     X[:, 33] += 2 * (y == 1)
-    result = sureness.measure(DecisionTreeClassifier(), X, y, target=0.5, splits=1, runs=1)
+    result = measure(DecisionTreeClassifier(), X, y, target=0.5, splits=1, runs=1)
     figure = sureness.plots.parallel_coordinates(result)
     shown = {int(axis.label[1:]) for axis in figure.data[0].dimensions[:-2]}
     assert 33 in shown

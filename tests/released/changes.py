@@ -8,4 +8,6 @@ DELIBERATE: dict[str, str] = {
     "pages/blocks/page/*--out lists them": "a page gives no advice about options",
     "pages/estimate/page/*measure finds what*": "a page gives no advice about other verbs",
     "library/select-defaults/warnings/0": "every verb quotes the last warning of a kind",
+    "printed/select-defaults/stdout/19": "the note says that the odds are even, and what to do",
+    "printed/select-defaults/stdout/20": "the second line of that note",
 }

@@ -57,14 +57,14 @@ REFUSED = {
 }
 
 
-def json_output(name):
+def json_output(name, flags=""):
     with beside_messy_csv():
-        return plain(json.loads(succeed(f"{CASES[name]} --json").out))
+        return plain(json.loads(succeed(f"{CASES[name]} {flags} --json").out))
 
 
-def printed_output(name):
+def printed_output(name, flags=""):
     with beside_messy_csv():
-        outcome = run((CASES | REFUSED)[name])
+        outcome = run(f"{(CASES | REFUSED)[name]} {flags}")
     # A wall time's length moves the fold of its line, so folded lines are joined.
     lines = re.sub(r"\n {3,}", " ", outcome.out).splitlines()
     return {

@@ -52,7 +52,7 @@ def gain(step, previous):
 
 def _seeded(verb, usual):
     def case(*arguments, **options):
-        return lambda: verb(*arguments, **{"random_state": 0, **usual, **options})
+        return lambda **more: verb(*arguments, **{"random_state": 0, **usual, **options, **more})
 
     return case
 

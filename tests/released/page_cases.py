@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import partial
 
 import sureness
 from sureness import plots, report
@@ -13,8 +14,8 @@ from tests.released.plain import without_durations
 CASES = {kind: names[0] for kind, names in library_cases.EXAMPLES.items()}
 
 
-def output(kind):
-    result = quietly(library_cases.CASES[CASES[kind]])
+def output(kind, **options):
+    result = quietly(partial(library_cases.CASES[CASES[kind]], **options))
     page = _lines(report.render(result))
     shared = _lines(report.render(result, row_values=False))
     return {

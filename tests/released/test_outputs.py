@@ -1,5 +1,7 @@
 """One seed gives what it gave in the release."""
 
+from functools import partial
+
 import pytest
 
 from tests.released import command_cases, estimator_cases, library_cases, page_cases
@@ -7,10 +9,37 @@ from tests.released.comparing import assert_holds
 from tests.released.outputs import of_result, quietly
 from tests.released.recordings import read
 
+# These make a plan, as they do by default, to show that it leaves the paper's figures alone. The
+# other studies go without, to save time.
+WITH_A_PLAN = {
+    "measure-defaults",
+    "measure-knn-remove",
+    "measure-tree-bisect",
+    "measure-file-order",
+    "measure-groups",
+    "measure-weighted-test",
+    "measure-splitter",
+    "measure-auto-splits",
+    "measure-function-target",
+    "measure-observe",
+    "measure-iterations",
+    "compare-classes",
+    "measure-regression",
+}
+
+
+def is_a_study(name):
+    return name.startswith(("measure", "compar"))
+
+
+def skips_the_plan(name):
+    return is_a_study(name) and name not in WITH_A_PLAN
+
 
 @pytest.mark.parametrize("name", read("library"))
 def test_library(name):
-    now = of_result(quietly(library_cases.CASES[name]))
+    options = {"assurance": None} if skips_the_plan(name) else {}
+    now = of_result(quietly(partial(library_cases.CASES[name], **options)))
     assert_holds(now, read("library")[name], f"library/{name}")
 
 
@@ -21,14 +50,18 @@ def test_estimator(name):
 
 @pytest.mark.parametrize("name", read("json"))
 def test_command_json(name):
-    assert_holds(command_cases.json_output(name), read("json")[name], f"json/{name}")
+    now = command_cases.json_output(name, "--assurance none" * skips_the_plan(name))
+    assert_holds(now, read("json")[name], f"json/{name}")
 
 
 @pytest.mark.parametrize("name", read("printed"))
 def test_command_text(name):
-    assert_holds(command_cases.printed_output(name), read("printed")[name], f"printed/{name}")
+    # A plan changes the words on purpose. Without one, they are the release's.
+    now = command_cases.printed_output(name, "--assurance none" * is_a_study(name))
+    assert_holds(now, read("printed")[name], f"printed/{name}")
 
 
 @pytest.mark.parametrize("kind", read("pages"))
 def test_page_and_figures(kind):
-    assert_holds(page_cases.output(kind), read("pages")[kind], f"pages/{kind}")
+    options = {"assurance": None} if is_a_study(kind) else {}
+    assert_holds(page_cases.output(kind, **options), read("pages")[kind], f"pages/{kind}")

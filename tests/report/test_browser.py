@@ -1,6 +1,8 @@
 """Every kind of report, opened from a local file in headless Chromium."""
 
+import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,7 +68,8 @@ def opened(tab, folder_of, tmp_path):
     }
 
     def open_report(name, screen, row_values=True):
-        own.append(write(folder_of(name), tmp_path / "page.html", row_values=row_values).as_uri())
+        source = folder_of(name) if isinstance(name, str) else name
+        own.append(write(source, tmp_path / "page.html", row_values=row_values).as_uri())
         tab.set_viewport_size(screen)
         tab.goto(own[-1])
         tab.wait_for_selector("body.drawn")
@@ -132,3 +135,47 @@ def test_names_show_as_typed_and_an_axis_can_be_brushed(opened, tab, result_of):
         fingers = [down(share) for share in shares]
         screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
     assert brushed_parts(plot) == pytest.approx([0.2, 0.5, 0.7, 0.9], abs=0.02)
+
+
+def percent(chance):
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def test_the_slider_gives_the_plan_s_chance_and_cost_for_any_rows(opened, tab, result_of):
+    result = result_of("measure")
+    plan = replace(result.plan, price=0.4, currency="€")
+    opened(replace(result, plan=plan), DESKTOP, row_values=False)
+    slider, box = tab.get_by_role("slider"), tab.get_by_role("spinbutton")
+
+    def shown_rows():
+        rows, said = int(box.input_value()), tab.locator(".slider output").inner_text()
+        assert f" {percent(plan.chance_at(rows))}." in said
+        costs = [float(cost.replace(",", "")) for cost in re.findall(r"€([\d,.]*\d)", said)]
+        more = rows - plan.rows_at_hand
+        assert costs == pytest.approx([0.4 * more] * (more > 0), abs=0.5 if more > 200 else 0.005)
+        assert slider.get_attribute("aria-valuetext") == f"{rows:,} rows"
+        return rows
+
+    start = shown_rows()
+    assert start == (plan.rows or plan.rows_at_hand)
+    moved = []
+    for key in ("Home", "PageUp", "PageUp", "End", *["ArrowLeft"] * 3):
+        slider.press(key)
+        moved.append(shown_rows())
+    assert moved[0] < moved[1] < moved[2] < moved[3] > moved[-1]
+    assert moved[0] < start < moved[3]
+    for rows in (1, plan.even_odds_rows, plan.rows_at_hand, plan.rows_at_hand + 7, 10**7):
+        box.fill(str(rows))
+        assert shown_rows() == rows
+    for nonsense in ("", "0", "-5"):
+        box.fill(nonsense)
+        assert "NaN" not in tab.locator(".slider output").inner_text()
+
+
+def test_the_slider_gives_each_compared_model_s_chance(opened, tab, result_of):
+    opened("comparison", PHONE, row_values=False)
+    tab.get_by_role("spinbutton").fill("40")
+    said = tab.locator(".slider output").inner_text()
+    for own in result_of("comparison").models:
+        assert f"{own.model} {percent(own.plan.chance_at(40))}" in said
+    assert "costs" not in said

@@ -37,12 +37,13 @@ def all_of(page):
 def test_the_answer_comes_first_and_the_command_last(name, folder_of, result_of):
     result, words = result_of(name), words_of((folder_of(name) / "report.html").read_text("utf-8"))
     summary = result.summary("page")
+    caveats = (*(notice.words("page") for notice in result.warning_notices[:1]), *summary.notes)
+    figure = html.unescape(result.plot().layout.title.text)
+    planned = name in ("measure", "comparison")  # the chart of chances is part of their answer
     parts = (
         FILE,
         summary.headline,
-        *(notice.words("page") for notice in result.warning_notices[:1]),
-        *summary.notes,
-        html.unescape(result.plot().layout.title.text),
+        *((figure, *caveats) if planned else (*caveats, figure)),
         "How the data was read",
         *(notice.words("page") for notice in result.reading_notices),
         result.command,
@@ -121,6 +122,7 @@ def test_a_frames_index_is_left_out(iris):
         splits=1,
         runs=1,
         random_state=1,
+        assurance=None,
         observe=sureness.hyperblocks.record_growth,
     )
     grown = sureness.hyperblocks.find_blocks(X, y, growth=growth)
@@ -132,7 +134,9 @@ def test_a_frames_index_is_left_out(iris):
 def test_a_page_stays_under_10_mb_and_owns_up_to_sampling():
     rng = np.random.default_rng(0)
     X = rng.random((6000, 121))
-    one = sureness.measure(Ridge(), X, X[:, 0], target=0.5, step=1500, splits=1, runs=1)
+    one = sureness.measure(
+        Ridge(), X, X[:, 0], target=0.5, step=1500, splits=1, runs=1, assurance=None
+    )
     sizes, scores = np.arange(1, 301), np.sort(rng.random(300))
     curve = RunCurve(sizes=sizes, test=scores, train=scores, seconds=scores)
     runs = tuple(replace(one.runs[0], number=n, curve=curve) for n in range(200))
@@ -183,6 +187,6 @@ def test_write_needs_a_result_and_a_place(result_of, tmp_path):
 
 
 def test_a_study_that_was_interrupted_at_once_still_has_a_page(result_of):
-    result = replace(result_of("measure"), runs=(), interrupted=True)
+    result = replace(result_of("measure"), runs=(), plan=None, interrupted=True)
     assert "Interrupted" in words_of(render(result))
     assert "<script" not in render(result, row_values=False)

@@ -97,8 +97,16 @@ def test_the_test_rows_have_no_say_and_one_seed_gives_one_subset(strategy, model
     )
     assert np.array_equal(right.subset, wrong.subset)
     assert np.array_equal(right.trace.scores, wrong.trace.scores)
-    assert wrong.verdict == "missed"
     assert wrong.test_score < 0.3 < right.test_score
+
+
+def test_a_subset_that_passes_validation_and_fails_the_test_rows_has_missed(model, blobs):
+    # The rows had signal enough to choose by: the news is that the test rows are unlike them.
+    X, y = blobs
+    options = {"test": (X[200:], (y[200:] + 1) % 3), "suspects": False, "random_state": 0}
+    result = sureness.select(model, X[:200], y[:200], target=0.85, **options)
+    assert result.validation_score >= 0.85
+    assert result.verdict == "missed"
 
 
 @every_strategy

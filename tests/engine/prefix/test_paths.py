@@ -96,7 +96,8 @@ def test_a_frame_of_mixed_numbers_with_text_labels(trial, blobs):
     ],
 )
 def test_whatever_needs_the_model_itself_is_refitted(blobs, options, path):
-    result = sureness.measure(GaussianNB(), *blobs(), splits=1, runs=1, step=30, **options)
+    small = {"splits": 1, "runs": 1, "step": 30, "assurance": None}
+    result = sureness.measure(GaussianNB(), *blobs(), **small, **options)
     assert result.splits[0].path == path
 
 

@@ -78,6 +78,7 @@ def test_only_a_size_that_cannot_pass_is_abandoned(trial, model, data, direction
 )
 def test_a_study_is_that_of_refitting(name, model, data, options):
     options = options | {"target": "full-0.03", "splits": 1, "runs": 2, "random_state": 0}
+    options["assurance"] = None
     fast, refitted = (sureness.measure(model, *data, fast=f, **options) for f in (True, False))
     assert (fast.splits[0].path, refitted.splits[0].path) == (name, "refit")
     for ours, theirs in zip(fast.runs, refitted.runs, strict=True):

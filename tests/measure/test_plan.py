@@ -1,0 +1,173 @@
+"""What a plan says: its verdicts, its figures, and how they agree with each other."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sureness
+from tests.contract.models import Centroids, Counted
+from tests.measure.helpers import plan_of, planned
+from tests.measure.populations import LeastSquares, plane, two_clouds
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+COINED = re.compile(r"\b(runs?|pools?|audit\w*|splits?|patience)\b", re.IGNORECASE)
+NOT_A_NUMBER = re.compile(r"\b(nan|inf|None)\b")
+SEARCH = {"plan_only": False, "splits": 2, "runs": 2}
+# No model beats an accuracy of 0.9 in the clouds, or an R² of 0.8 on the plane.
+VERDICTS = {
+    "enough": (Centroids(), two_clouds(600), 0.84),
+    "collect": (LeastSquares(), plane(200, columns=60), 0.73),
+    "unlikely": (Centroids(), two_clouds(2000), 0.99),
+    "cannot-tell": (Centroids(), two_clouds(300), 0.9),
+    "no-signal": (Centroids(), (two_clouds(300)[0], two_clouds(300, seed=1)[1]), 0.7),
+}
+
+
+@pytest.fixture(scope="module")
+def results():
+    return {
+        verdict: planned(model, *data, target=target, price=0.4, **SEARCH)
+        for verdict, (model, data, target) in VERDICTS.items()
+    }
+
+
+@pytest.mark.parametrize("verdict", VERDICTS)
+def test_each_verdict_is_given_where_it_is_true(results, verdict):
+    plan = results[verdict].plan
+    assert plan.verdict == verdict
+    assert (plan.rows is not None) == (verdict in ("enough", "collect"))
+    assert (plan.settling_rows is not None) == (verdict == "cannot-tell")
+    assert 0 < plan.fits <= 200
+
+
+@pytest.mark.parametrize(
+    ("verdict", "words"),
+    [
+        ("enough", "enough"),
+        ("collect", "collect"),
+        ("unlikely", "unlikely"),
+        ("cannot-tell", "cannot tell"),
+        ("no-signal", "no signal"),
+    ],
+)
+def test_the_first_screen_gives_the_verdict_in_plain_words(results, verdict, words):
+    assert [name for name, own in results.items() if words in own.summary().headline] == [verdict]
+    text = results[verdict].summary("terminal").text()
+    assert COINED.findall(text) + NOT_A_NUMBER.findall(text) == []
+
+
+@pytest.mark.parametrize("verdict", VERDICTS)
+def test_a_plan_is_strict_json_and_comes_back_from_its_folder(results, verdict, tmp_path):
+    result = results[verdict]
+    plan, stored = result.plan, json.loads(json.dumps(result.to_dict(), allow_nan=False))["plan"]
+    for name in ("verdict", "rows", "even_odds_rows", "cost", "fits"):
+        assert stored[name] == getattr(plan, name)
+    for point in stored["chances"]:
+        assert point["chance"] == pytest.approx(plan.chance_at(point["rows"]))
+    loaded = sureness.load(result.save(tmp_path))
+    assert (vars(loaded.plan), loaded.summary()) == (vars(plan), result.summary())
+    assert (tmp_path / "chances.csv").exists() == (verdict != "no-signal")
+
+
+@pytest.mark.parametrize("verdict", ["enough", "collect", "unlikely", "cannot-tell"])
+def test_chances_never_fall(results, verdict):
+    plan = results[verdict].plan
+    assert (np.diff(plan.to_frame()["rows"]) > 0).all()
+    chances = np.array([plan.chance_at(rows) for rows in np.geomspace(1, 1e9, 200)])
+    assert (np.diff(chances) >= -1e-12).all()
+    assert 0 < chances[0] < 0.05
+    assert chances[-1] < 1
+    assert (chances[-1] >= 0.9) == (plan.rows is not None)
+
+
+def assert_fewest(plan, rows, chance):
+    assert plan.chance_at(rows - 1) < chance <= plan.chance_at(rows) + 1e-9
+
+
+@pytest.mark.parametrize("verdict", ["enough", "collect"])
+def test_the_rows_are_the_fewest_that_reach_their_chance(results, verdict):
+    plan = results[verdict].plan
+    assert_fewest(plan, plan.rows, 0.9)
+    assert_fewest(plan, plan.even_odds_rows, 0.5)
+    assert (plan.rows <= plan.rows_at_hand) == (verdict == "enough")
+    assert f"{plan.rows:,} rows" in results[verdict].summary().headline
+
+
+def test_more_assurance_takes_more_rows(results):
+    model, data, target = VERDICTS["enough"]
+    low, high = (plan_of(model, *data, target=target, assurance=chance) for chance in (0.3, 0.99))
+    assert_fewest(low, low.rows, 0.3)
+    assert_fewest(high, high.rows, 0.99)
+    assert low.rows < results["enough"].plan.rows < high.rows
+
+
+def test_the_cost_is_that_of_the_rows_still_to_collect(results):
+    plan = results["collect"].plan
+    more = plan.rows - 200
+    assert plan.cost == pytest.approx(0.4 * more)
+    assert re.search(rf"{more:,} more.*\$[\d,]+", results["collect"].summary().headline)
+    assert replace(plan, price=None).cost is None
+    assert results["enough"].plan.cost == 0
+    assert "$" not in results["enough"].summary().headline
+    assert results["unlikely"].plan.cost is results["cannot-tell"].plan.cost is None
+
+
+@pytest.mark.parametrize(("price", "shown"), [(0.5, "$"), ("€0.50", "€"), (".5 £", "£")])
+def test_the_rows_that_would_settle_it_are_priced_in_the_user_s_currency(price, shown):
+    result = planned(Centroids(), *two_clouds(10), target=0.8, price=price)
+    more = result.plan.settling_rows - 10
+    assert more > 0
+    assert f"{shown}{more / 2:,.0f}" in result.summary().headline
+
+
+@pytest.mark.parametrize("target", [0.84, "auto", "full-0.03", 0.99])
+def test_fits_counts_every_model_that_was_fitted(target):
+    Counted.reset()
+    assert plan_of(Counted(), *two_clouds(300), target=target).fits == Counted.fits <= 200
+
+
+@pytest.mark.parametrize("target", [0.84, "auto"])
+def test_the_plan_and_the_search_leave_each_other_alone(target):
+    def study(**options):
+        return planned(Centroids(), *two_clouds(300), target=target, **SEARCH | options)
+
+    both, alone, search = study(), study(plan_only=True), study(assurance=None)
+    assert vars(alone.plan) == vars(both.plan)
+    assert (alone.runs, alone.rows_needed, alone.sureness, search.plan) == ((), None, None, None)
+    assert both.to_dict()["runs"] == search.to_dict()["runs"] != []
+
+
+def test_the_order_of_the_file_has_no_plan_and_says_why():
+    options = {"target": 0.8, "sampling": "file", "runs": 1, "plan_only": False}
+    result = planned(Centroids(), *two_clouds(100), **options)
+    assert result.plan is result.to_dict()["plan"] is None
+    assert re.search("no plan.*random", " ".join(result.summary().notes))
+    assert "no plan" not in str(planned(Centroids(), *two_clouds(100), assurance=None, **options))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *(({"assurance": bad}, "assurance must be") for bad in (0, 1, 90, -1, np.nan, True, [0.9])),
+        *(({"price": bad}, "price must be") for bad in (-1, np.nan, np.inf, "cheap", True)),
+        ({"assurance": None}, "no plan"),
+        ({"sampling": "file"}, "no plan"),
+        ({"assurance": None, "plan_only": False, "price": 1}, "no plan"),
+    ],
+    ids=str,
+)
+def test_bad_options_are_named_before_any_fit(options, message):
+    Counted.reset()
+    with pytest.raises(sureness.InputError, match=message):
+        planned(Counted(), *two_clouds(100), **options)
+    assert Counted.fits == 0
+
+
+@pytest.mark.parametrize("rows", [0, -3, np.nan, "many", None])
+def test_a_chance_needs_a_number_of_rows(results, rows):
+    with pytest.raises(sureness.InputError, match="rows must be"):
+        results["enough"].plan.chance_at(rows)

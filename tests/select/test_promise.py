@@ -1,0 +1,113 @@
+"""`select` with an assurance: the subset meets its target on new rows as often as promised."""
+
+import numpy as np
+import pytest
+
+import sureness
+from sureness.criteria import Recall
+from tests.contract.models import Centroids
+from tests.measure.populations import LeastSquares, plane, true_recalls, two_clouds
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+
+def select(X, y, model=None, **options):
+    usual = {"target": 0.84, "assurance": 0.9, "suspects": False, "random_state": 0}
+    return sureness.select(model or Centroids(), X, y, **usual | options)
+
+
+def true_recalls_of_subsets(pilots, **options):
+    """Return them for each pilot whose subset was said to reach the target, with its size."""
+    found = []
+    for seed in range(pilots):
+        X, y = two_clouds(1000, seed)
+        result = select(X, y, random_state=seed, **options)
+        if result.reached:
+            found.append([*true_recalls(X[result.subset], y[result.subset]), result.rows])
+    assert len(found) > pilots / 2
+    return np.array(found)[:, :2], np.array(found)[:, 2]
+
+
+@pytest.mark.parametrize("strategy", ["random", "auto"])
+def test_a_promise_holds_nine_times_in_ten_with_few_rows(strategy):
+    recalls, rows = true_recalls_of_subsets(25, strategy=strategy)
+    assert np.mean(recalls.mean(axis=1) >= 0.84) >= 0.85
+    assert np.median(rows) < 100
+
+
+def test_without_a_promise_the_same_search_often_misses():
+    recalls, _ = true_recalls_of_subsets(25, strategy="random", assurance=None)
+    assert np.mean(recalls.mean(axis=1) >= 0.84) < 0.8
+
+
+def test_a_promise_of_recalls_holds():
+    target = Recall(0, 0.78) & Recall(1, 0.78)
+    recalls, _ = true_recalls_of_subsets(15, strategy="random", target=target)
+    assert np.mean(recalls.min(axis=1) >= 0.78) >= 0.85
+
+
+def test_a_promise_about_numbers_holds():
+    held = []
+    for seed in range(10):
+        X, y = plane(1000, seed)
+        result = select(X, y, LeastSquares(), target=0.68, strategy="random", random_state=seed)
+        assert result.reached
+        coefficients = LeastSquares().fit(X[result.subset], y[result.subset]).coef_
+        held.append(1 - (1 + ((coefficients - 2 / np.sqrt(10)) ** 2).sum()) / 5 >= 0.68)
+    assert sum(held) >= 8
+
+
+@pytest.mark.parametrize("strategy", ["auto", "random", "medoids", "swap"])
+def test_the_test_rows_have_no_say(strategy):
+    (X, y), (X_test, y_test) = two_clouds(800), two_clouds(200, seed=1)
+    right, wrong = (
+        select(X, y, target=0.8, strategy=strategy, test=(X_test, labels))
+        for labels in (y_test, 1 - y_test)
+    )
+    assert right.reached and wrong.reached
+    assert right.rows < right.pool_rows
+    assert np.array_equal(right.subset, wrong.subset)
+    assert wrong.test_score == pytest.approx(1 - right.test_score)
+
+
+def test_a_promise_is_worded_and_saved(tmp_path):
+    result = select(*two_clouds(1000), target=0.8)
+    assert f"{result.rows} of 600 rows" in result.summary().headline
+    assert "9 times in 10" in result.summary().headline
+    assert "about even" not in str(result)
+    loaded = sureness.load(result.save(tmp_path))
+    assert (loaded.to_dict()["assurance"], loaded.summary()) == (0.9, result.summary())
+
+
+def test_too_few_validation_rows_promise_nothing_even_if_all_are_right():
+    X, y = two_clouds(100)
+    result = select(X + 10 * y[:, None], y, target=0.95, validation_size=10)
+    assert (result.validation_score, result.reached) == (1, False)
+    assert sorted(result.subset) == sorted(result.pool)
+    assert "10 validation rows are too few" in result.summary().headline
+
+
+def test_a_target_out_of_reach_is_not_blamed_on_the_validation_rows():
+    result = select(*two_clouds(1000), target=0.99)
+    assert (result.reached, result.rows) == (False, result.pool_rows)
+    assert "misses" in result.summary().headline
+    assert "too few" not in result.summary().headline
+
+
+def test_without_an_assurance_the_odds_are_said_to_be_even():
+    result = select(*two_clouds(300), target=0.8, assurance=None, strategy="random")
+    for audience, advice in (("python", "assurance="), ("terminal", "--assurance"), ("page", "")):
+        [note] = [note for note in result.summary(audience).notes if "about even" in note]
+        assert advice in note
+        assert ("assurance" in note) == bool(advice)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"assurance": 1}, {"assurance": 90}, {"size": 10}, {"prune": True}, {"exhaustive": 100}],
+    ids=str,
+)
+def test_bad_options_are_named(options):
+    [name] = options
+    with pytest.raises(sureness.InputError, match=name):
+        select(*two_clouds(100), **options)
