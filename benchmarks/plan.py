@@ -19,7 +19,7 @@ from sureness._curves.planning import MOST_FITS, Planner
 from sureness._engine.target_parts import TargetParts
 from sureness.criteria import Margin, Score
 
-PILOTS = {300: 12, 1_500: 12, 10_000: 5}
+PILOTS = {300: 12, 1_500: 12, 10_000: 4}
 # A target is the score that this many rows reach, which is the ideal plan.
 IDEAL_ROWS = {"steep": 150, "flat": 1_000}
 MARGIN = 0.01

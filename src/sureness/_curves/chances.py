@@ -19,7 +19,7 @@ from scipy.special import ndtri
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._curves.grid import Curves, geometric_sizes
 from sureness._curves.measuring import finite_mean, score_range
-from sureness._curves.plan_fits import Folds, PlanFit
+from sureness._curves.plan_fits import FOLDS, Folds, PlanFit
 from sureness._curves.power_law import continue_curves
 from sureness._engine.target_parts import TargetParts, root_mean_square
 
@@ -28,6 +28,8 @@ HORIZON = 100
 # Above this share of the largest size, draws overlap too much to show how new rows would vary.
 SMALL_SHARE = 1 / 3
 FEWEST_FORECAST_SIZES = 3
+FEWEST_HALVED = 20
+UNKNOWN_ERROR = 1e100
 # No chance is taken as nearer to 0 or 1 than this: 200 fits can't show that.
 SUREST = 0.002
 # Only lucky data gives a plan where the curve is flat, so errors count for more than their size.
@@ -90,6 +92,10 @@ class Outcomes:
         # How far the model of these very rows may lie from that.
         own_luck = rng.permutation(self._luck[:, -1]) * self._spread(self._rows)[-1]
         self._full_luck = np.outer(own_luck + rise.ravel() - np.median(rise), target.relative)
+
+    @property
+    def knows_error(self) -> bool:
+        return bool(self.top_error.max() < UNKNOWN_ERROR)
 
     @property
     def forecasts(self) -> bool:
@@ -169,7 +175,13 @@ class Outcomes:
             if fits.size <= other.size <= 2 * fits.size
             for fit in _typical(other)
         ]
-        return root_mean_square(np.concatenate(near)).clip(max=1e100)
+        error = root_mean_square(np.concatenate(near))
+        # A fold of a few rows, or of one group, can't be halved. But the folds differ among them.
+        tiny = fits is self._top and fits.fits[0].share * len(self._folds.scoring) < FEWEST_HALVED
+        between_folds = 1.5 * self._top.scored.std(axis=0) / math.sqrt(FOLDS - 1)
+        if self._folds.problem.test is not None or len(self._folds.given) == 1:
+            between_folds = np.where(np.isfinite(error), error, UNKNOWN_ERROR)
+        return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
 
     def _doubt(self, fits: _SizeFits) -> FloatArray:
         """Return how far the usual value's lead over its level may be from the truth."""
@@ -231,8 +243,9 @@ class Outcomes:
             by_number = {f.number: f.values for f in fits.fits if np.isfinite(f.values).all()}
             if numbers and by_number.keys() >= set(numbers):
                 table[fits.size] = [by_number[number] for number in numbers]
-        known = np.isfinite(self.top_error).all() and self.top_error.max() < 1e100
-        if len(table) < FEWEST_FORECAST_SIZES or not (known and self._target.numeric.all()):
+        if len(table) < FEWEST_FORECAST_SIZES or not (
+            self.knows_error and self._target.numeric.all()
+        ):
             return None
         values, target = np.transpose(list(table.values())), self._target
         training = [fit.training for fit in self._top.fits if fit.training is not None]

@@ -6,6 +6,7 @@ collect them. Its fits are prefixes of that order, with any preprocessing fitted
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -77,6 +78,22 @@ class Folds:
     given: tuple[Split, ...]
     seed: int
     _dealt: dict[int, IntArray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, problem: Problem, given: Sequence[Split], seed: int) -> "Folds":
+        """Make five of the user's splits: by joining folds that divide the rows, else the last."""
+        rows = np.arange(len(problem.rows))
+        if problem.test is not None:
+            given = ()
+        elif len(given) > FOLDS:
+            tests = [rows[split.test] for split in given]
+            whole = all(
+                len(s.pool) + len(t) == len(rows) for s, t in zip(given, tests, strict=True)
+            )
+            if whole and np.array_equal(np.sort(np.concatenate(tests)), rows):
+                joined = (np.sort(np.concatenate(tests[n::FOLDS])) for n in range(FOLDS))
+                given = [Split(np.delete(rows, test), test) for test in joined]
+        return cls(problem, tuple(given[-FOLDS:]), seed)
 
     @cached_property
     def scoring(self) -> IntArray:

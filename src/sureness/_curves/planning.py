@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness._curves.chances import SMALL_SHARE, ChanceCurve, Outcomes
+from sureness._curves.chances import SMALL_SHARE, SUREST, ChanceCurve, Outcomes
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
 from sureness._curves.plan import Chance
 from sureness._curves.plan_fits import FOLDS, Folds, PlanFit, PlanTask
@@ -62,7 +62,10 @@ class Planner:
         self._full_score = float(np.mean(scored))
         if not self._draw(self._coarse[1:4], FOLDS):
             return self._without_curve("out-of-budget")
-        if not self._lack_of_signal(self._outcomes()):
+        outcomes = self._outcomes()
+        if not outcomes.knows_error:
+            return self._without_curve("too-few-rows")
+        if not self._lack_of_signal(outcomes):
             self._refine()
         return self._verdict(self._outcomes())
 
@@ -104,7 +107,8 @@ class Planner:
         return Outcomes(list(self.fits.values()), self._folds, self._target)
 
     def _guess(self) -> Any:
-        return np.mean([fit.guess for fit in self.fits.values() if fit.guess is not None], axis=0)
+        guesses = [fit.guess for fit in self.fits.values() if fit.guess is not None]
+        return np.ma.masked_invalid(guesses).mean(axis=0).filled(np.nan)
 
     def _lack_of_signal(self, outcomes: Outcomes) -> str | None:
         reason = self._target.lack_of_signal(outcomes.top_values, outcomes.top_error, self._guess())
@@ -128,7 +132,10 @@ class Planner:
         exact = outcomes.curve()
         last = outcomes.last_size
         sizes = np.union1d(geometric_sizes(max(int(exact.sizes[0]), 1), last, 6), [at_hand, last])
-        curve = ChanceCurve(sizes, exact.at(sizes).round(4))
+        # Fewer rows than were ever fitted may be too few to fit at all.
+        fitted = min(fit.size for fit in self.fits.values() if fit.error is None)
+        sizes = np.union1d(sizes, [fitted - 1, fitted])
+        curve = ChanceCurve(sizes, np.where(sizes < fitted, SUREST, exact.at(sizes).round(4)))
         rows = curve.rows_for(self._assurance)
         found |= {
             "rows": rows,

@@ -70,16 +70,18 @@ class Engine:
         tasks: Sequence[Task],
         *,
         first_alone: bool = False,
+        later: int = 0,
     ) -> Iterator[tuple[Task, Outcome]]:
         """Yield each task with `function(shared, task)`, as they finish.
 
         With `first_alone`, kernels are compiled once rather than by every worker. Without a
-        `title`, the tasks count towards the stage that is already shown.
+        `title`, the tasks count towards the stage that is already shown, and of which `later` more
+        may follow.
         """
         if title is not None:
             self.progress.begin(title, len(tasks))
         for batch in (tasks[:1], tasks[1:]) if first_alone else (tasks,):
-            for index, outcome in self.workers.map(function, shared, batch):
+            for index, outcome in self.workers.map(function, shared, batch, later):
                 yield batch[index], outcome
                 self.progress.advance()
 

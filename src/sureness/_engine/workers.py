@@ -61,9 +61,13 @@ class Workers:
             self._stack.close()
 
     def map(
-        self, function: Callable[[Any, Task], Outcome], shared: Any, tasks: Sequence[Task]
+        self,
+        function: Callable[[Any, Task], Outcome],
+        shared: Any,
+        tasks: Sequence[Task],
+        later: int = 0,
     ) -> Iterator[tuple[int, Outcome]]:
-        """Yield each task's index and outcome, as they finish."""
+        """Yield each task's index and outcome, as they finish. `later` more may follow them."""
         call = partial(_as_at_home, function, get_config())
         if self._cluster is not None:
             yield from self._cluster.map(call, shared, tasks)
@@ -76,7 +80,7 @@ class Workers:
                 second_began = time.perf_counter()
             elif self._auto:
                 elapsed = time.perf_counter() - second_began
-                ahead = elapsed / (done - 1) * (len(tasks) - done)
+                ahead = elapsed / (done - 1) * (len(tasks) - done + later)
                 if elapsed > AUTO_TRIAL_SECONDS and ahead > AUTO_SECONDS:
                     self.count = joblib.cpu_count()
         while done < len(tasks):

@@ -60,7 +60,7 @@ def _more(plan: Plan, rows: int) -> str:
 def _lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
     score, guess = score_name(scoring), figure(plan.guess_score)
     if plan.reason == "guess-meets-target":
-        return f"a constant guess already {plan.goal}. It scores {guess}, with no rows at all."
+        return f"a constant guess already {plan.goal}."
     cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
     return (
         f"{cause}{model} is not clearly better than a constant guess. With your "
@@ -130,6 +130,11 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         yield "The budget ran out in the search for the first pass, so that figure leans low."
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
+    if plan.settling_rows is not None and result.data.test_rows is not None:
+        yield (
+            f"Scores rest on your {counted(result.data.test_rows, 'test row')}, so the test set "
+            "must grow in step to settle it."
+        )
     if plan.relative and plan.verdict in ("collect", "cannot-tell") and plan.reason is None:
         yield worded(
             "The target is what your own rows score, and as many new rows would often be less "
@@ -155,12 +160,15 @@ def plans_headline(comparison: ComparisonResult) -> str:
     if len(comparison.models) == 1:
         return plan_headline(comparison.models[0])
     if comparison.best is None:
-        return "No model has a number of rows to plan on."
+        settling = [r.plan.settling_rows for r in comparison.models if r.plan]
+        rows = min(filter(None, settling), default=None)
+        hope = "" if rows is None else f" About {rows:,} rows in all should settle it."
+        return f"No model has a number of rows to plan on.{hope}"
     best = comparison[comparison.best]
     rivals = [r for r in comparison.models if r is not best and r.plan is not None]
     assert best.plan is not None
     rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)
-    rows = rival.plan and rival.plan.rows
+    rows = rival.plan.rows if rival.plan else None
     whom = f"{rival.model} ({counted(rows, 'row') if rows else 'no plan'})"
     lead = (
         f"The lead over {whom} is real."
@@ -183,7 +191,11 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         scores = figure(plan.full_score), first, figure(result.sureness)
         rows.append((result.model, plan_on, toss, verdict, *scores))
     searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
-    notes = [note for result in comparison.models for note in _notes(result, audience)]
+    whose: dict[str, list[str]] = {}
+    for result in comparison.models:
+        for note in _notes(result, audience):
+            whose.setdefault(note, []).append(result.model)
+    notes = [f"{', '.join(models)}: {note}" for note, models in whose.items()]
     if any(result.plan and result.plan.relative for result in comparison.models):
         notes.append("Each model's target follows its own score, so compare the scores too.")
     key = f"{score_name(first_model.scoring)} on rows left out of training"
@@ -191,5 +203,5 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         plans_headline(comparison),
         table=tuple(row if searched else row[:-2] for row in rows),
         facts=(("With your rows", key),),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
     )

@@ -12,7 +12,7 @@ from sureness._curves.plan import Plan
 from sureness._curves.plan_fits import PlanFit, PlanTask
 from sureness._curves.planning import MOST_FITS, Planner
 from sureness._engine.engine import Engine
-from sureness._engine.fit_notices import about_warnings
+from sureness._engine.fit_notices import about_target, about_warnings
 from sureness._engine.target_parts import TargetParts
 from sureness._measure.tasks import PlanFitTask, StudyWork
 from sureness.criteria.base import Criterion
@@ -67,17 +67,18 @@ def make_plan(
 
     def run(tasks: Sequence[PlanTask]) -> Iterator[PlanFit]:
         yield from (known[task[:2]] for task in tasks if task[:2] in known)
-        new = [task._replace(deadline=deadline) for task in tasks if task[:2] not in known]
-        for _, fit in engine.map(
-            None, StudyWork.plan_fit, work, [PlanFitTask(model, target, t) for t in new]
-        ):
+        new = [
+            PlanFitTask(model, target, task._replace(deadline=deadline))
+            for task in tasks
+            if task[:2] not in known
+        ]
+        later = most - len(planner.fits) - len(new)
+        for _, fit in engine.map(None, StudyWork.plan_fit, work, new, later=later):
             if fit is not None:
                 record(fit)
                 yield fit
 
-    most = MOST_FITS - spent_fits
-    if settings.only and engine.budget.iterations:
-        most = min(most, engine.budget.iterations)
+    most = min(MOST_FITS, (settings.only and engine.budget.iterations) or MOST_FITS) - spent_fits
     assert settings.assurance is not None
     engine.progress.begin("Working out the plan", most)
     planner = Planner(work.folds, target, run, settings.assurance, most)
@@ -86,6 +87,7 @@ def make_plan(
         if found.get("reason") == "failed-fits":
             raise experiment.fit_error(0, next(iter(fits)).error)
         engine.warn(about_warnings([text for fit in fits for text in fit.warned], "fit"))
+        engine.warn(about_target(criterion, problem.metric, found.get("full_score"), None))
     return Plan(
         **found,
         assurance=settings.assurance,

@@ -73,7 +73,7 @@ class Study:
                 f"{self._split_plan.count * settings.runs:,}."
             )
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
-        folds = Folds(problem, self._split_plan.given if problem.test is None else (), engine.seed)
+        folds = Folds.of(problem, self._split_plan.given, engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
         self._work = StudyWork(
             self._experiments, replace(settings, splits=None), engine.budget, folds
@@ -127,7 +127,8 @@ class Study:
         engine, only, settling = self._engine, self._planning.only, range(0)
         if is_auto(self._settings.target):  # the search must mean the same by it
             first = self._split_plan.waves()[0]
-            settling = first[:MOST_SETTLING_FITS]
+            quarter = (engine.budget.iterations or math.inf) / 4 if only else math.inf
+            settling = first[: max(1, int(min(MOST_SETTLING_FITS, quarter)))]
             self._settle_target(settling if only else first, share_of_time=0.25)
         plans, end = [], engine.part_of_time(1 if only else 0.5)
         for model in self._models:

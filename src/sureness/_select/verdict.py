@@ -94,10 +94,12 @@ def lack_of_signal(
             answers, random_halves(units, SIGNAL_HALVES, rng), check.full_score
         )
         found.append([values, root_mean_square(halves - values), target.of_a_guess(pool, rows)])
-    shares = np.array([len(rows) for rows, _ in held_out]) / sum(len(rows) for rows, _ in held_out)
+    sizes = np.array([len(rows) for rows, _ in held_out])
     values, errors, guessed = np.transpose(found, (1, 0, 2))
+    shares = sizes / sizes.sum()
     error = np.sqrt(shares**2 @ errors**2)
-    if not np.isfinite(error[-1]):
+    # Where the first rows show skill, a poor score on the others is a miss and no lack of signal.
+    if not np.isfinite(error[-1]) or not target.lack_of_signal(*found[0]):
         return None
     return target.lack_of_signal(shares @ values, error, shares @ guessed)
 
