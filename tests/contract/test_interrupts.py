@@ -137,8 +137,11 @@ def test_the_command_prints_a_partial_result_and_resumes(verb, cli, plants_csv, 
     assert stopped.code == 130
     assert '"interrupted": true' in stopped.out
     assert "--resume" in stopped.err
-    with pytest.raises(sureness.InputError, match="unfinished"):
-        sureness.load(tmp_path / "out")
+    if verb.name == "forecast":
+        assert sureness.load(tmp_path / "out").interrupted
+    else:
+        with pytest.raises(sureness.InputError, match="unfinished"):
+            sureness.load(tmp_path / "out")
     assert answer(cli("", *arguments, "--resume").json, "curve") == answer(whole, "curve")
     assert sureness.load(tmp_path / "out").kind == whole["kind"]
 

@@ -53,6 +53,7 @@ class Command:
     output: OutputFlags
     interrupted: bool = False
     details: bool = False
+    resumable: bool = False
 
     def rows(self) -> dict[str, Any]:
         """Return the table as a verb's arguments."""
@@ -64,6 +65,7 @@ class Command:
     def journal(self) -> dict[str, Any]:
         from sureness._core.folder import JOURNAL
 
+        self.resumable = True
         return {"journal": self.output.out and self.output.out / JOURNAL}
 
     def call(self, verb: Callable[[], Any], cluster: str | None = None) -> Any:
@@ -76,19 +78,13 @@ class Command:
             return interruption.result
 
     def finish(
-        self, result: "Result", files: Mapping[str, Any] | None = None, *, resumable: bool = False
+        self, result: "Result", files: Mapping[str, Any] | None = None, *, saved: bool = True
     ) -> None:
-        """Print a result and, with --out, save it with its page and any further `files`.
-
-        The interrupted result of a `resumable` verb is not saved: its journal is.
-        """
+        """Print a result and, with --out, save it with its page and any further `files`."""
         from sureness._core.folder import PAGE, write_folder
 
         result, folder = self.show(result), self.output.out
-        if self.interrupted and resumable:
-            again = "Run the same command with --resume to finish."
-            say(again if folder else "With --out, a study can be resumed.")
-        elif folder is not None:
+        if folder is not None and saved:
             from sureness._drawing.page import render
 
             def for_people() -> dict[str, Any]:
@@ -98,6 +94,9 @@ class Command:
             write_folder(folder, result.kind, result, for_people)
             say(f"Saved in {folder}; open {folder / PAGE}.")
         if self.interrupted:
+            if self.resumable:
+                again = "Run the same command with --resume to finish."
+                say(again if folder else "With --out, a study can be resumed.")
             raise typer.Exit(INTERRUPTED)
 
     def show(self, result: "Result") -> "Result":

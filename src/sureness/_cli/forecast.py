@@ -70,4 +70,4 @@ def forecast(
         model = models.build_one(run.table)
         keywords |= run.rows() | run.journal() | {"preprocess": model.preprocess}
         result = run.call(lambda: api.forecast(model.estimator, **keywords), work.cluster)
-        run.finish(replace(result, model=model.name), resumable=True)
+        run.finish(replace(result, model=model.name))

@@ -105,6 +105,7 @@ def measure(
         keywords["preprocess"] = {model.name: model.preprocess for model in chosen}
         estimators = {model.name: model.estimator for model in chosen}
         result = run.call(lambda: compare(estimators, **keywords), work.cluster)
-        run.finish(result if len(chosen) > 1 else result._first(), resumable=True)
+        # An interrupted study is kept as its journal, and its folder stays unfinished.
+        run.finish(result if len(chosen) > 1 else result._first(), saved=not run.interrupted)
     if gate.check and not any(model.plan.verdict == "enough" for model in result.models):
         raise typer.Exit(CHECK_FAILED)
