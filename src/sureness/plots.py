@@ -34,6 +34,7 @@ __all__ = [
     "audit",
     "block_decisions",
     "block_growth",
+    "clinical_criteria",
     "convergence",
     "coverage",
     "critical_points",
@@ -202,6 +203,11 @@ def critical_points(result: EvolveResult) -> "Figure":
 def entropy_bins(result: EstimateResult) -> "Figure":
     """Draw the rows in each class or bin, from which the entropy is computed."""
     return entropy_charts.entropy_bins(_checked(result, EstimateResult)).figure()
+
+
+def clinical_criteria(result: EstimateResult) -> "Figure":
+    """Draw the rows that each of Riley's criteria asks for, beside those at hand."""
+    return entropy_charts.clinical_criteria(_checked(result, EstimateResult)).figure()
 
 
 def coverage(result: EstimateResult) -> "Figure":

@@ -24,7 +24,7 @@ CLUSTER_TIMEOUT_SECONDS = 10
 
 @contextmanager
 def command(
-    data: str, reading: ReadingFlags, output: OutputFlags, resume: bool = False, **more: Any
+    data: str | None, reading: ReadingFlags, output: OutputFlags, resume: bool = False, **more: Any
 ) -> Iterator["Command"]:
     """Hold the folder and stdout, read the data, and say how it was understood."""
     from sureness._core.folder import claimed
@@ -36,6 +36,9 @@ def command(
     with ExitStack() as stack:
         if output.out is not None:
             stack.enter_context(claimed(output.out, resume))
+        if data is None:
+            yield Command(None, output)
+            return
         table = read_table(data, **reading.keywords(), **more)
         stack.enter_context(stdout_to_ourselves())
         if not output.json:
@@ -49,11 +52,16 @@ def command(
 
 @dataclass
 class Command:
-    table: "Table"
+    read: "Table | None"
     output: OutputFlags
     interrupted: bool = False
     details: bool = False
     resumable: bool = False
+
+    @property
+    def table(self) -> "Table":
+        assert self.read is not None
+        return self.read
 
     def rows(self) -> dict[str, Any]:
         """Return the table as a verb's arguments."""
@@ -101,12 +109,14 @@ class Command:
 
     def show(self, result: "Result") -> "Result":
         """Print a result, and return it with what only the command line knows."""
-        table, reading = self.table, self.table.reading_notices
-        notes = tuple(notice.words("terminal") for notice in reading)
+        notices = result.warning_notices
+        if (table := self.read) is not None:
+            notes = tuple(notice.words("terminal") for notice in table.reading_notices)
+            data = replace(result.data, source=table.source, notes=notes)
+            result = replace(result, data=data, reading_notices=table.reading_notices)
+            notices = (*table.warning_notices, *notices)
         result = replace(
-            result._warned((*table.warning_notices, *result.warning_notices), "terminal"),
-            data=replace(result.data, source=table.source, notes=notes),
-            reading_notices=reading,
+            result._warned(notices, "terminal"),
             command=invocation.get().command,
             sample=result.sample if self.output.row_values else None,
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sureness._cli.command import command
 from sureness._cli.flags import Flags, flag
-from sureness._cli.shared import Data, OutputFlags, ReadingFlags
+from sureness._cli.shared import OptionalData, OutputFlags, ReadingFlags
 from sureness._cli.terminal import show_warning
 from sureness._cli.values import parse_size
 
@@ -22,18 +22,30 @@ class EstimateFlags(Flags):
     coverage: str | None = flag(
         "SHARE", "Give the generations that reach this coverage. Default: 0.95.", parse_size
     )
+    parameters: int | None = flag("N", "Give a clinical model's size, for N candidate parameters.")
+    r2: float | None = flag("R2", "Its R² in earlier work: adjusted, or Cox-Snell for two classes.")
+    auc: float | None = flag("AUC", "Its ROC AUC, in place of --r2.")
+    prevalence: str | None = flag(
+        "SHARE", "The share of rows with the event. Default: the rarer class's.", parse_size
+    )
 
 
-def estimate(data: Data, own: EstimateFlags, output: OutputFlags, reading: ReadingFlags) -> None:
+def estimate(
+    *, data: OptionalData = None, own: EstimateFlags, output: OutputFlags, reading: ReadingFlags
+) -> None:
     """What does the label's entropy suggest, before any training?
 
-    Gives a number of rows from the label alone. It is a starting point, not a guarantee.
+    Gives a number of rows from the label alone. It is a starting point, not a guarantee. With
+    --parameters it gives the size that a clinical prediction model needs, also without DATA.
     """
     keywords = own.keywords()
     with command(data, reading, output, features_required=False) as run:
         from sureness import entropy
         from sureness._core.containers import column_kinds
 
+        if data is None:
+            run.finish(entropy.estimate(task=reading.task, **keywords))
+            return
         if reading.test or reading.groups or reading.sample_weight:
             show_warning(
                 "The estimate counts each row of DATA once: no test set, groups or weights."

@@ -10,15 +10,14 @@ import typer
 from sureness._cli.flags import Flags, flag
 from sureness._cli.values import with_recalls
 
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA",
-        help="A file (CSV, text, Excel, ODS, Parquet, ARFF, NPZ), - for standard input, or a "
-        "bundled set: iris, wine, digits, breast-cancer, diabetes.",
-        show_default=False,
-    ),
-]
+_DATA = typer.Argument(
+    metavar="DATA",
+    help="A file (CSV, text, Excel, ODS, Parquet, ARFF, NPZ), - for standard input, or a "
+    "bundled set: iris, wine, digits, breast-cancer, diabetes.",
+    show_default=False,
+)
+Data = Annotated[str, _DATA]
+OptionalData = Annotated[str | None, _DATA]
 _column = partial(flag, "COLUMN", panel="Columns")
 _misread = partial(flag, panel="When the file is misread")
 

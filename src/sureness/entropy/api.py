@@ -14,13 +14,15 @@ from sureness._core.entropy import (
     normalised_entropy,
     rows_for,
 )
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.labels import TASKS, Label
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.sample import DataSummary
+from sureness._core.text import counted
+from sureness.entropy.clinical import for_a_number, for_two_classes
 from sureness.entropy.coverage import expected_coverage, generations_for_coverage
-from sureness.entropy.result import Binning, Coverage, EstimateResult
+from sureness.entropy.result import Binning, ClinicalSize, Coverage, EstimateResult
 
 MOST_BINS = 100_000
 _COMPARED_BINS = (5, 10, 20, 30, 50, 100, 200)
@@ -28,7 +30,7 @@ _USUAL_GENERATIONS = (10, 20, 100)
 
 
 def estimate(
-    y: Any,
+    y: Any = None,
     *,
     bins: int = DEFAULT_BINS,
     bin_width: float | None = None,
@@ -36,12 +38,20 @@ def estimate(
     cases: int | float | None = None,
     generations: int | None = None,
     coverage: float = 0.95,
+    parameters: int | None = None,
+    r2: float | None = None,
+    auc: float | None = None,
+    prevalence: float | None = None,
 ) -> EstimateResult:
     """Suggest a number of training rows from the label's entropy: a starting point, no more.
 
+    With `parameters`, also give the size that a clinical prediction model needs by the criteria of
+    Riley and others (2019), as `clinical`.
+
     Parameters
     ----------
-    y : array-like of shape (n_rows,)
+    y : array-like of shape (n_rows,), optional
+        With `parameters` it may be left out.
     bins : int
         How many equal bins a continuous label is counted in.
     bin_width : float, optional
@@ -55,6 +65,14 @@ def estimate(
         Give the expected coverage after this many generations, instead of 10, 20 and 100.
     coverage : float
         Give the generations that it takes to see this share of the rows.
+    parameters : int, optional
+        The candidate parameters of a clinical model: one for each number, and for each category
+        but one.
+    r2, auc : float, optional
+        How well such a model does in earlier work: its adjusted R² for a number, and for two
+        classes its Cox-Snell R² or its ROC AUC.
+    prevalence : float, optional
+        The share of rows with the event. By default, that of the rarer class in `y`.
 
     Returns
     -------
@@ -65,7 +83,23 @@ def estimate(
     >>> result = estimate([True] * 80 + [False] * 48)
     >>> round(result.entropy, 4), result.rows
     (0.1363, 18)
+    >>> estimate(parameters=24, r2=0.288, prevalence=0.174).clinical.rows
+    662
     """
+    if parameters is None and (y is None or any(x is not None for x in (r2, auc, prevalence))):
+        raise refusal(
+            "Give `DATA|y` for the entropy, or `--parameters|parameters` for a clinical size."
+            if y is None and r2 is auc is prevalence is None
+            else "A clinical size needs the number of candidate `--parameters|parameters`."
+        )
+    if y is None:
+        binary = auc is not None or prevalence is not None or task == "classification"
+        data = DataSummary(rows=0, label="y", task="classification" if binary else "regression")
+        size = _clinical(data, None, parameters, r2, auc, prevalence)
+        counts = np.empty(0, dtype=np.intp)
+        return EstimateResult(
+            data=data, entropy=None, rows=None, counts=counts, coverage=None, clinical=size
+        )
     label = Label.of(y)
     values, width = label.values, _width(bins, bin_width)
     if values.ndim > 1 or not len(values):
@@ -99,8 +133,36 @@ def estimate(
             generations=generations_for_coverage(coverage, drawn, len(values)),
             goal=float(coverage),
         ),
+        clinical=None
+        if parameters is None
+        else _clinical(data, label, parameters, r2, auc, prevalence),
         **binning,
     )._warned(_notices(data, counts, binned, numbers))
+
+
+def _clinical(
+    data: DataSummary, label: Label | None, parameters: Any, r2: Any, auc: Any, prevalence: Any
+) -> ClinicalSize:
+    if data.task == "regression":
+        if auc is not None or prevalence is not None:
+            raise refusal(
+                "`--auc|auc` and `--prevalence|prevalence` are for two classes, but {label} was "
+                "read as a quantity. See `--task|task`.",
+                label=repr(data.label),
+            )
+        return for_a_number(parameters, r2, None if label is None else label.numbers())
+    if label is not None and len(data.classes) != 2:
+        raise InputError(
+            f"A clinical size is for two classes or a number; {data.label!r} has "
+            f"{counted(len(data.classes), 'class', 'classes')}."
+        )
+    if prevalence is None:
+        if label is None:
+            raise refusal(
+                "For two classes, give the `--prevalence|prevalence` or a pilot's labels."
+            )
+        prevalence = min(data.classes.values()) / data.rows
+    return for_two_classes(parameters, r2, auc, prevalence)
 
 
 def _notices(data: DataSummary, counts: IntArray, binned: bool, numbers: bool) -> Iterator[Notice]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from sureness._core.text import counted
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, Spec, literal, name
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import BLUE, INK, RED
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._drawing.limits import evenly
@@ -17,10 +17,32 @@ LONGEST_CLASS = 24
 
 
 def figures(result: EstimateResult) -> Figures:
-    return Figures(drawings_of(result, entropy_bins, coverage))
+    return Figures(drawings_of(result, clinical_criteria, entropy_bins, coverage))
+
+
+def clinical_criteria(result: EstimateResult) -> Chart:
+    if result.clinical is None:
+        raise NothingToDraw("This result has no clinical size.")
+    criteria, most = result.clinical.criteria, result.clinical.rows
+    rows, places = [criterion.rows for criterion in criteria], list(range(len(criteria)))
+    texts = [counted(count, "row") for count in rows]
+    bars = marks.bars(rows, places, "Rows", BLUE, texts, orientation="h", width=0.4, text=texts)
+    traces = [bars | {"textposition": "outside", "showlegend": False}]
+    if have := result.data.rows:
+        traces.append(marks.upright(have, [-0.65, len(rows)], f"Your {counted(have, 'row')}"))
+    return Chart(
+        title="The rows that each criterion asks for",
+        caption="A study must meet them all, so the longest bar is the size to plan on.",
+        traces=traces,
+        layout=marks.lanes([criterion.meaning for criterion in criteria])
+        | {"xaxis": marks.axis("Rows", range=[0, 1.3 * max(most, have)])},
+        height=130 + 60 * len(rows),
+    )
 
 
 def entropy_bins(result: EstimateResult) -> Chart:
+    if not result.data.rows:
+        raise NothingToDraw("This result was made without a label.")
     return _classes(result) if result.bins is None else _bins(result)
 
 
@@ -95,6 +117,8 @@ def _bins(result: EstimateResult) -> Chart:
 
 def coverage(result: EstimateResult) -> Chart:
     plan, rows = result.coverage, result.data.rows
+    if plan is None:
+        raise NothingToDraw("This result was made without a label.")
     x = evenly(2 * plan.generations + 2, 200)
     y = [expected_coverage(plan.cases, rows, int(generations)) for generations in x]
     goal = f"{plan.goal * 100:g}% after {counted(plan.generations, 'generation')}"

@@ -34,6 +34,33 @@ class Coverage:
     generations: int
 
 
+@dataclass(frozen=True)
+class SizeCriterion:
+    """One of Riley's criteria: what holds with at least `rows` rows."""
+
+    name: str
+    meaning: str
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClinicalSize:
+    """The `rows` that meet all of Riley's `criteria`, and what they were worked out from.
+
+    `r2` is Cox and Snell's for two classes, and the adjusted one for a number. The last four
+    fields are for two classes alone.
+    """
+
+    rows: int
+    criteria: tuple[SizeCriterion, ...]
+    parameters: int
+    r2: float
+    auc: float | None = None
+    prevalence: float | None = None
+    events: int | None = None
+    events_per_parameter: float | None = None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class EstimateResult(Result):
     """What a label's entropy suggests, before any training.
@@ -53,18 +80,22 @@ class EstimateResult(Result):
         For a continuous label: the estimate under this and other binnings, fewest bins first.
     coverage
         How soon fresh samples see most rows.
+    clinical
+        With `parameters`, the size that a clinical prediction model needs. It can be had without a
+        label, and `entropy`, `rows` and `coverage` are then None.
     """
 
     kind: ClassVar[str] = "estimate"
 
-    entropy: float
-    rows: int
+    entropy: float | None
+    rows: int | None
     counts: IntArray
     edges: FloatArray | None = None
     bins: int | None = None
     bin_width: float | None = None
     binnings: tuple[Binning, ...] = ()
-    coverage: Coverage
+    coverage: Coverage | None
+    clinical: ClinicalSize | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows in each class or bin."""
@@ -73,13 +104,15 @@ class EstimateResult(Result):
         return pd.DataFrame({"low": self.edges[:-1], "high": self.edges[1:], "rows": self.counts})
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        files = super()._files()
+        files = super()._files() if self.data.rows else {}
         if self.binnings:
             files["binnings.csv"] = pd.DataFrame(map(asdict, self.binnings))
+        if self.clinical is not None:
+            files["criteria.csv"] = pd.DataFrame(map(asdict, self.clinical.criteria))
         return files
 
     def _answer(self) -> dict[str, Any]:
-        return self._attributes("entropy rows bins bin_width binnings coverage")
+        return self._attributes("entropy rows bins bin_width binnings coverage clinical")
 
     def _shareable(self) -> tuple[Self, Summary]:
         # The outer edges are the least and the greatest label.

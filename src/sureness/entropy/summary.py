@@ -3,11 +3,14 @@
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
 from sureness._core.text import counted
-from sureness.entropy.result import EstimateResult
+from sureness.entropy.result import ClinicalSize, EstimateResult
 
 
 def summarise(result: EstimateResult, audience: Audience) -> Summary:
+    if result.clinical is not None:
+        return _of_clinical_size(result, result.clinical)
     coverage = result.coverage
+    assert coverage is not None
     values = (
         counted(len(result.counts), "class", "classes")
         if result.bins is None
@@ -42,4 +45,34 @@ def summarise(result: EstimateResult, audience: Audience) -> Summary:
             + " `measure` finds what a model really needs."
             * (audience != "page"),
         ),
+    )
+
+
+def _of_clinical_size(result: EstimateResult, size: ClinicalSize) -> Summary:
+    have, basis = result.data.rows, f"an adjusted R² of {size.r2:.3g}, for a numeric outcome"
+    facts, events = [], ""
+    if size.prevalence is not None:
+        source = "" if size.auc is None else f" (from an AUC of {size.auc:g})"
+        basis = (
+            f"a prevalence of {size.prevalence:.3g}, and a Cox-Snell R² of {size.r2:.3g}{source}"
+        )
+        events = f" with {counted(size.events or 0, 'event')}"
+        facts.append(("Events", f"{size.events_per_parameter:.3g} per parameter"))
+    short = "which is enough" if have >= size.rows else f"so collect {size.rows - have:,} more"
+    notes = [
+        "These are the criteria of Riley and others (Statistics in Medicine, 2019) for a "
+        "regression model. A more flexible model may need far more."
+    ]
+    if size.prevalence is None and len(size.criteria) < 4:
+        notes.append(
+            "The precision of the mean is left out: it needs a pilot with a mean clear of 0."
+        )
+    return Summary(
+        f"Plan on {counted(size.rows, 'row')}{events}, for a model with "
+        f"{counted(size.parameters, 'candidate parameter')}."
+        + f" You have {have:,}, {short}."
+        * bool(have),
+        table=(("So that", "Rows"), *((c.meaning, f"{c.rows:,}") for c in size.criteria)),
+        facts=(*facts, ("Based on", basis)),
+        notes=tuple(notes),
     )
