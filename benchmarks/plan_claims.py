@@ -16,7 +16,7 @@ from benchmarks.plan_populations import MODELS, REPORTED, TUNING, population
 from studies.datasets import argument_parser
 
 PILOT_ROWS = 3_000
-PILOTS = 6
+PILOTS = 16
 IDEAL_ROWS = 300
 LEAD_PILOTS = 60
 

@@ -18,6 +18,9 @@ from sureness.criteria.builtin import Margin, Recall, Score
 
 # A model that leads a guess by fewer standard errors than this has shown no skill.
 CLEAR_LEAD = 2.0
+# A few lucky rows of a rare class raise a score and hide its error too, so each counts this often.
+RARE_ROW_WORTH = 5
+RARE_ROWS = 30
 
 
 class TargetParts:
@@ -74,6 +77,8 @@ class TargetParts:
         elif self.metric.lowest == 0:
             present = counts[counts > 0]
             least[self.is_score] = np.linalg.norm(1 / present) / len(present)
+            rarity = (1 - present.min() / present.max()) * min(1, RARE_ROWS / present.min())
+            least[self.is_score & ~self.relative] *= 1 + (RARE_ROW_WORTH - 1) * rarity
         for place, part in enumerate(self.parts):
             if type(part) is Recall:
                 least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)

@@ -27,6 +27,8 @@ def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> S
     first = result.models[0] if isinstance(result, ComparisonResult) else result
     search = _of_search(result, audience)
     if first.plan is None:
+        if first.interrupted and not first.runs and first.assurance and first.sampling != "file":
+            return Summary("Interrupted before the plan was known.")
         why = (NO_PLAN_IN_FILE_ORDER,) * (first.assurance is not None and first.sampling == "file")
         return replace(search, notes=(*why, *search.notes))
     details = replace(search, headline="The paper's search, in detail") if first.runs else None

@@ -26,6 +26,8 @@ HALVES, SLOW_HALVES = 200, 50
 HEADROOM = 8
 # Small steps add tests that may fail by luck, and each failure ends the sequence.
 TESTED_RATIO = 1.2
+# Unlucky validation rows get no promise, so the wrong ones are a larger share of those made.
+RISK_SHARE = 0.5
 
 
 class Promise:
@@ -49,7 +51,7 @@ class Promise:
         self._full_errors = target.on_halves(full, self._halves)[:, -1:] - whole.score
         # Either of two parts is two tries at passing.
         tries = check.criterion._fold(lambda _: 1, max, operator.add)
-        self._risk = (1 - assurance) / tries
+        self._risk = RISK_SHARE * (1 - assurance) / tries
         self._subsets: list[IntArray] = []
         self.best = replace(whole, passed=whole.passed and self._is_sure(full, is_full=True))
 
@@ -109,6 +111,7 @@ def _lower_bounds(
     bounds = values - np.maximum(-ndtri(risk) * errors + row_worth, -np.log(risk) * row_worth)
     for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
         share, error = min(values[place], 1), errors[place]
-        rows = share * (1 - share) / error**2 if error and share < 1 else 1 / row_worth[place]
+        error = np.hypot(error, row_worth[place])
+        rows = share * (1 - share) / error**2 if share < 1 else 1 / row_worth[place]
         bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
     return bounds

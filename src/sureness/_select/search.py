@@ -166,10 +166,10 @@ class SubsetSearch:
         units = self.problem.units(self.division.validation)
         rng = stream(self.engine.seed, PROMISE_STREAM)
         promise = Promise(self.view, self.validator, self.whole, units, assurance, rng)
-        with self.engine.until_interrupted():
-            with suppress(OutOfBudget):
-                self._prepare(RANDOM_SHARE)
-                promise.grow(self.settings.strategy)
+        with self.engine.until_interrupted(), suppress(OutOfBudget):
+            self._prepare(RANDOM_SHARE)
+            promise.grow(self.settings.strategy)
+        with self.engine.until_interrupted():  # the subsets so far are worth testing
             self.engine.progress.begin("Testing the subsets")
             promise.test()
         self._ran_out = self.fitter.ran_out
