@@ -59,7 +59,7 @@ def test_a_promise_about_numbers_holds():
 
 @pytest.mark.parametrize("strategy", ["auto", "random", "medoids", "swap"])
 def test_the_test_rows_have_no_say(strategy):
-    (X, y), (X_test, y_test) = two_clouds(800), two_clouds(200, seed=1)
+    (X, y), (X_test, y_test) = two_clouds(2000), two_clouds(200, seed=1)
     right, wrong = (
         select(X, y, target=0.8, strategy=strategy, test=(X_test, labels))
         for labels in (y_test, 1 - y_test)
