@@ -52,7 +52,7 @@ def replay(result, estimator, X, y, options, runs):
     # A study that starts at the whole pool and always passes returns each run's whole order.
     dummy = DummyClassifier() if is_classifier(estimator) else DummyRegressor()
     whole = options | {"target": lambda model, truth, predicted: True, "min_rows": 1.0}
-    orders, _ = timed(sureness.measure, dummy, X, y, **whole)
+    orders, _ = timed(sureness.measure, dummy, X, y, assurance=None, **whole)
 
     by_length = np.argsort([run.fits for run in result.runs], kind="stable")
     chosen = np.unique(by_length[((np.arange(runs) + 0.5) * len(by_length) / runs).astype(int)])
