@@ -43,6 +43,7 @@ class Planner:
         self._grid = geometric_sizes(min(smallest, largest), largest)[::-1].tolist()
         self._coarse = [self._grid[0], *sorted(filter(self._is_doubling, self._grid[1:]))[::-1]]
         self._full_score: float | None = None
+        self._latest_outcomes: Outcomes | None = None
         self.fits: dict[tuple[int, int], PlanFit] = {}
 
     def _is_doubling(self, size: int) -> bool:
@@ -101,10 +102,13 @@ class Planner:
         self._left -= len(wanted)
         for fit in self._run([PlanTask(*key, self._full_score) for key in wanted]):
             self.fits[fit.size, fit.number] = fit
+            self._latest_outcomes = None
         return all(key in self.fits for key in wanted)
 
     def _outcomes(self) -> Outcomes:
-        return Outcomes(list(self.fits.values()), self._folds, self._target)
+        if self._latest_outcomes is None:
+            self._latest_outcomes = Outcomes(list(self.fits.values()), self._folds, self._target)
+        return self._latest_outcomes
 
     def _guess(self) -> Any:
         guesses = [fit.guess for fit in self.fits.values() if fit.guess is not None]
