@@ -108,6 +108,9 @@ class Problem:
         few = self.rows.classes is None and usual > 0 and len(far) <= max(2, len(values) / 50)
         return far if few and squares[far].sum() > 0.9 * squares.sum() else far[:0]
 
+    def groups_at(self, positions: IntArray) -> IntArray | None:
+        return None if self.groups is None else self.groups[positions]
+
     def units(self, positions: IntArray) -> IntArray:
         """Return what is independent among these rows: their groups, or else each row."""
         return positions if self.groups is None else self.groups[positions]

@@ -133,7 +133,7 @@ class Folds:
             return self.given[number % len(self.given)]
         if number // FOLDS not in self._dealt:
             rng, strata = stream(self.seed, PLAN_FOLD_STREAM, number // FOLDS), problem.strata
-            groups = None if problem.groups is None else problem.groups[self.scoring]
+            groups = problem.groups_at(self.scoring)
             order = Orders(strata[self.scoring], groups, "stratified", rng).draw(rng)
             self._dealt[number // FOLDS] = dealt_into_folds(order, strata[self.scoring], FOLDS)
         folds = self._dealt[number // FOLDS]
@@ -188,7 +188,7 @@ class PlanWork:
 
     def _training_rows(self, pool: IntArray, size: int, rng: np.random.Generator) -> IntArray:
         problem = self.folds.problem
-        groups = None if problem.groups is None else problem.groups[pool]
+        groups = problem.groups_at(pool)
         order = Orders(problem.strata[pool], groups, "random", rng).draw(rng)
         return pool[order.rows[: order.whole_groups(np.array([min(size, len(pool))]))[0]]]
 

@@ -174,7 +174,7 @@ def make_fold(problem: Problem, split: Split, preprocess: Any = None, seed: int 
         pool, test = problem.rows.take(split.pool), problem.rows.take(split.test)
     if preprocess is not None:
         pool, test = _preprocessed(preprocess, pool, test, seed=seed)
-    groups = None if problem.groups is None else problem.groups[split.pool]
+    groups = problem.groups_at(split.pool)
     tested = None if problem.groups is None or split.test is None else problem.groups[split.test]
     return Fold(pool, test, split.pool, problem.strata[split.pool], groups, tested)
 

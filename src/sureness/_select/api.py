@@ -173,7 +173,7 @@ def _tested(
     test, groups = problem.test, None
     if test is None:
         test = problem.rows.take(division.test)
-        groups = None if problem.groups is None else problem.groups[division.test]
+        groups = problem.groups_at(division.test)
     fitted = (
         search.full
         if found.strategy == "full" and not found.pruned

@@ -60,7 +60,7 @@ def _held_out(name: str, size: Any, total: int) -> int:
 def _set_aside(
     problem: Problem, rows: IntArray, count: int, rng: np.random.Generator
 ) -> tuple[IntArray, IntArray]:
-    groups = None if problem.groups is None else problem.groups[rows]
+    groups = problem.groups_at(rows)
     if groups is not None and groups.min() == groups.max():
         raise InputError(
             "There are too few groups to give the pool, the validation rows and the test rows "
