@@ -1,4 +1,4 @@
-"""Backtest the forecast on six data sets that had no part in its calibration."""
+"""Backtest the forecast on six data sets that had no part in its prior."""
 
 import time
 
@@ -10,7 +10,7 @@ from benchmarks.forecast_trials import add_cache, print_table, row_of, scaled, t
 from studies.datasets import argument_parser, mnist121, table
 from sureness._forecast.answers import rows_for
 
-SAMPLES = {"a quarter": 12, "10x": 3, "100x": 3}
+SAMPLES = {"a quarter": 12, "10x": 10, "100x": 3}
 
 
 def data_sets(folder):
@@ -24,12 +24,11 @@ def data_sets(folder):
 
 
 def all_trials(folder, cache):
-    designs = {reach: [{}] * count for reach, count in SAMPLES.items()}
     for name, X, y in data_sets(folder):
         models = three_models(regression=name == "Abalone")
         if name == "MNIST-121":  # a plain tree would take longer than all the rest together
             models["tree"].set_params(max_features="sqrt")
-        yield from trials(name, X, y, models, designs, cache)
+        yield from trials(name, X, y, models, SAMPLES, cache)
 
 
 def judged(trial):

@@ -1,4 +1,4 @@
-"""What the forecast's backtest and its calibration share: the trials, and their table.
+"""The trials of the forecast's backtest, and their table.
 
 A trial shows `forecast` a random sample of a data set, and asks for the score with nine tenths of
 the whole set. The truth is tenfold cross-validation on the whole set, in plain scikit-learn.
@@ -6,7 +6,7 @@ the whole set. The truth is tenfold cross-validation on the whole set, in plain 
 
 import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import sureness
+from sureness._curves.families import model_family, score_family
+from sureness._curves.grid import Curves, at_last_size, on_grid
+from sureness._forecast.answers import findings
 from sureness._io.encoding import make_preprocessor
 
 FOLDS = 10
@@ -52,15 +55,14 @@ class Trial:
     data: str
     model: str
     reach: str
-    design: str
     result: object
     rows: int
     truth: float
     true_gain: float
 
 
-def trials(name, X, y, models, designs, cache=None):
-    """Yield a trial for each model, sample size and design. A design is options of `forecast`."""
+def trials(name, X, y, models, counts, cache=None):
+    """Yield a trial for each model, and as many samples of each reach as `counts` asks for."""
     rows = len(y) * (FOLDS - 1) // FOLDS // 100 * 100
     samples = {"a quarter": len(y) // 4, "10x": rows // 10, "100x": rows // 100}
     for model, estimator in models.items():
@@ -68,9 +70,8 @@ def trials(name, X, y, models, designs, cache=None):
         truth = _truth(estimator, X, y, rows, folder)
         for reach, size in samples.items():
             start = None
-            for seed, design in enumerate(designs[reach] if size >= LEAST_SAMPLE else ()):
+            for seed in range(counts[reach] if size >= LEAST_SAMPLE else 0):
                 seen = np.random.default_rng([size, seed]).permutation(len(y))[:size]
-                options = {"splits": 5 if size >= LARGE_SAMPLE else 20} | design
                 result = _forecast(
                     folder and folder / f"{size}-{seed}",
                     estimator,
@@ -79,22 +80,41 @@ def trials(name, X, y, models, designs, cache=None):
                     at=rows,
                     min_rows=MIN_ROWS,
                     random_state=seed,
-                    **options,
+                    splits=5 if size >= LARGE_SAMPLE else 20,
                 )
                 if start is None:
                     start = _truth(estimator, X, y, result.pool_rows, folder)
-                label = ", ".join(f"{key}={value}" for key, value in design.items()) or "default"
-                yield Trial(name, model, reach, label, result, rows, truth, truth - start)
+                yield Trial(name, model, reach, result, rows, truth, truth - start)
 
 
 def _forecast(folder, estimator, X, y, **options):
     if folder and folder.exists():
-        return sureness.load(folder)
+        return _with_todays_prior(sureness.load(folder), estimator)
     with warnings.catch_warnings(action="ignore"):
         result = sureness.forecast(estimator, X, y, progress=False, **options)
     if folder:
         result.save(folder)
     return result
+
+
+def _with_todays_prior(result, estimator):
+    """Continue a stored result's curves anew, so that a changed prior costs no fits."""
+    sizes = result.curve.sizes
+    scores = on_grid(result.draws, sizes)
+    curves = Curves(
+        sizes=sizes,
+        scores=scores[np.isfinite(scores[:, -1])],
+        training_scores=at_last_size(result.training_score, len(sizes)),
+        test_error=result.test_error,
+        tested_rows=result.tested_rows,
+        guess=result.baseline_score,
+        ceiling=1.0,
+        floor=0.0 if result.scoring == "accuracy" else -np.inf,
+        model_family=model_family(estimator),
+        score_family=score_family(result.scoring),
+    )
+    wanted = [prediction.rows for prediction in result.predictions]
+    return replace(result, **findings(curves, result.data.rows, wanted, None, result.drifts))
 
 
 def _truth(estimator, X, y, rows, folder):
@@ -127,7 +147,6 @@ def row_of(trial, low, score, high):
         "Data": trial.data,
         "Model": trial.model,
         "From": trial.reach,
-        "Design": trial.design,
         "last_error": abs(trial.result.full_score - trial.truth),
         "error": abs(score - trial.truth),
         "covered": low <= trial.truth <= high,

@@ -51,7 +51,7 @@ def one_pilot(case, folder, table, rows, repeat):
         reference = pilot if part == "relative" else None
         full = None if reference is None else truth.score(case, folder, pilot, outside)
         for assurance, draws in FRESH_DRAWS.items():
-            found = Planner(folds, work.target, run, assurance, MOST_FITS).findings()
+            found = Planner(work, run, assurance, MOST_FITS).findings()
             planned, held = found.get("rows"), None
             if planned is not None:
                 scores = truth.fresh_scores(case, folder, planned, draws, rng, outside, reference)

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from sureness import criteria, entropy, gp, hyperblocks, plots, report
     from sureness._core.folder import load
     from sureness._core.result import Result
+    from sureness._curves.history import TimeHistory
     from sureness._curves.plan import Plan
     from sureness._engine.budget import Budget
     from sureness._forecast.api import forecast
+    from sureness._forecast.extrapolating import extrapolate
     from sureness._forecast.result import ForecastResult
     from sureness._io.reading import read_table
     from sureness._io.table import Table
@@ -47,10 +49,12 @@ __all__ = [
     "SurenessWarning",
     "SweepResult",
     "Table",
+    "TimeHistory",
     "compare",
     "criteria",
     "entropy",
     "estimate",
+    "extrapolate",
     "forecast",
     "gp",
     "hyperblocks",
@@ -68,6 +72,8 @@ _HOMES = {
     "_core.result": ["Result"],
     "_curves.plan": ["Plan"],
     "_engine.budget": ["Budget"],
+    "_curves.history": ["TimeHistory"],
+    "_forecast.extrapolating": ["extrapolate"],
     "_forecast.api": ["forecast"],
     "_forecast.result": ["ForecastResult"],
     "_io.reading": ["read_table"],

@@ -41,6 +41,7 @@ __all__ = [
     "entropy_bins",
     "evolution",
     "forecast",
+    "history",
     "learning_curves",
     "models",
     "parallel_coordinates",
@@ -181,6 +182,12 @@ def pca(result: Result) -> "Figure":
 def forecast(result: ForecastResult) -> "Figure":
     """Draw the measured learning curve, and the forecast with its 90% band."""
     return forecast_charts.forecast(_checked(result, ForecastResult)).figure()
+
+
+def history(result: MeasureResult | ComparisonResult | ForecastResult) -> "Figure":
+    """Draw the score on the next period by the newest rows trained on, for a result with time."""
+    kind = _checked(result, MeasureResult, ComparisonResult, ForecastResult).kind
+    return verb_module(kind, "charts").history(result).figure()
 
 
 def reliability(result: ForecastResult) -> "Figure":

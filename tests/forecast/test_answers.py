@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sureness._forecast import answers
-from sureness._forecast.result import Band, Prediction, RowsNeeded
+from sureness._forecast.result import Band, RowsNeeded
 
 SIZES = np.array([10, 100, 1_000, 10_000, 100_000])
 SCORES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
@@ -10,18 +10,14 @@ BAND = Band(sizes=SIZES, score=SCORES, low=SCORES - 0.05, high=SCORES + 0.05)
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "learning", "expected"),
-    [
-        (0.011, 0.05, True, "helps"),
-        (0.011, 0.05, False, "helps"),
-        (0.006, 0.059, True, "cannot-tell"),
-        (-0.002, 0.009, True, "unlikely-to-help"),
-        (-0.002, 0.009, False, "cannot-tell"),
-    ],
+    ("chance", "expected"),
+    [(0.8, "helps"), (0.79, "cannot-tell"), (0.21, "cannot-tell"), (0.19, "unlikely-to-help")],
 )
-def test_an_outlook_needs_the_whole_interval(low, high, learning, expected):
-    gain = Prediction(rows=10, score=(low + high) / 2, low=low, high=high)
-    assert answers.outlook(gain, 0.01, learning) == expected
+def test_an_outlook_needs_four_chances_in_five(chance, expected):
+    assert (answers.outlook(chance, True), answers.outlook(chance, False)) == (
+        expected,
+        "cannot-tell",
+    )
 
 
 @pytest.mark.parametrize(

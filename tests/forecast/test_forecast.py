@@ -207,3 +207,14 @@ def test_uneven_pools_are_pointed_out(scripted):
 def test_bad_input_names_its_cause(scripted, options, message):
     with pytest.raises(sureness.InputError, match=message):
         scripted(rising, **options)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_is_promised_no_skill(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.standard_normal((300, 40)), rng.standard_normal(300)
+    result = sureness.forecast(Ridge(), X, y, target=0.1, random_state=seed)
+    assert result.outlook == "cannot-tell"
+    assert result.target_outlook in ("cannot-tell", "unlikely")
+    assert result.tenfold.score < 0.02
+    assert result.summary().headline.startswith("Nothing shows that more data would help")

@@ -25,18 +25,30 @@ def test_a_saved_result_loads_as_it_was(result, tmp_path):
 @pytest.mark.parametrize(
     ("outlook", "low", "high", "negligible", "words"),
     [
-        ("helps", 0.02, 0.0591, 0.01, "should help: 1,500 rows should add 0.020 to 0.059."),
-        ("helps", 1234.5, 5678.9, 500, "should add 1,230 to 5,680."),
-        ("unlikely-to-help", -0.001, 0.004, 0.01, "should add no more than 0.004."),
-        ("unlikely-to-help", -1e-5, 2e-5, 0.01, "should add next to nothing."),
-        ("unlikely-to-help", -0.05, -0.01, 0.01, "should add next to nothing."),
-        ("cannot-tell", 0.006, 0.059, 0.01, "enough to matter: 1,500 rows should add 0.006 to"),
-        ("cannot-tell", 0.0002, 0.059, 0.01, "could add nothing, or as much as 0.059."),
-        ("cannot-tell", -0.02, 0.059, 0.01, "could add nothing, or as much as 0.059."),
+        (
+            "helps",
+            0.02,
+            0.0591,
+            0.01,
+            "should help: ten times the rows (10,000) should take M from R² 0.759 to",
+        ),
+        ("cannot-tell", 1234.5, 5678.9, 500, "by 1,230 to 5,680."),
+        ("unlikely-to-help", -0.001, 0.004, 0.01, "by no more than 0.004."),
+        ("unlikely-to-help", -1e-5, 2e-5, 0.01, "by next to nothing."),
+        ("unlikely-to-help", -0.05, -0.01, 0.01, "by next to nothing."),
+        (
+            "cannot-tell",
+            0.006,
+            0.059,
+            0.01,
+            "may or may not pay: ten times the rows (10,000) could",
+        ),
+        ("cannot-tell", 0.0002, 0.059, 0.01, "by nothing, or by as much as 0.059."),
+        ("cannot-tell", -0.02, 0.059, 0.01, "by nothing, or by as much as 0.059."),
     ],
 )
 def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, negligible, words):
-    gain = Prediction(rows=1_500, score=(low + high) / 2, low=low, high=high)
+    gain = Prediction(rows=10_000, score=(low + high) / 2, low=low, high=high)
     changed = {"outlook": outlook, "gain": gain, "negligible_gain": negligible}
     assert words in replace(result, target_words=None, **changed).summary().headline
 
@@ -47,16 +59,16 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
         (
             {"target_outlook": "reachable"},
             (1_234, 2_345, 9_876),
-            "M should reach r2 of at least 0.8, on average, with about 2,300 rows (90% interval "
+            "it should reach r2 of at least 0.8 with about 2,300 rows (90% interval "
             "1,200 to 9,900).",
         ),
-        ({"target_outlook": "reached"}, (500, 600, 700), "0 of 2 draws did with 800 training"),
+        ({"target_outlook": "reached"}, (500, 600, 700), "with about 600 rows"),
         ({"target_outlook": "cannot-tell"}, (900, 2_000, None), "900 to over 100,000)."),
-        ({"target_outlook": "cannot-tell"}, None, "100,000 rows would not be enough"),
+        ({"target_outlook": "cannot-tell"}, None, "100,000 rows would not do"),
         ({"target_outlook": "cannot-tell", "learning": False}, None, "better than guessing"),
         ({"target_outlook": "unlikely"}, None, "unlikely to reach r2 of at least 0.8, even with"),
-        ({"target_outlook": None}, None, "With up to 800 training rows, M does not reliably"),
-        ({"reliable_rows": 400}, None, "From 400 training rows on, M reached"),
+        ({"target_outlook": None}, None, "With up to 800 training rows, it does not reliably"),
+        ({"reliable_rows": 400}, None, "From 400 training rows on, it reached"),
     ],
 )
 def test_the_headline_for_a_target(result, changes, rows, words):
@@ -69,3 +81,11 @@ def test_caveats_appear_only_where_they_apply(result):
     assert len(result.summary().notes) == 1
     assert "further than" in replace(result, predictions=(far,)).summary().notes[0]
     assert "not sure that new rows" in replace(result, reliable_rows=800).summary().notes[0]
+
+
+def test_the_first_sentence_is_the_decision_with_its_cost(scripted):
+    result = scripted(lambda rows: 0.1 + 4 / rows**0.5, target=0.8, price="€0.40")
+    assert result.cost == result.to_dict()["cost"] == pytest.approx(3_600)
+    first = replace(result, model="M").summary().headline.split(". ")[0]
+    assert first.startswith("More data should help: ten times the rows (10,000)")
+    assert first.endswith("for €3,600")

@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
 
 from sureness._cli.shared import OutputFlags, ReadingFlags
 from sureness._cli.terminal import invocation, say, show_warning, stdout_to_ourselves, width, write
 from sureness._core.errors import InputError, Interrupted
+from sureness._core.notices import Notice
 from sureness._core.text import wrapped
 
 if TYPE_CHECKING:
@@ -41,13 +42,17 @@ def command(
             return
         table = read_table(data, **reading.keywords(), **more)
         stack.enter_context(stdout_to_ourselves())
-        if not output.json:
-            invocation.get().answered = ""
-            notes = (notice.words("terminal") for notice in table.reading_notices)
-            write("".join(wrapped(note, width(), "", "  ") + "\n" for note in notes))
-        for notice in table.warning_notices:
-            show_warning(notice.words("terminal"))
-        yield Command(table, output)
+        run = Command(table, output)
+        run.tell(FileAccount(table.source, table.reading_notices, table.warning_notices))
+        yield run
+
+
+class FileAccount(NamedTuple):
+    """How a file was understood, and what looks wrong in it."""
+
+    source: str
+    notes: tuple[Notice, ...]
+    warnings: tuple[Notice, ...]
 
 
 @dataclass
@@ -57,6 +62,17 @@ class Command:
     interrupted: bool = False
     details: bool = False
     resumable: bool = False
+    account: FileAccount | None = None
+
+    def tell(self, account: FileAccount) -> None:
+        """Say how the file was read, and keep that for the result."""
+        self.account = account
+        if not self.output.json:
+            invocation.get().answered = ""
+            notes = (notice.words("terminal") for notice in account.notes)
+            write("".join(wrapped(note, width(), "", "  ") + "\n" for note in notes))
+        for notice in account.warnings:
+            show_warning(notice.words("terminal"))
 
     @property
     def table(self) -> "Table":
@@ -66,7 +82,7 @@ class Command:
     def rows(self) -> dict[str, Any]:
         """Return the table as a verb's arguments."""
         table = self.table
-        given = {"test": table.weighted_test, "groups": table.groups}
+        given = {"test": table.weighted_test, "groups": table.groups, "time": table.time}
         given |= {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
         return {name: value for name, value in given.items() if value is not None}
 
@@ -110,11 +126,11 @@ class Command:
     def show(self, result: "Result") -> "Result":
         """Print a result, and return it with what only the command line knows."""
         notices = result.warning_notices
-        if (table := self.read) is not None:
-            notes = tuple(notice.words("terminal") for notice in table.reading_notices)
-            data = replace(result.data, source=table.source, notes=notes)
-            result = replace(result, data=data, reading_notices=table.reading_notices)
-            notices = (*table.warning_notices, *notices)
+        if (account := self.account) is not None:
+            notes = tuple(notice.words("terminal") for notice in account.notes)
+            data = replace(result.data, source=account.source, notes=notes)
+            result = replace(result, data=data, reading_notices=account.notes)
+            notices = (*account.warnings, *notices)
         result = replace(
             result._warned(notices, "terminal"),
             command=invocation.get().command,

@@ -2,21 +2,27 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
-from sureness._cli.command import command
+from sureness._cli.command import FileAccount, command
 from sureness._cli.flags import Flags, flag
 from sureness._cli.models import ModelFlags
 from sureness._cli.shared import (
-    Data,
+    OptionalData,
     OutputFlags,
     ReadingFlags,
     ResumeFlags,
     Sampling,
+    TimeFlags,
     WorkFlags,
+    price_flag,
     sampling_flag,
 )
 from sureness._cli.values import parse_size
 from sureness._core.errors import InputError
+
+_WITH_A_CURVE = {"--at", "--price", "--target", "--model", "--seed", "--label", "--sheet"}
+_WITH_A_CURVE |= {"--header", "--separator", "--decimal", "--encoding", "--missing"}
 
 
 def _rows_or_multiple(text: str) -> int | float:
@@ -38,6 +44,7 @@ class ForecastFlags(Flags):
         "for several. Default: 2x, 4x and 10x.",
         lambda _, texts: list(map(_rows_or_multiple, texts)),
     )
+    price: str | None = price_flag()
     reliability: str | None = flag(
         "SHARE", "The share of draws that must meet the target. Default: 0.9.", parse_size
     )
@@ -48,26 +55,67 @@ class ForecastFlags(Flags):
     min_rows: str | None = flag("SIZE", "Measure no size below this.", parse_size)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CurveFlags(Flags):
+    curve: str | None = flag(
+        "FILE", "Your own runs, in place of DATA: rows, score, and optionally train_score."
+    )
+    guess: str | None = flag("SCORE", "With --curve: what a constant guess scores.", parse_size)
+    test_rows: int | None = flag("N", "With --curve: how many rows the scores come from.")
+    lower_is_better: bool | None = flag(
+        None, "With --curve: the scores are errors. Default: by their name, else their trend."
+    )
+
+
 def forecast(
-    data: Data,
+    *,
+    data: OptionalData = None,
     models: ModelFlags,
     work: WorkFlags,
     own: ForecastFlags,
+    timing: TimeFlags,
+    runs_file: CurveFlags,
     resuming: ResumeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
 ) -> None:
     """Would more data help, and how much?
 
-    Measures learning curves, finds the size from which most draws meet the target, and continues
-    the curve beyond the data with 90% intervals. A target that is a score, or a gain such as
-    full+0.01, is forecast too; any other is judged inside the data only.
+    Measures the learning curve, and says what ten times the rows would bring, with 90% intervals.
+    With --curve it does so from scores that you measured elsewhere. A target that is a score, or a
+    gain such as full+0.01, is forecast too; any other is judged inside the data only.
     """
+    if (data is None) == (runs_file.curve is None):
+        raise InputError("Give either DATA, or your own runs with --curve FILE.")
     keywords = work.keywords() | own.keywords() | resuming.keywords()
-    with command(data, reading, output, resuming.resume) as run:
+    if runs_file.curve is not None:
+        for group in (models, work, own, timing, resuming, reading):
+            for name in set(group.given()) - _WITH_A_CURVE:
+                raise InputError(f"With --curve no model is fitted, so {name} doesn't apply.")
+        kept = {key: keywords[key] for key in keywords.keys() & {"at", "price", "target"}}
+        _from_own_runs(runs_file.keywords() | kept, models, output, reading)
+        return
+    for name in runs_file.given():
+        raise InputError(f"{name} applies only with --curve.")
+    with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
         from sureness._forecast import api
 
         model = models.build_one(run.table)
         keywords |= run.rows() | run.journal() | {"preprocess": model.preprocess}
         result = run.call(lambda: api.forecast(model.estimator, **keywords), work.cluster)
         run.finish(replace(result, model=model.name))
+
+
+def _from_own_runs(
+    keywords: dict[str, Any], models: ModelFlags, output: OutputFlags, reading: ReadingFlags
+) -> None:
+    with command(None, reading, output) as run:
+        from sureness._forecast.extrapolating import extrapolate
+        from sureness._io.reading.hints import Hints
+        from sureness._io.reading.own_runs import read_own_runs
+
+        source, columns, notes, warnings = read_own_runs(
+            keywords.pop("curve"), Hints(**reading.keywords())
+        )
+        run.tell(FileAccount(source, notes, warnings))
+        run.finish(extrapolate(**columns, **keywords, model=models.family()))

@@ -15,7 +15,9 @@ from sureness._cli.shared import (
     ReadingFlags,
     ResumeFlags,
     Sampling,
+    TimeFlags,
     WorkFlags,
+    price_flag,
     sampling_flag,
 )
 from sureness._cli.values import parse_chance, parse_size, parse_sizes
@@ -66,7 +68,7 @@ class PlanFlags(Flags):
         parse_chance,
     )
     plan_only: bool | None = flag(None, "Stop after the plan: at most 200 fits.", switch=True)
-    price: str | None = flag("AMOUNT", "What one more row costs, such as 0.40 or €0.40.")
+    price: str | None = price_flag()
 
 
 def measure(
@@ -76,6 +78,7 @@ def measure(
     gate: GateFlags,
     work: WorkFlags,
     own: MeasureFlags,
+    timing: TimeFlags,
     resuming: ResumeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
@@ -96,7 +99,7 @@ def measure(
         )
     if output.out is not None:
         keywords["curves"] = True
-    with command(data, reading, output, resuming.resume) as run:
+    with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
         run.details = details
         from sureness._measure.api import compare
 

@@ -106,6 +106,14 @@ class ModelFlags(Flags):
             raise InputError("This verb takes one --model; `sureness measure` compares several.")
         return self.build(table)[0]
 
+    def family(self) -> Any:
+        """Return what `extrapolate` takes for a model that was trained elsewhere."""
+        name = self.model[0].lower() if self.model else None
+        known = _MODELS.get(name or "")
+        if known is None or name in ("forest", "boosting", "tree"):
+            return name
+        return _estimator(name or "", "classification" if known.classifier else "regression")
+
     def preprocess(self, name: str, table: "Table") -> Any:
         from sureness._io.encoding import make_preprocessor
 

@@ -8,7 +8,7 @@ import typer
 from sureness._cli.command import CHECK_FAILED, command
 from sureness._cli.flags import Flags, flag
 from sureness._cli.models import ModelFlags
-from sureness._cli.shared import Data, GateFlags, OutputFlags, ReadingFlags, WorkFlags
+from sureness._cli.shared import Data, GateFlags, OutputFlags, ReadingFlags, TimeFlags, WorkFlags
 from sureness._cli.values import parse_chance, parse_size
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def select(
     work: WorkFlags,
     own: SelectFlags,
     gate: GateFlags,
+    timing: TimeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
 ) -> None:
@@ -59,7 +60,9 @@ def select(
     them once on test rows. --out writes the kept and the dropped rows as the file has them.
     """
     keywords = work.keywords() | own.keywords()
-    with command(data, reading, output, keep_originals=output.out is not None) as run:
+    with command(
+        data, reading, output, keep_originals=output.out is not None, **timing.keywords()
+    ) as run:
         from sureness._select import api
 
         model = models.build_one(run.table)

@@ -43,6 +43,7 @@ class ReadingFlags(Flags):
     header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
     separator: str | None = _misread("CHAR", "One character, tab, or space.")
     decimal: Literal["point", "comma"] | None = _misread(None, "The decimal mark of numbers.")
+    dates: Literal["day-first", "month-first"] | None = _misread(None, "How 03/04/2024 is meant.")
     encoding: str | None = _misread("NAME", "A text file's encoding, such as cp1252.")
     missing: list[str] | None = _misread(
         "TEXT", "Spellings of a missing value, instead of the usual ones."
@@ -75,9 +76,9 @@ class WorkFlags(ScoreFlags):
 
     target: str | None = flag(
         "TARGET",
-        "A score (0.95 or 95%), a margin to the full pool's (full-0.01), recall(CLASS)>=0.99, or "
-        "these joined by & and |. auto, the default but for forecast, is 0.95 if the full pool "
-        "reaches it, else full-0.01.",
+        "A score (0.95 or 95%), a margin to the full pool's (full-0.01), recall(CLASS)>=0.99, a "
+        "named score (calibration_slope>=0.9), or these joined by & and |. auto, the default but "
+        "for forecast, is 0.95 if the full pool reaches it, else full-0.01.",
     )
     recall: list[str] | None = flag("CLASS=SHARE", "Also require this recall of a class.")
     budget: list[str] | None = flag(
@@ -108,6 +109,20 @@ class ResumeFlags(Flags):
     resume: bool = flag(
         None, "Finish the work in --out, given the same command.", default=False, switch=True
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeFlags(Flags):
+    """A keyword of `read_table`, for a verb that honours or refuses it."""
+
+    time: str | None = _column(
+        "When each row came: dates, numbers, or file for the file's order. measure and forecast "
+        "then test on later periods, and say how much history to train on."
+    )
+
+
+def price_flag() -> Any:
+    return flag("AMOUNT", "What one more row costs, such as 0.40 or €0.40.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,6 +87,13 @@ def take_columns(X: Any, positions: Any) -> Any:
     return X[:, positions] if sparse.issparse(X) else np.asarray(as_pandas(X))[:, positions]
 
 
+def popped(X: Any, name: Any) -> tuple[Any, Any]:
+    """Return one column of a frame, and the frame without it."""
+    if (wrapped := _foreign(X)) is None:
+        return X[name], X.drop(columns=name)
+    return wrapped[name].to_pandas(), wrapped.drop(name).to_native()
+
+
 def column_names(X: Any) -> list[Any] | None:
     """Return a frame's column names, and None for any other container."""
     frame = X if isinstance(X, pd.DataFrame) else _foreign(X)

@@ -11,10 +11,13 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.dummy import DummyClassifier
 
+from sureness._core.calibration import calibration_slope
 from sureness._core.errors import InputError
 from sureness._core.relabelled import Relabelled
 from sureness._core.rows import Array, FloatArray, Rows
 from sureness._core.text import suggestion
+
+CALIBRATION_SLOPE = "calibration_slope"
 
 
 def _mean(values: Array, rows: Rows) -> FloatArray:
@@ -156,6 +159,10 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         return Metric("score", scoring, True, positive=_positive(rows) if lacks_positive else None)
     if scoring is None:
         scoring = "r2" if rows.classes is None else "accuracy"
+    if scoring == CALIBRATION_SLOPE:
+        if rows.truth.ndim > 1 or (rows.classes is not None and len(rows.classes) > 2):
+            raise InputError(f"{CALIBRATION_SLOPE} is for two classes, or one number.")
+        return Metric(CALIBRATION_SLOPE, calibration_slope, True)
     name = _scorer_name(scoring, rows)
     one_sided = name in _ONE_CLASS + _RATIOS
     positive = _positive(rows) if one_sided or "brier" in name else None
@@ -179,7 +186,8 @@ def _scorer_name(scoring: Any, rows: Rows) -> str:
     if name not in known:
         raise InputError(
             "scoring must be a scorer or the name of one of scikit-learn's, such as 'accuracy', "
-            f"'balanced_accuracy' or 'r2'; got {scoring!r}.{suggestion(name, known)}"
+            "'balanced_accuracy' or 'r2'; got "
+            f"{scoring!r}.{suggestion(name, [*known, CALIBRATION_SLOPE])}"
         )
     if rows.classes is None and name.startswith(_FROM_CLASSES + _FROM_CONFIDENCE):
         raise InputError(f"The score {name!r} needs classes, but this is regression; try 'r2'.")

@@ -65,8 +65,17 @@ class ModelOptions(SplitOptions, total=False):
 
 
 class SharedOptions(ModelOptions, total=False):
-    """For a verb that can also be resumed."""
+    """For a verb that measures scores by size, and can be resumed."""
 
+    time: Annotated[
+        Any,
+        Option(
+            'column name, array-like or "file"',
+            "When each row came: dates, numbers, or the rows' own order. Models then train on the "
+            "newest rows before a cut, and are tested on the period after it; see `history`. A "
+            "column that is named is no feature.",
+        ),
+    ]
     journal: Annotated[
         str | os.PathLike[str] | None, Option("path", "A file to which finished work is appended.")
     ]

@@ -10,13 +10,14 @@ import pandas as pd
 
 from sureness._core import containers
 from sureness._core.checks import check_choice
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
 from sureness._core.labels import TASKS, Label
-from sureness._core.metrics import Metric, make_metric
+from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.text import counted, listed
+from sureness._core.times import Times, split_off_times
 
 REGRESSION_STRATA = 10
 DUPLICATE_SHARE = 0.01
@@ -33,6 +34,7 @@ class Problem:
     groups: IntArray | None
     label: str
     metric: Metric
+    times: Times | None = None
 
     @classmethod
     def of(
@@ -53,7 +55,14 @@ class Problem:
         tasks = {estimator_task(estimator) for estimator in estimators} - {None}
         if len(tasks) > 1:
             raise InputError("Classifiers and regressors can't be compared on one label.")
-        X, label = containers.checked_features(X, "X"), Label.of(y)
+        X, times = split_off_times(containers.checked_features(X, "X"), options.get("time"))
+        for name in ("test", "groups"):
+            if times is not None and options.get(name) is not None:
+                raise refusal(
+                    "`--time|time` tests on later rows, so it can't be used with "
+                    f"`--{name}|{name}`."
+                )
+        label = Label.of(y)
         _check_length("y", len(label.values), X)
         if len(label.values) < 2:
             raise InputError(f"At least 2 rows are needed; got {len(label.values)}.")
@@ -76,7 +85,13 @@ class Problem:
             )
         test = options.get("test")
         test_rows = None if test is None else _test_rows(test, X, label, classes)
-        return cls(rows, test_rows, groups, label.name, make_metric(options.get("scoring"), rows))
+        metric = make_metric(options.get("scoring"), rows)
+        if metric.name == CALIBRATION_SLOPE:
+            raise refusal(
+                "A slope is best at 1, so it can't be the score. Name it in the target, as in "
+                "'roc_auc>=0.75 & calibration_slope>=0.9'."
+            )
+        return cls(rows, test_rows, groups, label.name, metric, times)
 
     @property
     def task(self) -> str:

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -42,6 +42,8 @@ class Result(ABC):
     # What `warnings` and `data.notes` were worded from, for a page to word them its own way.
     warning_notices: tuple[Notice, ...] = ()
     reading_notices: tuple[Notice, ...] = ()
+    # Of the libraries that made the result, for a verb whose page has a methods paragraph.
+    versions: dict[str, str] = field(default_factory=dict)
 
     def summary(self, audience: Audience = "python") -> Summary:
         """Return the answer in plain words, for "python", a "terminal" or a "page"."""

@@ -24,6 +24,8 @@ class Summary:
         Caveats and next steps.
     details
         More evidence, which `text` gives on request and a page further down.
+    methods
+        A paragraph to quote in a paper, with which a page ends.
     """
 
     headline: str
@@ -32,6 +34,7 @@ class Summary:
     lines: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     details: "Summary | None" = None
+    methods: str = ""
 
     def text(self, width: int = 100, *, details: bool = False) -> str:
         name_width = max((len(printable(name)) for name, _ in self.facts), default=0)

@@ -81,5 +81,9 @@ def odds(chance: float) -> str:
     return f"{times} time{'s' * (times != '1')} in {out_of}"
 
 
+def percent(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
 def money(amount: float, currency: str) -> str:
     return f"{currency}{amount:,.{2 if amount < 100 else 0}f}"

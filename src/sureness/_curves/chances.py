@@ -17,11 +17,14 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._curves.grid import Curves, geometric_sizes
+from sureness._curves.continuing import continue_curves
+from sureness._curves.families import score_family
+from sureness._curves.grid import Curves, at_last_size, geometric_sizes
 from sureness._curves.measuring import finite_mean, score_range
 from sureness._curves.plan_fits import FOLDS, Folds, PlanFit
-from sureness._curves.power_law import continue_curves
 from sureness._engine.target_parts import TargetParts, root_mean_square
+from sureness.criteria.builtin import Recall
+from sureness.criteria.named import NamedBound
 
 OUTCOMES = 2_000
 HORIZON = 100
@@ -36,6 +39,9 @@ SUREST = 0.002
 ERROR_WEIGHT = 1.15
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
 SETTLING = 0.7
+# A calibration slope compares a model with rows that share its luck, so most of their error
+# cancels. What is left grows with the slope's distance from 1, between these shares.
+SLOPE_ERROR, LEAST_SLOPE_ERROR = 2.5, 0.25
 
 
 class ChanceCurve(NamedTuple):
@@ -71,8 +77,12 @@ class _SizeFits:
 class Outcomes:
     """What the fits so far say. Some fit of the largest size must have succeeded."""
 
-    def __init__(self, fits: Sequence[PlanFit], folds: Folds, target: TargetParts) -> None:
+    def __init__(
+        self, fits: Sequence[PlanFit], folds: Folds, target: TargetParts, family: str | None
+    ) -> None:
         self._folds, self._target, self._rows = folds, target, len(folds.problem.rows)
+        self._family, self._settling = family, np.where(target.is_slope, 0.5, SETTLING)
+        self._cancels = target.is_slope & (folds.problem.test is None)
         self._sizes = list(_by_size(fits))
         self._top = self._sizes[-1]
         self._least_error = folds.resolution(target)
@@ -115,7 +125,7 @@ class Outcomes:
             sizes.append(size)
             weights.append(weights[-1])
             chances.append(self._chance(self._top, values))
-        return _rising(np.array(sizes), np.array(chances), np.array(weights))
+        return rising_curve(np.array(sizes), np.array(chances), np.array(weights))
 
     def settling_rows(self) -> int:
         """Return about how many rows would show most plausible curves clear of the target."""
@@ -165,7 +175,7 @@ class Outcomes:
         noise = self._error(fits) ** 2 * (1 / np.mean([fit.share for fit in fits.fits]) - 1)
         real = np.clip(1 - noise / np.maximum(variance, 1e-300), 0.25, 1)
         shared = min(fits.size / self._rows, 0.9)
-        return np.sqrt(real * (1 + shared) / (1 - shared))
+        return np.sqrt(np.where(self._cancels, 1 - shared, real * (1 + shared) / (1 - shared)))
 
     def _error(self, fits: _SizeFits) -> FloatArray:
         """Return the standard error of a value at this size, from the fits of the nearest sizes."""
@@ -186,7 +196,7 @@ class Outcomes:
     def _doubt(self, fits: _SizeFits) -> FloatArray:
         """Return how far the usual value's lead over its level may be from the truth."""
         error, relative = self._error(fits), self._target.relative
-        few = self._from_few_fits(fits)
+        error, few = error * self._uncancelled(fits), self._from_few_fits(fits)
         if relative.any():
             top = {fit.number: fit.errors for fit in _typical(self._top)}
             pairs = [f.errors - top[f.number] for f in _typical(fits) if f.number in top]
@@ -198,12 +208,17 @@ class Outcomes:
             few *= ~relative | (fits is not self._top)
         return np.sqrt((ERROR_WEIGHT * error) ** 2 + few**2 + self._least_error**2)
 
+    def _uncancelled(self, fits: _SizeFits) -> FloatArray:
+        distance = np.abs(1 - np.abs(np.median(fits.scored, axis=0)))
+        return np.where(self._cancels, (SLOPE_ERROR * distance).clip(LEAST_SLOPE_ERROR, 1), 1)
+
     def _from_few_fits(self, fits: _SizeFits) -> FloatArray:
         """Return the error of a size's usual value that more fits would remove."""
         if fits.size <= SMALL_SHARE * self._top.size:
             return np.zeros(len(self._target.parts))  # their chance is no higher for being noisy
         # Folds score each row once, so most of their spread cancels in their mean.
-        cancelled = 0.5 if fits is self._top and self._folds.problem.test is None else 1
+        in_folds = fits is self._top and self._folds.problem.test is None
+        cancelled = 0.5 * self._uncancelled(fits) if in_folds else 1
         return cancelled * fits.scored.std(axis=0) / math.sqrt(max(len(fits.scored) - 1, 1))
 
     def _luck_of_large_draws(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
@@ -219,7 +234,7 @@ class Outcomes:
                 (fits.scored - fits.scored.mean(axis=0)) / np.where(spread, spread, 1)
             )
             new = fits.scored.std(axis=0, ddof=1) * self._as_if_new(fits)
-            variances += [new**2 * fits.size ** (2 * SETTLING)] * len(fits.scored)
+            variances += [new**2 * fits.size ** (2 * self._settling)] * len(fits.scored)
         luck = np.concatenate(deviations)
         spreads = [(1, np.sqrt(np.mean(variances, axis=0)))]
         # A curve may settle faster than usual, as past a peak of its error.
@@ -232,7 +247,9 @@ class Outcomes:
 
     def _spread(self, size: int) -> FloatArray:
         """Return how far models of this many new rows stray from their usual value."""
-        known = [spread * (at / size) ** SETTLING for at, spread in self._spreads if at <= size]
+        known = [
+            spread * (at / size) ** self._settling for at, spread in self._spreads if at <= size
+        ]
         return np.min(known or [self._spreads[0][1]], axis=0)
 
     def _forecast_gains(self) -> FloatArray | None:
@@ -248,23 +265,40 @@ class Outcomes:
         ):
             return None
         values, target = np.transpose(list(table.values())), self._target
-        training = [fit.training for fit in self._top.fits if fit.training is not None]
         gains = np.empty((len(self._ahead), OUTCOMES, len(target.parts)))
         for place in (*np.flatnonzero(~target.is_score), -1):
-            floor, ceiling = score_range(target.metric, values[-1]) if place == -1 else (0, 1)
-            curves = Curves(
-                sizes=np.array(list(table)),
-                scores=values[place],
-                test_error=float(self.top_error[place]),
-                tested_rows=len(self._folds.scoring),
-                training_score=finite_mean([each[place] for each in training]),
-                ceiling=ceiling,
-                floor=floor,
-            )
-            cloud = continue_curves(curves, self._ahead, count=OUTCOMES).gains[..., np.newaxis]
-            cloud = cloud.clip(min=0)  # as in the chances, more rows are taken not to hurt
-            gains[..., target.is_score if place == -1 else [place]] = cloud
+            cloud = self._gains_of(place, np.array(list(table)), values[place])
+            gains[..., target.is_score if place == -1 else [place]] = cloud[..., np.newaxis]
         return gains
+
+    def _gains_of(self, place: int, sizes: IntArray, values: FloatArray) -> FloatArray:
+        part, top = self._target.parts[place], self._top.fits
+        metric = part.metric if isinstance(part, NamedBound) else self._target.metric
+        floor, ceiling = (0.0, 1.0) if isinstance(part, Recall) else score_range(metric, values)
+        family = score_family("recall" if isinstance(part, Recall) else metric.name)
+        training = finite_mean([fit.training[place] for fit in top if fit.training is not None])
+        guess = finite_mean([fit.guess[place] for fit in top if fit.guess is not None])
+        side = 1
+        if isinstance(part, NamedBound) and part.is_slope:  # it nears 1 from either side
+            aim = -1 if part.at_most else 1
+            side = 1 if values[:, -1].mean() <= aim else -1
+            values = 1 + side * (values - aim)
+            values -= (values.mean(axis=0) - 1).clip(min=0)
+            ceiling, training, guess = 1.0, None, None
+        curves = Curves(
+            sizes=sizes,
+            scores=values,
+            training_scores=at_last_size(training, len(sizes)),
+            test_error=float((self.top_error * self._uncancelled(self._top))[place]),
+            tested_rows=len(self._folds.scoring),
+            guess=None if isinstance(part, Recall) else guess,
+            ceiling=ceiling,
+            floor=floor,
+            model_family=self._family,
+            score_family=family,
+        )
+        # As in the chances, more rows are taken not to hurt.
+        return side * continue_curves(curves, self._ahead, OUTCOMES).gains.clip(min=0)
 
 
 def _by_size(fits: Sequence[PlanFit]) -> Iterator[_SizeFits]:
@@ -284,7 +318,7 @@ def _typical(fits: _SizeFits) -> list[PlanFit]:
     return [fit for fit in fits.fits if fit.values[-1] >= wild]
 
 
-def _rising(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:
+def rising_curve(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:
     """Pool the sizes at which the chance falls, and put each pool at its middle size.
 
     That is centred isotonic regression (Oron and Flournoy). A lucky size before a dip is no plan.

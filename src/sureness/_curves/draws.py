@@ -78,7 +78,12 @@ class CurveWork:
         with caught_warnings():  # these scores are ours, not the user's
             test_errors, training_score = self._test_errors(fits[-1], fold, rng), math.nan
             baseline = guess(fold.pool).score(fold.test, self.metric)
-            if task.split < TRAINING_SPLITS and task.number == 0:
+            # With time, no row may be scored by a model that saw a later one.
+            if (
+                task.split < TRAINING_SPLITS
+                and task.number == 0
+                and self.experiment.problem.times is None
+            ):
                 seen = order.rows[:TRAINING_ROWS]
                 on_seen = prefixes.on_pool(len(fold.pool), seen)
                 training_score = float(scores_of(on_seen, fold.pool.take(seen), self.metric)[0])

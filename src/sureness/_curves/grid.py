@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.draws import MeasuredDraw
 
 SIZES_PER_DOUBLING = 3
+NEGLIGIBLE_POINTS = 0.01
+NEGLIGIBLE_SHARE = 0.02
 
 
 def geometric_sizes(
@@ -28,28 +31,67 @@ def geometric_sizes(
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Curves:
-    """What a forecast rests on: `scores` of shape (draws, sizes), none of them missing.
+    """What a forecast rests on. Whatever is None or NaN is unknown.
 
     Attributes
     ----------
-    test_error : float
+    scores : array of shape (draws, sizes)
+        Every size has one at least. They are `paired` if each row is one draw's curve.
+    training_scores : array of shape (sizes,)
+        On the models' own training rows.
+    test_error : float or None
         The standard error that the limited test rows give the last size's mean score.
-    tested_rows : int
-    training_score : float or None
-        The last size's score on its own training rows.
-    ceiling : float
-        The best possible score, or infinity.
-    floor : float
-        The worst possible score, or minus infinity.
+    guess : float or None
+        The score of a constant guess.
+    ceiling, floor : float
+        The best and the worst possible score, or infinities.
     """
 
     sizes: IntArray
     scores: FloatArray
-    test_error: float
-    tested_rows: int
-    training_score: float | None
+    paired: bool = True
+    training_scores: FloatArray
+    test_error: float | None
+    tested_rows: int | None
+    guess: float | None
     ceiling: float
     floor: float
+    model_family: str | None = None
+    score_family: str | None = None
+
+    @cached_property
+    def mean(self) -> FloatArray:
+        return np.nansum(self.scores, axis=0) / np.isfinite(self.scores).sum(axis=0)
+
+    @cached_property
+    def rise_errors(self) -> FloatArray:
+        """The standard error, from the draws alone, of the rise from each size to the last."""
+        if self.paired:
+            return _standard_errors(self.scores - self.scores[:, -1:])
+        errors = _standard_errors(self.scores)
+        return np.append(np.hypot(errors[:-1], errors[-1]), 0)
+
+    @property
+    def level_error(self) -> float:
+        """The standard error of the last size's mean score."""
+        from_draws = np.nan_to_num(_standard_errors(self.scores[:, -1:])[0])
+        return math.hypot(self.test_error or 0, from_draws)
+
+
+def _standard_errors(values: FloatArray) -> FloatArray:
+    counts = np.isfinite(values).sum(axis=0)
+    squares = np.nansum((values - np.nansum(values, axis=0) / np.maximum(counts, 1)) ** 2, axis=0)
+    return np.sqrt(squares / np.where(counts > 1, counts * (counts - 1), np.nan))
+
+
+def at_last_size(score: float | None, sizes: int) -> FloatArray:
+    """Return training scores of which only the last is known."""
+    return np.append(np.full(sizes - 1, np.nan), np.nan if score is None else score)
+
+
+def negligible_gain(score: float, ceiling: float) -> float:
+    """Return one point for scores that end at 1, and 2% of a score in the label's units."""
+    return NEGLIGIBLE_POINTS if ceiling == 1 else NEGLIGIBLE_SHARE * abs(score)
 
 
 def on_grid(draws: Sequence[MeasuredDraw], grid: IntArray) -> FloatArray:

@@ -1,7 +1,7 @@
 """From a study's draws to the curves that a forecast rests on, and what may mislead in them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray
 from sureness._core.text import counted
 from sureness._curves.draws import CurveWork, DrawTask, MeasuredDraw
-from sureness._curves.grid import Curves, error_from_test_rows, on_grid
+from sureness._curves.families import model_family, score_family
+from sureness._curves.grid import Curves, at_last_size, error_from_test_rows, on_grid
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_warnings, failed_fits
@@ -32,7 +33,14 @@ def _tested_rows(experiment: Experiment, draws: Sequence[MeasuredDraw]) -> int:
 
 
 def measure_draws(
-    work: CurveWork, runs: int, engine: Engine, known: Sequence[MeasuredDraw]
+    work: CurveWork,
+    runs: int,
+    engine: Engine,
+    known: Sequence[MeasuredDraw],
+    record: Callable[[MeasuredDraw], None],
+    deadline: float,
+    *,
+    limit_fits: bool = True,
 ) -> list[MeasuredDraw]:
     """Return `runs` draws on each split, or those that the budget and Ctrl-C allow.
 
@@ -40,12 +48,14 @@ def measure_draws(
     """
     splits = range(work.experiment.splits.count)
     wanted = [(split, number) for split in splits for number in range(runs)]
-    if engine.budget.iterations:
+    if work.experiment.problem.times is not None:
+        wanted.reverse()  # the latest periods say most about the next
+    if limit_fits and engine.budget.iterations:
         # A pool that is larger than the smallest takes one more fit.
         del wanted[max(1, engine.budget.iterations // (len(work.grid) + 1)) :]
     draws = {(draw.split, draw.number): draw for draw in known}
     tasks = [
-        DrawTask(*key, engine.deadline if any(key) else math.inf)
+        DrawTask(*key, math.inf if key == wanted[0] else deadline)
         for key in wanted
         if key not in draws
     ]
@@ -55,7 +65,7 @@ def measure_draws(
             if draw is not None:
                 draws[task.split, task.number] = draw
                 if math.isfinite(draw.scores[-1]):  # a failure may be gone on resuming
-                    engine.record(draw)
+                    record(draw)
     if not draws:
         raise KeyboardInterrupt
     if len(draws) < len(splits) * runs and not engine.interrupted:
@@ -91,9 +101,12 @@ def gather(work: CurveWork, draws: Sequence[MeasuredDraw]) -> Curves:
         scores=scores,
         test_error=error_from_test_rows(kept, scores[:, -1], tested_rows),
         tested_rows=tested_rows,
-        training_score=finite_mean([draw.training_score for draw in kept]),
+        training_scores=at_last_size(finite_mean([d.training_score for d in kept]), len(sizes)),
+        guess=finite_mean([draw.baseline for draw in draws]),
         ceiling=ceiling,
         floor=floor,
+        model_family=model_family(work.experiment.estimator),
+        score_family=score_family(work.metric.name),
     )
 
 
@@ -123,7 +136,7 @@ def score_range(metric: Metric, scores: FloatArray) -> tuple[float, float]:
     return metric.lowest, 0.0 if highest <= 0 else 1.0 if highest <= 1 else math.inf
 
 
-def troubles(draws: Sequence[MeasuredDraw], pool_rows: int) -> Iterator[Notice]:
+def troubles(draws: Sequence[MeasuredDraw], pool_rows: float = math.inf) -> Iterator[Notice]:
     """Turn the estimator's many failures and warnings into one message each."""
     # Failing below every size that could be fitted only means too few rows, which is expected.
     failing = [

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from sureness._curves.chances import SMALL_SHARE, SUREST, ChanceCurve, Outcomes
+from sureness._curves.families import model_family
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
 from sureness._curves.plan import Chance
-from sureness._curves.plan_fits import FOLDS, Folds, PlanFit, PlanTask
-from sureness._engine.target_parts import TargetParts
+from sureness._curves.plan_fits import FOLDS, PlanFit, PlanTask, PlanWork
 
 MOST_FITS = 200
 FEWEST_ROWS = 12
@@ -31,10 +31,9 @@ class Planner:
     `run` makes the fits that it has time for. Each round depends only on the fits before it.
     """
 
-    def __init__(
-        self, folds: Folds, target: TargetParts, run: RunFits, assurance: float, most_fits: int
-    ) -> None:
-        self._folds, self._target, self._run = folds, target, run
+    def __init__(self, work: PlanWork, run: RunFits, assurance: float, most_fits: int) -> None:
+        folds, self._family = work.folds, model_family(work.estimator)
+        self._folds, self._target, self._run = folds, work.target, run
         self._assurance, self._left = assurance, most_fits
         problem, largest = folds.problem, folds.largest
         smallest = max(len(problem.class_counts), 4)
@@ -107,7 +106,9 @@ class Planner:
 
     def _outcomes(self) -> Outcomes:
         if self._latest_outcomes is None:
-            self._latest_outcomes = Outcomes(list(self.fits.values()), self._folds, self._target)
+            self._latest_outcomes = Outcomes(
+                list(self.fits.values()), self._folds, self._target, self._family
+            )
         return self._latest_outcomes
 
     def _guess(self) -> Any:

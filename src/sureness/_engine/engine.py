@@ -100,6 +100,10 @@ class Engine:
         header = None if self._journal is None else self._journal.header
         return header is not None and not header.thorough
 
+    @property
+    def seconds(self) -> float:
+        return time.time() - self.started
+
     def part_of_time(self, share: float) -> float:
         """Return the moment at which this share of the time that is left has gone."""
         now = time.time()

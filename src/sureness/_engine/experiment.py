@@ -64,7 +64,9 @@ class Experiment:
         """Fit a split's whole pool, and try it on the test rows."""
         prepared, rng = self.prepared(split), stream(self.splits.seed, FULL_POOL_STREAM, split)
         seed, order = int(rng.integers(SEED_RANGE)), np.arange(len(prepared.fold.pool))
-        if self.sampling != "file" and depends_on_row_order(self.estimator):
+        if self.problem.times is not None:
+            order = prepared.orders.draw(rng).rows
+        elif self.sampling != "file" and depends_on_row_order(self.estimator):
             rng.shuffle(order)
         return prepared.scorer.follow(order, seed).on_test(np.array([len(order)]))
 
@@ -83,10 +85,17 @@ class Experiment:
         seed = int(ties.integers(SEED_RANGE))
         with caught_warnings() as warned:
             fold = make_fold(problem, self.splits.split(problem, split), self.preprocess, seed)
+        times = None if problem.times is None else problem.times.ranks[fold.positions]
         scorer = prefix_scorer(
-            self.estimator, fold.pool, fold.test, problem.metric, self.fast, self.predict
+            self.estimator,
+            fold.pool,
+            fold.test,
+            problem.metric,
+            self.fast,
+            self.predict,
+            times is not None,
         )
-        orders = Orders(fold.strata, fold.groups, self.sampling, ties)
+        orders = Orders(fold.strata, fold.groups, self.sampling, ties, times)
         return PreparedSplit(fold, scorer, orders, warned)
 
 

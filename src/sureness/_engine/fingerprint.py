@@ -33,7 +33,8 @@ def study_of(experiments: Sequence[Experiment], target: Any, budget: Budget) -> 
     first = experiments[0]
     splits, metric = first.splits, first.problem.metric
     given = [(split.pool, split.test) for split in splits.given]
-    return {
+    times = first.problem.times
+    return ({} if times is None else {"time": times.ranks}) | {
         "data": first.problem,
         "models": [(experiment.name, experiment.estimator) for experiment in experiments],
         "preprocessing": [experiment.preprocess for experiment in experiments],

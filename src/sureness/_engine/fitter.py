@@ -72,7 +72,12 @@ class Fitted:
         except Exception as error:
             return Fits.failed(error)
         return Fits(
-            predictions, np.array([True]), model=self.model, score=score, columns=self.columns
+            predictions,
+            np.array([True]),
+            model=self.model,
+            score=score,
+            columns=self.columns,
+            prepared=rows,
         )
 
     def score(self, rows: Rows, metric: Metric) -> float | None:

@@ -10,9 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sureness._core.checks import check_choice
+from sureness._core.errors import refusal
+from sureness._core.problem import Problem
 from sureness._core.rows import Array, IntArray
 
 SAMPLINGS = ("stratified", "random", "file")
+NEWEST_FIRST = "newest-first"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +33,30 @@ class Order:
         return np.unique(self.ends[np.searchsorted(self.ends, sizes)])
 
 
+def checked_sampling(sampling: str, problem: Problem) -> str:
+    check_choice("sampling", sampling, SAMPLINGS)
+    if problem.times is not None and sampling != SAMPLINGS[0]:
+        raise refusal(
+            "`--time|time` takes the newest rows first, so `--sampling|sampling` doesn't apply."
+        )
+    return sampling if problem.times is None else NEWEST_FIRST
+
+
 class Orders:
-    """Draws orders of one set of rows. `ties` settles which of two equal classes goes first."""
+    """Draws orders of one set of rows. `ties` settles which of two equal classes goes first.
+
+    With the ranks of their `times`, rows go newest first, and at random within one time.
+    """
 
     def __init__(
-        self, strata: Array, groups: IntArray | None, sampling: str, ties: np.random.Generator
+        self,
+        strata: Array,
+        groups: IntArray | None,
+        sampling: str,
+        ties: np.random.Generator,
+        times: IntArray | None = None,
     ) -> None:
-        self._sampling = sampling
+        self._sampling, self._times = sampling, times
         self._groups = None if groups is None else _numbered_by_first_row(groups)
         self._strata = strata if self._groups is None else _commonest(strata, self._groups)
         if sampling == "stratified":
@@ -56,6 +77,8 @@ class Orders:
         if self._sampling == "file":
             return np.arange(len(self._strata))
         shuffled = rng.permutation(len(self._strata))
+        if self._times is not None:
+            return shuffled[(-self._times[shuffled]).argsort(kind="stable")]
         if self._sampling == "random":
             return shuffled
         return shuffled[self._strata[shuffled].argsort(kind="stable")][self._slots]

@@ -32,7 +32,7 @@ class Answers:
         if self._error is not None:
             return Fits.failed(self._error), rows
         predictions = None if self._predictions is None else self._predictions[:, chosen]
-        fits = Fits(predictions, np.array([True]), model=self._model)
+        fits = Fits(predictions, np.array([True]), model=self._model, prepared=rows)
         if self._metric.needs_model:
             try:
                 fits.score = self._metric.of_model(_Recalling(self, rows.X, chosen), rows)

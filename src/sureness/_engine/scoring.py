@@ -29,6 +29,8 @@ class Fits:
         the scorer needs more than predictions, and what it raised.
     columns
         What `model` reads of a precomputed kernel or distance matrix.
+    prepared
+        The rows as `model` takes them.
     """
 
     predictions: Array | None
@@ -38,6 +40,7 @@ class Fits:
     score: float | None = None
     error: Exception | None = None
     columns: IntArray | None = None
+    prepared: Rows | None = None
 
     @classmethod
     def failed(cls, error: Exception) -> "Fits":
@@ -116,7 +119,9 @@ class TargetCheck:
         scored = scores == scores
         if not np.count_nonzero(scored):
             return scores, scored
-        evidence = Evidence(rows, scores, fits.predictions, fits.model, self.full_score)
+        evidence = Evidence(
+            rows, scores, fits.predictions, fits.model, self.full_score, fits.prepared
+        )
         return scores, self.criterion.holds(evidence) & scored
 
     def allowed_misses(self, rows: Rows) -> int | None:

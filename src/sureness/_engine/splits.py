@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from sureness._core.checks import check_size, is_count
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, IntArray, Rows
 from sureness._core.streams import SPLIT_STREAM, stream
+from sureness._engine.cuts import cuts_in_time
 from sureness._engine.fitter import seeded
 from sureness._engine.orders import Orders
 
@@ -125,8 +126,9 @@ class SplitPlan:
         if not isinstance(splits, str) and (
             hasattr(splits, "split") or isinstance(splits, Iterable)
         ):
-            if problem.test is not None:
-                raise InputError("Give either test or a splitter, not both.")
+            if problem.test is not None or problem.times is not None:
+                other = "time" if problem.test is None else "test"
+                raise InputError(f"Give either {other} or a splitter, not both.")
             given = given_splits(splits, problem, seed)
             return cls(len(given), seed, given=tuple(given))
         auto = isinstance(splits, str) and splits == "auto"
@@ -146,6 +148,13 @@ class SplitPlan:
         for size in sizes:
             pool_size(size, len(problem.rows))
         count = (AUTO_SPLITS_AT_MOST if auto else int(splits)) * len(sizes)
+        if problem.times is not None:
+            if len(sizes) > 1:
+                raise refusal(
+                    "With `--time|time`, one `--train-size|train_size` places the first cut."
+                )
+            cuts = cuts_in_time(problem.times.ranks, count, pool_size(sizes[0], len(problem.rows)))
+            return cls(len(cuts), seed, given=tuple(Split(*cut) for cut in cuts))
         return cls(count, seed, train_sizes=sizes, open_ended=auto)
 
     def waves(self) -> Sequence[range]:

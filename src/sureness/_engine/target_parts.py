@@ -3,6 +3,7 @@
 import math
 import operator
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -15,6 +16,7 @@ from sureness._engine.replay import Answers
 from sureness._engine.scoring import Fits, scores_of
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 from sureness.criteria.builtin import Margin, Recall, Score
+from sureness.criteria.named import NamedBound
 
 # A model that leads a guess by fewer standard errors than this has shown no skill.
 CLEAR_LEAD = 2.0
@@ -26,7 +28,7 @@ RARE_ROWS = 30
 class TargetParts:
     """Each array's last axis has a place for each part, and a last one for the score itself.
 
-    A part's value is the score, a class's recall or, for another criterion, its verdict as 0 or 1.
+    A part's value is a score, a class's recall or, for another criterion, its verdict as 0 or 1.
     It holds from its `level` on, counted from the full fit's value where it is `relative`.
     """
 
@@ -35,7 +37,10 @@ class TargetParts:
         self.parts = [*criterion.parts(), Score(0)]
         self.relative = np.array([type(part) is Margin for part in self.parts])
         self.is_score = np.array([type(part) in (Score, Margin) for part in self.parts])
-        self.numeric = self.is_score | [type(part) is Recall for part in self.parts]
+        self.numeric = self.is_score | [type(part) in (Recall, NamedBound) for part in self.parts]
+        self.is_slope = np.array(
+            [type(part) is NamedBound and part.is_slope for part in self.parts]
+        )
         self.levels = np.array(list(map(_level, self.parts)))
 
     def values(self, fits: Fits, rows: Rows, full_score: float | None = None) -> FloatArray:
@@ -43,12 +48,15 @@ class TargetParts:
         scores = scores_of(fits, rows, self.metric)
         values = np.full(len(self.parts), scores[0])
         if not math.isnan(scores[0]):
-            evidence = Evidence(rows, scores, fits.predictions, fits.model, full_score)
+            evidence = Evidence(
+                rows, scores, fits.predictions, fits.model, full_score, fits.prepared
+            )
             try:
                 for place in np.flatnonzero(~self.is_score):
-                    part = self.parts[place]
-                    found = part._found(evidence) if type(part) is Recall else part.holds(evidence)
-                    values[place] = found[0]
+                    part: Any = self.parts[place]
+                    values[place] = (part._found if self.numeric[place] else part.holds)(evidence)[
+                        0
+                    ]
             except InputError:
                 raise
             except Exception as error:  # a user's criterion may not expect so few rows
@@ -115,6 +123,8 @@ def _level(part: Criterion) -> float:
         return part.threshold
     if type(part) is Margin:
         return -part.margin
+    if type(part) is NamedBound:
+        return part.level
     return part.at_least if type(part) is Recall else 0.5
 
 

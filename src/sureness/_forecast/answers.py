@@ -1,16 +1,91 @@
-"""What a cloud of plausible curves supports. Each claim needs its whole 90% interval."""
+"""What a cloud of plausible curves supports."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from sureness._core.checks import is_count, is_number, rows_of
+from sureness._core.errors import InputError
+from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
-from sureness._forecast.result import Band, Outlook, Prediction, RowsNeeded, TargetOutlook
-from sureness.criteria.base import TOLERANCE
+from sureness._curves.continuing import continue_curves
+from sureness._curves.grid import Curves, geometric_sizes, negligible_gain
+from sureness._forecast.result import Band, Outlook, RowsNeeded, TargetOutlook
+from sureness.criteria.base import TOLERANCE, Criterion
+from sureness.criteria.builtin import Margin, Score
 
 QUANTILES = (0.05, 0.5, 0.95)
-NEGLIGIBLE_POINTS = 0.01
-NEGLIGIBLE_SHARE = 0.02
+# A verdict on the gain is given from this chance on. Most lie well above it.
+VERDICT_CHANCE = 0.8
+DEFAULT_AT = (2.0, 4.0, 10.0)
+GAIN_AT = 10
+HORIZON = 100
+MOST_ROWS = 10**12
+MOST_PREDICTIONS = 1_000
+BAND_SIZES_PER_DOUBLING = 12
+
+
+def sizes_wanted(at: int | float | Iterable[int | float], rows: int) -> list[int]:
+    sizes: list[Any] = list(at) if np.iterable(at) and not isinstance(at, str) else [at]
+    if len(sizes) > MOST_PREDICTIONS:
+        raise InputError(f"at takes up to {MOST_PREDICTIONS:,} sizes; got {len(sizes):,}.")
+    for size in sizes:
+        if not (
+            1 <= size <= MOST_ROWS if is_count(size) else is_number(size) and 0 < size <= HORIZON
+        ):
+            raise InputError(
+                f"at must hold counts of rows (whole numbers from 1 to {MOST_ROWS:,}, such as "
+                f"5000) or multiples of the data (floats up to {HORIZON}, such as 2.0); "
+                f"got {size!r}."
+            )
+    return [int(s) if is_count(s) else rows_of(float(s), rows) for s in sizes or DEFAULT_AT]
+
+
+def below_the_curve(wanted: list[int], curves: Curves) -> list[Notice]:
+    template = "There is no score for at={rows}: the curve starts at {first} rows."
+    notice = Notice.of("below-the-curve", template, rows=min(wanted), first=f"{curves.sizes[0]:,}")
+    return [notice] if min(wanted) < curves.sizes[0] else []
+
+
+def findings(
+    curves: Curves, rows: int, wanted: list[int], criterion: Criterion | None, drifts: bool = False
+) -> dict[str, Any]:
+    """Return the fields of a result that the curves decide. `rows` are those at hand."""
+    first, last, full_score = int(curves.sizes[0]), int(curves.sizes[-1]), float(curves.mean[-1])
+    wanted = [size for size in wanted if size >= first]
+    dense = geometric_sizes(first, max([HORIZON * rows, *wanted]), BAND_SIZES_PER_DOUBLING)
+    sizes = np.union1d(dense, [*curves.sizes, *wanted, GAIN_AT * rows, HORIZON * rows])
+    cloud = continue_curves(curves, sizes, drifts=drifts)
+    band, gains = band_of(sizes, cloud.scores), band_of(sizes, cloud.gains)
+    negligible = negligible_gain(full_score, curves.ceiling)
+    chance = float(np.mean(cloud.gains[sizes.searchsorted(GAIN_AT * rows)] > negligible))
+    threshold = target_outlook = rows_needed = None
+    if isinstance(criterion, Score | Margin):
+        threshold = criterion.lowest_score(full_score)
+        edges, level = (
+            (gains, -criterion.margin) if isinstance(criterion, Margin) else (band, threshold)
+        )
+        target_outlook, rows_needed = rows_for(edges, level, last, HORIZON * rows, cloud.learning)
+    return {
+        "outlook": outlook(chance, cloud.learning and not drifts),
+        "gain": gains.at(GAIN_AT * rows),
+        "gain_chance": chance,
+        "negligible_gain": negligible,
+        "predictions": tuple(band.at(size) for size in wanted),
+        "threshold": threshold,
+        "target_outlook": target_outlook,
+        "rows_needed": rows_needed,
+        "horizon_rows": HORIZON * rows,
+        "baseline_score": curves.guess,
+        "training_score": None if np.isnan(seen := curves.training_scores[-1]) else float(seen),
+        "learning": cloud.learning,
+        "drifts": drifts,
+        "band": band,
+        "tested_rows": curves.tested_rows or 0,
+        "test_error": curves.test_error or 0.0,
+    }
 
 
 def band_of(sizes: IntArray, cloud: FloatArray) -> Band:
@@ -18,24 +93,10 @@ def band_of(sizes: IntArray, cloud: FloatArray) -> Band:
     return Band(sizes=sizes, score=score, low=low, high=high)
 
 
-def prediction(band: Band, rows: int) -> Prediction:
-    """Read the band at one of its sizes."""
-    i = band.sizes.searchsorted(rows)
-    return Prediction(
-        rows=rows, score=float(band.score[i]), low=float(band.low[i]), high=float(band.high[i])
-    )
-
-
-def negligible_gain(score: float, ceiling: float) -> float:
-    """Return one point for scores that end at 1, and 2% of a score in the label's units."""
-    return NEGLIGIBLE_POINTS if ceiling == 1 else NEGLIGIBLE_SHARE * abs(score)
-
-
-def outlook(gain: Prediction, negligible: float, learning: bool) -> Outlook:
-    if gain.low > negligible:
-        return "helps"
-    # A curve that has not left the level of a guess is flat too, but may yet take off.
-    return "unlikely-to-help" if learning and gain.high <= negligible else "cannot-tell"
+def outlook(gain_chance: float, foreseeable: bool) -> Outlook:
+    if not foreseeable or 1 - VERDICT_CHANCE < gain_chance < VERDICT_CHANCE:
+        return "cannot-tell"
+    return "helps" if gain_chance > 0.5 else "unlikely-to-help"
 
 
 def reliable_rows(sizes: IntArray, shares: FloatArray, reliability: float) -> int | None:

@@ -1,21 +1,29 @@
 """The forecast with its band, and how reliably the draws met the target."""
 
+import math
+
 import numpy as np
 
 from sureness._core.text import counted, figure
+from sureness._curves.history_chart import windows
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec
 from sureness._drawing.colours import BLUE, GREEN, INK, MUTED, RED, translucent
 from sureness._drawing.figures import Figures, drawings_of
-from sureness._drawing.limits import MOST_RUNS, evenly, score_limits
+from sureness._drawing.limits import MOST_RUNS, evenly
 from sureness._forecast.result import ForecastResult
 
 # Past either end of the rows' axis, so that the last marker shows whole.
 ROOM = 1.2
+SHOWN_SPAN = 8
 
 
 def figures(result: ForecastResult) -> Figures:
-    return Figures(drawings_of(result, forecast, reliability))
+    return Figures(drawings_of(result, history, forecast, reliability))
+
+
+def history(result: ForecastResult) -> Chart:
+    return windows({result.model: result.history}, result.scoring)
 
 
 def forecast(result: ForecastResult) -> Chart:
@@ -26,7 +34,10 @@ def forecast(result: ForecastResult) -> Chart:
     # One point more, so that the band runs up to the furthest size asked for.
     shown = np.arange(len(band.sizes)) <= np.searchsorted(band.sizes, max(wanted))
     inside, beyond = shown & (band.sizes <= pool), shown & (band.sizes >= pool)
-    span = curve.sizes[0], band.sizes[shown][-1]
+    # The start of a curve would flatten its end, which is what the reader decides on.
+    least = min(pool / SHOWN_SPAN, *wanted, math.inf if needed is None else needed.low / 2)
+    recent = curve.sizes >= (0 if result.is_from_own_runs else least)
+    span = curve.sizes[recent][0], band.sizes[shown][-1]
     draws = [result.draws[i] for i in evenly(len(result.draws), MOST_RUNS)]
     sizes = marks.joined(draw.sizes for draw in draws)
     scores = marks.joined(draw.scores for draw in draws)
@@ -41,7 +52,9 @@ def forecast(result: ForecastResult) -> Chart:
         return marks.line(band.sizes[part], band.score[part], label, BLUE, dash=dash, hover=hover)
 
     traces = [
-        marks.line(sizes, scores, "Each draw", translucent(MUTED, 0.22), width=1),
+        marks.dots(sizes, scores, "Each score", translucent(MUTED, 0.5), size=6)
+        if result.is_from_own_runs
+        else marks.line(sizes, scores, "Each try", translucent(MUTED, 0.22), width=1),
         marks.band(band.sizes[shown], band.low[shown], band.high[shown], "90% interval", BLUE),
         expected(inside, "Expected", "solid") | {"showlegend": False},
         expected(beyond, "Forecast", "dash"),
@@ -49,19 +62,21 @@ def forecast(result: ForecastResult) -> Chart:
         *([] if result.threshold is None else [marks.level(span, result.threshold, "Target")]),
         *_answers(result),
     ]
-    limits = score_limits(scores, (result.threshold, band.high[beyond].max()))
+    visible = shown & (band.sizes >= span[0])
+    limits = _limits(result, curve.scores[recent], np.r_[band.low[beyond], band.high[visible]])
     x_axis = marks.rows_axis(*span, log=True)
-    if x_axis.get("type") == "log":
-        x_axis["range"] = np.log10([span[0] / ROOM, ROOM * span[1]])
+    ends = [span[0] / ROOM, ROOM * span[1]]
+    x_axis["range"] = np.log10(ends) if x_axis.get("type") == "log" else ends
     past = {"type": "rect", "x0": pool, "x1": ROOM * span[1], "yref": "paper", "y0": 0, "y1": 1}
     shade = {"layer": "below", "fillcolor": translucent(MUTED, 0.06), "line": {"width": 0}}
     return Chart(
         title="The learning curve and its forecast",
         caption=(
             f"Scores are measured up to {counted(pool, 'row')} and forecast in the grey area. The "
-            "band is for the expected score; a single draw can fall outside it."
+            "band is for the expected score; a single try can fall outside it."
         ),
-        note=marks.sampled(len(draws), len(result.draws), "draws") + marks.cut_off(limits),
+        note=marks.sampled(len(draws), len(result.draws), "tries")
+        + f"Sizes under {span[0]:,} are left out. " * (not recent.all()),
         traces=traces,
         layout={
             "xaxis": x_axis,
@@ -71,6 +86,15 @@ def forecast(result: ForecastResult) -> Chart:
         height=460,
         wide=True,
     )
+
+
+def _limits(result: ForecastResult, means: np.ndarray, edges: np.ndarray) -> tuple[float, float]:
+    """Return the range of the band and the target, and of the measured means that are near them."""
+    edges = np.append(edges, [] if result.threshold is None else result.threshold)
+    low, high, height = edges.min(), edges.max(), np.ptp(edges) or 0.01
+    reach = math.inf if result.is_from_own_runs else 2 * height
+    low, high = max(min(low, means.min()), low - reach), min(max(high, means.max()), high + reach)
+    return float(low - 0.06 * (high - low or height)), float(high + 0.06 * (high - low or height))
 
 
 def _answers(result: ForecastResult) -> list[Spec]:
@@ -101,7 +125,7 @@ def reliability(result: ForecastResult) -> Chart:
     if shares is None:
         raise NothingToDraw("Reliability needs a forecast with a target.")
     if not shares.any():
-        raise NothingToDraw("No draw met the target, so there is no reliability to draw.")
+        raise NothingToDraw("No try met the target, so there is no reliability to draw.")
     asked = f"Asked for {result.reliability * 100:g}%"
     hover = "%{x:,} rows: %{y:.0%} of draws"
     traces = [
@@ -113,10 +137,10 @@ def reliability(result: ForecastResult) -> Chart:
         traces.append(marks.dots([rows], [share], label, GREEN, symbol="diamond", size=14))
     return Chart(
         title="How reliably each size meets the target",
-        caption="The share of draws that met the target on their test rows, at each measured size.",
+        caption="The share of tries that met the target on their test rows, at each measured size.",
         traces=traces,
         layout={
             "xaxis": marks.rows_axis(sizes[0], sizes[-1], log=True),
-            "yaxis": marks.share_axis("Share of draws"),
+            "yaxis": marks.share_axis("Share of tries"),
         },
     )

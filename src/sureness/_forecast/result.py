@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.result import Result
+from sureness._curves.history import TimeHistory
 
 Outlook = Literal["helps", "unlikely-to-help", "cannot-tell"]
 TargetOutlook = Literal["reached", "reachable", "unlikely", "cannot-tell"]
+# The `path` of a result that `extrapolate` made.
+OWN_RUNS = "own runs"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,6 +47,13 @@ class Band:
     low: np.ndarray
     high: np.ndarray
 
+    def at(self, rows: int) -> "Prediction":
+        """Read the band at one of its sizes."""
+        i = self.sizes.searchsorted(rows)
+        return Prediction(
+            rows=rows, score=float(self.score[i]), low=float(self.low[i]), high=float(self.high[i])
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
@@ -74,9 +84,17 @@ class ForecastResult(Result):
     Attributes
     ----------
     outlook : {"helps", "unlikely-to-help", "cannot-tell"}
-        Whether the interval of `gain` lies above `negligible_gain`, below it, or across it.
+        Whether `gain_chance` is 0.8 or more, 0.2 or less, or neither. It is also "cannot-tell"
+        unless the model is `learning`, and where the data `drifts`.
     gain : Prediction
-        How much the score rises from `pool_rows` to `gain.rows`, ten times the data's rows.
+        How much the score improves from `pool_rows` to `gain.rows`, ten times the data's rows.
+        `tenfold` is the score there, and `cost` the `price` of the rows that it takes.
+    gain_chance : float or None
+        The chance that the gain is more than `negligible_gain`.
+    history : TimeHistory or None
+        With `time`, whether older rows help, and how many of the newest to train on.
+    lower_is_better : bool
+        Whether the scores are the errors that `extrapolate` was given.
     predictions : tuple of Prediction
         The expected score at each size in `at`.
     target_outlook : {"reached", "reachable", "unlikely", "cannot-tell"} or None
@@ -129,6 +147,24 @@ class ForecastResult(Result):
     seed: int
     path: str
     interrupted: bool = False
+    gain_chance: float | None = None
+    price: float | None = None
+    currency: str = "$"
+    drifts: bool = False
+    history: TimeHistory | None = None
+    lower_is_better: bool = False
+
+    @property
+    def tenfold(self) -> Prediction:
+        return self.band.at(self.gain.rows)
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.price is None else self.price * (self.gain.rows - self.data.rows)
+
+    @property
+    def is_from_own_runs(self) -> bool:
+        return self.path == OWN_RUNS
 
     @property
     def pool_rows(self) -> int:
@@ -161,13 +197,18 @@ class ForecastResult(Result):
             pd.DataFrame({"draw": i, "split": draw.split, "rows": draw.sizes, "score": draw.scores})
             for i, draw in enumerate(self.draws)
         ]
-        return {"forecast.csv": self.to_frame(), "draws.csv": pd.concat(draws, ignore_index=True)}
+        history = {} if self.history is None else {"history.csv": self.history.to_frame()}
+        return {
+            "forecast.csv": self.to_frame(),
+            "draws.csv": pd.concat(draws, ignore_index=True),
+            **history,
+        }
 
     def _answer(self) -> dict[str, Any]:
         names = (
             "model scoring outlook gain negligible_gain predictions target target_words threshold "
             "target_outlook rows_needed horizon_rows reliability reliable_rows pool_rows "
             "full_score baseline_score training_score learning tested_rows test_error sampling "
-            "seed path fits curve interrupted"
+            "seed path fits curve interrupted gain_chance tenfold price cost drifts lower_is_better"
         )
-        return self._attributes(names)
+        return self._attributes(names) | {"history": self.history and self.history._answer()}

@@ -3,10 +3,19 @@
 import math
 from collections.abc import Iterator
 
-from sureness._core.notices import Audience
+from sureness._core.methods import data_sentence, software_sentence
+from sureness._core.notices import Audience, worded
+from sureness._core.price import more_rows
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure
+from sureness._core.text import counted, figure, money, percent
+from sureness._curves.history_words import (
+    history_facts,
+    history_headline,
+    history_methods,
+    history_notes,
+)
 from sureness._forecast.result import ForecastResult, RowsNeeded
+from sureness.criteria.wording import score_name
 
 NEAR_PERFECT = 0.98
 
@@ -17,26 +26,113 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
             f"{p.rows:,}",
             figure(p.score),
             f"{figure(p.low)} to {figure(p.high)}",
-            "forecast" if p.rows > result.pool_rows else "inside the data",
+            _cost(result, p.rows)
+            or ("forecast" if p.rows > result.pool_rows else "inside the data"),
         )
         for p in result.predictions
     ]
+    header = (
+        "Training rows",
+        score_name(result.scoring),
+        "90% interval",
+        "Cost" * (result.price is not None),
+    )
+    sentences = [_decision(result), _about_target(result)]
+    if result.history is not None:
+        sentences.insert(0, history_headline(result.history, result.model, result.scoring))
     return Summary(
-        "Interrupted, so this is partial. " * result.interrupted + _headline(result),
+        "Interrupted, so this is partial. " * result.interrupted
+        + " ".join(filter(None, sentences)),
         facts=tuple(_facts(result)),
-        table=(("Training rows", result.scoring, "90% interval", ""), *rows) if rows else (),
-        notes=tuple(_notes(result)),
+        table=(header, *rows) if rows else (),
+        notes=tuple(_notes(result, audience)),
+        methods=" ".join(_methods(result)),
     )
 
 
-def _rounded(rows: int) -> str:
-    """Write a forecast size to two digits, which is all that it is good for."""
-    return f"{float(f'{rows:.2g}'):,.0f}"
+def _cost(result: ForecastResult, rows: int) -> str | None:
+    if result.price is None:
+        return None
+    return money(result.price * max(rows - result.data.rows, 0), result.currency)
 
 
-def _rows_interval(needed: RowsNeeded, horizon: int) -> str:
-    high = f"over {horizon:,}" if needed.high is None else _rounded(needed.high)
-    return f"about {_rounded(needed.estimate)} rows (90% interval {_rounded(needed.low)} to {high})"
+def _decision(result: ForecastResult) -> str:
+    """Say what ten times the rows would bring, and at what cost."""
+    model, then, (low, _, high, least) = result.model, result.tenfold, _gains(result)
+    rows, score = f"ten times the rows ({then.rows:,})", score_name(result.scoring)
+    now = figure(result.full_score)
+    cost = "" if result.price is None else f", for {_cost(result, then.rows)}"
+    if result.history is not None and result.history.older_rows == "hurt":
+        return "A longer history is unlikely to help."
+    if result.drifts:
+        return f"These rows drift over time, so they cannot tell what {rows} would bring{cost}."
+    if not result.learning:
+        return (
+            f"Nothing shows that more data would help: {model} is not clearly better than "
+            f"guessing, so {rows} may bring no skill{cost}."
+        )
+    if result.outlook == "helps":
+        return (
+            f"More data should help: {rows} should take {model} from {score} {now} to about "
+            f"{figure(then.score)} (90% interval {figure(then.low)} to {figure(then.high)}){cost}."
+        )
+    if result.outlook == "unlikely-to-help":
+        amount = f"by no more than {high}" if _above_zero(high) else "by next to nothing"
+        return (
+            f"More data is unlikely to help: {rows} should improve {model}'s {score} of {now} "
+            f"{amount}{cost}."
+        )
+    reach = f"by {low} to {high}" if _above_zero(low) else f"by nothing, or by as much as {high}"
+    chance = (
+        ""
+        if result.gain_chance is None
+        else f" The chance of gaining over {least} is {percent(result.gain_chance)}."
+    )
+    return (
+        f"More data may or may not pay: {rows} could improve {model}'s {score} of {now} "
+        f"{reach}{cost}.{chance}"
+    )
+
+
+def _about_target(result: ForecastResult) -> str:
+    words, needed, horizon = result.target_words, result.rows_needed, result.horizon_rows
+    if words is None:
+        return ""
+    if result.reliable_rows is not None:
+        return (
+            f"From {counted(result.reliable_rows, 'training row')} on, it reached {words} in at "
+            f"least {result.reliability * 100:g}% of {_tries(result)}."
+        )
+    if result.target_outlook is None:
+        return (
+            f"With up to {counted(result.pool_rows, 'training row')}, it does not reliably reach "
+            f"{words}."
+        )
+    if result.target_outlook == "unlikely":
+        return f"It is unlikely to reach {words}, even with {counted(horizon, 'row')}."
+    if result.target_outlook == "cannot-tell":
+        unsure = f"It is not sure to reach {words}"
+        if needed is not None:
+            return f"{unsure}; the best guess is {_rows_interval(result, needed)}."
+        return f"{unsure}; the best guess is that even {counted(horizon, 'row')} would not do."
+    assert needed is not None
+    return f"On average it should reach {words} with {_rows_interval(result, needed)}."
+
+
+def _rounded(rows: int) -> int:
+    """Keep two digits of a forecast size, which is all that it is good for."""
+    return int(float(f"{rows:.2g}"))
+
+
+def _rows_interval(result: ForecastResult, needed: RowsNeeded) -> str:
+    high = f"over {result.horizon_rows:,}" if needed.high is None else f"{_rounded(needed.high):,}"
+    text = (
+        f"about {_rounded(needed.estimate):,} rows (90% interval {_rounded(needed.low):,} to "
+        f"{high})"
+    )
+    more = _rounded(needed.estimate) - result.data.rows
+    priced = more > 0 and result.price is not None
+    return f"{text}: {more_rows(more, result.price, result.currency)}" if priced else text
 
 
 def _gains(result: ForecastResult) -> tuple[str, ...]:
@@ -48,111 +144,67 @@ def _gains(result: ForecastResult) -> tuple[str, ...]:
     return tuple(f"{value:,.{max(digits, 0)}f}" if value else "0" for value in rounded)
 
 
-def _meeting(result: ForecastResult, rows: int) -> str:
-    assert result.curve.shares is not None
-    share, draws = result.curve.shares[result.curve.sizes.searchsorted(rows)], len(result.draws)
-    return f"{round(share * draws):,} of {counted(draws, 'draw')}"
-
-
-def _headline(result: ForecastResult) -> str:
-    model, words, needed = result.model, result.target_words, result.rows_needed
-    pool, horizon = counted(result.pool_rows, "training row"), result.horizon_rows
-    if words is None:
-        score = f"{figure(result.full_score)} ({result.scoring})"
-        return f"{model} scores {score} with {pool}. {_outlook(result)}"
-    if result.reliable_rows is not None:
-        return (
-            f"From {counted(result.reliable_rows, 'training row')} on, {model} reached {words} in "
-            f"at least {result.reliability * 100:g}% of {counted(len(result.draws), 'draw')}. "
-            + _outlook(result)
-        )
-    if result.target_outlook is None:
-        return f"With up to {pool}, {model} does not reliably reach {words}. {_outlook(result)}"
-    if result.target_outlook == "unlikely":
-        return (
-            f"{model} is unlikely to reach {words}, even with {counted(horizon, 'row')}. "
-            + _outlook(result)
-        )
-    if result.target_outlook == "cannot-tell":
-        if needed is not None:
-            guess = f"The best guess is {_rows_interval(needed, horizon)}"
-        elif result.learning:
-            guess = f"The best guess is that {counted(horizon, 'row')} would not be enough"
-        else:
-            guess = "So far it is not clearly better than guessing"
-        return f"These data cannot tell whether {model} can reach {words}. {guess}."
-    assert needed is not None
-    average = f"{model} should reach {words}, on average, with {_rows_interval(needed, horizon)}"
-    if needed.estimate > result.pool_rows:
-        return f"{average}."
-    return (
-        f"{average}. It is not yet reliable: {_meeting(result, result.pool_rows)} did with {pool}."
-    )
-
-
-def _outlook(result: ForecastResult) -> str:
-    low, _, high, _ = _gains(result)
-    rows = counted(result.gain.rows, "row")
-    if result.outlook == "helps":
-        return f"More data should help: {rows} should add {low} to {high}."
-    if result.outlook == "unlikely-to-help":
-        amount = f"no more than {high}" if _above_zero(high) else "next to nothing"
-        return f"More data is unlikely to help: {rows} should add {amount}."
-    if not result.learning:
-        return (
-            "These data cannot tell whether more would help: so far the model is not clearly "
-            "better than guessing."
-        )
-    if _above_zero(low):
-        return (
-            "More data should add something, but these data cannot tell whether it is enough "
-            f"to matter: {rows} should add {low} to {high}."
-        )
-    return (
-        f"These data cannot tell whether more would help: {rows} could add nothing, or as much "
-        f"as {high}."
-    )
-
-
 def _above_zero(gain: str) -> bool:
     return gain != "0" and not gain.startswith("-")
+
+
+def _tries(result: ForecastResult) -> str:
+    return counted(len(result.draws), "try", "tries")
 
 
 def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
     guess, (low, middle, high, negligible) = result.baseline_score, _gains(result)
     yield (
         "Measured",
-        f"{result.scoring} {figure(result.full_score)} on the test rows, with "
+        f"{score_name(result.scoring)} {figure(result.full_score)} on the test rows, with "
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
+    )
+    chance = (
+        ""
+        if result.gain_chance is None
+        else f", and the chance of more is {percent(result.gain_chance)}"
     )
     yield (
         "Gain",
         f"{middle} (90% interval {low} to {high}) from there to "
-        f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to matter",
+        f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
+        f"matter{chance}",
     )
-    if result.rows_needed is not None:
-        rows = _rows_interval(result.rows_needed, result.horizon_rows)
-        yield "On average", f"the target takes {rows}"
-    if result.curve.shares is not None:
+    if result.rows_needed is not None and result.reliable_rows is not None:
+        yield "On average", f"the target takes {_rows_interval(result, result.rows_needed)}"
+    if (shares := result.curve.shares) is not None:
         size = result.reliable_rows or result.pool_rows
-        met = f"{_meeting(result, size)} met it on their test rows with {counted(size, 'row')}"
+        passed = round(shares[result.curve.sizes.searchsorted(size)] * len(result.draws))
+        met = (
+            f"{passed:,} of {_tries(result)} met it on their test rows with {counted(size, 'row')}"
+        )
         yield "Reliably", met if result.reliable_rows else f"not inside the data: {met}"
-    splits = len({draw.split for draw in result.draws})
-    how = "by refitting" if result.path == "refit" else f"path: {result.path}"
-    yield (
-        "Study",
-        f"{counted(len(result.draws), 'draw')} on {counted(splits, 'split')} in {result.sampling} "
-        f"order, tested on {counted(result.tested_rows, 'different row')}, seed {result.seed}; "
-        f"{counted(result.fits, 'fit')} ({how})",
+    if result.history is not None:
+        yield from history_facts(result.history)
+    if result.is_from_own_runs:
+        yield "Based on", _own_runs(result)
+    else:
+        how = "by refitting" if result.path == "refit" else f"path: {result.path}"
+        tested = counted(result.tested_rows, "different row")
+        yield "Fits", f"{result.fits:,} ({how}), tested on {tested}, seed {result.seed}"
+
+
+def _own_runs(result: ForecastResult) -> str:
+    sizes = result.curve.sizes
+    return (
+        f"{counted(result.fits, 'score')} at {len(sizes):,} sizes from {sizes[0]:,} to "
+        f"{sizes[-1]:,} rows"
     )
 
 
-def _notes(result: ForecastResult) -> Iterator[str]:
+def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
+    if result.history is not None:
+        yield from history_notes(result.history)
     if not result.learning:
         yield (
-            "The model has not clearly beaten a guess that ignores the features. Such a curve may "
-            "stay flat or take off later, and the forecast can't foresee a take-off."
+            "A curve at the level of a guess may stay flat or take off later, which no forecast "
+            "foresees."
         )
     if result.target is not None and result.threshold is None:
         yield (
@@ -161,10 +213,10 @@ def _notes(result: ForecastResult) -> Iterator[str]:
         )
     if result.reliable_rows is not None and result.target_outlook not in (None, "reached"):
         yield (
-            "The draws meet the target, but with "
-            f"{counted(result.tested_rows, 'test row')} it is not sure that new rows would."
+            f"The tries meet the target, but with {counted(result.tested_rows, 'test row')} it is "
+            "not sure that new rows would."
         )
-    near_perfect = NEAR_PERFECT <= result.full_score < 1
+    near_perfect = NEAR_PERFECT <= abs(result.lower_is_better - result.full_score) < 1
     if result.outlook == "unlikely-to-help" and result.target is None and near_perfect:
         yield (
             "So close to a perfect score, even a small gain may remove many of the remaining "
@@ -175,4 +227,35 @@ def _notes(result: ForecastResult) -> Iterator[str]:
             f"Past {counted(result.horizon_rows, 'row')} the forecast reaches further than its "
             "intervals were checked. Forecast again once you have more rows."
         )
+    if result.is_from_own_runs and not result.tested_rows:
+        template = (
+            "The intervals are for your own test rows.[ To allow for their luck too, give "
+            "`--test-rows`.]"
+        )
+        yield worded(template, audience)
     yield "The forecast is for this model as it is set, and for more rows like the ones you have."
+
+
+def _methods(result: ForecastResult) -> Iterator[str]:
+    score, then = score_name(result.scoring), result.tenfold
+    if result.is_from_own_runs:
+        tested = f", each on {counted(result.tested_rows, 'test row')}" * bool(result.tested_rows)
+        yield f"The data were {_own_runs(result)}, measured elsewhere{tested}."
+    else:
+        yield data_sentence(result.data)
+        if result.history is not None:
+            yield history_methods(result.history, result.model, result.scoring)
+        else:
+            yield (
+                f"{result.model} was fitted to subsets of {result.curve.sizes[0]:,} to "
+                f"{counted(result.pool_rows, 'row')} in {_tries(result)}, and scored by {score} on "
+                "rows left out of training."
+            )
+    how = "a prior fitted to the Learning Curves Database 1.1 (Yan, Mohr and Viering)"
+    yield (
+        "The learning curve was extrapolated with "
+        f"{'a power law' if result.gain_chance is None else how}. The expected {score} with "
+        f"{counted(then.rows, 'row')} was {figure(then.score)}, with a 90% interval of "
+        f"{figure(then.low)} to {figure(then.high)}; no other assurance was attached."
+    )
+    yield software_sentence(result.versions, None if result.is_from_own_runs else result.seed)

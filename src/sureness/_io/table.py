@@ -35,6 +35,8 @@ class Table:
         ``(X_test, y_test)`` with the same columns, categories and label spellings, or None.
     groups, sample_weight, test_weight
         One value for each row of `X` (or of ``X_test``), or None.
+    time
+        As the verbs take it: a date or number for each row, ``"file"``, or None.
     reading_notices, warning_notices
         `notes` and `warnings` as objects, each with a ``code`` to filter by.
     """
@@ -47,6 +49,7 @@ class Table:
     groups: Array | None = None
     sample_weight: FloatArray | None = None
     test_weight: FloatArray | None = None
+    time: pd.Series | str | None = None
     reading_notices: tuple[Notice, ...] = ()
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from sureness._core.text import counted
+from sureness._curves.history_chart import windows
 from sureness._drawing.chart import Chart
 from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import MOST_POINTS
@@ -31,7 +32,13 @@ def figures(result: MeasureResult | ComparisonResult) -> Figures:
     first = result if isinstance(result, MeasureResult) else result.models[0]
     if first.plan is not None:
         drawings = drawings_of(result, chances) + (drawings if first.runs else [])
+    drawings = drawings_of(result, history) + drawings
     return Figures(drawings + row_drawings(result, focus), focus)
+
+
+def history(result: MeasureResult | ComparisonResult) -> Chart:
+    results = result.models if isinstance(result, ComparisonResult) else (result,)
+    return windows({each.model: each.history for each in results}, results[0].scoring)
 
 
 def _of_model(model: MeasureResult, draw: Callable[..., Chart]) -> Chart:

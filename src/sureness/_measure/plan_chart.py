@@ -31,9 +31,11 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
             plan, name(model) if len(results) > 1 else "", series(index)[0], least, most
         )
     forecast = any(plan.measured_rows < min(most, plan.chances[-1].rows) for plan in plans.values())
+    timed = results[0].history is not None
+    rows, data = ("of the newest", "the next period") if timed else ("new", "new data")
     return Chart(
         title="The chance of meeting the target",
-        caption="How often a model trained on that many new rows meets the target on new data."
+        caption=f"How often a model trained on that many {rows} rows meets the target on {data}."
         + " The dashed end of a curve is a forecast." * forecast,
         traces=traces,
         layout={

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience, worded
+from sureness._core.price import more_rows
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, money, odds
+from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.plan import Plan
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
@@ -26,24 +27,30 @@ def plan_headline(result: MeasureResult) -> str:
     assert plan is not None
     have = f"{plan.rows_at_hand:,}"
     if plan.verdict == "no-signal":
-        return f"There is no signal to plan on: {_lack_of_signal(plan, model, result.scoring)}"
+        return f"There is no signal to plan on: {lack_of_signal(plan, model, result.scoring)}"
     if plan.verdict == "unlikely":
         last = plan.chances[-1]
         return (
             f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
-            f"{plan.goal} on new data is {_percent(last.chance)}. You have {have}."
+            f"{plan.goal} on new data is {percent(last.chance)}. You have {have}."
         )
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
         settled = ""
         if plan.settling_rows is not None:
             more = plan.settling_rows - plan.rows_at_hand
-            settled = f" About {plan.settling_rows:,} rows should settle it: {_more(plan, more)}."
+            settled = (
+                f" About {plan.settling_rows:,} rows should settle it: "
+                f"{more_rows(more, plan.price, plan.currency)}."
+            )
         question = f"how many it takes until {model} {plan.goal}"
         return f"Your {have} rows cannot tell {question}{why}.{settled}"
     rest = "which is enough"
     if plan.verdict == "collect":
-        rest = f"so collect about {_more(plan, plan.rows - plan.rows_at_hand)}"
+        rest = (
+            "so collect about "
+            f"{more_rows(plan.rows - plan.rows_at_hand, plan.price, plan.currency)}"
+        )
     toss = plan.even_odds_rows is not None and plan.even_odds_rows < plan.rows
     return (
         f"Plan on {counted(plan.rows, 'row')}: {odds(plan.assurance)}, {model} then {plan.goal} on "
@@ -52,12 +59,7 @@ def plan_headline(result: MeasureResult) -> str:
     )
 
 
-def _more(plan: Plan, rows: int) -> str:
-    cost = "" if plan.price is None else f", which costs {money(plan.price * rows, plan.currency)}"
-    return f"{rows:,} more{cost}"
-
-
-def _lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
+def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
     score, guess = score_name(scoring), figure(plan.guess_score)
     if plan.reason == "guess-meets-target":
         return f"a constant guess already {plan.goal}."
@@ -67,10 +69,6 @@ def _lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
         f"{plan.rows_at_hand:,} rows its {score} on new data is {figure(plan.full_score)}, and a "
         f"guess's is {guess}."
     )
-
-
-def _percent(chance: float) -> str:
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
@@ -96,12 +94,12 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         toss = ""
         if plan.rows is None and plan.even_odds_rows is not None:  # else the headline says it
             toss = f"; with {plan.even_odds_rows:,} it is a coin toss"
-        yield "Chance", f"{_percent(chance)} with {plan.rows_at_hand:,} new rows like yours{toss}"
+        yield "Chance", f"{percent(chance)} with {plan.rows_at_hand:,} new rows like yours{toss}"
     if needed is not None and plan.verdict != "no-signal":
         reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
         among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
         chance = plan.chance_at(needed.mean) or 0
-        lucky = f"; on new data that many do it {_percent(chance)} of the time" * bool(plan.chances)
+        lucky = f"; on new data that many do it {percent(chance)} of the time" * bool(plan.chances)
         which = "First pass" if result.direction == "add" else "Last pass"
         rough = " (approximate: bisection skips sizes)" * (result.schedule != "linear")
         yield which, f"at {counted(needed.mean, 'row')} on average{rough}{among}{lucky}"

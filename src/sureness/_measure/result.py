@@ -12,6 +12,7 @@ import pandas as pd
 
 from sureness._core.result import Result
 from sureness._core.rows import IntArray
+from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Plan
 from sureness._engine.runs import Run, SplitRecord, Spread, mean_of, nested_interval, spread_of
 
@@ -26,6 +27,8 @@ class MeasureResult(Result):
     ----------
     plan : Plan or None
         The answer. None without an `assurance`, for rows in file order, and if Ctrl-C came first.
+    history : TimeHistory or None
+        With `time`, whether older rows help, and how many of the newest to train on.
     target : float or str
         The criterion as one would pass it. `target_words` spells it out, and `auto_target` says
         whether "auto" chose it.
@@ -60,6 +63,7 @@ class MeasureResult(Result):
     interrupted: bool = False
     assurance: float | None = None
     plan: Plan | None = None
+    history: TimeHistory | None = None
 
     @cached_property
     def _reached(self) -> list[Run]:
@@ -226,6 +230,8 @@ class MeasureResult(Result):
         files: dict[str, pd.DataFrame | str] = {}
         if self.plan is not None and self.plan.chances:
             files["chances.csv"] = self.plan.to_frame()
+        if self.history is not None:
+            files["history.csv"] = self.history.to_frame()
         if self.runs or self.plan is None:
             files |= {"runs.csv": self.to_frame(), "rows.csv": self.row_frequency()}
         return files
@@ -239,6 +245,7 @@ class MeasureResult(Result):
         )
         return {
             "plan": self.plan and self.plan._answer(),
+            "history": self.history and self.history._answer(),
             **self._attributes(names),
             "approximate": self.schedule != "linear",
             "runs": [_run_dict(run) | _run_details(run) for run in self.runs],

@@ -35,6 +35,7 @@ class RunFits:
     removing: bool
     curves: bool
     observe: Observer | None
+    scores_training: bool
 
     scores: dict[int, float] = field(default_factory=dict)
     failed_sizes: list[int] = field(default_factory=list)
@@ -75,7 +76,9 @@ class RunFits:
                 elif self.observe is not None:
                     self._observe(self.observe, fits, size, score)
                 if self.curves:
-                    train = self._training_score(size) if fitted else math.nan
+                    train = (
+                        self._training_score(size) if fitted and self.scores_training else math.nan
+                    )
                     self._curve_steps.append((train, elapsed / len(scores)))
                 yield size, passed
             if self.exhausted:

@@ -5,27 +5,32 @@ import math
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
+from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
+from sureness._curves.draws import MeasuredDraw
+from sureness._curves.drift import unheeded_drift
+from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Plan
 from sureness._curves.plan_fits import Folds, PlanFit
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
+from sureness._engine.orders import checked_sampling
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
+from sureness._measure.in_time import history_and_plan
 from sureness._measure.notices import after_full_pools, after_runs
-from sureness._measure.plan_summary import plans_headline
 from sureness._measure.planning import PlanSettings, make_plan
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import MOST_RUNS, SearchSettings
+from sureness._measure.summary import early_headline
 from sureness._measure.tasks import RunTask, SplitTask, StudyWork
 from sureness._measure.time_estimate import TimeEstimate
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
@@ -37,12 +42,13 @@ MOST_SETTLING_FITS = 20
 
 @dataclass(frozen=True)
 class StudyEntry:
-    """A line of the journal: one split's full-pool record, one run, or one fit of the plan."""
+    """A line of the journal: one split's full-pool record, a run, a plan's fit or a cut's curve."""
 
     model: int
     split: SplitRecord | None = None
     run: Run | None = None
     plan_fit: PlanFit | None = None
+    cut: MeasuredDraw | None = None
 
 
 class Study:
@@ -59,6 +65,9 @@ class Study:
         self._planning = PlanSettings.of(
             settings.assurance, settings.plan_only, settings.price, settings.sampling
         )
+        self._sampling = checked_sampling(settings.sampling, problem)
+        if problem.times is not None:  # there is only one order
+            settings = replace(settings, runs=1)
         self._early_notices = list(problem.notices(settings.sampling))
         if not engine.resumes_early_journal:
             scoring, models = options.get("scoring"), estimators.values()
@@ -73,6 +82,7 @@ class Study:
                 f"{self._split_plan.count * settings.runs:,}."
             )
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
+        self._early_notices += unheeded_drift(self._experiments[0])
         folds = Folds.of(problem, self._split_plan.given, engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
         self._work = StudyWork(
@@ -82,7 +92,8 @@ class Study:
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
         self._plan_fits: list[dict[tuple[int, int], PlanFit]] = [{} for _ in self._models]
-        self._plans: list[Plan] = []
+        self._cuts: list[list[MeasuredDraw]] = [[] for _ in self._models]
+        self._answers: list[tuple[TimeHistory | None, Plan | None]] = []
         self._target_settled = False
         study = study_of(self._experiments, settings.target, engine.budget) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
@@ -104,7 +115,7 @@ class Study:
                 preprocess=preprocess.get(name),
                 problem=self._problem,
                 splits=self._split_plan,
-                sampling=settings.sampling,
+                sampling=self._sampling,
                 fast=settings.fast and not needs_model,
                 predict=criterion.needs_predictions,
             )
@@ -114,7 +125,8 @@ class Study:
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():
             self._engine.warn(self._early_notices)
-            if self._planning.assurance is not None and self._settings.sampling != "file":
+            planned = self._planning.assurance is not None and self._sampling != "file"
+            if planned or self._problem.times is not None:
                 self._plan()
             if not self._planning.only:
                 self._search_all_splits()
@@ -130,32 +142,36 @@ class Study:
             quarter = (engine.budget.iterations or math.inf) / 4 if only else math.inf
             settling = first[: max(1, int(min(MOST_SETTLING_FITS, quarter)))]
             self._settle_target(settling if only else first, share_of_time=0.25)
-        plans, end = [], engine.part_of_time(1 if only else 0.5)
+        answers, end = [], engine.part_of_time(1 if only else 0.5)
         for model in self._models:
             now = time.time()
-            plans.append(
-                make_plan(
-                    self._work,
-                    model,
-                    self._criterion,
-                    self._planning,
-                    engine,
-                    self._plan_fits[model],
-                    partial(self._record_plan_fit, model),
-                    spent_fits=len(self._scored(settling)),
-                    deadline=now + (end - now) / (len(self._models) - model),
-                )
-            )
-        self._plans = plans
+            deadline = now + (end - now) / (len(self._models) - model)
+            answers.append(self._answer(model, len(self._scored(settling)), deadline))
+        self._answers = answers
         if not only:
             results = ComparisonResult(
                 data=DataSummary.of(self._problem), models=tuple(self._results())
             )
             engine.progress.close()
-            logging.getLogger("sureness").info(plans_headline(results), extra={"answer": True})
+            logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
-    def _record_plan_fit(self, model: int, fit: PlanFit) -> None:
-        self._record(StudyEntry(model, plan_fit=fit), lasting=fit.error is None)
+    def _answer(
+        self, model: int, spent: int, deadline: float
+    ) -> tuple[TimeHistory | None, Plan | None]:
+        asked = self._criterion, self._planning, self._engine
+        limits: dict[str, Any] = {"spent_fits": spent, "deadline": deadline}
+
+        def record_fit(fit: PlanFit) -> None:
+            self._record(StudyEntry(model, plan_fit=fit), lasting=fit.error is None)
+
+        def record_cut(cut: MeasuredDraw) -> None:
+            self._engine.record(StudyEntry(model, cut=cut))
+
+        if self._problem.times is None:
+            known = self._plan_fits[model]
+            return None, make_plan(self._work, model, *asked, known, record_fit, **limits)
+        experiment = self._experiments[model]
+        return history_and_plan(experiment, *asked, self._cuts[model], record_cut, **limits)
 
     def _search_all_splits(self) -> None:
         plan = self._split_plan
@@ -183,6 +199,7 @@ class Study:
         """Return each model's result, over the splits numbered below `before`."""
         settings, criterion, scoring = self._settings, self._criterion, self._problem.metric.name
         data, results = DataSummary.of(self._problem), []
+        versions = library_versions(experiment.estimator for experiment in self._experiments)
         for model in self._models:
             splits = [record for n, record in sorted(self._splits[model].items()) if n < before]
             lowest = [criterion.lowest_score(split.full_score) for split in splits]
@@ -196,7 +213,7 @@ class Study:
                     auto_target=is_auto(settings.target),
                     thresholds=tuple(score if math.isfinite(score) else None for score in lowest),
                     direction=settings.direction,
-                    sampling=settings.sampling,
+                    sampling=self._sampling,
                     schedule=settings.schedule,
                     step=settings.step,
                     patience=settings.patience,
@@ -208,10 +225,12 @@ class Study:
                         if run.split < before and run.split in self._splits[model]
                     ),
                     entropy_rows=self._entropy_rows(splits),
-                    seconds=time.time() - self._engine.started,
+                    seconds=self._engine.seconds,
                     interrupted=self._engine.interrupted,
                     assurance=self._planning.assurance,
-                    plan=self._plans[model] if self._plans else None,
+                    plan=self._answers[model][1] if self._answers else None,
+                    history=self._answers[model][0] if self._answers else None,
+                    versions=versions,
                 )
             )
         return results
@@ -295,6 +314,8 @@ class Study:
             self._plan_fits[entry.model][entry.plan_fit.size, entry.plan_fit.number] = (
                 entry.plan_fit
             )
+        if entry.cut is not None:
+            self._cuts[entry.model].append(entry.cut)
         if entry.split is not None:
             self._splits[entry.model][entry.split.number] = entry.split
         if entry.run is not None:

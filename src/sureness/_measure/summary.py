@@ -1,13 +1,15 @@
 """A `measure` result in plain words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
 from sureness._measure.comparison_summary import summarise_comparison
+from sureness._measure.history_summary import summarise_histories
+from sureness._measure.methods import methods
 from sureness._measure.plan_summary import (
     summarise_plan,
     summarise_plans,
@@ -23,15 +25,30 @@ NO_PLAN_IN_FILE_ORDER = (
 
 
 def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
-    """Lead with the plan, where there is one, and keep the paper's search as the details."""
-    first = result.models[0] if isinstance(result, ComparisonResult) else result
-    search = _of_search(result, audience)
+    models = result.models if isinstance(result, ComparisonResult) else (result,)
+    return replace(_answer(result, models, audience), methods=methods(result.data, models))
+
+
+def early_headline(comparison: ComparisonResult) -> str:
+    """Return the answer that is known before the paper's search."""
+    return _answer(
+        comparison if comparison.models[1:] else comparison.models[0], comparison.models, "terminal"
+    ).headline
+
+
+def _answer(
+    result: MeasureResult | ComparisonResult, models: Sequence[MeasureResult], audience: Audience
+) -> Summary:
+    """Lead with the history or the plan, and keep the paper's search as the details."""
+    first, search = models[0], _of_search(result, audience)
+    details = replace(search, headline="The paper's search, in detail") if first.runs else None
+    if first.history is not None:
+        return replace(summarise_histories(models), details=details)
     if first.plan is None:
         if first.interrupted and not first.runs and first.assurance and first.sampling != "file":
             return Summary("Interrupted before the plan was known.")
         why = (NO_PLAN_IN_FILE_ORDER,) * (first.assurance is not None and first.sampling == "file")
         return replace(search, notes=(*why, *search.notes))
-    details = replace(search, headline="The paper's search, in detail") if first.runs else None
     if isinstance(result, ComparisonResult):
         return replace(summarise_plans(result, audience), details=details)
     return replace(summarise_plan(result, audience), details=details)
@@ -149,7 +166,8 @@ def _score_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
         "flatter it",
     )
     if result.audit_score is None:
-        yield "Audit", "none: too few pool rows were left over"
+        why = "too few pool rows were left over"
+        yield "Audit", "none: " + (why if result.history is None else "the unused rows are older")
     else:
         rows = (
             "rows that the run never used"

@@ -100,7 +100,12 @@ class StudyWork:
                 warned |= experiment.prepared(task.split).warned
             fits, size = self._scan(task, rng, seed)
             score = fits.last_score() if size is None else fits.scores[size]
-            audit = {} if size is None else _audit(fits, size, rng)
+            # With time, the unused rows are older than those that the model saw.
+            audit = (
+                {}
+                if size is None or experiment.problem.times is not None
+                else _audit(fits, size, rng)
+            )
         return Run(
             **identity,
             **audit,
@@ -142,6 +147,7 @@ class StudyWork:
             removing,
             settings.curves,
             settings.observe,
+            scores_training=experiment.problem.times is None,
         )
         sizes = order.whole_groups(self.sizes(len(order.rows)))
         if settings.schedule == "bisect":

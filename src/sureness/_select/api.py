@@ -1,7 +1,6 @@
 """`select`."""
 
 import math
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -9,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from sureness._core.checks import is_number
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task
 from sureness._core.notices import FromRows, Notice
 from sureness._core.options import ModelOptions, takes
@@ -49,6 +48,7 @@ def select(
     epsilon: float = 0.01,
     suspects: bool = True,
     others: Mapping[str, Any] | None = None,
+    time: None = None,
     **options: Unpack[ModelOptions],
 ) -> SelectResult:
     """Find a small subset of the rows on which a model still reaches a target.
@@ -88,6 +88,8 @@ def select(
     others : dict, optional
         More estimators by name, to be tested on the subset. They share `preprocess`, unless given
         as `(estimator, preprocess)`.
+    time : None
+        Refused: a subset is chosen from shuffled rows.
     {shared}
 
     Returns
@@ -113,6 +115,11 @@ def select(
     (True, True)
     >>> model = GaussianNB().fit(X[result.subset], y[result.subset])
     """
+    if time is not None:
+        raise refusal(
+            "select can't honour `--time|time`: it chooses from shuffled rows. To learn how many "
+            "of the newest rows to keep, use measure with it."
+        )
     settings = SelectSettings(
         target=target,
         size=size,
@@ -142,7 +149,7 @@ def select(
                 result = replace(result, suspects=ranked)
         result = result or _tested(estimator_name(estimator), search, found, epsilon, {})
         search.warn_of_fits()
-        spent = time.time() - engine.started
+        spent = engine.seconds
         result = replace(result, stopped=search.stopped, fits=search.fitter.fits, seconds=spent)
         return engine.finish(result)
 

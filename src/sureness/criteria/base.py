@@ -30,6 +30,8 @@ class Evidence:
         The fitted model, where the criterion `needs_model`. There is then exactly one.
     full_score : float or None
         The score of training on the whole pool.
+    prepared : Rows or None
+        With `model`, the held-out rows as it takes them.
     """
 
     rows: Rows
@@ -37,6 +39,7 @@ class Evidence:
     predictions: Array | None
     model: Any = None
     full_score: float | None = None
+    prepared: Rows | None = None
 
 
 @dataclass(frozen=True)

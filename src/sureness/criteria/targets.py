@@ -12,11 +12,12 @@ import numpy as np
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._core.metrics import Metric, make_metric
+from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Custom, Margin, Recall, Score
+from sureness.criteria.named import NamedBound
 
 AUTO_SCORE = 0.95
 AUTO_MARGIN = 0.01
@@ -27,6 +28,7 @@ _TOKEN = re.compile(
     rf"""\s*(?:
         (?P<mark>[&|()])
       | (?P<auto>auto)
+      | (?P<name>[a-z][a-z0-9_]*)\s*(?P<side>[<>]=?|[≤≥])\s*(?P<bound>[+-]?{_NUMBER})
       | (?P<full>full)(?:\s*(?P<sign>[+-])\s*(?P<margin>{_NUMBER}))?
       | recall\s*\((?P<label>.+?)\)\s*(?:>=|=)\s*(?P<recall>{_NUMBER})
       | (?P<score>[+-]?{_NUMBER})
@@ -43,9 +45,9 @@ def resolve_target(
     if isinstance(target, Criterion):
         criterion = target
     elif isinstance(target, str):
-        criterion = _Parser(target, _auto(full_score, None)).parse()
+        criterion = _Parser(target, _auto(full_score, None), problem).parse()
         if not criterion.needs_predictions:  # else a guess fails the other parts anyway
-            criterion = _Parser(target, _auto(full_score, guess_score)).parse()
+            criterion = _Parser(target, _auto(full_score, guess_score), problem).parse()
     elif is_number(target):
         criterion = Score(target)
     elif callable(target):
@@ -55,6 +57,8 @@ def resolve_target(
     for part in criterion.parts():
         if isinstance(part, Recall):
             part.class_index(classes)
+        elif isinstance(part, NamedBound):
+            _check_possible(part.level, part.metric)
         elif isinstance(part, Score):
             _check_possible(part.threshold, metric)
         elif isinstance(part, Margin) and metric.lowest == 0 and abs(part.margin) >= 1:
@@ -77,8 +81,19 @@ def _auto(full: float | None, guess: float | None) -> Criterion:
 def with_auto_score(
     problem: Problem, target: Any, scoring: Any, estimators: Iterable[Any]
 ) -> tuple[Problem, list[Notice]]:
-    """Replace accuracy where nobody chose it or the target, and one class has nearly all rows."""
+    """Settle the score where nobody chose it.
+
+    It is the first that the target names, if it has no bare number. Else it is not accuracy where
+    the target is "auto" too, and one class has nearly all rows.
+    """
     rows = problem.rows
+    if scoring is None and isinstance(target, str):
+        tokens = list(_TOKEN.finditer(target))
+        metrics = [_named(token, problem).metric for token in tokens if token["name"]]
+        if metrics and not any(t["score"] or t["full"] or t["auto"] for t in tokens):
+            scores = [metric for metric in metrics if metric.name != CALIBRATION_SLOPE]
+            unnamed = make_metric(None if rows.classes is None else "roc_auc", rows)
+            return replace(problem, metric=(*scores, unnamed)[0]), []
     if scoring is not None or rows.classes is None or not is_auto(target):
         return problem, []
     totals = np.bincount(rows.truth, rows.weight)
@@ -123,10 +138,16 @@ def _check_possible(threshold: float, metric: Metric) -> None:
     )
 
 
+def _named(token: re.Match[str], problem: Problem) -> NamedBound:
+    at_most = token["side"][0] in "<≤"
+    return NamedBound(token["name"], at_most, _number(token["bound"]), problem.rows)
+
+
 def _unreadable(target: Any) -> InputError:
     return InputError(
         "target must be 'auto', a score such as 0.95 or '95%', a margin such as 'full-0.01', "
-        f"'recall(CLASS)>=0.99', these joined by & and |, or a criterion; got {target!r:.200}."
+        "'recall(CLASS)>=0.99', a named score such as 'calibration_slope>=0.9', these joined by & "
+        f"and |, or a criterion; got {target!r:.200}."
     )
 
 
@@ -138,8 +159,8 @@ def _number(text: str) -> float:
 class _Parser:
     """Reads `a & b | c`, where & binds tighter, as in Python."""
 
-    def __init__(self, text: str, auto: Criterion) -> None:
-        self._text, self._auto = text, auto
+    def __init__(self, text: str, auto: Criterion, problem: Problem) -> None:
+        self._text, self._auto, self._problem = text, auto, problem
         self._tokens: list[re.Match[str]] = []
         position = 0
         while position < len(text):
@@ -182,6 +203,10 @@ class _Parser:
             token = self._tokens.pop(0)
             if token["auto"]:
                 return self._auto
+            if token["name"]:
+                named = _named(token, self._problem)
+                is_the_score = named.metric.name == self._problem.metric.name
+                return Score(named.level) if is_the_score else named
             if token["full"]:
                 margin = _number(token["margin"] or "0")
                 return Margin(-margin if token["sign"] == "+" else margin)

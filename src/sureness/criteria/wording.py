@@ -2,6 +2,7 @@
 
 from sureness.criteria.base import Criterion, Joining
 from sureness.criteria.builtin import Margin, Recall, Score
+from sureness.criteria.named import NamedBound
 
 _NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
 
@@ -36,6 +37,10 @@ def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
             if part.margin > 0:
                 return "", f"comes within {part.margin:.12g} of {full}"
             return "", f"beats by {-part.margin:.12g} {full}" if part.margin else f"matches {full}"
+        if type(part) is NamedBound:
+            return "", f"has a {part.describe(score)}".replace(
+                f"a {part.name}", score_name(part.name)
+            )
         return "", f"meets “{part.describe(score)}”"
 
     def joining(word: str) -> Joining[tuple[str, str]]:

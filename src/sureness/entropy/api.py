@@ -16,6 +16,7 @@ from sureness._core.entropy import (
 )
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import TASKS, Label
+from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.sample import DataSummary
@@ -98,7 +99,13 @@ def estimate(
         size = _clinical(data, None, parameters, r2, auc, prevalence)
         counts = np.empty(0, dtype=np.intp)
         return EstimateResult(
-            data=data, entropy=None, rows=None, counts=counts, coverage=None, clinical=size
+            data=data,
+            entropy=None,
+            rows=None,
+            counts=counts,
+            coverage=None,
+            clinical=size,
+            versions=library_versions(),
         )
     label = Label.of(y)
     values, width = label.values, _width(bins, bin_width)
@@ -136,6 +143,7 @@ def estimate(
         clinical=None
         if parameters is None
         else _clinical(data, label, parameters, r2, auc, prevalence),
+        versions=library_versions(),
         **binning,
     )._warned(_notices(data, counts, binned, numbers))
 

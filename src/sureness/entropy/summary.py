@@ -1,5 +1,8 @@
 """An `estimate` result in plain words."""
 
+from dataclasses import replace
+
+from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
 from sureness._core.text import counted
@@ -7,8 +10,15 @@ from sureness.entropy.result import ClinicalSize, EstimateResult
 
 
 def summarise(result: EstimateResult, audience: Audience) -> Summary:
-    if result.clinical is not None:
-        return _of_clinical_size(result, result.clinical)
+    size = result.clinical
+    summary = _of_entropy(result, audience) if size is None else _of_clinical_size(result, size)
+    data = [data_sentence(result.data)] * bool(result.data.rows)
+    return replace(
+        summary, methods=" ".join([*data, summary.methods, software_sentence(result.versions)])
+    )
+
+
+def _of_entropy(result: EstimateResult, audience: Audience) -> Summary:
     coverage = result.coverage
     assert coverage is not None
     values = (
@@ -45,6 +55,9 @@ def summarise(result: EstimateResult, audience: Audience) -> Summary:
             + " `measure` finds what a model really needs."
             * (audience != "page"),
         ),
+        methods=f"The outcome's entropy over {values}, divided by the logarithm of the number of "
+        f"rows, was {result.entropy:.2%}. That share of the rows, {result.rows:,}, was taken as a "
+        "starting size. No model was fitted, and the figure carries no assurance.",
     )
 
 
@@ -75,4 +88,9 @@ def _of_clinical_size(result: EstimateResult, size: ClinicalSize) -> Summary:
         table=(("So that", "Rows"), *((c.meaning, f"{c.rows:,}") for c in size.criteria)),
         facts=(*facts, ("Based on", basis)),
         notes=tuple(notes),
+        methods="The sample size follows Riley and others (Statistics in Medicine 38, 2019), for "
+        f"{counted(size.parameters, 'candidate parameter')} and {basis}. Their criteria ask for "
+        + "; ".join(f"{counted(c.rows, 'row')} so that {c.meaning}" for c in size.criteria)
+        + f". The largest, {counted(size.rows, 'row')}{events}, was taken. These are formulas for "
+        "expected values, with no assurance and no random element.",
     )

@@ -13,24 +13,37 @@ REFIT = "refit"
 
 
 def prefix_scorer(
-    estimator: Any, pool: Rows, test: Rows, metric: Metric, fast: bool, predict: bool = False
+    estimator: Any,
+    pool: Rows,
+    test: Rows,
+    metric: Metric,
+    fast: bool,
+    predict: bool = False,
+    backwards: bool = False,
 ) -> PrefixScorer:
     """Return a fast path where `fast` allows and one applies, else the refitting scorer.
 
-    `predict` asks for predictions even where the metric has no use for them.
+    `predict` asks for predictions even where the metric has no use for them. With `backwards`, a
+    prefix is handed over last row first, so that rows taken newest first arrive in time order.
     """
     path = fast_path(estimator, pool, test) if fast and not metric.needs_model else None
-    return path or RefitScorer(estimator, pool, test, metric, predict)
+    return path or RefitScorer(estimator, pool, test, metric, predict, backwards)
 
 
 class RefitScorer:
     name = REFIT
 
     def __init__(
-        self, estimator: Any, pool: Rows, test: Rows, metric: Metric, predict: bool
+        self,
+        estimator: Any,
+        pool: Rows,
+        test: Rows,
+        metric: Metric,
+        predict: bool,
+        backwards: bool = False,
     ) -> None:
         self.estimator, self.pool, self.test = estimator, pool, test
-        self.metric, self.predict = metric, predict
+        self.metric, self.predict, self.backwards = metric, predict, backwards
 
     def follow(self, order: IntArray, seed: int) -> "_Refits":
         return _Refits(self, order, Fitter(self.estimator, seed=seed))
@@ -53,5 +66,6 @@ class _Refits:
         if size not in self._last_two:
             if len(self._last_two) == 2:
                 del self._last_two[next(iter(self._last_two))]
-            self._last_two[size] = self._fitter.fit(scorer.pool.take(self._order[:size]))
+            prefix = self._order[:size][:: -1 if scorer.backwards else 1]
+            self._last_two[size] = self._fitter.fit(scorer.pool.take(prefix))
         return self._last_two[size].on(rows, scorer.metric, scorer.predict)

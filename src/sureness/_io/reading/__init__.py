@@ -14,6 +14,7 @@ from typing import Literal
 import pyarrow as pa
 
 from sureness._core.checks import check_choice
+from sureness._core.dates import DATE_ORDERS, DateOrder
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import TASKS, Task
 from sureness._io.reading.arrays import read_arrays
@@ -34,12 +35,14 @@ def read_table(
     drop: Sequence[str] = (),
     groups: str | None = None,
     sample_weight: str | None = None,
+    time: str | None = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
     sheet: str | None = None,
     header: int | None = None,
     separator: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    dates: DateOrder | None = None,
     encoding: str | None = None,
     missing: Sequence[str] | None = None,
     features_required: bool = True,
@@ -56,6 +59,8 @@ def read_table(
         a bundled set: iris, wine, digits, breast-cancer, diabetes.
     label, groups, sample_weight
         A column, by name in any letter case, or by number from 1 as text: ``"3"``.
+    time
+        The column that says when each row came, or ``"file"`` for the file's own order.
     test
         A file of test rows with the same columns, in any order.
     task
@@ -68,6 +73,8 @@ def read_table(
         The number of the row that names the columns, or 0 for none.
     separator, decimal, encoding
         How a text file is written.
+    dates
+        ``"day-first"`` or ``"month-first"``, where 03/04/2024 leaves that open.
     missing
         The spellings of a missing value, instead of the usual ones.
     features_required
@@ -100,6 +107,8 @@ def read_table(
         drop=_several(drop),
         groups=groups,
         sample_weight=sample_weight,
+        time=time,
+        dates=dates and check_choice("dates", dates, DATE_ORDERS),
         categorical=_several(categorical),
         numeric=_several(numeric),
         sheet=sheet,

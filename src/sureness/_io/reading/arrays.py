@@ -14,6 +14,7 @@ from sureness._core.rows import Array, IntArray
 from sureness._core.text import counted
 from sureness._io.reading import limits
 from sureness._io.reading.assemble import Reading, read_groups, read_weights
+from sureness._io.reading.dates import find_time, read_time
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, read_test_labels
 from sureness._io.reading.names import find_name
@@ -140,7 +141,8 @@ def read_arrays(content: Content, test: Content | None, hints: Hints, remarks: R
         features = pd.DataFrame(X[positions], index=y.index[positions], columns=names)
         return features.assign(**{label: y.to_numpy()[positions]})
 
-    weight = hints.sample_weight
+    weight, time = hints.sample_weight, hints.time
+    timed = time is not None and find_time(time, archive.arrays.files) is not None
     return Table(
         source=content.name,
         X=X,
@@ -149,6 +151,7 @@ def read_arrays(content: Content, test: Content | None, hints: Hints, remarks: R
         test=tested,
         groups=read_groups(extra(hints.groups, "groups")) if hints.groups else None,
         sample_weight=read_weights(extra(weight, "sample_weight")) if weight else None,
+        time=read_time(extra(time, "time"), hints.dates) if time and timed else time,
         reading_notices=(*opening.notes, *remarks.notes),
         warning_notices=remarks.warnings,
         originals=originals,

@@ -7,6 +7,7 @@ from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.text import counted
+from sureness._io.reading.dates import read_time
 from sureness._io.reading.features import FeatureValues, read_feature, read_like
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, read_test_labels
@@ -87,6 +88,7 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         test=tested,
         groups=None if roles.groups is None else read_groups(train.column(roles.groups)),
         sample_weight=None if roles.weight is None else read_weights(train.column(roles.weight)),
+        time=hints.time if roles.time is None else read_time(train.column(roles.time), hints.dates),
         test_weight=test_weight,
         reading_notices=tuple(remarks.notes),
         warning_notices=remarks.warnings,

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sureness._core import dates
 from sureness._core.rows import BoolArray, IntArray
 from sureness._io.reading.sheet import Cells, joined
 
@@ -21,16 +22,7 @@ TOTAL = (
     r"(?i)^((grand |sub-?)?total(s|e|es)?|sum(me|ma)?|gesamt(summe|ergebnis)?|totaal"
     r"|итого|合计|合計)( \(.*\))?[:.]?$"
 )
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAYS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
-    r"(19|20)\d\d[-/](0[1-9]|1[0-2])",
-    rf"\d\d?\.?[- ]{_MONTH}\.?[- ]\d{{2,4}}",
-    rf"{_MONTH}\.? (\d\d?,? )?\d{{4}}",
-)
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
-DATE = rf"(?i)^(({'|'.join(_DAYS)})(,?[ t]{_TIME})?|\d\d?:\d\d:\d\d)$"
+DATE = rf"{dates.DATE}|^\d\d?:\d\d:\d\d$"
 _PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 

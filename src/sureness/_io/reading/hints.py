@@ -10,17 +10,19 @@ from sureness._core.labels import Task
 class Hints:
     """The options of `read_table`, which describes them."""
 
-    label: str | None
-    task: Task | None
-    drop: Sequence[str]
-    groups: str | None
-    sample_weight: str | None
-    categorical: Sequence[str]
-    numeric: Sequence[str]
-    sheet: str | None
-    header: int | None
-    separator: str | None
-    decimal: str | None
-    encoding: str | None
-    missing: Sequence[str] | None
-    features_required: bool
+    label: str | None = None
+    task: Task | None = None
+    drop: Sequence[str] = ()
+    groups: str | None = None
+    sample_weight: str | None = None
+    time: str | None = None
+    dates: str | None = None
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    sheet: str | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: Sequence[str] | None = None
+    features_required: bool = True

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
+from sureness._io.reading.dates import find_time
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.layout import is_blank
 from sureness._io.reading.names import LABEL_NAMES, find_name, find_names, folded
@@ -20,6 +21,7 @@ class Roles:
     features: list[int]
     groups: int | None
     weight: int | None
+    time: int | None
     categorical: set[int]
     numeric: set[int]
 
@@ -31,20 +33,24 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
         None if (wanted := getattr(hints, keyword)) is None else find_name(wanted, names, keyword)
         for keyword in ("label", "groups", "sample_weight")
     )
+    time = find_time(hints.time, names)
     dropped = find_names(hints.drop, names, "drop")
     categorical = find_names(hints.categorical, names, "categorical")
     numeric = find_names(hints.numeric, names, "numeric")
     if categorical & numeric:
         both = some(names[place] for place in sorted(categorical & numeric))
         raise refusal("`--categorical` and `--numeric` both name {both}.", both=both)
-    taken = dropped | {groups, weight}
+    taken = dropped | {groups, weight, time}
     if label is not None and label in taken:
-        clash = "The label {label} can't also be in `--drop`, `--groups` or `--sample-weight`."
+        clash = (
+            "The label {label} can't also be in `--drop`, `--groups`, `--time` or "
+            "`--sample-weight`."
+        )
         raise refusal(clash, label=quoted(names[label]))
     free = [place for place in range(len(names)) if place not in taken]
     label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
     features = [place for place in free if place != label]
-    return Roles(label, why, features, groups, weight, categorical, numeric)
+    return Roles(label, why, features, groups, weight, time, categorical, numeric)
 
 
 def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:

@@ -1,0 +1,94 @@
+"""A measured curve continued as a cloud of plausible ones: a level, and the prior's gain on it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from sureness._core.rows import FloatArray, IntArray
+from sureness._curves.grid import Curves
+from sureness._curves.prior import Prior, loss_ratios, shipped_prior
+from sureness._curves.shape import shape_of
+
+CLOUD = 4_000
+TINY = 1e-150
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Plausible curves, as arrays of shape (sizes, curves).
+
+    `scores` are expected scores on new rows. `gains` are rises from the last measured size, which
+    are surer: a lucky test set lifts both ends alike. `learning` says whether the model clearly
+    beats a guess that ignores the features.
+    """
+
+    scores: FloatArray
+    gains: FloatArray
+    learning: bool
+
+
+def continue_curves(
+    curves: Curves,
+    sizes: IntArray,
+    count: int = CLOUD,
+    prior: Prior | None = None,
+    *,
+    drifts: bool = False,
+) -> Cloud:
+    """Return `count` plausible curves at the rising `sizes`, inside the data and beyond it.
+
+    Where the data `drifts`, or the model has shown no skill, the middle curve promises nothing.
+    """
+    prior = prior or shipped_prior()
+    rng = np.random.default_rng(0)  # only integrates: the same curves give the same answer
+    steps = ndtri((np.arange(count) + 0.5) / count)
+    luck = rng.permutation(steps)
+    mixed = prior.shared_luck * luck + math.sqrt(1 - prior.shared_luck**2) * rng.permutation(steps)
+    levels = _levels(curves, prior, steps[mixed.argsort().argsort()])
+    learning = curves.guess is None or bool(np.quantile(levels, 0.05) > curves.guess)
+
+    reach, shape = np.log2(sizes / curves.sizes[-1]), shape_of(curves)
+    quantiles = prior.quantiles(shape.features, curves.test_error is not None)
+    beyond = (shape.top - levels) * (1 - loss_ratios(quantiles, reach[reach > 0], luck))
+    if drifts or not learning:
+        room = 0 if drifts or curves.guess is None else max(curves.guess - curves.mean[-1], 0)
+        beyond = _held_down(beyond, room)
+    gains = np.vstack([_inside(curves, prior, reach[reach <= 0], rng.permutation(steps)), beyond])
+    scores = np.clip(levels + gains, curves.floor, curves.ceiling)
+    return Cloud(scores, scores - levels, learning)
+
+
+def _levels(curves: Curves, prior: Prior, steps: FloatArray) -> FloatArray:
+    """Return plausible true scores at the last size: the higher the deviate, the lower."""
+    last, error = curves.mean[-1], prior.level_doubt * curves.level_error
+    if math.isinf(curves.ceiling):
+        return last - error * steps
+    # The headroom is log-normal, so that near the ceiling the doubt lies mostly below the score.
+    headroom = max(curves.ceiling - last, TINY)
+    headrooms = headroom * np.exp(steps * math.sqrt(2 * math.log(math.hypot(1, error / headroom))))
+    if curves.floor == 0 and curves.tested_rows is not None:
+        # No miss in n rows shows no spread, yet leaves a rate of 3 / n open at the 95% quantile.
+        unseen = 3 / curves.tested_rows * (steps.clip(min=0) / ndtri(0.95)) ** 2
+        headrooms = np.maximum(headrooms, unseen)
+    return np.maximum(curves.ceiling - headrooms, curves.floor)
+
+
+def _inside(curves: Curves, prior: Prior, reach: FloatArray, luck: FloatArray) -> FloatArray:
+    """Return how far below the last size's score the smaller sizes' may truly lie."""
+    measured = np.log2(curves.sizes / curves.sizes[-1])
+    # What all draws share can't show in their spread, so it is a random walk back from the end.
+    shared = prior.wander * (curves.test_error or 0) * np.sqrt(-measured)
+    errors = np.hypot(np.nan_to_num(curves.rise_errors), shared)
+    drop, error = (np.interp(reach, measured, v) for v in (curves.mean - curves.mean[-1], errors))
+    return drop[:, None] + error[:, None] * luck
+
+
+def _held_down(gains: FloatArray, room: float) -> FloatArray:
+    """Keep the middle curve's gain within the `room`."""
+    middle = np.median(gains, axis=1, keepdims=True)
+    excess = (middle - room).clip(min=0)
+    # The better half keeps its upper end, so that a take-off is not ruled out.
+    height = (gains - middle) / (np.quantile(gains, 0.95, axis=1, keepdims=True) - middle + TINY)
+    return gains - excess * (1 - height.clip(0, 1))

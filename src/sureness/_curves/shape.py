@@ -1,0 +1,118 @@
+"""A measured curve as the numbers that the prior reads. None of them depends on the score's unit.
+
+A loss is the distance from a score to the best possible one. Losses are compared by the logarithm
+of their ratio to the last, and sizes by their lag: how many doublings they lie before the last.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sureness._core.rows import FloatArray
+from sureness._curves.families import MODEL_FAMILIES, SCORE_FAMILIES
+from sureness._curves.grid import Curves
+
+LAGS = np.array([1 / 3, 2 / 3, 1, 1.5, 2, 3, 4])
+TRAINING_LAGS = np.array([1.0, 2.0, 3.0])
+# Lines through the recent losses forget by a factor of e over this many doublings.
+MEMORIES = np.array([0.4, 0.8, 1.6])
+LEAST_LOSS = 0.001
+CLEAR_GAIN = 0.05
+
+
+class Shape(NamedTuple):
+    """The `features` of a curve. A score is `top - loss`, and `loss` is the last one."""
+
+    features: FloatArray
+    top: float
+    loss: float
+
+
+def shape_of(curves: Curves) -> Shape:
+    mean, lags = curves.mean, np.log2(curves.sizes[-1] / curves.sizes)
+    top = _top(curves)
+    loss = top - mean[-1]
+
+    def relative(scores: FloatArray | float) -> FloatArray:
+        return np.log(np.maximum(top - scores, 1e-6 * loss) / loss)
+
+    rises, training = relative(mean), relative(curves.training_scores)
+    trained = np.isfinite(training) & ~_is_misleading(curves, lags, loss)
+    training_lags = lags[trained][::-1] if trained.any() else np.array([math.inf])
+    at_training = np.exp(training[trained][::-1] if trained.any() else [math.nan]).clip(max=3)
+    trend = np.interp(TRAINING_LAGS, training_lags, at_training, math.nan, math.nan)
+    guess = math.nan if curves.guess is None else float(relative(curves.guess))
+    test_error = math.nan if curves.test_error is None else curves.test_error
+    numbers = np.concatenate(
+        [
+            _squashed(np.interp(LAGS, lags[::-1], rises[::-1], right=math.nan) / np.sqrt(LAGS)),
+            _squashed(_lines(lags, rises)),
+            _squashed(np.array([guess, _roughness(lags, rises)])),
+            2 * at_training[:1] - 1 if training_lags[0] < 1 else [math.nan],
+            3 * (trend - at_training[0]),
+            _logged(
+                np.array([test_error, np.interp(1, lags[::-1], curves.rise_errors[::-1])]) / loss
+            ),
+            _logged(np.array([loss if curves.ceiling == 1 else math.nan])),
+        ]
+    )
+    known = np.isfinite(numbers)
+    features = np.concatenate(
+        [
+            np.where(known, numbers, 0),
+            known,
+            [np.clip(math.log2(curves.sizes[-1]), 4, 18) / 3 - 3, min(lags[-2], 2)],
+            [curves.model_family == family for family in MODEL_FAMILIES],
+            [curves.score_family == family for family in SCORE_FAMILIES],
+        ]
+    )
+    return Shape(features, top, loss)
+
+
+def _top(curves: Curves) -> float:
+    """Return a little more than the best score, since no loss seen doesn't mean none to come."""
+    mean = curves.mean
+    if curves.ceiling == 1:
+        return 1 + LEAST_LOSS + 1 / (curves.tested_rows or math.inf)
+    if math.isinf(curves.ceiling):
+        return float(mean.max() + (max(abs(mean[-1]), np.ptp(mean[-4:])) or 1))
+    return curves.ceiling + LEAST_LOSS * float(curves.ceiling - np.median(mean) or 1e-300)
+
+
+def _is_misleading(curves: Curves, lags: FloatArray, loss: float) -> np.bool_:
+    """Whether the training score leaves far less room than the last doubling clearly gained.
+
+    Augmentation and dropout hold it down like that, and it then says nothing of what is left.
+    """
+    before, error = (np.interp(1, lags[::-1], v[::-1]) for v in (curves.mean, curves.rise_errors))
+    gain = curves.mean[-1] - before - 2 * np.nan_to_num(error) - 2 * (curves.test_error or 0)
+    return np.bool_(
+        gain > CLEAR_GAIN * loss and curves.training_scores[-1] - curves.mean[-1] < gain / 4
+    )
+
+
+def _lines(lags: FloatArray, rises: FloatArray) -> FloatArray:
+    """Return each line's value at the last size, and its slope."""
+    weights = np.exp(-np.minimum(lags / MEMORIES[:, None], 30))
+    weights /= weights.sum(axis=1, keepdims=True)
+    lag, rise = weights @ lags, weights @ rises
+    centred = lags - lag[:, None]
+    slopes = (weights * centred) @ rises / (weights * centred**2).sum(axis=1)
+    return np.concatenate([2 * (rise - slopes * lag), slopes])
+
+
+def _roughness(lags: FloatArray, rises: FloatArray) -> float:
+    """Return how far the recent points lie from the lines between their neighbours."""
+    share = (lags[1:-1] - lags[:-2]) / (lags[2:] - lags[:-2])
+    misses = rises[1:-1] - (1 - share) * rises[:-2] - share * rises[2:]
+    weights = np.exp(-np.minimum(lags[1:-1], 30))
+    return float(np.abs(misses) @ weights / weights.sum()) if len(misses) else math.nan
+
+
+def _squashed(ratios: FloatArray) -> FloatArray:
+    return np.arcsinh(15 * ratios.clip(-4, 4)) / 2
+
+
+def _logged(shares: FloatArray) -> FloatArray:
+    return np.log(shares.clip(1e-3, 3)) / 2 + 1.5
