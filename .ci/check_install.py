@@ -16,7 +16,8 @@ COMMANDS = {
     "forecast": "iris --model tree",
     "estimate": "diabetes",
     "evolve": "diabetes --population-size 50 --generations 3",
-    "blocks": "iris",
+    "blocks": "iris --out rules",
+    "predict": "rules iris",
 }
 
 

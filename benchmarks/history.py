@@ -5,7 +5,7 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy import special
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -32,7 +32,7 @@ STREAMS = {
 
 def drawn(stream, moments, rng):
     X, angle = rng.standard_normal((len(moments), COLUMNS)), STREAMS[stream](moments)
-    risk = expit(3 * (np.cos(angle) * X[:, 0] + np.sin(angle) * X[:, 1]) + X[:, 2])
+    risk = special.expit(3 * (np.cos(angle) * X[:, 0] + np.sin(angle) * X[:, 1]) + X[:, 2])
     return X, rng.random(len(moments)) < risk
 
 

@@ -5,7 +5,7 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy import special
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -28,7 +28,7 @@ SETTINGS = {
 def drawn(setting, rows, rng):
     _, columns, strength, intercept = SETTINGS[setting]
     X, weights = rng.standard_normal((rows, columns)), np.arange(1, columns + 1) ** -0.5
-    risk = expit(intercept + strength * X @ weights / np.linalg.norm(weights))
+    risk = special.expit(intercept + strength * X @ weights / np.linalg.norm(weights))
     return X, rng.random(rows) < risk
 
 
@@ -40,7 +40,7 @@ def one_pilot(setting, rows, seed):
     (X, y), slopes = drawn(setting, FRESH_ROWS, rng), []
     for _ in range(DRAWS if plan.rows else 0):
         fitted = clone(model).fit(*drawn(setting, min(plan.rows, MOST_ROWS), rng))
-        odds = logit(fitted.predict_proba(X)[:, 1:].clip(1e-9, 1 - 1e-9))
+        odds = special.logit(fitted.predict_proba(X)[:, 1:].clip(1e-9, 1 - 1e-9))
         slopes.append(LogisticRegression(C=1e9).fit(odds, y).coef_[0, 0])
     held = np.mean(np.array(slopes) >= SLOPE) if slopes else np.nan
     return {"setting": setting, "pilot": rows, "rows": plan.rows or np.nan, "held": held}

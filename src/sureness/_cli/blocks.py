@@ -75,7 +75,7 @@ def blocks(
     keywords = work.keywords() | search.keywords()
     if not growth.grow:
         _refuse_search_flags(keywords, work, search, growth)
-    with command(data, reading, output) as run:
+    with command(data, reading, output, readable=True) as run:
         if run.table.task == "regression":
             raise InputError(
                 f"Blocks describe classes, but the label {str(run.table.y.name)!r} was read as a "

@@ -25,9 +25,18 @@ CLUSTER_TIMEOUT_SECONDS = 10
 
 @contextmanager
 def command(
-    data: str | None, reading: ReadingFlags, output: OutputFlags, resume: bool = False, **more: Any
+    data: str | None,
+    reading: ReadingFlags,
+    output: OutputFlags,
+    resume: bool = False,
+    *,
+    readable: bool = False,
+    **more: Any,
 ) -> Iterator["Command"]:
-    """Hold the folder and stdout, read the data, and say how it was understood."""
+    """Hold the folder and stdout, read the data, and say how it was understood.
+
+    With `readable`, the columns are those that a formula or a rule can name.
+    """
     from sureness._core.folder import claimed
     from sureness._io.reading import read_table
 
@@ -40,11 +49,36 @@ def command(
         if data is None:
             yield Command(None, output)
             return
+        if readable and (reading.embed or reading.text or reading.images):
+            raise InputError(
+                "Texts and images are for measure, select and forecast: this verb reads numbers, "
+                "categories and dates."
+            )
+        if readable or (resume and _is_early_journal(output)):
+            more["kinds"] = ["numbers", "categories", *["dates"] * readable]
         table = read_table(data, **reading.keywords(), **more)
+        table = _with_calendar(table) if readable else table
         stack.enter_context(stdout_to_ourselves())
         run = Command(table, output)
         run.tell(FileAccount(table.source, table.reading_notices, table.warning_notices))
         yield run
+
+
+def _is_early_journal(output: OutputFlags) -> bool:
+    """The first release left dates, texts and images out, so its studies go on without them."""
+    from sureness._core.folder import JOURNAL
+    from sureness._engine.journal import Journal
+
+    assert output.out is not None
+    with Journal(output.out / JOURNAL, resume=True) as journal:
+        return journal.header is not None and not journal.header.thorough
+
+
+def _with_calendar(table: "Table") -> "Table":
+    from sureness._io.columns import with_calendar
+
+    test = table.test and (with_calendar(table.test[0]), table.test[1])
+    return replace(table, X=with_calendar(table.X), test=test)
 
 
 class FileAccount(NamedTuple):
@@ -131,6 +165,8 @@ class Command:
             data = replace(result.data, source=account.source, notes=notes)
             result = replace(result, data=data, reading_notices=account.notes)
             notices = (*account.warnings, *notices)
+        if self.read is not None and (self.read.text or self.read.images):
+            result = _with_vector_columns(result, self.read)
         result = replace(
             result._warned(notices, "terminal"),
             command=invocation.get().command,
@@ -146,6 +182,22 @@ class Command:
                 summary = replace(summary, headline="")
             write(summary.text(width(), details=self.details))
         return result
+
+
+def _with_vector_columns(result: "Result", table: "Table") -> "Result":
+    """To the library, texts and paths are categories. They are named apart, and not drawn."""
+    names, sample = {*table.text, *table.images}, result.sample
+    categorical = tuple(name for name in result.data.categorical if name not in names)
+    data = replace(
+        result.data,
+        categorical=categorical,
+        text=table.text,
+        images=table.images,
+        image_folder=table.image_folder,
+    )
+    if sample is not None:
+        sample = replace(sample, columns=tuple(c for c in sample.columns if c.name not in names))
+    return replace(result, data=data, sample=sample)
 
 
 @contextmanager

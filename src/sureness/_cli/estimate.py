@@ -39,7 +39,7 @@ def estimate(
     --parameters it gives the size that a clinical prediction model needs, also without DATA.
     """
     keywords = own.keywords()
-    with command(data, reading, output, features_required=False) as run:
+    with command(data, reading, output, readable=True, features_required=False) as run:
         from sureness import entropy
         from sureness._core.containers import column_kinds
 

@@ -117,7 +117,7 @@ def evolve(
         _refuse(given, "Without --sweep there is one run", "--runs --tolerance")
     if reading.test:
         _refuse(given, "With --test, all of DATA is trained on", "--train-size")
-    with command(data, reading, output) as run:
+    with command(data, reading, output, readable=True) as run:
         from sureness import gp
 
         verb = gp.sweep if sweep.sweep else gp.evolve

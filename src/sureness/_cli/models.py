@@ -7,6 +7,8 @@ import sys
 import warnings
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -25,7 +27,7 @@ class _Known(NamedTuple):
     params: dict[str, Any]
 
 
-_MODELS = {
+KNOWN_MODELS = {
     "logistic": _Known("sklearn.linear_model", "LogisticRegression", None, {"max_iter": 1000}),
     "ridge": _Known("sklearn.linear_model", "RidgeClassifier", "Ridge", {}),
     "least-squares": _Known("sklearn.linear_model", None, "LinearRegression", {}),
@@ -41,6 +43,11 @@ _MODELS = {
     "boosting": _Known(
         "sklearn.ensemble", "HistGradientBoostingClassifier", "HistGradientBoostingRegressor", {}
     ),
+    "mlp": _Known(
+        "sklearn.neural_network", "MLPClassifier", "MLPRegressor", {"solver": "lbfgs", "alpha": 0.1}
+    ),
+    "xgboost": _Known("xgboost", "XGBClassifier", "XGBRegressor", {}),
+    "lightgbm": _Known("lightgbm", "LGBMClassifier", "LGBMRegressor", {}),
     "hyperblocks": _Known("sureness.hyperblocks", "HyperblockClassifier", None, {}),
     "gp": _Known("sureness.gp", "SymbolicClassifier", "SymbolicRegressor", {}),
 }
@@ -64,8 +71,8 @@ class ChosenModel(NamedTuple):
 class ModelFlags(Flags):
     model: list[str] | None = flag(
         "NAME",
-        f"{', '.join(_MODELS)}, or package.module:Class. Default: logistic, or ridge for "
-        "regression.",
+        f"{', '.join(KNOWN_MODELS)}, or module:name for an estimator, its class or a function "
+        "that returns one. Default: logistic, or ridge for regression.",
     )
     param: list[str] | None = flag(
         "KEY=VALUE", "A parameter of the model, such as C=10; repeat for more."
@@ -98,7 +105,7 @@ class ModelFlags(Flags):
             for estimator in takers:
                 estimator.set_params(**{key: value})
         return [
-            ChosenModel(name, e, self.preprocess(name, table)) for name, e in estimators.items()
+            ChosenModel(name, e, self.preprocess(name, e, table)) for name, e in estimators.items()
         ]
 
     def build_one(self, table: "Table") -> ChosenModel:
@@ -109,19 +116,24 @@ class ModelFlags(Flags):
     def family(self) -> Any:
         """Return what `extrapolate` takes for a model that was trained elsewhere."""
         name = self.model[0].lower() if self.model else None
-        known = _MODELS.get(name or "")
+        known = KNOWN_MODELS.get(name or "")
         if known is None or name in ("forest", "boosting", "tree"):
             return name
         return _estimator(name or "", "classification" if known.classifier else "regression")
 
-    def preprocess(self, name: str, table: "Table") -> Any:
+    def preprocess(self, name: str, estimator: Any, table: "Table") -> Any:
         from sureness._io.encoding import make_preprocessor
+        from sureness._io.handing_over import as_read, for_rules, is_pipeline
 
         # Rules and formulas stay in the user's units, and hyperblocks read categories themselves.
         if name == "hyperblocks":
-            return None
+            return for_rules(table)
+        if is_pipeline(estimator) and self.scale is None and not table.embedded:
+            return as_read(estimator, table)
         scale = "none" if name == "gp" else self.scale
-        return table.preprocess if scale is None else make_preprocessor(table.X, scale)
+        return (
+            table.preprocess if scale is None else make_preprocessor(table.X, scale, table.vectors)
+        )
 
 
 def _takes_any(estimator: Any) -> bool:
@@ -147,29 +159,39 @@ def parse_param(text: str) -> tuple[str, Any]:
 def _estimator(name: str, task: str) -> Any:
     if ":" in name:
         return _imported(name, task)
-    if name not in _MODELS:
+    if name not in KNOWN_MODELS:
         raise InputError(
-            f"There is no model {name!r}.{suggestion(name, _MODELS)} Choose one of "
-            f"{', '.join(_MODELS)}, or give package.module:Class."
+            f"There is no model {name!r}.{suggestion(name, KNOWN_MODELS)} Choose one of "
+            f"{', '.join(KNOWN_MODELS)}, or give module:name."
         )
-    known = _MODELS[name]
+    known = KNOWN_MODELS[name]
     class_name = known.regressor if task == "regression" else known.classifier
     if class_name is None:
         raise _wrong_task(name, task)
+    if find_spec(known.module) is None:
+        raise InputError(f"The model {name!r} is not installed: pip install {known.module}.")
     return getattr(import_module(known.module), class_name)(**known.params)
 
 
 def _imported(name: str, task: str) -> Any:
+    from sklearn.base import clone
+
     from sureness._core.estimators import estimator_task
 
-    module, _, class_name = name.partition(":")
+    module, _, attribute = name.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # the user's own model is usually a file right here
     try:
-        kind = getattr(import_module(module), class_name)
-        if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
+        estimator = attrgetter(attribute)(import_module(module.removesuffix(".py")))
+        if isinstance(estimator, type) and not hasattr(estimator, "fit"):
             raise TypeError("it is not an estimator class, with fit and get_params")
-        estimator = kind()
+        if isinstance(estimator, type) or (callable(estimator) and not hasattr(estimator, "fit")):
+            estimator = estimator()
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+            raise TypeError(
+                f"it gives {type(estimator).__name__}, and no estimator with fit and get_params"
+            )
+        estimator = clone(estimator)  # --param must not change the module's own
     except Exception as error:
         raise InputError(f"Can't make the model {name!r}: {error}.") from error
     if estimator_task(estimator) not in (None, task):

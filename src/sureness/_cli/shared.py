@@ -12,8 +12,8 @@ from sureness._cli.values import with_recalls
 
 _DATA = typer.Argument(
     metavar="DATA",
-    help="A file (CSV, text, Excel, ODS, Parquet, ARFF, NPZ), - for standard input, or a "
-    "bundled set: iris, wine, digits, breast-cancer, diabetes.",
+    help="A file (CSV, text, Excel, ODS, Parquet, JSON Lines, ARFF, LIBSVM, NPZ, NPY), a folder of "
+    "images, - for standard input, or a bundled set: iris, wine, digits, breast-cancer, diabetes.",
     show_default=False,
 )
 Data = Annotated[str, _DATA]
@@ -23,22 +23,19 @@ _misread = partial(flag, panel="When the file is misread")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadingFlags(Flags):
-    """The keywords of `read_table`."""
+class FileFlags(Flags):
+    """The keywords of `read_table` that apply to a file of new rows too."""
 
     label: str | None = _column(
-        "The column to predict, by name or number. Default: the one named class, label or target, "
-        "else the last."
+        "The column to predict, by name or number; for an .npy array, the file of its labels. "
+        "Default: the one named class, label or target, else the last."
     )
-    test: str | None = flag("FILE", "A fixed test set with the same columns.", panel="Columns")
-    task: Literal["classification", "regression"] | None = flag(
-        None, "Default: guessed from the label.", panel="Columns"
+    embed: str | None = flag(
+        "MODEL",
+        "Encode texts or images with a pretrained model: auto, its name on Hugging Face, or its "
+        "folder.",
+        panel="Columns",
     )
-    drop: list[str] | None = _column("Columns to leave out; repeat, or join with commas.")
-    groups: str | None = _column("Rows that share a value here stay together.")
-    sample_weight: str | None = _column("Each row's weight in fits and scores.")
-    categorical: list[str] | None = _misread("COLUMN", "Read these columns as categories.")
-    numeric: list[str] | None = _misread("COLUMN", "Read these columns as numbers.")
     sheet: str | None = _misread("NAME", "A workbook's sheet, by name or number.")
     header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
     separator: str | None = _misread("CHAR", "One character, tab, or space.")
@@ -48,6 +45,24 @@ class ReadingFlags(Flags):
     missing: list[str] | None = _misread(
         "TEXT", "Spellings of a missing value, instead of the usual ones."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingFlags(FileFlags):
+    """The keywords of `read_table`."""
+
+    test_label: str | None = flag("FILE", "The labels of an .npy test set.", panel="Columns")
+    test: str | None = flag("FILE", "A fixed test set with the same columns.", panel="Columns")
+    task: Literal["classification", "regression"] | None = flag(
+        None, "Default: guessed from the label.", panel="Columns"
+    )
+    drop: list[str] | None = _column("Columns to leave out; repeat, or join with commas.")
+    groups: str | None = _column("Rows that share a value here stay together.")
+    sample_weight: str | None = _column("Each row's weight in fits and scores.")
+    categorical: list[str] | None = _misread("COLUMN", "Read these columns as categories.")
+    numeric: list[str] | None = _misread("COLUMN", "Read these columns as numbers.")
+    text: list[str] | None = _misread("COLUMN", "Read these columns as free text.")
+    images: list[str] | None = _misread("COLUMN", "Read these columns as paths to images.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -114,6 +114,12 @@ def column_kinds(X: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return (names, ()) if numeric else ((), names)
 
 
+def date_columns(X: Any) -> tuple[str, ...]:
+    frame = as_pandas(X if _foreign(X) is None else take(X, np.arange(0)))
+    kinds = frame.dtypes.items() if isinstance(frame, pd.DataFrame) else ()
+    return tuple(str(name) for name, kind in kinds if kind.kind == "M")
+
+
 def named_columns(X: Any, most: int) -> list[tuple[Any, Any]]:
     """Return the names and values of up to `most` columns: the first, or a matrix's busiest."""
     X = as_pandas(X)

@@ -46,7 +46,7 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     written = written.str.replace(r"(?i)^(\d{4})[- ]q", r"\1Q", regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
     if len(parts):
-        day, month = (0, 1) if (order or _evident_order(parts, written)) == "day-first" else (1, 0)
+        day, month = (0, 1) if (order or evident_order(written)) != "month-first" else (1, 0)
         century = np.where(parts[2].str.len() == 4, "", np.where(parts[2] < "69", "20", "19"))
         iso = century + parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
         # Else the lenient parser below would swap a month of 13 with the day.
@@ -59,14 +59,16 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     return found[codes]
 
 
-def _evident_order(parts: pd.DataFrame, written: pd.Series) -> DateOrder:
+def evident_order(written: pd.Series) -> DateOrder | None:
+    """Return which comes first in texts such as 31/01/2024, or None if there are none."""
+    parts = written.str.extract(_TWO_WAYS).dropna()
     first, second = parts[0].astype(int), parts[1].astype(int)
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() and month_first.any():
         raise UnclearDates(written[day_first.idxmax()], written[month_first.idxmax()])
     if not (day_first.any() or month_first.any()) and (first != second).any():
         raise UnclearDates(written[(first != second).idxmax()])
-    return "month-first" if month_first.any() else "day-first"
+    return "month-first" if month_first.any() else "day-first" if day_first.any() else None
 
 
 def numbers_as_dates(numbers: Array) -> Array | None:

@@ -1,7 +1,7 @@
 """The door: a verb's data, task and score, checked once."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -92,6 +92,11 @@ class Problem:
                 "'roc_auc>=0.75 & calibration_slope>=0.9'."
             )
         return cls(rows, test_rows, groups, label.name, metric, times)
+
+    def with_features(self, change: Callable[[Any], Any]) -> "Problem":
+        """Return the problem with `change` applied to its features, the test rows' included."""
+        test = None if self.test is None else self.test.with_features(change(self.test.X))
+        return replace(self, rows=self.rows.with_features(change(self.rows.X)), test=test)
 
     @property
     def task(self) -> str:

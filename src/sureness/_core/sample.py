@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.containers import column_kinds, named_columns, take
+from sureness._core.containers import column_kinds, date_columns, named_columns, take
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 
@@ -29,16 +29,23 @@ class DataSummary:
     test_rows: int | None = None
     source: str | None = None
     notes: tuple[str, ...] = ()
+    dates: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    # Where the images' paths start from.
+    image_folder: str | None = None
 
     @classmethod
     def of(cls, problem: Problem) -> "DataSummary":
         numeric, categorical = column_kinds(problem.rows.X)
+        dates = date_columns(problem.rows.X)
         return cls(
             rows=len(problem.rows),
             label=problem.label,
             task=problem.task,
             numeric=numeric,
-            categorical=categorical,
+            categorical=tuple(name for name in categorical if name not in dates),
+            dates=dates,
             classes=problem.class_counts,
             test_rows=None if problem.test is None else len(problem.test),
         )
@@ -46,7 +53,7 @@ class DataSummary:
     @property
     def attributes(self) -> int:
         """The number of feature columns, before any encoding."""
-        return len(self.numeric) + len(self.categorical)
+        return sum(map(len, (self.numeric, self.categorical, self.dates, self.text, self.images)))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,6 +98,9 @@ class RowSample:
 
 
 def _column(name: object, values: Any) -> Column:
+    if values.dtype.kind == "M":  # as a year with a fraction
+        dates = pd.Series(values).dt
+        values = dates.year + (dates.day_of_year - 1) / 365.25
     if values.dtype.kind in "biuf":
         if isinstance(values, pd.Series):
             values = values.to_numpy(np.float64, na_value=np.nan)

@@ -22,6 +22,7 @@ from sureness._core.problem import Problem
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.times import Times
 from sureness._engine.experiment import Experiment
+from sureness._io.encoding import TableEncoder
 
 BLOCKS = 20
 FEWEST_ROWS, MOST_ROWS = 200, 8_000
@@ -112,16 +113,20 @@ def _probe(
 ) -> tuple[FloatArray, FloatArray]:
     """Return the regression's inputs, made uncorrelated, and its errors in the label's spreads."""
     rng, parts = np.random.default_rng(0), [np.ones((len(truth), 1))]
-    for column in columns:
-        if column.dtype.kind in "biuf":
-            parts.append(_ranks(column.to_numpy(float, na_value=np.nan)[:, None]))
-        else:
-            texts = column.astype(str)
-            parts += [
-                (texts == level).to_numpy()[:, None]
-                for level in texts.value_counts().index[:MOST_LEVELS]
-            ]
-    plain = np.hstack(parts, dtype=float)
+    frame = pd.DataFrame(
+        {
+            place: column.array
+            for place, column in enumerate(columns)
+            if column.dtype != object or isinstance(column.iloc[0], str)
+        }
+    )
+    if len(frame.columns):
+        encoder = TableEncoder(scale="none", most_levels=MOST_LEVELS).set_output(
+            transform="default"
+        )
+        with suppress(TypeError):  # cells that hold lists, or text beside numbers
+            parts.append(_ranks(encoder.fit_transform(frame)))
+    plain = np.hstack(parts)
     plain[:, 1:] -= plain[:, 1:].mean(axis=0)
     mixed = plain @ rng.standard_normal((plain.shape[1], min(BENT_COLUMNS, len(truth) // 40)))
     inputs = np.hstack([plain, np.abs(mixed) / (mixed.std(axis=0) + 1)])

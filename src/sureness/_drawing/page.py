@@ -138,6 +138,9 @@ def _data_facts(data: DataSummary) -> Iterator[tuple[str, str, list[str]]]:
         ("Classes", classes),
         ("Numeric columns", list(data.numeric)),
         ("Categorical columns", list(data.categorical)),
+        ("Dates", list(data.dates)),
+        ("Text", list(data.text)),
+        ("Images", list(data.images)),
     ):
         if names:
             rest = len(names) - MOST_NAMES

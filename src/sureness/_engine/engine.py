@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from sureness._core.errors import Interrupted, refusal, warn
 from sureness._core.notices import Notice
+from sureness._core.progress import Progress
 from sureness._core.result import Result
 from sureness._core.streams import root_seed
 from sureness._core.threads import limit_threads
@@ -17,7 +18,6 @@ from sureness._engine.caught import caught_warnings, past_the_catcher
 from sureness._engine.experiment import forget_prepared_split
 from sureness._engine.fingerprint import fingerprint
 from sureness._engine.journal import Entry, Journal
-from sureness._engine.progress import Progress
 from sureness._engine.workers import Outcome, Task, Workers
 
 Answer = TypeVar("Answer", bound=Result)

@@ -1,25 +1,38 @@
-"""From a table's columns to the dense numbers that a model takes: impute, one-hot, scale."""
+"""From a table to the dense numbers that a model takes: impute, one-hot, vectorise, scale."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.preprocessing import MaxAbsScaler
 
 from sureness._core.checks import check_choice
 from sureness._core.containers import aligned, as_pandas
 from sureness._core.errors import InputError
 from sureness._core.rows import Array, IntArray
+from sureness._io.columns import MOST_LEVELS, commonest_levels, level_codes, with_calendar
+from sureness._io.vectors.lookup import Vectors
 
 SCALES = ("minmax", "standard", "none")
-MOST_LEVELS = 100
+# Columns named like `embedding[0]` are the parts of one vector.
+_PART = re.compile(r"(.*)\[\d+\]")
+FEWEST_PARTS = 32
+VECTOR_LENGTH = 7.0
+# The levels that the encoder makes up.
+MISSING, OTHER = "(missing)", "(other)"
 _MOST_ONE_HOT_CELLS = 2**28  # 2 GB of float64
 _BLOCK_CELLS = 2**21
 
 
-def make_preprocessor(X: Any, scale: str = "minmax") -> "TableEncoder | None":
+def make_preprocessor(
+    X: Any, scale: str = "minmax", vectors: dict[str, Vectors] | None = None
+) -> Any:
     """Return an unfitted transformer for features like `X`, or None if they need none.
 
     Examples
@@ -34,7 +47,9 @@ def make_preprocessor(X: Any, scale: str = "minmax") -> "TableEncoder | None":
     # Floats always get an encoder: test rows may lack values even where `X` has them all.
     if scale == "none" and isinstance(X, np.ndarray) and X.dtype.kind in "biu":
         return None
-    return TableEncoder(scale=scale, most_levels=most_levels(X))
+    if sparse.issparse(X):  # centring would fill it
+        return None if scale == "none" else MaxAbsScaler()
+    return TableEncoder(scale=scale, most_levels=most_levels(X), vectors=vectors or None)
 
 
 def most_levels(X: Any) -> int:
@@ -55,12 +70,8 @@ class _Levels:
         self.categories = column.categories
         missing = len(self.categories)
         counts = np.bincount(np.where(column.codes < 0, missing, column.codes))
-        kept = seen = np.flatnonzero(counts)
-        if len(seen) > most:
-            commonest = np.argsort(-counts, kind="stable")[:most]
-            kept = np.sort(commonest[counts[commonest] > 1])
-        self.kept = kept
-        self.has_other = len(kept) < len(seen)
+        self.kept = kept = commonest_levels(counts, most)
+        self.has_other = bool(len(kept) < np.count_nonzero(counts))
         self.width = len(kept) + self.has_other
         # Slots: one for each category, one for an unknown one, and the last for code -1, missing.
         self.slots = np.full(missing + 2, len(kept) if self.has_other else -1)
@@ -68,15 +79,50 @@ class _Levels:
 
     def outputs(self, column: pd.Categorical) -> IntArray:
         """Return each row's output column, or -1 where it has none."""
-        if column.categories is self.categories:
+        if column.categories.equals(self.categories):
             return self.slots[column.codes]
-        known = self.categories.get_indexer(column.categories)
-        known = np.append(np.where(known < 0, len(self.categories), known), -1)
-        return self.slots[known[column.codes]]
+        return self.slots[level_codes(column, self.categories)]
 
     def names(self) -> list[str]:
-        spelled = [*map(str, self.categories), "(missing)"]
-        return [spelled[code] for code in self.kept] + ["(other)"] * self.has_other
+        spelled = [*map(str, self.categories), MISSING]
+        return [spelled[code] for code in self.kept] + [OTHER] * self.has_other
+
+
+class _Whole:
+    """Columns that make one vector. Scaling each by itself would blow up those that are noise."""
+
+    def __init__(self, name: str, columns: list[str], vectors: Vectors | None) -> None:
+        self.name, self.columns, self._vectors = name, columns, vectors
+
+    def fit(self, X: pd.DataFrame, scale: str) -> None:
+        values = self._values(X)
+        self.names = [f"{self.name}[{place}]" for place in range(values.shape[1])]
+        known = values[~np.isnan(values).any(axis=1)]
+        self._centre, self._factor = np.zeros(values.shape[1], np.float32), 1.0
+        if len(known) and scale != "none":
+            length = VECTOR_LENGTH if self._vectors is None else self._vectors.vectoriser.length
+            self._centre = known.mean(axis=0)
+            self._factor = length / (float(np.sqrt(known.var(axis=0).sum())) or 1)
+
+    def transform(self, X: pd.DataFrame) -> Array:
+        """A missing vector becomes the mean."""
+        return np.nan_to_num((self._values(X) - self._centre) * self._factor, copy=False)
+
+    def _values(self, X: pd.DataFrame) -> Array:
+        if self._vectors is not None:
+            return self._vectors(X[self.name])
+        return X[self.columns].to_numpy(np.float32, na_value=np.nan)
+
+
+def _wholes(X: pd.DataFrame, vectors: dict[str, Vectors], joined: bool) -> list[_Whole]:
+    parts = defaultdict(list)
+    for name, kind in zip(X.columns.tolist(), X.dtypes, strict=True) if joined else ():
+        if str(name).endswith("]") and kind.kind == "f" and (part := _PART.fullmatch(name)):
+            parts[part[1]].append(name)
+    made = [_Whole(name, [name], each) for name, each in vectors.items() if name in X]
+    return made + [
+        _Whole(name, each, None) for name, each in parts.items() if len(each) >= FEWEST_PARTS
+    ]
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -84,6 +130,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     A missing number becomes the median, and a missing category is a category. A category that the
     fitted rows lack is all zeros. One-hot columns stay 0 or 1, and outputs keep the input's order.
+    Dates become calendar features. Vectors come last, each centred and scaled as a whole.
 
     Parameters
     ----------
@@ -92,6 +139,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     most_levels
         A column with more categories keeps the commonest that occur twice or more; the rest, and
         unseen ones, share one ``(other)`` column.
+    vectors
+        For each column of texts or images, what turns it into vectors.
 
     Attributes
     ----------
@@ -101,8 +150,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         A numeric output is ``(value - offset_) / scale_``.
     """
 
-    def __init__(self, *, scale: str = "minmax", most_levels: int = MOST_LEVELS) -> None:
+    def __init__(
+        self,
+        *,
+        scale: str = "minmax",
+        most_levels: int = MOST_LEVELS,
+        vectors: dict[str, Vectors] | None = None,
+    ) -> None:
         self.scale = scale
+        self.vectors = vectors
         self.most_levels = most_levels
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -111,13 +167,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         is_frame = isinstance(X, pd.DataFrame)
         self.n_features_in_ = np.shape(X)[1]
         self._names = X.columns if is_frame else None
+        # Unscaled, the parts of a vector are numbers like any other.
+        self._wholes = _wholes(X, self.vectors or {}, self.scale != "none") if is_frame else []
+        for whole in self._wholes:
+            whole.fit(X, self.scale)
+        X = self._plain(X)
+        self._plain_names = X.columns if is_frame else None
         self._levels = {
             place: _Levels(_categorical(X, place), self.most_levels)
             for place, kind in enumerate(X.dtypes if is_frame else ())
             if kind.kind not in "biuf"
         }
-        widths = np.ones(self.n_features_in_, dtype=np.intp)
-        is_numeric = np.ones(self.n_features_in_, dtype=bool)
+        widths = np.ones(np.shape(X)[1], dtype=np.intp)
+        is_numeric = np.ones(len(widths), dtype=bool)
         for place, levels in self._levels.items():
             widths[place], is_numeric[place] = levels.width, False
         self._numeric = np.flatnonzero(is_numeric)
@@ -125,6 +187,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.numeric_outputs_ = self._starts[self._numeric]
         X = X if is_frame else np.asarray(X)
         self._dtype = np.dtype(np.float64) if is_frame else np.result_type(X.dtype, np.float32)
+        if self._wholes and not len(self._numeric):  # half the memory, and quicker fits
+            self._dtype = np.dtype(np.float32)
         learned = np.empty((3, len(self._numeric)), dtype=self._dtype)
         for columns in _blocks(len(self._numeric), len(X)):
             learned[:, columns] = _learn(_numbers(X, self._numeric[columns]), self.scale)
@@ -141,6 +205,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             X = aligned(X, pd.DataFrame(columns=self._names))
         if X.shape[1] != self.n_features_in_:
             raise InputError(f"X must have {self.n_features_in_} columns; got {X.shape[1]}.")
+        vectors = [whole.transform(X) for whole in self._wholes]
+        X = self._plain(X)
         encoded = np.zeros((len(X), self._starts[-1]), dtype=self._dtype)
         for block in _blocks(len(X), len(self._numeric)):
             given = _numbers(getattr(X, "iloc", X)[block], self._numeric)
@@ -157,21 +223,40 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             outputs = levels.outputs(_categorical(X, place))
             rows = np.flatnonzero(outputs >= 0)
             encoded[rows, self._starts[place] + outputs[rows]] = 1
-        return encoded
+        return np.ascontiguousarray(np.hstack([encoded, *vectors])) if vectors else encoded
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return names such as ``age`` and ``town=Leeds``; an array's columns are ``x0``, ..."""
         self._check_fitted()
-        given = self._names if input_features is None else input_features
-        if given is None:
-            given = [f"x{place}" for place in range(self.n_features_in_)]
-        names: list[str] = []
-        for place, name in enumerate(given):
+        names = [
+            name if level is None else f"{name}={level}"
+            for name, level, _ in self.outputs(input_features)
+        ]
+        return np.array(
+            names + [name for whole in self._wholes for name in whole.names], dtype=object
+        )
+
+    def outputs(self, input_features: Any = None) -> Iterator[tuple[str, str | None, float | None]]:
+        """Yield each output's column, with its level or its filling. Vectors are left out."""
+        given = self._plain_names
+        if given is None or (input_features is not None and given.equals(self._names)):
+            given = (
+                [f"x{place}" for place in range(self.n_features_in_)]
+                if input_features is None
+                else input_features
+            )
+        fills = iter(self._fill.tolist())
+        for place, name in enumerate(map(str, given)):
             if place in self._levels:
-                names += [f"{name}={level}" for level in self._levels[place].names()]
+                yield from ((name, level, None) for level in self._levels[place].names())
             else:
-                names.append(str(name))
-        return np.array(names, dtype=object)
+                yield name, None, next(fills)
+
+    def _plain(self, X: Any) -> Any:
+        """Return the numbers and categories."""
+        if self._wholes:
+            X = X.drop(columns=[name for whole in self._wholes for name in whole.columns])
+        return with_calendar(X)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "scale_"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from sureness._core.errors import InputError
 from sureness._core.labels import Task
 from sureness._core.notices import Notice
 from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._io.vectors.lookup import Vectors
 
 Features: TypeAlias = pd.DataFrame | Array
 
@@ -25,8 +27,10 @@ class Table:
         The file's name, or the bundled set's.
     X
         A frame in the file's names and units, with float64 columns (NaN for missing) and
-        ``category`` columns of text, indexed by each row's number in an editor or spreadsheet.
-        Parquet, NPZ and bundled sets count rows from 0. For NPZ, a 2-D array of the file's type.
+        ``category`` columns, and any of dates, texts or paths. It is indexed by each row's number
+        in an editor or spreadsheet.
+        Parquet, NPZ and bundled sets count rows from 0. For NPZ, a 2-D array of the file's type;
+        for LIBSVM, an array or, if that would be large, a sparse matrix.
     y
         The label, named and indexed likewise: classes as written, or floats for regression.
     task
@@ -37,6 +41,9 @@ class Table:
         One value for each row of `X` (or of ``X_test``), or None.
     time
         As the verbs take it: a date or number for each row, ``"file"``, or None.
+    text, images
+        The columns of `X` that hold texts, and whole paths to images. They are `embedded` if
+        a pretrained model encodes them.
     reading_notices, warning_notices
         `notes` and `warnings` as objects, each with a ``code`` to filter by.
     """
@@ -53,6 +60,16 @@ class Table:
     reading_notices: tuple[Notice, ...] = ()
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None
+    text: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    embedded: bool = False
+    image_folder: str | None = None
+    make_vectors: Callable[[], dict[str, Vectors]] = dict
+
+    @cached_property
+    def vectors(self) -> dict[str, Vectors]:
+        """What turns each column of `text` or `images` into numbers, worked out on first use."""
+        return self.make_vectors()
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -69,7 +86,7 @@ class Table:
         """The command line's transformer, unfitted, to pass to a verb as ``preprocess``."""
         from sureness._io.encoding import make_preprocessor  # scikit-learn is slow to import
 
-        return make_preprocessor(self.X)
+        return make_preprocessor(self.X, vectors=self.vectors)
 
     @property
     def weighted_test(self) -> tuple[Features, pd.Series, FloatArray | None] | None:

@@ -21,6 +21,7 @@ from sureness._core.sample import SAMPLE_ROWS, DataSummary, RowSample
 from sureness._core.text import counted, listed, suggestion
 from sureness._engine.engine import Engine
 from sureness._engine.splits import held_out_split, make_fold
+from sureness._io.columns import with_calendar
 from sureness.gp.critical import critical_points
 from sureness.gp.estimators import SymbolicClassifier, SymbolicRegressor
 from sureness.gp.features import encode, read_features
@@ -77,7 +78,7 @@ def evolve(
 
 
 def table_problem(X: Any, y: Any, task: str | None, options: Mapping[str, Any]) -> Problem:
-    problem = Problem.of(X, y, options, task=task)
+    problem = Problem.of(X, y, options, task=task).with_features(with_calendar)
     check_dense_table(problem.rows.X)
     if problem.rows.y.ndim != 1:
         raise InputError(f"A formula predicts one label; y has {problem.rows.y.shape[1]} columns.")

@@ -9,12 +9,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, warn
 from sureness._core.files import write_atomically
 from sureness._core.rows import Array, FloatArray
 from sureness._core.text import printable
+from sureness._io.columns import needed_columns, unknown_levels
 from sureness.gp import stored
-from sureness.gp.features import Feature, read_features
+from sureness.gp.features import Feature, levels_of, read_features
 from sureness.gp.interpreter import as_columns, outputs_of
 from sureness.gp.notation import number_text, to_sympy, to_text
 from sureness.gp.primitives import reads_column
@@ -64,6 +65,12 @@ class Formula:
         """The names of the columns that the formula reads."""
         return tuple(dict.fromkeys(self._features[place].column for place in self._inputs()[1]))
 
+    @property
+    def _levels(self) -> dict[str, list[str]]:
+        return {
+            name: known for name, known in levels_of(self._features).items() if name in self.columns
+        }
+
     def __str__(self) -> str:
         return to_text(self._program, self._features)
 
@@ -85,7 +92,12 @@ class Formula:
 
         A frame's columns are found by name, and an array's by position.
         """
-        return self._values(read_features(X, self._features, self._inputs()[1]))
+        values = self._values(read_features(X, self._features, self._inputs()[1]))
+        if self._levels:
+            sources = list(dict.fromkeys(feature.column for feature in self._features))
+            for notice in unknown_levels(needed_columns(X, (), sources), self._levels):
+                warn(notice)
+        return values
 
     def predict(self, X: Any) -> Array:
         """Return a number or a class for each row, using `fallback` where there is no value."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.result import Result
-from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
 
 LOSS_NAMES = {
@@ -116,6 +116,12 @@ class EvolveResult(Result):
     def interrupted(self) -> bool:
         """Whether Ctrl-C ended the run, so that the formula is the best found by then."""
         return self.stopped_by == "interrupt"
+
+    def predict(self, X: Any) -> Array:
+        """Return the formula's number or class for each row. A frame's columns go by name."""
+        from sureness.gp.formula import Formula  # it loads the kernels
+
+        return Formula.from_json(self.formula).predict(X)
 
     def _shareable(self) -> tuple[Self, Summary]:
         summary = self.summary("page")

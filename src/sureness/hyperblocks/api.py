@@ -18,7 +18,9 @@ from sureness._core.text import counted, figure
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.splits import Split, held_out_split
+from sureness._io.columns import with_calendar
 from sureness.hyperblocks.classifier import HyperblockClassifier
+from sureness.hyperblocks.columns import Numeric
 from sureness.hyperblocks.result import BlocksResult, GrowthStudy, HeldOut, breakers
 from sureness.hyperblocks.rules import Block
 
@@ -64,7 +66,7 @@ def find_blocks(
         raise InputError(f"estimator must be a HyperblockClassifier; got {estimator!r}.")
     if growth is not None and not isinstance(growth, GrowthStudy):
         raise InputError(f"growth must be a result of measure; got {type(growth).__name__}.")
-    problem = Problem.of(X, y, options, [estimator])
+    problem = Problem.of(X, y, options, [estimator]).with_features(with_calendar)
     check_dense_table(problem.rows.X)
     if growth is not None and growth.model != estimator_name(estimator):
         raise InputError(f"growth must be of the same estimator; it measured {growth.model}.")
@@ -111,6 +113,7 @@ def _tried_blocks(
         seed=seed,
         blocks=blocks,
         otherwise=None if model.otherwise_ is None else str(model.otherwise_),
+        ranges=_ranges(model),
         subset=split.pool,
         held_out=_held_out(model, train, tried),
         row_names=dict(zip(cited, problem.row_names(cited), strict=True)),
@@ -122,6 +125,15 @@ def _tried_blocks(
         if growth is None
         else result._warned(notices_behind(growth.warnings, growth.warning_notices))
     )
+
+
+def _ranges(model: HyperblockClassifier) -> dict[str, float]:
+    columns, scale = model._columns, model._boxes.scale
+    return {
+        column.name: float(1 / scale[where.start]) if scale[where.start] else 0.0
+        for column, where in zip(columns.columns, columns.slices, strict=True)
+        if isinstance(column, Numeric)
+    }
 
 
 def _grown(problem: Problem, growth: GrowthStudy) -> Split:

@@ -92,7 +92,7 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"y has {len(y):,} rows, but X has {len(X):,}.")
         codes = self._learn_classes(y)
         weight = _weights(sample_weight, len(y))
-        self._columns = Columns(X, self._names(X), weight > 0)
+        self._columns = Columns.of(X, self._names(X), weight > 0)
         space = Space(self._columns.encode(X), codes, weight, len(self.classes_))
         builder = Builder(space, self._columns)
         if self.algorithm == "hypercube":

@@ -17,9 +17,8 @@ import pandas as pd
 from sureness._core.errors import InputError, warn
 from sureness._core.notices import Notice
 from sureness._core.rows import Array, BoolArray, FloatArray
+from sureness._io.columns import MOST_LEVELS, commonest_levels, level_codes, numbers_of
 from sureness.hyperblocks.rules import Condition
-
-MAX_CATEGORIES = 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Numeric:
         return 2 + self.has_gaps
 
     def write(self, cells: Any, sides: FloatArray) -> None:
-        numbers = _numbers(self.name, cells)
+        numbers = numbers_of(self.name, cells)
         sides[:, 0], sides[:, -1] = -numbers, numbers
         # Without a side of its own a missing cell stays NaN, which passes no finite bound.
         if self.has_gaps:
@@ -56,6 +55,13 @@ class Numeric:
             missing=self.has_gaps and bounds[1] >= 1,
         )
 
+    def bounds(self, condition: Condition) -> list[float]:
+        """Undo `describe`, for a column that `has_gaps`."""
+        if condition.categories is not None:
+            return [-inf, 1, -inf]
+        low, high = condition.low, condition.high
+        return [inf if low is None else -low, condition.missing, inf if high is None else high]
+
 
 @dataclass(frozen=True)
 class Categorical:
@@ -69,14 +75,8 @@ class Categorical:
         return len(self.categories) + 2
 
     def write(self, cells: Any, sides: FloatArray) -> None:
-        codes, found = pd.factorize(cells)
-        # Rules name categories as text, so the number 2 must pass where '2' does.
-        known = {key: n for n, name in enumerate(self.categories) for key in (str(name), name)}
-        other = self.width - 2
-        found_sides = (known.get(name, known.get(_text(name), other)) for name in found.tolist())
-        side_of_code = np.array([*found_sides, other + 1])
         sides[:] = 0
-        sides[np.arange(len(sides)), side_of_code[codes]] = 1
+        sides[np.arange(len(sides)), level_codes(cells, self.categories)] = 1
 
     def parts(self) -> list[tuple[int, int]]:
         return [(0, self.width)]
@@ -88,16 +88,29 @@ class Categorical:
             self.name, categories=tuple(map(str, named)), negated=others, missing=missing
         )
 
+    def bounds(self, condition: Condition) -> list[float]:
+        """Undo `describe`."""
+        named, negated = condition.categories or (), condition.negated
+        return [
+            *((name in named) != negated for name in self.categories),
+            negated,
+            condition.missing,
+        ]
+
 
 class Columns:
     """The columns that a model was fitted on, and where each one's sides lie."""
 
-    def __init__(self, X: pd.DataFrame | FloatArray, names: Iterable[Any], used: BoolArray) -> None:
+    @classmethod
+    def of(cls, X: pd.DataFrame | FloatArray, names: Iterable[Any], used: BoolArray) -> "Columns":
         every_row = used.all()
-        self.columns = [
+        return cls(
             _learn(str(name), cells if every_row else cells[used])
             for name, cells in zip(names, _cells(X), strict=True)
-        ]
+        )
+
+    def __init__(self, columns: Iterable[Numeric | Categorical]) -> None:
+        self.columns = list(columns)
         edges = np.cumsum([0, *(column.width for column in self.columns)]).tolist()
         self.slices = [slice(*edges[i : i + 2]) for i in range(len(self.columns))]
         self.is_indicator = np.ones(edges[-1], dtype=bool)
@@ -133,10 +146,6 @@ class Columns:
         )
 
 
-def _text(cell: Any) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
 def _cells(X: pd.DataFrame | FloatArray) -> Iterator[Any]:
     """Yield each column as floats where that is quick, else as a Series."""
     if not isinstance(X, pd.DataFrame):
@@ -149,7 +158,7 @@ def _cells(X: pd.DataFrame | FloatArray) -> Iterator[Any]:
 def _learn(name: str, cells: pd.Series | Array) -> Numeric | Categorical:
     held = pd.api.types.infer_dtype(cells)
     if held in ("floating", "integer", "mixed-integer-float", "integer-na", "decimal"):
-        return Numeric(name, has_gaps=bool(np.isnan(_numbers(name, cells)).any()))
+        return Numeric(name, has_gaps=bool(np.isnan(numbers_of(name, cells)).any()))
     if held not in ("categorical", "string", "boolean", "empty"):
         raise InputError(
             f"Column {name!r} must hold numbers, text, booleans or categories, one kind only; "
@@ -159,26 +168,11 @@ def _learn(name: str, cells: pd.Series | Array) -> Numeric | Categorical:
     categories = found.tolist()
     counts = np.bincount(codes[codes >= 0], minlength=len(categories))
     kept = sorted(range(len(categories)), key=lambda code: str(categories[code]))
-    if len(kept) > MAX_CATEGORIES:
+    if len(kept) > MOST_LEVELS:
         template = (
             "Column {name} has more than {most} categories. Rules name only the {most} most "
             "frequent that occur twice or more, and treat the rest as one."
         )
-        warn(Notice.of("many-categories", template, name=repr(name), most=MAX_CATEGORIES))
-        frequent = set(sorted(kept, key=lambda code: -counts[code])[:MAX_CATEGORIES])
-        kept = [code for code in kept if code in frequent and counts[code] > 1]
+        warn(Notice.of("many-categories", template, name=repr(name), most=MOST_LEVELS))
+        kept = [kept[place] for place in commonest_levels(counts[kept], MOST_LEVELS)]
     return Categorical(name, tuple(categories[code] for code in kept))
-
-
-def _numbers(name: str, cells: pd.Series | Array) -> FloatArray:
-    if cells.dtype.kind in "mMc":  # these would pass for numbers
-        raise InputError(f"Column {name!r} must hold numbers, as in training; got {cells.dtype}.")
-    try:
-        numbers = (
-            cells if isinstance(cells, np.ndarray) else cells.to_numpy(np.float64, na_value=np.nan)
-        )
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Column {name!r} must hold numbers, as in training: {error}.") from error
-    if np.isinf(numbers).any():
-        raise InputError(f"Column {name!r} must hold finite or missing numbers; got infinity.")
-    return numbers

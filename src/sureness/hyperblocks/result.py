@@ -2,21 +2,24 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.codec import strict_json
+from sureness._core.errors import warn
 from sureness._core.folder import FORMAT
 from sureness._core.notices import Audience, Notice
 from sureness._core.result import Result
-from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.summary import Summary
 from sureness._engine.runs import Run, SplitRecord, mean_of
+from sureness._io.columns import needed_columns, unknown_levels
 from sureness.hyperblocks.rules import Block
+from sureness.hyperblocks.stored_rules import StoredRules
 
 
 class _ByKind(type):
@@ -98,6 +101,8 @@ class BlocksResult(Result):
     row_names : dict
         By position, the names of the rows that span or broke a block: a frame's index, which for
         a file is the row number.
+    ranges : dict
+        Each numeric column's range in training, in which distances to a block are measured.
     growth : MeasureResult or None
         The Additive Hyperblock Grower's study. If it has a typical run, the blocks are that
         run's, and the held-out rows are the test rows that stopped it.
@@ -113,6 +118,22 @@ class BlocksResult(Result):
     held_out: HeldOut
     row_names: dict[int, str]
     growth: GrowthStudy | None = None
+    ranges: dict[str, float] = field(default_factory=dict)
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's class. A frame's columns go by name."""
+        return self.explain(X)["prediction"].to_numpy()
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Return each row's `prediction`, and the `rule` that decided it."""
+        rules = self._rules()
+        frame = needed_columns(X, rules.names, (*self.data.numeric, *self.data.categorical))
+        for notice in unknown_levels(frame, rules.levels):
+            warn(notice)
+        return rules.explain(frame)
+
+    def _rules(self) -> StoredRules:
+        return StoredRules(self.blocks, self.otherwise, self.ranges)
 
     @property
     def train_rows(self) -> int:

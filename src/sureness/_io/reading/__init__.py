@@ -1,12 +1,12 @@
 """The one reader behind every verb.
 
 A file becomes a `Table` in three steps. Its format gives a `Sheet` of cells (`delimited`,
-`workbook`, `parquet`, `weka`, `bundled`). Where that is a bare grid, `layout` finds the table in
-it. Then `assemble` decides what each column means. NPZ has no columns, and takes a short cut
-(`arrays`). Whatever is guessed on the way goes into the table's notes, with the option for it.
+`workbook`, `parquet` and so on). Where that is a bare grid, `layout` finds the table in it. Then
+`assemble` decides what each column means. NPZ and LIBSVM have no columns, and take a short cut.
+Whatever is guessed on the way goes into the table's notes, with the option for it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -20,10 +20,12 @@ from sureness._core.labels import TASKS, Task
 from sureness._io.reading.arrays import read_arrays
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
-from sureness._io.reading.hints import Hints
+from sureness._io.reading.hints import KINDS, Hints, Kind
+from sureness._io.reading.libsvm import is_libsvm, read_libsvm
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.source import Content
 from sureness._io.table import Table
+from sureness._io.vectors.choosing import Embedding
 
 
 def read_table(
@@ -38,6 +40,10 @@ def read_table(
     time: str | None = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    text: Sequence[str] = (),
+    images: Sequence[str] = (),
+    embed: str | Path | None = None,
+    test_label: str | Path | None = None,
     sheet: str | None = None,
     header: int | None = None,
     separator: str | None = None,
@@ -47,6 +53,7 @@ def read_table(
     missing: Sequence[str] | None = None,
     features_required: bool = True,
     keep_originals: bool = True,
+    kinds: Collection[Kind] = KINDS,
 ) -> Table:
     """Read a file as the command line does. An option left at None is guessed.
 
@@ -55,18 +62,23 @@ def read_table(
     Parameters
     ----------
     source
-        A file (CSV or other text, Excel, ODS, Parquet, ARFF, NPZ), ``"-"`` for standard input, or
-        a bundled set: iris, wine, digits, breast-cancer, diabetes.
+        A file (CSV or other text, Excel, ODS, Parquet, JSON Lines, ARFF, LIBSVM, NPZ, NPY), a
+        folder of images with a subfolder for each class, ``"-"`` for standard input, or a bundled
+        set: iris, wine, digits, breast-cancer, diabetes.
     label, groups, sample_weight
-        A column, by name in any letter case, or by number from 1 as text: ``"3"``.
+        A column, by name in any letter case, or by number from 1 as text: ``"3"``. For an
+        ``.npy`` array, `label` is the file of its labels, and `test_label` that of `test`.
     time
         The column that says when each row came, or ``"file"`` for the file's own order.
     test
         A file of test rows with the same columns, in any order.
     task
         ``"classification"`` or ``"regression"``.
-    drop, categorical, numeric
+    drop, categorical, numeric, text, images
         Columns to leave out, or to read as that type.
+    embed
+        A pretrained model for texts or images: ``"auto"``, its name on Hugging Face, or its
+        folder. It needs the extra ``embed``. Without it they become TF-IDF and pixel features.
     sheet
         A workbook's sheet, by name or number.
     header
@@ -81,6 +93,9 @@ def read_table(
         If False, a file may hold the label alone, and `X` then has no columns.
     keep_originals
         If False, the file's own cells are freed, and `Table.original_rows` can't be used.
+    kinds
+        The kinds of column to keep as features: "numbers", "categories", "dates", "text" and
+        "images". The others are left out, with a warning.
 
     Raises
     ------
@@ -111,6 +126,10 @@ def read_table(
         dates=dates and check_choice("dates", dates, DATE_ORDERS),
         categorical=_several(categorical),
         numeric=_several(numeric),
+        text=_several(text),
+        images=_several(images),
+        embed=None if embed is None else str(embed),
+        test_label=None if test_label is None else str(test_label),
         sheet=sheet,
         header=header,
         separator=separator,
@@ -118,6 +137,7 @@ def read_table(
         encoding=encoding,
         missing=None if missing is None else _several(missing),
         features_required=features_required,
+        usable=[check_choice("kinds", kind, KINDS) for kind in kinds],
     )
     try:
         table = _read(str(source), None if test is None else str(test), hints)
@@ -135,14 +155,36 @@ def _read(source: str, test: str | None, hints: Hints) -> Table:
     if content == test_content:
         again = "`--test|The test file` is the training data again, so every score is inflated."
         remarks.warn("test-is-training-data", again)
-    if isinstance(content, Content) and content.format == "npz":
-        if isinstance(test_content, str) or (test_content and test_content.format != "npz"):
-            raise refusal("With NPZ data, `--test|the test file` must be NPZ too.")
-        return read_arrays(content, test_content, hints, remarks)
-    train = read_sheet(content, hints, remarks)
-    tested = None if test_content is None else read_sheet(test_content, hints, remarks, like=train)
+    form, test_form = _form(content), _form(test_content)
+    if isinstance(content, Content) and form in ("NPZ", "LIBSVM"):
+        if test_content is not None and not (
+            isinstance(test_content, Content) and test_form == form
+        ):
+            raise refusal("With {form} data, `--test|the test file` must be {form} too.", form=form)
+        Embedding(hints.embed).check_used(content.name)
+        return (read_arrays if form == "NPZ" else read_libsvm)(
+            content, test_content, hints, remarks
+        )
+    label_file = None
+    if form == "NPY":
+        if hints.label is None or (test is not None and hints.test_label is None):
+            raise refusal(
+                "{file} is a NumPy array, without labels. Name their file, as in `--label y.npy|"
+                'label="y.npy"`, and that of the test rows in `--test-label|test_label`.',
+                file=Path(source).name,
+            )
+        label_file, hints = hints.label, replace(hints, label="label")
+    train, tested = read_sheet(content, hints, remarks, None, label_file), None
+    if test_content is not None:
+        tested = read_sheet(test_content, hints, remarks, train, hints.test_label)
     del content, test_content  # the bytes of a large file are worth freeing early
     return assemble(train, tested, hints, remarks)
+
+
+def _form(content: object) -> str | None:
+    if not isinstance(content, Content):
+        return None
+    return "LIBSVM" if is_libsvm(content) else content.format.upper()
 
 
 def _several(names: Sequence[str]) -> Sequence[str]:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from tokenize import TokenError
 
 import numpy as np
@@ -156,6 +156,18 @@ def read_arrays(content: Content, test: Content | None, hints: Hints, remarks: R
         warning_notices=remarks.warnings,
         originals=originals,
     )
+
+
+def unlabelled_sheet(content: Content, label: str, hints: Hints, remarks: Remarks) -> Sheet:
+    """Return every row of `X_test`, or else of `X`, with its label if there is one."""
+    archive = _open(content, hints, remarks)
+    name = archive.require("x_test", "x", "x_train")
+    X = (array := archive.array(name, "biuf", None)).reshape(len(array), -1)
+    limits.check_shape(*X.shape, content.name)
+    columns = [SheetColumn(pa.array(values * 1), f"x{n}") for n, values in enumerate(X.T)]
+    if labels := archive.find("y" + name[1:].lower(), label.lower()):
+        columns.append(replace(archive.column(labels, len(X)).column, name=label))
+    return Sheet(content.name, columns, np.arange(len(X)), header="named")
 
 
 def _open(content: Content, hints: Hints, remarks: Remarks) -> _Archive:

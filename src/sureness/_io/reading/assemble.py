@@ -1,15 +1,18 @@
 """From a sheet of named columns to a `Table`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
-from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.text import counted
-from sureness._io.reading.dates import read_time
-from sureness._io.reading.features import FeatureValues, read_feature, read_like
-from sureness._io.reading.hints import Hints
+from sureness._io.reading.dates import date_order, read_time
+from sureness._io.reading.features import FeatureValues, kind_of, read_as
+from sureness._io.reading.hints import Hints, Kind
+from sureness._io.reading.images import ImageReader, holds_images
 from sureness._io.reading.labels import Labels, read_labels, read_test_labels
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.roles import Roles, aligned, assign_roles
@@ -17,6 +20,8 @@ from sureness._io.reading.sheet import Sheet
 from sureness._io.reading.suspects import warn_of_columns, warn_of_totals
 from sureness._io.reading.values import Conventions, Values
 from sureness._io.table import Table
+from sureness._io.vectors.choosing import Embedding, text_vectors
+from sureness._io.vectors.lookup import Vectors, distinct_cells
 
 
 class Reading:
@@ -28,6 +33,7 @@ class Reading:
         self.sheet, self.remarks = sheet, remarks
         self.conventions = Conventions(sheet, hints)
         self.features: dict[str, FeatureValues] = {}
+        self.kinds: dict[str, Kind] = {}
         self.has_decimal_commas = False
 
     def column(self, place: int) -> Values:
@@ -37,13 +43,16 @@ class Reading:
         """Go on with these rows only."""
         self.sheet = self.sheet.take(positions)
 
+    def named(self, kind: Kind) -> tuple[str, ...]:
+        return tuple(name for name, each in self.kinds.items() if each == kind)
+
     def frames(self, labels: Labels, name: str) -> tuple[pd.DataFrame, pd.Series]:
         index = pd.Index(self.sheet.rows, name="row")
         y = pd.Series(labels.values, index=index, name=name)
         values = list(self.features.values())
         # Rows are taken quickest from one block. For a long table, joining it isn't worth a copy.
         is_short = len(index) < 100_000
-        if is_short and values and all(isinstance(column, np.ndarray) for column in values):
+        if is_short and values and len(self.named("numbers")) == len(values):
             return pd.DataFrame(np.array(values).T, index, list(self.features), copy=False), y
         return pd.DataFrame(self.features, index=index, copy=is_short), y
 
@@ -54,7 +63,9 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     if hints.features_required and len(sheet.columns) == 1:
         raise _without_features(sheet, f"only the column {quoted(sheet.names[0])}, so")
     roles = assign_roles(sheet, hints)
-    label = sheet.columns[roles.label].name
+    label, embedding = sheet.columns[roles.label].name, Embedding(hints.embed)
+    images, pictured = ImageReader(embedding), _image_places(train, roles, hints)
+    _keep_readable(train, pictured, images)
     labels = read_labels(
         train.column(roles.label),
         hints.task,
@@ -62,7 +73,7 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         numeric=roles.label in roles.numeric,
     )
     train.keep(labels.positions)
-    places = _read_features(train, roles, hints.features_required)
+    places = _read_features(train, roles, pictured, hints)
     _note_shape(train)
     about = "Label: {label}{why}; {summary}."
     remarks.note("label", about, label=quoted(label), why=roles.why, summary=labels.summary)
@@ -70,16 +81,34 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         commas = ", decimal commas[ (`--decimal`)]" * train.has_decimal_commas
         remarks.note("form", "Read as {form}" + commas + ".", form=sheet.form)
     _note_missing(train)
-    numbers = [values for values in train.features.values() if isinstance(values, np.ndarray)]
+    numbers: list[Any] = [train.features[name] for name in train.named("numbers")]
+    plain = {
+        n: train.features[n] for n, kind in train.kinds.items() if kind in ("numbers", "categories")
+    }
     warn_of_totals(train.sheet, numbers + [labels.values] * (not labels.classes), remarks)
-    warn_of_columns(train.sheet, train.features, labels, label, remarks)
+    warn_of_columns(train.sheet, plain, labels, label, remarks)
     tested = test_weight = None
     if test is not None:
-        tested, test_weight = _read_test(test, train, roles, places, labels, hints)
+        tested, test_weight = _read_test(test, train, roles, places, labels, hints, images)
         form = phrase(", read as {x}", x=test.form) if test.form not in (None, sheet.form) else ""
         rows = counted(len(tested[1]), "row")
         remarks.note("test", "Test: {n} of {file}{form}.", n=rows, file=test.source, form=form)
     X, y = train.frames(labels, label)
+    images.warn(remarks, "are left out")
+    vectorisers = {
+        name: embedding.for_texts(distinct_cells(X[name])) for name in train.named("text")
+    }
+    embedding.check_used(sheet.source)
+    _note_encodings(train, embedding)
+
+    def vectors() -> dict[str, Vectors]:
+        made = dict.fromkeys(train.named("images"), images.vectors()) if pictured else {}
+        for name, vectoriser in vectorisers.items():
+            made[name] = text_vectors(
+                X[name], None if tested is None else tested[0][name], vectoriser
+            )
+        return made
+
     return Table(
         source=sheet.source,
         X=X,
@@ -93,6 +122,11 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         reading_notices=tuple(remarks.notes),
         warning_notices=remarks.warnings,
         originals=train.sheet.to_frame,
+        text=train.named("text"),
+        images=train.named("images"),
+        embedded=bool(embedding.used),
+        image_folder=str(sheet.folder.resolve()) if pictured else None,
+        make_vectors=vectors if pictured or vectorisers else dict,
     )
 
 
@@ -113,19 +147,35 @@ def read_weights(column: Values) -> FloatArray:
     return weights
 
 
-def _read_features(train: Reading, roles: Roles, required: bool) -> list[int]:
+def _image_places(train: Reading, roles: Roles, hints: Hints) -> list[int]:
+    if "images" not in hints.usable:
+        return []
+    given = roles.kinds
+    return [
+        p
+        for p in roles.features
+        if (given[p] == "images" if p in given else holds_images(train.column(p)))
+    ]
+
+
+def _keep_readable(reading: Reading, places: list[int], images: ImageReader) -> None:
+    for place in places:
+        reading.keep(np.flatnonzero(images.readable(reading.column(place))))
+
+
+def _read_features(train: Reading, roles: Roles, pictured: list[int], hints: Hints) -> list[int]:
     """Read the features into `train`, and return the places of those that are usable."""
     places: list[int] = []
     for place in roles.features:
         column = train.column(place)
-        feature = read_feature(
-            column, categorical=place in roles.categorical, numeric=place in roles.numeric
-        )
-        if feature is not None:
-            train.features[column.column.name] = feature
+        kind = "images" if place in pictured else kind_of(column, roles.kinds.get(place), hints)
+        if kind is not None and kind in hints.usable:
+            exact = place in roles.categorical or column.column.declared == "categories"
+            train.features[column.column.name] = read_as(column, kind, hints.dates, exact=exact)
+            train.kinds[column.column.name] = kind
             places.append(place)
             train.has_decimal_commas |= column.has_decimal_commas
-    if required and not places:
+    if hints.features_required and not places:
         label = quoted(train.sheet.columns[roles.label].name)
         raise _without_features(
             train.sheet, f"the label {label}, but", *train.remarks.warnings[-2:]
@@ -141,8 +191,8 @@ def _without_features(sheet: Sheet, what: str, *causes: Notice) -> InputError:
 
 
 def _note_shape(train: Reading) -> None:
-    shape, count = counted(len(train.sheet.rows), "row"), len(train.features)
-    named = [name for name, values in train.features.items() if isinstance(values, pd.Categorical)]
+    shape, named = counted(len(train.sheet.rows), "row"), train.named("categories")
+    count = len(named) + len(train.named("numbers"))
     options = "[ (`--categorical`, `--numeric`)]" if named else "[ (`--categorical`)]" * bool(count)
     if named:
         numeric = f"{count - len(named):,} numeric and " * (len(named) < count)
@@ -154,12 +204,28 @@ def _note_shape(train: Reading) -> None:
     )
 
 
+def _note_encodings(train: Reading, embedding: Embedding) -> None:
+    used = {kind: phrase("encoded by {model}", model=name) for kind, name in embedding.used.items()}
+    ways: dict[Kind, Notice] = {
+        "dates": phrase("as calendar features[; to test on later rows instead, give `--time`]"),
+        "text": used.get("text", phrase("as TF-IDF[ (`--embed auto` often does better)]")),
+        "images": used.get(
+            "images", phrase("as pixel features[ (`--embed auto` does far better)]")
+        ),
+    }
+    for kind, way in ways.items():
+        if names := train.named(kind):
+            train.remarks.note(
+                kind, kind.title() + ": {names}, {way}.", names=some(names, 8), way=way
+            )
+
+
 def _note_missing(train: Reading) -> None:
     features, remarks = train.features, train.remarks
-    gaps = {name: int(np.count_nonzero(_gaps(values))) for name, values in features.items()}
+    gaps = {name: int(np.count_nonzero(pd.isna(values))) for name, values in features.items()}
     gapped = [name for name, count in gaps.items() if count]
     if gapped:
-        row = train.sheet.rows[np.argmax(_gaps(features[gapped[0]]))]
+        row = train.sheet.rows[np.argmax(pd.isna(features[gapped[0]]))]
         where = f"{counted(sum(gaps.values()), 'cell')} in {some(gapped)}, first in row {row}"
         if train.sheet.hides_errors:
             remarks.warn("error-cells", "Missing, or an error such as #DIV/0!: {at}.", at=where)
@@ -167,12 +233,14 @@ def _note_missing(train: Reading) -> None:
             remarks.note("missing", "Missing: {at}[ (`--missing`)].", at=where)
 
 
-def _gaps(feature: FeatureValues) -> BoolArray:
-    return np.isnan(feature) if isinstance(feature, np.ndarray) else feature.isna()
-
-
 def _read_test(
-    sheet: Sheet, train: Reading, roles: Roles, places: list[int], labels: Labels, hints: Hints
+    sheet: Sheet,
+    train: Reading,
+    roles: Roles,
+    places: list[int],
+    labels: Labels,
+    hints: Hints,
+    images: ImageReader,
 ) -> tuple[tuple[pd.DataFrame, pd.Series], FloatArray | None]:
     needed = [*places, roles.label]
     if roles.weight is not None and _has_column(sheet, train.sheet, roles.weight):
@@ -181,14 +249,25 @@ def _read_test(
         alike = "{file} has no weights, so its rows count alike."
         train.remarks.warn("test-weights", alike, file=sheet.source)
     test = Reading(aligned(sheet, train.sheet, needed), hints, train.remarks)
+    kinds = list(train.kinds.values())
+    _keep_readable(test, [n for n, kind in enumerate(kinds) if kind == "images"], images)
     found = read_test_labels(
         test.column(len(places)), labels, exact=roles.label in roles.categorical
     )
     test.keep(found.positions)
     for index, (name, trained) in enumerate(train.features.items()):
         column = test.column(index)
-        feature = read_like(column, trained, exact=places[index] in roles.categorical)
-        test.features[name] = feature
+        order = (
+            date_order(train.column(places[index]), hints.dates)
+            if kinds[index] == "dates"
+            else None
+        )
+        settled, exact = (
+            frozenset(getattr(trained, "categories", ())),
+            places[index] in roles.categorical,
+        )
+        feature = read_as(column, kinds[index], order, settled, exact=exact)
+        test.features[name], test.kinds[name] = feature, kinds[index]
         if isinstance(feature, pd.Categorical) and isinstance(trained, pd.Categorical):
             if (new := ~feature.isin(trained.categories) & ~feature.isna()).mean() > 0.5:
                 lacks = "{column} mostly has categories that the training file lacks: {cells}."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sureness._core.dates import UnclearDates, parsed_dates
+from sureness._core.dates import UnclearDates, evident_order, parsed_dates
 from sureness._core.notices import FromRows
 from sureness._core.rows import Array
 from sureness._core.times import FILE_ORDER
@@ -24,19 +24,32 @@ def find_time(wanted: str | None, names: Sequence[str]) -> int | None:
     return find_name(wanted, names, "time")
 
 
-def dates_of(column: Values, order: str | None) -> Array:
+def date_order(column: Values, given: str | None) -> str | None:
+    """Return which comes first, if any cell shows it. It may raise `UnclearDates`."""
+    return given or evident_order(column.distinct.values.to_pandas())
+
+
+def read_dates(column: Values, order: str | None) -> Array:
     """Return each row's date, or NaT."""
-    texts = column.distinct.values.to_numpy(zero_copy_only=False)
-    return parsed_dates(texts, order)[column.distinct.codes]
+    dates = _dates(column, order)
+    if (strays := np.isnat(dates) & column.is_known[column.distinct.codes]).any():
+        column.warn(
+            "stray-words", "{column} holds dates, but not in {rows}: read as missing.", strays
+        )
+    return dates
+
+
+def _dates(column: Values, order: str | None) -> Array:
+    try:
+        return parsed_dates(column.distinct.values.to_pandas(), order)[column.distinct.codes]
+    except UnclearDates as unclear:
+        raise column.refusal(f"{UNCLEAR}. {SETTLE}", dates=FromRows(some(unclear.args))) from None
 
 
 def read_time(column: Values, order: str | None) -> pd.Series:
     """Return a date or a number for every row."""
     numbers, words = column.tally()
-    try:
-        values = column.numbers() if numbers > words else dates_of(column, order)
-    except UnclearDates as unclear:
-        raise column.refusal(f"{UNCLEAR}. {SETTLE}", dates=FromRows(some(unclear.args))) from None
+    values = column.numbers() if numbers > words else _dates(column, order)
     if (missing := pd.isna(values)).any():
         cell = quoted(column.distinct.values[column.distinct.codes[np.argmax(missing)]].as_py())
         rule = (

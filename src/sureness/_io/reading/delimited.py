@@ -36,7 +36,7 @@ def read_delimited(
 ) -> Sheet:
     """Split UTF-8 text into cells. Every line is a row, so rows keep their numbers."""
     if _MARKUP.match(data, 0, 200):
-        raise InputError(f"{source} is JSON, XML or HTML. Save the table as CSV.")
+        raise InputError(f"{source} is JSON, XML or HTML. Save the table as CSV or JSON Lines.")
     if 3 * data.count(0, 0, 200) > min(len(data), 200):
         advice = 'If it is UTF-16, pass `--encoding utf-16-le` or `utf-16-be|"utf-16-be"`.'
         raise refusal(NOT_TEXT + advice, file=source, encoding=encoding)

@@ -1,61 +1,102 @@
-"""What each feature column is: numbers, categories, or nothing that a model can learn from."""
+"""What each feature column is: numbers, categories, dates, text, or nothing to learn from."""
 
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
+from sureness._core import dates
+from sureness._core.dates import UnclearDates
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows
-from sureness._core.rows import FloatArray
+from sureness._core.rows import Array
 from sureness._io.reading import limits
 from sureness._io.reading.cells import DATE, matching
-from sureness._io.reading.remarks import quoted
+from sureness._io.reading.dates import SETTLE, UNCLEAR, date_order, read_dates
+from sureness._io.reading.hints import Hints, Kind
+from sureness._io.reading.images import paths_of
+from sureness._io.reading.remarks import quoted, some
 from sureness._io.reading.sheet import spread
 from sureness._io.reading.values import Values
 
-FeatureValues: TypeAlias = FloatArray | pd.Categorical
+FeatureValues: TypeAlias = Array | pd.Categorical | ExtensionArray
 
 _FEW_NUMBERS = 20
 _STRAY_SHARE = 0.1
 _UNIQUE_SHARE = 0.9
 _FEWEST_UNIQUE = 10
+_MOST_PHRASES = 200
+# Three words with letters, or a few characters of a script that is written without spaces.
+_SENTENCE = (
+    r"(\pL\S*\s+(\S+\s+)*){2}\S*\pL|"
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{5}"
+)
+# What a column may look like: its kind, and the option that keeps it where that is not used.
+_KINDS: dict[str, tuple[Kind | None, str]] = {
+    "dates": ("dates", "`--categorical`"),
+    "times of day": (None, "`--categorical`"),
+    "free text": ("text", "`--categorical`"),
+    "an identifier": (None, "`--categorical` or `--text`"),
+}
 
 
-def read_feature(column: Values, *, categorical: bool, numeric: bool) -> FeatureValues | None:
-    """Return the column's values, or None if it is left out. The options are the user's word."""
-    if categorical or (column.column.declared == "categories" and not numeric):
-        return _categories(column, exact=True)
-    if not numeric and _is_surely_text(column):
-        return _text_feature(column)
+def kind_of(column: Values, given: Kind | None, hints: Hints) -> Kind | None:
+    """Return what the column is, or None if it is left out. `given` is the user's word."""
+    if given == "numbers":
+        numbers, words = column.tally()
+        if words and not numbers:
+            raise column.refusal(
+                "`--numeric|numeric`: {column} has no numbers, only {words}.", words=column.words()
+            )
+    elif given is not None or column.column.declared == "categories":
+        return given or "categories"
+    elif _is_surely_text(column):
+        return _kind_of_words(column, hints)
     numbers, words = column.tally()
-    if numeric and words and not numbers:
-        raise column.refusal(
-            "`--numeric|numeric`: {column} has no numbers, only {words}.", words=column.words()
-        )
-    if not numbers and not words:
+    if not numbers and not words and hints.kinds is None:
         column.warn("columns-left-out", "{column} is empty and is left out.")
         return None
-    if numeric or _are_strays(column, numbers, words):
-        return column.numbers()
-    feature = _text_feature(column)
+    if given or _are_strays(column, numbers, words):
+        return "numbers"
+    kind = _kind_of_words(column, hints)
     # In "2, 3, 4, 5more" the word is as common as any number. A rare one may be a slip.
-    if feature is not None and numbers >= words and column.word_counts.min() < 0.1 * numbers:
+    if kind == "categories" and numbers >= words and column.word_counts.min() < 0.1 * numbers:
         advice = "[ To read the words as missing, name the column in `--numeric`.]"
         also = "{column} has numbers, but also {words}: read as categories."
         column.warn("stray-words", also + advice, words=column.words())
-    return feature
+    return kind
 
 
-def read_like(column: Values, trained: FeatureValues, *, exact: bool) -> FeatureValues:
-    """Read a test file's column the way that the training file's was read."""
-    if isinstance(trained, pd.Categorical):
-        return _categories(column, exact=exact, settled=frozenset(trained.categories))
-    numbers, words = column.tally()
-    if words > max(numbers, 1):
-        raise InputError(
-            f"{column.about} has {column.words()}, where the training file has numbers."
+def read_as(
+    column: Values,
+    kind: Kind,
+    order: str | None,
+    settled: frozenset[str] | None = None,
+    *,
+    exact: bool = False,
+) -> FeatureValues:
+    """Read a column as its kind. In another file than the first, some categories are `settled`."""
+    if kind == "categories":
+        return _categories(column, exact=exact, settled=settled or frozenset())
+    if kind == "dates":
+        return read_dates(column, order)
+    if kind == "images":
+        return pd.array(paths_of(column), dtype="str")
+    if kind == "text":
+        texts = pc.utf8_normalize(column.distinct.values, "NFC")
+        advice = " Cut it short, or leave the column out with `--drop`."
+        limits.TEXT.check(pc.max(pc.utf8_length(texts)).as_py(), column.about, advice)
+        return pd.array(
+            pc.if_else(column.is_known, texts, "").take(column.distinct.codes), dtype="str"
         )
+    if settled is not None:
+        numbers, words = column.tally()
+        if words > max(numbers, 1):
+            raise InputError(
+                f"{column.about} has {column.words()}, where the training file has numbers."
+            )
     return column.numbers()
 
 
@@ -78,27 +119,37 @@ def _are_strays(column: Values, numbers: int, words: int) -> bool:
     return few or column.distinct_numbers > _FEW_NUMBERS
 
 
-def _text_feature(column: Values) -> FeatureValues | None:
-    what = _unusable(column)
+def _kind_of_words(column: Values, hints: Hints) -> Kind | None:
+    what = _looks_like(column)
     if what is None:
-        return _categories(column, exact=False)
+        return "categories"
+    kind, option = _KINDS[what]
+    if kind == "dates":
+        try:
+            date_order(column, hints.dates)
+        except UnclearDates as unclear:
+            unsure = UNCLEAR + ". It is left out.[ " + SETTLE + "]"
+            column.warn("columns-left-out", unsure, dates=FromRows(some(unclear.args)))
+            return None
+    if kind in hints.usable:
+        return kind
     example = quoted(column.distinct.values[int(np.argmax(column.is_known))].as_py())
-    advice = "[ Confirm that with `--drop`, or keep it with `--categorical`.]"
+    advice = f"[ Confirm that with `--drop`, or keep it with {option}.]"
     looks = "{column} looks like {what} ({example}) and is left out."
     column.warn("columns-left-out", looks + advice, what=what, example=FromRows(example))
     return None
 
 
-def _unusable(column: Values) -> str | None:
+def _looks_like(column: Values) -> str | None:
     counts = column.distinct.counts[column.is_known]
     rows = int(counts.sum())
     chosen = spread(len(counts), 1000)
     texts = column.distinct.values.take(np.flatnonzero(column.is_known)[chosen])
     if np.average(matching(texts, DATE), weights=counts[chosen]) >= 0.8:
-        return "dates"
+        return "dates" if matching(texts, dates.DATE).mean() > 0.5 else "times of day"
     if rows < _FEWEST_UNIQUE:
         return None
-    if len(counts) > rows / 2 and matching(texts, r"(\S+\s+){3}\S").mean() > 0.5:
+    if len(counts) > min(rows / 2, _MOST_PHRASES) and matching(texts, _SENTENCE).mean() > 0.5:
         return "free text"
     return "an identifier" if len(counts) >= _UNIQUE_SHARE * rows else None
 

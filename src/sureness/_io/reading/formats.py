@@ -1,5 +1,7 @@
 """From any format to a sheet of named columns."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
 from sureness._core.errors import refusal
@@ -7,7 +9,10 @@ from sureness._io.reading.bundled import bundled_name, read_bundled
 from sureness._io.reading.decoding import as_utf8
 from sureness._io.reading.delimited import read_delimited
 from sureness._io.reading.hints import Hints
+from sureness._io.reading.image_folder import read_image_folder
+from sureness._io.reading.json_lines import is_json_lines, read_json_lines
 from sureness._io.reading.layout import find_table
+from sureness._io.reading.npy import read_npy
 from sureness._io.reading.parquet import read_parquet
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sheet import Sheet
@@ -16,14 +21,20 @@ from sureness._io.reading.weka import is_arff, read_arff
 from sureness._io.reading.workbook import read_workbook
 
 
-def open_source(source: str) -> Content | str:
-    """Return a file's content, or a bundled set's name. A file of that name comes first."""
+def open_source(source: str) -> Content | Path | str:
+    """Return a file's content, a folder, or a bundled set's name, unless a file has that name."""
     name = bundled_name(source)
-    return name if name is not None and not Path(source).is_file() else load(source)
+    if name is not None and not Path(source).is_file():
+        return name
+    return Path(source) if source and os.path.isdir(source) else load(source)  # noqa: PTH112
 
 
 def read_sheet(
-    content: Content | str, hints: Hints, remarks: Remarks, like: Sheet | None = None
+    content: Content | Path | str,
+    hints: Hints,
+    remarks: Remarks,
+    like: Sheet | None = None,
+    label_file: str | None = None,
 ) -> Sheet:
     """Read the table in a file. For a test file, `like` is the training sheet."""
     is_workbook = isinstance(content, Content) and content.format == "workbook"
@@ -31,16 +42,26 @@ def read_sheet(
         raise refusal("`--sheet` is for Excel and ODS workbooks, and the data is not one.")
     if isinstance(content, str):
         return read_bundled(content)
+    if isinstance(content, Path):
+        return read_image_folder(content, remarks)
+    if content.format == "npy":
+        return read_npy(content, label_file, hints, remarks)
+    return replace(_of_file(content, hints, remarks, like), folder=content.folder)
+
+
+def _of_file(content: Content, hints: Hints, remarks: Remarks, like: Sheet | None) -> Sheet:
     if content.format == "npz":
         raise refusal("`--test|The test file` can be NPZ only if the data is NPZ too.")
     if content.format == "parquet":
         return read_parquet(content, remarks)
-    if is_workbook:
+    if content.format == "workbook":
         grid = read_workbook(content, hints.sheet)
     else:
         data, encoding = as_utf8(content, hints.encoding)
         if is_arff(data):
             return read_arff(data, content.name, remarks)
+        if is_json_lines(data):
+            return read_json_lines(data, content.name, remarks)
         grid = read_delimited(data, content.name, encoding, hints.separator, remarks)
     if like is None or like.header == "absent":
         return find_table(grid, hints.header, (), remarks)

@@ -1,9 +1,13 @@
 """What the user said about a file, which overrides the reader's guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from sureness._core.labels import Task
+
+Kind = Literal["numbers", "categories", "dates", "text", "images"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +30,10 @@ class Hints:
     encoding: str | None = None
     missing: Sequence[str] | None = None
     features_required: bool = True
+    text: Sequence[str] = ()
+    images: Sequence[str] = ()
+    embed: str | None = None
+    test_label: str | None = None
+    usable: Collection[str] = KINDS
+    # No option: each column's kind, for rows that were read before.
+    kinds: Mapping[str, Kind] | None = None

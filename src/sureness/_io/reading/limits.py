@@ -25,6 +25,9 @@ COLUMNS = Limit(100_000, "columns")
 CELLS = Limit(500_000_000, "cells (rows times columns)")
 ARRAY_COLUMNS = Limit(1_000_000, "columns in an array")
 CATEGORIES = Limit(100_000, "categories in a column")
+TEXT = Limit(100_000, "characters in a text")
+IMAGES = Limit(1_000_000, "images")
+PIXELS = Limit(80_000_000, "pixels")
 CLASSES = Limit(2_000, "classes")
 
 

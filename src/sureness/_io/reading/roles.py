@@ -1,15 +1,23 @@
 """Which column is the label, which are features, and where the test file has them."""
 
+import re
 from dataclasses import dataclass, replace
 
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
 from sureness._io.reading.dates import find_time
-from sureness._io.reading.hints import Hints
+from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.layout import is_blank
 from sureness._io.reading.names import LABEL_NAMES, find_name, find_names, folded
 from sureness._io.reading.remarks import phrase, quoted, some
 from sureness._io.reading.sheet import Sheet
+
+_KEYWORDS: dict[str, Kind] = {
+    "categorical": "categories",
+    "numeric": "numbers",
+    "text": "text",
+    "images": "images",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,8 @@ class Roles:
     time: int | None
     categorical: set[int]
     numeric: set[int]
+    # What the user said that columns are.
+    kinds: dict[int, Kind]
 
 
 def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
@@ -35,11 +45,25 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
     )
     time = find_time(hints.time, names)
     dropped = find_names(hints.drop, names, "drop")
-    categorical = find_names(hints.categorical, names, "categorical")
-    numeric = find_names(hints.numeric, names, "numeric")
-    if categorical & numeric:
-        both = some(names[place] for place in sorted(categorical & numeric))
-        raise refusal("`--categorical` and `--numeric` both name {both}.", both=both)
+    kinds: dict[int, Kind] = {}
+    for keyword, kind in _KEYWORDS.items():
+        for place in sorted(find_names(getattr(hints, keyword), names, keyword)):
+            if place in kinds:
+                other = next(key for key, each in _KEYWORDS.items() if each == kinds[place])
+                raise refusal(
+                    f"`--{other}` and `--{keyword}` both name {{both}}.", both=quoted(names[place])
+                )
+            kinds[place] = kind
+    categorical, numeric = (
+        {p for p in kinds if kinds[p] == kind} for kind in ("categories", "numbers")
+    )
+    if hints.kinds is not None:
+        if absent := [name for name in hints.kinds if name not in names]:
+            raise InputError(f"{sheet.source} lacks {some(absent, 8)}.")
+        kinds = {
+            place: hints.kinds[name] for place, name in enumerate(names) if name in hints.kinds
+        }
+        dropped = set(range(len(names))) - {*kinds, label}
     taken = dropped | {groups, weight, time}
     if label is not None and label in taken:
         clash = (
@@ -50,7 +74,7 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
     free = [place for place in range(len(names)) if place not in taken]
     label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
     features = [place for place in free if place != label]
-    return Roles(label, why, features, groups, weight, time, categorical, numeric)
+    return Roles(label, why, features, groups, weight, time, categorical, numeric, kinds)
 
 
 def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:
@@ -62,7 +86,8 @@ def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:
         return named[0], phrase(", by its name[ (`--label`)]")
     for place in reversed(free):
         column = sheet.columns[place]
-        if not (column.is_text and is_blank(column)):
+        is_part = re.search(r"\[\d+\]$", column.name) and sheet.header == "named" and len(free) > 32
+        if not is_part and not (column.is_text and is_blank(column)):
             return place, phrase(", the last column[ (`--label`)]")
     raise InputError(f"{sheet.source} has no column left to be the label.")
 

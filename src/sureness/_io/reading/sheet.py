@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -18,13 +19,13 @@ Cells = Any  # an Arrow array, chunked or not
 class SheetColumn:
     """Cells as the file has them: text, or numbers where the format stores them as such.
 
-    `declared` is what the format says of text: that it spells categories, or that its numbers
-    were stored as numbers and so have a decimal point.
+    `declared` is what the format says of text: that it spells categories or names images, or that
+    its numbers were stored as numbers and so have a decimal point.
     """
 
     cells: Cells
     name: str = ""
-    declared: Literal["categories", "point"] | None = None
+    declared: Literal["categories", "images", "point"] | None = None
 
     @cached_property
     def is_text(self) -> bool:
@@ -48,6 +49,8 @@ class Sheet:
         For a text file, its separator and how many cells each row has.
     hides_errors
         Whether a formula's error looks like an empty cell.
+    folder
+        Where paths in the cells start from.
     """
 
     source: str
@@ -58,6 +61,7 @@ class Sheet:
     separator: str | None = None
     lengths: IntArray | None = None
     hides_errors: bool = False
+    folder: Path = Path()
 
     @property
     def names(self) -> list[str]:

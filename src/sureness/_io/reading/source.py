@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,7 +22,7 @@ from sureness._io.reading import limits
 from sureness._io.reading.bundled import BUNDLED
 from sureness._io.reading.remarks import some
 
-Format = Literal["text", "workbook", "parquet", "npz"]
+Format = Literal["text", "workbook", "parquet", "npz", "npy"]
 
 _UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -49,6 +49,7 @@ class Content:
     name: str
     data: bytes
     format: Format
+    folder: Path = field(default=Path(), compare=False)
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def load(source: str) -> Content:
         form = _format(data, name)
     if not data:
         raise InputError(f"{name} is empty.")
-    return Content(name, data, form)
+    return Content(name, data, form, Path(source).parent)
 
 
 def _standard_input(name: str) -> bytes:
@@ -126,6 +127,8 @@ def _format(data: bytes, name: str) -> Format:
         raise InputError(f"{name} is a tar archive. Unpack it first.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return "workbook"
+    if data.startswith(b"\x93NUMPY"):
+        return "npy"
     return "parquet" if data.startswith(b"PAR1\x15") else "text"
 
 

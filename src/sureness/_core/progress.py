@@ -1,9 +1,13 @@
 """The progress bar, on stderr."""
 
 import sys
-from typing import Any
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import closing
+from typing import Any, TypeVar
 
 from sureness._core.text import printable
+
+Batch = TypeVar("Batch", bound=Sized)
 
 
 class Progress:
@@ -24,15 +28,24 @@ class Progress:
             self._bar.remove_task(self._task)
         self._task = self._bar.add_task(printable(title), total=total)
 
-    def advance(self, title: str | None = None) -> None:
-        """Count one finished piece, and perhaps say what it showed."""
+    def advance(self, title: str | None = None, pieces: int = 1) -> None:
+        """Count finished pieces, and perhaps say what they showed."""
         if self._bar is not None:
-            self._bar.update(self._task, advance=1, description=title and printable(title))
+            self._bar.update(self._task, advance=pieces, description=title and printable(title))
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.stop()
             self._bar = None
+
+
+def counting(title: str, total: int, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Show, in a terminal, how many items these batches have brought."""
+    with closing(Progress(None)) as progress:
+        progress.begin(title, total)
+        for batch in batches:
+            yield batch
+            progress.advance(pieces=len(batch))
 
 
 def _started_bar() -> Any:

@@ -1,0 +1,225 @@
+"""What a saved result can predict with. Nothing that a folder names is imported or fetched."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._cli.models import KNOWN_MODELS, ModelFlags
+from sureness._cli.shared import FileFlags
+from sureness._core.errors import FitError, InputError, warn
+from sureness._core.folder import load
+from sureness._core.metrics import make_metric
+from sureness._core.problem import Problem
+from sureness._core.rows import Array, BoolArray, Rows
+from sureness._core.sample import DataSummary
+from sureness._core.text import counted
+from sureness._engine.caught import caught_warnings
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.scoring import error_text
+from sureness._io.columns import CALENDAR, level_codes, unknown_levels
+from sureness._io.reading.hints import Hints, Kind
+from sureness._io.reading.kept_rows import kinds_of, read_kept_rows
+from sureness._io.reading.new_rows import NewRows, Wanted
+
+# How the first file wrote its cells, which a new one is taken to do too.
+_CONVENTIONS = ("missing", "dates")
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`predict` gives a frame with the column `prediction`. `fitted` gives probabilities."""
+
+    name: str
+    data: DataSummary
+    wanted: Wanted
+    predict: Callable[[NewRows], pd.DataFrame]
+    scoring: str | None = None
+    fitted: Fitted | None = None
+    conventions: dict[str, Any] = field(default_factory=dict)
+
+    def score(self, rows: NewRows, predicted: Array, labelled: BoolArray) -> tuple[str, float]:
+        """Return the result's own kind of score where these rows allow it, else accuracy or R²."""
+        assert rows.labels is not None
+        if self.data.classes:
+            names = list(self.data.classes)
+            classes = (
+                np.array(names, dtype=object) if self.fitted is None else self.fitted.model.classes_
+            )
+            truth = level_codes(rows.labels[labelled], list(map(str, classes)))
+            said = level_codes(predicted[labelled], list(map(str, classes)))
+            # A class that training lacked is a miss, which only accuracy can count.
+            if (truth == len(classes)).any():
+                return "accuracy", float(np.mean(truth == said))
+            scored = Rows(
+                rows.X, classes[truth], truth, classes, positions=np.flatnonzero(labelled)
+            )
+        else:
+            truth, said = rows.labels[labelled], predicted[labelled].astype(float)
+            scored = Rows(rows.X, truth, truth, None, positions=np.flatnonzero(labelled))
+        with caught_warnings():
+            with suppress(InputError):
+                metric = make_metric(self.scoring and self.scoring.partition(" of ")[0], scored)
+                if not metric.needs_model:
+                    return metric.name, float(metric.of_predictions(said[None], scored)[0])
+                if (
+                    self.fitted is not None
+                    and (score := self.fitted.score(scored, metric)) is not None
+                ):
+                    return metric.name, score
+            metric = make_metric(None, scored)
+            return metric.name, float(metric.of_predictions(said[None], scored)[0])
+
+
+def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: Any) -> Predictor:
+    result = load(folder)
+    if result.kind not in ("evolve", "blocks", "select"):
+        raise InputError(
+            f"{str(folder)!r} holds a result of {result.kind}, which has no model. predict takes "
+            "the folder of select, evolve or blocks."
+        )
+    flags = _recorded_flags(result, context)
+    if result.kind == "select":
+        predictor = _refitted(folder, result, flags, models, reading)
+    elif given := [*models.given(), *["--embed"] * bool(reading.embed)]:
+        raise InputError(f"{given[0]} applies only to the folder of select.")
+    else:
+        predictor = _formula(result) if result.kind == "evolve" else _rules(result)
+    return replace(
+        predictor, conventions={key: flags[key] for key in _CONVENTIONS if flags.get(key)}
+    )
+
+
+def _recorded_flags(result: Any, context: Any) -> dict[str, Any]:
+    """Return the flags of the command that made a result, as text. Parsing runs nothing."""
+    verb = context.parent.command.get_command(context.parent, result.kind)
+    try:
+        words = shlex.split(result.command or "")[2:]
+    except ValueError:
+        words = []
+    return verb.make_context(result.kind, words, resilient_parsing=True).params
+
+
+def _wanted(data: DataSummary, names: Any, levels: Any) -> Wanted:
+    """A formula or a rule names a calendar feature, where a file has the date."""
+    kinds = kinds_of(data)
+    dated: dict[str, str] = {}
+    for name in data.numeric:
+        stem, _, part = name.rpartition(".")
+        if part == CALENDAR[0] and all(f"{stem}.{each}" in kinds for each in CALENDAR):
+            dated |= {f"{stem}.{each}": stem for each in CALENDAR}
+    needed: dict[str, Kind] = {
+        dated.get(name, name): "dates"
+        if name in dated
+        else "categories"
+        if name in levels
+        else kinds.get(name, "numbers")
+        for name in names
+    }
+    return Wanted(needed, levels)
+
+
+def _table(rows: NewRows) -> Any:
+    return rows.X.toarray() if hasattr(rows.X, "toarray") else rows.X
+
+
+def _formula(result: Any) -> Predictor:
+    from sureness.gp import Formula
+
+    formula = Formula.from_json(result.formula)
+    return Predictor(
+        "the formula",
+        result.data,
+        _wanted(result.data, formula.columns, formula._levels),
+        lambda rows: pd.DataFrame({"prediction": formula.predict(_table(rows))}),
+        result.scoring,
+    )
+
+
+def _rules(result: Any) -> Predictor:
+    rules = result._rules()
+    wanted = _wanted(result.data, rules.names, rules.levels)
+    return Predictor(
+        counted(len(result.blocks), "rule"),
+        result.data,
+        wanted,
+        lambda rows: result.explain(_table(rows)),
+    )
+
+
+def _refitted(
+    folder: Path, result: Any, flags: dict[str, Any], models: ModelFlags, reading: FileFlags
+) -> Predictor:
+    embed, recorded = reading.embed or flags.get("embed"), _recorded_model(flags, models)
+    if reading.embed is None and embed not in (None, "auto"):
+        raise _to_repeat("--embed", str(embed))
+    hints = {
+        key: flags[key]
+        for key in ("sample_weight", "groups", "decimal", "categorical", *_CONVENTIONS)
+        if flags.get(key)
+    }
+    table, positions = read_kept_rows(
+        folder, result.data, Hints(**hints, task=result.data.task, embed=embed)
+    )
+    model = recorded.build_one(table)
+    options = {
+        "sample_weight": table.sample_weight,
+        "groups": table.groups if table.groups is not None and len(set(table.groups)) > 1 else None,
+    }
+    train = Problem.of(table.X, table.y, options, [model.estimator]).rows.take(positions)
+    with caught_warnings():  # select has given them
+        fitted = Fitter(model.estimator, model.preprocess, result.seed).fit(train)
+    if fitted.error is not None:
+        raise FitError(
+            f"{model.name} could not be fitted on the kept rows. {error_text(fitted.error)}"
+        )
+    kinds = kinds_of(result.data)
+    levels = {name: train.X[name].dropna().unique().tolist() for name in result.data.categorical}
+    if isinstance(table.X, pd.DataFrame):
+        kinds = {name: kinds[name] for name in table.X.columns}
+
+    def predict(rows: NewRows) -> pd.DataFrame:
+        for notice in unknown_levels(rows.X, levels) if levels else ():
+            warn(notice)
+        X = _table(rows) if isinstance(table.X, np.ndarray) else rows.X
+        try:
+            X = X if fitted.transformer is None else fitted.transformer.transform(X)
+            return pd.DataFrame({"prediction": fitted.model.predict(X)})
+        except Exception as error:
+            raise FitError(
+                f"{model.name} could not predict these rows. {error_text(error)}"
+            ) from error
+
+    vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
+    name = f"{model.name}, fitted on the {counted(len(train), 'kept row')}"
+    return Predictor(
+        name, result.data, Wanted(kinds, levels, vectoriser), predict, result.scoring, fitted
+    )
+
+
+def _recorded_model(flags: dict[str, Any], given: ModelFlags) -> ModelFlags:
+    """Return the flags that were given, and else those of `select`."""
+    names, params = list(flags.get("model") or ()), list(flags.get("param") or ())
+    if not given.model and any(n.lower().replace("_", "-") not in KNOWN_MODELS for n in names):
+        raise _to_repeat("--model", names[0])
+    same = not given.model or given.model == names
+    # These two take any keyword, some of which name files and hosts.
+    if params and not given.param and same and {"xgboost", "lightgbm"} & {n.lower() for n in names}:
+        raise _to_repeat("--param", " --param ".join(params))
+    return ModelFlags(
+        model=given.model or names,
+        param=given.param or (params if same else None),
+        scale=given.scale or flags.get("scale"),
+    )
+
+
+def _to_repeat(flag: str, value: str) -> InputError:
+    return InputError(
+        f"This result was made with {flag} {value}. A folder is not trusted to name what is run: "
+        f"if that is yours, repeat {flag} here."
+    )

@@ -1,0 +1,217 @@
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sureness
+from sureness.hyperblocks import HyperblockClassifier, find_blocks
+from tests.media.samples import messages, photos, tiny_bert
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+GP = "evolve --population-size 60 --generations 4"
+VERBS = [
+    "blocks",
+    GP,
+    "select --model knn --size 30",
+    "select --model svm --param C=9 --scale standard --size 30",
+]
+
+
+def orchard(rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "height": rng.normal(10, 3, rows).round(2),
+            "soil": rng.choice(["clay", "loam", "sand"], rows),
+            "planted": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(900, size=rows), "D"),
+            "row": rng.integers(5, size=rows),
+        }
+    )
+    thrives = frame["height"] + 4 * (frame["soil"] == "loam") + rng.normal(size=rows) > 11
+    frame.loc[::9, "height"] = np.nan
+    return frame.assign(label=np.where(thrives, "=yes", "no"))
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    orchard(150, 0).to_csv("train.csv", index=False)
+    orchard(80, 1).to_csv("new.csv", index=False)
+
+
+def predictions(cli, words):
+    done = cli(f"predict {words}")
+    assert done.code == 0, done.err
+    return pd.read_csv(io.StringIO(done.out))
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_it_scores_what_the_verb_scored_on_that_file(verb, here, cli):
+    expected = cli(f"{verb} train.csv --test new.csv --out out --json").json["test_score"]
+    done = cli("predict out new.csv --out p.csv")
+    assert f"is {expected:.3f} on the 80 labelled rows" in done.out
+    written = pd.read_csv("p.csv")
+    assert list(written)[:6] == [*orchard(1, 0), "prediction"]
+    assert (written["prediction"] == written["label"]).mean() == pytest.approx(expected)
+    assert set(written["prediction"]) == {"'=yes", "no"}  # text stays text in a spreadsheet
+
+
+@pytest.mark.parametrize("verb", VERBS[:3])
+def test_columns_go_by_name_in_any_format_and_labels_are_optional(verb, here, cli):
+    cli(f"{verb} train.csv --out out")
+    expected = predictions(cli, "out new.csv")["prediction"]
+    other = (
+        orchard(80, 1)
+        .drop(columns="label")
+        .iloc[:, ::-1]
+        .rename(columns=str.upper)
+        .assign(note="-")
+    )
+    other.to_excel("new.xlsx", index=False)
+    other.to_csv("german.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y")
+    other[:1].to_csv("one.csv", index=False)
+    for file in ("new.xlsx", "german.csv", "one.csv"):
+        found = predictions(cli, f"out {file}")["prediction"]
+        assert found.tolist() == expected[: len(found)].tolist()
+    other[["note"]].assign(size=1).to_csv("lacking.csv", index=False)
+    assert "lacks 'height'" in cli("predict out lacking.csv").err
+
+
+@pytest.mark.parametrize("verb", VERBS[:2])
+def test_python_predicts_the_same(verb, here, cli):
+    cli(f"{verb} train.csv --out out")
+    expected = cli("predict out new.csv --json").json["predictions"]
+    frame = orchard(80, 1)
+    assert sureness.load("out").predict(frame.assign(soil=" " + frame["soil"])).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"simplify": False},
+        {"min_support": 4, "purity": 0.9},
+        {"algorithm": "hypercube"},
+        {"algorithm": "ihyper"},
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_stored_rules_decide_as_their_classifier(options, seed, tmp_path):
+    train, new = (
+        orchard(120, n).drop(columns="planted").assign(wet=lambda f: f["row"] > 2)
+        for n in (seed, 9)
+    )
+    y, new = train.pop("label") == "no", new.drop(columns="label")
+    new.loc[::7, "soil"], new.loc[::11, "soil"], new.loc[::13, "row"] = "chalk", None, np.nan
+    model = HyperblockClassifier(**options)
+    result = sureness.load(
+        find_blocks(train, y, estimator=model, random_state=0).save(tmp_path / "o")
+    )
+    expected = model.fit(train.iloc[result.subset], y.iloc[result.subset]).explain(new)
+    found = result.explain(new)
+    assert found["prediction"].tolist() == expected["prediction"].tolist()
+    inside = expected["inside"]
+    assert found["rule"][inside].tolist() == [
+        model.blocks_[n].rule for n in expected["block"][inside]
+    ]
+    assert found["rule"][~inside].str.match("nearest to: |otherwise").all()
+    if not options:  # the first release stored no ranges
+        assert replace(result, ranges={}).predict(new).tolist() == expected["prediction"].tolist()
+
+
+@pytest.mark.parametrize("verb", [VERBS[0], VERBS[2]])
+def test_unseen_categories_are_counted_and_named_once(verb, here, cli):
+    cli(f"{verb} train.csv --out out")
+    new = orchard(80, 1)
+    new.loc[:2, "soil"] = ["chalk", "peat", "chalk"]
+    new.to_csv("new.csv", index=False)
+    warnings = [line for line in cli("predict out new.csv").err.splitlines() if "Warning" in line]
+    assert warnings == [
+        "Warning: The model doesn't know the categories of 3 rows: 'chalk', 'peat' in 'soil'."
+    ]
+
+
+def test_a_number_is_predicted_and_scored(here, cli):
+    for name, seed in (("a.csv", 0), ("b.csv", 1)):
+        orchard(90, seed).dropna().drop(columns="label").eval("mass = 2 * height + row").to_csv(
+            name, index=False
+        )
+    expected = cli("select a.csv --test b.csv --size 20 --out out --json").json["test_score"]
+    found = cli("predict out b.csv --json").json
+    assert (found["scoring"], found["score"]) == ("r2", pytest.approx(expected))
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+def test_text_is_encoded_as_it_was_for_select(embedded, here, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SURENESS_CACHE", "cache")
+    embed = f"--embed {tiny_bert(tmp_path / 'bert')}" * embedded
+    for name, seed in (("a.csv", 0), ("b.csv", 1)):
+        messages(seed=seed).to_csv(name, index=False)
+    words = f"select a.csv --test b.csv --size 6 --scoring neg_log_loss --out out --json {embed}"
+    expected = cli(words).json["test_score"]
+    assert cli(f"predict out b.csv --json {embed}").json["score"] == pytest.approx(
+        expected, rel=1e-3
+    )
+    assert ("repeat --embed" in cli("predict out b.csv").err) == embedded
+
+
+def test_images_are_found_from_any_folder_and_an_unreadable_one_keeps_its_row(
+    here, cli, tmp_path, monkeypatch
+):
+    photos(tmp_path / "photos"), photos(tmp_path / "more", each=3, seed=1)
+    (tmp_path / "more/flat/broken.jpg").write_text("no")
+    cli("select photos --size 8 --out out")
+    monkeypatch.chdir("more")
+    done = cli("predict ../out .")
+    found = pd.read_csv(io.StringIO(done.out)).set_index("image")
+    assert "1 image can't be read" in done.err
+    assert found["prediction"].isna().tolist() == (found.index == "flat/broken.jpg").tolist()
+    assert (found.dropna()["prediction"] == found.dropna()["class"]).all()
+
+
+def test_nothing_is_written_over(here, cli):
+    cli("blocks train.csv --out out")
+    before = Path("new.csv").read_bytes()
+    assert "exists" in cli("predict out new.csv --out new.csv").err
+    assert Path("new.csv").read_bytes() == before
+    assert [cli("predict out new.csv --out p.csv").code for _ in range(2)] == [0, 0]
+    assert list(predictions(cli, "out p.csv"))[-4:] == [
+        "prediction_before",
+        "rule_before",
+        "prediction",
+        "rule",
+    ]
+
+
+def test_a_result_without_a_model_says_so(here, cli):
+    cli("estimate train.csv --out out")
+    assert "has no model" in cli("predict out new.csv").err
+    cli("select train.csv --model knn --size 9 --out chosen")
+    Path("chosen/kept.csv").unlink()
+    assert "no kept.csv" in cli("predict chosen new.csv").err
+
+
+def test_the_first_release_s_folders_predict(cli):
+    tests = Path(__file__).parent.parent
+    plants, stored = tests / "results/stored/plants.csv", tests / "results/stored/format-1"
+    decided = sureness.load(stored / "blocks").decisions()
+    found = np.array(cli("predict --json", stored / "blocks", plants).json["predictions"])
+    assert (
+        found[sureness.load(stored / "blocks").held_out.positions].astype(str).tolist()
+        == decided["prediction"].tolist()
+    )
+
+    formula = sureness.gp.Formula.load(stored / "evolve/formula.json")
+    expected = formula.predict(sureness.read_table(plants).X).tolist()
+    assert cli("predict --json", stored / "evolve", plants).json["predictions"] == expected
+
+    folder, messy = tests / "released/recorded/selected", tests / "released/messy.csv"
+    result, table = sureness.load(folder), sureness.read_table(messy)
+    found = pd.Series(cli("predict --json", folder, messy).json["predictions"])
+    written = sureness.read_table(messy, label="id", task="regression").y.index
+    right = found.set_axis(written)[table.y.index].str.lower() == table.y.str.lower()
+    assert right.iloc[result.test].mean() == pytest.approx(result.test_score)
