@@ -14,6 +14,7 @@ COMMANDS = {
     "measure": "iris --model tree --splits 2 --runs 2 --step 10 --out measured",
     "select": "iris --model lda --target 0.9",
     "forecast": "iris --model tree",
+    "suggest": "iris --given-at-random",
     "estimate": "diabetes",
     "evolve": "diabetes --population-size 50 --generations 3",
     "blocks": "iris --out rules",

@@ -18,7 +18,7 @@ from sureness._curves.drift import drift_notice
 
 COLUMNS, FRESH_ROWS = 10, 20_000
 ROWS = (1_000, 5_000, 20_000)
-REPEATS, SHUFFLES = 20, 100
+REPEATS, SHUFFLES = 8, 100
 MODELS = {"LDA": LinearDiscriminantAnalysis(), "tree": DecisionTreeClassifier(min_samples_leaf=10)}
 # The angle of the rule, at each moment from 0 to 1.
 STREAMS = {
@@ -82,11 +82,9 @@ def false_alarms(name, X, y):
 
 
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument("--first-seed", type=int, default=1_000, help="0 set the constants")
-    options, parallel = parser.parse_args(), joblib.Parallel(-1)
+    options, parallel = argument_parser(__doc__).parse_args(), joblib.Parallel(-1)
     lines = parallel(
-        joblib.delayed(one_stream)(stream, rows, model, options.first_seed + seed)
+        joblib.delayed(one_stream)(stream, rows, model, seed)
         for stream in STREAMS
         for rows in ROWS
         for model in MODELS

@@ -12,9 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import sureness
-from studies.datasets import argument_parser
 
-SLOPE, FRESH_ROWS, MOST_ROWS, DRAWS, REPEATS = 0.9, 20_000, 30_000, 8, 10
+SLOPE, FRESH_ROWS, MOST_ROWS, DRAWS, REPEATS = 0.9, 20_000, 30_000, 8, 4
 PILOTS = (500, 2_000, 8_000)
 # A model, its columns, the strength of the signal, and the intercept.
 SETTINGS = {
@@ -47,12 +46,9 @@ def one_pilot(setting, rows, seed):
 
 
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument("--first-seed", type=int, default=1_000, help="0 set the constants")
-    first = parser.parse_args().first_seed
     plans = pd.DataFrame(
         joblib.Parallel(-1)(
-            joblib.delayed(one_pilot)(setting, rows, first + seed)
+            joblib.delayed(one_pilot)(setting, rows, seed)
             for setting in SETTINGS
             for rows in PILOTS
             for seed in range(REPEATS)

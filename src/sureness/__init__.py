@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from sureness._select.api import select
     from sureness._select.result import SelectResult
     from sureness._select.sampler import SubsetSampler
+    from sureness._suggest.api import suggest
+    from sureness._suggest.result import SuggestResult
     from sureness.entropy import EstimateResult, estimate
     from sureness.gp import EvolveResult, SweepResult
     from sureness.hyperblocks import BlocksResult
@@ -45,6 +47,7 @@ __all__ = [
     "Result",
     "SelectResult",
     "SubsetSampler",
+    "SuggestResult",
     "SurenessError",
     "SurenessWarning",
     "SweepResult",
@@ -64,6 +67,7 @@ __all__ = [
     "read_table",
     "report",
     "select",
+    "suggest",
 ]
 
 # Imported on first use, so that `sureness --help` doesn't wait for scikit-learn.
@@ -83,6 +87,8 @@ _HOMES = {
     "_select.api": ["select"],
     "_select.result": ["SelectResult"],
     "_select.sampler": ["SubsetSampler"],
+    "_suggest.api": ["suggest"],
+    "_suggest.result": ["SuggestResult"],
     "entropy": ["EstimateResult", "estimate"],
     "gp": ["EvolveResult", "SweepResult"],
     "hyperblocks": ["BlocksResult"],

@@ -19,6 +19,8 @@ from sureness._measure import comparison_charts, plan_chart, run_charts
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._select import charts as select_charts
 from sureness._select.result import SelectResult
+from sureness._suggest import charts as suggest_charts
+from sureness._suggest.result import SuggestResult
 from sureness.entropy import EstimateResult
 from sureness.entropy import charts as entropy_charts
 from sureness.gp import EvolveResult, SweepResult
@@ -34,6 +36,7 @@ __all__ = [
     "audit",
     "block_decisions",
     "block_growth",
+    "classes_found",
     "clinical_criteria",
     "convergence",
     "coverage",
@@ -51,6 +54,7 @@ __all__ = [
     "reliability",
     "row_frequency",
     "rows_needed",
+    "score_by_labels",
     "splits",
     "subset_scores",
     "subset_search",
@@ -193,6 +197,16 @@ def history(result: MeasureResult | ComparisonResult | ForecastResult) -> "Figur
 def reliability(result: ForecastResult) -> "Figure":
     """Draw the share of a forecast's draws that met the target at each size."""
     return forecast_charts.reliability(_checked(result, ForecastResult)).figure()
+
+
+def score_by_labels(result: SuggestResult) -> "Figure":
+    """Draw the score on the audit rows, by how many labels were trained on."""
+    return suggest_charts.score_by_labels(_checked(result, SuggestResult)).figure()
+
+
+def classes_found(result: SuggestResult) -> "Figure":
+    """Draw how many classes had been found after each label."""
+    return suggest_charts.classes_found(_checked(result, SuggestResult)).figure()
 
 
 def evolution(result: EvolveResult | SweepResult) -> "Figure":

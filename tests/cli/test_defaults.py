@@ -7,7 +7,7 @@ from dataclasses import fields
 import pytest
 
 import sureness
-from sureness._cli import blocks, estimate, evolve, forecast, measure, select
+from sureness._cli import blocks, estimate, evolve, forecast, measure, select, suggest
 from sureness._cli.flags import Flags
 from sureness._io.encoding import make_preprocessor
 from sureness.gp import SymbolicRegressor
@@ -15,8 +15,9 @@ from sureness.hyperblocks import HyperblockClassifier
 
 CALLED = {
     measure.measure: [sureness.measure, make_preprocessor],
-    forecast.forecast: [sureness.forecast, make_preprocessor],
+    forecast.forecast: [sureness.forecast, sureness.extrapolate, make_preprocessor],
     select.select: [sureness.select, make_preprocessor],
+    suggest.suggest: [sureness.suggest, make_preprocessor],
     estimate.estimate: [sureness.estimate],
     evolve.evolve: [sureness.gp.evolve, sureness.gp.sweep, SymbolicRegressor],
     blocks.blocks: [HyperblockClassifier, sureness.measure],
@@ -25,8 +26,9 @@ CALLED = {
 OWN_DEFAULTS = {"random_state", "n_jobs", "resume"}
 NOT_KEYWORDS = {"json", "out", "row_values", "model", "param", "recall", "cluster"}
 NOT_KEYWORDS |= {"grow", "max_blocks", "min_purity", "check", "details"}
+NOT_KEYWORDS |= {"curve", "answers", "given_at_random"}
 # The help of these says in other words what they default to.
-EXPLAINED = {"target", "at", "curves", "drop", "categorical", "numeric"}
+EXPLAINED = {"target", "at", "curves", "drop", "categorical", "numeric", "text", "images"}
 
 
 def groups_of(verb):

@@ -98,7 +98,7 @@ def test_a_test_file_s_weights_reach_the_score(cli, tmp_path):
         ("absent.csv", "absent.csv"),
         ("iris --label colour", "colour"),
         ("iris --model forrest", "Did you mean 'forest'"),
-        ("iris --model os:getcwd", "not an estimator class"),
+        ("iris --model os:getcwd", "no estimator with fit"),
         ("iris --model no.such:Model", "No module named"),
         ("diabetes --model lda", "doesn't do regression"),
         ("iris --param c=1", "Did you mean 'C'"),

@@ -137,8 +137,8 @@ def test_weights_reach_the_fit_and_the_score_of_sparse_rows(diabetes):
 
 
 def test_an_error_in_the_label_s_units(scripted):
-    result = scripted(lambda rows: 1e4 * rising(rows), scoring="neg_mean_squared_error")
-    assert result.negligible_gain == pytest.approx(0.02 * 1e4 * rising(800))
+    result = scripted(lambda rows: 1e-4 * rising(rows), scoring="neg_mean_squared_error")
+    assert result.negligible_gain == pytest.approx(0.02 * 1e-4 * rising(800))
     assert result.band.high.max() < 0
     assert result.outlook == "helps"
 
@@ -218,3 +218,9 @@ def test_noise_is_promised_no_skill(seed):
     assert result.target_outlook in ("cannot-tell", "unlikely")
     assert result.tenfold.score < 0.02
     assert result.summary().headline.startswith("Nothing shows that more data would help")
+
+
+def test_a_curve_at_its_best_is_not_expected_to_fall():
+    X = np.random.default_rng(0).normal(size=(60, 2)) + 9 * (y := np.arange(60) % 2)[:, None]
+    result = sureness.forecast(GaussianNB(), X, y, random_state=0)
+    assert result.gain.score == pytest.approx(0, abs=0.002)

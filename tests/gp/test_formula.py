@@ -195,7 +195,7 @@ def damage_bytes(text, rng):
     return text[:start] + rng.randbytes(rng.randrange(3)) + text[start + rng.choice([0, 1, 30]) :]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The model doesn.t know the categories")
 def test_fuzzed_files_are_refused_or_safe_to_use():
     rng, loaded, refused = random.Random(0), 0, 0
     texts = [Formula(program, FEATURES, 0.0).to_json() for program in PROGRAMS[:20]]

@@ -101,7 +101,8 @@ def test_a_frame_reaches_its_pipeline_untouched():
     )
     result = measure(make_pipeline(columns, DecisionTreeClassifier()), frame, y, step=20, runs=1)
     assert result.convergence_rate == 1
-    assert (result.data.numeric, result.data.categorical) == (("size",), ("day", "text"))
+    assert (result.data.numeric, result.data.categorical) == (("size",), ("text",))
+    assert result.data.dates == ("day",)
 
 
 def test_a_list_of_documents():

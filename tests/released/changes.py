@@ -10,4 +10,17 @@ DELIBERATE: dict[str, str] = {
     "library/select-defaults/warnings/0": "every verb quotes the last warning of a kind",
     "printed/select-defaults/stdout/19": "the note says that the odds are even, and what to do",
     "printed/select-defaults/stdout/20": "the second line of that note",
+    **dict.fromkeys(
+        (
+            "*/forecast-*/gain/*",
+            "*/forecast-*/predictions/[hls]*/*",
+            "*/forecast-*/*outlook",
+            "*/forecast-*/rows_needed*",
+            "library/forecast-*/details/high/*",
+            "library/forecast-*/details/low/*",
+        ),
+        "what lies past the measured curve comes from a prior that was fitted to real curves",
+    ),
+    "printed/forecast-*/stdout*": "those figures, and a first sentence that is the decision",
+    "pages/forecast/page/*": "the same, and a first screen without the word 'draw'",
 }

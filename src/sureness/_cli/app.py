@@ -12,7 +12,17 @@ from sureness._cli.terminal import say, terminal
 from sureness._core import VERSION
 from sureness._core.errors import SurenessError, message_of
 
-VERBS = ("measure", "select", "forecast", "estimate", "evolve", "blocks", "predict", "report")
+VERBS = (
+    "measure",
+    "select",
+    "forecast",
+    "suggest",
+    "estimate",
+    "evolve",
+    "blocks",
+    "predict",
+    "report",
+)
 BAD_INPUT = 2
 
 app = typer.Typer(

@@ -21,7 +21,9 @@ def predict(
     context: typer.Context,
     folder: Annotated[
         Path,
-        typer.Argument(metavar="FOLDER", help="What select, evolve or blocks saved with --out."),
+        typer.Argument(
+            metavar="FOLDER", help="What select, suggest, evolve or blocks saved with --out."
+        ),
     ],
     data: Data,
     models: ModelFlags,
@@ -36,10 +38,10 @@ def predict(
 ) -> None:
     """Use a saved result on new rows.
 
-    Writes the file's rows, each with its prediction: by a formula, by rules, or by the model of
-    select, fitted anew on the rows that it kept. Columns go by name. If the file has labels, the
-    score is printed too. A folder never makes sureness run code, so repeat --model for a model of
-    your own, and --embed for any but auto.
+    Writes the file's rows, each with its prediction: by a formula, by rules, or by a model
+    fitted anew on the rows that select kept, or that suggest has labels for. Columns go by name. If
+    the file has labels, the score is printed too. A folder never makes sureness run code, so repeat
+    --model for a model of your own, and --embed for any but auto.
     """
     from sureness._cli.predictors import predictor_of
     from sureness._core.codec import strict_json
@@ -58,14 +60,17 @@ def predict(
         for notice in rows.remarks.warnings:
             show_warning(notice.words("terminal"))
         found = predictor.predict(rows)
+        if predictor.known is not None:
+            given = predictor.known(rows)
+            found["prediction"] = found["prediction"].mask(given.notna(), given).infer_objects()
+            found["predicted_by"] = given.notna().map({True: "label", False: "model"})
         own = {name: f"{name}_before" for name in found.columns if name in rows.originals.columns}
-        beside = found.convert_dtypes(
-            convert_floating=False, convert_integer=bool(predictor.data.classes)
-        ).set_axis(rows.originals.index[rows.usable])
+        # As objects, whole numbers stay whole beside the blank of a row without a prediction.
+        beside = found.astype(object).set_axis(rows.originals.index[rows.usable])
         content = csv_bytes(rows.originals.rename(columns=own).join(beside).reset_index(drop=True))
         if out is not None:
             _write_new(out, content)
-        facts = _scored(predictor, rows, found["prediction"].to_numpy())
+        facts = _scored(predictor, rows, found)
         if as_json:
             predictions = (
                 beside["prediction"].reindex(rows.originals.index).to_numpy(object, na_value=None)
@@ -91,16 +96,18 @@ def _write_new(out: Path, content: bytes) -> None:
     write_atomically(out, content)
 
 
-def _scored(predictor: "Predictor", rows: "NewRows", predicted: Any) -> dict[str, Any]:
+def _scored(predictor: "Predictor", rows: "NewRows", found: Any) -> dict[str, Any]:
+    import numpy as np
     import pandas as pd
 
+    predicted, by_model = found["prediction"].to_numpy(), found.get("predicted_by", "") != "label"
     facts: dict[str, Any] = {
         "rows": len(predicted),
         "labelled_rows": 0,
         "scoring": None,
         "score": None,
     }
-    if rows.labels is not None and (labelled := pd.notna(rows.labels)).any():
+    if rows.labels is not None and (labelled := np.asarray(pd.notna(rows.labels) & by_model)).any():
         scoring, score = predictor.score(rows, predicted, labelled)
         facts |= {"labelled_rows": int(labelled.sum()), "scoring": scoring, "score": score}
     return facts
@@ -114,9 +121,11 @@ def _sentence(
 
     text = f"Predicted {counted(facts['rows'], 'row')} of {rows.source} with {predictor.name}"
     text += "." if out is None else f", in {out}."
+    if predictor.known is not None:
+        text += " Rows that it was fitted on keep their label, and count for no score."
     if facts["scoring"] is not None:
         seen = ", from which it was made, so that flatters it" * (
-            rows.source == predictor.data.source
+            rows.source == predictor.data.source and predictor.known is None
         )
         text += (
             f" Its {score_name(facts['scoring'])} is {figure(facts['score'])} on the "

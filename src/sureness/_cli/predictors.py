@@ -12,11 +12,12 @@ import pandas as pd
 
 from sureness._cli.models import KNOWN_MODELS, ModelFlags
 from sureness._cli.shared import FileFlags
+from sureness._core.containers import feature_hashes
 from sureness._core.errors import FitError, InputError, warn
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, BoolArray, Rows
+from sureness._core.rows import Array, BoolArray, IntArray, Rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
 from sureness._engine.caught import caught_warnings
@@ -24,8 +25,9 @@ from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.scoring import error_text
 from sureness._io.columns import CALENDAR, level_codes, unknown_levels
 from sureness._io.reading.hints import Hints, Kind
-from sureness._io.reading.kept_rows import kinds_of, read_kept_rows
+from sureness._io.reading.kept_rows import kinds_of, read_kept_rows, read_labelled_rows
 from sureness._io.reading.new_rows import NewRows, Wanted
+from sureness._io.table import Table
 
 # How the first file wrote its cells, which a new one is taken to do too.
 _CONVENTIONS = ("missing", "dates")
@@ -33,7 +35,10 @@ _CONVENTIONS = ("missing", "dates")
 
 @dataclass(frozen=True)
 class Predictor:
-    """`predict` gives a frame with the column `prediction`. `fitted` gives probabilities."""
+    """`predict` gives a frame with the column `prediction`. `fitted` gives probabilities.
+
+    `known` gives each row the label that a person gave it, or NaN.
+    """
 
     name: str
     data: DataSummary
@@ -42,6 +47,7 @@ class Predictor:
     scoring: str | None = None
     fitted: Fitted | None = None
     conventions: dict[str, Any] = field(default_factory=dict)
+    known: Callable[[NewRows], pd.Series] | None = None
 
     def score(self, rows: NewRows, predicted: Array, labelled: BoolArray) -> tuple[str, float]:
         """Return the result's own kind of score where these rows allow it, else accuracy or R²."""
@@ -78,16 +84,19 @@ class Predictor:
 
 def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: Any) -> Predictor:
     result = load(folder)
-    if result.kind not in ("evolve", "blocks", "select"):
+    if result.kind not in ("evolve", "blocks", "select", "suggest"):
         raise InputError(
             f"{str(folder)!r} holds a result of {result.kind}, which has no model. predict takes "
-            "the folder of select, evolve or blocks."
+            "the folder of select, suggest, evolve or blocks."
         )
     flags = _recorded_flags(result, context)
-    if result.kind == "select":
-        predictor = _refitted(folder, result, flags, models, reading)
+    if result.kind in ("select", "suggest"):
+        refit = _of_select if result.kind == "select" else _of_suggest
+        predictor = refit(
+            folder, result, _recorded_model(flags, models), _hints(result, flags, reading)
+        )
     elif given := [*models.given(), *["--embed"] * bool(reading.embed)]:
-        raise InputError(f"{given[0]} applies only to the folder of select.")
+        raise InputError(f"{given[0]} applies only to the folder of select or suggest.")
     else:
         predictor = _formula(result) if result.kind == "evolve" else _rules(result)
     return replace(
@@ -152,10 +161,8 @@ def _rules(result: Any) -> Predictor:
     )
 
 
-def _refitted(
-    folder: Path, result: Any, flags: dict[str, Any], models: ModelFlags, reading: FileFlags
-) -> Predictor:
-    embed, recorded = reading.embed or flags.get("embed"), _recorded_model(flags, models)
+def _hints(result: Any, flags: dict[str, Any], reading: FileFlags) -> Hints:
+    embed = reading.embed or flags.get("embed")
     if reading.embed is None and embed not in (None, "auto"):
         raise _to_repeat("--embed", str(embed))
     hints = {
@@ -163,20 +170,48 @@ def _refitted(
         for key in ("sample_weight", "groups", "decimal", "categorical", *_CONVENTIONS)
         if flags.get(key)
     }
-    table, positions = read_kept_rows(
-        folder, result.data, Hints(**hints, task=result.data.task, embed=embed)
+    return Hints(**hints, task=result.data.task, embed=embed)
+
+
+def _of_select(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
+    return _refitted(result, recorded, *read_kept_rows(folder, result.data, hints), "kept row")
+
+
+def _of_suggest(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
+    from sureness._suggest.campaign import load_campaign
+    from sureness._suggest.folder import unread_answers
+
+    campaign = load_campaign(folder)
+    if campaign is not None and (unread := unread_answers(folder, campaign)):
+        raise InputError(
+            f"{unread[0].name} has answers that were not read yet. Repeat the command 'sureness "
+            "suggest' first."
+        )
+    if not result.trained:
+        raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
+    table = read_labelled_rows(folder, result.data, hints)
+    given = table.y.astype(object).set_axis(feature_hashes(table.X))
+    given = given[~given.index.duplicated()]
+    return replace(
+        _refitted(result, recorded, table, np.arange(len(table.y)), "labelled row"),
+        known=lambda rows: given.reindex(feature_hashes(rows.X)).reset_index(drop=True),
     )
+
+
+def _refitted(
+    result: Any, recorded: ModelFlags, table: Table, positions: IntArray, noun: str
+) -> Predictor:
     model = recorded.build_one(table)
     options = {
         "sample_weight": table.sample_weight,
         "groups": table.groups if table.groups is not None and len(set(table.groups)) > 1 else None,
     }
     train = Problem.of(table.X, table.y, options, [model.estimator]).rows.take(positions)
-    with caught_warnings():  # select has given them
+    with caught_warnings():  # the verb has given them
         fitted = Fitter(model.estimator, model.preprocess, result.seed).fit(train)
     if fitted.error is not None:
         raise FitError(
-            f"{model.name} could not be fitted on the kept rows. {error_text(fitted.error)}"
+            f"{model.name} could not be fitted on the {noun}s. {error_text(fitted.error)}"
         )
     kinds = kinds_of(result.data)
     levels = {name: train.X[name].dropna().unique().tolist() for name in result.data.categorical}
@@ -196,14 +231,14 @@ def _refitted(
             ) from error
 
     vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
-    name = f"{model.name}, fitted on the {counted(len(train), 'kept row')}"
+    name = f"{model.name}, fitted on the {counted(len(train), noun)}"
     return Predictor(
         name, result.data, Wanted(kinds, levels, vectoriser), predict, result.scoring, fitted
     )
 
 
 def _recorded_model(flags: dict[str, Any], given: ModelFlags) -> ModelFlags:
-    """Return the flags that were given, and else those of `select`."""
+    """Return the flags that were given, and else the recorded ones."""
     names, params = list(flags.get("model") or ()), list(flags.get("param") or ())
     if not given.model and any(n.lower().replace("_", "-") not in KNOWN_MODELS for n in names):
         raise _to_repeat("--model", names[0])

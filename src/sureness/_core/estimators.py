@@ -56,6 +56,16 @@ def last_step(estimator: Any) -> Any:
     return last_step(estimator.steps[-1][1]) if hasattr(estimator, "steps") else estimator
 
 
+def through_pipelines(model: Any, X: Any) -> tuple[Any, Any]:
+    """Return the estimator at the end of any fitted pipelines, and `X` as it gets it."""
+    while is_a(model, "sklearn.pipeline", "Pipeline"):
+        for _, step in model.steps[:-1]:
+            if hasattr(step, "transform"):  # samplers and "passthrough" leave new rows alone
+                X = step.transform(X)
+        model = model.steps[-1][1]
+    return model, X
+
+
 def is_from(estimator: Any, packages: str) -> bool:
     """Return whether one of these scikit-learn packages exports the estimator's very class."""
     kind = type(estimator)

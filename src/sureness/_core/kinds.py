@@ -15,6 +15,7 @@ KINDS = {
     "forecast": ("_forecast", "ForecastResult"),
     "measure": ("_measure", "MeasureResult"),
     "select": ("_select", "SelectResult"),
+    "suggest": ("_suggest", "SuggestResult"),
     "sweep": ("gp", "SweepResult"),
 }
 

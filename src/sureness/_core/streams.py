@@ -14,6 +14,8 @@ PLAN_FOLD_STREAM, PLAN_DRAW_STREAM, PLAN_HALF_STREAM = 6, 7, 8
 # `select` has one split and no runs, so it numbers its other purposes anew.
 ORDER_STREAM, STRATEGY_STREAM, ARRIVAL_STREAM, TEST_STREAM = 1, 2, 4, 5
 PROMISE_STREAM, SIGNAL_STREAM = 6, 7
+# So does `suggest`.
+BATCH_STREAM, AUDIT_STREAM, PREFIX_STREAM, RECHECK_STREAM = 0, 1, 2, 3
 
 
 def stream(seed: int, *purpose: int) -> np.random.Generator:

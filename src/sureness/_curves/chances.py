@@ -37,6 +37,8 @@ UNKNOWN_ERROR = 1e100
 SUREST = 0.002
 # Only lucky data gives a plan where the curve is flat, so errors count for more than their size.
 ERROR_WEIGHT = 1.15
+# For the same reason, a forecast's gains count for less.
+GAIN_WEIGHT = 0.8
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
 SETTLING = 0.7
 # A calibration slope compares a model with rows that share its luck, so most of their error
@@ -298,7 +300,7 @@ class Outcomes:
             score_family=family,
         )
         # As in the chances, more rows are taken not to hurt.
-        return side * continue_curves(curves, self._ahead, OUTCOMES).gains.clip(min=0)
+        return side * GAIN_WEIGHT * continue_curves(curves, self._ahead, OUTCOMES).gains.clip(min=0)
 
 
 def _by_size(fits: Sequence[PlanFit]) -> Iterator[_SizeFits]:

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.grid import Curves
-from sureness._curves.prior import Prior, loss_ratios, shipped_prior
+from sureness._curves.prior import MIDDLE, Prior, loss_ratios, shipped_prior
 from sureness._curves.shape import shape_of
 
 CLOUD = 4_000
@@ -51,6 +51,9 @@ def continue_curves(
 
     reach, shape = np.log2(sizes / curves.sizes[-1]), shape_of(curves)
     quantiles = prior.quantiles(shape.features, curves.test_error is not None)
+    if curves.mean[-1] >= curves.mean.max():
+        # A curve that is at its best may have been lucky, but the levels allow for that already.
+        quantiles = quantiles - quantiles[:, [MIDDLE]].clip(min=0)
     beyond = (shape.top - levels) * (1 - loss_ratios(quantiles, reach[reach > 0], luck))
     if drifts or not learning:
         room = 0 if drifts or curves.guess is None else max(curves.guess - curves.mean[-1], 0)

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv, ndtri
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from sureness._core.errors import InputError
@@ -149,3 +150,20 @@ def root_mean_square(deviations: FloatArray) -> FloatArray:
     flat = deviations.reshape(-1, deviations.shape[-1])
     known = np.isfinite(flat).sum(axis=0)
     return np.where(known, np.sqrt(np.nansum(flat**2, axis=0) / np.maximum(known, 1)), np.inf)
+
+
+def lower_bounds(
+    values: FloatArray, errors: FloatArray, row_worth: FloatArray, risk: float, paired: BoolArray
+) -> FloatArray:
+    """Return the bounds that the true values fall under with that risk.
+
+    A share gets Clopper and Pearson's, for as many independent rows as its error shows, so that a
+    few perfect rows promise little. A paired share allows for differences that these rows lack.
+    """
+    bounds = values - np.maximum(-ndtri(risk) * errors + row_worth, -np.log(risk) * row_worth)
+    for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
+        share, error = min(values[place], 1), errors[place]
+        error = np.hypot(error, row_worth[place])
+        rows = share * (1 - share) / error**2 if share < 1 else 1 / row_worth[place]
+        bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
+    return bounds

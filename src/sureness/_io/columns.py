@@ -29,7 +29,7 @@ def numbers_of(name: str, cells: Any) -> FloatArray:
     except (TypeError, ValueError) as error:
         raise InputError(f"Column {name!r} must hold numbers, as in training: {error}.") from None
     if np.isinf(numbers).any():
-        raise InputError(f"Column {name!r} must hold finite or missing numbers; got infinity.")
+        raise InputError(f"Column {name!r} is infinite in row {np.isinf(numbers).argmax()}.")
     return numbers
 
 

@@ -1,7 +1,7 @@
 """A file as the verbs see it: features, a label, and an account of how it was understood."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -41,9 +41,9 @@ class Table:
         One value for each row of `X` (or of ``X_test``), or None.
     time
         As the verbs take it: a date or number for each row, ``"file"``, or None.
-    text, images
-        The columns of `X` that hold texts, and whole paths to images. They are `embedded` if
-        a pretrained model encodes them.
+    kinds, text, images
+        What each column of `X` holds; and those with texts, and with whole paths to images. These
+        are `embedded` if a pretrained model encodes them.
     reading_notices, warning_notices
         `notes` and `warnings` as objects, each with a ``code`` to filter by.
     """
@@ -60,11 +60,18 @@ class Table:
     reading_notices: tuple[Notice, ...] = ()
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None
-    text: tuple[str, ...] = ()
-    images: tuple[str, ...] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)
     embedded: bool = False
     image_folder: str | None = None
     make_vectors: Callable[[], dict[str, Vectors]] = dict
+
+    @property
+    def text(self) -> tuple[str, ...]:
+        return tuple(name for name, kind in self.kinds.items() if kind == "text")
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return tuple(name for name, kind in self.kinds.items() if kind == "images")
 
     @cached_property
     def vectors(self) -> dict[str, Vectors]:

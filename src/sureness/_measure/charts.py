@@ -32,7 +32,8 @@ def figures(result: MeasureResult | ComparisonResult) -> Figures:
     first = result if isinstance(result, MeasureResult) else result.models[0]
     if first.plan is not None:
         drawings = drawings_of(result, chances) + (drawings if first.runs else [])
-    drawings = drawings_of(result, history) + drawings
+    if first.history is not None:
+        drawings = drawings_of(result, history) + drawings
     return Figures(drawings + row_drawings(result, focus), focus)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sureness._core.estimators import is_from
+from sureness._core.estimators import is_from, through_pipelines
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted
-from sureness._select.one_vs_one import through_pipelines
 
 CHUNK_ROWS = 20_000
 

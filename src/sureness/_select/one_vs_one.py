@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from sureness._core.containers import take
-from sureness._core.estimators import last_step
+from sureness._core.estimators import last_step, through_pipelines
 from sureness._core.rows import Array, FloatArray, Rows
 from sureness._engine.fitter import Fitter
 
@@ -100,16 +99,6 @@ class OneVsOne:
                 model.intercept_, combinations(range(count), 2), strict=True
             ):
                 yield rows, a, b, sign * (sums[a][b - 1] + sums[b][a] + intercept)
-
-
-def through_pipelines(model: Any, X: Any) -> tuple[Any, Any]:
-    """Return the estimator at the end of any fitted pipelines, and `X` as it gets it."""
-    while isinstance(model, Pipeline):
-        for _, step in model.steps[:-1]:
-            if hasattr(step, "transform"):  # samplers and "passthrough" leave new rows alone
-                X = step.transform(X)
-        model = model.steps[-1][1]
-    return model, X
 
 
 def _rbf(vectors: FloatArray, block: FloatArray, gamma: float, precision: type) -> Array:

@@ -12,10 +12,10 @@ from sureness._core.estimators import is_from, last_step
 from sureness._core.metrics import Metric
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted
+from sureness._engine.geometry import Geometry, geometry_of
 from sureness._engine.orders import Order
 from sureness._select.confidence import Confidence, confidence
 from sureness._select.division import Division
-from sureness._select.geometry import Geometry, geometry_of
 from sureness._select.held_out import HeldOutMargins
 from sureness._select.subset_fitter import SubsetFitter
 from sureness.criteria.base import Criterion

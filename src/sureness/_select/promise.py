@@ -10,11 +10,10 @@ import operator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
 
-from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.rows import IntArray
 from sureness._engine.replay import Answers
-from sureness._engine.target_parts import TargetParts, random_halves, root_mean_square
+from sureness._engine.target_parts import TargetParts, lower_bounds, random_halves, root_mean_square
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES
 from sureness._select.strategies.prototypes import suits_prototypes
@@ -89,7 +88,7 @@ class Promise:
         if not len(halves):
             return False
         errors = halves - values - np.where(target.relative, self._full_errors, 0)
-        lowest = _lower_bounds(
+        lowest = lower_bounds(
             values, root_mean_square(errors), self._least_error, self._risk, target.relative
         )
         # The whole pool is what a relative target is measured from, so it can't fall behind.
@@ -98,20 +97,3 @@ class Promise:
         return bool(
             target.holds(target.leads(np.where(target.numeric, lowest, steady), full_score))
         )
-
-
-def _lower_bounds(
-    values: FloatArray, errors: FloatArray, row_worth: FloatArray, risk: float, paired: BoolArray
-) -> FloatArray:
-    """Return the bounds that the true values fall under with that risk.
-
-    A share gets Clopper and Pearson's, for as many independent rows as its error shows, so that a
-    few perfect rows promise little. A paired share allows for differences that these rows lack.
-    """
-    bounds = values - np.maximum(-ndtri(risk) * errors + row_worth, -np.log(risk) * row_worth)
-    for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
-        share, error = min(values[place], 1), errors[place]
-        error = np.hypot(error, row_worth[place])
-        rows = share * (1 - share) / error**2 if share < 1 else 1 / row_worth[place]
-        bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
-    return bounds

@@ -13,6 +13,10 @@ from sureness._core.text import listed, suggestion
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 
 
+class UnknownClass(InputError):
+    """A target names a class that the labels lack."""
+
+
 class Score(Criterion):
     """The score is at least `threshold`.
 
@@ -105,7 +109,7 @@ class Recall(Criterion):
         names = [f"{v:g}" if isinstance(v, float) and "." not in wanted else str(v) for v in values]
         alike = [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
         if len(alike) != 1:
-            raise InputError(
+            raise UnknownClass(
                 f"The target names the class {wanted!r}, but the classes are {listed(names)}."
                 + suggestion(wanted, names)
             )

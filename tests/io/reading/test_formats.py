@@ -116,7 +116,7 @@ def test_a_wrong_path_is_named(tmp_path):
     (tmp_path / "people.csv").touch()
     with pytest.raises(InputError, match=r"Did you mean 'people\.csv'"):
         read_table(tmp_path / "peple.csv")
-    with pytest.raises(InputError, match="can't be read"):
+    with pytest.raises(InputError, match="a folder with no images"):
         read_table(tmp_path)
 
 
@@ -145,8 +145,9 @@ def test_a_workbook_s_errors_dates_and_far_cells_are_named(people, read):
     book["Data"]["C9"], book["Data"]["A50000"] = "#DIV/0!", "checked"
     table = read(written(book.save))
     assert table.X.index[table.X.income.isna()].tolist() == [9]
-    for part in ("Row 50000", "'joined' of data.csv looks like dates", "'income', first in row 9"):
+    for part in ("Row 50000", "'income', first in row 9"):
         assert part in " ".join(table.warnings)
+    assert table.X["joined"].iloc[1] == pd.Timestamp("2024-01-02")
 
 
 def test_stored_numbers_keep_their_point_beside_text_with_commas(read):
@@ -170,9 +171,10 @@ def test_parquet_types(read):
     assert table.X.dtypes.astype(str).to_dict() == {
         "count": "float64",
         "price": "float64",
+        "when": "datetime64[us]",
         "code": "category",
     }
-    assert table.X.iloc[2].tolist() == [3, 1.125, "1"]
+    assert table.X.iloc[2].tolist() == [3, 1.125, "1", pd.Timestamp("2024-01-03")]
     assert table.y.tolist() == ["true", "false"] * 2
     assert table.original_rows([0])["count"][0] == 2**60 + 1
     assert [text.split("'")[1] for text in table.warnings] == ["list", "when"]

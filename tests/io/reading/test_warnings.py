@@ -1,7 +1,6 @@
 """What may mislead is named by row or column, and each guess has a flag."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from sureness import InputError
@@ -79,9 +78,6 @@ def test_a_likely_typo_is_named_but_case_may_carry_meaning(people, read):
     ("values", "what"),
     [
         ([f"P{i}_X" for i in range(40)], "an identifier"),
-        (pd.date_range("2024-01-01", periods=40), "dates"),
-        (["31/01/2024", "1 Feb 2024"] * 20, "dates"),
-        ([f"Said that visit {i} went well" for i in range(40)], "free text"),
         ([""] * 40, "empty"),
     ],
 )

@@ -17,7 +17,7 @@ from sureness._core.checks import check_choice
 from sureness._core.dates import DATE_ORDERS, DateOrder
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import TASKS, Task
-from sureness._io.reading.arrays import read_arrays
+from sureness._io.reading.arrays import read_arrays, unlabelled_sheet
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
 from sureness._io.reading.hints import KINDS, Hints, Kind
@@ -146,6 +146,26 @@ def read_table(
     table = table if keep_originals else replace(table, originals=None)
     pa.default_memory_pool().release_unused()
     return table
+
+
+def read_partly_labelled(source: str, hints: Hints) -> Table:
+    """Read every row, with its label as text or NaN. The file may have no label column."""
+    content, remarks = open_source(source), Remarks()
+    if _form(content) == "LIBSVM":
+        raise InputError(
+            "A person can't label the rows of a LIBSVM file. Give a table, texts or images."
+        )
+    label_file = None
+    if _form(content) == "NPY":
+        label_file, hints = (
+            hints.label if hints.label != "label" else None,
+            replace(hints, label="label"),
+        )
+    if isinstance(content, Content) and content.format == "npz":
+        sheet = unlabelled_sheet(content, hints.label or "label", hints, remarks)
+    else:
+        sheet = read_sheet(content, hints, remarks, None, label_file)
+    return assemble(sheet, None, replace(hints, partly_labelled=True), remarks)
 
 
 def _read(source: str, test: str | None, hints: Hints) -> Table:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.errors import InputError
+from sureness._core.labels import Task
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.text import counted
@@ -13,9 +14,9 @@ from sureness._io.reading.dates import date_order, read_time
 from sureness._io.reading.features import FeatureValues, kind_of, read_as
 from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.images import ImageReader, holds_images
-from sureness._io.reading.labels import Labels, read_labels, read_test_labels
+from sureness._io.reading.labels import Labels, read_labels, read_test_labels, written_labels
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
-from sureness._io.reading.roles import Roles, aligned, assign_roles
+from sureness._io.reading.roles import Roles, aligned, assign_roles, with_label_column
 from sureness._io.reading.sheet import Sheet
 from sureness._io.reading.suspects import warn_of_columns, warn_of_totals
 from sureness._io.reading.values import Conventions, Values
@@ -59,6 +60,9 @@ class Reading:
 
 def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -> Table:
     """Give each column its role and type, and read the test sheet the same way."""
+    why = None
+    if hints.partly_labelled:
+        sheet, hints, why = with_label_column(sheet, hints)
     train = Reading(sheet, hints, remarks)
     if hints.features_required and len(sheet.columns) == 1:
         raise _without_features(sheet, f"only the column {quoted(sheet.names[0])}, so")
@@ -66,7 +70,7 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     label, embedding = sheet.columns[roles.label].name, Embedding(hints.embed)
     images, pictured = ImageReader(embedding), _image_places(train, roles, hints)
     _keep_readable(train, pictured, images)
-    labels = read_labels(
+    labels = (_as_written if hints.partly_labelled else read_labels)(
         train.column(roles.label),
         hints.task,
         categorical=roles.label in roles.categorical,
@@ -75,8 +79,13 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     train.keep(labels.positions)
     places = _read_features(train, roles, pictured, hints)
     _note_shape(train)
+    summary = (
+        labels.summary
+        if why is None
+        else f"{counted(pd.notna(labels.values).sum(), 'row')} of the file had one"
+    )
     about = "Label: {label}{why}; {summary}."
-    remarks.note("label", about, label=quoted(label), why=roles.why, summary=labels.summary)
+    remarks.note("label", about, label=quoted(label), why=why or roles.why, summary=summary)
     if sheet.form:
         commas = ", decimal commas[ (`--decimal`)]" * train.has_decimal_commas
         remarks.note("form", "Read as {form}" + commas + ".", form=sheet.form)
@@ -85,7 +94,7 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     plain = {
         n: train.features[n] for n, kind in train.kinds.items() if kind in ("numbers", "categories")
     }
-    warn_of_totals(train.sheet, numbers + [labels.values] * (not labels.classes), remarks)
+    warn_of_totals(train.sheet, numbers + [labels.values] * (labels.task == "regression"), remarks)
     warn_of_columns(train.sheet, plain, labels, label, remarks)
     tested = test_weight = None
     if test is not None:
@@ -122,12 +131,16 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         reading_notices=tuple(remarks.notes),
         warning_notices=remarks.warnings,
         originals=train.sheet.to_frame,
-        text=train.named("text"),
-        images=train.named("images"),
+        kinds=train.kinds,
         embedded=bool(embedding.used),
         image_folder=str(sheet.folder.resolve()) if pictured else None,
         make_vectors=vectors if pictured or vectorisers else dict,
     )
+
+
+def _as_written(column: Values, task: Task | None, **_: bool) -> Labels:
+    """Keep every row, with its label as text or NaN. What the labels are is settled later."""
+    return Labels(written_labels(column).array, np.arange(len(column.sheet.rows)), "classification")
 
 
 def read_groups(column: Values) -> Array:

@@ -37,3 +37,5 @@ class Hints:
     usable: Collection[str] = KINDS
     # No option: each column's kind, for rows that were read before.
     kinds: Mapping[str, Kind] | None = None
+    # Nor this: rows without a label stay, and there may be no label column at all.
+    partly_labelled: bool = False

@@ -1,14 +1,17 @@
-"""The rows that `select` wrote to its folder, read back as the table that they came from."""
+"""The rows that a verb wrote to its folder, read back as the table that they came from."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from sureness._core.codec import decode
 from sureness._core.errors import InputError
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
+from sureness._io.reading.answers import typed_labels
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.cells import cleaned
 from sureness._io.reading.formats import read_sheet
@@ -18,12 +21,15 @@ from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sheet import Sheet, SheetColumn, joined
 from sureness._io.reading.source import Content, load
 from sureness._io.table import Table
+from sureness._io.vectors.choosing import text_vectors
 
 KEPT, DROPPED = "kept.csv", "dropped.csv"
+TRAINING, TEXTS = "training.csv", "texts.json"
+_REPEAT = "Repeat the command 'sureness suggest', which writes it."
 
 
 def read_kept_rows(folder: Path, data: DataSummary, hints: Hints) -> tuple[Table, IntArray]:
-    """Return a table, and the positions in it of the kept rows.
+    """Return the table of `select`, and the positions in it of the kept rows.
 
     Where TF-IDF was fitted on all the texts, the dropped rows are read too, so that it is the same.
     """
@@ -33,6 +39,40 @@ def read_kept_rows(folder: Path, data: DataSummary, hints: Hints) -> tuple[Table
             "'sureness select --out' writes them; in Python, fit on X[result.subset]."
         )
     names = [KEPT, *[DROPPED] * bool(data.text and (folder / DROPPED).exists())]
+    return _read(folder, names, data, hints)
+
+
+def read_labelled_rows(folder: Path, data: DataSummary, hints: Hints) -> Table:
+    """Return the labelled rows of `suggest`, with TF-IDF fitted on the unlabelled texts too."""
+    if not (folder / TRAINING).exists():
+        raise InputError(
+            f"{str(folder)!r} has no {TRAINING}, so there are no rows to fit on. The command "
+            "'sureness suggest' writes it; in Python, fit on the rows that have labels."
+        )
+    table = _read(folder, [TRAINING], data, replace(hints, partly_labelled=True))[0]
+    # Every row has a label, even where it is "NA".
+    written = table.original_rows(np.arange(len(table.y)))[data.label]
+    labels = typed_labels(written, TRAINING, data.task, Remarks())
+    if labels is None or len(labels.positions) < len(written):
+        raise InputError(f"{TRAINING} in {str(folder)!r} lacks labels. {_REPEAT}")
+    y = pd.Series(labels.values, table.y.index, name=data.label)
+    table = replace(table, y=y, task=data.task)
+    if table.embedded or not table.text:
+        return table
+    try:
+        texts = decode((folder / TEXTS).read_bytes(), dict[str, list[str]])
+        vectors = {
+            name: text_vectors(pd.Series(texts[name]), table.X[name], None) for name in table.text
+        }
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{TEXTS} in {str(folder)!r} is missing or damaged. {_REPEAT}") from error
+    vectors = (table.vectors if table.images else {}) | vectors
+    return replace(table, make_vectors=lambda: vectors)
+
+
+def _read(
+    folder: Path, names: list[str], data: DataSummary, hints: Hints
+) -> tuple[Table, IntArray]:
     sheets = [read_sheet(load(str(folder / name)), Hints(header=1), Remarks()) for name in names]
     numbers = [_row_numbers(sheet) for sheet in sheets]
     rows = np.concatenate(numbers)
@@ -68,7 +108,7 @@ def read_kept_rows(folder: Path, data: DataSummary, hints: Hints) -> tuple[Table
         for c in columns
     ]
     sheet = Sheet(
-        KEPT, columns, np.sort(rows), header="named", folder=Path(data.image_folder or ".")
+        names[0], columns, np.sort(rows), header="named", folder=Path(data.image_folder or ".")
     )
     table = assemble(sheet, None, replace(hints, label=data.label, kinds=kinds_of(data)), Remarks())
     return table, np.flatnonzero(table.y.index.isin(numbers[0]))

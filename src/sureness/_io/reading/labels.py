@@ -14,7 +14,7 @@ from sureness._core.text import counted
 from sureness._io.reading import limits
 from sureness._io.reading.cells import MISSING_NUMBER, matching
 from sureness._io.reading.names import folded
-from sureness._io.reading.remarks import phrase, quoted, rows_named, some
+from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.reading.values import Values
 
@@ -141,3 +141,15 @@ def _labelled(column: Values, has_label: Array) -> IntArray:
             "missing-labels", "{column}, the label, is missing in {rows}: left out.", ~has_label
         )
     return np.flatnonzero(has_label)
+
+
+def written_labels(column: Values) -> pd.Series:
+    """Return each row's label as text, or NaN. A number is spelled alike, whatever the dialect."""
+    texts = pd.Series(column.distinct.values.to_pylist(), dtype="str").where(column.is_known)
+    texts = texts.take(column.distinct.codes).reset_index(drop=True)
+    respelled = texts.str.fullmatch(r"[-+]?[\d.,]*[.,]\d+", na=False).to_numpy()
+    if respelled.any() and np.greater(*column.tally()):
+        numbers = Values(column.sheet, column.column, column.conventions, Remarks()).numbers()
+        respelled = respelled & ~np.isnan(numbers)
+        texts[respelled] = [f"{number:.15g}" for number in numbers[respelled]]
+    return texts

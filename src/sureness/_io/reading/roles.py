@@ -3,14 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
+from sureness._core.text import suggestion
+from sureness._io.reading.cells import MISSING, Distinct, among
 from sureness._io.reading.dates import find_time
 from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.layout import is_blank
 from sureness._io.reading.names import LABEL_NAMES, find_name, find_names, folded
 from sureness._io.reading.remarks import phrase, quoted, some
-from sureness._io.reading.sheet import Sheet
+from sureness._io.reading.sheet import Sheet, SheetColumn
 
 _KEYWORDS: dict[str, Kind] = {
     "categorical": "categories",
@@ -75,6 +79,33 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
     label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
     features = [place for place in free if place != label]
     return Roles(label, why, features, groups, weight, time, categorical, numeric, kinds)
+
+
+def with_label_column(sheet: Sheet, hints: Hints) -> tuple[Sheet, Hints, Notice]:
+    """Find the column that some labels are in, or add an empty one. Say which, for the notes."""
+    names = sheet.names
+    named = [name for name in names if name.lower() in LABEL_NAMES]
+    label, why = hints.label, phrase("")
+    if label is None and named:
+        label, why = named[-1], phrase(", by its name[ (`--label`)]")
+    elif label is None and len(names) > 1 and _is_largely_blank(sheet.columns[-1]):
+        label, why = names[-1], phrase(", the last column, which is largely empty[ (`--label`)]")
+    label = label or "label"
+    # A near miss of a name is more likely a slip than a wish for a new column.
+    if folded(label) not in map(folded, names) and not (
+        label.lstrip("-").isdigit()
+        or (hints.label and hints.kinds is None and suggestion(label, names))
+    ):
+        sheet = replace(
+            sheet, columns=[*sheet.columns, SheetColumn(pa.repeat("", len(sheet.rows)), label)]
+        )
+        why = phrase(", a new column[; if the file has labels, name theirs with `--label`]")
+    return sheet, replace(hints, label=label), why
+
+
+def _is_largely_blank(column: SheetColumn) -> bool:
+    cells = Distinct.of(column.cells)
+    return bool(cells.counts[among(cells.values, MISSING)].sum() >= 0.2 * len(cells.codes))
 
 
 def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:

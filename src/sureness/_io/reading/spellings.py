@@ -23,18 +23,24 @@ def merge_spellings(counts: Mapping[str, int], settled: frozenset[str]) -> dict[
     }
 
 
-def likely_typos(counts: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """Yield each rare spelling that is a slip away from a common one, with that one."""
+def likely_typos(
+    counts: Mapping[str, int], commoner: int = 10, likeness: float = 0.82
+) -> Iterator[tuple[str, str]]:
+    """Yield each rare spelling that is a slip away from a `commoner` one, with that one."""
     if len(counts) > _MOST_COMPARED:
         return
     for text, count in counts.items():
         common = [
             other
             for other in counts
-            if counts[other] >= 10 * count and re.findall(r"\d", other) == re.findall(r"\d", text)
+            if other != text
+            and counts[other] >= commoner * count
+            and re.findall(r"\d", other) == re.findall(r"\d", text)
         ]
         if 4 <= len(text) <= 60:
-            yield from ((text, other) for other in difflib.get_close_matches(text, common, 1, 0.82))
+            yield from (
+                (text, other) for other in difflib.get_close_matches(text, common, 1, likeness)
+            )
 
 
 def _key(text: str) -> str:

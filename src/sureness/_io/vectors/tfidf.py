@@ -37,9 +37,7 @@ class Tfidf:
     length = 4.0
 
     def __init__(self, texts: Sequence[str]) -> None:
-        order = np.random.default_rng(0).permutation(len(texts))[:FITTED_TEXTS]
-        lengths = np.cumsum([min(len(texts[place]), READ_CHARACTERS) for place in order])
-        counts = _counts([texts[place] for place in order[lengths <= FITTED_CHARACTERS]])
+        counts = _counts(fitted_sample(texts))
         self._terms, self._rarity = [], []
         for count in counts:
             holders = np.bincount(count.indices, minlength=count.shape[1])
@@ -64,6 +62,12 @@ class Tfidf:
             kept.data = (1 + np.log(kept.data)) * np.take(rarity, kept.indices)
             parts.append(normalize(kept))
         return sparse.hstack(parts, format="csr")
+
+
+def fitted_sample(texts: Sequence[str]) -> list[str]:
+    order = np.random.default_rng(0).permutation(len(texts))[:FITTED_TEXTS]
+    sample = [texts[place][:READ_CHARACTERS] for place in order]
+    return sample[: np.count_nonzero(np.cumsum(list(map(len, sample))) <= FITTED_CHARACTERS)]
 
 
 def _counts(texts: Sequence[str]) -> list[Any]:

@@ -9,11 +9,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
 from sureness._core.containers import as_pandas, commonest_columns
-from sureness._core.estimators import last_step
+from sureness._core.estimators import last_step, through_pipelines
 from sureness._core.rows import Array, Rows
 from sureness._engine.fitter import Fitted
 from sureness._io.encoding import TableEncoder
-from sureness._select.one_vs_one import through_pipelines
 
 WIDEST = 1_024
 PROJECTED_WIDTH = 128

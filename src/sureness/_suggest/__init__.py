@@ -1,0 +1,1 @@
+"""`suggest`: which rows to label next, and when to stop."""

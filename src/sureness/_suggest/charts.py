@@ -1,0 +1,108 @@
+"""The score by labels, and the classes found so far."""
+
+import numpy as np
+
+from sureness._core.text import counted, figure
+from sureness._drawing import marks
+from sureness._drawing.chart import Chart, NothingToDraw, name
+from sureness._drawing.colours import BLUE, INK, MUTED
+from sureness._drawing.figures import Figures, drawings_of
+from sureness._suggest.result import SuggestResult
+
+MOST_BARS = 20
+
+
+def figures(result: SuggestResult) -> Figures:
+    return Figures(drawings_of(result, score_by_labels, classes_found, class_sizes))
+
+
+def score_by_labels(result: SuggestResult) -> Chart:
+    if result.score is None or result.scoring is None:
+        raise NothingToDraw("There is no score yet.")
+    span, last = (0, 1.04 * result.trained), [result.trained]
+    hover = "%{x:,} labels: %{y:.3f}"
+    traces = [
+        marks.line(result.sizes, result.scores, "Score", BLUE, width=3, hover=hover)
+        | {"mode": "lines+markers"}
+    ]
+    if result.interval is not None:
+        low, high = result.interval
+        bars = marks.error_bars([(low, result.score, high)], INK)
+        text = [f"{figure(result.score)} ({figure(low)} to {figure(high)})"]
+        traces.append(
+            marks.dots(
+                last,
+                [result.score],
+                "Now, with its interval",
+                INK,
+                size=11,
+                error_y=bars,
+                hover=text,
+            )
+        )
+    if result.threshold is not None:
+        traces.append(marks.level(span, result.threshold, "Target"))
+    shown = [
+        value
+        for value in (*result.scores, *(result.interval or ()), result.threshold)
+        if value is not None
+    ]
+    floor = min(-0.1 * abs(result.score), result.score - 3 * (np.nanmax(shown) - result.score))
+    limits = (floor, float(np.nanmax(shown)) + 0.05) if np.nanmin(shown) < floor else None
+    return Chart(
+        title="The score, by labels",
+        caption="A model of the first so many training labels, scored on today's "
+        f"{counted(result.audited, 'random row')}.",
+        note=marks.cut_off(limits),
+        traces=traces,
+        layout={
+            "xaxis": marks.axis("Training labels", range=list(span)),
+            "yaxis": marks.score_axis(result.scoring, "the random rows", limits),
+        },
+        wide=True,
+    )
+
+
+def classes_found(result: SuggestResult) -> Chart:
+    if not result.first_seen:
+        raise NothingToDraw("No class has been found yet.")
+    names, counts = zip(*sorted(result.first_seen.items(), key=lambda pair: pair[1]), strict=True)
+    x, y = [0, *counts, result.labelled], [0, *range(1, len(names) + 1), len(names)]
+    hover = [
+        "",
+        *(f"{name(label)}, at label {n:,}" for label, n in zip(names, counts, strict=True)),
+        "",
+    ]
+    return Chart(
+        title="The classes found so far",
+        caption="While this still rises, there are probably more to find.",
+        traces=[marks.line(x, y, "Classes", BLUE, width=3, shape="hv", hover=hover)],
+        layout={
+            "xaxis": marks.axis("Labels"),
+            "yaxis": marks.axis("Classes", rangemode="tozero", **marks.whole_ticks(len(names))),
+            "showlegend": False,
+        },
+    )
+
+
+def class_sizes(result: SuggestResult) -> Chart:
+    if not result.class_counts:
+        raise NothingToDraw("No class has been found yet.")
+    rarest = sorted(result.class_counts.items(), key=lambda pair: pair[1])[:MOST_BARS]
+    names, counts = [name(label) for label, _ in rarest], [count for _, count in rarest]
+    hover = [f"{label}: {count:,}" for label, count in zip(names, counts, strict=True)]
+    hidden = len(result.class_counts) - len(rarest)
+    return Chart(
+        title="Labels of each class",
+        caption="The rarest come first. A misspelled class shows up here.",
+        note=f"The {hidden:,} commonest are left out." * bool(hidden),
+        traces=[
+            marks.bars(counts, list(range(len(names))), "Labels", MUTED, hover, orientation="h")
+        ],
+        layout={
+            "xaxis": marks.axis("Labels", **marks.whole_ticks(max(counts))),
+            "yaxis": marks.named_axis(names),
+            "showlegend": False,
+        },
+        height=max(380, 90 + 20 * len(names)),
+    )

@@ -1,0 +1,106 @@
+"""The result of `suggest`. Every position in it is a row's position in the user's X."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.result import Result
+from sureness._core.summary import Summary
+
+SuggestVerdict = Literal["continue", "met", "levelled-off"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecondLook:
+    """An answer that a model of the other labels rejects. `name` is from a frame's index."""
+
+    position: int
+    name: str
+    label: str
+    predicted: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SuggestResult(Result):
+    """Which rows to label next, and whether to go on.
+
+    Attributes
+    ----------
+    rows : array
+        The ascending positions to label. Fewer than `size` only where no more are left.
+    audit_rows : array
+        Every random row so far, those among `rows` included. Pass them back next time.
+    score, interval
+        On the `audited` audit rows that have labels, of a model of the `trained` other labels. None
+        until there is one. Each end of the interval holds, in all rounds at once, with the chance
+        `assurance`.
+    verdict : {"continue", "met", "levelled-off"}
+        The interval's lower end meets the target; or more labels should change little, or no rows
+        are left; or neither.
+    more_labels : int or None
+        With "continue", about how many more it takes: a guide, with no stated chance.
+    labelled, spent
+        The rows that have labels, and what those that were paid for cost at `price`.
+    second_look : tuple of SecondLook
+        A few answers to check. Audit rows are never among them: mending only those that the model
+        gets wrong would flatter it.
+    sizes, scores
+        The audit score of a model of the first so many training labels.
+    class_counts, first_seen
+        The labels of each class so far, and after how many labels it was first seen.
+    """
+
+    kind: ClassVar[str] = "suggest"
+
+    model: str
+    scoring: str | None = None
+    target: float | str | None
+    goal: str | None = None
+    threshold: float | None = None
+    assurance: float
+    rows: np.ndarray
+    audit_rows: np.ndarray
+    verdict: SuggestVerdict
+    score: float | None = None
+    interval: tuple[float, float] | None = None
+    guess_score: float | None = None
+    more_labels: int | None = None
+    labelled: int
+    paid: int
+    trained: int = 0
+    audited: int = 0
+    left: int
+    price: float | None
+    currency: str
+    second_look: tuple[SecondLook, ...] = ()
+    sizes: tuple[int, ...] = ()
+    scores: tuple[float, ...] = ()
+    first_seen: dict[str, int]
+    seed: int
+
+    @property
+    def spent(self) -> float | None:
+        return None if self.price is None else self.price * self.paid
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return self.data.classes
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the audit score by the number of training labels."""
+        return pd.DataFrame({"labels": self.sizes, "score": self.scores})
+
+    def _files(self) -> dict[str, pd.DataFrame | str]:
+        return {"scores.csv": self.to_frame()}
+
+    def _answer(self) -> dict[str, Any]:
+        return self._attributes(
+            "model scoring target assurance verdict score interval guess_score more_labels "
+            "labelled trained audited left price spent second_look rows audit_rows seed"
+        )
+
+    def _shareable(self) -> tuple[Self, Summary]:
+        result = replace(self, second_look=())
+        return result, result.summary("page")

@@ -1,0 +1,108 @@
+"""One round over files: from the data and the folder to what `suggest` takes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.labels import Task
+from sureness._core.notices import FromRows
+from sureness._core.rows import IntArray
+from sureness._io.reading.answers import typed_labels
+from sureness._io.reading.remarks import Remarks, quoted
+from sureness._io.reading.spellings import likely_typos
+from sureness._io.table import Table
+from sureness._suggest.campaign import SKIP
+from sureness._suggest.folder import LABELS, LabellingFolder
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """`table` has every label so far, and `texts` has them by position. `paid` are answers."""
+
+    table: Table
+    texts: pd.Series
+    paid: int
+    arguments: dict[str, Any]
+
+
+def round_of(
+    folder: LabellingFolder,
+    table: Table,
+    task: Task | None,
+    given_at_random: bool,
+    remarks: Remarks,
+) -> Round:
+    texts = table.y.reset_index(drop=True).astype(object)
+    if given_at_random and not any(question.given for question in folder.campaign.questions):
+        given = np.flatnonzero(texts.notna())
+        folder.note_given(given[folder.keys[given] % np.uint64(2) == 0])
+    questions, positions = folder.campaign.questions, folder.positions
+    answers = pd.Series(
+        [question.label for question in questions], positions, dtype=object
+    ).dropna()
+    _warn_of_overruled(texts, answers[answers != SKIP], table, remarks)
+    texts[answers.index] = answers
+    skipped = texts.str.casefold() == SKIP if texts.notna().any() else texts.notna()
+    written = texts[texts.notna() & ~skipped]
+    labels = typed_labels(written.set_axis(table.y.index[written.index]), LABELS, task, remarks)
+    y, usable = pd.Series(np.nan, texts.index, dtype=object), written.index[:0]
+    if labels is not None:
+        usable = written.index[labels.positions]
+        y[usable] = list(labels.values)
+        if labels.classes:
+            _warn_of_near_spellings(
+                y[usable].astype(str), [q for q in questions if q.label], remarks
+            )
+    # A label that can't be read is warned of, and not asked for again. Copies of an image differ in
+    # their paths, so only their keys show them.
+    closed = np.flatnonzero(skipped | (texts.notna() & y.isna()))
+    spoken_for = np.concatenate([positions, written.index.to_numpy(np.intp)])
+    keys = pd.Series(folder.keys)
+    copies = (keys.duplicated() | keys.isin(keys[spoken_for])) & bool(table.images)
+    arguments = {
+        "audit_rows": positions[np.array([question.audit for question in questions], dtype=bool)],
+        "order": positions[np.array([not question.given for question in questions], dtype=bool)],
+        "skip": np.union1d(closed, np.setdiff1d(np.flatnonzero(copies), spoken_for)),
+    }
+    labelled = replace(
+        table,
+        y=y.set_axis(table.y.index).rename(table.y.name),
+        task=(labels and labels.task) or task or "classification",
+    )
+    return Round(labelled, y[usable], int((answers != SKIP).sum()), arguments)
+
+
+def _warn_of_overruled(
+    given: pd.Series, answers: pd.Series, table: Table, remarks: Remarks
+) -> None:
+    both = given[answers.index].dropna()
+    differing: IntArray = both.index[both != answers[both.index]].to_numpy()
+    if len(differing):
+        template = (
+            "Your answer differs from the label in {file} for {count}, such as row {row}. The "
+            "answer counts."
+        )
+        count = f"{len(differing):,} of them"
+        remarks.warn(
+            "overruled", template, file=table.source, count=count, row=table.y.index[differing[0]]
+        )
+
+
+def _warn_of_near_spellings(labels: pd.Series, questions: list[Any], remarks: Remarks) -> None:
+    """Warn of a new class that is a slip away from another, however few labels that has."""
+    latest = max((question.round for question in questions), default=0)
+    older = {question.label for question in questions if question.round < latest}
+    counts = labels.value_counts().to_dict()
+    said = {text for text, _ in likely_typos(counts)}
+    for text, usual in likely_typos(counts, commoner=1, likeness=0.88):
+        if text not in older | said and counts[text] <= 2:
+            said.add(usual)
+            template = (
+                "The new class {new} is spelled nearly like {usual}. If it is a slip, mend it in "
+                "labels.csv."
+            )
+            remarks.warn(
+                "spellings", template, new=FromRows(quoted(text)), usual=FromRows(quoted(usual))
+            )

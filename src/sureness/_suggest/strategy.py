@@ -1,0 +1,93 @@
+"""The one strategy: cover the rows, weighted by doubt, and more sharply as the labels grow."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from sureness._core.containers import length
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.geometry import Geometry, geometry_of
+from sureness._suggest.coverage import covering_rows
+from sureness._suggest.doubt import doubts
+
+MOST_SCORED, MOST_COVERED, MOST_FITTED = 200_000, 12_000, 5_000
+# The weight falls by a factor of e over this many batches of the most doubtful rows at least,
+SHARPEST = 2.0
+# and over all rows with this many labels a class, narrowing by this power of further labels.
+EARLY_LABELS, POWER = 5.0, 2.0
+# A number has no border between classes to narrow to, so its share of the rows stays.
+REGRESSION_SHARE = 0.2
+
+
+def unlabelled(X: Any, positions: IntArray) -> Rows:
+    blank = np.zeros(len(positions))
+    return Rows(X, blank, blank, None, positions=positions)
+
+
+def chosen_rows(
+    X: Any,
+    candidates: IntArray,
+    asked: IntArray,
+    count: int,
+    fitter: Fitter,
+    trained: tuple[Fitted, Rows] | None,
+    rng: np.random.Generator,
+) -> IntArray:
+    """Return `count` of the candidates. `asked` are the rows that have a label, or soon will."""
+    if not 0 < count < len(candidates):
+        return candidates[: max(count, 0)]
+    candidates = rng.permutation(candidates)[: max(MOST_SCORED, count)]
+    weights = np.ones(len(candidates))
+    if trained is not None:
+        fitted, train = trained
+        weights = _weights(
+            doubts(fitter, fitted, train, unlabelled(X, candidates), rng), train, count
+        )
+    # A sample by weight stands in for the many: each kept row then counts for those left out.
+    chances = _inclusion(weights, max(MOST_COVERED, 2 * count))
+    kept = np.flatnonzero(rng.random(len(chances)) < chances)
+    geometry = _geometry(X, fitter, None if trained is None else trained[0])
+    if geometry is None or len(kept) < count:
+        return candidates[np.argsort(-weights, kind="stable")[:count]]
+    points, known = (geometry.points(unlabelled(X, rows)) for rows in (candidates[kept], asked))
+    return candidates[kept][covering_rows(points, weights[kept] / chances[kept], known, count)]
+
+
+def _weights(doubt: FloatArray, train: Rows, count: int) -> FloatArray:
+    """Go by the rank of a row's doubt, which means the same for every kind of model."""
+    share = REGRESSION_SHARE
+    if train.classes is not None:
+        share = (EARLY_LABELS * len(train.classes) / len(train)) ** POWER
+    return np.exp(-rankdata(-doubt) / max(share * len(doubt), SHARPEST * count))
+
+
+def _inclusion(weights: FloatArray, most: int) -> FloatArray:
+    """Return chances, in proportion to the weights up to 1, that add up to about `most`."""
+    weights = np.where(weights > 0.01 * weights.max(), weights, 0)
+    if np.count_nonzero(weights) <= most:
+        return np.sign(weights)
+    factor = most / weights.sum()
+    for _ in range(10):
+        factor *= most / np.minimum(factor * weights, 1).sum()
+    return np.minimum(factor * weights, 1)
+
+
+def _geometry(X: Any, fitter: Fitter, fitted: Fitted | None) -> Geometry | None:
+    """Return the rows as the model's last step sees them, with its steps fitted without labels."""
+    rows = length(X)
+    sample = unlabelled(X, np.linspace(0, rows - 1, min(rows, MOST_FITTED)).astype(np.intp))
+    with suppress(Exception):  # a step may need the labels
+        model, transformer, features = clone(fitter.estimator), None, sample.X
+        if fitter.preprocess is not None:
+            transformer = clone(fitter.preprocess)
+            features = transformer.fit_transform(features)
+        if isinstance(model, Pipeline) and len(model) > 1:
+            model = Pipeline([*model[:-1].fit(features).steps, model.steps[-1]])
+        if (geometry := geometry_of(Fitted(model, transformer), sample, fitter.seed)) is not None:
+            return geometry
+    return geometry_of(fitted or Fitted(), sample, fitter.seed)

@@ -1,0 +1,100 @@
+"""A round of labelling in plain words. Its reader knows audit rows as "random rows"."""
+
+from collections.abc import Iterator
+
+from sureness._core.notices import Audience, worded
+from sureness._core.summary import Summary
+from sureness._core.text import counted, figure, money, odds
+from sureness._suggest.result import SuggestResult
+from sureness.criteria.wording import score_name
+
+
+def summarise(result: SuggestResult, audience: Audience) -> Summary:
+    looks = [(look.name, look.label, look.predicted) for look in result.second_look]
+    return Summary(
+        f"{_decision(result)} {_score(result)}".strip(),
+        facts=tuple(_facts(result)),
+        table=(("Look again at row", "Labelled", "The other labels suggest"), *looks)
+        if looks
+        else (),
+        notes=tuple(_notes(result, audience)),
+    )
+
+
+def _cost(result: SuggestResult, labels: int) -> str:
+    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
+
+
+def _decision(result: SuggestResult) -> str:
+    batch = f"the next {counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+    if result.verdict == "met":
+        return (
+            f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
+            "new rows."
+        )
+    if not len(result.rows):
+        return "Stop: no rows are left to label."
+    if result.verdict == "levelled-off":
+        short = "" if result.goal is None else f" It is not shown that it {result.goal}."
+        return f"You can stop: more labels are unlikely to improve {result.model} by much.{short}"
+    if result.more_labels is None:
+        return f"Label {batch}."
+    until = (
+        "the score should level off"
+        if result.goal is None
+        else "it should be clear that the target is met"
+    )
+    return (
+        f"Label {batch}: after about {result.more_labels:,} "
+        f"more{_cost(result, result.more_labels)}, {until}."
+    )
+
+
+def _score(result: SuggestResult) -> str:
+    if result.score is None or result.scoring is None:
+        return "There is no score yet." if result.labelled else ""
+    interval = ""
+    if result.interval is not None:
+        # Beside a score of 0.05, an end of 3e-09 is 0.
+        digits = 3 if abs(result.score) >= 0.01 else 12
+        low, high = (figure(round(end, digits)) for end in result.interval)
+        interval = f" ({low} to {high})"
+    whose = f"{result.model}'s" if result.verdict == "continue" or not len(result.rows) else "its"
+    return (
+        f"So far {whose} {score_name(result.scoring)} is {figure(result.score)}{interval} on "
+        f"{counted(result.audited, 'random row')} that it never saw."
+    )
+
+
+def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
+    uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to score on"
+    yield (
+        "Labels",
+        f"{result.labelled:,} of {counted(result.data.rows, 'row')}" + uses * bool(result.trained),
+    )
+    if result.spent is not None:
+        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    if classes := result.class_counts:
+        lone = sum(count == 1 for count in classes.values())
+        yield (
+            "Classes",
+            f"{len(classes):,} found"
+            + f"; {lone:,} with a single label, so there may be more" * bool(lone),
+        )
+    if result.guess_score is not None:
+        yield "A guess", f"that ignores the columns scores {figure(result.guess_score)}"
+    if result.interval is not None:
+        yield "Interval", f"each end holds {odds(result.assurance)}, however often you look"
+
+
+def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
+    if result.verdict != "continue" or result.threshold is None or result.score is None:
+        return
+    if result.score > result.threshold:
+        template = (
+            "The score is above the target, but too few random rows show it.[ A larger share of "
+            "them (`--audit 0.8`) settles that sooner.]"
+        )
+        yield worded(template, audience)
+    elif result.more_labels is None and result.audited >= 50:
+        yield "At this rate, even labelling every row may not show that the target is met."

@@ -1,0 +1,288 @@
+"""`sureness suggest`: no answer is ever lost."""
+
+import errno
+import io
+import itertools
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.media.samples import messages, photos
+
+COMMAND = "suggest data.csv --size 20 --model lda --json"
+BATCH, LABELS = Path("labelling/to-label.csv"), Path("labelling/labels.csv")
+
+
+def shop(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"width": rng.normal(size=rows), "depth": rng.normal(size=rows)}).round(4)
+    return frame.assign(town=rng.choice(["Köln", "=Lyon", "Århus"], rows))
+
+
+def truth(frame):
+    return np.where(frame["width"] > 0.4, "café", np.where(frame["depth"] > 0, "NA", "kiosk"))
+
+
+def read(path):
+    return pd.read_csv(path, keep_default_na=False)
+
+
+def filled():
+    return (batch := read(BATCH)).assign(label=truth(batch))
+
+
+def kept():
+    return dict(read(LABELS)[["row", "label"]].to_numpy())
+
+
+def labels_of(frame):
+    return dict(frame[["row", "label"]].to_numpy())
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # A page takes most of a round's time, and test_a_whole_campaign reads one.
+    with monkeypatch.context() as patch:
+        patch.setattr("sureness._drawing.page.render", lambda *_, **__: "")
+        yield patch
+
+
+@pytest.fixture
+def begun(here, cli):
+    """The first batch, with its answers, which are not saved yet."""
+    shop(300).to_csv("data.csv", index=False)
+    assert cli(COMMAND).json["labelled"] == 0
+    return filled()
+
+
+@pytest.fixture
+def answered(begun, cli):
+    begun.to_csv(BATCH, index=False)
+    assert cli(COMMAND).json["labelled"] == 20
+    return begun
+
+
+def test_a_whole_campaign(here, cli):
+    here.undo()
+    shop(600).to_csv("data.csv", index=False)
+    before, command = Path("data.csv").read_bytes(), f"{COMMAND} --size 80 --target 0.6 --price 0.5"
+    assert cli(command, "--check").code == 1
+    assert list(read(BATCH)) == ["row", "width", "depth", "town", "label"]
+    assert set(read(BATCH)["label"]) == {""} and read(BATCH)["row"].is_monotonic_increasing
+    for _ in range(3):
+        filled().to_csv(BATCH, index=False)
+        result = cli(command).json
+    assert (result["verdict"], result["audited"], result["spent"]) == ("met", 48, 120)
+    assert Path("data.csv").read_bytes() == before
+    assert "The classes found so far" in Path("labelling/report.html").read_text(encoding="utf-8")
+    predicted = read(io.StringIO(cli("predict labelling data.csv").out))
+    right = (predicted["prediction"] == truth(predicted)).groupby(predicted["predicted_by"])
+    assert right.size()["label"] == 240 and right.mean()["label"] == 1
+    assert right.mean()["model"] > 0.9
+
+
+SAVED = {
+    "sorted": lambda f: f.sort_values("label").to_csv(BATCH, index=False),
+    "more columns": lambda f: f.assign(note="ok").iloc[:, ::-1].to_csv(BATCH, index=False),
+    "two columns": lambda f: f[["row", "label"]].to_csv(BATCH, index=False),
+    "German Excel": lambda f: f.to_csv(BATCH, index=False, sep=";", decimal=",", encoding="cp1252"),
+    "UTF-16": lambda f: f.to_csv(BATCH, index=False, sep="\t", encoding="utf-16"),
+    "rounded": lambda f: f.round(2).to_csv(BATCH, index=False),
+    "spaces": lambda f: f.assign(label=f["label"] + " ").to_csv(BATCH, index=False),
+    "workbook": lambda f: f.to_excel(BATCH.with_suffix(".xlsx"), index=False),
+    "a copy": lambda f: f.to_csv(BATCH.with_name("to-label (1).csv"), index=False),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_answers_as_spreadsheets_save_them(how, begun, cli):
+    SAVED[how](begun)
+    assert cli(COMMAND).json["labelled"] == 20
+    assert kept() == labels_of(begun)
+    assert not set(read(BATCH)["row"]) & set(begun["row"])
+
+
+def test_answers_from_elsewhere(begun, cli):
+    begun[:8].to_csv("anna.csv", index=False)
+    begun[8:].to_excel("ben.xlsx", index=False)
+    assert cli(f"{COMMAND} --answers anna.csv --answers ben.xlsx").json["labelled"] == 20
+
+
+def test_repeating_without_answers_asks_the_same(begun, cli):
+    before = BATCH.read_bytes()
+    cli(COMMAND)
+    assert BATCH.read_bytes() == before
+    read(BATCH).to_csv(BATCH, index=False, sep=";")
+    assert cli(COMMAND).code == 0 and BATCH.read_bytes() == before
+
+
+def test_unanswered_rows_come_again_and_skip_retires_one(begun, cli):
+    begun.assign(label=[*begun["label"][:15], "Skip", "", "", "", ""]).to_csv(BATCH, index=False)
+    assert cli(COMMAND).json["labelled"] == 15
+    assert set(read(BATCH)["row"]) & set(begun["row"]) == set(begun["row"][16:])
+
+
+def test_a_correction_wins_and_is_reported_once(answered, cli):
+    labels, row = read(LABELS), answered["row"][0]
+    labels.loc[labels["row"] == row, "label"] = "bakery"
+    labels.to_csv(LABELS, index=False)
+    assert f"row {row} from" in cli(COMMAND).err and kept()[row] == "bakery"
+    assert "Corrected" not in cli(COMMAND).err and kept()[row] == "bakery"
+
+
+def test_deleting_rows_of_the_list_loses_no_answer(answered, cli):
+    read(LABELS)[:3].to_csv(LABELS, index=False)
+    assert cli(COMMAND).json["labelled"] == 20
+    LABELS.unlink()
+    assert cli(COMMAND).code == 0 and kept() == labels_of(answered)
+
+
+def test_a_near_spelling_gets_a_warning(answered, cli):
+    batch = filled()
+    batch.loc[0, "label"] = "kiosks"
+    batch.to_csv(BATCH, index=False)
+    assert "'kiosks'" in cli(COMMAND).err
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda f: f.assign(row=f["row"][::-1].to_numpy()), "sorted alone"),
+        (lambda f: f.drop(columns="row"), "must keep its columns"),
+        (lambda f: f.assign(row=f["row"] + 5000), "doesn't have"),
+        (lambda f: f.assign(row=["", *f["row"][1:]]), "belongs to no row"),
+        (lambda f: pd.concat([f, f[:1].assign(label="bakery")]), "two labels"),
+    ],
+)
+def test_answers_that_fit_no_row_are_refused_and_left_as_they_are(spoil, cause, begun, cli):
+    spoil(begun).to_csv(BATCH, index=False)
+    before, outcome = BATCH.read_bytes(), cli(COMMAND)
+    assert outcome.code == 2 and cause in " ".join(outcome.err.split())
+    assert BATCH.read_bytes() == before
+
+
+def test_rows_that_moved_or_were_added_are_found_by_content(answered, cli):
+    filled().to_csv(BATCH, index=False)
+    data = pd.concat([shop(300), shop(50, seed=1)]).sample(frac=1, random_state=0)
+    data.iloc[:, ::-1].to_csv("data.csv", index=False, sep=";", decimal=",")
+    assert cli(COMMAND).json["labelled"] == 40
+    assert cli(COMMAND).json["labelled"] == 40
+    rows, labels = zip(*kept().items(), strict=True)
+    assert list(labels) == list(truth(data.iloc[np.array(rows) - 2]))
+
+
+def test_a_labelled_row_that_changed_is_refused(answered, cli):
+    data = shop(300)
+    data.loc[answered["row"][0] - 2, "width"] += 1
+    data.to_csv("data.csv", index=False)
+    outcome = cli(COMMAND)
+    assert outcome.code == 2 and f"row {answered['row'][0]}" in " ".join(outcome.err.split())
+    assert kept() == labels_of(answered)
+
+
+@pytest.mark.parametrize("failure", [SystemExit(137), OSError(errno.ENOSPC, "No space left")])
+def test_a_kill_or_full_disk_at_any_write_keeps_every_answer(failure, answered, cli, monkeypatch):
+    second, labels, sync = filled(), read(LABELS), os.fsync
+    second.to_csv(BATCH, index=False)
+    labels.loc[0, "label"] = "bakery"
+    labels.to_csv(LABELS, index=False)
+    shutil.copytree("labelling", "before")
+    for fatal in itertools.count():
+        writes = itertools.count()
+
+        def failing(file, writes=writes, fatal=fatal):
+            if next(writes) >= fatal:
+                raise failure
+            sync(file)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", failing)
+            if cli(COMMAND).code == 0:
+                break
+        assert cli(COMMAND).json["labelled"] == 40, fatal
+        assert kept() == labels_of(labels) | labels_of(second), fatal
+        shutil.rmtree("labelling")
+        shutil.copytree("before", "labelling")
+    assert fatal > 5
+
+
+def test_a_kill_in_the_first_round_leaves_a_folder_that_goes_on(here, cli, monkeypatch):
+    shop(100).to_csv("data.csv", index=False)
+    for fatal in range(4):
+        writes = itertools.count()
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", lambda _, w=writes, f=fatal: next(w) < f or sys.exit(137))
+            assert cli(f"{COMMAND} --out {fatal}").code == 137
+        assert len(cli(f"{COMMAND} --out {fatal}").json["rows"]) == 20
+
+
+def test_labels_in_the_data_score_only_if_they_are_said_to_be_random(here, cli):
+    data = shop(300)
+    data.assign(label=[*(data["width"][:120] > 0), *[""] * 180]).to_csv("data.csv", index=False)
+    plain, random = cli(COMMAND).json, cli(f"{COMMAND} --given-at-random --out other").json
+    assert (plain["trained"], plain["score"]) == (120, None)
+    assert 40 < random["audited"] == 120 - random["trained"] and random["score"] > 0.8
+
+
+def test_numbers(here, cli):
+    shop(300).to_csv("data.csv", index=False)
+    for _ in range(3):
+        result = cli("suggest data.csv --size 30 --label rent --json").json
+        batch = read(BATCH)
+        batch.assign(rent=(3 * batch["width"]).round(2)).to_csv(BATCH, index=False)
+    assert result["scoring"] == "r2" and result["score"] > 0.9
+
+
+def test_texts_in_a_single_column(here, cli):
+    frame = messages(200)
+    text, label = frame.columns[0], frame.columns[-1]
+    frame[[text]].to_csv("data.csv", index=False)
+    for _ in range(2):
+        assert cli("suggest data.csv --size 30").code == 0
+        batch = read(BATCH)
+        batch.assign(label=frame[label][batch["row"] - 2].to_numpy()).to_csv(BATCH, index=False)
+    assert "not read yet" in cli("predict labelling data.csv").err
+    cli("suggest data.csv --size 30")
+    predicted = cli("predict labelling data.csv --json").json["predictions"]
+    assert np.mean(predicted == frame[label]) > 0.9
+
+
+def test_loose_images(here, cli):
+    photos(Path("sorted"), 30)
+    Path("loose").mkdir()
+    for path in Path("sorted").glob("*/*"):
+        shutil.copy(path, f"loose/{path.parent.name}-{path.name}")
+    assert cli("suggest loose --size 16").code == 0
+    batch = read(BATCH)
+    batch["label"] = [Path(path).name.partition("-")[0] for path in batch.iloc[:, 1]]
+    batch.to_csv(BATCH, index=False)
+    assert cli("suggest loose --size 16 --json").json["labelled"] == 16
+    predicted = read(io.StringIO(cli("predict labelling loose").out))
+    named = [Path(path).name.partition("-")[0] for path in predicted.iloc[:, 0]]
+    assert np.mean(predicted["prediction"] == named) > 0.9
+
+
+def test_other_files_and_newer_formats_are_left_alone(begun, cli):
+    assert "choose a new or empty folder" in " ".join(cli(f"{COMMAND} --out .").err.split())
+    record = Path("labelling/campaign.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
+    assert "newer sureness" in " ".join(cli(COMMAND).err.split())
+    record.write_text("{")
+    assert "still in labels.csv" in " ".join(cli(COMMAND).err.split())
+
+
+def test_a_stored_campaign_goes_on(here, cli):
+    stored = Path(__file__).parents[1] / "results/stored"
+    shutil.copytree(stored / "format-1/suggest", "labelling")
+    shutil.copy(stored / "shops.csv", "data.csv")
+    before = kept() | labels_of(filled())
+    filled().to_csv(BATCH, index=False)
+    assert cli(COMMAND).json["audited"] == len(before) / 5
+    assert kept() == before
