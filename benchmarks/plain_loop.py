@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import check_scoring
 from threadpoolctl import threadpool_limits
 
 import sureness
+from sureness._engine.scan import schedule
 
 
 def timed(function, *arguments, clock=time.process_time, **options):
@@ -20,13 +22,12 @@ def timed(function, *arguments, clock=time.process_time, **options):
         return result, clock() - started
 
 
-def plain_search(model, X, y, order, X_test, y_test, step, threshold):
+def plain_search(model, X, y, order, X_test, y_test, sizes, threshold, scorer):
     """Return the first size that reaches the threshold, or None, and the number of fits."""
-    sizes = [*range(step, len(order), step), len(order)]
     for fits, size in enumerate(sizes, start=1):
         rows = order[:size]
         try:
-            score = model.fit(X[rows], y[rows]).score(X_test, y_test)
+            score = scorer(model.fit(X[rows], y[rows]), X_test, y_test)
         except (ValueError, IndexError):  # too few rows or classes
             continue
         if score >= threshold - 1e-12:
@@ -63,8 +64,12 @@ def replay(result, estimator, X, y, options, runs):
         model = clone(estimator)
         if "random_state" in model.get_params():
             model.set_params(random_state=run.seed)
+        sizes = schedule(
+            len(order), options.get("step"), None, len(result.data.classes) or 2, False
+        )
+        scorer = check_scoring(model, options.get("scoring"))
         (size, count), spent = timed(
-            plain_search, model, X, y, order, *test, options["step"], result.thresholds[run.split]
+            plain_search, model, X, y, order, *test, sizes, result.thresholds[run.split], scorer
         )
         agreeing, fits, seconds = agreeing + (size == run.rows), fits + count, seconds + spent
     return PlainSample(len(chosen), agreeing, seconds / fits * sum(run.fits for run in result.runs))

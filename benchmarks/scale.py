@@ -26,7 +26,7 @@ STUDIES = {
     "LDA, two workers": "--model lda --jobs 2",
     "LDA, removing": "--model lda --jobs 1 --direction remove",
     "naive Bayes": "--model naive-bayes --jobs 1",
-    "logistic (refitted)": "--model logistic --jobs 1",
+    "logistic": "--model logistic --jobs 1",
     "3-NN, 2,000 test rows": "--model knn --jobs 1 --train-size {pool}",
 }
 
@@ -38,11 +38,11 @@ def write_table(rows, path):
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_parquet(path)
 
 
-def watched(command):
+def watched(command, environment=None):
     """Return a command's JSON, its wall seconds and its peak memory in bytes."""
     with tempfile.TemporaryFile() as output:
         started, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]

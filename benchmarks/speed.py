@@ -10,10 +10,11 @@ import time
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_diabetes, load_digits, load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
@@ -22,8 +23,10 @@ from sklearn.svm import SVC
 import sureness
 from benchmarks.plain_loop import replay, timed
 from studies import datasets
+from sureness._io.encoding import TableEncoder
 
 MODELS = {
+    "logistic": LogisticRegression(max_iter=1000),
     "knn": KNeighborsClassifier(3),
     "lda": LinearDiscriminantAnalysis(),
     "naive-bayes": GaussianNB(),
@@ -44,6 +47,17 @@ def load(name, folder):
     if name == "mnist":
         X, y, *test = datasets.mnist121(folder)
         return X, y, {"test": tuple(test), "target": 0.95, "step": 100, "random_state": 0}
+    if name in ("adult", "banking77"):
+        if name == "adult":
+            (X, y), encoder = datasets.table(name, folder), TableEncoder()
+        else:
+            table = sureness.read_table(folder / "banking77-train.csv")
+            X, y, encoder = table.X, table.y, table.preprocess
+        return (
+            encoder.fit_transform(X),
+            pd.factorize(y)[0],
+            {"target": "full-0.01", "random_state": 0},
+        )
     if name == "wbc":
         X, y = datasets.table("wbc", folder)
         y = np.unique(y, return_inverse=True)[1]  # text labels would slow the plain loop
@@ -60,6 +74,7 @@ def study(model, data, folder, **changes):
     X, y, options = load(data, folder)
     options = options | changes
     warm_up = {"splits": 1, "runs": 1, "step": 50, "target": options["target"], "random_state": 0}
+    warm_up["scoring"] = options.get("scoring")
     timed(search, MODELS[model], X[:200], y[:200], **warm_up)
     result, seconds = timed(search, MODELS[model], X, y, **options)
     if seconds < 2:  # one garbage collection would show
@@ -117,6 +132,20 @@ def two_workers(arguments):
 
 # Name: the ratio wanted, and what measures it.
 ROWS = {
+    "logistic-wbc": (100, partial(against_plain, "logistic", "wbc")),
+    "logistic-adult": (15, partial(against_plain, "logistic", "adult", sample=10)),
+    "logistic-digits": (
+        15,
+        partial(against_plain, "logistic", "digits", sample=10, runs=5, step=None),
+    ),
+    "logistic-banking77": (4, partial(against_plain, "logistic", "banking77", sample=1, splits=1)),
+    **{
+        f"auc-{model}-wbc": (
+            50,
+            partial(against_plain, model, "wbc", sample=10, scoring="roc_auc", target=0.99),
+        )
+        for model in ("logistic", "lda", "naive-bayes", "knn")
+    },
     **{
         f"{model}-{data}": (50, partial(against_plain, model, data))
         for model in ("knn", "lda", "naive-bayes", "linear-svm")

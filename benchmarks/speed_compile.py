@@ -8,39 +8,44 @@ import subprocess
 import sys
 from tempfile import TemporaryDirectory
 
+from benchmarks.release import released_environment
+
 # The two SVMs share their kernels, as do ridge and least squares.
-MODELS = {"knn": "iris", "lda": "iris", "naive-bayes": "iris", "ridge": "diabetes", "svm": "iris"}
+MODELS = {
+    "lda": "iris",
+    "knn": "digits",
+    "logistic": "wine",
+    "naive-bayes": "iris",
+    "ridge": "diabetes",
+    "svm": "iris",
+}
 
 
-def run(model, cache):
-    """Return the command's CPU seconds, and whether it said that it was compiling."""
-    before = os.times()
-    done = subprocess.run(
-        [
-            *(sys.executable, "-m", "sureness", "measure", MODELS[model]),
-            *("--model", model, "--assurance", "none"),
-        ],
-        env=os.environ | {"NUMBA_CACHE_DIR": cache},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    after = os.times()
-    user, system = (
-        after.children_user - before.children_user,
-        after.children_system - before.children_system,
-    )
-    return user + system, "Compiling" in done.stderr
+def compiling(model, environment):
+    """Return how many more CPU seconds the command takes with an empty cache than a full one."""
+    command = [sys.executable, "-m", "sureness", "measure", MODELS[model], "--model", model]
+    command += ["--splits", "2", "--runs", "2"]
+    seconds = []
+    with TemporaryDirectory() as cache:
+        for _ in range(3):
+            before = sum(os.times()[2:4])
+            subprocess.run(
+                command,
+                env=environment | {"NUMBA_CACHE_DIR": cache},
+                capture_output=True,
+                check=True,
+            )
+            seconds.append(sum(os.times()[2:4]) - before)
+    return seconds[0] - min(seconds[1:])
 
 
 def main():
-    print("| Model | First run | Later runs | Compiling | Says so |\n|---|--:|--:|--:|---|")
-    for model in MODELS:
-        with TemporaryDirectory() as cache:
-            (first, said), (later, said_again) = run(model, cache), run(model, cache)
-        notice = "the first time" if said and not said_again else "WRONGLY"
-        cells = [model, *(f"{seconds:.1f} s" for seconds in (first, later, first - later)), notice]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    print("| Model | The release | Today |\n|---|--:|--:|")
+    with released_environment() as release:
+        compiling("lda", release)  # so that its bytecode is there too
+        for model in MODELS:
+            cells = (f"{compiling(model, side):.1f} s" for side in (release, os.environ))
+            print(f"| {model} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

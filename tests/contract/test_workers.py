@@ -9,10 +9,14 @@ import numpy as np
 import pytest
 import sklearn
 from distributed import Client, LocalCluster
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
+import sureness
 from tests.contract.models import Complaining, NeedsFrames, Signing
 from tests.contract.tables import ROWS, plants
 from tests.contract.verbs import answer, each_verb
@@ -111,3 +115,17 @@ def test_the_command_works_on_a_cluster(verb, scheduler, cli, plants_csv, tmp_pa
     alone = cli("", *arguments, "--jobs", 1).json
     assert answer(cli("", *arguments, "--cluster", scheduler).json) == answer(alone)
     assert other_processes(tmp_path)
+
+
+def test_threads_that_share_a_split_give_the_answer_of_one():
+    X, y = make_classification(60_000, random_state=0)
+    options = {"target": "full-0.01", "splits": 2, "runs": 3, "assurance": None, "random_state": 0}
+    one, two = (sureness.measure(LogisticRegression(), X, y, n_jobs=n, **options) for n in (1, 2))
+    assert one.path == "logistic" and answer(two) == answer(one)
+
+
+def test_candidates_tried_side_by_side_give_the_subset_of_one():
+    X, y = make_classification(3_500, 6, class_sep=2, random_state=0)
+    options = {"target": "full-0.01", "suspects": False, "random_state": 0}
+    one, two = (sureness.select(SVC(), X, y, n_jobs=n, **options) for n in (1, 2))
+    assert answer(two) == answer(one)

@@ -22,5 +22,19 @@ DELIBERATE: dict[str, str] = {
         "what lies past the measured curve comes from a prior that was fitted to real curves",
     ),
     "printed/forecast-*/stdout*": "those figures, and a first sentence that is the decision",
+    **dict.fromkeys(
+        (
+            "library/measure-weights/path",
+            "library/*-roc-auc/path",
+            "library/measure-log-loss/path",
+            "json/measure-as-found/path",
+            "printed/measure-as-found/stdout/18",
+        ),
+        "logistic regression and scores from probabilities take fast paths, to the same answers",
+    ),
+    **dict.fromkeys(
+        (f"library/select-{name}/fits" for name in ("exhaustive", "swap-refit", "regression")),
+        "a subset that was just fitted is not fitted again",
+    ),
     "pages/forecast/page/*": "the same, and a first screen without the word 'draw'",
 }

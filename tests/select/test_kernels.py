@@ -5,15 +5,16 @@ import pytest
 from imblearn.pipeline import make_pipeline as sampling_pipeline
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.datasets import make_blobs
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from sureness._core.problem import Problem
-from sureness._select.one_vs_one import VotingFitter
 from sureness._select.strategies.medoids import medoids
 from sureness._select.strategies.prototype_kernels import FAR, SHARPNESS
 from sureness._select.strategies.prototypes import Neighbourhoods
+from sureness._select.voting_fitter import VotingFitter
 
 
 def total_loss(points, labels, weights, chosen, rank):
@@ -82,3 +83,10 @@ def test_votes_step_aside_where_a_pipeline_hides_the_rows_that_set_gamma():
     model, votes = voting(make_pipeline(StandardScaler(), SVC()), X, y)
     assert np.array_equal(votes.predict(X), model.predict(X))
     assert voting(sampling_pipeline(RandomUnderSampler(), SVC()), X, y)[1] is None
+
+
+def test_neighbor_votes_agree_with_scikit_learn_also_at_ties():
+    X, y = make_blobs(4_000, 16, centers=4, cluster_std=9, random_state=0)
+    X = np.round(X / 8)
+    model, votes = voting(KNeighborsClassifier(3), X[:600], y[:600])
+    assert np.array_equal(votes.worst_leads(X), model.predict_proba(X))

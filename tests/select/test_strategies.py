@@ -11,9 +11,9 @@ import sureness
 from sureness._core.problem import Problem
 from sureness._engine.engine import Engine
 from sureness._select.division import divide
-from sureness._select.one_vs_one import VotingFitter
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import STRATEGIES, swap_search
+from sureness._select.voting_fitter import VotingFitter
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 every_strategy = pytest.mark.parametrize("strategy", STRATEGIES)

@@ -1,5 +1,7 @@
 """The `sureness` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +14,7 @@ from sureness._cli.terminal import say, terminal
 from sureness._core import VERSION
 from sureness._core.errors import SurenessError, message_of
 
+GARBAGE_OBJECTS = 500_000
 VERBS = (
     "measure",
     "select",
@@ -56,6 +59,11 @@ for _verb in VERBS:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one verb, and exit: 0 when done, 1 if --check fails, 2 for bad input, 130 on Ctrl-C."""
+    if arguments is None:
+        # Collecting garbage among the libraries' own objects, as they load and at exit, takes a
+        # fifth of a short command's time.
+        gc.set_threshold(GARBAGE_OBJECTS)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     with terminal(arguments):
         try:

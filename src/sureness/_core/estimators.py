@@ -4,9 +4,11 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from sklearn import get_config
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -78,6 +80,28 @@ def is_a(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def is_plain(estimator: Any) -> bool:
+    """Tell whether it is unfitted, and nothing but its parameters, each a number, word or None."""
+    kind: type = type(estimator)
+    state = getattr(estimator, "__dict__", {})
+    return state.keys() == _parameter_names(kind) and all(
+        isinstance(value, str | int | float | None) for value in state.values()
+    )
+
+
+@cache
+def _parameter_names(kind: type) -> frozenset[str] | None:
+    own = ("get_params", "__sklearn_clone__")
+    if any(getattr(kind, name, None) is not getattr(BaseEstimator, name) for name in own):
+        return None
+    return frozenset(inspect.signature(kind).parameters)
+
+
+def fresh_copy(estimator: Any) -> Any:
+    """Return `clone(estimator)`, which looks up a signature each time and so can outlast a fit."""
+    return type(estimator)(**vars(estimator)) if is_plain(estimator) else clone(estimator)
+
+
 def components(value: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield, with its parameters, each estimator and splitter that a fit may use."""
     if isinstance(value, dict | list | tuple):
@@ -87,7 +111,7 @@ def components(value: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     elif isinstance(value, type) or is_a(value, "sklearn.frozen", "FrozenEstimator"):
         return
     elif hasattr(value, "get_params"):
-        parameters = value.get_params(deep=False)
+        parameters = dict(vars(value)) if is_plain(value) else value.get_params(deep=False)
         yield value, parameters
         yield from components(parameters)
     elif hasattr(value, "get_n_splits"):
@@ -103,6 +127,17 @@ def depends_on_row_order(estimator: Any) -> bool:
     return not all(
         is_from(part, packages) and "cv" not in parameters and parameters.get("shuffle", True)
         for part, parameters in components(last_step(estimator))
+    )
+
+
+def fits_in_threads(estimator: Any) -> bool:
+    """Tell whether its fits release the GIL, and share no random state with one another."""
+    packages = "svm neighbors tree ensemble preprocessing pipeline"
+    return all(
+        is_from(part, packages)
+        and not type(part).__name__.startswith("LinearSV")
+        and parameters.get("probability") is not True
+        for part, parameters in components(estimator)
     )
 
 

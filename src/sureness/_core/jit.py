@@ -15,7 +15,7 @@ _KERNELS: set[Any] = set()
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Return `numba.njit` with a disk cache, no GIL, and NumPy's division rules."""
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
 
     def decorate(function: Function) -> Function:
         try:
@@ -29,12 +29,19 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def inner(fastmath: Any = False) -> Callable[[Function], Function]:
+def inner(fastmath: Any = False, allocates: bool = False) -> Callable[[Function], Function]:
     """Compile a function into the kernels that call it. Called from Python, it stays Python.
 
-    Having no entry point of its own saves a third of the first run's compile time.
+    Having no entry point, and no reference counts unless it `allocates`, saves compile time.
     """
-    return register_jitable(fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True)
+    return register_jitable(
+        fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates
+    )
+
+
+def pasted(function: Function) -> Function:
+    """Paste a function into its one caller, so that it is compiled once and not twice."""
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 class _CompileNotice(event.Listener):

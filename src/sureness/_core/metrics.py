@@ -12,6 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.dummy import DummyClassifier
 
 from sureness._core.calibration import calibration_slope
+from sureness._core.confidences import (
+    Confidences,
+    ConfidentModel,
+    QuickScore,
+    confidences_of,
+    quick_score,
+)
 from sureness._core.errors import InputError
 from sureness._core.relabelled import Relabelled
 from sureness._core.rows import Array, FloatArray, Rows
@@ -111,7 +118,8 @@ _SHARES = (*_FROM_CLASSES[:-1], *_FROM_CONFIDENCE[:3])
 class Metric:
     """A score for which higher is better. It `needs_model` if predictions alone won't do.
 
-    With `positive`, the scorer sees that class as 1 and the other as 0.
+    If it `reads_confidences`, probabilities or decision values will do for the model. With
+    `positive`, the scorer sees that class as 1 and the other as 0.
     """
 
     name: str
@@ -120,11 +128,18 @@ class Metric:
     lowest: float = -math.inf
     highest: float = math.inf
     positive: Any = None
+    reads_confidences: bool = False
+    quick: QuickScore | None = None
+
+    @property
+    def needs_estimator(self) -> bool:
+        """Whether nothing that a fast path gives will do."""
+        return self.needs_model and not self.reads_confidences
 
     @property
     def is_quick(self) -> bool:
         """Whether a score takes microseconds, where a scorer's checks take a millisecond."""
-        return self.name in _AT_ONCE
+        return self.name in _AT_ONCE or self.quick is not None
 
     def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
         """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
@@ -135,9 +150,30 @@ class Metric:
 
     def of_model(self, model: Any, rows: Rows) -> float:
         """Score a fitted model on the rows."""
+        if self.quick is not None and _has_every_class(rows):
+            said = confidences_of(model, rows, self.quick)
+            if said is not None:
+                return float(self.quick(said, rows, self._positive_code(rows))[0])
         if self.needs_model:
             return self._call(model, rows.X, rows)
         return float(self.of_predictions(rows.encode(model.predict(rows.X))[np.newaxis], rows)[0])
+
+    def of_confidences(self, said: Confidences, rows: Rows) -> FloatArray:
+        """Score each model as the scorer would, which raises where that does."""
+        if self.quick is not None and said.present.all() and _has_every_class(rows):
+            return self.quick(said, rows, self._positive_code(rows))
+        each = (said.of_models([index]) for index in range(len(said.values)))
+        return np.array([self._of_one(one, rows) for one in each])
+
+    def _of_one(self, said: Confidences, rows: Rows) -> float:
+        assert rows.classes is not None
+        return self._call(ConfidentModel(lambda _: said, said, rows.classes), None, rows)
+
+    def _positive_code(self, rows: Rows) -> int:
+        assert rows.classes is not None
+        if self.name == "roc_auc":  # it ranks by the last class, whatever that is called
+            return 1
+        return int(rows.classes[0] != (1 if self.positive is None else self.positive))
 
     def _call(self, model: Any, X: Any, rows: Rows) -> float:
         weights = {} if rows.weight is None else {"sample_weight": rows.weight}
@@ -146,6 +182,11 @@ class Metric:
             model = Relabelled(model, (np.asarray(model.classes_) == self.positive).astype(int))
             y = (y == self.positive).astype(int)
         return float(self.scorer(model, X, y, **weights))
+
+
+def _has_every_class(rows: Rows) -> bool:
+    assert rows.classes is not None
+    return bool(np.bincount(rows.truth, rows.weight, len(rows.classes)).all())
 
 
 def make_metric(scoring: Any, rows: Rows) -> Metric:
@@ -162,7 +203,9 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
     if scoring == CALIBRATION_SLOPE:
         if rows.truth.ndim > 1 or (rows.classes is not None and len(rows.classes) > 2):
             raise InputError(f"{CALIBRATION_SLOPE} is for two classes, or one number.")
-        return Metric(CALIBRATION_SLOPE, calibration_slope, True)
+        return Metric(
+            CALIBRATION_SLOPE, calibration_slope, True, reads_confidences=rows.classes is not None
+        )
     name = _scorer_name(scoring, rows)
     one_sided = name in _ONE_CLASS + _RATIOS
     positive = _positive(rows) if one_sided or "brier" in name else None
@@ -170,6 +213,8 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         f"{name} of {str(positive)!r}" if one_sided and positive is not None else name,
         metrics.get_scorer(name),
         positive=positive,
+        reads_confidences=name.startswith(_FROM_CONFIDENCE),
+        quick=quick_score(name, 0 if rows.classes is None else len(rows.classes)),
         needs_model=not name.startswith(_FROM_CLASSES + _FROM_VALUES),
         lowest=0 if name.startswith(_SHARES) else -math.inf,
         highest=0

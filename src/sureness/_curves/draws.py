@@ -140,6 +140,9 @@ class CurveWork:
     def _rescore(self, fits: Fits, test: Rows, chosen: IntArray) -> float:
         rows = test.take(chosen)
         try:
+            if self.metric.needs_model and fits.confidences is not None:
+                said = fits.confidences.of_models([-1]).of_rows(chosen)
+                return float(self.metric.of_confidences(said, rows)[0])
             if self.metric.needs_model:
                 return self.metric.of_model(fits.model, rows.against(fits.columns))
             assert fits.predictions is not None

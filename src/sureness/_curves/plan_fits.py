@@ -23,8 +23,8 @@ from sureness._core.streams import (
     stream,
 )
 from sureness._engine.caught import caught_warnings
-from sureness._engine.fitter import Fitter
 from sureness._engine.orders import Orders, dealt_into_folds
+from sureness._engine.prefix.model import PathFitter
 from sureness._engine.replay import Answers
 from sureness._engine.scoring import error_text
 from sureness._engine.splits import Split, random_split
@@ -33,6 +33,8 @@ from sureness._engine.target_parts import TargetParts, random_halves
 FOLDS = 5
 MOST_SCORING_ROWS = 10_000
 TRAINING_SCORE_ROWS = 2_000
+# Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
+FIRST_ROWS = 20_000
 # A scorer that needs the model takes milliseconds a call, where the others take microseconds.
 HALVES, SLOW_HALVES = 8, 3
 
@@ -149,6 +151,7 @@ class PlanWork:
     estimator: Any
     preprocess: Any
     target: TargetParts
+    fast: bool = False
 
     def fit(self, task: PlanTask) -> PlanFit | None:
         """Make one fit, unless the time for that is over."""
@@ -157,7 +160,13 @@ class PlanWork:
         folds, target, problem = self.folds, self.target, self.folds.problem
         split, rng = folds.split(task.number), stream(folds.seed, PLAN_DRAW_STREAM, task.number)
         assert split.test is not None
-        fitter = Fitter(self.estimator, self.preprocess, int(rng.integers(SEED_RANGE)))
+        fitter = PathFitter(
+            self.estimator,
+            self.preprocess,
+            int(rng.integers(SEED_RANGE)),
+            fast=self.fast and not target.metric.needs_estimator,
+            confident=target.metric.needs_model or target.criterion.needs_model,
+        )
         trained = self._training_rows(split.pool, task.size, rng)
         train, held_out = problem.rows.take(trained), split.test
         if not folds.given and problem.test is None:
@@ -189,6 +198,10 @@ class PlanWork:
     def _training_rows(self, pool: IntArray, size: int, rng: np.random.Generator) -> IntArray:
         problem = self.folds.problem
         groups = problem.groups_at(pool)
+        if groups is None and len(pool) > 5 * FIRST_ROWS:
+            first = rng.choice(len(pool), FIRST_ROWS, replace=False)
+            rest = rng.permutation(np.delete(pool, first)) if size > FIRST_ROWS else first[:0]
+            return np.append(pool[first], rest)[:size]
         order = Orders(problem.strata[pool], groups, "random", rng).draw(rng)
         return pool[order.rows[: order.whole_groups(np.array([min(size, len(pool))]))[0]]]
 

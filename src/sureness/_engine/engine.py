@@ -15,7 +15,7 @@ from sureness._core.streams import root_seed
 from sureness._core.threads import limit_threads
 from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings, past_the_catcher
-from sureness._engine.experiment import forget_prepared_split
+from sureness._engine.experiment import forget_prepared_splits
 from sureness._engine.fingerprint import fingerprint
 from sureness._engine.journal import Entry, Journal
 from sureness._engine.workers import Outcome, Task, Workers
@@ -54,7 +54,7 @@ class Engine:
             self.seed = root_seed(random_state)
             stack.enter_context(limit_threads())
             self.caught = stack.enter_context(caught_warnings())
-            for close in (forget_prepared_split, self.workers.close, self.progress.close):
+            for close in (forget_prepared_splits, self.workers.close, self.progress.close):
                 stack.callback(close)
             self._stack = stack.pop_all()
         return self

@@ -3,6 +3,7 @@
 import threading
 import uuid
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from sureness._core.streams import FULL_POOL_STREAM, RUN_STREAM, SEED_RANGE, TIE
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitter
 from sureness._engine.orders import Orders
+from sureness._engine.prefix.paths import has_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import Fits, error_text, scores_of
 from sureness._engine.splits import Fold, SplitPlan, make_fold
 
-_latest = threading.local()
+# A split is prepared for its whole pool's score, and met again for its runs. Small ones are kept.
+KEPT_CELLS = 8_000_000
+THREADED_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ class PreparedSplit:
 class Experiment:
     """All that a worker needs to fit one model on prefixes of any split's pool.
 
-    `fast` allows a fast path. `predict` asks for predictions even where the metric needs none.
+    `fast` allows a fast path. `predict` and `confident` ask for predictions and confidences even
+    where the metric needs none.
     """
 
     name: str
@@ -46,14 +51,25 @@ class Experiment:
     sampling: str
     fast: bool
     predict: bool
+    confident: bool = False
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def prepared(self, split: int) -> PreparedSplit:
-        # A worker meets a split's runs one after another, so the last split is the one to keep.
-        if getattr(_latest, "key", None) != (self.token, split):
-            forget_prepared_split()
-            _latest.split, _latest.key = self._prepare(split), (self.token, split)
-        return _latest.split
+        slot = _slots.get(key := (self.token, split)) or _slot(key)
+        with slot.lock:
+            if slot.split is None:
+                slot.split = self._prepare(split)
+                pool, test = slot.split.fold.pool, slot.split.fold.test
+                width = np.prod(getattr(pool.source, "shape", (0, 100))[1:], dtype=int)
+                slot.cells = (len(pool) + len(test)) * (int(width) + 8)
+            return slot.split
+
+    @property
+    def releases_gil(self) -> bool:
+        """Whether nearly all its time is in kernels and arrays, so that threads will do."""
+        source, metric = self.problem.rows.source, self.problem.metric
+        large = np.prod(getattr(source, "shape", 0), dtype=float) >= THREADED_CELLS
+        return bool(large and self.fast and not metric.needs_estimator and has_path(self.estimator))
 
     def run_stream(self, split: int, number: int) -> tuple[np.random.Generator, int]:
         """Return the random stream of one order of a split, and the seed for its estimator."""
@@ -94,11 +110,33 @@ class Experiment:
             self.fast,
             self.predict,
             times is not None,
+            self.confident,
         )
         orders = Orders(fold.strata, fold.groups, self.sampling, ties, times)
         return PreparedSplit(fold, scorer, orders, warned)
 
 
-def forget_prepared_split() -> None:
-    """Free this thread's copy of the last split."""
-    _latest.__dict__.clear()
+@dataclass
+class _Slot:
+    cells: int = 0
+    lock: Any = field(default_factory=threading.Lock)
+    split: PreparedSplit | None = None
+
+
+_slots: dict[tuple[str, int], _Slot] = {}  # which the threads of a process share
+_slots_lock = threading.Lock()
+
+
+def _slot(key: tuple[str, int]) -> _Slot:
+    with _slots_lock:
+        if key not in _slots:
+            # The newest go first, since the oldest are the next to be met again.
+            while sum(slot.cells for slot in _slots.values()) > KEPT_CELLS:
+                _slots.popitem()
+            _slots[key] = _Slot()
+        return _slots[key]
+
+
+def forget_prepared_splits() -> None:
+    with _slots_lock:
+        _slots.clear()

@@ -4,9 +4,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn import config_context
 
-from sureness._core.estimators import components, fit_arguments, is_a, is_pairwise
+from sureness._core.estimators import (
+    components,
+    fit_arguments,
+    fresh_copy,
+    is_a,
+    is_from,
+    is_pairwise,
+    is_plain,
+)
 from sureness._core.metrics import Metric
 from sureness._core.relabelled import Relabelled
 from sureness._core.rows import Array, IntArray, Rows
@@ -16,7 +24,7 @@ from sureness._engine.scoring import Fits, known, scores_of
 
 def seeded(estimator: Any, seed: int) -> Any:
     """Return an unfitted copy that runs on one thread, with `seed` wherever it had none."""
-    copy = clone(estimator)
+    copy = fresh_copy(estimator)
     for part, parameters in components(copy):
         changes = {"random_state": seed} if parameters.get("random_state", 0) is None else {}
         if not hasattr(part, "set_params"):
@@ -84,14 +92,37 @@ class Fitted:
         return known(scores_of(self.on(rows, metric, predict=False), rows, metric)[0])
 
 
-class Fitter:
-    """An estimator and its preprocessing, seeded once so that the same rows give the same fit."""
+def is_a_lone_tree(estimator: Any) -> bool:
+    """Tell whether it works in float32, and checks such rows only for being finite."""
+    return is_from(estimator, "tree") and estimator.criterion != "poisson"
 
-    def __init__(self, estimator: Any, preprocess: Any = None, seed: int = 0) -> None:
+
+@dataclass(frozen=True)
+class _UncheckedTree:
+    tree: Any
+
+    def predict(self, X: Array) -> Array:
+        return self.tree.predict(X, check_input=X.dtype != np.float32)
+
+
+class Fitter:
+    """An estimator and its preprocessing, seeded once so that the same rows give the same fit.
+
+    With `finite`, all rows are known to be an array of finite numbers, and are not checked again.
+    """
+
+    def __init__(
+        self, estimator: Any, preprocess: Any = None, seed: int = 0, *, finite: bool = False
+    ) -> None:
         self.seed = seed % SEED_RANGE
         self.estimator = seeded(estimator, self.seed)
         self.preprocess = None if preprocess is None else seeded(preprocess, self.seed)
         self._pairwise = is_pairwise(estimator)
+        # A search or a pipeline may count on what its inner steps refuse.
+        self._simple = is_plain(self.estimator) and type(estimator).__module__.startswith(
+            "sklearn."
+        )
+        self._finite, self._has_fitted = finite and self._simple, False
         # XGBoost takes only the classes 0, 1, 2 and so on, with none left out.
         self._needs_codes = any(
             is_a(part, "xgboost", "XGBClassifier") for part, _ in components(estimator)
@@ -105,20 +136,38 @@ class Fitter:
             return Fitted(error=error)
 
     def _fit(self, rows: Rows) -> Fitted:
-        model, transformer, columns, names = clone(self.estimator), None, None, None
+        transformer, columns, names = None, None, None
         if self._pairwise:
             columns = np.arange(len(rows)) if rows.positions is None else rows.positions
             rows = rows.against(columns)
         elif self.preprocess is not None:
-            transformer = clone(self.preprocess)
+            transformer = fresh_copy(self.preprocess)
             rows = rows.with_features(transformer.fit_transform(rows.X))
+        if (model := self._stand_in(rows)) is not None:
+            return Fitted(model, transformer)
+        model = fresh_copy(self.estimator)
         if self._needs_codes:
             names, codes = np.unique(rows.y, return_inverse=True)
             rows = replace(rows, y=codes)
-        model.fit(rows.X, rows.y, **fit_arguments(model, rows))
+        arguments = fit_arguments(model, rows)
+        if self._simple and self._has_fitted:  # so its parameters are valid
+            unchecked = self._finite and is_a_lone_tree(model) and rows.X.dtype == np.float32
+            with config_context(skip_parameter_validation=True, assume_finite=self._finite or None):
+                model.fit(
+                    rows.X, rows.y, **arguments, **{"check_input": False} if unchecked else {}
+                )
+            if unchecked:
+                return Fitted(model, predictor=_UncheckedTree(model))
+        else:
+            model.fit(rows.X, rows.y, **arguments)
+            self._has_fitted = True
         if names is not None and names.tolist() != list(range(len(names))):
             model = Relabelled(model, names)
         return Fitted(model, transformer, columns, self._predictor(model, rows))
+
+    def _stand_in(self, rows: Rows) -> Any:
+        """Return something that answers as the estimator would if fitted on these rows."""
+        return None
 
     def _predictor(self, model: Any, rows: Rows) -> Any:
         """Return a quicker stand-in for the `predict` of a model just fitted on these rows."""

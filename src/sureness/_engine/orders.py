@@ -101,7 +101,15 @@ def _interleaving(counts: IntArray, ties: np.random.Generator) -> IntArray:
     # First rows get negative times, the largest class leading.
     time = np.where(rank == 0, -class_size, (rank + 0.5) / class_size)
     shuffled = ties.permutation(len(time))
-    return shuffled[time[shuffled].argsort(kind="stable")]
+    # Each class's times already rise, so this is a merge. Only the ties need a real sort.
+    order = time.argsort(kind="stable")
+    equal = np.diff(time[order]) == 0
+    tied = np.append(equal, False) | np.append(False, equal)
+    is_tied = np.zeros(len(time), dtype=bool)
+    is_tied[order[tied]] = True
+    shuffled = shuffled[is_tied[shuffled]]
+    order[tied] = shuffled[time[shuffled].argsort(kind="stable")]
+    return order
 
 
 def _numbered_by_first_row(groups: IntArray) -> IntArray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sureness._core.confidences import Confidences
 from sureness._core.metrics import Metric
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
@@ -31,6 +32,8 @@ class Fits:
         What `model` reads of a precomputed kernel or distance matrix.
     prepared
         The rows as `model` takes them.
+    confidences
+        From a fast path, where a score needs more than predictions.
     """
 
     predictions: Array | None
@@ -41,6 +44,13 @@ class Fits:
     error: Exception | None = None
     columns: IntArray | None = None
     prepared: Rows | None = None
+    confidences: Confidences | None = None
+
+    def of_sizes(self, chosen: Any) -> "Fits":
+        """Return some of a fast path's sizes, none of which was abandoned."""
+        assert self.predictions is not None
+        said = None if self.confidences is None else self.confidences.of_models(chosen)
+        return Fits(self.predictions[chosen], self.fitted[chosen], confidences=said)
 
     @classmethod
     def failed(cls, error: Exception) -> "Fits":
@@ -65,12 +75,10 @@ def scores_of(fits: Fits, rows: Rows, metric: Metric) -> FloatArray:
         if fits.score is not None:
             scores[0] = fits.score
         elif count == len(usable):
-            assert fits.predictions is not None
-            scores = metric.of_predictions(fits.predictions, rows)
+            scores = _all_scores(fits, rows, metric)
         else:
-            assert fits.predictions is not None
-            scores[usable] = metric.of_predictions(fits.predictions[usable], rows)
-    except ValueError as error:
+            scores[usable] = _all_scores(fits.of_sizes(usable), rows, metric)
+    except (ValueError, AttributeError) as error:  # the latter for a lack of probabilities
         if count > 1:
             return _one_by_one(fits, rows, metric, usable)
         fits.error = error
@@ -82,12 +90,18 @@ def scores_of(fits: Fits, rows: Rows, metric: Metric) -> FloatArray:
     return scores
 
 
+def _all_scores(fits: Fits, rows: Rows, metric: Metric) -> FloatArray:
+    if metric.needs_model and fits.confidences is not None:
+        return metric.of_confidences(fits.confidences, rows)
+    assert fits.predictions is not None
+    return metric.of_predictions(fits.predictions, rows)
+
+
 def _one_by_one(fits: Fits, rows: Rows, metric: Metric, usable: BoolArray) -> FloatArray:
     """Find which of several sizes a scorer refuses, such as a negative value under a logarithm."""
-    assert fits.predictions is not None
     scores, fits.fitted = np.full(len(usable), np.nan), fits.fitted.copy()
     for index in np.flatnonzero(usable):
-        single = Fits(fits.predictions[index : index + 1], np.array([True]))
+        single = fits.of_sizes([index])
         scores[index] = scores_of(single, rows, metric)[0]
         fits.fitted[index], fits.error = single.fitted[0], single.error or fits.error
     return scores
@@ -120,7 +134,13 @@ class TargetCheck:
         if not np.count_nonzero(scored):
             return scores, scored
         evidence = Evidence(
-            rows, scores, fits.predictions, fits.model, self.full_score, fits.prepared
+            rows,
+            scores,
+            fits.predictions,
+            fits.model,
+            self.full_score,
+            fits.prepared,
+            fits.confidences,
         )
         return scores, self.criterion.holds(evidence) & scored
 

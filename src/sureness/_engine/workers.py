@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -44,6 +45,7 @@ class Workers:
         self._backend = "threading" if threads else None
         self._stack = ExitStack()
         self._parallel: joblib.Parallel | None = None
+        self._threads: ThreadPoolExecutor | None = None
         self._cluster = None
         with joblib.parallel_config() as config:
             client = getattr(config["backend"], "client", None)
@@ -56,9 +58,17 @@ class Workers:
         else:
             self.count = 1 if self._auto else joblib.effective_n_jobs(n_jobs)
 
+    def prefer_threads(self) -> None:
+        """Share memory from here on, for work that releases the GIL, unless the user chose how."""
+        with joblib.parallel_config() as config:
+            chosen = isinstance(config["backend"], joblib.ParallelBackendBase)
+        if not chosen and self._parallel is None:
+            self._backend = "threading"
+
     def close(self) -> None:
         with caught_warnings():  # joblib warns of the tasks that it cancels
             self._stack.close()
+        self._threads = None
 
     def map(
         self,
@@ -94,6 +104,27 @@ class Workers:
             for pair in outcomes:  # noqa: UP028
                 yield pair
             done = indices.stop
+
+    def ahead(
+        self, function: Callable[[Task], Outcome], tasks: Iterable[Task]
+    ) -> Iterator[Outcome]:
+        """Yield the outcomes in order, while threads of this process work on the next ones.
+
+        It is for short tasks that release the GIL. They must not depend on what is done meanwhile.
+        """
+        count = joblib.cpu_count() if self._auto else min(self.count, joblib.cpu_count())
+        if count == 1:
+            yield from map(function, tasks)
+            return
+        if self._threads is None:
+            self._threads = self._stack.enter_context(ThreadPoolExecutor(count))
+        waiting: list[Future[tuple[int, Outcome]]] = []
+        call = partial(_as_at_home, lambda _, task: function(task), get_config(), None, 0)
+        for task in tasks:
+            waiting.append(self._threads.submit(call, task))
+            if len(waiting) == count:
+                yield waiting.pop(0).result()[1]
+        yield from (future.result()[1] for future in waiting)
 
     def _start(self) -> joblib.Parallel:
         """Return one Parallel for all the work, so that large arrays are memory-mapped once."""

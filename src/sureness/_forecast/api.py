@@ -32,7 +32,7 @@ from sureness._engine.orders import NEWEST_FIRST, checked_sampling
 from sureness._engine.splits import SplitPlan
 from sureness._forecast import answers
 from sureness._forecast.result import Draw, ForecastResult, MeanCurve
-from sureness.criteria.base import TOLERANCE, Criterion
+from sureness.criteria.base import TOLERANCE, Criterion, needs_estimator
 from sureness.criteria.targets import (
     AUTO_SCORE,
     as_argument,
@@ -152,9 +152,12 @@ def forecast(
             problem=problem,
             splits=plan,
             sampling=sampling,
-            fast=fast and not any(criterion.needs_model for criterion in criteria),
+            fast=fast and not any(map(needs_estimator, criteria)),
+            confident=any(criterion.needs_model for criterion in criteria),
             predict=any(criterion.needs_predictions for criterion in criteria),
         )
+        if experiment.releases_gil:
+            engine.workers.prefer_threads()
         pool_rows = min(len(plan.split(problem, number).pool) for number in range(plan.count))
         work = CurveWork(
             experiment=experiment,

@@ -27,7 +27,8 @@ VECTOR_LENGTH = 7.0
 # The levels that the encoder makes up.
 MISSING, OTHER = "(missing)", "(other)"
 _MOST_ONE_HOT_CELLS = 2**28  # 2 GB of float64
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS, _CACHED_CELLS = 2**21, 2**17
+_MEDIAN_ROWS = 20_000
 
 
 def make_preprocessor(
@@ -208,7 +209,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         vectors = [whole.transform(X) for whole in self._wholes]
         X = self._plain(X)
         encoded = np.zeros((len(X), self._starts[-1]), dtype=self._dtype)
-        for block in _blocks(len(X), len(self._numeric)):
+        # Blocks that fit the processor's cache are quicker, unless pandas must cut many columns.
+        cells = _CACHED_CELLS if self.n_features_in_ < 100 else _BLOCK_CELLS
+        for block in _blocks(len(X), len(self._numeric), cells):
             given = _numbers(getattr(X, "iloc", X)[block], self._numeric)
             numbers = np.empty(given.shape, self._dtype) if self._levels else encoded[block]
             numbers[:] = given
@@ -263,9 +266,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise NotFittedError("This TableEncoder is not fitted yet.")
 
 
-def _blocks(length: int, across: int) -> Iterator[slice]:
+def _blocks(length: int, across: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
     """Cut rows or columns into blocks, so that a large table is never copied whole."""
-    step = max(1, _BLOCK_CELLS // max(1, across))
+    step = max(1, cells // max(1, across))
     return (slice(start, start + step) for start in range(0, length, step))
 
 
@@ -283,10 +286,11 @@ def _learn(numbers: Array, scale: str) -> tuple[Array, Array, Array]:
     """Return each column's filling, offset and scale."""
     fill, offset, spread = np.zeros((3, numbers.shape[1]))
     if numbers.dtype.kind == "f":
-        fill = _medians(numbers)
         missing = np.isnan(numbers)
         if missing.any():
-            numbers = np.where(missing, fill, numbers)
+            numbers = np.where(missing, fill := _medians(numbers), numbers)
+        else:  # only later rows can need it, and sorting all would take most of the time
+            fill = _medians(numbers[:: len(numbers) // _MEDIAN_ROWS + 1])
     if scale != "none":
         offset = numbers.min(axis=0).astype(np.float64)
         spread = numbers.max(axis=0) - offset

@@ -33,6 +33,7 @@ from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
 from sureness._measure.tasks import RunTask, SplitTask, StudyWork
 from sureness._measure.time_estimate import TimeEstimate
+from sureness.criteria.base import needs_estimator
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
@@ -82,6 +83,8 @@ class Study:
                 f"{self._split_plan.count * settings.runs:,}."
             )
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
+        if all(experiment.releases_gil for experiment in self._experiments):
+            engine.workers.prefer_threads()
         self._early_notices += unheeded_drift(self._experiments[0])
         folds = Folds.of(problem, self._split_plan.given, engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
@@ -107,7 +110,9 @@ class Study:
         if not preprocess.keys() <= estimators.keys():
             raise InputError(f"preprocess names models that aren't compared: {list(preprocess)}.")
         settings, criterion = self._settings, self._criterion
-        needs_model = criterion.needs_model or settings.observe or self._engine.budget.model_bytes
+        needs_model = (
+            needs_estimator(criterion) or settings.observe or self._engine.budget.model_bytes
+        )
         return tuple(
             Experiment(
                 name=str(name),
@@ -118,6 +123,7 @@ class Study:
                 sampling=self._sampling,
                 fast=settings.fast and not needs_model,
                 predict=criterion.needs_predictions,
+                confident=criterion.needs_model,
             )
             for name, estimator in estimators.items()
         )

@@ -57,7 +57,9 @@ class StudyWork:
 
     def plan_fit(self, task: PlanFitTask) -> PlanFit | None:
         experiment = self.experiments[task.model]
-        work = PlanWork(self.folds, experiment.estimator, experiment.preprocess, task.target)
+        work = PlanWork(
+            self.folds, experiment.estimator, experiment.preprocess, task.target, experiment.fast
+        )
         return work.fit(task.fit)
 
     def full_pool(self, task: SplitTask) -> SplitRecord | None:

@@ -21,13 +21,13 @@ from sureness._engine.fitter import Fitter
 from sureness._engine.scoring import error_text, known, scores_of
 from sureness._select.division import divide
 from sureness._select.drift import measure_drift
-from sureness._select.one_vs_one import VotingFitter
 from sureness._select.result import SelectResult, Transfer
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
 from sureness._select.suspects import find_suspects
 from sureness._select.validator import ScoredSubset
 from sureness._select.verdict import lack_of_signal, put_to_test
+from sureness._select.voting_fitter import VotingFitter
 from sureness.criteria.targets import as_argument, is_auto, with_auto_score
 
 

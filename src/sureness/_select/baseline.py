@@ -9,6 +9,7 @@ from sureness._engine import scan
 from sureness._engine.prefix.paths import fast_path
 from sureness._select.pool_view import PoolView
 from sureness._select.validator import Validator
+from sureness.criteria.base import needs_estimator
 
 
 def smallest_size(view: PoolView) -> int:
@@ -35,9 +36,10 @@ def _promising(view: PoolView, validator: Validator, sizes: IntArray) -> Iterato
     fitter, check, validation, path = view.fitter, validator.check, validator.validation, None
     # A fast path would keep one fitted `preprocess`, where each subset must have its own.
     if fitter.base.preprocess is None and not (
-        check.metric.needs_model or check.criterion.needs_model
+        check.metric.needs_estimator or needs_estimator(check.criterion)
     ):
-        path = fast_path(fitter.base.estimator, view.pool, validation)
+        confident = check.metric.needs_model or check.criterion.needs_model
+        path = fast_path(fitter.base.estimator, view.pool, validation, confident)
     if path is None:
         yield from sizes.tolist()
         return

@@ -16,30 +16,27 @@ from sklearn.svm import SVC
 from sureness._core.containers import take
 from sureness._core.estimators import last_step, through_pipelines
 from sureness._core.rows import Array, FloatArray, Rows
-from sureness._engine.fitter import Fitter
 
 KERNEL_CELLS = 500_000
 TOO_CLOSE = 1e-6
 
 
-class VotingFitter(Fitter):
-    """A fitter whose SVCs predict through `OneVsOne`."""
-
-    def _predictor(self, model: Any, rows: Rows) -> "OneVsOne | None":
-        svc = last_step(model)
-        if type(svc) is not SVC or svc.kernel not in ("rbf", "linear") or svc.break_ties:
-            return None
-        if sparse.issparse(svc.support_vectors_):
-            return None
-        if svc.kernel == "linear" or svc.gamma == "auto":
-            return OneVsOne(model, 1 / svc.n_features_in_)
-        if svc.gamma != "scale":
-            return OneVsOne(model, svc.gamma)
-        X = through_pipelines(model, rows.X)[1]
-        variance = np.asarray(X, dtype=np.float64).var()
-        votes = OneVsOne(model, 1 / (svc.n_features_in_ * variance) if variance else 1.0)
-        # Earlier steps may have handed the SVC other rows than they now make of the same input.
-        return votes if svc is model or votes.agrees_on(take(X, np.arange(1))) else None
+def one_vs_one(model: Any, rows: Rows) -> "OneVsOne | None":
+    """Return the votes of a model just fitted on these rows, if it is an SVC that has them."""
+    svc = last_step(model)
+    if type(svc) is not SVC or svc.kernel not in ("rbf", "linear") or svc.break_ties:
+        return None
+    if sparse.issparse(svc.support_vectors_):
+        return None
+    if svc.kernel == "linear" or svc.gamma == "auto":
+        return OneVsOne(model, 1 / svc.n_features_in_)
+    if svc.gamma != "scale":
+        return OneVsOne(model, svc.gamma)
+    X = through_pipelines(model, rows.X)[1]
+    variance = np.asarray(X, dtype=np.float64).var()
+    votes = OneVsOne(model, 1 / (svc.n_features_in_ * variance) if variance else 1.0)
+    # Earlier steps may have handed the SVC other rows than they now make of the same input.
+    return votes if svc is model or votes.agrees_on(take(X, np.arange(1))) else None
 
 
 class OneVsOne:

@@ -168,9 +168,16 @@ class PoolView:
         return np.flatnonzero(np.isin(self.groups, chosen))
 
     def trial(self, subset: IntArray) -> Trial:
-        if self._kept is not None and np.array_equal(self._kept.subset, subset):
-            return self._kept
-        fitted = self.fitter.fit(subset)
+        return self._trials([subset])[0]
+
+    def _trials(self, subsets: list[IntArray]) -> list[Trial]:
+        kept = self._kept
+        known = [kept is not None and np.array_equal(kept.subset, subset) for subset in subsets]
+        new = [subset for subset, is_known in zip(subsets, known, strict=True) if not is_known]
+        tried = iter(self.fitter.judge_each(new, self._tried))
+        return [kept if kept and is_known else next(tried) for is_known in known]
+
+    def _tried(self, subset: IntArray, fitted: Fitted) -> Trial:
         seen = confidence(fitted, self._scoring_rows)
         return Trial(subset, fitted, self._merit(fitted, seen, self._scoring_rows), seen)
 
@@ -181,7 +188,7 @@ class PoolView:
         `on_new_rows` compares the trials on rows that none of them was fitted on.
         """
         distinct = {subset.tobytes(): subset for subset in subsets}
-        trials = [self.trial(subset) for subset in distinct.values()]
+        trials = self._trials(list(distinct.values()))
         merits = [trial.merit for trial in trials]
         if on_new_rows and len(trials) > 1:
             new = np.flatnonzero(~np.isin(self.scoring, np.concatenate([*distinct.values()])))

@@ -12,8 +12,8 @@ from sureness._core.problem import Problem
 from sureness._core.text import counted, figure
 from sureness._engine.engine import Engine
 from sureness._select.division import divide
-from sureness._select.one_vs_one import VotingFitter
 from sureness._select.search import SelectSettings, SubsetSearch
+from sureness._select.voting_fitter import VotingFitter
 from sureness.criteria.targets import with_auto_score
 
 

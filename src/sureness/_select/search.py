@@ -86,6 +86,8 @@ class SubsetSearch:
         resolve_target(settings.target, problem)  # refuse a bad one before any fit
         self.size = _checked_size(settings.size, division)
         self.fitter = SubsetFitter(base, pool, engine)
+        if self.fitter.in_threads:
+            engine.workers.prefer_threads()
         engine.warn(problem.notices())
 
         engine.progress.begin("Fitting the whole pool")

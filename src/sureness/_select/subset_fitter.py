@@ -2,14 +2,23 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
+import numpy as np
+
+from sureness._core.estimators import fits_in_threads
 from sureness._core.rows import IntArray, Rows
+from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitted, Fitter
 
 REMEMBERED_FITS = 4
+# On fewer rows, a fit is mostly Python.
+THREADED_ROWS = 2_000
+
+Judged = TypeVar("Judged")
 
 
 class OutOfBudget(Exception):
@@ -21,7 +30,8 @@ class SubsetFitter:
 
     def __init__(self, base: Fitter, pool: Rows, engine: Engine) -> None:
         self.base, self.pool, self.budget = base, pool, engine.budget
-        self.fits = 0
+        self.fits, self.workers, self._caught = 0, engine.workers, engine.caught
+        self.in_threads = len(pool) >= THREADED_ROWS and fits_in_threads(base.estimator)
         self.ran_out = False
         self.deadline = engine.deadline
         self.most_fits = self.budget.iterations or math.inf
@@ -36,6 +46,32 @@ class SubsetFitter:
             self.fits += 1
             self.remember(subset, self.base.fit(self.pool.take(subset)))
         return self._latest[key]
+
+    def judge_each(
+        self, subsets: Sequence[IntArray], judge: Callable[[IntArray, Fitted], Judged]
+    ) -> list[Judged]:
+        """Fit and judge some different subsets, side by side where that pays."""
+        known = {key: self._latest.get(key) for key in map(np.ndarray.tobytes, subsets)}
+
+        def charged(subset: IntArray) -> IntArray:
+            if known[subset.tobytes()] is None:
+                self.require()
+                self.fits += 1
+            return subset
+
+        def work(subset: IntArray) -> tuple[IntArray, Fitted, Judged, dict[str, str]]:
+            with caught_warnings() as warned:
+                fitted = known[subset.tobytes()] or self.base.fit(self.pool.take(subset))
+                return subset, fitted, judge(subset, fitted), warned
+
+        verdicts = []
+        spread = self.workers.ahead if self.in_threads and len(subsets) > 1 else map
+        for subset, fitted, verdict, warned in spread(work, map(charged, subsets)):
+            if known[subset.tobytes()] is None:
+                self.remember(subset, fitted)
+            self._caught.update(warned)
+            verdicts.append(verdict)
+        return verdicts
 
     def remember(self, subset: IntArray, fitted: Fitted) -> None:
         self._latest.pop(subset.tobytes(), None)

@@ -17,12 +17,13 @@ from sureness._core.sample import DataSummary
 from sureness._core.streams import AUDIT_STREAM, BATCH_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings
-from sureness._engine.fitter import Fitter
+from sureness._engine.prefix.model import PathFitter
 from sureness._engine.scoring import error_text
 from sureness._suggest.learning import Learning, check_absolute, labelled_problem
 from sureness._suggest.pool import Pool
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.strategy import chosen_rows
+from sureness.criteria.base import Criterion, needs_estimator
 
 MOST_ROWS = 20_000
 # The strategy leaves at most this share of the rows to the audit.
@@ -107,8 +108,16 @@ def suggest(
         for name, given in (("audit_rows", audit_rows), ("order", order), ("skip", skip))
     )
     problem = labelled_problem(pool, estimator, options)
+    # A function may read anything of a model, which a fast path's stand-in doesn't have.
+    fast = not (
+        callable(options.get("scoring"))
+        or callable(target)
+        or (isinstance(target, Criterion) and needs_estimator(target))
+    )
     with Engine(options) as engine:
-        fitter = Fitter(estimator, options.get("preprocess"), engine.seed)
+        fitter = PathFitter(
+            estimator, options.get("preprocess"), engine.seed, fast=fast, confident=True
+        )
         found: dict[str, Any] = {
             "verdict": "continue",
             "target": target if is_number(target) else None,

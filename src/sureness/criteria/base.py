@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from sureness._core.confidences import Confidences
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 
 # Absorbs rounding in sums such as 0.96 - 0.01, and is far below one row in any test set.
@@ -32,6 +33,8 @@ class Evidence:
         The score of training on the whole pool.
     prepared : Rows or None
         With `model`, the held-out rows as it takes them.
+    confidences
+        What a fast path gives in place of `model`, which only named scores can read.
     """
 
     rows: Rows
@@ -40,6 +43,7 @@ class Evidence:
     model: Any = None
     full_score: float | None = None
     prepared: Rows | None = None
+    confidences: Confidences | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Criterion(ABC):
     """A yes-or-no test of a fitted model. A subclass defines `holds` and `__str__`."""
 
     needs_model: bool = False
+    _reads_confidences = False
     needs_predictions: bool = True
     needs_full_score: bool = False
 
@@ -160,3 +165,8 @@ class _Either(_Pair):
 
     def decidable(self, rows: Rows) -> bool:
         return self.left.decidable(rows) or self.right.decidable(rows)
+
+
+def needs_estimator(criterion: Criterion) -> bool:
+    """Tell whether the criterion needs more of a model than a fast path gives."""
+    return any(part.needs_model and not part._reads_confidences for part in criterion.parts())

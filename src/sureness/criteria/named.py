@@ -1,5 +1,7 @@
 """A bound on a score that the target names itself, such as `calibration_slope>=0.9`."""
 
+from contextlib import suppress
+
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
@@ -27,6 +29,7 @@ class NamedBound(Criterion):
         is_error = f"neg_{self.name}" in get_scorer_names()
         self.metric = make_metric("neg_" * is_error + self.name, rows)
         self.is_slope, self.needs_model = self.name == CALIBRATION_SLOPE, self.metric.needs_model
+        self._reads_confidences = self.metric.reads_confidences
         self.level = -bound if at_most else bound
         if at_most != is_error and not self.is_slope:
             better, sign = ("Lower", "<=") if is_error else ("Higher", ">=")
@@ -46,14 +49,22 @@ class NamedBound(Criterion):
             if not self.needs_model:
                 assert evidence.predictions is not None
                 return self.metric.of_predictions(evidence.predictions, evidence.rows)
-            value = self.metric.of_model(evidence.model, evidence.prepared or evidence.rows)
+            if evidence.confidences is None:
+                rows = evidence.prepared or evidence.rows
+                values = np.array([self.metric.of_model(evidence.model, rows)])
+            else:
+                values = np.full(len(evidence.scores), np.nan)
+                for index in np.flatnonzero(np.isfinite(evidence.scores)):
+                    with suppress(ValueError):
+                        said = evidence.confidences.of_models([index])
+                        values[index] = self.metric.of_confidences(said, evidence.rows)[0]
         except AttributeError as error:
             raise InputError(
                 f"The target {self} needs a model that gives probabilities."
             ) from error
         except ValueError:  # such as rows of a single class
             return np.full(len(evidence.scores), np.nan)
-        return np.array([-value if self.is_slope and self.at_most else value])
+        return -values if self.is_slope and self.at_most else values
 
     def describe(self, metric: str) -> str:
         side = "most" if self.at_most else "least"

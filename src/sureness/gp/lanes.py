@@ -28,9 +28,9 @@ _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 
 # No kernel allocates, so none needs reference counts, which cost atomic writes on every call.
-entry = kernel(_nrt=False, no_cfunc_wrapper=True)
+entry = kernel(_nrt=False)
 # For steps that only other kernels call. Skipping Python's wrapper halves their compile time.
-step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def padded(count: int) -> int:

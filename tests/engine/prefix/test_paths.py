@@ -89,7 +89,8 @@ def test_a_frame_of_mixed_numbers_with_text_labels(trial, blobs):
     [
         ({"scoring": "f1_macro"}, "naive Bayes"),
         ({"target": "recall(1)>=0.5"}, "naive Bayes"),
-        ({"scoring": "neg_log_loss"}, "refit"),
+        ({"scoring": "neg_log_loss"}, "naive Bayes"),
+        ({"scoring": lambda model, X, y: model.score(X, y)}, "refit"),
         ({"target": lambda model, truth, predicted: True}, "refit"),
         ({"observe": lambda step, previous: {}}, "refit"),
         ({"budget": "1MB"}, "refit"),

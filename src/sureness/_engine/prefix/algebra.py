@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sureness._core.jit import inner
+from sureness._core.jit import inner, pasted
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.blocks import ABANDONED, DOUBTFUL, FITTED
 
@@ -19,13 +19,23 @@ def dot(left: FloatArray, row: int, right: FloatArray, other: int) -> float:
     return total
 
 
+@inner(fastmath=True)
+def decay(exponent: float) -> float:
+    """Return exp(-exponent) to within 1e-11, by arithmetic that vectorises, as libm's doesn't."""
+    x = (exponent if exponent < 40.0 else 40.0) * (-1 / 64)
+    value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    for _ in range(6):
+        value *= value
+    return value
+
+
 @inner()
 def _subtract_row(matrix: FloatArray, row: int, other: int, factor: float) -> None:
     for column in range(matrix.shape[1]):
         matrix[row, column] -= factor * matrix[other, column]
 
 
-@inner()
+@pasted
 def add_to_scatter(
     scatter: FloatArray, mean: FloatArray, row: FloatArray, weight: float, mass: float
 ) -> None:
@@ -44,25 +54,31 @@ def add_to_scatter(
             scatter[first, second] += factor * row[second]
 
 
+def room_to_invert(width: int) -> tuple[FloatArray, FloatArray]:
+    """Return the `root` and `work` of `inverse_root`."""
+    return np.empty((width, width)), np.empty((width + 2, width))
+
+
 @inner()
-def inverse_root(matrix: FloatArray, standardise: bool) -> tuple[FloatArray, float]:
-    """Return W, with a row per unit of rank, such that W'W is the pseudo-inverse of `matrix`.
+def inverse_root(
+    matrix: FloatArray, standardise: bool, root: FloatArray, work: FloatArray
+) -> tuple[int, float]:
+    """Fill the first `rank` rows of `root` with W, such that W'W is the pseudo-inverse of `matrix`.
 
     With `standardise` it is the pseudo-inverse of the correlations, scaled back; the two differ
-    only for a singular matrix. The second result bounds the inverse of the least non-zero
-    eigenvalue of the matrix that was inverted, and so tells how far to trust the first.
+    only for a singular matrix. Returns the rank, and a bound on the inverse of the least non-zero
+    eigenvalue of the matrix that was inverted, which tells how far to trust W.
     """
     width = len(matrix)
-    scale, left = np.empty(width), np.empty(width)
-    varying = 0
+    triangle, scale, left = work, work[width], work[width + 1]
+    varying, trace = 0, 0.0
     for column in range(width):
         varies = matrix[column, column] > 0.0
         scale[column] = 1.0 / np.sqrt(matrix[column, column]) if varies else 0.0
         left[column] = 1.0 if varies else 0.0
-        varying += varies
+        varying, trace = varying + varies, trace + matrix[column, column]
 
     # Pivoted Cholesky of the correlations, as F'F.
-    root = np.empty((width, width))
     rank = 0
     while rank < varying:
         pivot = 0
@@ -84,16 +100,12 @@ def inverse_root(matrix: FloatArray, standardise: bool) -> tuple[FloatArray, flo
 
     if rank < varying and not standardise:
         # Undo the scaling, but for one factor that gives the matrix a trace of 1.
-        trace = 0.0
-        for column in range(width):
-            trace += matrix[column, column]
         for column in range(width):
             for row in range(rank):
                 root[row, column] *= np.sqrt(matrix[column, column] / trace)
             scale[column] = 1.0 / np.sqrt(trace)
 
     # Gram-Schmidt gives F = TQ, and then W = inverse(T')Q.
-    triangle = np.empty((width, width))
     for row in range(rank):
         for earlier in range(row):
             triangle[row, earlier] = dot(root, row, root, earlier)
@@ -111,7 +123,7 @@ def inverse_root(matrix: FloatArray, standardise: bool) -> tuple[FloatArray, flo
     for row in range(rank):
         for column in range(width):
             root[row, column] *= scale[column]
-    return root[:rank], bound
+    return rank, bound
 
 
 @inner(fastmath={"reassoc"})
@@ -121,11 +133,14 @@ def pick_classes(
     truth: IntArray,
     allowed_misses: int,
     predictions: IntArray,
+    kept: FloatArray | None,
+    place: int,
 ) -> int:
     """Give each query the best-scoring class among those with rows, and return the verdict.
 
     A class scores `constants + slopes @ (query - centres)`, the differences `squared` or not. Two
-    scores within `tolerance` of each other, relatively, make the size doubtful.
+    scores within `tolerance` of each other, relatively, make the size doubtful. They are
+    `kept` at that `place`, if that is given.
     """
     centres, slopes, constants, counts, squared, tolerance = scores
     verdict, misses = FITTED, 0
@@ -139,6 +154,8 @@ def pick_classes(
             for column in range(queries.shape[1]):
                 gap = queries[query, column] - centres[label, column]
                 score += slopes[label, column] * (gap * gap if squared else gap)
+            if kept is not None:
+                kept[place, label, query] = score
             if score > best:
                 best, second, winner = score, best, label
             elif score > second:
@@ -153,7 +170,7 @@ def pick_classes(
     return verdict
 
 
-@inner()
+@pasted
 def needs_a_look(verdict: int, allowed_misses: int) -> bool:
     """Tell whether a scan that adds rows should return here: the search may be about to stop."""
     return verdict == DOUBTFUL or (verdict == FITTED and allowed_misses >= 0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sureness._core.rows import IntArray
+from sureness._engine.prefix.dense import DenseSplit
 
 # What a kernel says of a size. A doubtful one lies so near a tie or a rank threshold that rounding
 # decides it, so it is left to scikit-learn.
@@ -10,6 +11,7 @@ FITTED, UNFITTABLE, ABANDONED, DOUBTFUL = range(4)
 
 ANY_MISSES = -1
 MOST_PREDICTIONS = 2_000_000
+SCORING_COST = 30  # of a row, where a score ranks them
 
 
 def miss_limit(allowed_misses: int | None) -> int:
@@ -27,8 +29,11 @@ class Pace:
     FIRST_BUDGET = 200_000
     LAST_BUDGET = 10_000_000
 
-    def __init__(self, queries: int) -> None:
-        self._longest = MOST_PREDICTIONS // queries
+    def __init__(self, split: DenseSplit) -> None:
+        self._longest = MOST_PREDICTIONS // (
+            len(split.test) * (1 + split.confident * split.classes)
+        )
+        self._scoring_cost = SCORING_COST * len(split.test) * split.confident
         self._budget = self.FIRST_BUDGET
 
     def restart(self) -> None:
@@ -37,7 +42,7 @@ class Pace:
 
     def length(self, size_cost: float, sunk_cost: float = 0.0) -> int:
         """Return how many sizes the next block may have."""
-        count = min((self._budget + sunk_cost) / size_cost, self._longest)
+        count = min((self._budget + sunk_cost) / (size_cost + self._scoring_cost), self._longest)
         self._budget = min(2 * self._budget, self.LAST_BUDGET)
         return max(1, int(count))
 

@@ -31,6 +31,10 @@ class DenseSplit:
         Class codes, or floats for regression.
     classes
         How many classes the data set has; 0 for regression.
+    names
+        Those classes, as the user named them.
+    confident
+        Whether answers come with their confidences.
     """
 
     estimator: Any
@@ -42,6 +46,8 @@ class DenseSplit:
     test: FloatArray
     test_truth: Array
     classes: int
+    names: Array | None
+    confident: bool = False
 
     @property
     def width(self) -> int:
@@ -74,28 +80,50 @@ class DenseSplit:
             except (ValueError, IndexError):  # LDA raises the latter where nothing varies
                 return None
 
-    def refit_and_predict(self, rows: IntArray, queries: Array) -> Array | None:
-        """Return scikit-learn's own predictions, or None where it can't fit."""
+    def refit_and_predict(
+        self, rows: IntArray, queries: Array, scores: FloatArray | None = None
+    ) -> Array | None:
+        """Return scikit-learn's own predictions, or None where it can't fit.
+
+        `scores`, as (classes, queries), are filled with its log probabilities up to a constant.
+        """
         if self.values.dtype == np.float32:
             queries = queries.astype(np.float32)
         with caught_warnings():
             model = self.refit(rows)
+            if model is not None and scores is not None:
+                found = (
+                    getattr(model, "predict_joint_log_proba", None) or model.decision_function
+                )(queries)
+                scores[model.classes_] = (
+                    found.T if found.ndim == 2 else [0 * found, found][-len(model.classes_) :]
+                )
             return None if model is None else model.predict(queries)
 
+    def first_sizes(self, order: IntArray) -> IntArray:
+        """Return the size from which each class has a row, looking no further than needed."""
+        firsts, end = np.full(self.classes, len(order) + 1), 0
+        while end < len(order) and firsts.max(initial=0) > len(order):
+            end = min(8 * max(end, self.classes), len(order))
+            firsts[self.truth[order[:end]][::-1]] = np.arange(end, 0, -1)
+        return firsts
 
-def dense_split(estimator: Any, pool: Rows, test: Rows) -> DenseSplit | None:
+
+def dense_split(
+    estimator: Any, pool: Rows, test: Rows, confident: bool = False
+) -> DenseSplit | None:
     """Return the split in dense form, or None if it holds anything but plain finite numbers."""
     if not (len(pool) and len(test) and _targets_suit(estimator, pool)):
         return None
     if pool.weight is not None and not SMALLEST_WEIGHT <= pool.weight.min() < np.inf:
         return None
-    values = _numbers(pool.source)
+    values = plain_numbers(pool.source)
     if values is None:
         return None
     test_values: Array | None = values
     if test.source is not pool.source:
         test_values = (
-            _numbers(test.source)
+            plain_numbers(test.source)
             if column_names(pool.source) == column_names(test.source)
             else None
         )
@@ -115,6 +143,8 @@ def dense_split(estimator: Any, pool: Rows, test: Rows) -> DenseSplit | None:
         test=np.require(np.asarray(test_values), np.float64, ["C", "W"]),
         test_truth=np.array(test.truth, dtype=kind),
         classes=0 if pool.classes is None else len(pool.classes),
+        names=pool.classes,
+        confident=confident,
     )
 
 
@@ -131,7 +161,7 @@ def _targets_suit(estimator: Any, pool: Rows) -> bool:
         return False
 
 
-def _numbers(source: Any) -> Array | None:
+def plain_numbers(source: Any) -> Array | None:
     source = as_pandas(source)
     if (names := column_names(source)) is not None:
         if len({type(name) for name in names}) > 1 or len(set(names)) < len(names):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import inner, kernel
+from sureness._core.jit import kernel, pasted
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import (
     add_to_scatter,
@@ -17,6 +17,7 @@ from sureness._engine.prefix.algebra import (
     inverse_root,
     needs_a_look,
     pick_classes,
+    room_to_invert,
 )
 from sureness._engine.prefix.blocks import DOUBTFUL, UNFITTABLE
 from sureness._engine.prefix.dense import DenseSplit
@@ -26,18 +27,25 @@ CLEARLY_PRESENT = 5e7  # scikit-learn's cut is at an inverse eigenvalue of 1e8
 TIE = 1e-8
 
 State = tuple[FloatArray, FloatArray, FloatArray, FloatArray, bool]
+Room = tuple[FloatArray, ...]
 
 
 class Discriminant(RunningScorer):
     """The prefix scorer of `LinearDiscriminantAnalysis`."""
 
     name = "LDA"
+    decides = True
 
     def __init__(self, split: DenseSplit) -> None:
         self.split, self.scan = split, _scan
         width = split.width
         self.row_cost = 30 + width**2 / 3
         self.size_cost = 1500 + width**3 / 2 + len(split.test) * split.classes * (3 + width / 4)
+
+    def room(self) -> Room:
+        classes, width = self.split.classes, self.split.width
+        between = np.empty((1, classes)), np.empty((classes, classes)), *room_to_invert(classes)
+        return *np.empty((4, classes, width)), *room_to_invert(width), *between
 
     def empty_state(self) -> tuple[Any, ...]:
         classes, width = self.split.classes, self.split.width
@@ -46,7 +54,7 @@ class Discriminant(RunningScorer):
         return np.zeros(classes), sums, means, np.zeros((width, width)), in_float32
 
 
-@inner()
+@pasted
 def _rounding_is_a_feature(state: State, size: int) -> bool:
     """Tell whether a column varies within classes only by rounding, which the solver scales up."""
     counts, sums, means, scatter, in_float32 = state
@@ -61,36 +69,12 @@ def _rounding_is_a_feature(state: State, size: int) -> bool:
     return False
 
 
-@inner()
-def _classes_lie_nearly_flat(whitened: FloatArray, counts: FloatArray) -> bool:
-    """Tell whether some direction between the classes is weak enough that it may be dropped."""
-    classes = len(counts)
-    gram = np.empty((classes, classes))
-    trace = rows = 0.0
-    for label in range(classes):
-        for other in range(classes):
-            mass = np.sqrt(counts[label] * counts[other])
-            gram[label, other] = mass * dot(whitened, label, whitened, other)
-        trace += gram[label, label]
-        rows += counts[label]
-    root, _ = inverse_root(gram, False)
-    inverse_trace = 0.0
-    for row in range(len(root)):
-        inverse_trace += dot(root, row, root, row)
-    return not (inverse_trace * trace < CLEARLY_PRESENT and trace < 1e8 * rows)
-
-
-@inner()
-def _fit(
-    state: State, size: int, centres: FloatArray, slopes: FloatArray, constants: FloatArray
-) -> bool:
-    """Fill in each class's linear score, and tell whether it can be trusted."""
-    counts, _, means, scatter, _ = state
+@pasted
+def _fill_scores(state: State, size: int, rank: int, room: Room) -> float:
+    """Fill in each class's linear score and the Gram matrix of the classes; return its trace."""
+    counts, _, means, _, _ = state
+    centres, slopes, offsets, whitened, root, _, constants, gram, _, _ = room
     classes, width = means.shape
-    root, bound = inverse_root(scatter, True)
-    if len(root) == 0 or not bound < CLEARLY_PRESENT or _rounding_is_a_feature(state, size):
-        return False
-    offsets = np.empty((classes, width))
     for column in range(width):
         centre = 0.0
         for label in range(classes):
@@ -98,23 +82,27 @@ def _fit(
         for label in range(classes):
             centres[label, column] = centre
             offsets[label, column] = (means[label, column] - centre) * np.sqrt(size)
-            slopes[label, column] = 0.0
-    whitened = np.empty((classes, len(root)))
-    present = 0
+            slopes[label, column] = whitened[label, column] = 0.0
+    trace = 0.0
     for label in range(classes):
-        present += counts[label] > 0
-        for row in range(len(root)):
+        for row in range(rank):
             whitened[label, row] = dot(root, row, offsets, label)
             factor = whitened[label, row] * np.sqrt(size)
             for column in range(width):
                 slopes[label, column] += factor * root[row, column]
-        constants[label] = np.log(counts[label] / size) - dot(whitened, label, whitened, label) / 2
-    return present < 3 or not _classes_lie_nearly_flat(whitened, counts)
+        for other in range(label + 1):
+            product = dot(whitened, label, whitened, other)
+            gram[label, other] = np.sqrt(counts[label] * counts[other]) * product
+            gram[other, label] = gram[label, other]
+        constants[0, label] = np.log(counts[label] / size) - product / 2
+        trace += gram[label, label]
+    return trace
 
 
-@kernel()
+@kernel(_nrt=False)
 def _scan(
     state: State,
+    room: Room,
     rows: tuple[FloatArray, IntArray, FloatArray],
     sizes: IntArray,
     queries: FloatArray,
@@ -123,10 +111,11 @@ def _scan(
     may_return: bool,
     predictions: IntArray,
     verdicts: IntArray,
+    kept: FloatArray | None,
 ) -> tuple[int, int]:
     counts, sums, means, scatter, _ = state
     features, labels, weights = rows
-    centres, slopes, constants = np.empty(means.shape), np.empty(means.shape), np.empty(len(counts))
+    centres, slopes, _, _, root, work, constants, gram, gram_root, gram_work = room
     taken = 0
     for index in range(len(sizes)):
         while taken < sizes[index]:
@@ -140,15 +129,23 @@ def _scan(
             taken += 1
         size = present = 0
         for count in counts:
-            size += int(count)
+            size += np.intp(count)
             present += count > 0
-        if size == present:
-            verdicts[index] = UNFITTABLE
-        elif _fit(state, size, centres, slopes, constants):
-            scores = centres, slopes, constants, counts, False, TIE
-            verdicts[index] = pick_classes(scores, queries, truth, allowed, predictions[index])
-        else:
-            verdicts[index] = DOUBTFUL
+        verdicts[index] = UNFITTABLE if size == present else DOUBTFUL
+        rank, bound = inverse_root(scatter, True, root, work)
+        trusted = size > present and rank > 0 and bound < CLEARLY_PRESENT
+        trusted = trusted and not _rounding_is_a_feature(state, size)
+        trace = _fill_scores(state, size, rank, room) if trusted else 0.0
+        if trusted and present > 2:  # no direction between the classes may be weak enough to drop
+            inverse_trace = 0.0
+            for row in range(inverse_root(gram, False, gram_root, gram_work)[0]):
+                inverse_trace += dot(gram_root, row, gram_root, row)
+            trusted = inverse_trace * trace < CLEARLY_PRESENT and trace < 1e8 * size
+        if trusted:
+            scores = centres, slopes, constants[0], counts, False, TIE
+            verdicts[index] = pick_classes(
+                scores, queries, truth, allowed, predictions[index], kept, index
+            )
         if may_return and needs_a_look(verdicts[index], allowed):
             return taken, index + 1
     return taken, len(sizes)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import inner, kernel
+from sureness._core.jit import inner, kernel, pasted
 from sureness._core.rows import FloatArray, IntArray
-from sureness._engine.prefix.algebra import add_to_scatter, dot, inverse_root
+from sureness._engine.prefix.algebra import add_to_scatter, dot, inverse_root, room_to_invert
 from sureness._engine.prefix.blocks import DOUBTFUL, FITTED
 from sureness._engine.prefix.dense import DenseSplit
 from sureness._engine.prefix.running import RunningScorer
@@ -21,6 +21,7 @@ CLEARLY_PRESENT = 5e11
 
 # The rows' mass, mean and scatter (the target is the last column), alpha, and fit_intercept.
 State = tuple[FloatArray, FloatArray, FloatArray, float, bool]
+Room = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]
 
 
 class LeastSquares(RunningScorer):
@@ -33,19 +34,24 @@ class LeastSquares(RunningScorer):
         self.row_cost = 30 + split.width**2 / 3
         self.size_cost = 1000 + split.width**3 / 2 + len(split.test) * (5 + split.width / 4)
 
+    def room(self) -> Room:
+        width = self.split.width
+        lines = np.empty((width, width)), np.empty((2, width)), np.empty(width + 1)
+        return *lines, *room_to_invert(width)
+
     def empty_state(self) -> tuple[Any, ...]:
         width = self.split.width + 1
         sums = np.zeros(1), np.zeros(width), np.zeros((width, width))
         return *sums, self._alpha, self.split.estimator.fit_intercept
 
 
-@inner()
-def _fit(state: State, slopes: FloatArray) -> bool:
+@pasted
+def _fit(state: State, room: Room, slopes: FloatArray) -> bool:
     """Fill in the coefficients, and tell whether they can be trusted."""
     mass, mean, scatter, alpha, centred = state
     width = len(slopes)
     about_zero = 0.0 if centred else mass[0]
-    normal, moments = np.empty((width, width)), np.empty((1, width))
+    normal, moments, _, root, work = room
     trace = 0.0
     for row in range(width):
         for column in range(width):
@@ -54,16 +60,16 @@ def _fit(state: State, slopes: FloatArray) -> bool:
         normal[row, row] += alpha
         trace += normal[row, row]
         slopes[row] = 0.0
-    root, bound = inverse_root(normal, alpha > 0.0)
+    rank, bound = inverse_root(normal, alpha > 0.0, root, work)
     inverse_trace = 0.0
-    for row in range(len(root)):
+    for row in range(rank):
         inverse_trace += dot(root, row, root, row)
         factor = dot(root, row, moments, 0)
         for column in range(width):
             slopes[column] += factor * root[row, column]
     if alpha > 0.0:
-        return len(root) == width and bound < WELL_CONDITIONED
-    if len(root) == 0:
+        return rank == width and bound < WELL_CONDITIONED
+    if rank == 0:
         return mass[0] == 1.0  # beyond one row, scikit-learn may fit a line to rounding errors
     return bound < WELL_CONDITIONED and inverse_trace * trace < CLEARLY_PRESENT
 
@@ -79,9 +85,10 @@ def _predict(state: State, slopes: FloatArray, queries: FloatArray, out: FloatAr
         out[query] = total + share * mean[len(slopes)]
 
 
-@kernel()
+@kernel(_nrt=False)
 def _scan(
     state: State,
+    room: Room,
     rows: tuple[FloatArray, FloatArray, FloatArray],
     sizes: IntArray,
     queries: FloatArray,
@@ -90,11 +97,12 @@ def _scan(
     may_return: bool,
     predictions: FloatArray,
     verdicts: IntArray,
+    no_scores: None,
 ) -> tuple[int, int]:
     mass, mean, scatter, _, _ = state
     features, targets, weights = rows
     width = features.shape[1]
-    joined, slopes = np.empty(width + 1), np.empty(width)
+    joined, slopes = room[2], room[1][1]
     taken = 0
     for index in range(len(sizes)):
         while taken < sizes[index]:
@@ -106,7 +114,7 @@ def _scan(
             add_to_scatter(scatter, mean, joined, weights[taken], mass[0])
             mass[0] += weights[taken]
             taken += 1
-        verdicts[index] = FITTED if _fit(state, slopes) else DOUBTFUL
+        verdicts[index] = FITTED if _fit(state, room, slopes) else DOUBTFUL
         if verdicts[index] == FITTED:
             _predict(state, slopes, queries, predictions[index])
         elif may_return:

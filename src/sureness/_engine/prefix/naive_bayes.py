@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.jit import inner, kernel
+from sureness._core.jit import inner, kernel, pasted
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.algebra import needs_a_look, pick_classes
 from sureness._engine.prefix.blocks import DOUBTFUL
@@ -30,6 +30,9 @@ class NaiveBayes(RunningScorer):
             20 * split.width + len(split.test) * (3 + split.width / 4)
         )
 
+    def room(self) -> tuple[FloatArray, FloatArray]:
+        return np.empty((self.split.classes, self.split.width)), np.empty(self.split.classes)
+
     def empty_state(self) -> tuple[Any, ...]:
         groups = self.split.classes + 1
         means, squares = np.zeros((2, groups, self.split.width))
@@ -49,7 +52,7 @@ def _add_row(state: State, group: int, features: FloatArray, row: int, weight: f
     masses[group] += weight
 
 
-@inner()
+@pasted
 def _fit(state: State, slopes: FloatArray, constants: FloatArray) -> bool:
     """Fill in each class's log likelihood, and tell whether it can be trusted."""
     masses, means, squares, smoothing, _ = state
@@ -58,23 +61,26 @@ def _fit(state: State, slopes: FloatArray, constants: FloatArray) -> bool:
     for column in range(width):
         widest = max(widest, squares[everyone, column] / masses[everyone])
     floor = smoothing * widest
-    present = 0
+    present, total = 0, 0.0
+    for label in range(everyone):
+        total += masses[label]
     for label in range(everyone):
         if masses[label] == 0.0:
             continue
         present += 1
-        constants[label] = np.log(masses[label])
+        constants[label] = np.log(masses[label] / total)
         for column in range(width):
             variance = squares[label, column] / masses[label] + floor
             slopes[label, column] = -0.5 / variance if floor > 0.0 else 0.0
-            constants[label] -= 0.5 * np.log(variance) if floor > 0.0 else 0.0
+            constants[label] -= 0.5 * np.log(2 * np.pi * variance) if floor > 0.0 else 0.0
     # Identical rows leave no variance at all; a single class wins even then.
     return floor > 1e-250 or present == 1
 
 
-@kernel()
+@kernel(_nrt=False)
 def _scan(
     state: State,
+    room: tuple[FloatArray, FloatArray],
     rows: tuple[FloatArray, IntArray, FloatArray],
     sizes: IntArray,
     queries: FloatArray,
@@ -83,11 +89,12 @@ def _scan(
     may_return: bool,
     predictions: IntArray,
     verdicts: IntArray,
+    kept: FloatArray | None,
 ) -> tuple[int, int]:
     masses, means, _, _, tie = state
     features, labels, weights = rows
     classes = len(masses) - 1
-    slopes, constants = np.empty(means.shape), np.empty(classes)
+    slopes, constants = room
     taken = 0
     for index in range(len(sizes)):
         while taken < sizes[index]:
@@ -99,7 +106,9 @@ def _scan(
         verdicts[index] = DOUBTFUL
         if _fit(state, slopes, constants):
             scores = means, slopes, constants, masses, True, tie
-            verdicts[index] = pick_classes(scores, queries, truth, allowed, predictions[index])
+            verdicts[index] = pick_classes(
+                scores, queries, truth, allowed, predictions[index], kept, index
+            )
         if may_return and needs_a_look(verdicts[index], allowed):
             return taken, index + 1
     return taken, len(sizes)

@@ -12,11 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from sureness._core.confidences import Confidences
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._engine.prefix.blocks import Pace
 from sureness._engine.prefix.dense import DenseSplit
 from sureness._engine.prefix.neighbors_scan import NARROW, offer_rows
 from sureness._engine.prefix.neighbors_screen import Screen
+from sureness._engine.prefix.protocol import PathPrefixes
 from sureness._engine.scoring import Fits
 
 CHUNK_ROWS = 1024
@@ -73,16 +75,16 @@ class Neighbors:
         return Nearest(queries, screen, *found)
 
 
-class NeighborPrefixes:
+class NeighborPrefixes(PathPrefixes):
     def __init__(self, scorer: Neighbors, order: IntArray) -> None:
+        super().__init__(scorer.split, order)
         self._scorer = scorer
-        self._order = order
         split = scorer.split
         queries = len(split.test)
         self._nearest = scorer.begin(split.test, scorer.test_screen)
         # A tenth of the true costs: a product over a hundred rows or fewer wastes the processor.
         self._costs = queries * (0.03 + split.width / 700) + 1500, queries
-        self._pace = Pace(queries)
+        self._pace = Pace(split)
 
     def on_test(self, sizes: IntArray, allowed_misses: int | None = None) -> Fits:
         block, falling = self._pace.rising_block(sizes, self._nearest.held, *self._costs)
@@ -91,21 +93,30 @@ class NeighborPrefixes:
         if falling:
             self._advance(nearest, int(block[0]))
             nearest = nearest.copy()
-        predictions = self._advance(nearest, int(block[-1]), block)
-        if falling:
-            return self._fits(predictions[::-1], block[::-1])
-        return self._fits(predictions, block)
+        fits = self._answer(nearest, block, self.split.confident)
+        return fits.of_sizes(slice(None, None, -1)) if falling else fits
 
-    def on_pool(self, size: int, rows: IntArray) -> Fits:
-        scorer = self._scorer
-        queries = scorer.split.features(rows)
-        nearest = scorer.begin(queries, scorer.screen.of(queries, are_queries=True))
-        sizes = np.array([size], dtype=np.intp)
-        return self._fits(self._advance(nearest, int(size), sizes), sizes)
+    def on_features(self, size: int, queries: FloatArray, confident: bool) -> Fits:
+        nearest = self._scorer.begin(queries, self._scorer.screen.of(queries, are_queries=True))
+        return self._answer(nearest, np.array([size], dtype=np.intp), confident)
 
-    def _fits(self, predictions: FloatArray, sizes: IntArray) -> Fits:
-        coded = predictions.astype(np.intp) if self._scorer.split.classes else predictions
-        return Fits(coded, sizes >= self._scorer.k)
+    def nearest_of_all(self) -> Nearest:
+        """Return the test rows' neighbours in the whole order."""
+        self._advance(self._nearest, len(self._order))
+        return self._nearest
+
+    def _answer(self, nearest: Nearest, sizes: IntArray, confident: bool) -> Fits:
+        classes = self.split.classes
+        shares = np.zeros((len(sizes), classes, len(nearest.queries))) if confident else None
+        self._leap(nearest, int(sizes[0]))
+        predictions = self._walk(nearest, int(sizes[-1]), sizes, shares)
+        fits = Fits(
+            predictions.astype(np.intp) if classes else predictions, sizes >= self._scorer.k
+        )
+        if shares is not None:
+            shares /= shares.sum(axis=1, keepdims=True).clip(min=1e-300)
+            fits.confidences = Confidences(shares, self.present(sizes), False, False)
+        return fits
 
     def _rewind(self, size: int) -> None:
         """Forget the rows from `size` on. Only queries that had one as a neighbour start again."""
@@ -143,12 +154,14 @@ class NeighborPrefixes:
         nearest.targets = scorer.targets[self._order[nearest.places]]
         nearest.replace(tied, walked)
 
-    def _advance(self, nearest: Nearest, stop: int, sizes: IntArray = NO_SIZES) -> FloatArray:
-        """Take in the rows up to `stop`, and return the predictions at `sizes` on the way."""
-        self._leap(nearest, int(sizes[0]) if len(sizes) else stop)
-        return self._walk(nearest, stop, sizes)
+    def _advance(self, nearest: Nearest, stop: int) -> None:
+        self._leap(nearest, stop)
+        self._walk(nearest, stop, NO_SIZES)
 
-    def _walk(self, nearest: Nearest, stop: int, sizes: IntArray) -> FloatArray:
+    def _walk(
+        self, nearest: Nearest, stop: int, sizes: IntArray, shares: FloatArray | None = None
+    ) -> FloatArray:
+        """Take in the rows up to `stop`, and return the predictions at `sizes` on the way."""
         scorer = self._scorer
         count = len(nearest.queries)
         predictions = np.empty((len(sizes), count))
@@ -176,6 +189,7 @@ class NeighborPrefixes:
                     scorer.split.classes > 0,
                     scorer.by_distance,
                     predictions,
+                    shares,
                 )
             nearest.held += len(rows)
             if nearest.held >= stop or not len(rows):

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sureness._core.jit import inner, kernel
+from sureness._core.jit import inner, kernel, pasted
 from sureness._core.rows import Array, FloatArray, IntArray
 
 LANES = 32
 NARROW = 15  # columns
 
 
-@inner()
+@pasted
 def _narrow_distance(queries: FloatArray, query: int, features: FloatArray, row: int) -> float:
     """Sum a squared distance column by column, to the very bit that NumPy gets that way."""
     total = 0.0
@@ -28,7 +28,7 @@ def _wide_distance(queries: FloatArray, query: int, features: FloatArray, row: i
     return total
 
 
-@inner()
+@pasted
 def _vote(
     distances: FloatArray, targets: FloatArray, query: int, classify: bool, by_distance: bool
 ) -> float:
@@ -60,7 +60,23 @@ def _vote(
     return winner
 
 
-@kernel()
+@pasted
+def _share(
+    distances: FloatArray, targets: FloatArray, query: int, by_distance: bool, shares: FloatArray
+) -> None:
+    """Give each class the weight of its neighbours."""
+    for label in range(len(shares)):
+        shares[label, query] = 0.0
+    for one in range(distances.shape[1]):
+        weight = 1.0
+        if by_distance and distances[query, 0] == 0.0:
+            weight = 1.0 if distances[query, one] == 0.0 else 0.0
+        elif by_distance:
+            weight = 1.0 / np.sqrt(distances[query, one])
+        shares[int(targets[query, one]), query] += weight
+
+
+@kernel(_nrt=False)
 def offer_rows(
     bounds: Array,
     first_query: int,
@@ -76,6 +92,7 @@ def offer_rows(
     classify: bool,
     by_distance: bool,
     predictions: FloatArray,
+    shares: FloatArray | None,
 ) -> None:
     """Offer the order's next rows to a tile of queries, predicting at each size that they pass.
 
@@ -105,6 +122,8 @@ def offer_rows(
                 answer = _vote(distances, targets, query, classify, by_distance)
                 while pending < len(sizes) and sizes[pending] <= held + row:
                     predictions[pending, query] = answer
+                    if shares is not None:
+                        _share(distances, targets, query, by_distance, shares[pending])
                     pending += 1
             if row == count:
                 break

@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
-from sureness._core.jit import kernel
 from sureness._core.rows import Array, FloatArray
 
 # Many queries are screened along their main axes alone, which makes the products narrower.
@@ -43,7 +42,6 @@ def _main_axes(queries: FloatArray, centre: FloatArray) -> FloatArray | None:
     return axes[:, dropped:].copy() if 3 * dropped > width else None
 
 
-@kernel(fastmath={"reassoc"})
 def _with_norms(features: FloatArray, are_queries: bool) -> Array:
     """Return centred rows as (x, |x|^2, 1), or queries as (-2q, 1, |q|^2).
 
@@ -52,15 +50,8 @@ def _with_norms(features: FloatArray, are_queries: bool) -> Array:
     """
     count, width = features.shape
     shrink = 1.0 - (width + 8) * 2.0**-22
-    factor = -2.0 if are_queries else 1.0
-    screen = np.empty((count, width + 2), dtype=np.float32)
-    for row in range(count):
-        norm = 0.0
-        for column in range(width):
-            value = features[row, column]
-            screen[row, column] = factor * value
-            norm += value * value
-        norm = norm * shrink - 1e-30  # the last term covers underflow
-        screen[row, width] = 1.0 if are_queries else norm
-        screen[row, width + 1] = norm if are_queries else 1.0
+    screen = np.ones((count, width + 2), dtype=np.float32)
+    np.multiply(features, -2.0 if are_queries else 1.0, out=screen[:, :width], casting="same_kind")
+    # The last term covers underflow.
+    screen[:, width + are_queries] = np.einsum("ij,ij->i", features, features) * shrink - 1e-30
     return screen

@@ -15,7 +15,7 @@ from typing import Any
 
 from sureness._core.rows import Rows
 from sureness._engine.prefix.dense import dense_split
-from sureness._engine.prefix.protocol import PrefixScorer
+from sureness._engine.prefix.protocol import PathScorer
 
 Check = Callable[[Any], bool]
 
@@ -41,12 +41,13 @@ _JOBS = _either(_one_of(None), _number(1, kind=Integral), _number(-1e9, -1, Inte
 @dataclass(frozen=True)
 class _Path:
     package: str
-    scorer: str  # module and class within this package, imported when first needed
+    scorer: str  # in this package, imported when first needed; it may decline a split with None
     parameters: dict[str, Check]
     takes_weights: bool = True
     follows_dtype: bool = True  # scikit-learn fits float32 data in float32
     widest: float = math.inf
     most_classes: float = math.inf
+    most_confident_classes: float = math.inf
 
 
 _NEIGHBORS = _Path(
@@ -81,6 +82,20 @@ _PATHS = {
     "GaussianNB": _Path(
         "sklearn.naive_bayes", "naive_bayes.NaiveBayes", {"var_smoothing": _POSITIVE}
     ),
+    "LogisticRegression": _Path(
+        "sklearn.linear_model",
+        "logistic.scorer_for",
+        {
+            "C": _POSITIVE,
+            "tol": _number(0, 1e-4),
+            "fit_intercept": _FLAG,
+            "class_weight": _either(_one_of(None, "balanced"), lambda value: type(value) is dict),
+            "solver": _one_of("lbfgs", "newton-cg", "newton-cholesky"),
+            "max_iter": _number(100, kind=Integral),
+            "random_state": _SEED,
+        },
+        widest=1_024,
+    ),
     "Ridge": _Path(
         "sklearn.linear_model",
         "least_squares.LeastSquares",
@@ -113,12 +128,33 @@ _PATHS = {
         },
         follows_dtype=False,
         most_classes=32,  # multipliers are held by pair of classes
+        most_confident_classes=2,
     ),
 }
 
 
-def fast_path(estimator: Any, pool: Rows, test: Rows) -> PrefixScorer | None:
+def fast_path(estimator: Any, pool: Rows, test: Rows, confident: bool = False) -> PathScorer | None:
     """Return the fast prefix scorer for this estimator and split, or None to refit instead."""
+    path = _path_of(estimator)
+    if path is None or (pool.weight is not None and not path.takes_weights):
+        return None
+    split = dense_split(estimator, pool, test, confident)
+    if split is None or split.width > path.widest or split.classes > path.most_classes:
+        return None
+    if confident and not 2 <= split.classes <= path.most_confident_classes:
+        return None
+    if path.follows_dtype and split.loses_digits_in_float32():
+        return None
+    module, scorer = path.scorer.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), scorer)(split)
+
+
+def has_path(estimator: Any) -> bool:
+    """Tell whether the estimator takes a fast path where its data allows one."""
+    return _path_of(estimator) is not None
+
+
+def _path_of(estimator: Any) -> _Path | None:
     kind = type(estimator)
     path = _PATHS.get(kind.__name__)
     if path is None or kind is not getattr(import_module(path.package), kind.__name__):
@@ -127,15 +163,7 @@ def fast_path(estimator: Any, pool: Rows, test: Rows) -> PrefixScorer | None:
         check = path.parameters.get(name) or _one_of(default)
         if not check(getattr(estimator, name)):
             return None
-    if pool.weight is not None and not path.takes_weights:
-        return None
-    split = dense_split(estimator, pool, test)
-    if split is None or split.width > path.widest or split.classes > path.most_classes:
-        return None
-    if path.follows_dtype and split.loses_digits_in_float32():
-        return None
-    module, scorer = path.scorer.split(".")
-    return getattr(import_module(f"{__package__}.{module}"), scorer)(split)
+    return path
 
 
 @cache

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
-from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.fitter import Fitted, Fitter, is_a_lone_tree
+from sureness._engine.prefix.dense import plain_numbers
 from sureness._engine.prefix.paths import fast_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.scoring import Fits
@@ -20,13 +23,18 @@ def prefix_scorer(
     fast: bool,
     predict: bool = False,
     backwards: bool = False,
+    confident: bool = False,
 ) -> PrefixScorer:
     """Return a fast path where `fast` allows and one applies, else the refitting scorer.
 
-    `predict` asks for predictions even where the metric has no use for them. With `backwards`, a
-    prefix is handed over last row first, so that rows taken newest first arrive in time order.
+    `predict` and `confident` ask for predictions and confidences even where the metric has no use
+    for them. With `backwards`, a prefix is handed over last row first, so that rows taken newest
+    first arrive in time order.
     """
-    path = fast_path(estimator, pool, test) if fast and not metric.needs_model else None
+    confident = confident or metric.needs_model
+    path = (
+        fast_path(estimator, pool, test, confident) if fast and not metric.needs_estimator else None
+    )
     return path or RefitScorer(estimator, pool, test, metric, predict, backwards)
 
 
@@ -42,11 +50,20 @@ class RefitScorer:
         predict: bool,
         backwards: bool = False,
     ) -> None:
+        self.finite = all(
+            isinstance(rows.source, np.ndarray) and plain_numbers(rows.source) is not None
+            for rows in (pool, test)
+        )
+        if self.finite and is_a_lone_tree(estimator) and not metric.needs_estimator:
+            pool, test = (
+                r.with_features(np.ascontiguousarray(r.features(), np.float32))
+                for r in (pool, test)
+            )
         self.estimator, self.pool, self.test = estimator, pool, test
         self.metric, self.predict, self.backwards = metric, predict, backwards
 
     def follow(self, order: IntArray, seed: int) -> "_Refits":
-        return _Refits(self, order, Fitter(self.estimator, seed=seed))
+        return _Refits(self, order, Fitter(self.estimator, seed=seed, finite=self.finite))
 
 
 class _Refits:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sureness._core.confidences import Confidences
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._engine.prefix.blocks import (
     ABANDONED,
@@ -22,6 +23,7 @@ from sureness._engine.prefix.blocks import (
     miss_limit,
 )
 from sureness._engine.prefix.dense import DenseSplit
+from sureness._engine.prefix.protocol import PathPrefixes
 from sureness._engine.scoring import Fits
 
 CHUNK_CELLS = 250_000
@@ -33,12 +35,15 @@ class RunningScorer(ABC):
     Attributes
     ----------
     scan
-        The kernel. It takes the model's state, the next rows (features, truth and weights), the
-        sizes counted from the first of those rows, the queries with their truth, the misses
-        allowed, whether to return at the first size that needs a look, and the predictions and
-        verdicts to fill in. It returns how many rows it took and how many sizes it answered.
+        The kernel. It takes the model's state, its `room`, the next rows (features, truth and
+        weights), the sizes counted from the first of those rows, the queries with their truth, the
+        misses allowed, whether to return at the first size that needs a look, and the predictions,
+        verdicts and class scores (or None) to fill in. It returns how many rows it took and how
+        many sizes it answered.
     row_cost, size_cost
         See `Pace`.
+    decides
+        Whether the estimator gives its class scores as decision values.
     """
 
     name: str
@@ -46,10 +51,15 @@ class RunningScorer(ABC):
     split: DenseSplit
     row_cost: float
     size_cost: float
+    decides = False
 
     @abstractmethod
     def empty_state(self) -> tuple[Any, ...]:
         """Return the sums of no rows, followed by the estimator's parameters."""
+
+    @abstractmethod
+    def room(self) -> tuple[FloatArray, ...]:
+        """Return the kernel's scratch space: one that allocates takes far longer to compile."""
 
     def follow(self, order: IntArray, seed: int) -> "RunningPrefixes":
         return RunningPrefixes(self, order)
@@ -61,33 +71,30 @@ class _Cursor:
     held: int = 0
 
 
-class RunningPrefixes:
+class RunningPrefixes(PathPrefixes):
     def __init__(self, scorer: RunningScorer, order: IntArray) -> None:
-        self._scorer = scorer
-        self._order = order
-        self._pace = Pace(len(scorer.split.test))
+        super().__init__(scorer.split, order)
+        self._scorer, self._room = scorer, scorer.room()
+        self._pace = Pace(self.split)
         # Training curves trail behind the test rows' blocks, so each has its own sums.
         self._for_test, self._for_pool = _Cursor(), _Cursor()
 
     def on_test(self, sizes: IntArray, allowed_misses: int | None = None) -> Fits:
-        scorer, split = self._scorer, self._scorer.split
+        scorer, split = self._scorer, self.split
         block, falling = self._pace.rising_block(
             sizes, self._for_test.held, scorer.row_cost, scorer.size_cost
         )
-        allowed = miss_limit(allowed_misses)
-        predictions, verdicts = self._walk(
-            self._for_test, block, split.test, split.test_truth, allowed, not falling
+        queries = split.test, split.test_truth, split.confident
+        answer = self._walk(
+            self._for_test, block, *queries, miss_limit(allowed_misses), not falling
         )
-        if falling:
-            predictions, verdicts = predictions[::-1], verdicts[::-1]
-        return self._settle(sizes, split.test, predictions, verdicts)
+        return self._settle(sizes, split.test, *answer, -1 if falling else 1)
 
-    def on_pool(self, size: int, rows: IntArray) -> Fits:
-        split = self._scorer.split
-        sizes, queries = np.array([size], dtype=np.intp), split.features(rows)
+    def on_features(self, size: int, queries: FloatArray, confident: bool) -> Fits:
+        sizes, truth = np.array([size], np.intp), np.zeros(len(queries), self.split.truth.dtype)
         cursor = self._for_test if self._for_test.held == size else self._for_pool
-        answer = self._walk(cursor, sizes, queries, split.truth[rows], ANY_MISSES, False)
-        return self._settle(sizes, queries, *answer)
+        answer = self._walk(cursor, sizes, queries, truth, confident, ANY_MISSES, False)
+        return self._settle(sizes, queries, *answer, 1)
 
     def _walk(
         self,
@@ -95,19 +102,22 @@ class RunningPrefixes:
         sizes: IntArray,
         queries: FloatArray,
         truth: Array,
+        confident: bool,
         allowed: int,
         may_return: bool,
-    ) -> tuple[Array, IntArray]:
-        scorer, split = self._scorer, self._scorer.split
+    ) -> tuple[Array, IntArray, FloatArray | None]:
+        scorer, split = self._scorer, self.split
         if not cursor.state or sizes[0] < cursor.held:
             cursor.state, cursor.held = scorer.empty_state(), 0
         predictions = np.zeros((len(sizes), len(queries)), dtype=truth.dtype)
         verdicts = np.empty(len(sizes), dtype=np.intp)
+        scores = np.zeros((len(sizes), split.classes, len(queries))) if confident else None
         last, chunk, done = int(sizes[-1]), CHUNK_CELLS // split.width + 1, 0
         while True:
             rows = self._order[cursor.held : min(last, cursor.held + chunk)]
             taken, answered = scorer.scan(
                 cursor.state,
+                self._room,
                 (split.features(rows), split.truth[rows], split.weight[rows]),
                 sizes[done:] - cursor.held,
                 queries,
@@ -116,23 +126,44 @@ class RunningPrefixes:
                 may_return,
                 predictions[done:],
                 verdicts[done:],
+                None if scores is None else scores[done:],
             )
             cursor.held += taken
             done += answered
             if taken < chunk or done == len(sizes):
-                return predictions[:done], verdicts[:done]
+                return (
+                    predictions[:done],
+                    verdicts[:done],
+                    None if scores is None else scores[:done],
+                )
 
     def _settle(
-        self, sizes: IntArray, queries: FloatArray, predictions: Array, verdicts: IntArray
+        self,
+        sizes: IntArray,
+        queries: FloatArray,
+        predictions: Array,
+        verdicts: IntArray,
+        scores: FloatArray | None,
+        direction: int,
     ) -> Fits:
         """Refit the first doubtful size, and end the block there: the search may need no more."""
+        predictions, verdicts = predictions[::direction], verdicts[::direction]
+        scores = None if scores is None else scores[::direction]
         first = int(verdicts.argmax())
         if verdicts[first] == DOUBTFUL:
             if first + 1 < len(verdicts):
                 self._pace.restart()
             predictions, verdicts = predictions[: first + 1], verdicts[: first + 1]
-            answer = self._scorer.split.refit_and_predict(self._order[: sizes[first]], queries)
+            answer = self.split.refit_and_predict(
+                self._order[: sizes[first]], queries, None if scores is None else scores[first]
+            )
             verdicts[first] = UNFITTABLE if answer is None else FITTED
             if answer is not None:
                 predictions[first] = answer
-        return Fits(predictions, verdicts != UNFITTABLE, verdicts == ABANDONED)
+        fits = Fits(predictions, verdicts != UNFITTABLE, verdicts == ABANDONED)
+        if scores is not None:
+            present = self.present(sizes[: len(verdicts)])
+            fits.confidences = Confidences(
+                scores[: len(verdicts)], present, decides=self._scorer.decides
+            )
+        return fits

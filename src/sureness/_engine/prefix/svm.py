@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sureness._core.confidences import Confidences
 from sureness._core.rows import FloatArray, IntArray
 from sureness._engine.prefix.blocks import (
     ABANDONED,
@@ -21,6 +22,7 @@ from sureness._engine.prefix.blocks import (
     miss_limit,
 )
 from sureness._engine.prefix.dense import DenseSplit
+from sureness._engine.prefix.protocol import PathPrefixes
 from sureness._engine.prefix.svm_scan import LINEAR, SCALE, gamma_of, rounding_error, scan
 from sureness._engine.prefix.svm_solver import CERTAIN, Problem, Solution
 from sureness._engine.prefix.svm_votes import UNDECIDED, Machine, Queries, vote
@@ -68,11 +70,12 @@ class SupportVectors:
         return vectors, norms, multipliers, biases, np.array(doubts), classes, gamma
 
 
-class SupportVectorPrefixes:
+class SupportVectorPrefixes(PathPrefixes):
     def __init__(self, scorer: SupportVectors, order: IntArray) -> None:
-        self._scorer, self._order = scorer, order
+        super().__init__(scorer.split, order)
+        self._scorer = scorer
         self._margins = np.zeros(len(scorer.split.test))
-        self._pace = Pace(len(scorer.split.test))
+        self._pace = Pace(scorer.split)
         self._refitted: tuple[int, Any] = (0, None)
         self._loaded = self._tabulated = 0
         # Pages that no size reaches are never touched, and so take no memory.
@@ -91,15 +94,19 @@ class SupportVectorPrefixes:
         cost = 2000 + size * (size + len(split.test) * (4 + split.width / 8)) / 16
         # The rows that came closest to a miss before are the likeliest to spend the allowance.
         queries = split.test, split.test_truth, self._margins.argsort(), self._margins
-        block = sizes[: self._pace.length(cost)]
-        return self._answer(block, queries, self._scorer.test_reach, miss_limit(allowed_misses))
+        # Only the last size's margins are kept.
+        block = sizes[: 1 if split.confident else self._pace.length(cost)]
+        allowed = miss_limit(allowed_misses)
+        return self._answer(block, queries, self._scorer.test_reach, allowed, split.confident)
 
-    def on_pool(self, size: int, rows: IntArray) -> Fits:
-        features, truth = self._scorer.split.features(rows), self._scorer.split.truth[rows]
-        queries = features, truth, np.arange(len(rows)), np.empty(len(rows))
-        return self._answer(np.array([size]), queries, _reach(features), ANY_MISSES)
+    def on_features(self, size: int, queries: FloatArray, confident: bool) -> Fits:
+        count = len(queries)
+        asked = queries, np.zeros(count, dtype=np.intp), np.arange(count), np.zeros(count)
+        return self._answer(np.array([size]), asked, _reach(queries), ANY_MISSES, confident)
 
-    def _answer(self, sizes: IntArray, queries: Queries, reach: float, allowed: int) -> Fits:
+    def _answer(
+        self, sizes: IntArray, queries: Queries, reach: float, allowed: int, confident: bool
+    ) -> Fits:
         answer = self._from_refit if sizes[0] > MOST_ROWS else self._from_scan
         predictions, verdicts = answer(sizes, queries, reach, allowed)
         if verdicts[-1] == DOUBTFUL:
@@ -109,7 +116,12 @@ class SupportVectorPrefixes:
                 verdicts[-1] = UNFITTABLE
             else:
                 predictions[-1, undecided] = model.predict(queries[0][undecided])
-        return Fits(predictions, verdicts != UNFITTABLE, verdicts == ABANDONED)
+        fits = Fits(predictions, verdicts != UNFITTABLE, verdicts == ABANDONED)
+        if confident:  # of two classes, so a row's margin is its own class's decision value
+            _, truth, _, margins = queries
+            values = np.where(truth == np.arange(2)[:, np.newaxis], margins, 0)[np.newaxis]
+            fits.confidences = Confidences(values, self.present(sizes), has_probabilities=False)
+        return fits
 
     def _from_scan(
         self, sizes: IntArray, queries: Queries, reach: float, allowed: int

@@ -35,7 +35,7 @@ def rounding_error(total_multiplier: float, reach: float, gamma: float) -> float
     return 1e-10 + total_multiplier * (1e-10 + 1e-14 * reach * (gamma if gamma > 0.0 else 1.0))
 
 
-@inner()
+@inner(allocates=True)
 def _tabulate(problem: Problem, start: int, stop: int, linear: bool) -> None:
     """Extend the norms and the table from `start` rows to `stop`."""
     features, _, _, norms, table = problem
@@ -52,7 +52,7 @@ def _tabulate(problem: Problem, start: int, stop: int, linear: bool) -> None:
         start = end
 
 
-@inner()
+@inner(allocates=True)
 def _supports(
     problem: Problem, multipliers: FloatArray, size: int
 ) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from sureness._core.jit import inner
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._engine.prefix.algebra import dot
+from sureness._engine.prefix.algebra import decay, dot
 
 # In units of the estimator's `tol`: where a warm solution stops, and how far its decision values
 # may lie from LIBSVM's.
@@ -30,16 +30,6 @@ Problem = tuple[FloatArray, IntArray, FloatArray, FloatArray, Array]
 Solution = tuple[FloatArray, FloatArray, IntArray, FloatArray, Array]
 # One pair's rows, their kernel values, which of those are filled in, gamma, and whether to retrace.
 Pair = tuple[IntArray, Array, IntArray, float, bool]
-
-
-@inner(fastmath=True)
-def decay(exponent: float) -> float:
-    """Return exp(-exponent) to within 1e-11, by arithmetic that vectorises, as libm's doesn't."""
-    x = (exponent if exponent < 40.0 else 40.0) * (-1 / 64)
-    value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
-    for _ in range(6):
-        value *= value
-    return value
 
 
 @inner()
@@ -95,7 +85,7 @@ def _set_aside(work: FloatArray, ranking: IntArray, active: int, top: float, bot
     return active
 
 
-@inner()
+@inner(allocates=True)
 def _optimise(problem: Problem, pair: Pair, work: FloatArray, tolerance: float, steps: int) -> bool:
     """Improve feasible multipliers, and tell whether they became optimal within `steps`."""
     members, values, filled, _, _ = pair
@@ -167,7 +157,7 @@ def _bias(work: FloatArray, count: int, retrace: bool) -> tuple[float, float]:
     return (total / free, 0.0) if free else ((top + bottom) / 2, abs(bottom - top) / 2)
 
 
-@inner()
+@inner(allocates=True)
 def solve_pair(
     problem: Problem,
     solution: Solution,

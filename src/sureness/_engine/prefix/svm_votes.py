@@ -4,9 +4,8 @@ import numpy as np
 
 from sureness._core.jit import inner, kernel
 from sureness._core.rows import FloatArray, IntArray
-from sureness._engine.prefix.algebra import dot
+from sureness._engine.prefix.algebra import decay, dot
 from sureness._engine.prefix.blocks import ABANDONED, DOUBTFUL, FITTED
-from sureness._engine.prefix.svm_solver import decay
 
 UNDECIDED = -1
 MOST_KERNEL_VALUES = 500_000
@@ -19,7 +18,7 @@ Machine = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray, int,
 Queries = tuple[FloatArray, IntArray, IntArray, FloatArray]
 
 
-@inner(fastmath={"reassoc", "contract"})
+@inner(fastmath={"reassoc", "contract"}, allocates=True)
 def _normals(supports: FloatArray, multipliers: FloatArray) -> FloatArray:
     """Collapse each pair's supports into one vector, as the linear kernel allows."""
     normals = np.empty((len(multipliers), supports.shape[1]))

@@ -52,11 +52,11 @@ def read_labelled_rows(folder: Path, data: DataSummary, hints: Hints) -> Table:
     table = _read(folder, [TRAINING], data, replace(hints, partly_labelled=True))[0]
     # Every row has a label, even where it is "NA".
     written = table.original_rows(np.arange(len(table.y)))[data.label]
-    labels = typed_labels(written, TRAINING, data.task, Remarks())
+    labels = typed_labels(written, TRAINING, hints.task, Remarks())
     if labels is None or len(labels.positions) < len(written):
         raise InputError(f"{TRAINING} in {str(folder)!r} lacks labels. {_REPEAT}")
     y = pd.Series(labels.values, table.y.index, name=data.label)
-    table = replace(table, y=y, task=data.task)
+    table = replace(table, y=y, task=labels.task)
     if table.embedded or not table.text:
         return table
     try:

@@ -24,7 +24,7 @@ IMAGE_MODEL = "facebook/dinov2-small"
 # English prose has over 40% of such words. Other languages share a few, such as "in" and "no".
 ENGLISH_SHARE = 0.2
 BATCH_TOKENS = 1_024
-SMALL_SIDE, USUAL_SIDE = 112, 224
+SMALL_SIDE, USUAL_SIDE = 168, 224
 # This much work is lost at most, if it is interrupted.
 KEPT_EVERY = 512
 
@@ -113,9 +113,9 @@ class ImageModel(Pretrained):
         self._settings = files.settings("preprocessor_config.json")
         size = self._settings.get("crop_size") or self._settings.get("size") or USUAL_SIDE
         self._side = max(size.values()) if isinstance(size, dict) else size
-        # Small pictures are not worth four times the work. An ONNX graph may have a fixed size.
+        # Small pictures are not worth twice the work. An ONNX graph may have a fixed size.
         self._small = usual_side <= SMALL_SIDE and files.weights.suffix != ".onnx"
-        super().__init__(files, self._small)
+        super().__init__(files, SMALL_SIDE if self._small else self._side)
 
     def _key(self, cell: str) -> bytes:
         with suppress(OSError), Path(cell).open("rb") as file:

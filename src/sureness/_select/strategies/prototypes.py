@@ -217,7 +217,8 @@ class Prototypes:
         promising = np.argsort(-self._promise[free], kind="stable")[: count // 3]
         rows = np.concatenate([free[promising], np.delete(free, promising)])[:count]
         self._queue = np.concatenate([self._queue[~np.isin(self._queue, rows)], rows])
-        for start in range(0, len(rows), BLOCK):
+        blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+        found = view.fitter.workers.ahead(hoods.distances, blocks)
+        for block, distances in zip(blocks, found, strict=True):
             view.fitter.require(0)
-            block = rows[start : start + BLOCK]
-            yield from zip(block.tolist(), hoods.distances(block), strict=True)
+            yield from zip(block.tolist(), distances, strict=True)

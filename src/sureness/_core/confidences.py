@@ -1,0 +1,150 @@
+"""Probabilities and decision values of many models at once, and the scores that read them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Confidences:
+    """`values` are (models, classes, rows), and mean nothing for a class that is not `present`.
+
+    They are probabilities, or up to a constant their logarithms if `logarithmic`. With `decides`
+    they are decision values, which are all that a model without `has_probabilities` gives.
+    """
+
+    values: FloatArray
+    present: BoolArray
+    logarithmic: bool = True
+    decides: bool = True
+    has_probabilities: bool = True
+
+    def of_models(self, chosen: Any) -> "Confidences":
+        return replace(self, values=self.values[chosen], present=self.present[chosen])
+
+    def of_rows(self, chosen: IntArray) -> "Confidences":
+        return replace(self, values=self.values[:, :, chosen])
+
+    @cached_property
+    def probabilities(self) -> FloatArray:
+        if not self.has_probabilities:
+            raise AttributeError("The model has no predict_proba.")
+        if not self.logarithmic:
+            return self.values
+        logs = np.where(self.present[:, :, np.newaxis], self.values, -np.inf)
+        # As naive Bayes has it, since rounding decides which probabilities tie at 1.
+        return np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+
+    def ranking(self, positive: int) -> FloatArray:
+        """Return what a scorer would rank the rows of two classes by."""
+        if self.decides:
+            return self.values[:, positive] - self.values[:, 1 - positive]
+        return self.probabilities[:, positive]
+
+
+class ConfidentModel(ClassifierMixin, BaseEstimator):
+    """Answers as a classifier does, from what `ask(X)` says of one model. `like` is any answer."""
+
+    def __init__(self, ask: Callable[[Any], Confidences], like: Confidences, names: Array) -> None:
+        self.ask, self.like, self.names = ask, like, names
+
+    @property
+    def classes_(self) -> Array:
+        return self.names[self.like.present[0]]
+
+    @available_if(lambda self: self.like.has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> FloatArray:
+        return self.ask(X).probabilities[0, self.like.present[0]].T
+
+    @available_if(lambda self: self.like.decides)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> FloatArray:
+        values = self.ask(X).values[0, self.like.present[0]]
+        return values[1] - values[0] if len(values) == 2 else values.T
+
+
+def _weights(rows: Rows) -> FloatArray:
+    return np.ones(len(rows)) if rows.weight is None else rows.weight
+
+
+def _ranked(ranking: FloatArray, hit: BoolArray, rows: Rows) -> tuple[FloatArray, FloatArray]:
+    """Return the running weights of hits and of others from the top, with ties taken together."""
+    order, weight = (-ranking).argsort(axis=1), _weights(rows)
+    hits, others = (weight * hit)[order], (weight * ~hit)[order]
+    ordered = np.take_along_axis(ranking, order, axis=1)
+    sums = np.stack([hits, others]).cumsum(axis=2)
+    tied = ordered[:, :-1] == ordered[:, 1:]
+    if tied.any():
+        sums[:, :, :-1][:, tied] = np.inf
+        sums = np.minimum.accumulate(sums[:, :, ::-1], axis=2)[:, :, ::-1]
+    return sums[0], sums[1]
+
+
+def _area(ranking: FloatArray, hit: BoolArray, rows: Rows) -> FloatArray:
+    hits, others = _ranked(ranking, hit, rows)
+    twice = ((others[:, 1:] - others[:, :-1]) * (hits[:, 1:] + hits[:, :-1])).sum(axis=1)
+    return (twice + others[:, 0] * hits[:, 0]) / (2 * hits[:, -1] * others[:, -1])
+
+
+def _roc_auc(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    return _area(said.ranking(positive), rows.truth == positive, rows)
+
+
+def _roc_auc_ovr(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    each = said.probabilities.swapaxes(0, 1)
+    return np.mean([_area(one, rows.truth == n, rows) for n, one in enumerate(each)], axis=0)
+
+
+def _average_precision(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    hits, others = _ranked(said.ranking(positive), rows.truth == positive, rows)
+    precision = hits / np.maximum(hits + others, 1e-300)
+    return (np.diff(hits, prepend=0) * precision).sum(axis=1) / hits[:, -1]
+
+
+def _negated_log_loss(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    own, weight = said.probabilities[:, rows.truth, np.arange(len(rows))], _weights(rows)
+    least = np.finfo(own.dtype).eps
+    return np.log(own.clip(least, 1 - least)) @ weight / weight.sum()
+
+
+def _negated_brier(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    errors, weight = said.probabilities[:, positive] - (rows.truth == positive), _weights(rows)
+    return -(errors**2) @ weight / weight.sum()
+
+
+QuickScore = Callable[[Confidences, Rows, int], FloatArray]
+_OF_TWO: dict[str, QuickScore] = {
+    "roc_auc": _roc_auc,
+    "average_precision": _average_precision,
+    "neg_log_loss": _negated_log_loss,
+    "neg_brier_score": _negated_brier,
+}
+_OF_MORE: dict[str, QuickScore] = {"roc_auc_ovr": _roc_auc_ovr, "neg_log_loss": _negated_log_loss}
+
+
+def quick_score(name: str, classes: int) -> QuickScore | None:
+    """Return a scorer's own formula. It needs every class in the model and among the rows."""
+    return (_OF_TWO if classes == 2 else _OF_MORE if classes > 2 else {}).get(name)
+
+
+def confidences_of(model: Any, rows: Rows, score: QuickScore) -> Confidences | None:
+    """Return what a scorer would ask of a model that knows every class, if it is in usual form."""
+    assert rows.classes is not None
+    decides = score in (_roc_auc, _average_precision) and hasattr(model, "decision_function")
+    if not (decides or hasattr(model, "predict_proba")) or not np.array_equal(
+        getattr(model, "classes_", ()), rows.classes
+    ):
+        return None
+    values = np.asarray((model.decision_function if decides else model.predict_proba)(rows.X))
+    if decides:
+        values = np.column_stack([np.zeros(len(values)), values])
+    if values.shape != (len(rows), len(rows.classes)) or not np.isfinite(values).all():
+        return None
+    present = np.ones((1, len(rows.classes)), dtype=bool)
+    return Confidences(values.T[np.newaxis], present, logarithmic=decides, decides=decides)

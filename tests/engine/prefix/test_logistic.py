@@ -1,0 +1,100 @@
+"""The logistic path, against scikit-learn run to a tight tolerance."""
+
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from sureness._engine.prefix.paths import fast_path
+
+SIZES = [1, 2, 3, 4, 6, 10, 25, 26, 60]
+
+
+def optimum(trial, size):
+    """Return the probabilities of every class on the test rows, or None if there is no fit."""
+    subset = trial.pool.take(trial.order[:size])
+    if len(set(subset.truth)) < 2:
+        return None
+    tight = clone(trial.estimator).set_params(solver="newton-cg", tol=1e-10, max_iter=10_000)
+    with warnings.catch_warnings(action="ignore"):
+        tight.fit(subset.X.astype(float), subset.y, sample_weight=subset.weight)
+    chances = np.zeros((len(trial.pool.classes), len(trial.test)))
+    chances[np.unique(subset.truth)] = tight.predict_proba(trial.test.X.astype(float)).T
+    return chances
+
+
+def assert_optimal(trial, sizes=SIZES, tolerance=1e-3):
+    path = fast_path(trial.estimator, trial.pool, trial.test, confident=True)
+    assert path.name == "logistic"
+    expected = {size: optimum(trial, size) for size in sizes}
+    for way in (sizes, sizes[::-1]):
+        prefixes, left = path.follow(trial.order, 0), np.array(way)
+        while len(left):
+            fits = prefixes.on_test(left)
+            for index, size in enumerate(left[: len(fits.fitted)]):
+                assert fits.fitted[index] == (expected[size] is not None), size
+                if fits.fitted[index]:
+                    found = fits.confidences.probabilities[index]
+                    np.testing.assert_allclose(found, expected[size], atol=tolerance)
+                    chosen = expected[size][fits.predictions[index], np.arange(len(trial.test))]
+                    assert (chosen >= expected[size].max(axis=0) - 2 * tolerance).all()
+            left = left[len(fits.fitted) :]
+    return path
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize(
+    "parameters",
+    [{}, {"C": 0.01}, {"C": 10}, {"fit_intercept": False}, {"class_weight": "balanced"}],
+    ids=str,
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_it_finds_the_optimum(trial, blobs, classes, parameters, weighted):
+    X, y = blobs(classes=classes)
+    weight = np.random.default_rng(0).uniform(0.1, 2, len(y)) if weighted else None
+    assert_optimal(trial(LogisticRegression(**parameters), X, y, weight=weight))
+
+
+@pytest.mark.parametrize("weights", [{"fig": 4.0}, {"fig": 0.5, "pear": 3}])
+def test_class_weights_go_by_name(trial, blobs, weights):
+    X, y = blobs(classes=2)
+    assert_optimal(trial(LogisticRegression(class_weight=weights), X, np.array(["pear", "fig"])[y]))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_awkward_tables(trial, blobs, awkward, classes):
+    X, y = blobs(classes=classes)
+    assert_optimal(trial(LogisticRegression(), awkward(X), y), [4, 9, 60], tolerance=5e-3)
+
+
+def test_one_hot_columns_are_packed_to_the_same_end(trial):
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(30)[rng.integers(30, size=6_000)] for _ in range(4)])
+    y = X @ rng.normal(size=120) + rng.logistic(size=len(X)) > 0
+    assert assert_optimal(trial(LogisticRegression(), X, y), [30, 500, 4_000]).pool is not None
+
+
+def test_a_size_is_abandoned_only_if_it_misses_too_often(trial, blobs):
+    one = trial(LogisticRegression(), *blobs(rows=900, width=20, classes=8, spread=2.0))
+    sizes = np.arange(150, 600, 30)
+    misses = np.array([(said != one.test.truth).sum() for said in one.scan(sizes)])
+    allowed = int(misses.min()) + 1
+    abandoned = np.array([isinstance(said, str) for said in one.scan(sizes, allowed)])
+    assert abandoned.any() and (misses[abandoned] > allowed).all()
+
+
+@pytest.mark.parametrize(
+    "estimator, scale",
+    [
+        (LogisticRegression(), 1_000),  # lbfgs stops far short of the optimum here
+        (LogisticRegression(C=1e6), 1),
+        (LogisticRegression(max_iter=5), 1),
+        (LogisticRegression(solver="liblinear"), 1),  # it penalises the intercept
+        (LogisticRegression(class_weight={0: 2}), 1),
+    ],
+)
+def test_what_is_another_problem_is_refitted(trial, blobs, estimator, scale):
+    X, y = blobs()
+    assert trial(estimator, X * scale, y).scorer is None
