@@ -11,7 +11,7 @@ from sureness.gp import SymbolicRegressor
 
 def outcome(name, rows, seed, **options):
     X, y, X_test, y_test = draw(name, rows, seed)
-    model = SymbolicRegressor(random_state=seed, **options).fit(X, y)
+    model = SymbolicRegressor(search="plain", random_state=seed, **options).fit(X, y)
     return model.score(X_test, y_test), model.node_evaluations_, model.history_["cases"][-1]
 
 

@@ -34,6 +34,7 @@ def timed(action):
 
 def run_sureness(X, y, population, generations, seed, seconds=None):
     model = SymbolicRegressor(
+        search="plain",
         population_size=population,
         generations=generations,
         functions="add,sub,mul,div,sin,cos,exp",

@@ -23,7 +23,12 @@ class Runs(NamedTuple):
 
 
 def evolved(cases, sampling):
-    options = BENCHMARK | {"cases": cases, "case_sampling": sampling, "score_every": 1}
+    options = BENCHMARK | {
+        "search": "plain",
+        "cases": cases,
+        "case_sampling": sampling,
+        "score_every": 1,
+    }
     models = [SymbolicRegressor(**options, random_state=s).fit(*benchmark()) for s in range(RUNS)]
     grid, truth = benchmark_test_grid()
     return Runs(

@@ -52,6 +52,14 @@ class GrowthFlags(Flags):
 def blocks(
     *,
     data: Data,
+    all_blocks: Annotated[
+        bool,
+        typer.Option(
+            "--all",
+            help="The full cover in place of a short list. --grow implies it, as does any setting "
+            "of the cover, from --algorithm to --margin.",
+        ),
+    ] = False,
     own: BlockFlags,
     param: Annotated[
         list[str] | None,
@@ -67,7 +75,7 @@ def blocks(
 ) -> None:
     """What interval rules describe the classes?
 
-    Builds hyperblocks on a training split, and prints them with their accuracy on the held-out
+    Fits a short list of rules on a training split, and prints it with its accuracy on the held-out
     rows. --grow runs the Additive Hyperblock Grower over many splits, to find how few rows the
     rules need; the flags from --scoring to --patience, but for --seed and --train-size, apply only
     then.
@@ -86,6 +94,8 @@ def blocks(
 
         model = ModelFlags(model=["hyperblocks"], param=param).build_one(run.table).estimator
         check_options(model.set_params(**own.keywords()))
+        if not (all_blocks or growth.grow or param or own.given()):
+            model.set_params(prune=True)
         if not growth.grow:
             size = {"train_size": keywords["train_size"][0]} if search.train_size else {}
             run.finish(find_blocks(**run.rows(), **size, estimator=model, random_state=work.seed))

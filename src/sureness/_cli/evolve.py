@@ -14,10 +14,15 @@ from sureness._core.errors import InputError
 class BreedingFlags(Flags):
     """The parameters of the estimators."""
 
+    search: Literal["auto", "fitted", "plain"] | None = flag(
+        None,
+        "fitted fits every constant and tidies the formula; plain is the paper's. Default: auto, "
+        "which is fitted for a number unless a flag needs plain.",
+    )
     cases: str | None = flag(
         "SIZE",
-        "Rows a generation: a count, a share, entropy or all. Default: all, or entropy if the "
-        "sampling isn't fresh.",
+        "Rows a generation: a count, a share, entropy or all. Default: as few as serve; for the "
+        "plain search all, or entropy if the sampling isn't fresh.",
         lambda name, text: text if text.isalpha() else parse_size(name, text),
     )
     case_sampling: Literal["fresh", "fixed", "critical", "informed", "adaptive"] | None = flag(
@@ -107,12 +112,11 @@ def evolve(
     keywords = breeding.keywords() | one_run.keywords() | sweep.keywords()
     if keywords.keys() & {"max_seconds", "max_evaluations"}:
         keywords.setdefault("generations", None)
-    if reading.sample_weight:
-        raise InputError("evolve can't weight rows. For a rare class, try --loss balanced.")
     given = [*breeding.given(), *one_run.given(), *sweep.given(), *reading.given()]
     if sweep.sweep:
         reason = "A sweep draws its cases from all rows and holds none out"
         _refuse(given, reason, "--cases --test --groups --train-size --scoring")
+        _refuse(given, "A sweep repeats the paper's runs", "--search --sample-weight")
     else:
         _refuse(given, "Without --sweep there is one run", "--runs --tolerance")
     if reading.test:

@@ -77,7 +77,7 @@ class Problem:
                 "needed."
             )
         group_names, groups = _groups(options.get("groups"), X)
-        weight = _weights(options.get("sample_weight"), X, "sample_weight")
+        weight = checked_weights(options.get("sample_weight"), X, "sample_weight")
         rows = _rows(X, label, classes, weight, group_names)
         if classes is None and np.ptp(rows.truth, axis=0).max() == 0:
             raise InputError(
@@ -232,7 +232,7 @@ def _test_rows(test: Any, X: Any, trained: Label, classes: Array | None) -> Rows
         raise InputError(
             f"y_test has the shape {shape}, which doesn't match y's {trained.values.shape}."
         )
-    weight = _weights(test[2] if len(test) == 3 else None, X_test, "The test weights")
+    weight = checked_weights(test[2] if len(test) == 3 else None, X_test, "The test weights")
     return _rows(containers.aligned(X_test, X), label._replace(name=trained.name), classes, weight)
 
 
@@ -249,7 +249,7 @@ def _rows(
     )
 
 
-def _weights(weight: Any, X: Any, name: str) -> FloatArray | None:
+def checked_weights(weight: Any, X: Any, name: str) -> FloatArray | None:
     if weight is None:
         return None
     rule = f"{name} must be one finite number per row, none negative and not all zero."

@@ -1,6 +1,7 @@
 """`evolve`, and the checks of data and options that `sweep` shares."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -24,12 +25,13 @@ from sureness._engine.splits import held_out_split, make_fold
 from sureness._io.columns import with_calendar
 from sureness.gp.critical import critical_points
 from sureness.gp.estimators import SymbolicClassifier, SymbolicRegressor
-from sureness.gp.features import encode, read_features
-from sureness.gp.result import EvolveResult, FittedCurve, History
+from sureness.gp.features import Feature, encode, read_features
+from sureness.gp.formula import Formula
+from sureness.gp.result import EvolveResult, FittedCurve, FrontFormula, History
 
 # On this many rows a run of the usual length takes about half a minute a core.
 _MANY_ROWS = 50_000
-_SHARED = ("test", "groups", "scoring", "random_state", "progress")
+_SHARED = ("test", "groups", "sample_weight", "scoring", "random_state", "progress")
 
 
 @takes(_SHARED, others=True)
@@ -100,7 +102,8 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
     # Where X has no column names, those of the test rows mean nothing.
     X_test = fold.test.X if column_names(fold.pool.X) else np.asarray(as_pandas(fold.test.X))
     held_out = fold.test.with_features(read_features(X_test, features, range(len(features))))
-    if len(train) >= _MANY_ROWS and (model.cases, model.case_sampling) == (None, "fresh"):
+    on_all_rows = (model.cases, model.case_sampling) == (None, "fresh")
+    if len(train) >= _MANY_ROWS and on_all_rows and not model._is_fitted_search():
         logging.getLogger("sureness").info(
             f"Scoring every program on all {len(train):,} training rows. Adaptive case sampling "
             "is many times quicker."
@@ -109,15 +112,11 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
     total = model.generations if is_count(model.generations) else None  # the fit refuses the rest
     engine.progress.begin("Breeding generations", total)
     with engine.until_interrupted():
-        model._fit(train.X, train.y, engine.progress.advance)
+        model._fit(train.X, train.y, train.weight, engine.progress.advance)
     if not hasattr(model, "formula_"):
         raise KeyboardInterrupt
     seconds = time.perf_counter() - started
-    described = zip(features, model.formula_._features, strict=True)
-    formula = replace(
-        model.formula_,
-        _features=tuple(msgspec.structs.replace(f, boolean=seen.boolean) for f, seen in described),
-    )
+    formula = _in_columns(model.formula_, features)
     case_rows = None if model.case_rows_ is None else fold.positions[model.case_rows_]
     one_input = problem.task == "regression" and len(features) == 1
     result = EvolveResult(
@@ -143,10 +142,35 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
         seconds=seconds,
         stopped_by=model.stopped_by_,
         seed=engine.seed,
+        search=model.search_,
+        front=tuple(_front(model, features)),
+        choosing_rows=model._choosing_rows,
         case_rows=case_rows,
         curve=_curve(model, features[0].name, train) if one_input else None,
     )
     return result._warned((*problem.notices(), *_notices(result, formula.columns)))
+
+
+def _in_columns(formula: Formula, features: tuple[Feature, ...]) -> Formula:
+    """Make a formula of the encoded columns one of the table's own."""
+    pairs = zip(features, formula._features, strict=True)
+    described = (msgspec.structs.replace(f, boolean=seen.boolean) for f, seen in pairs)
+    return replace(formula, _features=tuple(described))
+
+
+def _front(model: Any, features: tuple[Feature, ...]) -> Iterator[FrontFormula]:
+    members = zip(model.front_, model.front_errors_.tolist(), model._choosing_errors, strict=True)
+    for member, error, choosing_error in members:
+        formula = _in_columns(member, features)
+        yield FrontFormula(
+            size=formula.size,
+            expression=str(formula),
+            latex=formula.to_latex(),
+            error=error,
+            choosing_error=None if math.isnan(choosing_error) else choosing_error,
+            chosen=member is model.formula_,
+            formula=formula.to_json(),
+        )
 
 
 def _notices(result: EvolveResult, columns: tuple[str, ...]) -> Iterator[Notice]:
@@ -158,13 +182,13 @@ def _notices(result: EvolveResult, columns: tuple[str, ...]) -> Iterator[Notice]
             rows=counted(result.undefined_rows, "test row"),
         )
     if not columns:
-        yield Notice.of("constant", "No formula did better on the training rows than a constant.")
-    if result.case_sampling != "fresh" and result.history.cases[0] == result.train_rows:
+        yield Notice.of("constant", "No formula did clearly better than a constant.")
+    if result.case_sampling != "fresh" and result.history.cases[0] >= result.breeding_rows:
         yield Notice.of(
             "sampling-unused",
             "Every generation used all {rows}, so {sampling} sampling had no effect.[ Ask for "
             "fewer cases.]",
-            rows=counted(result.train_rows, "training row"),
+            rows=counted(result.breeding_rows, "training row"),
             sampling=result.case_sampling,
         )
 

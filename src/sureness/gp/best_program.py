@@ -9,6 +9,7 @@ import numpy as np
 from sureness._core.rows import Array
 from sureness.gp.cases import Cases
 from sureness.gp.evaluator import BudgetSpent, Evaluator
+from sureness.gp.front import Member
 from sureness.gp.interpreter import as_columns, outputs_of
 from sureness.gp.population import Population, ranked
 from sureness.gp.primitives import CONSTANT, NODE, lone_node, reads_column, rounded
@@ -45,6 +46,11 @@ class BestProgram:
             if self._beats_best(error, len(program)):
                 self.program, self.error = program.copy(), error
         return self._known[key]
+
+    def entered(self) -> list[Member]:
+        """Return every program that has a finite error on all rows."""
+        sound = ((key, error) for key, error in self._known.items() if math.isfinite(error))
+        return [Member(np.frombuffer(bytearray(key), dtype=NODE), error) for key, error in sound]
 
     def _beats_best(self, error: float, size: int) -> bool:
         new, old = max(error, self.floor), max(self.error, self.floor)

@@ -8,7 +8,7 @@ import numpy as np
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.bits import WORD, pack, score_logic
 from sureness.gp.interpreter import new_stack
-from sureness.gp.lanes import aligned, padded
+from sureness.gp.lanes import aligned, pad, padded
 from sureness.gp.losses import BALANCED, MISSES, score_programs
 from sureness.gp.population import Population
 from sureness.gp.primitives import MAX_DEPTH
@@ -38,6 +38,7 @@ class FloatCases:
     loss: int
     scaled: bool
     classes: int
+    weights: FloatArray | None = None
 
     def __len__(self) -> int:
         return self.rows
@@ -47,7 +48,9 @@ class FloatCases:
         places[: len(rows)] = rows
         columns = aligned(len(self.columns) * len(places)).reshape(-1, len(places))
         self.columns.take(places, axis=1, out=columns, mode="clip")
-        return replace(self, columns=columns, truth=self.truth[places], rows=len(rows))
+        weights = None if self.weights is None else pad(self.weights[rows])
+        truth = self.truth[places]
+        return replace(self, columns=columns, truth=truth, weights=weights, rows=len(rows))
 
     def class_table(self) -> FloatArray:
         return np.empty((self.classes, MISSES + 1))
@@ -60,6 +63,7 @@ class FloatCases:
             programs.sizes,
             self.columns,
             self.truth,
+            self.weights,
             self.rows,
             self.loss,
             self.scaled,

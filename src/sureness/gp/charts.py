@@ -1,11 +1,13 @@
 """Genetic programming: error and coverage by generation, and the curve with its cases."""
 
+from functools import partial
+
 import numpy as np
 
 from sureness._core.rows import FloatArray
 from sureness._core.text import counted
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import BLUE, FAINT, GREEN, INK, ORANGE, RED, ramp
 from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import evenly
@@ -28,12 +30,55 @@ def figures(result: EvolveResult | SweepResult) -> Figures:
     if isinstance(result, SweepResult):
         return Figures(drawings_of(result, by_case_count, convergence))
     drawings = drawings_of(result, one_run, critical_points)
+    drawings.insert(2 * (result.search == "plain"), partial(front, result))
     if result.case_rows is None:
         return Figures(drawings)
     cases = counted(len(result.case_rows), "fitness case")
     about = f"Strong colours are the {cases}; pale ones are the other rows."
     focus = Focus(subset=result.case_rows, name="Cases", about=about)
     return Figures(drawings + row_drawings(result, focus)[: result.curve is None], focus)
+
+
+def front(result: EvolveResult) -> Chart:
+    if len(result.front) < 2:
+        raise NothingToDraw("This result holds no formulas of other sizes.")
+    sizes = [one.size for one in result.front]
+    hover = [f"{counted(one.size, 'node')}: {literal(one.expression, 70)}" for one in result.front]
+    # An exact formula's error is rounding, or 0, and would flatten the rest.
+    least = 1e-12 * result.front[0].error
+    errors = np.array([(one.error, one.choosing_error) for one in result.front], float).clip(least)
+    steps = marks.line(sizes, errors[:, 0], "On all training rows", BLUE, shape="hv", hover=hover)
+    traces = [steps | {"mode": "lines+markers"}]
+    caption = "The best formula of each size. A longer one always fits its own rows better."
+    if result.choosing_rows:
+        label = "On the choosing rows"
+        traces.append(marks.dots(sizes, errors[:, 1], label, ORANGE, hover=hover))
+        caption += (
+            " The choosing rows bred nothing: where their error stops falling, more nodes only "
+            "fit noise. They are few, so compare the orange points with each other."
+        )
+    at = next(place for place, one in enumerate(result.front) if one.chosen)
+    ring: Spec = {"symbol": "circle-open", "size": 18, "hover": [hover[at]]}
+    traces.append(marks.dots([sizes[at]], [errors[at, 0]], "Chosen", INK, **ring))
+    return Chart(
+        title="Size against error",
+        caption=caption,
+        note="An exact fit is drawn at the foot of the axis. " * bool(errors[-1, 0] == least),
+        traces=traces,
+        layout={
+            "xaxis": marks.axis("Nodes in the formula", **marks.whole_ticks(sizes[-1])),
+            "yaxis": _error_axis(errors.ravel(), result.loss),
+        },
+        wide=True,
+    )
+
+
+def _error_axis(errors: FloatArray, loss: str) -> Spec:
+    errors = errors[np.isfinite(errors)]
+    scale: Spec = {"rangemode": "tozero"}
+    if len(errors) and errors.max() > marks.LOG_FROM_RATIO * errors.min() > 0:
+        scale = marks.log_ticks(errors.min(), errors.max()) | {"tickformat": "~g"}
+    return marks.axis(LOSS_NAMES[loss].capitalize() + " (log scale)" * ("type" in scale), **scale)
 
 
 def one_run(result: EvolveResult) -> Chart:
@@ -93,14 +138,9 @@ def by_case_count(result: SweepResult) -> Chart:
 def _by_generation(
     traces: list[Spec], errors: FloatArray, loss: str, caption: str, note: str
 ) -> Chart:
-    errors = errors[np.isfinite(errors)]
-    scale: Spec = {"rangemode": "tozero"}
-    if len(errors) and errors.max() > marks.LOG_FROM_RATIO * errors.min() > 0:
-        scale = marks.log_ticks(errors.min(), errors.max()) | {"tickformat": "~g"}
     generations = max(len(trace["x"]) for trace in traces)
     if generations == 1:
         traces = [trace | {"mode": "markers"} for trace in traces]
-    title = LOSS_NAMES[loss].capitalize() + " (log scale)" * ("type" in scale)
     return Chart(
         title="Error and coverage by generation",
         caption=caption,
@@ -108,7 +148,7 @@ def _by_generation(
         traces=traces,
         layout={
             "xaxis": marks.axis("Generation", anchor="y2", **marks.whole_ticks(generations)),
-            "yaxis": marks.axis(title, domain=[0.33, 1], **scale),
+            "yaxis": _error_axis(errors, loss) | {"domain": [0.33, 1]},
             "yaxis2": marks.share_axis("Rows seen") | {"domain": [0, 0.25], "dtick": 0.5},
         },
         height=500,

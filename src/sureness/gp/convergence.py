@@ -87,12 +87,12 @@ def sweep(
     check_count("runs", runs, most=MOST_RUNS)
     if tolerance is not None and not (is_number(tolerance) and tolerance >= 0):
         raise InputError(f"tolerance must be None or a number of at least 0; got {tolerance!r}.")
-    for name in ("max_evaluations", "max_seconds", "score_every"):
+    for name in ("max_evaluations", "max_seconds", "score_every", "search"):
         if name in options:
             raise InputError(
-                f"A sweep scores every generation of equal runs, so it takes no {name}."
+                f"A sweep scores every generation of equal, plain runs, so it takes no {name}."
             )
-    model = new_model(problem.task, options).set_params(score_every=1)
+    model = new_model(problem.task, options).set_params(score_every=1, search="plain")
     rows, (encoded, _) = problem.rows, encode(problem.rows.X)
     suggested = suggested_rows(rows.truth, discrete=rows.classes is not None)
     sizes = _sizes(cases, suggested, len(rows), with_all=tolerance is None)
@@ -148,7 +148,7 @@ def _runs_by_size(
 
     def fit(_: None, task: tuple[int, int]) -> Any:
         run = clone(model).set_params(cases=task[0], random_state=seeds[task[1]])
-        return run._fit(rows.X, rows.y, each_generation)
+        return run._fit(rows.X, rows.y, None, each_generation)
 
     # Each round starts with the most cases, whose runs set the tolerance.
     tasks = [(size, number) for number in range(len(seeds)) for size in reversed(sizes)]

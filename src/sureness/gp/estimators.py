@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +12,31 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
-from sureness._core.rows import Array, FloatArray
+from sureness._core.problem import checked_weights
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.streams import root_seed
-from sureness.gp.evolution import run_evolution
+from sureness.gp.evolution import Evolved, run_evolution
 from sureness.gp.features import Feature
-from sureness.gp.finishing import class_formula, regression_formula
+from sureness.gp.finishing import class_formula, number_formula, regression_formula
+from sureness.gp.fitted.run import run_fitted_search
+from sureness.gp.formula import Formula
+from sureness.gp.front import front_around
 from sureness.gp.losses import CLASSIFICATION_LOSSES, REGRESSION_LOSSES
 from sureness.gp.settings import EvolutionSettings, check_settings
-from sureness.gp.training_data import TrainingData, is_boolean, training_data
+from sureness.gp.training_data import is_boolean, training_data
 
 _SHARED_DOC = """
     Parameters
     ----------
+    search : {"auto", "fitted", "plain"}, default="auto"
+        "fitted" breeds the terms of a sum, fits every constant, and returns the shortest formula
+        within noise of the best, tidied. "plain" is the paper's genetic programming. "auto" is
+        fitted for a number, unless an option asks for what only plain does: a change to
+        `terminals`, `score_every`, `parsimony`, `loss`, `linear_scaling` or anything from
+        `selection` to `init_depth`; a sampling other than fresh or adaptive; or functions outside
+        "scientific" and abs. For a number, only "plain" breeds on once the fit is exact.
     population_size : int, default=1000
+        In the fitted search, it sets the work of a generation.
     generations : int or None, default=50
         Counting the first, random one. None runs until a budget is spent.
     functions : str or list of str, default="auto"
@@ -39,7 +52,8 @@ _SHARED_DOC = """
     cases : int, float, "entropy", "all" or None, default=None
         Rows that a generation is scored on: a count, a share, or what `sureness.estimate`
         suggests. None is all rows, unless `case_sampling` is changed: then it is the estimate,
-        and for adaptive sampling a start at the estimate or at 256 rows, whichever is less.
+        and for adaptive sampling a start at the estimate or at 256 rows, whichever is less. In
+        the fitted search None is 64 rows, doubled whenever they prove too few.
     case_sampling : {"fresh", "fixed", "critical", "informed", "adaptive"}, default="fresh"
         New random rows each generation; one random set; a curve's changes of trend and
         concavity, filled evenly (one input only); rows that the population tells apart; or fresh
@@ -58,6 +72,7 @@ _SHARED_DOC = """
         The depths over which the first generation is ramped. A lone terminal has depth 0.
     max_depth, max_size : int, default=12 and 40
         Limits on every program, at most 60 and 2,000. Linear scaling adds up to 4 nodes.
+        A straight line may be longer, unless `max_size` is lowered.
     parsimony : float, default=0.001 for a number and 0 for classes
         Tournaments compare `error * (1 + parsimony * size)`. Above 0, lexicase takes the shortest
         of programs that behave alike. Error rates often tie, and then it shrinks programs early.
@@ -65,7 +80,7 @@ _SHARED_DOC = """
     max_evaluations, max_seconds : float or None, default=None
         Budgets in node evaluations and in seconds. The first generation always finishes.
     n_jobs : int or None, default=None
-        Threads. The result doesn't depend on their number.
+        Threads, of which the fitted search uses two. The result doesn't depend on their number.
     random_state : int, Generator, RandomState or None, default=None
 
     Attributes
@@ -75,21 +90,29 @@ _SHARED_DOC = """
     formula_ : Formula
         The formula as an object, to save or to export to SymPy.
     error_ : float
-        The formula's loss on all the training rows, which chose it.
+        The formula's loss on all the training rows.
+    front_ : list of Formula
+        The best formula of each size that beats all shorter ones, shortest first. `formula_` is
+        among them.
+    front_errors_ : ndarray
+        The loss of each on all the training rows.
+    search_ : {"fitted", "plain"}
     history_ : dict of arrays
         For each `generation`: the number of `cases`; the champion's `sample_error`, its `error`
         on all rows (NaN where not scored) and its `size`; the distinct rows `seen` as cases and
         the `node_evaluations`, both so far.
     node_evaluations_ : int
         The nodes of the programs scored, times their rows, in the search and in every check of it.
+        Tidying the fitted search's front is not counted, and comes on top of a budget.
     case_rows_ : ndarray or None
         The positions of fixed or critical cases.
-    stopped_by_ : {"generations", "max_evaluations", "max_seconds", "interrupt"}
+    stopped_by_ : {"generations", "exact", "max_evaluations", "max_seconds", "interrupt"}
 """
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _SymbolicModel(BaseEstimator):
+    search: str = "auto"
     population_size: int = 1000
     generations: int | None = 50
     functions: str | Sequence[str] = "auto"
@@ -113,31 +136,51 @@ class _SymbolicModel(BaseEstimator):
     n_jobs: int | None = None
     random_state: Any = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Evolve a formula for `y` from the columns of `X`. On Ctrl-C the best so far is kept."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Evolve a formula for `y` from the columns of `X`. On Ctrl-C the best so far is kept.
+
+        A row counts in the loss by its `sample_weight`, and one of weight 0 is left out.
+        """
         if is_classifier(self) and y is not None:  # the verbs have settled that for themselves
             check_classification_targets(as_pandas(y))
-        return self._fit(X, y, lambda: None)
+        return self._fit(X, y, sample_weight, lambda: None)
 
-    def _fit(self, X: Any, y: Any, each_generation: Callable[[], None]) -> Self:
-        self._learn(as_pandas(X), as_pandas(y), each_generation)
+    def _fit(self, X: Any, y: Any, weights: Any, each_generation: Callable[[], None]) -> Self:
+        numeric = {} if is_classifier(self) else {"y_numeric": True}
+        X, y = validate_data(self, as_pandas(X), as_pandas(y), dtype="numeric", **numeric)
+        weights, used = checked_weights(weights, X, "sample_weight"), None
+        if weights is not None:
+            used = np.flatnonzero(weights)
+            X, y, weights = X[used], y[used], weights[used] / weights.max()
+            weights = None if (weights == 1).all() else weights / weights.mean()
+        self._learn(X, y, weights, each_generation)
+        if used is not None and self.case_rows_ is not None:
+            self.case_rows_ = used[self.case_rows_]
         if self.stopped_by_ == "interrupt":
             raise KeyboardInterrupt
         return self
 
-    def _evolve(
-        self,
-        training: TrainingData,
-        settings: EvolutionSettings,
-        each_generation: Callable[[], None],
-    ) -> Array:
-        outcome = run_evolution(training, settings, root_seed(self.random_state), each_generation)
+    def _is_fitted_search(self) -> bool:
+        return False
+
+    def _keep(self, outcome: Evolved, formula_of: Callable[[Array], Formula]) -> None:
         self.error_ = outcome.error
         self.history_ = outcome.history
         self.node_evaluations_ = outcome.node_evaluations
-        self.case_rows_ = outcome.case_rows
+        self.case_rows_: IntArray | None = outcome.case_rows
         self.stopped_by_ = outcome.stopped_by
-        return outcome.program
+        self._choosing_rows = outcome.choosing_rows
+        # A plain program's size changes as its scaling is written out.
+        formulas = {}
+        for member in outcome.front:
+            formula = formula_of(member.program)
+            formulas[id(formula._program)] = formula, member._replace(program=formula._program)
+            if member.program is outcome.program:
+                self.formula_, chosen = formulas[id(formula._program)]
+        front = front_around(chosen, [member for _, member in formulas.values()])
+        self.front_ = [formulas[id(member.program)][0] for member in front]
+        self.front_errors_ = np.array([member.error for member in front])
+        self._choosing_errors = [member.choosing_error for member in front]
 
     def _features(self) -> list[Feature]:
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
@@ -172,14 +215,23 @@ class SymbolicRegressor(RegressorMixin, _SymbolicModel):
     parsimony: float = 0.001
     loss: str = "mse"
 
-    def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
-        X, y = validate_data(self, X, y, dtype="numeric", y_numeric=True)
-        settings = check_settings(
-            vars(self), losses=REGRESSION_LOSSES, usual_functions="scientific"
-        )
-        training = training_data(X, y.astype(np.float64, copy=False), 0, settings)
-        program = self._evolve(training, settings, each_generation)
-        self.formula_ = regression_formula(program, training.floats, self._features())
+    def _settings(self) -> EvolutionSettings:
+        given = self.get_params()
+        return check_settings(given, losses=REGRESSION_LOSSES, usual_functions="scientific")
+
+    def _is_fitted_search(self) -> bool:
+        return self._settings().fitted
+
+    def _learn(
+        self, X: Array, y: Array, weights: FloatArray | None, each_generation: Callable[[], None]
+    ) -> None:
+        settings = self._settings()
+        training = training_data(X, y.astype(np.float64, copy=False), weights, 0, settings)
+        run = training, settings, root_seed(self.random_state), each_generation
+        outcome = run_fitted_search(X, *run) if settings.fitted else run_evolution(*run)
+        finish = number_formula if settings.fitted else regression_formula
+        self._keep(outcome, partial(finish, cases=training.floats, features=self._features()))
+        self.search_ = "fitted" if settings.fitted else "plain"
 
     def predict(self, X: Any) -> FloatArray:
         """Return the formula's values, or its `fallback` where it has none."""
@@ -206,18 +258,24 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
     parsimony: float = 0.0
     loss: str = "errors"
 
-    def _learn(self, X: Any, y: Any, each_generation: Callable[[], None]) -> None:
-        X, y = validate_data(self, X, y, dtype="numeric")
+    def _learn(
+        self, X: Array, y: Array, weights: FloatArray | None, each_generation: Callable[[], None]
+    ) -> None:
         classes, truth = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError("y has only one class; at least two are needed.")
         usual = "logic" if len(classes) == 2 and is_boolean(X) else "piecewise"
-        settings = check_settings(vars(self), losses=CLASSIFICATION_LOSSES, usual_functions=usual)
-        training = training_data(X, truth.astype(np.float64), len(classes), settings)
-        program = self._evolve(training, settings, each_generation)
-        self.classes_ = classes
+        settings = check_settings(
+            self.get_params(), losses=CLASSIFICATION_LOSSES, usual_functions=usual
+        )
+        training = training_data(X, truth.astype(np.float64), weights, len(classes), settings)
+        outcome = run_evolution(training, settings, root_seed(self.random_state), each_generation)
+        self.classes_, self.search_ = classes, "plain"
         labels = [c if isinstance(c, str | int | float) else str(c) for c in classes.tolist()]
-        self.formula_ = class_formula(program, training.floats, self._features(), labels)
+        features = self._features()
+        self._keep(
+            outcome, lambda program: class_formula(program, training.floats, features, labels)
+        )
         self._order = np.array([labels.index(label) for label in self.formula_.classes])
 
     def predict(self, X: Any) -> Array:

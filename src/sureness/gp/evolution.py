@@ -16,6 +16,7 @@ import numpy as np
 from sureness._core.rows import Array, IntArray
 from sureness.gp.best_program import BestProgram
 from sureness.gp.evaluator import UNWATCHED, BudgetSpent, Evaluator
+from sureness.gp.front import Member, front_around
 from sureness.gp.parents import LEXICASE_CASES, lexicase, tournaments
 from sureness.gp.population import Population, ranked
 from sureness.gp.samplers import (
@@ -46,10 +47,12 @@ class Evolved:
 
     program: Array
     error: float
+    front: list[Member]
     history: dict[str, Array]
     node_evaluations: int
     case_rows: IntArray | None
     stopped_by: str
+    choosing_rows: int = 0
 
 
 def run_evolution(
@@ -122,6 +125,9 @@ class _Evolution:
         stopped_by = "generations"
         try:
             for _ in count() if settings.generations is None else range(settings.generations - 1):
+                if self._is_exact():
+                    stopped_by = "exact"
+                    break
                 each_generation()
                 rows = self.sampler.draw(current)
                 self._breed(current, spare)
@@ -136,11 +142,17 @@ class _Evolution:
         return Evolved(
             program=self.best.program,
             error=self.best.error,
+            front=front_around(Member(self.best.program, self.best.error), self.best.entered()),
             history={key: np.array([record[key] for record in self.records]) for key in HISTORY},
             node_evaluations=evaluator.evaluations,
             case_rows=self.sampler.rows if isinstance(self.sampler, FixedSampler) else None,
             stopped_by=stopped_by,
         )
+
+    def _is_exact(self) -> bool:
+        # Many programs make no error in classes, and breeding on finds the shorter ones.
+        stops = self.settings.search != "plain" and not self.training.floats.classes
+        return stops and self.best.error <= self.training.floor
 
     def _score(
         self, programs: Population, rows: IntArray | None, last: Generation | None

@@ -27,8 +27,11 @@ _OF_SPREAD = 1e-11
 
 
 def regression_formula(program: Array, cases: FloatCases, features: Sequence[Feature]) -> Formula:
-    if cases.scaled:
-        program = _scaled(program, cases)
+    return number_formula(_scaled(program, cases) if cases.scaled else program, cases, features)
+
+
+def number_formula(program: Array, cases: FloatCases, features: Sequence[Feature]) -> Formula:
+    """Return the formula of a program that needs no scaling."""
     outputs = outputs_of(program, cases.columns)[: len(cases)]
     return Formula(program, _described(features, program, cases), float(np.median(outputs)))
 
@@ -37,7 +40,7 @@ def class_formula(
     program: Array, cases: FloatCases, features: Sequence[Feature], labels: Sequence[ClassName]
 ) -> Formula:
     outputs, table = outputs_of(program, cases.columns), cases.class_table()
-    fit_classes(outputs, cases.truth, len(cases), cases.loss, cases.scaled, table)
+    fit_classes(outputs, cases.truth, cases.weights, len(cases), cases.loss, cases.scaled, table)
     outputs = outputs[: len(cases)]
     present = np.flatnonzero(table[:, LOW] < table[:, HIGH])
     order = present[np.argsort(table[present, HIGH])]
@@ -68,7 +71,7 @@ def class_formula(
 def _scaled(program: Array, cases: FloatCases) -> Array:
     """Return `slope * program + intercept`, without a factor of 1 or a term of 0."""
     outputs = outputs_of(program, cases.columns)
-    slope, intercept = fit_line(outputs, cases.truth, len(cases))
+    slope, intercept = fit_line(outputs, cases.truth, cases.weights, len(cases))
     outputs, truth = outputs[: len(cases)], cases.truth[: len(cases)]
     residual = np.abs(slope * outputs + intercept - truth).mean()
     slack = max(_OF_RESIDUAL * residual, _OF_SPREAD * truth.std())

@@ -17,6 +17,7 @@ from sureness._io.columns import needed_columns, unknown_levels
 from sureness.gp import stored
 from sureness.gp.features import Feature, levels_of, read_features
 from sureness.gp.interpreter import as_columns, outputs_of
+from sureness.gp.latex import to_latex
 from sureness.gp.notation import number_text, to_sympy, to_text
 from sureness.gp.primitives import reads_column
 
@@ -115,11 +116,21 @@ class Formula:
         """
         return to_sympy(self._program, self._features)
 
+    def to_latex(self) -> str:
+        """Return the formula as LaTeX, for math mode with amsmath."""
+        return to_latex(self._program, self._features)
+
     def to_json(self) -> str:
         """Return the formula as JSON text, which `from_json` reads."""
         nodes = stored.nodes_of(self._program)
         record = stored.StoredFormula(
-            stored.FORMAT, "formula", self._features, nodes, self.fallback, self.classes, self.cuts
+            stored.format_of(self._program),
+            "formula",
+            self._features,
+            nodes,
+            self.fallback,
+            self.classes,
+            self.cuts,
         )
         return msgspec.json.encode(record).decode()
 

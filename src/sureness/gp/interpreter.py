@@ -30,6 +30,8 @@ from sureness.gp.lanes import (
 )
 
 BATCH = 256
+# Powers of up to this many halves are multiplied out, which is quicker and more exact.
+_MOST_HALVES = 16
 
 
 class Stack(NamedTuple):
@@ -80,17 +82,36 @@ def _terminal(node: Any, source: int, values: FloatArray, top: int, count: int) 
 
 
 @step
-def _unary(code: int, source: int, values: FloatArray, top: int, count: int) -> None:
-    rows = range(0, count, WIDTH)
+def _raised(x: Any, exponent: float) -> Any:
+    """Return `x ** exponent`, which is NaN for a negative x unless the exponent is whole."""
+    halves = 2.0 * abs(exponent)
+    if halves == np.floor(halves) and halves <= _MOST_HALVES:
+        power = square_root(x) if int(halves) & 1 else fma(x, 0.0, 1.0)
+        for _ in range(int(halves) >> 1):
+            power = power * x
+        return fma(x, 0.0, spread(1.0) / power) if exponent < 0 else power
+    sign = 1.0 - 2.0 * (exponent % 2.0) if exponent == np.floor(exponent) else np.nan
+    power = exp(log_abs(x) * exponent) * where(x < 0.0, sign, 1.0)
+    return where(x == 0.0, 0.0 if exponent > 0 else np.nan, power)
+
+
+@step
+def _unary(node: Any, source: int, values: FloatArray, top: int, count: int) -> None:
+    code, rows = node.code, range(0, count, WIDTH)
     if code == op.SIN or code == op.COS:
         sines(source, values, top, count, code == op.COS)
     elif code == op.EXP or code == op.EXPNEG:
         sign = 1.0 if code == op.EXP else -1.0
         for at in rows:
             store(values, top + at, exp(fetch(source, at) * sign))
-    elif code == op.LOG:
+    elif code == op.LOG or code == op.LN:
+        lowest = 0.0 if code == op.LN else -np.inf
         for at in rows:
-            store(values, top + at, log_abs(fetch(source, at)))
+            x = fetch(source, at)
+            store(values, top + at, where(x < lowest, np.nan, log_abs(x)))
+    elif code == op.RAISE:
+        for at in rows:
+            store(values, top + at, _raised(fetch(source, at), node.number))
     elif code == op.SQRT:
         for at in rows:
             store(values, top + at, square_root(absolute(fetch(source, at))))
@@ -176,9 +197,9 @@ def run_program(program: Array, columns: FloatArray, stack: Stack, outputs: Any)
                     store(values, level * BATCH, spread(node.number))
                 else:
                     _terminal(node, source, values, level * BATCH, count)
-            elif code < op.ADD:
+            elif code < op.ADD or code > op.IF:
                 mask = masks[level]
-                _unary(code, sources[level], values, level * BATCH, count if mask else WIDTH)
+                _unary(node, sources[level], values, level * BATCH, count if mask else WIDTH)
             else:
                 mask = masks[level]
                 level -= 2 if code == op.IF else 1

@@ -38,6 +38,13 @@ def padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
 
 
+def pad(values: FloatArray) -> FloatArray:
+    """Fill the last axis up to whole vectors with zeros."""
+    filled = np.zeros((*values.shape[:-1], padded(values.shape[-1])))
+    filled[..., : values.shape[-1]] = values
+    return filled
+
+
 def aligned(count: int) -> FloatArray:
     """Return room for `count` floats that starts on a cache line."""
     spare = np.empty(count + WIDTH)

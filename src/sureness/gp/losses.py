@@ -1,6 +1,7 @@
 """Turn programs' outputs into errors.
 
 A program whose output is not finite on some row has an infinite error, so it can never win.
+`weights` are 0 on the padding, or None, for which numba compiles the weighting away.
 """
 
 import math
@@ -20,40 +21,75 @@ _FLAT = 1e-20
 COUNT, MEAN, PRIOR, LOW, HIGH, MISSES = range(6)
 
 
+@step
+def _weighted(values: Any, weights: Any, at: int) -> Any:
+    if weights is None:
+        return values
+    return values * load(weights, at)
+
+
+@step
+def _weight(weights: Any, row: int) -> Any:
+    if weights is None:
+        return 1.0
+    return weights[row]
+
+
+@step
+def _total_weight(weights: Any, rows: int) -> float:
+    if weights is None:
+        return float(rows)
+    summed = spread(0.0)
+    for at in range(0, rows, WIDTH):
+        summed = summed + load(weights, at)
+    return total(summed)
+
+
 @entry
-def fit_line(outputs: FloatArray, truth: FloatArray, rows: int) -> tuple[float, float]:
+def fit_line(
+    outputs: FloatArray, truth: FloatArray, weights: FloatArray | None, rows: int
+) -> tuple[float, float]:
     """Return the slope and intercept that bring `outputs` closest to `truth` in squares."""
     # Measuring from the first row keeps the sums accurate, and cancels the padding.
     x0, y0 = outputs[0], truth[0]
     sx = sy = sxx = sxy = spread(0.0)
     for at in range(0, rows, WIDTH):
         x, y = load(outputs, at) - x0, load(truth, at) - y0
-        sx, sy, sxx, sxy = sx + x, sy + y, fma(x, x, sxx), fma(x, y, sxy)
-    mean_x, mean_y = total(sx) / rows, total(sy) / rows
-    variance = total(sxx) / rows - mean_x * mean_x
+        wx, wy = _weighted(x, weights, at), _weighted(y, weights, at)
+        sx, sy, sxx, sxy = sx + wx, sy + wy, fma(wx, x, sxx), fma(wx, y, sxy)
+    mass = _total_weight(weights, rows)
+    mean_x, mean_y = total(sx) / mass, total(sy) / mass
+    variance = total(sxx) / mass - mean_x * mean_x
     if not math.isfinite(variance):
         return math.nan, math.nan
     flat = variance <= _FLAT * x0 * x0
-    slope = 0.0 if flat else (total(sxy) / rows - mean_x * mean_y) / variance
+    slope = 0.0 if flat else (total(sxy) / mass - mean_x * mean_y) / variance
     return slope, y0 + mean_y - slope * (x0 + mean_x)
 
 
 @step
 def _mean_residual(
-    outputs: Any, truth: Any, rows: int, slope: float, intercept: float, squared: bool
+    outputs: Any, truth: Any, weights: Any, rows: int, slope: float, intercept: float, squared: bool
 ) -> float:
     summed = spread(0.0)
     for at in range(0, rows, WIDTH):
         miss = absolute(fma(load(outputs, at), slope, intercept) - load(truth, at))
         if rows - at < WIDTH:
             miss = miss & first_lanes(rows - at)
-        summed = fma(miss, miss, summed) if squared else summed + miss
-    return total(summed) / rows
+        weighted = _weighted(miss, weights, at)
+        summed = fma(weighted, miss, summed) if squared else summed + weighted
+    return total(summed) / _total_weight(weights, rows)
 
 
 @entry
 def fit_classes(
-    outputs: FloatArray, truth: FloatArray, rows: int, loss: int, scaled: bool, table: FloatArray
+    outputs: FloatArray,
+    truth: FloatArray,
+    weights: FloatArray | None,
+    rows: int,
+    loss: int,
+    scaled: bool,
+    table: FloatArray,
 ) -> bool:
     """Give each class the interval (LOW, HIGH] of outputs. Return whether all were finite.
 
@@ -65,20 +101,21 @@ def fit_classes(
         table[label, COUNT] = table[label, MEAN] = table[label, MISSES] = 0.0
     origin, squares = outputs[0], 0.0
     for row in range(rows):
-        label, x = int(truth[row]), outputs[row] - origin
-        table[label, COUNT] += 1.0
-        table[label, MEAN] += x
-        squares += x * x
+        label, x, weight = int(truth[row]), outputs[row] - origin, _weight(weights, row)
+        table[label, COUNT] += weight
+        table[label, MEAN] += weight * x
+        squares += weight * x * x
     if not math.isfinite(squares):
         return False
-    flat = squares / rows <= _FLAT * origin * origin
+    mass = _total_weight(weights, rows)
+    flat = squares / mass <= _FLAT * origin * origin
     for label in range(classes):
         count = table[label, COUNT]
         if scaled and count > 0:
             table[label, MEAN] = 0.0 if flat else table[label, MEAN] / count
             table[label, PRIOR] = math.log(count) if loss == ERRORS else 0.0
             squares -= count * table[label, MEAN] * table[label, MEAN]
-    variance = max(squares, 0.0) / rows
+    variance = max(squares, 0.0) / mass
     for label in range(classes):
         low, high = -math.inf, math.inf
         if not scaled:
@@ -109,14 +146,17 @@ def _is_wrong(output: float, label: int, table: FloatArray) -> float:
 
 
 @step
-def _share_wrong(outputs: Any, truth: Any, rows: int, loss: int, table: FloatArray) -> float:
+def _share_wrong(
+    outputs: Any, truth: Any, weights: Any, rows: int, loss: int, table: FloatArray
+) -> float:
     if loss == ERRORS:
         wrong = 0.0
         for row in range(rows):
-            wrong += _is_wrong(outputs[row], int(truth[row]), table)
-        return wrong / rows
+            wrong += _weight(weights, row) * _is_wrong(outputs[row], int(truth[row]), table)
+        return wrong / _total_weight(weights, rows)
     for row in range(rows):
-        table[int(truth[row]), MISSES] += _is_wrong(outputs[row], int(truth[row]), table)
+        label = int(truth[row])
+        table[label, MISSES] += _weight(weights, row) * _is_wrong(outputs[row], label, table)
     shares, present = 0.0, 0
     for label in range(len(table)):
         if table[label, COUNT] > 0:
@@ -131,6 +171,7 @@ def score_programs(
     sizes: IntArray,
     columns: FloatArray,
     truth: FloatArray,
+    weights: FloatArray | None,
     rows: int,
     loss: int,
     scaled: bool,
@@ -146,13 +187,13 @@ def score_programs(
         run_program(programs[slot, : sizes[slot]], columns, stack, outputs)
         error = math.inf
         if loss <= MAE:
-            slope, intercept = fit_line(outputs, truth, rows) if scaled else (1.0, 0.0)
-            error = _mean_residual(outputs, truth, rows, slope, intercept, loss == MSE)
+            slope, intercept = fit_line(outputs, truth, weights, rows) if scaled else (1.0, 0.0)
+            error = _mean_residual(outputs, truth, weights, rows, slope, intercept, loss == MSE)
             for place in range(len(watched)):
                 row = watched[place]
                 case_errors[slot, place] = abs(outputs[row] * slope + intercept - truth[row])
-        elif fit_classes(outputs, truth, rows, loss, scaled, table):
-            error = _share_wrong(outputs, truth, rows, loss, table)
+        elif fit_classes(outputs, truth, weights, rows, loss, scaled, table):
+            error = _share_wrong(outputs, truth, weights, rows, loss, table)
             for place in range(len(watched)):
                 row = watched[place]
                 case_errors[slot, place] = _is_wrong(outputs[row], int(truth[row]), table)

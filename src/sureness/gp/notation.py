@@ -1,5 +1,6 @@
 """Programs as text and as SymPy expressions."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ _LOGICAL, _NEGATION, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
 _CALLS = {
     op.SQRT: "sqrt(abs({}))",
     op.LOG: "log(abs({}))",
+    op.LN: "log({})",
     op.EXP: "exp({})",
     op.SIN: "sin({})",
     op.COS: "cos({})",
@@ -23,10 +25,13 @@ _CALLS = {
 }
 
 
-def _fold(program: Array, terminal: Callable[..., Any], function: Callable[..., Any]) -> Any:
+def fold(program: Array, terminal: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    """Combine a program from its leaves up. The exponent of `RAISE` comes as a second argument."""
     stack: list[Any] = []
     for code, _, _, column, number, centre in program.tolist():
-        if arity := op.ARITY[code]:
+        if code == op.RAISE:
+            stack[-1] = function(code, stack[-1], terminal(op.CONSTANT, 0, number, 0.0))
+        elif arity := op.ARITY[code]:
             stack[-arity:] = [function(code, *stack[-arity:])]
         else:
             stack.append(terminal(code, column, number, centre))
@@ -52,11 +57,12 @@ def number_text(number: float) -> str:
 
 def to_text(program: Array, features: Sequence[Feature]) -> str:
     """Write a program as Python would, with any name that isn't an identifier in backticks."""
+    pi_is_free = all(feature.name != "pi" for feature in features)
 
     def terminal(code: int, column: int, number: float, centre: float) -> _Text:
         constant = _Text(number_text(number), _PRODUCT if number < 0 else _ATOM)
         if code == op.CONSTANT:
-            return constant
+            return _Text("pi", _ATOM) if number == math.pi and pi_is_free else constant
         name = printable(features[column].name)
         x = _Text(name if name.isidentifier() else f"`{name}`", _ATOM, features[column].boolean)
         if code == op.VARIABLE:
@@ -69,7 +75,7 @@ def to_text(program: Array, features: Sequence[Feature]) -> str:
             x = _function_text(op.SUB, x, _Text(number_text(centre), _ATOM))
         return _function_text(op.MUL, constant, x)
 
-    return str(_fold(program, terminal, _function_text).text)
+    return str(fold(program, terminal, _function_text).text)
 
 
 def _function_text(code: int, *arguments: _Text) -> _Text:
@@ -78,6 +84,12 @@ def _function_text(code: int, *arguments: _Text) -> _Text:
         return _Text(_CALLS[code].format(*(argument.text for argument in arguments)), _ATOM)
     if code == op.SQUARE:
         return _Text(f"{x.within(_ATOM)}**2", _POWER)
+    if code == op.RAISE:
+        if y.text == "0.5":
+            return _Text(f"sqrt({x.text})", _ATOM)
+        return _Text(f"{x.within(_ATOM)}**{y.text}", _POWER)
+    if code == op.MUL and x.text == "-1":
+        return _Text(_negated(y.within(_PRODUCT)), _PRODUCT)
     if code == op.EXPNEG:
         return _Text(f"exp({_negated(x.within(_PRODUCT))})", _ATOM)
     if code in (op.ADD, op.SUB):
@@ -131,7 +143,7 @@ def to_sympy(program: Array, features: Sequence[Feature]) -> Any:
     def terminal(code: int, column: int, number: float, centre: float) -> Any:
         constant = sympy.Integer(int(number)) if number.is_integer() else sympy.Float(number)
         if code == op.CONSTANT:
-            return constant
+            return {math.pi: sympy.pi, 0.5: sympy.S.Half}.get(number, constant)
         x = symbol(column) - centre if centre else symbol(column)
         if code == op.POWER:
             return size(x) ** constant
@@ -148,11 +160,13 @@ def to_sympy(program: Array, features: Sequence[Feature]) -> Any:
         code in logic or (code == op.VARIABLE and features[column].boolean)
         for code, column in program[["code", "column"]].tolist()
     ):
-        return _fold(program, lambda _, column, *__: symbol(column), lambda c, *xs: logic[c](*xs))
+        return fold(program, lambda _, column, *__: symbol(column), lambda c, *xs: logic[c](*xs))
     arithmetic: dict[int, Callable[..., Any]] = {
         op.SQUARE: lambda x: x**2,
         op.SQRT: lambda x: sympy.sqrt(size(x)),
         op.LOG: lambda x: sympy.log(size(x)),
+        op.LN: sympy.log,
+        op.RAISE: lambda x, y: x**y,
         op.EXP: sympy.exp,
         op.EXPNEG: lambda x: sympy.exp(-x),
         op.SIN: sympy.sin,
@@ -173,4 +187,4 @@ def to_sympy(program: Array, features: Sequence[Feature]) -> Any:
         op.XOR: lambda x, y: (truth(x) - truth(y)) ** 2,
         op.IF: lambda test, x, y: truth(test) * x + (1 - truth(test)) * y,
     }
-    return _fold(program, terminal, lambda code, *arguments: arithmetic[code](*arguments))
+    return fold(program, terminal, lambda code, *arguments: arithmetic[code](*arguments))

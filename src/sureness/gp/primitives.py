@@ -29,6 +29,9 @@ VARIABLE, CONSTANT, CENTRED, SCALED, SHIFTED, POWER = range(6)
 SQUARE, SQRT, LOG, EXP, EXPNEG, SIN, COS, ABS, NOT = range(6, 15)
 ADD, SUB, MUL, DIV, PDIV, MIN, MAX, LE, GE, AND, OR, XOR = range(15, 27)
 IF = 27
+# Tidied formulas also hold `x ** number` and a logarithm that takes no absolute value first.
+# Pickled models hold the codes, so new ones go at the end.
+RAISE, LN = 28, 29
 
 TERMINALS = {
     "variable": VARIABLE,
@@ -62,9 +65,9 @@ FUNCTIONS = {
     "not": NOT,
     "if": IF,
 }
-CODES = TERMINALS | FUNCTIONS
+CODES = TERMINALS | FUNCTIONS | {"raise": RAISE, "ln": LN}
 NAMES = {code: name for name, code in CODES.items()}
-ARITY = np.array([(code >= SQUARE) + (code >= ADD) + (code >= IF) for code in range(len(CODES))])
+ARITY = np.array([(code >= SQUARE) + (ADD <= code <= IF) + (code == IF) for code in sorted(NAMES)])
 LOGIC = frozenset({AND, OR, XOR, NOT, IF})
 
 # The "paper" sets are those of Table 1 in Zoppi, Vanneschi and Giacobini (2022).

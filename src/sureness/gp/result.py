@@ -62,6 +62,29 @@ class FittedCurve:
     critical: dict[str, IntArray]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FrontFormula:
+    """The best formula of one size.
+
+    Attributes
+    ----------
+    expression, latex, formula
+        The formula as text, as LaTeX, and as JSON for `sureness.gp.Formula.from_json`.
+    error
+        Its loss on all the training rows.
+    choosing_error
+        Its loss on the rows kept to choose by, before its constants were refitted with them.
+    """
+
+    size: int
+    expression: str
+    latex: str
+    error: float
+    choosing_error: float | None
+    chosen: bool
+    formula: str
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class EvolveResult(Result):
     """A formula, how well it does, and the run that found it.
@@ -81,6 +104,12 @@ class EvolveResult(Result):
         What the run minimised, and the formula's loss on the training rows.
     entropy_rows
         What the training labels' entropy suggests as the number of cases.
+    search
+        "fitted" or "plain".
+    front
+        The best formula of each size that beats all shorter ones, shortest first.
+    choosing_rows
+        The training rows that were kept from the breeding, to choose among those.
     case_rows
         The positions in X of fixed or critical cases.
     curve
@@ -111,6 +140,13 @@ class EvolveResult(Result):
     seed: int
     case_rows: IntArray | None = None
     curve: FittedCurve | None = None
+    search: str = "plain"
+    front: tuple[FrontFormula, ...] = ()
+    choosing_rows: int = 0
+
+    @property
+    def breeding_rows(self) -> int:
+        return self.train_rows - self.choosing_rows
 
     @property
     def interrupted(self) -> bool:
@@ -124,23 +160,28 @@ class EvolveResult(Result):
         return Formula.from_json(self.formula).predict(X)
 
     def _shareable(self) -> tuple[Self, Summary]:
-        summary = self.summary("page")
-        if self.data.categorical:
-            summary = summary._without_lines(
-                "The formula is left out: it may name a row's category."
-            )
-        return replace(self, sample=None, curve=None), summary
+        result = replace(self, sample=None, curve=None)
+        if not self.data.categorical:
+            return result, result.summary("page")
+        result = replace(result, front=())
+        why = "The formula is left out: it may name a row's category."
+        return result, result.summary("page")._without_lines(why)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the history, a row for each generation."""
         return pd.DataFrame({f.name: getattr(self.history, f.name) for f in fields(History)})
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        return {"history.csv": self.to_frame(), "formula.json": self.formula}
+        front = {"front.csv": pd.DataFrame(self._front_dicts())} if self.front else {}
+        return {"history.csv": self.to_frame(), "formula.json": self.formula, **front}
+
+    def _front_dicts(self) -> list[dict[str, Any]]:
+        return [{k: v for k, v in vars(one).items() if k != "formula"} for one in self.front]
 
     def _answer(self) -> dict[str, Any]:
         unlisted = {"formula", "curve", *(f.name for f in fields(Result))}
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in unlisted}
+        answer = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in unlisted}
+        return answer | {"front": self._front_dicts()}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

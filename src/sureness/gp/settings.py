@@ -12,8 +12,27 @@ from sureness._core.checks import check_choice, check_count, check_size, is_coun
 from sureness._core.errors import InputError
 from sureness._core.text import listed, suggestion
 from sureness.gp import primitives as op
+from sureness.gp.losses import MSE
 from sureness.gp.samplers import SAMPLINGS
 
+SEARCHES = ("auto", "fitted", "plain")
+USUAL_MAX_SIZE = 40
+# The values that the fitted search takes for the options that steer the plain one.
+_FITTED_TAKES: dict[str, tuple[Any, ...]] = {
+    "case_sampling": ("fresh", "adaptive"),
+    "score_every": (None,),
+    "selection": ("tournament",),
+    "tournament_size": (10,),
+    "crossover": (0.6,),
+    "mutation": (0.3,),
+    "elitism": (1,),
+    "init_depth": ((2, 4),),
+    "parsimony": (0.001,),
+    "loss": (MSE,),
+    "linear_scaling": (True,),
+    "terminals": ((op.VARIABLE, op.CONSTANT, op.CENTRED),),
+}
+_FITTED_FUNCTIONS = {op.FUNCTIONS[name] for name in (*op.FUNCTION_SETS["scientific"], "abs")}
 SELECTIONS = ("tournament", "lexicase", "epsilon-lexicase")
 # Two generations of this many nodes take 4.8 GB.
 MAX_POPULATION_NODES = 100_000_000
@@ -44,6 +63,18 @@ class EvolutionSettings:
     max_evaluations: float
     max_seconds: float
     threads: int
+    search: str
+
+    @property
+    def plain_options(self) -> list[str]:
+        """The options whose values only the plain search can honour."""
+        names = [name for name, taken in _FITTED_TAKES.items() if getattr(self, name) not in taken]
+        usable = {op.ADD, op.MUL} <= set(self.functions) <= _FITTED_FUNCTIONS
+        return names + ["functions"] * (not usable)
+
+    @property
+    def fitted(self) -> bool:
+        return self.search != "plain" and not self.plain_options
 
     @property
     def logical(self) -> bool:
@@ -87,7 +118,7 @@ def check_settings(
     logical = op.LOGIC.issuperset(functions) and usual_functions == "logic"
     usual_terminals = ("variable",) if logical else ("variable", "constant", "centred")
     terminal_sets = op.TERMINAL_SETS | {"auto": usual_terminals}
-    return EvolutionSettings(
+    settings = EvolutionSettings(
         population_size=size,
         generations=None if generations is None else check_count("generations", generations),
         functions=functions,
@@ -109,7 +140,15 @@ def check_settings(
         max_evaluations=max_evaluations,
         max_seconds=max_seconds,
         threads=thread_count(given["n_jobs"]),
+        search=check_choice("search", given["search"], SEARCHES),
     )
+    if settings.search == "fitted" and not settings.fitted:
+        raise InputError(
+            "search='fitted' finds a number by least squares, with add, mul and any of the "
+            f"scientific functions or abs. Only search='plain' takes this "
+            f"{listed(settings.plain_options)}."
+        )
+    return settings
 
 
 def thread_count(n_jobs: Any) -> int:

@@ -14,7 +14,7 @@ from sureness._core.rows import Array
 from sureness.gp import primitives as op
 from sureness.gp.features import Feature
 
-FORMAT = 1
+FORMATS = (1, 2)
 MAX_BYTES = 10_000_000
 # Linear scaling puts four nodes and two levels on top of the largest program.
 MAX_NODES = op.MAX_SIZE + 4
@@ -29,6 +29,7 @@ _FIELDS = {
     op.SCALED: ("feature", "number"),
     op.SHIFTED: ("feature", "number"),
     op.POWER: ("feature", "number"),
+    op.RAISE: ("number",),
 }
 
 
@@ -54,6 +55,11 @@ class StoredFormula(FormulaHeader, omit_defaults=True, forbid_unknown_fields=Tru
     cuts: tuple[float, ...] = ()
 
 
+def format_of(program: Array) -> int:
+    """Return the oldest format that has the program's functions: 2 adds "raise" and "ln"."""
+    return 2 if (program["code"] > op.IF).any() else 1
+
+
 def nodes_of(program: Array) -> tuple[Node, ...]:
     nodes = []
     for code, _, _, feature, number, centre in program.tolist():
@@ -68,8 +74,8 @@ def parse(text: bytes) -> tuple[StoredFormula, Array]:
         raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
     try:
         version = msgspec.json.decode(text, type=FormulaHeader).format
-        if version != FORMAT:
-            raise ValueError(f"it has format {version}, and this sureness reads format {FORMAT}")
+        if version not in FORMATS:
+            raise ValueError(f"it has format {version}, and this sureness reads formats 1 and 2")
         stored = msgspec.json.decode(text, type=StoredFormula)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from error

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp.cases import BitCases, Cases, FloatCases
 from sureness.gp.critical import critical_cases
 from sureness.gp.interpreter import as_columns
+from sureness.gp.lanes import pad
 from sureness.gp.losses import BALANCED, MAE, MSE
 from sureness.gp.primitives import CONSTANT, lone_node
 from sureness.gp.samplers import ADAPTIVE_START
@@ -47,6 +49,10 @@ class TrainingData:
     def truth(self) -> FloatArray:
         return self.floats.truth[: len(self.floats)]
 
+    @property
+    def weights(self) -> FloatArray | None:
+        return None if self.floats.weights is None else self.floats.weights[: len(self.floats)]
+
     def first_sample_size(self, settings: EvolutionSettings) -> int:
         rows, cases, sampling = len(self.cases), settings.cases, settings.case_sampling
         if cases == "all" or (cases is None and sampling == "fresh"):
@@ -72,7 +78,11 @@ def is_boolean(X: Array) -> bool:
 
 
 def training_data(
-    X: Array, truth: FloatArray, classes: int, settings: EvolutionSettings
+    X: Array,
+    truth: FloatArray,
+    weights: FloatArray | None,
+    classes: int,
+    settings: EvolutionSettings,
 ) -> TrainingData:
     """Lay out rows whose `truth` is a number or, with `classes` above 0, a class index."""
     logical = classes == 2 and settings.logical and is_boolean(X)
@@ -83,17 +93,19 @@ def training_data(
         settings.loss,
         settings.linear_scaling and not logical,
         classes,
+        None if weights is None else pad(weights),
     )
     columns = floats.columns[:, : len(X)]
     with np.errstate(over="ignore", invalid="ignore"):
         means, spreads = np.array([(column.mean(), column.std()) for column in columns]).T
-        level, baseline = _best_constant(truth, floats)
+        level, baseline = _best_constant(truth, weights, floats)
     if not math.isfinite(baseline):
         raise InputError("y is too large to square and add up in float64. Divide it by a constant.")
     usable = np.isfinite(means) & (spreads > 1e-150) & (spreads < 1e150)
+    on_bits = logical and weights is None
     return TrainingData(
         floats=floats,
-        cases=BitCases(np.vstack([columns > 0, truth > 0]), settings.loss) if logical else floats,
+        cases=BitCases(np.vstack([columns > 0, truth > 0]), settings.loss) if on_bits else floats,
         means=np.where(np.isfinite(means) & (np.abs(means) < 1e150), means, 0.0),
         spreads=np.where(usable, spreads, 1.0),
         constant=lone_node(CONSTANT, level),
@@ -102,13 +114,18 @@ def training_data(
     )
 
 
-def _best_constant(truth: FloatArray, cases: FloatCases) -> tuple[float, float]:
+def _best_constant(
+    truth: FloatArray, weights: FloatArray | None, cases: FloatCases
+) -> tuple[float, float]:
     """Return the output of a program that ignores its inputs, and its error."""
     if cases.classes:
-        counts = np.bincount(truth.astype(np.intp))
-        right = 1 / cases.classes if cases.loss == BALANCED else counts.max() / len(truth)
+        counts = np.bincount(truth.astype(np.intp), weights)
+        right = 1 / cases.classes if cases.loss == BALANCED else counts.max() / counts.sum()
         return float(counts.argmax()), float(1 - right)
-    if cases.loss == MSE:
-        return float(truth.mean()), float(truth.var())
-    level = float(truth.mean() if cases.scaled else np.median(truth))
-    return level, float(np.abs(truth - level).mean())
+    if cases.loss == MSE or cases.scaled:
+        level = float(np.average(truth, weights=weights))
+    else:
+        method: Any = "linear" if weights is None else "inverted_cdf"
+        level = float(np.quantile(truth, 0.5, weights=weights, method=method))
+    misses = np.abs(truth - level) ** (2 if cases.loss == MSE else 1)
+    return level, float(np.average(misses, weights=weights))

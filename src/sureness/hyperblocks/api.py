@@ -42,7 +42,8 @@ def find_blocks(
     X, y
         As for `sureness.measure`.
     estimator : HyperblockClassifier, optional
-        The settings to use. It is cloned.
+        The settings to use. It is cloned. By default it builds the full cover; with
+        `prune=True` it gives the short list that the command prints.
     train_size : int or float
         The rows, or the share, that the blocks are built from. The others are held out.
     growth : MeasureResult, optional
@@ -114,6 +115,7 @@ def _tried_blocks(
         blocks=blocks,
         otherwise=None if model.otherwise_ is None else str(model.otherwise_),
         ranges=_ranges(model),
+        pruned=bool(model.prune),
         subset=split.pool,
         held_out=_held_out(model, train, tried),
         row_names=dict(zip(cited, problem.row_names(cited), strict=True)),
@@ -178,7 +180,8 @@ def _held_out(model: HyperblockClassifier, train: Rows, test: Rows) -> HeldOut:
 def _notices(result: BlocksResult, model: HyperblockClassifier, train: Rows) -> Iterator[Notice]:
     outside = ~model.explain(train.X)["inside"].to_numpy()
     left = int((outside if train.weight is None else outside & (train.weight > 0)).sum())
-    if left and model.min_support == 1 and model.algorithm != "ihyper" and model.radius is None:
+    covers = model.algorithm != "ihyper" and model.radius is None and not model.prune
+    if left and model.min_support == 1 and covers:
         yield Notice.of(
             "rows-outside-blocks",
             "No block holds {rows}, since identical rows have different labels.[ With a lower "

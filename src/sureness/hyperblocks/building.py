@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from sureness._core.rows import FloatArray, IntArray
+from sureness.hyperblocks.bins import Bins
 from sureness.hyperblocks.columns import Columns
 from sureness.hyperblocks.cubes import cube_blocks
 from sureness.hyperblocks.deciding import Boxes
 from sureness.hyperblocks.intervals import interval_blocks
 from sureness.hyperblocks.merging import merged_blocks
+from sureness.hyperblocks.pruning import pruned_list
+from sureness.hyperblocks.rule_list import RuleList
 from sureness.hyperblocks.rules import Block
 from sureness.hyperblocks.simplifying import needed_blocks, needed_sides
 from sureness.hyperblocks.space import Ranks, Space
@@ -43,6 +46,37 @@ class Builder:
 
     def by_cubes(self, purity: float, radius: float | None) -> None:
         self._start(cube_blocks(self.space, self.columns, self.ranges, purity, radius))
+
+    def by_pruning(self, min_support: int) -> FloatArray:
+        """Make a short list. Return the class shares of the points that pass none of its rules."""
+        space = self.space
+        bins = Bins(space.bounds(space.ranks), self.columns)
+        rules, otherwise = pruned_list(bins.codes, space.weight, bins.ordered)
+        while True:  # a rule that the real rows don't bear out goes
+            first = RuleList(rules, otherwise).deciding(bins.codes)
+            decided = first == np.arange(len(rules) + 1)[:, np.newaxis]
+            weights, support = decided @ space.weight, decided @ space.rows.sum(axis=1)
+            if weights[-1].max() > weights[-1, otherwise]:
+                otherwise = int(weights[-1].argmax())
+            sound = [
+                support[n] >= max(min_support, 3 if space.size >= 30 else 1)
+                and weights[n, rule.label] > np.delete(weights[n], rule.label).max(initial=0)
+                and any(later.label != otherwise for later in rules[n:])
+                for n, rule in enumerate(rules)
+            ]
+            if all(sound):
+                break
+            rules = tuple(rule for n, rule in enumerate(rules) if n != sound.index(False))
+        spans = [
+            (rule.label, space.ranks[own & (space.rows[:, rule.label] > 0)].max(axis=0))
+            for rule, own in zip(rules, decided, strict=False)
+        ]
+        self._place([(label, box, space.bounds(box), -1) for label, box in spans])
+        bounds = np.reshape([bins.bounds(rule.passing()) for rule in rules], self.rules.shape)
+        self.boxes = replace(self.boxes, rules=bounds, otherwise=otherwise)
+        self.weights, self.support = weights[:-1], support[:-1]
+        weights[-1, otherwise] += 1e-9 * (1 + weights[-1].sum())  # it takes a tie
+        return _smoothed(weights[-1])
 
     def drop_smaller(self, min_support: int) -> None:
         self._take(np.flatnonzero(self.support >= min_support))
@@ -117,6 +151,11 @@ class Builder:
         return _smoothed(self.weights)
 
     def _start(self, blocks: list[tuple[int, Ranks, FloatArray, int]]) -> None:
+        self._place(blocks)
+        self._count()
+        self._take(self._by_trust())
+
+    def _place(self, blocks: list[tuple[int, Ranks, FloatArray, int]]) -> None:
         labels, ranks, bounds, centers = zip(*blocks, strict=True) if blocks else [()] * 4
         shape = (len(blocks), len(self.ranges))
         envelopes = np.reshape(np.array(bounds, dtype=np.float64), shape)
@@ -127,8 +166,6 @@ class Builder:
         self.boxes = Boxes(np.array(labels, dtype=np.intp), envelopes, envelopes, scale, classes)
         self.rules = self.envelopes = np.reshape(np.array(ranks, dtype=np.int32), shape)
         self.centers = np.array(centers, dtype=np.intp)
-        self._count()
-        self._take(self._by_trust())
 
     def _count(self) -> None:
         self.weights = np.empty((len(self.rules), self.boxes.n_classes))

@@ -56,14 +56,18 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
         How far, as a share of the furthest, a condition must keep out a row of another class to
         make the others redundant for that row. 0 gives the shortest rules, and a little less
         accuracy on new rows.
+    prune : bool, default=False
+        In place of the full cover, fit a short list of rules of at most four conditions, ending in
+        `otherwise_`. Cross-validation sets its length. Of the other parameters only `min_support`
+        applies, and a block's support and purity are of the rows that no earlier block takes.
 
     Attributes
     ----------
     blocks_ : tuple of Block
         The blocks in order of precedence: the purest and largest first.
     otherwise_ : class or None
-        Set only if a class that has no block clearly dominates the training rows outside the
-        blocks. Rows that pass no rule then get this class instead of the nearest block's.
+        Set with `prune`, or if a class that has no block clearly dominates the training rows
+        outside the blocks. Rows that pass no rule then get it instead of the nearest block's.
     classes_, n_features_in_, feature_names_in_
         As in scikit-learn.
 
@@ -82,6 +86,7 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
     min_support: int = 1
     simplify: bool = True
     margin: float = 0.2
+    prune: bool = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Build the blocks. A weight counts as that many copies of its row, except in supports."""
@@ -95,28 +100,23 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
         self._columns = Columns.of(X, self._names(X), weight > 0)
         space = Space(self._columns.encode(X), codes, weight, len(self.classes_))
         builder = Builder(space, self._columns)
-        if self.algorithm == "hypercube":
-            builder.by_cubes(self.purity, self.radius)
-        else:
-            impurity = 1 - self.purity if self.impurity is None else self.impurity
-            builder.by_merging(self.algorithm, self.purity, impurity)
-        builder.drop_smaller(self.min_support)
-        rest = builder.settle_rest()
-        if self.simplify:
-            builder.simplify(self.margin)
+        rest = builder.by_pruning(self.min_support) if self.prune else self._cover(builder)
         self._boxes = builder.boxes
         self._shares = np.vstack([builder.class_shares(), rest])  # the last serves block -1
         classes = self.classes_.tolist()
         self.blocks_ = builder.describe(classes)
         self.otherwise_ = classes[self._boxes.otherwise] if self._boxes.otherwise >= 0 else None
         lacking = set(space.labels) - {*self._boxes.labels.tolist(), self._boxes.otherwise}
-        if lacking:
+        if lacking and self.prune:
+            template = "No short rule for {classes} holds up, so no row is predicted as that."
+            warn(Notice.of("no-block", template, classes=listed(self.classes_[sorted(lacking)])))
+        elif lacking:
             template = (
                 "No block of {classes} meets the thresholds, so no row is predicted as that.[ Try "
                 "a lower purity or min_support.]"
             )
             warn(Notice.of("no-block", template, classes=listed(self.classes_[sorted(lacking)])))
-        elif builder.outvoted_share() > MOST_OUTVOTED:
+        elif not self.prune and builder.outvoted_share() > MOST_OUTVOTED:
             template = (
                 "Identical rows have different labels, and the blocks often go against the label "
                 "that most of them have.[ Try a lower purity.]"
@@ -185,6 +185,19 @@ class HyperblockClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _cover(self, builder: Builder) -> FloatArray:
+        """Build the full cover. Return the class shares of the rows in no block."""
+        if self.algorithm == "hypercube":
+            builder.by_cubes(self.purity, self.radius)
+        else:
+            impurity = 1 - self.purity if self.impurity is None else self.impurity
+            builder.by_merging(self.algorithm, self.purity, impurity)
+        builder.drop_smaller(self.min_support)
+        rest = builder.settle_rest()
+        if self.simplify:
+            builder.simplify(self.margin)
+        return rest
+
     def _names(self, X: pd.DataFrame | FloatArray) -> Iterable[Any]:
         if isinstance(X, pd.DataFrame):
             return X.columns
@@ -225,8 +238,9 @@ def check_options(model: HyperblockClassifier) -> None:
     """Refuse parameters that are out of range."""
     check_choice("algorithm", model.algorithm, ALGORITHMS)
     check_count("min_support", model.min_support)
-    if not isinstance(model.simplify, bool | np.bool_):
-        raise InputError(f"simplify must be True or False; got {model.simplify!r}.")
+    for name, value in ("simplify", model.simplify), ("prune", model.prune):
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{name} must be True or False; got {value!r}.")
     purity, impurity, radius, margin = model.purity, model.impurity, model.radius, model.margin
     if not (is_number(purity) and 0.5 < purity <= 1):
         raise InputError(f"purity must be a share above 0.5, up to 1; got {purity!r}.")
@@ -245,6 +259,8 @@ def check_options(model: HyperblockClassifier) -> None:
 
 def least_purity(model: HyperblockClassifier) -> float:
     """Return the lowest purity that the model's thresholds allow a block."""
+    if model.prune:
+        return 0.5
     if model.impurity is None or model.algorithm in ("ihyper", "hypercube"):
         return model.purity
     return min(1 - model.impurity, model.purity if model.algorithm == "imhyper" else 1)

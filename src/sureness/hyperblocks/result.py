@@ -103,6 +103,8 @@ class BlocksResult(Result):
         a file is the row number.
     ranges : dict
         Each numeric column's range in training, in which distances to a block are measured.
+    pruned : bool
+        Whether the blocks are a short list, and not the full cover.
     growth : MeasureResult or None
         The Additive Hyperblock Grower's study. If it has a typical run, the blocks are that
         run's, and the held-out rows are the test rows that stopped it.
@@ -119,6 +121,7 @@ class BlocksResult(Result):
     row_names: dict[int, str]
     growth: GrowthStudy | None = None
     ranges: dict[str, float] = field(default_factory=dict)
+    pruned: bool = False
 
     def predict(self, X: Any) -> Array:
         """Return each row's class. A frame's columns go by name."""
@@ -265,7 +268,7 @@ class BlocksResult(Result):
     def _answer(self) -> dict[str, Any]:
         names = (
             "model seed train_rows test_rows test_score inside_share inside_score outside_score "
-            "majority_score recalls otherwise"
+            "majority_score recalls otherwise pruned"
         )
         growth = self.growth and {"mean_blocks": self.mean_blocks, **self.growth._answer()}
         return {

@@ -28,7 +28,12 @@ def summarise(result: BlocksResult, audience: Audience) -> Summary:
         more = f"{len(result.blocks) - len(lines):,}"
         lines.append(worded("... and {more} more" + _SAVED + ".", audience, more=more))
     rest = "the class of the nearest block" if result.otherwise is None else result.otherwise
-    lines.append(f"The first rule that a row passes decides. Any other row gets {rest}.")
+    if result.pruned:
+        others = result.held_out.right[~result.held_out.inside]
+        record = f"; {tried}: {others.sum()} of {len(others)} right" * bool(len(others))
+        lines.append(f"otherwise {rest}{record}")
+    else:
+        lines.append(f"The first rule that a row passes decides. Any other row gets {rest}.")
     return Summary(
         _headline(result),
         lines=tuple(lines),
@@ -46,6 +51,12 @@ def _headline(result: BlocksResult) -> str:
         f"{figure(result.test_score)} on {counted(result.test_rows, rows)}, {inside:.0%} of which "
         f"fall inside a block{'' if result.held_out.weight is None else ', by weight'}."
     )
+    if result.pruned:
+        found = (
+            f"{counted(len(result.blocks), 'rule')} from "
+            f"{counted(result.train_rows, 'training row')}: accuracy {figure(result.test_score)} "
+            f"on {counted(result.test_rows, rows)}. The first rule that a row passes decides."
+        )
     if result.growth is None:
         return found
     which = "A whole pool" if result.grown_run is None else "The typical run"
@@ -65,8 +76,11 @@ def _score_facts(result: BlocksResult, audience: Audience) -> Iterator[tuple[str
         ("Inside a block", inside, result.inside_score),
         ("Outside", result.test_rows - inside, result.outside_score),
     ):
-        yield name, f"{count:,} of them" + (f", with accuracy {figure(score)}" if count else "")
+        if not result.pruned:
+            yield name, f"{count:,} of them" + (f", with accuracy {figure(score)}" if count else "")
     yield "Recall", ", ".join(f"{name} {figure(r)}" for name, r in result.recalls.items())
+    if result.pruned:
+        return
     listed = worded("[; `--out|save()` lists them]", audience)
     boundary = {row for block in result.blocks for row in block.boundary_rows}
     yield "Boundary rows", f"{len(boundary):,} training rows span the blocks" + listed
@@ -122,7 +136,13 @@ def _turning_points(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _notes(result: BlocksResult, audience: Audience) -> Iterator[str]:
-    if len(result.blocks) > MANY_BLOCKS and audience != "page":
+    if result.pruned:
+        note = (
+            "Cross-validation on the training rows set the list's length.[ `--all|prune=False` "
+            "gives blocks that cover every training row.]"
+        )
+        yield worded(note, audience)
+    elif len(result.blocks) > MANY_BLOCKS and audience != "page":
         advice = "For fewer blocks, lower `--purity|purity` or raise `--min-support|min_support`."
         yield worded(advice, audience)
     if result.growth is not None:

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from sureness._engine.prefix import running
-from sureness._engine.prefix.algebra import add_to_scatter, inverse_root
+from sureness._engine.prefix.algebra import add_to_scatter, inverse_root, room_to_invert
 
 SIZES = [1, 2, 3, 4, 6, 11, 60]
 WEIGHTED = [GaussianNB(), Ridge(0.1), LinearRegression()]
@@ -98,6 +98,7 @@ def test_running_scatter_is_the_weighted_covariance():
 def test_inverse_root_gives_the_pseudo_inverse(rank):
     factor = np.random.default_rng(rank).normal(size=(rank, 5)) * [1, 2, 3, 4, 5]
     matrix = factor.T @ factor
-    root, _ = inverse_root(matrix, False)
-    assert len(root) == rank
+    root, work = room_to_invert(5)
+    assert inverse_root(matrix, False, root, work)[0] == rank
+    root = root[:rank]
     np.testing.assert_allclose(root.T @ root, np.linalg.pinv(matrix, rtol=1e-12), atol=1e-8)

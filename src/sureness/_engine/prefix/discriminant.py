@@ -129,7 +129,7 @@ def _scan(
             taken += 1
         size = present = 0
         for count in counts:
-            size += np.intp(count)
+            size += int(count)
             present += count > 0
         verdicts[index] = UNFITTABLE if size == present else DOUBTFUL
         rank, bound = inverse_root(scatter, True, root, work)

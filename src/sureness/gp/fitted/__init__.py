@@ -1,0 +1,1 @@
+"""The search for a formula as a sum of bred terms, with every constant fitted."""
