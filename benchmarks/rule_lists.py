@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from imodels import FIGSClassifier
-from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 from wittgenstein import RIPPER
 
@@ -38,8 +38,11 @@ def blocks(**options):
 
 
 def tree(X, y, X_test):
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
     alphas = {"ccp_alpha": np.geomspace(2e-4, 0.05, 8)}
-    model = GridSearchCV(DecisionTreeClassifier(random_state=0), alphas).fit(one_hot(X), y)
+    model = GridSearchCV(DecisionTreeClassifier(random_state=0), alphas, cv=folds).fit(
+        one_hot(X), y
+    )
     leaves = model.best_estimator_.get_n_leaves()
     return model.predict(one_hot(X_test)), leaves - 1, leaves
 

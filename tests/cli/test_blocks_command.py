@@ -20,8 +20,18 @@ def loans(tmp_path):
     return path
 
 
+def test_the_default_is_a_short_list_that_ends_in_otherwise(cli):
+    rules = cli("blocks iris").out.split("\n\n")[2].splitlines()
+    assert rules[-1].startswith("  otherwise ")
+    assert 2 <= sum(line.startswith("  [") for line in rules) <= 6
+    assert not cli("blocks iris --purity 0.9 --json").json["pruned"]
+
+
 def test_prints_rules_with_their_held_out_figures(cli):
-    answer, text = cli("blocks iris --json").json, " ".join(cli("blocks iris").out.split())
+    answer, text = (
+        cli("blocks iris --all --json").json,
+        " ".join(cli("blocks iris --all").out.split()),
+    )
     assert (answer["kind"], answer["train_rows"], answer["test_rows"]) == ("blocks", 105, 45)
     assert f"accuracy {answer['test_score']:.3f} on 45 held-out rows" in text
     assert f"{answer['inside_share']:.0%} of which fall inside a block" in text
@@ -88,7 +98,7 @@ def test_grow_says_when_no_run_gets_there(cli):
 
 def test_contradicting_rows_are_pointed_out(cli, tmp_path):
     (tmp_path / "d.csv").write_text("x,class\n" + "1.5,a\n1.5,a\n1.5,b\n9.5,b\n" * 10)
-    assert "identical rows have different labels" in cli("blocks", tmp_path / "d.csv").err
+    assert "identical rows have different labels" in cli("blocks --all", tmp_path / "d.csv").err
 
 
 def test_is_a_model_for_measure(cli, loans):

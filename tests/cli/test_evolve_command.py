@@ -27,7 +27,10 @@ def test_the_formula_is_in_the_files_names_and_units(cli, orders, tmp_path):
     assert "24 test rows that the run never saw" in done.out
     table, formula = pd.read_csv(orders), Formula.load(tmp_path / "saved" / "formula.json")
     np.testing.assert_allclose(formula.predict(table), table["revenue"])
-    assert pd.read_csv(tmp_path / "saved" / "history.csv")["cases"].tolist() == [10] * 10
+    assert pd.read_csv(tmp_path / "saved" / "history.csv")["cases"].tolist() == [10]
+    assert "stopped since the fit is exact" in " ".join(done.out.split())
+    front = pd.read_csv(tmp_path / "saved" / "front.csv")
+    assert front.loc[front["chosen"], "latex"].tolist() == [r"\text{price} \, \text{units sold}"]
     assert sureness.load(tmp_path / "saved").expression == str(formula)
 
 
@@ -39,7 +42,9 @@ def test_one_seed_gives_one_result_for_any_jobs(cli):
 
 
 def test_a_budget_alone_decides_the_length_of_the_run(cli, orders):
-    answer = cli("evolve --json --population-size 20 --max-evaluations 5e6", orders).json
+    answer = cli(
+        "evolve --json --population-size 20 --max-evaluations 5e6 --search plain", orders
+    ).json
     assert answer["stopped_by"] == "max_evaluations"
     assert len(answer["history"]["generation"]) > 50
 
@@ -89,7 +94,7 @@ def test_gp_is_a_model_for_measure(cli, data):
         ("--sweep 5 --cases 5", "--cases doesn't apply"),
         ("--sweep 5 --max-seconds 1", "takes no max_seconds"),
         ("--sweep some", "--sweep must be"),
-        ("--sample-weight 1", "can't weight rows"),
+        ("--sweep 5 --sample-weight 1", "--sample-weight doesn't apply"),
     ],
 )
 def test_a_bad_flag_exits_with_one_message(cli, flags, message):

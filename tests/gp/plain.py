@@ -46,7 +46,9 @@ def outputs(program, X):
     stack, broken = [], np.zeros(len(X), dtype=bool)
     with np.errstate(all="ignore"):
         for code, _, _, column, number, centre in program.tolist():
-            if arity := op.ARITY[code]:
+            if code in (op.RAISE, op.LN):
+                stack[-1] = stack[-1] ** number if code == op.RAISE else np.log(stack[-1])
+            elif arity := op.ARITY[code]:
                 stack[-arity:] = [FUNCTIONS[op.NAMES[code]](*stack[-arity:]).astype(float)]
             else:
                 stack.append(TERMINALS[op.NAMES[code]](X[:, column].astype(float), number, centre))

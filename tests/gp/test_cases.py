@@ -22,7 +22,7 @@ Y = X[:, 0] * np.sin(3 * X[:, 1]) + RNG.normal(0, 0.3, len(X))
 
 
 def fitted(X=X, y=Y, **options):
-    usual = {"population_size": 100, "generations": 10, "random_state": 0}
+    usual = {"search": "plain", "population_size": 100, "generations": 10, "random_state": 0}
     return SymbolicRegressor(**usual | options).fit(X, y)
 
 

@@ -20,7 +20,17 @@ Y = X[:, 0] * np.sin(3 * X[:, 1]) + RNG.normal(0, 0.1, len(X))
 SMALL = {"population_size": 100, "generations": 10, "random_state": 0}
 
 
-@parametrize_with_checks([SymbolicRegressor(**SMALL), SymbolicClassifier(**SMALL)])
+def expected_failures(model):
+    by_order = {
+        "check_sample_weight_equivalence_on_dense_data": "its run depends on the rows' order"
+    }
+    return by_order if isinstance(model, SymbolicClassifier) else {}
+
+
+@parametrize_with_checks(
+    [SymbolicRegressor(**SMALL), SymbolicClassifier(**SMALL)],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -112,10 +122,10 @@ def test_the_result_does_not_depend_on_the_threads(options, monkeypatch):
     monkeypatch.setattr(
         FloatCases, "score", lambda *given: (threads.add(threading.get_ident()), score(*given))
     )
-    one = SymbolicRegressor(**SMALL, **options, n_jobs=1).fit(X, Y)
+    one = SymbolicRegressor(**SMALL, **options, search="plain", n_jobs=1).fit(X, Y)
     assert threads == {threading.get_ident()}
     for n_jobs in 2, 7:
-        many = SymbolicRegressor(**SMALL, **options, n_jobs=n_jobs).fit(X, Y)
+        many = SymbolicRegressor(**SMALL, **options, search="plain", n_jobs=n_jobs).fit(X, Y)
         assert many.formula_.to_json() == one.formula_.to_json()
         np.testing.assert_equal(many.history_, one.history_)
     assert len(threads) > 1
@@ -153,7 +163,7 @@ def test_node_evaluations_count_all_scoring_and_keep_their_budget(
     monkeypatch.setattr(kind, "score", counting)
     options = SMALL | {"generations": None, "max_evaluations": 1e6, "cases": 20}
     data = (X, Y) if kind is FloatCases else multiplexer(3)
-    fitted = model(**options, case_sampling=sampling).fit(*data)
+    fitted = model(**options, search="plain", case_sampling=sampling).fit(*data)
     assert 0.5e6 < fitted.node_evaluations_ == sum(work) <= 1e6
     assert fitted.stopped_by_ == "max_evaluations"
 

@@ -77,8 +77,8 @@ def test_numbers_beside_text_in_a_list_stay_numbers():
 def test_many_rows_get_a_pointer_to_adaptive_sampling(caplog):
     X = np.random.default_rng(0).random((60_000, 1))
     with caplog.at_level("INFO", "sureness"):
-        for cases in None, 10:
-            evolve(X, X[:, 0], train_size=0.9, cases=cases, population_size=2, generations=1)
+        for options in {"search": "plain"}, {"search": "plain", "cases": 10}, {}:
+            evolve(X, X[:, 0], train_size=0.9, population_size=2, generations=1, **options)
     assert caplog.text.count("Adaptive case sampling") == 1
 
 

@@ -40,7 +40,7 @@ def read_by_python(formulas, rows, folder):
     lines = "".join(f"    lambda a, b, c: {formula},\n" for formula in formulas)
     module = folder / "printed.py"
     module.write_text(
-        "from math import cos, exp, log, sin, sqrt\n"
+        "from math import cos, exp, log, pi, sin, sqrt\n"
         "def pdiv(x, y): return x / y if y else 1\n"
         f"printed = [\n{lines}]\n"
     )
@@ -143,7 +143,7 @@ DAMAGED = [
     (text_of(*balanced_sum(1003)), "the limit is 2,004"),
     (text_of(LEAF) + " " * stored.MAX_BYTES, "limit of 10,000,000 bytes"),
     ('{"format": 1, "kind": "formula", "x": ' + "[" * 100_000, "not a usable formula"),
-    (text_of(LEAF).replace('"format": 1', '"format": 2, "new": 0'), "format 2"),
+    (text_of(LEAF).replace('"format": 1', '"format": 3, "new": 0'), "format 3"),
     (text_of(LEAF).replace('"formula"', '"evolve"'), "kind"),
     (text_of(), "0 expressions"),
     (text_of(LEAF, LEAF), "2 expressions"),

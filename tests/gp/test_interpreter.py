@@ -63,6 +63,17 @@ def test_random_programs_agree_with_numpy(rows):
         np.testing.assert_allclose(run(program, X), plain.outputs(program, X), 1e-9, 1e-12)
 
 
+@pytest.mark.parametrize("exponent", [None, 0.5, 1, 2, 3, -1, -2.5, 0.37, 11, -12, 0])
+def test_powers_and_logarithms_have_no_value_where_numpy_has_none(exponent):
+    X = np.array([[-3.5], [-1], [0], [1e-9], [0.7], [1], [42]])
+    program = plain.parsed("x0 abs")
+    program[1]["code"], program[1]["number"] = (
+        op.LN if exponent is None else op.RAISE,
+        exponent or 0,
+    )
+    np.testing.assert_allclose(run(program, X), plain.outputs(program, X), rtol=1e-13)
+
+
 def test_a_rows_value_does_not_depend_on_its_neighbours():
     program, X = plain.parsed("x0 sin x0 cos add"), ANGLES[:1000, np.newaxis]
     alone = [run(program, row[np.newaxis])[0] for row in X[:50]]

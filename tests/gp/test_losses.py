@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -7,6 +9,7 @@ from sureness.gp import primitives as op
 from sureness.gp.cases import BitCases, FloatCases
 from sureness.gp.evaluator import Evaluator
 from sureness.gp.interpreter import as_columns
+from sureness.gp.lanes import pad
 from sureness.gp.losses import BALANCED, ERRORS, MAE, MSE
 from tests.gp import plain
 
@@ -83,6 +86,19 @@ def test_one_broken_row_makes_the_error_infinite(loss, scaled):
     for _, error, case_errors in scored(population, float_cases(rows, CLASSES, loss, scaled)):
         assert error == np.inf
         assert np.isinf(case_errors).all()
+
+
+@pytest.mark.parametrize("loss", [MSE, MAE, ERRORS, BALANCED])
+def test_a_weight_counts_as_that_many_rows(loss):
+    X = np.random.default_rng(0).normal(size=(37, 3))
+    y = X[:, 0] * X[:, 1] if loss <= MAE else np.digitize(X[:, 0] + X[:, 1], [-1, 0.5])
+    counts, programs = (
+        np.arange(37) % 4 + 1,
+        plain.random_population(50, plain.grammar(["add", "mul", "sin"])),
+    )
+    weighted = replace(float_cases(X, y, loss, True), weights=pad(counts.astype(float)))
+    repeated = float_cases(X.repeat(counts, axis=0), y.repeat(counts), loss, True)
+    np.testing.assert_allclose(scored(programs, weighted)[0], scored(programs, repeated)[0], 1e-6)
 
 
 def test_scaling_does_not_fit_rounding_noise():

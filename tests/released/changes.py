@@ -36,5 +36,7 @@ DELIBERATE: dict[str, str] = {
         (f"library/select-{name}/fits" for name in ("exhaustive", "swap-refit", "regression")),
         "a subset that was just fitted is not fitted again",
     ),
+    "printed/evolve-[do]*/stdout": "a table of the formulas of other sizes is added",
+    "pages/evolve/only with row values/A closer look": "that section now holds the front too",
     "pages/forecast/page/*": "the same, and a first screen without the word 'draw'",
 }

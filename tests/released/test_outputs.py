@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from sureness.gp.settings import EvolutionSettings
 from tests.released import command_cases, estimator_cases, library_cases, page_cases
 from tests.released.comparing import assert_holds
 from tests.released.outputs import of_result, quietly
@@ -28,6 +29,16 @@ WITH_A_PLAN = {
 }
 
 
+@pytest.fixture(autouse=True)
+def plain_search(monkeypatch):
+    """The release bred as `search="plain"` does, which the recorded calls couldn't ask for."""
+    monkeypatch.setattr(EvolutionSettings, "fitted", False)
+
+
+def flags_of_the_release(name, without_plan):
+    return "--assurance none" * without_plan + "--all" * (name == "blocks-defaults")
+
+
 def is_a_study(name):
     return name.startswith(("measure", "compar"))
 
@@ -50,14 +61,14 @@ def test_estimator(name):
 
 @pytest.mark.parametrize("name", read("json"))
 def test_command_json(name):
-    now = command_cases.json_output(name, "--assurance none" * skips_the_plan(name))
+    now = command_cases.json_output(name, flags_of_the_release(name, skips_the_plan(name)))
     assert_holds(now, read("json")[name], f"json/{name}")
 
 
 @pytest.mark.parametrize("name", read("printed"))
 def test_command_text(name):
     # A plan changes the words on purpose. Without one, they are the release's.
-    now = command_cases.printed_output(name, "--assurance none" * is_a_study(name))
+    now = command_cases.printed_output(name, flags_of_the_release(name, is_a_study(name)))
     assert_holds(now, read("printed")[name], f"printed/{name}")
 
 

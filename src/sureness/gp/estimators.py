@@ -53,7 +53,7 @@ _SHARED_DOC = """
         Rows that a generation is scored on: a count, a share, or what `sureness.estimate`
         suggests. None is all rows, unless `case_sampling` is changed: then it is the estimate,
         and for adaptive sampling a start at the estimate or at 256 rows, whichever is less. In
-        the fitted search None is 64 rows, doubled whenever they prove too few.
+        the fitted search, fresh sampling then starts at 64 rows, doubled when they prove too few.
     case_sampling : {"fresh", "fixed", "critical", "informed", "adaptive"}, default="fresh"
         New random rows each generation; one random set; a curve's changes of trend and
         concavity, filled evenly (one input only); rows that the population tells apart; or fresh

@@ -17,8 +17,9 @@ from sureness.hyperblocks.bins import CODES, MISSING, Codes
 MOST_CONDITIONS = 4
 # A new rule is tried for this many classes, those with the most weight still wrong.
 _CLASSES_TRIED = 3
-# Wide rules are found by first counting the wanted class this many times over.
-_EAGERNESS = (1.0, 4.0)
+# A rule for a rare class can't gain until it has all its conditions. So that class first counts
+# for as much as the others, and then less and less: by these powers of the ratio.
+_SCHEDULES = ((0.0,), (1.0, 0.5, 0.0))
 
 
 class Test(NamedTuple):
@@ -101,11 +102,13 @@ class Learner:
             for place in sorted({0, len(current.rules)}):
                 before, after = current.rules[:place], current.rules[place:]
                 codes, gains = self._stakes(label, before, RuleList(after, current.otherwise))
-                for eagerness in _EAGERNESS:
-                    eager = np.where(gains > 0, gains * eagerness, gains)
-                    rule = self._improved(
-                        self._improved(Rule(label, ()), codes, eager), codes, gains
-                    )
+                ratio = max(-gains[gains < 0].sum() / max(gains[gains > 0].sum(), self.price), 2.0)
+                for powers in _SCHEDULES:
+                    rule = Rule(label, ())
+                    for power in powers:
+                        rule = self._improved(
+                            rule, codes, gains * np.where(gains > 0, ratio**power, 1)
+                        )
                     yield RuleList((*before, rule, *after), current.otherwise)
 
     def _polished(self, current: RuleList) -> RuleList:

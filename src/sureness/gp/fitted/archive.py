@@ -11,7 +11,7 @@ import numpy as np
 
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness.gp import primitives as op
-from sureness.gp.fitted.constants import Room, fit_constants
+from sureness.gp.fitted.constants import RETRIES, Room, fit_constants
 from sureness.gp.fitted.projection import (
     MOST_TERMS,
     RESIDUAL,
@@ -37,6 +37,7 @@ TERM_NODES = 3
 _VARIANTS = 32
 _ENTRANTS = 8
 _FITTING_STEPS = 4
+_MOST_RUNS = 3 + _FITTING_STEPS * (MOST_CONSTANTS + RETRIES)
 # Making a variant, and starting a run of it, take as long as this many node evaluations.
 _VARYING_WORK, _STARTING_WORK = 600, 30
 
@@ -162,8 +163,7 @@ def breed(
     others, term, child = archive.drafts[0], archive.drafts[1], archive.drafts[2]
     values, rows, max_size = lines[VALUES], len(sample.weights), archive.nodes.shape[1]
     done, evaluations = 0.0, 0
-    # No variant takes more than this, with its parent's other terms.
-    most_evaluations -= rows * max_size * (4 + _FITTING_STEPS * (MOST_CONSTANTS + 4))
+    most_evaluations -= rows * max_size  # what one more run may take
     while done < work and evaluations < most_evaluations:
         parent = _choose(archive, stream)
         mate = parent if uniform(stream, 0) < 0.4 else _choose(archive, stream)
@@ -201,11 +201,12 @@ def breed(
             flattery = math.exp(3.0 * (constants + free) / rows) / rows
             to_climb = standing * math.exp(-price * nodes)
             bar = max(errors[cell], to_climb) / (flattery * (1.0 + 2.0 * (count + 1) / rows))
+            affordable = evaluations + _MOST_RUNS * rows * size < most_evaluations
             squares = weighted_outputs(made, sample, values)
             left, runs = unexplained - squares_with(values, squares, projection, count), 1
             if not math.isfinite(left):
                 left = math.nan
-            elif free and (left < bar or uniform(stream, 0) < 0.3):
+            elif free and (left < bar or uniform(stream, 0) < 0.3) and affordable:
                 left, runs = fit_constants(
                     made,
                     archive.free[:free],

@@ -10,7 +10,7 @@ from sureness.gp.fitted.projection import Sample, combine, dot, remove_span, wei
 from sureness.gp.lanes import entry, step
 
 _NUDGE = 1e-7
-_RETRIES = 4
+RETRIES = 4
 
 
 class Room(NamedTuple):
@@ -108,7 +108,7 @@ def fit_constants(
         if not (gain > enough * error and error - gain < bar):
             break
         trial = math.inf
-        for _ in range(_RETRIES):
+        for _ in range(RETRIES):
             for row in range(count):
                 program[free[row]].number = numbers[row] + solved[row, count]
             trial = _misses(program, sample, basis, target, misses[1])

@@ -1,6 +1,7 @@
 """One archive, bred in one frame on a few of the rows until it stalls."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -105,12 +106,12 @@ class Island:
         patience = PATIENCE * len(self.positions) + self.progressed_at / 2
         return (self.work - self.progressed_at) / patience
 
-    def front(self) -> list[Found]:
-        """Return each sum that is better on the cases than all shorter ones."""
+    def front(self) -> Iterator[Found]:
+        """Yield each sum that is better on the cases than all shorter ones."""
         by_size = self.archive.errors.reshape(-1, SHAPES)
         best = np.minimum.accumulate(by_size.min(axis=1))
         sizes = np.flatnonzero(best < 0.999 * np.r_[np.inf, best[:-1]])
-        return [self._found(size * SHAPES + by_size[size].argmin()) for size in sizes]
+        return (self._found(size * SHAPES + by_size[size].argmin()) for size in sizes)
 
     def _found(self, cell: int) -> Found:
         terms = self.archive.nodes[cell, : self.archive.lengths[cell]].copy()

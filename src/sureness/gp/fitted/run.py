@@ -26,7 +26,8 @@ def run_fitted_search(
 ) -> Evolved:
     """Run to the end or, after the first generation, to Ctrl-C: see `stopped_by`."""
     rng = np.random.default_rng(seed)
-    cases = None if settings.cases is None else training.first_sample_size(settings)
+    left_open = (settings.cases, settings.case_sampling) == (None, "fresh")
+    cases = None if left_open else training.first_sample_size(settings)
     with np.errstate(all="ignore"), ThreadPoolExecutor(settings.threads) as pool:
         rows = Observations.of(X, training.truth, training.weights, rng)
         breeding, choosing = rows.split()

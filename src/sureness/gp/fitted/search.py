@@ -22,6 +22,7 @@ FIRST_CASES = 64
 # Under this share of the label's variance unexplained, a formula is exact.
 EXACT = 1e-20
 _ISLANDS = 3
+_BREEDING_SHARE = 0.9
 # Islands are compared on this many rows, or on four times their cases.
 _JUDGED_ROWS = 2048
 _MOST_CASES = 16_384
@@ -95,19 +96,30 @@ class Search:
         return self.champion is not None and self.champion.error <= EXACT * self.rows.variance
 
     def _evaluations_left(self) -> float:
-        """Return what may be bred, which leaves enough to judge the fronts at the end."""
-        size, judged = self.settings.max_size, len(self.islands[0].judged.rows)
-        return self.settings.max_evaluations - self.evaluations - _ISLANDS * size**2 * judged / 2
+        """Return what may be bred, which leaves enough to judge the leaders and a few others."""
+        return (
+            _BREEDING_SHARE * self.settings.max_evaluations - self.evaluations - 6 * self._judging
+        )
+
+    @property
+    def _judging(self) -> int:
+        """The most evaluations that judging one sum takes."""
+        island = self.islands[0]
+        return int(island.archive.nodes.shape[1]) * len(island.judged.rows)
+
+    def _can_rescore(self, island: Island, cases: int) -> bool:
+        return bool(island.archive.lengths.sum() * cases < self._evaluations_left())
 
     def _generation(self, generation: int, pool: Executor) -> None:
         leading, *others = sorted(self.islands, key=lambda island: self._score(island.leader))
         active = [leading, min(others, key=lambda island: island.work)]
         rows = min(len(self.rows), _MOST_CASES) if self.grows else self.first_cases
         work = self.settings.population_size * (_WORK_PER_PROGRAM + _WORK_PER_ROW * rows) / 2
-        allowed = max(self._evaluations_left(), 0.0) / 2
         if generation and not self.grows and self.first_cases < len(self.rows):
             for island in active:
-                self._draw_cases(island, self.first_cases)
+                if self._can_rescore(island, self.first_cases):
+                    self._draw_cases(island, self.first_cases)
+        allowed = max(self._evaluations_left(), 0.0) / 2
         spread = pool.map if self.settings.threads > 1 else map
         self._cut_short = not all(list(spread(lambda one: one.advance(work, allowed), active)))
         for island in active:
@@ -147,7 +159,10 @@ class Search:
             self.champion = found
 
     def _harvest(self, island: Island) -> None:
-        for found in island.front():
+        front = island.front()
+        while self.evaluations + self._judging <= self.settings.max_evaluations:
+            if (found := next(front, None)) is None:
+                return
             self._enter(found)
 
     def _review(self, island: Island) -> None:
@@ -159,7 +174,7 @@ class Search:
         misled &= self._score(leader) < self._score(self.champion) + 1.5
         stalled = island.idleness() > 1
         room = self.grows and cases < min(len(self.rows), _MOST_CASES)
-        if room and (misled or (stalled and near_best)) and self._evaluations_left() > 0:
+        if room and (misled or (stalled and near_best)) and self._can_rescore(island, 2 * cases):
             self._draw_cases(island, min(2 * cases, len(self.rows)))
             island.start_afresh()
         elif stalled:
