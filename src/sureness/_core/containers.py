@@ -16,6 +16,10 @@ from sureness._core.text import listed
 
 _PLAIN = np.ndarray | pd.DataFrame | pd.Series | list | tuple
 
+# A key of `DataFrame.attrs`. Where the reader leaves cells out, rows may look alike that aren't,
+# so it records the share of duplicates that the file itself has.
+COPIES_IN_FILE = "sureness.copies_in_file"
+
 
 def _foreign(X: Any) -> Any:
     """Return a polars or Arrow table or column behind narwhals, and None for anything else."""
@@ -163,6 +167,12 @@ def aligned(X_test: Any, X: Any) -> Any:
         return X_test
     wrapped = _foreign(X_test)
     return X_test[wanted] if wrapped is None else wrapped.select(wanted).to_native()
+
+
+def as_texts(values: Any) -> pd.Series:
+    """Return values as text. Before pandas 3, a plain cast would spell a missing one "nan"."""
+    series = pd.Series(values)
+    return series.astype("str").where(series.notna())
 
 
 def row_names(X: Any, positions: Any) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import FunctionTransformer
 
+from sureness._core.containers import as_texts
 from sureness._core.errors import InputError
 from sureness._core.text import listed
 from sureness._io.columns import with_calendar
@@ -44,4 +45,4 @@ def for_rules(table: Table) -> Any:
 
 
 def _texts(X: pd.DataFrame, name: str) -> pd.Series:
-    return X[name].astype("str").fillna("")
+    return as_texts(X[name]).fillna("")

@@ -29,7 +29,8 @@ class Table:
         A frame in the file's names and units, with float64 columns (NaN for missing) and
         ``category`` columns, and any of dates, texts or paths. It is indexed by each row's number
         in an editor or spreadsheet.
-        Parquet, NPZ and bundled sets count rows from 0. For NPZ, a 2-D array of the file's type;
+        Parquet, NPZ and bundled sets count rows from 0, unless pandas stored a named index.
+        For NPZ, a 2-D array of the file's type;
         for LIBSVM, an array or, if that would be large, a sparse matrix.
     y
         The label, named and indexed likewise: classes as written, or floats for regression.

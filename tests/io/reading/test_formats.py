@@ -177,7 +177,7 @@ def test_parquet_types(read):
     assert table.X.iloc[2].tolist() == [3, 1.125, "1", pd.Timestamp("2024-01-03")]
     assert table.y.tolist() == ["true", "false"] * 2
     assert table.original_rows([0])["count"][0] == 2**60 + 1
-    assert [text.split("'")[1] for text in table.warnings] == ["list", "when"]
+    assert [text.split("'")[1] for text in table.warnings] == ["list"]
 
 
 def test_sparse_arff_with_declared_categories_and_a_gap(read):

@@ -1,10 +1,12 @@
 """From a sheet of named columns to a `Table`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sureness._core.containers import COPIES_IN_FILE
 from sureness._core.errors import InputError
 from sureness._core.labels import Task
 from sureness._core.notices import FromRows, Notice
@@ -18,7 +20,7 @@ from sureness._io.reading.labels import Labels, read_labels, read_test_labels, w
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.roles import Roles, aligned, assign_roles, with_label_column
 from sureness._io.reading.sheet import Sheet
-from sureness._io.reading.suspects import warn_of_columns, warn_of_totals
+from sureness._io.reading.suspects import share_of_copies, warn_of_columns, warn_of_totals
 from sureness._io.reading.values import Conventions, Values
 from sureness._io.table import Table
 from sureness._io.vectors.choosing import Embedding, text_vectors
@@ -48,7 +50,7 @@ class Reading:
         return tuple(name for name, each in self.kinds.items() if each == kind)
 
     def frames(self, labels: Labels, name: str) -> tuple[pd.DataFrame, pd.Series]:
-        index = pd.Index(self.sheet.rows, name="row")
+        index = self.sheet.row_names()
         y = pd.Series(labels.values, index=index, name=name)
         values = list(self.features.values())
         # Rows are taken quickest from one block. For a long table, joining it isn't worth a copy.
@@ -102,7 +104,12 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         form = phrase(", read as {x}", x=test.form) if test.form not in (None, sheet.form) else ""
         rows = counted(len(tested[1]), "row")
         remarks.note("test", "Test: {n} of {file}{form}.", n=rows, file=test.source, form=form)
+    if hints.partly_labelled:  # a batch of rows to label goes by their numbers
+        train.sheet = replace(train.sheet, index=())
     X, y = train.frames(labels, label)
+    unread = [p for p in roles.features if p not in places]
+    if unread or any(warning.code == "stray-words" for warning in remarks.warnings):
+        X.attrs[COPIES_IN_FILE] = share_of_copies(train.sheet, test, [*roles.features, roles.label])
     images.warn(remarks, "are left out")
     vectorisers = {
         name: embedding.for_texts(distinct_cells(X[name])) for name in train.named("text")
@@ -238,7 +245,7 @@ def _note_missing(train: Reading) -> None:
     gaps = {name: int(np.count_nonzero(pd.isna(values))) for name, values in features.items()}
     gapped = [name for name, count in gaps.items() if count]
     if gapped:
-        row = train.sheet.rows[np.argmax(pd.isna(features[gapped[0]]))]
+        row = train.sheet.rows[min(np.argmax(pd.isna(features[name])) for name in gapped)]
         where = f"{counted(sum(gaps.values()), 'cell')} in {some(gapped)}, first in row {row}"
         if train.sheet.hides_errors:
             remarks.warn("error-cells", "Missing, or an error such as #DIV/0!: {at}.", at=where)

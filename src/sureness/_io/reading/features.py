@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from sureness._core import dates
+from sureness._core.containers import as_texts
 from sureness._core.dates import UnclearDates
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows
@@ -52,6 +53,11 @@ def kind_of(column: Values, given: Kind | None, hints: Hints) -> Kind | None:
             )
     elif given is not None or column.column.declared == "categories":
         return given or "categories"
+    elif column.column.declared == "text" and column.is_known.any():
+        if not _is_surely_text(column) and column.tally()[0] > 9 * column.tally()[1]:
+            stored = "{column} is stored as text, so its digits are not read as numbers."
+            column.warn("numbers-as-text", stored + "[ If they are, name it in `--numeric`.]")
+        return _kind_of_words(column, hints)
     elif _is_surely_text(column):
         return _kind_of_words(column, hints)
     numbers, words = column.tally()
@@ -83,14 +89,13 @@ def read_as(
     if kind == "dates":
         return read_dates(column, order)
     if kind == "images":
-        return pd.array(paths_of(column), dtype="str")
+        return as_texts(paths_of(column)).array
     if kind == "text":
         texts = pc.utf8_normalize(column.distinct.values, "NFC")
         advice = " Cut it short, or leave the column out with `--drop`."
         limits.TEXT.check(pc.max(pc.utf8_length(texts)).as_py(), column.about, advice)
-        return pd.array(
-            pc.if_else(column.is_known, texts, "").take(column.distinct.codes), dtype="str"
-        )
+        cells = pc.if_else(column.is_known, texts, "").take(column.distinct.codes)
+        return as_texts(cells.to_pandas()).array
     if settled is not None:
         numbers, words = column.tally()
         if words > max(numbers, 1):
@@ -116,7 +121,7 @@ def _are_strays(column: Values, numbers: int, words: int) -> bool:
     if numbers < words:
         return False
     few = words == 1 or words <= _STRAY_SHARE * (numbers + words)
-    return few or column.distinct_numbers > _FEW_NUMBERS
+    return few or (column.distinct_numbers > _FEW_NUMBERS and not column.has_codes())
 
 
 def _kind_of_words(column: Values, hints: Hints) -> Kind | None:

@@ -1,6 +1,7 @@
 """JSON Lines: one record on each line."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -29,8 +30,9 @@ def read_json_lines(data: bytes, source: str, remarks: Remarks) -> Sheet:
         )
     limits.check_shape(len(table), table.num_columns, source)
     names = unique_names(table.column_names, source, remarks)
+    # JSON declares nothing, and many programs write their numbers and gaps as strings.
     columns = [
-        column
+        replace(column, declared=None)
         for name, cells in zip(names, table.columns, strict=True)
         for column in typed_columns(name, cells.type, cells, source, remarks)
     ]

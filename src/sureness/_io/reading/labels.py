@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from sureness._core.containers import as_texts
 from sureness._core.errors import InputError
 from sureness._core.labels import MOST_NUMBERED_CLASSES, Task, are_whole, guess_task
 from sureness._core.notices import FromRows, Notice
@@ -18,6 +19,7 @@ from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, so
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.reading.values import Values
 
+_LARGEST_EXACT = 2**53
 _ADVICE = " Choose another column with `--label`, or pass `--task regression` for a quantity."
 _EMPTY = "{column}, the label, is empty. Choose another with `--label`."
 
@@ -40,27 +42,42 @@ class Labels:
 def read_labels(column: Values, task: Task | None, *, categorical: bool, numeric: bool) -> Labels:
     """Read the training labels. Whole numbers stay numbers as classes; the rest become text."""
     numbers, words = column.tally()
+    declared = categorical or (column.column.is_typed and not numeric)
+    if declared and task != "regression":  # "NA" is then a word like any other
+        words = int(column.distinct.counts[column.is_known].sum()) - numbers
     if not numbers and not words:
         raise column.refusal(_EMPTY)
-    declared = categorical or (column.column.declared == "categories" and not numeric)
+    exact = categorical or column.column.declared == "categories"
     if task == "regression" or numeric:
         if words > numbers:
             raise InputError(f"{column.about}, the label, must be numbers; got {column.words()}.")
     elif categorical or (words and (declared or not _are_strays(column, numbers, words))):
-        return _named_classes(column, exact=declared, insisted=task is not None or categorical)
+        return _named_classes(
+            column, exact=exact and not numeric, insisted=task is not None or categorical
+        )
     values = column.numbers()
     positions = _labelled(column, ~np.isnan(values))
     values = values[positions]
-    task = task or (
-        "classification" if declared else guess_task(values, folded(column.column.name))
-    )
+    if task is None and declared and (exact or column.distinct_numbers <= MOST_NUMBERED_CLASSES):
+        task = "classification"
+    task = task or guess_task(values, folded(column.column.name))
     if task == "regression":
         return Labels(values, positions, task)
     classes = np.unique(values)
     limits.CLASSES.check(len(classes), column.about, _ADVICE)
-    if not are_whole(classes) or _has_other_spellings(column):
+    if not numeric and (alike := _one_number(column, values, positions)):
+        if np.abs(classes).max() < _LARGEST_EXACT:
+            has = "{column} has {cells}, which are one number: kept apart as classes."
+            advice = "[ To join them, name the column in `--numeric`.]"
+            column.warn("spellings", has + advice, cells=FromRows(some(alike)))
+        return _named_classes(column, exact=True, insisted=True)
+    if (
+        np.abs(classes).max() >= _LARGEST_EXACT
+        or not are_whole(classes)
+        or _has_other_spellings(column)
+    ):
         spelled = _spellings(column, values, positions)
-        names = pd.array([spelled[value] for value in classes], dtype="str")
+        names = as_texts([spelled[value] for value in classes]).array
         return Labels(names[np.searchsorted(classes, values)], positions, task, tuple(names))
     return Labels(values.astype(np.int64), positions, task, tuple(map(int, classes)))
 
@@ -98,6 +115,16 @@ def _are_strays(column: Values, numbers: int, words: int) -> bool:
     return numbers >= 4 * words and column.word_counts.max() <= 2
 
 
+def _one_number(column: Values, values: FloatArray, positions: IntArray) -> list[str]:
+    """Return cells that differ, as 1.1 and 1.10 or 7 and 007 do, but read as one float."""
+    codes, first = np.unique(column.distinct.codes[positions], return_index=True)
+    texts = pd.Series(column.distinct.values.take(codes).to_pylist())
+    # A decimal mark, or the zeros after a whole number, are a matter of dialect.
+    plain = texts.str.replace(r"^\+|[.,]0*$", "", regex=True).str.replace(",", ".")
+    kinds = plain.groupby(values[first]).transform("nunique")
+    return texts[(kinds > 1) & plain.str.fullmatch(r"-?[\d.]+")].tolist()
+
+
 def _has_other_spellings(column: Values) -> bool:
     """Tell whether an integer would lose something of a class's name, as of ``007``."""
     return column.column.is_text and bool(matching(column.distinct.values, r"^0\d|[%$€£]").any())
@@ -123,7 +150,8 @@ def _named_classes(column: Values, *, exact: bool, insisted: bool) -> Labels:
         text: phrase("a slip for {usual}", usual=FromRows(quoted(usual)))
         for text, usual in likely_typos(counts)
     }
-    if column.conventions.missing_number != column.conventions.missing:
+    usual = column.conventions
+    if usual.missing_number != usual.missing and not column.column.is_typed:
         rare = (text for text in MISSING_NUMBER if 0 < counts.get(text, 0) < 0.1 * rows)
         doubts |= dict.fromkeys(rare, phrase("a missing label[ (`--missing`)]"))
     for text, doubt in doubts.items():
@@ -151,5 +179,6 @@ def written_labels(column: Values) -> pd.Series:
     if respelled.any() and np.greater(*column.tally()):
         numbers = Values(column.sheet, column.column, column.conventions, Remarks()).numbers()
         respelled = respelled & ~np.isnan(numbers)
-        texts[respelled] = [f"{number:.15g}" for number in numbers[respelled]]
+        if not _one_number(column, numbers[respelled], np.flatnonzero(respelled)):
+            texts[respelled] = [f"{number:.15g}" for number in numbers[respelled]]
     return texts

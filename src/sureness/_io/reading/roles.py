@@ -68,6 +68,10 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
             place: hints.kinds[name] for place, name in enumerate(names) if name in hints.kinds
         }
         dropped = set(range(len(names))) - {*kinds, label}
+    if weight is None and sheet.weights in names and names.index(sheet.weights) not in dropped:
+        weight = names.index(sheet.weights)
+    # An index is no feature, and no label, unless the user names it as one.
+    dropped |= {place for place, name in enumerate(names) if name in sheet.index} - {label, *kinds}
     taken = dropped | {groups, weight, time}
     if label is not None and label in taken:
         clash = (

@@ -19,13 +19,18 @@ Cells = Any  # an Arrow array, chunked or not
 class SheetColumn:
     """Cells as the file has them: text, or numbers where the format stores them as such.
 
-    `declared` is what the format says of text: that it spells categories or names images, or that
-    its numbers were stored as numbers and so have a decimal point.
+    `declared` is what the format says of text: that it is text and no number, spells categories or
+    names images, or that its numbers were stored as numbers and so have a decimal point.
     """
 
     cells: Cells
     name: str = ""
-    declared: Literal["categories", "images", "point"] | None = None
+    declared: Literal["text", "categories", "images", "point"] | None = None
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the format says what its words are, and which are missing."""
+        return self.declared in ("text", "categories")
 
     @cached_property
     def is_text(self) -> bool:
@@ -51,6 +56,8 @@ class Sheet:
         Whether a formula's error looks like an empty cell.
     folder
         Where paths in the cells start from.
+    index, weights
+        The columns that the format says name the rows, and weight them.
     """
 
     source: str
@@ -62,10 +69,19 @@ class Sheet:
     lengths: IntArray | None = None
     hides_errors: bool = False
     folder: Path = Path()
+    index: tuple[str, ...] = ()
+    weights: str | None = None
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def row_names(self) -> pd.Index:
+        """Return the index that was stored with the rows, or else their numbers."""
+        named = [column.cells.to_pandas() for column in self.columns if column.name in self.index]
+        if len(named) > 1:
+            named = [pd.concat(named, axis=1).astype(str).agg(", ".join, axis=1)]
+        return pd.Index(named[0] if named else self.rows, name="row")
 
     def take(self, positions: IntArray) -> Self:
         """Return the rows at these ascending positions; a run of rows is not copied."""

@@ -5,10 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
+from sureness._core.errors import InputError
 from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._io.reading.cells import Distinct
 from sureness._io.reading.features import FeatureValues
 from sureness._io.reading.labels import Labels
 from sureness._io.reading.remarks import Remarks, quoted
+from sureness._io.reading.roles import aligned
 from sureness._io.reading.sheet import Sheet, spread
 
 _IDENTIFIER = re.compile(
@@ -59,6 +62,25 @@ def warn_of_totals(sheet: Sheet, numbers: list[FloatArray], remarks: Remarks) ->
             looks = "Row {row} of {file} looks like a totals row: it is the sum of the others."
             advice = " It is read as data[, so delete it if it is not]."
             remarks.warn("totals", looks + advice, row=sheet.rows[row], file=sheet.source)
+
+
+def share_of_copies(sheet: Sheet, test: Sheet | None, places: list[int]) -> float:
+    """Return the share of rows, or of test rows, whose cells in these columns repeat a row's."""
+
+    def keys(part: Sheet) -> pd.Series:
+        cells = {n: Distinct.of(column.cells) for n, column in enumerate(part.columns)}
+        hashes = {
+            n: pd.util.hash_array(each.values.to_numpy(zero_copy_only=False))[each.codes]
+            for n, each in cells.items()
+        }
+        return pd.util.hash_pandas_object(pd.DataFrame(hashes), index=False)
+
+    own = keys(aligned(sheet, sheet, places))
+    try:
+        copies = own.duplicated() if test is None else keys(aligned(test, sheet, places)).isin(own)
+    except InputError:  # the test file lacks a column that is left out
+        return 1.0
+    return float(copies.mean())
 
 
 def _is_total(column: FloatArray, row: int) -> bool:

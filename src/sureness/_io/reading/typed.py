@@ -75,4 +75,6 @@ def _column(name: str, kind: pa.DataType, cells: Cells) -> SheetColumn:
     text = pc.fill_null(cells.cast(pa.string()), "")
     if pa.types.is_dictionary(kind):
         return SheetColumn(text, name, "categories")
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
+        return SheetColumn(text, name, "text")
     return SheetColumn(text, name, "point" if pa.types.is_decimal(kind) else None)

@@ -32,6 +32,7 @@ from sureness._io.reading.sheet import Cells, Sheet, SheetColumn, spread, stacke
 from sureness._io.reading.spellings import merge_spellings
 
 _WITH_UNIT = r"^(?P<number>[-+]?[\d.,]*\d) ?(?P<unit>[^\d\s.,+-][^\s]{0,7})$"
+_CODE = r"^\pL.*\d|^\d+[-\pL]+\d|^\d{3,}\p{Lu}+$"
 _MANY = 20
 
 
@@ -40,7 +41,7 @@ class Conventions:
 
     def __init__(self, sheet: Sheet, hints: Hints) -> None:
         given = None if hints.missing is None else ("", *map(str.strip, hints.missing))
-        self.missing = given or MISSING
+        self.missing, self.missing_if_typed = given or MISSING, given or ("",)
         self.missing_number = given or MISSING + MISSING_NUMBER
         codes = numerals.values_of(pa.array(self.missing), POINT) if given else np.empty(0)
         self.missing_codes = codes[~np.isnan(codes)]
@@ -100,7 +101,9 @@ class Values:
     @cached_property
     def is_known(self) -> BoolArray:
         """Which distinct cells are not missing, when read as categories."""
-        return ~among(self.distinct.values, self.conventions.missing) & ~self._is_error
+        usual = self.conventions
+        missing = usual.missing_if_typed if self.column.is_typed else usual.missing
+        return ~among(self.distinct.values, missing) & ~self._is_error
 
     @property
     def is_plain(self) -> bool:
@@ -122,6 +125,12 @@ class Values:
     @property
     def distinct_numbers(self) -> int:
         return int(np.count_nonzero(~np.isnan(self._parsed.values)))
+
+    def has_codes(self) -> bool:
+        """Whether whole numbers stand among words such as A17, which are then of one kind."""
+        counts, parsed = self.distinct.counts, self._parsed
+        codes = counts[parsed.is_word & matching(self.distinct.values, _CODE)].sum()
+        return bool(2 * codes > self.word_counts.sum() and not (parsed.values % 1 > 0).any())
 
     def words(self) -> Notice:
         """Quote the cells that are not numbers, and name their rows."""

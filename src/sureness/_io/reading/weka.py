@@ -1,19 +1,20 @@
-"""ARFF files, as Weka and OpenML write them."""
+"""ARFF files, as Weka's own parser reads them: commas and spaces both part the tokens."""
 
 import re
 
-import arff
 import numpy as np
 import pyarrow as pa
 
+from sureness._core.errors import InputError
 from sureness._io.reading import limits
 from sureness._io.reading.names import unique_names
-from sureness._io.reading.remarks import Remarks
+from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import refusing
 
 _OPENING = re.compile(rb"(\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""")
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+_NUMBERS = ("numeric", "integer", "real")
 
 
 def is_arff(data: bytes) -> bool:
@@ -24,32 +25,66 @@ def is_arff(data: bytes) -> bool:
 def read_arff(data: bytes, source: str, remarks: Remarks) -> Sheet:
     """Read dense or sparse ARFF. A row's number is its line."""
     limits.ROWS.check(max(data.count(b"\n"), data.count(b"\r")), source)
-    lines = [_plain(line.decode().strip()) for line in data.splitlines()]
-    rows = [number for number, line in enumerate(lines, 1) if line and line[0] != "%"]
-    limits.check_shape(len(rows), sum(line.startswith("@") for line in lines) - 2, source)
-    with refusing(source, "ARFF", arff.ArffException, ValueError, TypeError):
-        content = arff.load(iter(lines))
-    attributes, records = content["attributes"], content["data"]
-    names = unique_names([name for name, _ in attributes], source, remarks)
-    columns = [
-        _column(name, kind, [record[place] for record in records])
-        for place, (name, (_, kind)) in enumerate(zip(names, attributes, strict=True))
-    ]
-    numbers = np.array(rows[len(rows) - len(records) :], dtype=np.intp)
-    return Sheet(source, columns, numbers, header="named")
+    tokens = (
+        [t for t in _TOKEN.findall(line.decode()) if t[0] != "%"] for line in data.splitlines()
+    )
+    lines = ((number, words) for number, words in enumerate(tokens, 1) if words)
+    attributes, rows, records = [], [], []
+    for _, (keyword, *words) in lines:
+        if keyword.lower() == "@data":
+            break
+        attributes += [words] * (keyword.lower() == "@attribute")
+    if not attributes or min(map(len, attributes)) < 2:
+        raise InputError(f"{source} can't be read as ARFF: an attribute's name or type is missing.")
+    zeros = [kind[1] if kind[0] == "{" and kind[1:] else "0" for _, *kind in attributes]
+    for number, words in lines:
+        limits.check_shape(len(rows) + 1, len(zeros), source)
+        with refusing(f"Line {number} of {source}", "ARFF", ValueError, IndexError):
+            records.append(_record(words, zeros))
+        rows.append(number)
+    *cells, weights = zip(*records, strict=True) if records else [()] * (len(zeros) + 1)
+    if weighted := any(weight != "1" for weight in weights):
+        attributes, cells = [*attributes, ["row-weight", "real"]], [*cells, weights]
+        remarks.note("weights", "The file's weights are used[ (`--drop row-weight`)].")
+    names = unique_names([_unquoted(name) for name, *_ in attributes], source, remarks)
+    with refusing(source, "ARFF", ValueError):
+        columns = list(map(_column, names, (kind for _, *kind in attributes), cells))
+    numbers = np.array(rows, dtype=np.intp)
+    return Sheet(source, columns, numbers, header="named", weights=names[-1] if weighted else None)
 
 
-def _plain(line: str) -> str:
-    """Respell a declaration for the parser, which truncates integers and knows no dates."""
-    found = _ATTRIBUTE.match(line)
-    if found is None:
-        return line.replace("\t", " ") if line.startswith("@") else line
-    kind = re.sub(r"(?i)^date.*", "string", re.sub(r"(?i)^(integer|real).*", "numeric", found[2]))
-    return f"@attribute {found[1]} {kind}"
+def _record(words: list[str], zeros: list[str]) -> list[str]:
+    """Return a row's tokens, and then its weight."""
+    weight = "1"
+    if len(words) > 3 and words[-3:][::2] == ["{", "}"]:
+        words, weight = words[:-3], words[-2]
+    if words[0] == "{":
+        pairs, words = zip(words[1:-1:2], words[2:-1:2], strict=True), zeros.copy()
+        for place, word in pairs:
+            words[int(place)] = word
+    if len(words) != len(zeros):
+        raise ValueError(f"it has {len(words):,} values, and not {len(zeros):,}")
+    return [*words, weight]
 
 
-def _column(name: str, kind: str | list[str], values: list[object]) -> SheetColumn:
-    if kind == "NUMERIC":
-        return SheetColumn(pa.array(values, pa.float64()), name)
-    text = pa.array(["?" if value is None else value for value in values], pa.string())
-    return SheetColumn(text, name, "categories" if isinstance(kind, list) else None)
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(
+        r"\\(.)", lambda m: {"n": "\n", "r": "\r", "t": "\t"}.get(m[1], m[1]), token[1:-1]
+    )
+
+
+def _column(name: str, kind: list[str], tokens: tuple[str, ...]) -> SheetColumn:
+    if kind[0].lower() in _NUMBERS:
+        numbers = pa.array([None if t == "?" else _unquoted(t) for t in tokens], pa.string())
+        return SheetColumn(numbers.cast(pa.float64()), name)
+    texts = {token: "" if token == "?" else _unquoted(token) for token in set(tokens)}
+    cells = pa.array([texts[token] for token in tokens], pa.string())
+    if kind[0].lower() in ("string", "date"):
+        return SheetColumn(cells, name, "text")
+    if kind[0] != "{":
+        raise ValueError(f"{quoted(name)} has the type {quoted(kind[0])}")
+    if strays := set(texts.values()) - {"", *map(_unquoted, kind[1:-1])}:
+        raise ValueError(f"{quoted(name)} has {quoted(min(strays))}, which it doesn't declare")
+    return SheetColumn(cells, name, "categories")
