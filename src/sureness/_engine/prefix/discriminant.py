@@ -5,9 +5,11 @@ value is under 1e-4, and then drops between-class directions under 1e-4 of the l
 direction is clearly present or clearly absent, that is a pseudo-inverse; other sizes are refitted.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sureness._core.jit import kernel, pasted
 from sureness._core.rows import FloatArray, IntArray
@@ -26,8 +28,16 @@ from sureness._engine.prefix.running import RunningScorer
 CLEARLY_PRESENT = 5e7  # scikit-learn's cut is at an inverse eigenvalue of 1e8
 TIE = 1e-8
 
-State = tuple[FloatArray, FloatArray, FloatArray, FloatArray, bool]
+State = tuple[FloatArray, FloatArray, FloatArray, FloatArray, bool, int]
 Room = tuple[FloatArray, ...]
+
+
+@cache
+def _lost_per_class() -> int:
+    """Return 1 where scikit-learn divides the scatter by rows less classes, as up to 1.9.0."""
+    # The means are 2 apart and the scatter is 4, so the slope is half the divisor.
+    model = LinearDiscriminantAnalysis().fit([[-2.0], [0], [0], [2]], [0, 0, 1, 1])
+    return int(model.coef_[0, 0] < 1.5)
 
 
 class Discriminant(RunningScorer):
@@ -51,13 +61,20 @@ class Discriminant(RunningScorer):
         classes, width = self.split.classes, self.split.width
         sums, means = np.zeros((2, classes, width))
         in_float32 = self.split.values.dtype == np.float32
-        return np.zeros(classes), sums, means, np.zeros((width, width)), in_float32
+        return (
+            np.zeros(classes),
+            sums,
+            means,
+            np.zeros((width, width)),
+            in_float32,
+            _lost_per_class(),
+        )
 
 
 @pasted
 def _rounding_is_a_feature(state: State, size: int) -> bool:
     """Tell whether a column varies within classes only by rounding, which the solver scales up."""
-    counts, sums, means, scatter, in_float32 = state
+    counts, sums, means, scatter, in_float32, _ = state
     for column in range(len(scatter)):
         for label in range(len(counts)):
             mean = means[label, column]
@@ -70,9 +87,9 @@ def _rounding_is_a_feature(state: State, size: int) -> bool:
 
 
 @pasted
-def _fill_scores(state: State, size: int, rank: int, room: Room) -> float:
+def _fill_scores(state: State, size: int, divisor: int, rank: int, room: Room) -> float:
     """Fill in each class's linear score and the Gram matrix of the classes; return its trace."""
-    counts, _, means, _, _ = state
+    counts, _, means, _, _, _ = state
     centres, slopes, offsets, whitened, root, _, constants, gram, _, _ = room
     classes, width = means.shape
     for column in range(width):
@@ -81,13 +98,13 @@ def _fill_scores(state: State, size: int, rank: int, room: Room) -> float:
             centre += counts[label] / size * means[label, column]
         for label in range(classes):
             centres[label, column] = centre
-            offsets[label, column] = (means[label, column] - centre) * np.sqrt(size)
+            offsets[label, column] = (means[label, column] - centre) * np.sqrt(divisor)
             slopes[label, column] = whitened[label, column] = 0.0
     trace = 0.0
     for label in range(classes):
         for row in range(rank):
             whitened[label, row] = dot(root, row, offsets, label)
-            factor = whitened[label, row] * np.sqrt(size)
+            factor = whitened[label, row] * np.sqrt(divisor)
             for column in range(width):
                 slopes[label, column] += factor * root[row, column]
         for other in range(label + 1):
@@ -113,7 +130,7 @@ def _scan(
     verdicts: IntArray,
     kept: FloatArray | None,
 ) -> tuple[int, int]:
-    counts, sums, means, scatter, _ = state
+    counts, sums, means, scatter, _, lost_per_class = state
     features, labels, weights = rows
     centres, slopes, _, _, root, work, constants, gram, gram_root, gram_work = room
     taken = 0
@@ -135,7 +152,8 @@ def _scan(
         rank, bound = inverse_root(scatter, True, root, work)
         trusted = size > present and rank > 0 and bound < CLEARLY_PRESENT
         trusted = trusted and not _rounding_is_a_feature(state, size)
-        trace = _fill_scores(state, size, rank, room) if trusted else 0.0
+        divisor = size - lost_per_class * present
+        trace = _fill_scores(state, size, divisor, rank, room) if trusted else 0.0
         if trusted and present > 2:  # no direction between the classes may be weak enough to drop
             inverse_trace = 0.0
             for row in range(inverse_root(gram, False, gram_root, gram_work)[0]):

@@ -16,6 +16,7 @@ from typing import Any
 from sureness._core.rows import Rows
 from sureness._engine.prefix.dense import dense_split
 from sureness._engine.prefix.protocol import PathScorer
+from sureness._engine.prefix.self_check import agrees_with_installed
 
 Check = Callable[[Any], bool]
 
@@ -145,8 +146,10 @@ def fast_path(estimator: Any, pool: Rows, test: Rows, confident: bool = False) -
         return None
     if path.follows_dtype and split.loses_digits_in_float32():
         return None
-    module, scorer = path.scorer.split(".")
-    return getattr(import_module(f"{__package__}.{module}"), scorer)(split)
+    module, name = path.scorer.split(".")
+    make = getattr(import_module(f"{__package__}.{module}"), name)
+    scorer: PathScorer | None = make(split)
+    return scorer if scorer is not None and agrees_with_installed(make, split) else None
 
 
 def has_path(estimator: Any) -> bool:
