@@ -44,6 +44,7 @@ __all__ = [
     "entropy_bins",
     "evolution",
     "forecast",
+    "front",
     "history",
     "learning_curves",
     "models",
@@ -214,6 +215,11 @@ def evolution(result: EvolveResult | SweepResult) -> "Figure":
     if isinstance(result, SweepResult):
         return gp_charts.by_case_count(result).figure()
     return gp_charts.one_run(_checked(result, EvolveResult, SweepResult)).figure()
+
+
+def front(result: EvolveResult) -> "Figure":
+    """Draw the error of the best formula of each size, and which one was chosen."""
+    return gp_charts.front(_checked(result, EvolveResult)).figure()
 
 
 def critical_points(result: EvolveResult) -> "Figure":

@@ -183,7 +183,8 @@ class Problem:
             copies = pd.Index(keys).duplicated()
             if self.groups is not None:  # copies inside one group stay on one side of a split
                 copies &= ~pd.Index(keys + self.groups.astype(np.uint64)).duplicated()
-        if copies.mean() < DUPLICATE_SHARE:
+        in_file = getattr(self.rows.source, "attrs", {}).get(containers.COPIES_IN_FILE, 1.0)
+        if min(copies.mean(), in_file) < DUPLICATE_SHARE:
             return
         harm, share = ". Copies on both sides of a split inflate the score.", f"{copies.mean():.0%}"
         if self.test is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.containers import column_kinds, date_columns, named_columns, take
+from sureness._core.containers import as_texts, column_kinds, date_columns, named_columns, take
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 
@@ -70,13 +70,25 @@ class RowSample:
     """Some rows in the user's units, so that a report needs no data file.
 
     `positions` ascend. `drawn` marks the rows of a uniform draw; the others were added because
-    the result singles them out, so they are no fair picture of the data.
+    the result singles them out, so they are no fair picture of the data. `names` are the rows' in
+    every message: a frame's index, or the numbers in a file. Where those are whole numbers that
+    mostly count up, `jumps` has each position at which they don't, and its number.
     """
 
     positions: IntArray
     drawn: np.ndarray
     columns: tuple[Column, ...]
     label: Column
+    names: tuple[str, ...] = ()
+    jumps: IntArray | None = None
+
+    def name_of(self, position: int) -> str | None:
+        """Return the name of any row of the data, if it is known."""
+        if self.jumps is not None:
+            start, number = self.jumps[np.searchsorted(self.jumps[:, 0], position, "right") - 1]
+            return str(int(number) + int(position - start))
+        place = np.flatnonzero(self.positions == position)
+        return self.names[place[0]] if len(place) and self.names else None
 
     @classmethod
     def of(cls, problem: Problem, featured: IntArray | None = None) -> "RowSample":
@@ -94,7 +106,17 @@ class RowSample:
             drawn=np.isin(positions, drawn),
             columns=tuple(starmap(_column, named_columns(take(rows.X, positions), SAMPLE_COLUMNS))),
             label=Column(name=problem.label, values=truth, categories=classes),
+            names=problem.row_names(positions),
+            jumps=_jumps(rows.X, len(rows)),
         )
+
+
+def _jumps(X: Any, count: int) -> IntArray | None:
+    numbers = X.index.to_numpy() if isinstance(X, pd.DataFrame | pd.Series) else np.arange(count)
+    if numbers.dtype.kind != "i":
+        return None
+    starts = np.flatnonzero(np.r_[True, np.diff(numbers) != 1])
+    return np.column_stack([starts, numbers[starts]]) if len(starts) <= SAMPLE_ROWS else None
 
 
 def _column(name: object, values: Any) -> Column:
@@ -105,7 +127,7 @@ def _column(name: object, values: Any) -> Column:
         if isinstance(values, pd.Series):
             values = values.to_numpy(np.float64, na_value=np.nan)
         return Column(name=str(name), values=values.astype(np.float64))
-    texts = pd.Series(values).astype("str")
+    texts = as_texts(values)
     common = texts.value_counts().index[:SAMPLE_CATEGORIES].sort_values()
     codes = common.get_indexer(texts).astype(np.float64)
     categories = tuple(common)

@@ -12,7 +12,10 @@ from sureness._core.sample import Column
 from sureness._drawing.boxes import Side
 
 # Rows of one category are spread over this much either side, so that their number shows.
-SPREAD = 0.16
+SPREAD = 0.15
+# Plotly snaps a brush to a quarter of the way to the next tick, and no further than the last one.
+# A blank tick this far past each end lets it take in all of the outer categories' spread.
+_BEYOND = 0.64
 _CATEGORY_REACH = 0.24
 _MISSING_GAP = 0.12
 
@@ -73,7 +76,8 @@ def axis_of(column: Column, rng: np.random.Generator, reach: tuple[float, ...] =
         ticks = {-1.0: "(missing)"} if missing.any() else {}
         ticks |= {float(code): name for code, name in enumerate(column.categories)}
         values = np.where(missing, -1, column.values) + rng.uniform(-SPREAD, SPREAD, len(missing))
-        low, high = min(ticks) - 0.4, max(ticks) + 0.4
+        low, high = min(ticks) - _BEYOND, max(ticks) + _BEYOND
+        ticks = {low: "", **ticks, high: ""}
         return Axis(column, values.round(3), low, high, ticks, -1.0 if missing.any() else None)
     known = np.append(column.values[~missing], reach)
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)

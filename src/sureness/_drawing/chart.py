@@ -1,7 +1,7 @@
 """A figure as plain data, with the words that explain it."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
@@ -67,6 +67,10 @@ class Chart:
         The pixels below which it must scroll rather than shrink.
     slider
         What `slider.js` needs to let a reader move the rows. Such a figure opens its page.
+    lighting
+        What `lighting.js` needs to light up the rows of a brush or a rule.
+    own_controls
+        Layout that stands in for those on a figure outside a page.
     """
 
     title: str
@@ -78,6 +82,8 @@ class Chart:
     wide: bool = False
     least_width: int = 0
     slider: Spec | None = None
+    lighting: Spec | None = None
+    own_controls: Spec = field(default_factory=dict)
 
     def spec(self) -> Spec:
         """Return the figure for plotly.js, without its words."""
@@ -99,7 +105,10 @@ class Chart:
             "pad": {"t": 14, "b": 6 + 16 * max(len(note), 2) * bool(note)},
             "automargin": True,
         }
-        return Figure(self.spec()).update_layout(title=title, height=self.height + 90)
+        # These buttons would upload the figure, with its rows, to Plotly's servers.
+        modebar = {"remove": ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]}
+        figure = Figure(self.spec()).update_layout(strict_json(self.own_controls))
+        return figure.update_layout(title=title, height=self.height + 90, modebar=modebar)
 
 
 def clipped(text: str, longest: int) -> str:

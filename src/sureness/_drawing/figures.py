@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+import pandas as pd
+
 from sureness._core.errors import InputError
 from sureness._core.result import Result
 from sureness._drawing.chart import Chart, NothingToDraw
@@ -21,6 +23,18 @@ class RuleList(NamedTuple):
 
     records: Sequence[str]
     otherwise: str
+    otherwise_record: str = ""
+    noun: str = "Block"
+
+
+class RowTable(NamedTuple):
+    """Rows for a reader to sort and download as `file`, of `total` in all."""
+
+    title: str
+    about: str
+    frame: pd.DataFrame
+    total: int
+    file: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,7 @@ class Figures:
     drawings: Sequence[Drawing]
     focus: Focus = field(default_factory=Focus)
     rules: RuleList | None = None
+    tables: Sequence[Callable[[], RowTable]] = ()
 
     def charts(self) -> Iterator[Chart]:
         """Yield every figure for which the result holds something to draw."""

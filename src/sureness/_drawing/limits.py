@@ -7,6 +7,8 @@ import numpy as np
 from sureness._core.rows import IntArray
 
 MOST_RUNS = 500
+LISTED_RULES = 200
+LISTED_ROWS = 10_000
 MOST_POINTS = 30_000
 STRAY_SHARE = 0.02
 

@@ -12,11 +12,12 @@
     // Plotly's default of 2 thins the rows' lines to a haze.
     plotGlPixelRatio: devicePixelRatio > 1 ? 1.5 : 1,
   };
+  document.querySelectorAll(".rows table").forEach(addSorting);
+  preparePrinting();
   for (const [index, plot] of document.querySelectorAll(".plot").entries()) {
-    const { data, layout, slider } = specs[index];
+    const { data, layout, slider, lighting } = specs[index];
     // A finger on a figure should scroll the page, not zoom the figure.
     if (touch) layout.dragmode = false;
-    plot.classList.toggle("banded", "updatemenus" in layout);
     // But a finger on an axis brushes, which scrolling would cut short.
     const brush = (event) => event.target.closest(".axis-brush") && event.preventDefault();
     plot.addEventListener("touchmove", brush, { capture: true, passive: false });
@@ -24,7 +25,14 @@
     await new Promise((resume) => setTimeout(resume));
     try {
       await Plotly.newPlot(plot, data, layout, config);
+      // On a phone a legend takes many lines, which must not come out of the figure.
+      const legend = plot.querySelector(".legend")?.getBBox().height ?? 0;
+      if (legend > 60) {
+        plot.style.height = `${layout.height + legend - 30}px`;
+        await Plotly.relayout(plot, { height: layout.height + legend - 30 });
+      }
       if (slider) addSlider(plot, slider);
+      if (lighting) addLighting(plot, lighting);
     } catch (error) {
       plot.textContent = "This browser could not draw the figure.";
       reportError(error);

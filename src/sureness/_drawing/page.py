@@ -1,19 +1,23 @@
 """Filling the page's template."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from itertools import accumulate, groupby
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from sureness._core import VERSION
+from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
+from sureness._core.files import csv_bytes
 from sureness._core.kinds import verb_module
 from sureness._core.notices import HIDDEN, Notice, notices_behind
 from sureness._core.result import Result
@@ -22,13 +26,15 @@ from sureness._core.text import counted, printable
 from sureness._drawing.boxes import Box
 from sureness._drawing.chart import Chart, NothingToDraw
 from sureness._drawing.colours import MUTED
-from sureness._drawing.figures import Figures
+from sureness._drawing.figures import Figures, RowTable
+from sureness._drawing.limits import LISTED_ROWS, LISTED_RULES
 from sureness._drawing.row_view import rows_of
 
 MOST_NAMES = 30
-# How many rules, with how many conditions in all, a page lists, and shows unfolded.
-LISTED_RULES = 200, 20_000
-OPEN_RULES = 5, 30
+SCRIPTS = ("slider", "lighting", "tables", "printing", "page")
+LISTED_CONDITIONS = 20_000
+# How many rules, with how many conditions in all, a page shows unfolded.
+OPEN_RULES = 7, 30
 
 
 def render(result: Result, *, row_values: bool = True) -> str:
@@ -63,12 +69,13 @@ def render(result: Result, *, row_values: bool = True) -> str:
         open_rules=_fitting([block for block, *_ in rules], *OPEN_RULES),
         main=drawn[:1],
         others=list(_paired(drawn[1:])),
-        specs=[chart.spec() | {"slider": chart.slider} for chart in drawn],
+        tables=[_listed(table()) for table in figures.tables] if row_values else [],
+        specs=[c.spec() | {"slider": c.slider, "lighting": strict_json(c.lighting)} for c in drawn],
         data_facts=list(_data_facts(result.data)),
         row_values=row_values,
         version=VERSION,
         style=Markup(_own_file("page.css")),
-        script=Markup(_own_file("slider.js") + _own_file("page.js")),
+        script=Markup("".join(_own_file(f"{name}.js") for name in SCRIPTS)),
         plotly=Markup(get_plotlyjs() if drawn else ""),
     )
 
@@ -115,9 +122,19 @@ def _rules(result: Result, figures: Figures) -> Iterator[tuple[Box, str, str]]:
         with suppress(NothingToDraw):
             colours = rows_of(result, figures.focus).colours_by_name
         for box, record in zip(
-            boxes[: _fitting(boxes, *LISTED_RULES)], figures.rules.records, strict=False
+            boxes[: _fitting(boxes, LISTED_RULES, LISTED_CONDITIONS)],
+            figures.rules.records,
+            strict=False,
         ):
             yield box, colours.get(str(box.label), MUTED), record
+
+
+def _listed(table: RowTable) -> dict[str, Any]:
+    frame = table.frame.head(LISTED_ROWS)
+    # The mark tells Excel that the file is UTF-8.
+    download = b64encode(b"\xef\xbb\xbf" + csv_bytes(frame))
+    rows = [list(map(str, row)) for row in frame.itertuples(index=False)]
+    return table._asdict() | {"header": list(frame), "rows": rows, "download": download.decode()}
 
 
 def _paired(drawn: list[Chart]) -> Iterator[Chart]:

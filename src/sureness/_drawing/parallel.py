@@ -1,8 +1,9 @@
 """Parallel coordinates: the subset over the pool, with hyperblocks as bands."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,8 @@ from sureness._drawing import marks
 from sureness._drawing.axes import SPREAD, Axis, axis_of
 from sureness._drawing.boxes import Box
 from sureness._drawing.chart import Chart, Spec, clipped, literal, name
-from sureness._drawing.colours import FAINT, INK, MUTED, tint, translucent
+from sureness._drawing.colours import GRID, INK, MUTED, tint, translucent
+from sureness._drawing.limits import LISTED_RULES
 from sureness._drawing.row_view import (
     MOST_CLASSES,
     Focus,
@@ -62,15 +64,22 @@ def parallel_coordinates(
         marks.line([None], [None], name(label), colour, width=4)
         for label, colour in view.colours_by_name.items()
     ]
-    layout, least_width = _frame(axes, menu=bool(blocks))
-    caption = "Each line is a row. Drag along an axis to keep only the rows in that range."
+    layout, least_width = _frame(axes)
+    caption = "Each line is a row. Drag along an axis to light up the rows in that range."
+    lighting: Spec = {"strong": _shades(view, np.ones_like(view.in_subset)), "rules": []}
+    controls: Spec = {}
     if view.in_subset.any():
         caption += f" {focus.about}"
     if blocks and result.sample is not None:
-        layout |= _bands(result.sample, view, axes[: len(chosen)], len(axes), offered, largest)
-        caption += (
-            " A band is a block's extent; choose one to light up the rows that pass its rule."
-        )
+        bands = partial(_bands, view, axes[: len(chosen)], len(axes))
+        layout["shapes"] = bands([block for _, block in largest])
+        lit = _rows_of_boxes(result.sample, view, blocks[:LISTED_RULES], focus.first_box_decides)
+        lighting["rules"] = [
+            {"rows": np.flatnonzero(rows), "shapes": bands([block])}
+            for block, rows in zip(blocks, lit, strict=False)
+        ]
+        controls = _block_slider(view, layout["shapes"], lighting["rules"], offered)
+        caption += " A band spans a rule's own rows. Choose a rule to light them up."
     notes = [view.note]
     if columns is None and len(chosen) < result.data.attributes:
         why = "the rules use most, or that " * bool(blocks)
@@ -78,18 +87,20 @@ def parallel_coordinates(
             f"Of {result.data.attributes:,} columns, these are the {len(chosen)} that {why}tell "
             "most about the label."
         )
-    if len(offered) < len(blocks):
-        notes.append(f"The menu has {len(offered)} large blocks of the {len(blocks):,}.")
     if unknown := set(used) - {column.name for column in view.columns}:
         notes.append(f"The rows lit up are not tested on {counted(len(unknown), 'other column')}.")
     subject = f"{focus.name} over the pool" if view.in_subset.any() else "The pool"
+    if blocks:
+        subject = f"{'Rules' if focus.first_box_decides else 'Blocks'} over the rows"
     return Chart(
-        title=f"{'Blocks over the rows' if blocks else subject}, column by column",
+        title=f"{subject}, column by column",
         caption=caption,
         note=" ".join(filter(None, notes)),
         traces=[_lines(view, axes, pale=bool(blocks)), *legend],
         layout=layout,
-        height=500 if blocks else 460,
+        height=460,
+        lighting=lighting,
+        own_controls=controls,
         wide=True,
         least_width=least_width,
     )
@@ -102,7 +113,7 @@ def _fitting(view: RowView, focus: Focus, first: list[str]) -> list[Column]:
     ranked = telling_columns(view, DEFAULT_COLUMNS, first)
     for count in range(DEFAULT_COLUMNS, FEWEST_COLUMNS - 1, -1):
         chosen = [view.columns[i] for i in sorted(ranked[:count])]
-        if _frame(_axes(view, chosen, focus, []), menu=False)[1] <= PAGE_PIXELS:
+        if _frame(_axes(view, chosen, focus, []))[1] <= PAGE_PIXELS:
             break
     return chosen
 
@@ -137,13 +148,11 @@ def _axes(view: RowView, columns: list[Column], focus: Focus, blocks: list[Box])
 
 
 def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
-    colours = list(view.colours) * LAYERS
+    colours, few = list(view.colours) * LAYERS, len(view.groups) < MANY_ROWS
+    strength = 1.0 if few else 0.55
     if pale or view.in_subset.any():
-        strength = 0.3 if len(view.groups) < MANY_ROWS else 0.18
-        strength *= 1 if view.in_subset.any() else 1.4
-        colours = [*(tint(colour, strength) for colour in colours), *colours]
-    elif len(view.groups) >= MANY_ROWS:
-        colours = [tint(colour, 0.55) for colour in colours]
+        strength = (0.3 if few else 0.18) * (1 if view.in_subset.any() else 1.4)
+    colours = [*(tint(colour, strength) for colour in colours), *colours]
     shades = _shades(view, view.in_subset)
     scale = [[(i + end) / len(colours), c] for i, c in enumerate(colours) for end in (0, 1)]
     dimensions = []
@@ -161,7 +170,7 @@ def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
         "type": "parcoords",
         "dimensions": dimensions,
         "line": {"color": shades, "colorscale": scale, "cmin": -0.5, "cmax": len(colours) - 0.5},
-        "unselected": {"line": {"color": FAINT, "opacity": 0.12}},
+        "unselected": {"line": {"color": GRID, "opacity": 0.5}},
         "labelfont": {"size": 12, "color": INK},
         "tickfont": {"size": 11, "color": INK, "shadow": ",".join(["0 0 2px #fff"] * 8)},
         "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
@@ -188,7 +197,7 @@ def _heading(text: str, axes: int) -> list[str]:
     return [text[:at], clipped(text[at:], room + 1)]
 
 
-def _frame(axes: list[Axis], menu: bool) -> tuple[Spec, int]:
+def _frame(axes: list[Axis]) -> tuple[Spec, int]:
     """Return the layout, and the least width that keeps names apart: Plotly measures none here."""
     headings = [_heading(axis.column.name, len(axes)) for axis in axes]
     widths = [CHARACTER_PIXELS * max(len(line.rstrip()) for line in lines) for lines in headings]
@@ -201,7 +210,7 @@ def _frame(axes: list[Axis], menu: bool) -> tuple[Spec, int]:
         "yaxis": {"visible": False, "fixedrange": True},
         "plot_bgcolor": "rgba(0,0,0,0)",
         "legend": {
-            "y": -0.16 if menu else -0.04,
+            "y": -0.04,
             "yanchor": "top",
             "itemclick": False,
             "itemdoubleclick": False,
@@ -217,39 +226,41 @@ def _tick_texts(axis: Axis) -> list[str]:
     return [text + " " * texts[:i].count(text) for i, text in enumerate(texts)]
 
 
-def _bands(
-    sample: RowSample,
-    view: RowView,
-    axes: list[Axis],
-    places: int,
-    offered: list[tuple[int, Box]],
-    largest: list[tuple[int, Box]],
+def _rows_of_boxes(
+    sample: RowSample, view: RowView, boxes: Sequence[Box], first_decides: bool
+) -> Iterator[BoolArray]:
+    shown = np.isin(sample.positions, view.positions)
+    left = np.ones(len(view.positions), dtype=bool)
+    for box in boxes:
+        rows = passing(sample, box.conditions)[shown] & left
+        left = left & ~rows if first_decides else left
+        yield rows
+
+
+def _block_slider(
+    view: RowView, overview: list[Spec], rules: list[Spec], offered: list[tuple[int, Box]]
 ) -> Spec:
-    """Return the bands of each class's largest block, and a menu that singles out any block."""
-    colour_of = view.colours_by_name
+    """Return a slider below the axes. A menu would open under them, where no click reaches it."""
 
-    def bands(blocks: list[Box]) -> list[Spec]:
-        # Several bands are fainter, and their bars stand side by side, clear of the ticks.
-        opacity, step = min(0.2, 0.45 / len(blocks)), min(0.004, 0.02 / len(blocks))
-        shapes = []
-        for index, block in enumerate(blocks):
-            colour = colour_of.get(str(block.label), MUTED)
-            shapes += _band(block, axes, places, colour, opacity, step * index)
-        return shapes
-
-    def button(label: str, shapes: list[Spec], strong: BoolArray) -> Spec:
+    def step(label: str, shapes: list[Spec], strong: BoolArray) -> Spec:
         lines = {"line.color": [_shades(view, strong)]}
         return {"label": label, "method": "update", "args": [lines, {"shapes": shapes}, [0]]}
 
-    overview = bands([block for _, block in largest])
-    buttons = [button("Largest block of each class", overview, view.in_subset)]
-    shown = np.isin(sample.positions, view.positions)
-    for number, block in offered:
-        label = f"Block {number}: {literal(str(block.label), 20)}, {counted(block.support, 'row')}"
-        buttons.append(button(label, bands([block]), passing(sample, block.conditions)[shown]))
-    menu = {"buttons": buttons, "direction": "up", "x": 0, "xanchor": "left", "y": -0.04}
-    style = {"yanchor": "top", "bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"size": 12}}
-    return {"shapes": overview, "updatemenus": [menu | style]}
+    steps, places = [step("All", overview, view.in_subset)], np.arange(len(view.positions))
+    for number in (number for number, _ in offered if number < len(rules)):
+        rule = rules[number]
+        steps.append(step(str(number), rule["shapes"], np.isin(places, rule["rows"])))
+    return {"sliders": [{"steps": steps, "y": -0.12, "currentvalue": {"prefix": "Rule: "}}]}
+
+
+def _bands(view: RowView, axes: list[Axis], places: int, blocks: list[Box]) -> list[Spec]:
+    # Several bands are fainter, and their bars stand side by side, clear of the ticks.
+    opacity, step = min(0.2, 0.45 / len(blocks)), min(0.004, 0.02 / len(blocks))
+    shapes = []
+    for index, block in enumerate(blocks):
+        colour = view.colours_by_name.get(str(block.label), MUTED)
+        shapes += _band(block, axes, places, colour, opacity, step * index)
+    return shapes
 
 
 def _band(

@@ -7,7 +7,7 @@ from sureness._core.rows import FloatArray
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, Spec, name
 from sureness._drawing.colours import INK, SYMBOLS
-from sureness._drawing.row_view import Focus, RowView, encoded, rows_of
+from sureness._drawing.row_view import Focus, RowView, encoded, row_name, rows_of
 
 
 def pca(result: Result, focus: Focus) -> Chart:
@@ -28,8 +28,8 @@ def pca(result: Result, focus: Focus) -> Chart:
             if rows.any():
                 more: Spec = {
                     "symbol": SYMBOLS[group],
-                    "customdata": view.positions[rows],
-                    "hover": f"{label}<br>The row at position %{{customdata}}",
+                    "customdata": [row_name(result, at) for at in view.positions[rows]],
+                    "hover": f"{label}<br>Row %{{customdata}}",
                     "legendgroup": str(group),
                     "legendrank": group,
                     "showlegend": layer is in_front or not (members & view.in_subset).any(),

@@ -11,7 +11,7 @@ from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.sample import Column, RowSample
 from sureness._drawing.axes import as_numbers
 from sureness._drawing.boxes import Box, Side
-from sureness._drawing.chart import NothingToDraw
+from sureness._drawing.chart import NothingToDraw, name
 from sureness._drawing.colours import DISTINCT, ORDERED
 
 MOST_CLASSES = 10
@@ -29,6 +29,7 @@ class Focus:
     name: str = "Subset"
     about: str = ""
     boxes: Sequence[Box] = ()
+    first_box_decides: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +91,12 @@ def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> Row
         in_pool=in_pool[shown],
         note=note,
     )
+
+
+def row_name(result: Result, position: int) -> str:
+    """Name a row for a figure, as every message does. Older folders know only its position."""
+    known = result.sample and result.sample.name_of(position)
+    return f"at position {position}" if known is None else name(known)
 
 
 def _cut(column: Column, shown: BoolArray, most: int) -> Column:

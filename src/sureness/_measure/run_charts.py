@@ -7,6 +7,7 @@ from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec
 from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, ORANGE, RED, translucent
 from sureness._drawing.limits import MOST_POINTS, evenly, score_limits, thinned
+from sureness._drawing.row_view import row_name
 from sureness._engine.runs import Run
 from sureness._measure import chart_counts, chart_tracks
 from sureness._measure.result import MeasureResult
@@ -39,7 +40,7 @@ def learning_curves(result: MeasureResult, most_points: int = MOST_POINTS) -> Ch
         traces.append(_crossings(reached))
         caption += " A dot marks the fewest rows with which it met the target."
     if drops:
-        traces.append(_drops(drops))
+        traces.append(_drops(result, drops))
         caption += " A triangle marks a steep fall with more rows, which hints at noisy ones."
     # Where most runs stop early, a linear axis would squeeze them all against its left end.
     needed = result.rows_needed
@@ -86,13 +87,13 @@ def _crossings(runs: list[Run]) -> Spec:
     return marks.dots(sizes, scores, "Crossing", BLUE, hover=hover)
 
 
-def _drops(drops: list[chart_tracks.Drop]) -> Spec:
+def _drops(result: MeasureResult, drops: list[chart_tracks.Drop]) -> Spec:
     hover = []
     for drop in drops:
         text = f"{_which(drop.run)}<br>Fell {figure(drop.fall)} from {drop.before:,} to "
         text += counted(drop.after, "row")
         if 0 < len(drop.positions) <= MOST_POSITIONS:
-            text += f"<br>Positions in the data: {', '.join(map(str, drop.positions))}"
+            text += f"<br>Rows {', '.join(row_name(result, at) for at in drop.positions)}"
         hover.append(text)
     sizes, scores = [drop.after for drop in drops], [drop.score for drop in drops]
     return marks.dots(sizes, scores, "Drop", RED, symbol="triangle-down", size=11, hover=hover)
@@ -200,7 +201,7 @@ def row_frequency(result: MeasureResult) -> Chart:
     by_chance = np.random.default_rng(0).binomial(in_pool, kept.sum() / in_pool.sum()) / in_pool
     by_chance, shown = np.sort(by_chance)[::-1], thinned(len(rows), MOST_RANKS)
     hover = [
-        f"The row at position {rows.index[i]}<br>Kept by {kept[i]:,} of "
+        f"Row {row_name(result, rows.index[i])}<br>Kept by {kept[i]:,} of "
         f"{counted(in_pool[i], 'run')}"
         for i in shown
     ]

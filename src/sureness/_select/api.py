@@ -24,7 +24,7 @@ from sureness._select.drift import measure_drift
 from sureness._select.result import SelectResult, Transfer
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
-from sureness._select.suspects import find_suspects
+from sureness._select.suspects import find_suspects, spelled
 from sureness._select.validator import ScoredSubset
 from sureness._select.verdict import lack_of_signal, put_to_test
 from sureness._select.voting_fitter import VotingFitter
@@ -224,6 +224,7 @@ def _tested(
         stopped=search.stopped,
         subset=subset,
         subset_names=problem.row_names(subset),
+        subset_labels=spelled(problem.rows.truth[subset], problem.rows.classes),
         pool=division.pool,
         validation=division.validation,
         test=division.test,

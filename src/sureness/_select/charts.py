@@ -12,6 +12,7 @@ from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import score_limits, thinned
 from sureness._drawing.row_view import PALE, Focus
 from sureness._select.result import SelectResult, Trace
+from sureness._select.row_tables import row_tables
 
 MOST_SIZES = 300
 MOST_CLASSES = 12
@@ -22,7 +23,8 @@ MOST_MARKERS = 40
 def figures(result: SelectResult) -> Figures:
     about = f"Strong colours are the {counted(result.rows, 'chosen row')}; {PALE}"
     focus = Focus(subset=result.subset, pool=result.pool, about=about)
-    return Figures(drawings_of(result, search, scores, shares) + row_drawings(result, focus), focus)
+    drawings = drawings_of(result, search, scores, shares) + row_drawings(result, focus)
+    return Figures(drawings, focus, tables=row_tables(result))
 
 
 def search(result: SelectResult) -> Chart:

@@ -142,8 +142,9 @@ class SelectResult(Result):
     ----------
     subset, pool, validation, test
         Ascending row positions. `test` is empty where a separate test set was given.
-    subset_names
+    subset_names, subset_labels
         The subset's rows by a frame's index; from the command line, by their numbers in the file.
+        The labels are text.
     reached
         Whether the subset meets the target on the validation rows. If none did, `subset` is the
         one that came closest. With an `assurance`, whether they could promise it for new rows; if
@@ -206,6 +207,7 @@ class SelectResult(Result):
     seed: int
     assurance: float | None = None
     reason: str | None = None
+    subset_labels: tuple[str, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -268,5 +270,6 @@ class SelectResult(Result):
         if not self.data.classes:  # a range of the label is named by its first and last value
             count = len(drift.classes)
             drift = replace(drift, classes=tuple(f"{n} of {count}" for n in range(1, count + 1)))
-        result = replace(self, sample=None, drift=drift, suspects=None, subset_names=names)
+        result = replace(self, sample=None, drift=drift, suspects=None)
+        result = replace(result, subset_names=names, subset_labels=())
         return result, result.summary("page")

@@ -56,8 +56,8 @@ def find_suspects(
         found=len(found),
         positions=rows,
         names=problem.row_names(rows),
-        labels=_spelled(problem.rows.truth[rows], problem.rows.classes),
-        predicted=_spelled(held_out.predictions[rows], problem.rows.classes),
+        labels=spelled(problem.rows.truth[rows], problem.rows.classes),
+        predicted=spelled(held_out.predictions[rows], problem.rows.classes),
         doubt=doubt[rows],
         contradicted=contradicted[rows],
         dissent=dissent[ranking],
@@ -101,7 +101,7 @@ def _arrivals(view: PoolView, doubt: FloatArray, rng: np.random.Generator) -> In
     return counts
 
 
-def _spelled(values: Array, classes: Array | None) -> tuple[str, ...]:
+def spelled(values: Array, classes: Array | None) -> tuple[str, ...]:
     if classes is not None:
         return tuple(str(classes[code]) if code >= 0 else "(unknown)" for code in values)
     return tuple(" ".join(f"{number:.6g}" for number in np.ravel(value)) for value in values)

@@ -62,9 +62,10 @@ def _classes(result: EstimateResult) -> Chart:
         "text": [f"{count / result.data.rows:.1%}" for count in counts],
         "textposition": "outside",
     }
+    of_label = f" of {result.data.label}" * (result.data.label.lower() not in ("class", "classes"))
     left_out = f"These are the {len(order)} largest of {len(names):,} classes."
     return Chart(
-        title=f"Rows in each class of {result.data.label}",
+        title=f"Rows in each class{of_label}",
         caption=_caption(result, "classes"),
         note=left_out if len(order) < len(names) else "",
         traces=[marks.bars(counts, places, "Rows", BLUE, hover, orientation="h", **shares)],

@@ -30,12 +30,18 @@ def figures(result: BlocksResult) -> Figures:
         growth: Figures = verb_module(result.growth.kind, "charts").figures(result.growth)
         focus = focus if result.grown_run is None else growth.focus
         of_growth = list(growth.drawings[:GROWTH_FIGURES])
-    focus = replace(focus, boxes=result.blocks)
+    focus = replace(focus, boxes=result.blocks, first_box_decides=result.pruned)
     own = row_drawings(result, focus)[:1] + drawings_of(result, block_decisions, block_growth)
     tested, right = result.held_out.by_block(len(result.blocks))
     rest = "the class of the nearest block" if result.otherwise is None else result.otherwise
     records = list(map(_record, result.blocks, tested, right))
-    return Figures(own + of_growth, focus, RuleList(records, rest))
+    others = result.held_out.right[~result.held_out.inside]
+    record = f"{others.sum():,} of {len(others):,} test rows right" * bool(len(others))
+    return Figures(
+        own + of_growth,
+        focus,
+        RuleList(records, rest, record, "Rule" if result.pruned else "Block"),
+    )
 
 
 def _record(block: Block, tested: int, right: int) -> str:
@@ -47,22 +53,27 @@ def _record(block: Block, tested: int, right: int) -> str:
 def block_decisions(result: BlocksResult) -> Chart:
     held = result.held_out
     decided, right = map(np.array, held.by_block(len(result.blocks)))
+    what, none = ("Rule", "Otherwise") if result.pruned else ("Block", "In no block")
     order = np.argsort(-decided, kind="stable")
     shown, rest = order[:MOST_BLOCKS], order[MOST_BLOCKS:]
     bars = [
-        (f"Block {n}: {literal(str(result.blocks[n].label), 16)}", decided[n], right[n])
+        (f"{what} {n}: {literal(str(result.blocks[n].label), 16)}", decided[n], right[n])
         for n in shown
     ]
     if len(rest):
-        bars.append((counted(len(rest), "other block"), decided[rest].sum(), right[rest].sum()))
-    bars.append(("In no block", (~held.inside).sum(), (held.right & ~held.inside).sum()))
+        bars.append(
+            (counted(len(rest), f"other {what.lower()}"), decided[rest].sum(), right[rest].sum())
+        )
+    bars.append((none, (~held.inside).sum(), (held.right & ~held.inside).sum()))
     places = list(range(len(bars)))
     hover = [f"{label}: {good:,} of {counted(rows, 'row')} right" for label, rows, good in bars]
     good, bad = [good for *_, good in bars], [rows - good for _, rows, good in bars]
     rows = "Held-out rows" if result.grown_run is None else "Test rows, which stopped the run"
     return Chart(
-        title="What each block decided",
-        caption="A row goes to the first block whose rule it passes.",
+        title=f"What each {what.lower()} decided",
+        caption="A row goes to the first "
+        + ("rule" if result.pruned else "block whose rule")
+        + " it passes.",
         traces=[
             marks.bars(good, places, "Right", FAINT, hover, orientation="h"),
             marks.bars(bad, places, "Wrong", RED, hover, orientation="h"),

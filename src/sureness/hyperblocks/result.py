@@ -237,7 +237,8 @@ class BlocksResult(Result):
 
     def _shareable(self) -> tuple[Self, Summary]:
         result = replace(self, sample=None)
-        if self.data.source is None:  # a file's rows go by number, but an index may hold names
+        numbered = all(name.isdigit() for name in self.row_names.values())
+        if self.data.source is None or not numbered:  # an index may hold names
             result = replace(result, row_names={row: str(row) for row in self.row_names})
         why = "The rules are left out: rows set their bounds."
         return result, result.summary("page")._without_lines(why)
