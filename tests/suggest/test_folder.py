@@ -234,10 +234,10 @@ def test_labels_in_the_data_score_only_if_they_are_said_to_be_random(here, cli):
 def test_numbers(here, cli):
     shop(300).to_csv("data.csv", index=False)
     for _ in range(3):
-        result = cli("suggest data.csv --size 30 --label rent --json").json
+        result = cli("suggest data.csv --size 30 --label rent --model least-squares --json").json
         batch = read(BATCH)
         batch.assign(rent=(3 * batch["width"]).round(2)).to_csv(BATCH, index=False)
-    assert result["scoring"] == "r2" and result["score"] > 0.9
+    assert result["scoring"] == "r2" and result["score"] > 0.9999
 
 
 def test_texts_in_a_single_column(here, cli):

@@ -145,24 +145,6 @@ class _SymbolicModel(BaseEstimator):
             check_classification_targets(as_pandas(y))
         return self._fit(X, y, sample_weight, lambda: None)
 
-    def _fit(self, X: Any, y: Any, weights: Any, each_generation: Callable[[], None]) -> Self:
-        numeric = {} if is_classifier(self) else {"y_numeric": True}
-        X, y = validate_data(self, as_pandas(X), as_pandas(y), dtype="numeric", **numeric)
-        weights, used = checked_weights(weights, X, "sample_weight"), None
-        if weights is not None:
-            used = np.flatnonzero(weights)
-            X, y, weights = X[used], y[used], weights[used] / weights.max()
-            weights = None if (weights == 1).all() else weights / weights.mean()
-        self._learn(X, y, weights, each_generation)
-        if used is not None and self.case_rows_ is not None:
-            self.case_rows_ = used[self.case_rows_]
-        if self.stopped_by_ == "interrupt":
-            raise KeyboardInterrupt
-        return self
-
-    def _is_fitted_search(self) -> bool:
-        return False
-
     def _keep(self, outcome: Evolved, formula_of: Callable[[Array], Formula]) -> None:
         self.error_ = outcome.error
         self.history_ = outcome.history
@@ -181,6 +163,24 @@ class _SymbolicModel(BaseEstimator):
         self.front_ = [formulas[id(member.program)][0] for member in front]
         self.front_errors_ = np.array([member.error for member in front])
         self._choosing_errors = [member.choosing_error for member in front]
+
+    def _fit(self, X: Any, y: Any, weights: Any, each_generation: Callable[[], None]) -> Self:
+        numeric = {} if is_classifier(self) else {"y_numeric": True}
+        X, y = validate_data(self, as_pandas(X), as_pandas(y), dtype="numeric", **numeric)
+        weights, used = checked_weights(weights, X, "sample_weight"), None
+        if weights is not None:
+            used = np.flatnonzero(weights)
+            X, y, weights = X[used], y[used], weights[used] / weights.max()
+            weights = None if (weights == 1).all() else weights / weights.mean()
+        self._learn(X, y, weights, each_generation)
+        if used is not None and self.case_rows_ is not None:
+            self.case_rows_ = used[self.case_rows_]
+        if self.stopped_by_ == "interrupt":
+            raise KeyboardInterrupt
+        return self
+
+    def _is_fitted_search(self) -> bool:
+        return False
 
     def _features(self) -> list[Feature]:
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])

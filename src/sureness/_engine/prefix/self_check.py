@@ -25,7 +25,8 @@ def agrees_with_installed(
     balanced = getattr(estimator, "class_weight", None) == "balanced"
     # Asking as this split will ask runs the same kernels, so nothing more is compiled.
     case = min(split.classes, len(_CLASS_ROWS)), split.weighted, split.confident, balanced
-    return _agrees(make, type(estimator), *case)
+    kind: Any = type(estimator)
+    return _agrees(make, kind, *case)
 
 
 @cache
@@ -61,8 +62,10 @@ def _agrees(
     )
     with caught_warnings():
         theirs, scorer = split.refit_and_predict(rows, queries), make(split)
-        fits = scorer and scorer.follow(rows, 0).on_test(np.array([len(rows)]))
-    if fits is None or fits.predictions is None or theirs is None:
+        if scorer is None:
+            return False
+        fits = scorer.follow(rows, 0).on_test(np.array([len(rows)]))
+    if fits.predictions is None or theirs is None:
         return False
     agrees = np.count_nonzero(~np.isclose(fits.predictions[0], theirs, 1e-7)) <= _MOST_DIFFERENT
     if not agrees:

@@ -58,7 +58,11 @@ def read_labels(column: Values, task: Task | None, *, categorical: bool, numeric
     values = column.numbers()
     positions = _labelled(column, ~np.isnan(values))
     values = values[positions]
-    if task is None and declared and (exact or column.distinct_numbers <= MOST_NUMBERED_CLASSES):
+    few = column.distinct_numbers <= MOST_NUMBERED_CLASSES
+    long_codes = (
+        few and np.abs(values).max() >= _LARGEST_EXACT and _one_number(column, values, positions)
+    )
+    if task is None and (long_codes or (declared and (exact or few))):
         task = "classification"
     task = task or guess_task(values, folded(column.column.name))
     if task == "regression":

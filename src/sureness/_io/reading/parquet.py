@@ -47,9 +47,8 @@ def _read_within_limits(file: pq.ParquetFile, content: Content) -> deque[tuple[p
     whole = [n for n in flat if not any("_BYTE_" in str(g.column(n).encodings) for g in groups)]
     reader = pq.ParquetFile(pa.BufferReader(content.data), metadata=facts, read_dictionary=whole)
     if whole != flat:
-        batches = reader.iter_batches(
-            256, [facts.schema.column(n).path for n in {*flat} - {*whole}]
-        )
+        paths = [facts.schema.column(n).path for n in {*flat} - {*whole}]
+        batches = reader.iter_batches(256, columns=paths)
         for size in accumulate(batch.nbytes for batch in batches):
             limits.BYTES.check(size, content.name)
     table = reader.read(use_threads=False)

@@ -14,6 +14,7 @@ from sureness._io.reading.source import refusing
 
 _OPENING = re.compile(rb"(\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+_SPARSE_ROW = re.compile(rb"[\r\n][ \t]*+\{")
 _NUMBERS = ("numeric", "integer", "real")
 
 
@@ -29,7 +30,7 @@ def read_arff(data: bytes, source: str, remarks: Remarks) -> Sheet:
         [t for t in _TOKEN.findall(line.decode()) if t[0] != "%"] for line in data.splitlines()
     )
     lines = ((number, words) for number, words in enumerate(tokens, 1) if words)
-    attributes, rows, records = [], [], []
+    attributes, rows, records = [], list[int](), []
     for _, (keyword, *words) in lines:
         if keyword.lower() == "@data":
             break
@@ -37,6 +38,8 @@ def read_arff(data: bytes, source: str, remarks: Remarks) -> Sheet:
     if not attributes or min(map(len, attributes)) < 2:
         raise InputError(f"{source} can't be read as ARFF: an attribute's name or type is missing.")
     zeros = [kind[1] if kind[0] == "{" and kind[1:] else "0" for _, *kind in attributes]
+    # A sparse row is short to write and long to hold, so these are counted first.
+    limits.check_shape(len(_SPARSE_ROW.findall(data)), len(zeros), source)
     for number, words in lines:
         limits.check_shape(len(rows) + 1, len(zeros), source)
         with refusing(f"Line {number} of {source}", "ARFF", ValueError, IndexError):

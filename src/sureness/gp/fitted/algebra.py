@@ -160,7 +160,7 @@ class Algebra:
 
     def expanded(self, terms: Sum) -> Sum:
         """Multiply out one pair of brackets in each term, which may let more terms collect."""
-        parts = []
+        parts: list[Sum] = []
         for product, value in terms:
             brackets = next((f for f, k in product if f[0] == op.ADD and k == 1), None)
             others = ((tuple(pair for pair in product if pair[0] != brackets), value),)

@@ -22,7 +22,7 @@ def forward_selection(
     table /= sizes
     left = table.copy()
     chosen: list[int] = []
-    steps = [([], means[-1:])]
+    steps = [(chosen.copy(), means[-1:])]
     while len(chosen) < min(most, len(rows) - 2):
         squares = np.einsum("ij,ij->j", left, left)
         gains = (left[:, -1] @ left[:, :-1]) ** 2 / np.maximum(squares[:-1], 1e-300)

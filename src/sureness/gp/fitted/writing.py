@@ -35,8 +35,8 @@ def spellings() -> dict[float, tuple[float, int, float]]:
     for p, q in [*((p, q) for p, q in pairs if p * q <= 24 and p in (1, 2, 3, 4, 8)), (1, 16)]:
         for power in (1, -1, 2, -2) if 1 in (p, q) else (1, -1):
             known[rounded(p / q * math.pi**power, 13)] = p, q, power
-    for power in 0.5, -0.5:  # these stand for roots of two pi
-        known[rounded(math.tau**power, 13)] = 1, 1, power
+    for root in 0.5, -0.5:  # these stand for roots of two pi
+        known[rounded(math.tau**root, 13)] = 1, 1, root
     return known
 
 
@@ -100,7 +100,8 @@ def _term(product: Product, value: float) -> list[_Node]:
     if spelling == (1, 2, 0) and not product:
         spelling = 0.5, 1, 0
     numerator, divisor, pi_power = spelling or (abs(value), 1, 0)
-    above, below = [], [_number(divisor)] * (divisor != 1)
+    below = [_number(divisor)] * (divisor != 1)
+    above = below[:0]
     if pi_power:
         pi = [*_number(2.0), *_number(math.pi), _MUL] if pi_power % 1 else _number(math.pi)
         (above if pi_power > 0 else below).append(_raised(pi, abs(pi_power)))
