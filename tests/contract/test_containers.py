@@ -17,6 +17,7 @@ from tests.contract.models import Centroids
 from tests.contract.tables import ROWS, plants, plants_with_soil, reviews
 from tests.contract.truth import assert_scores_as_scikit_learn
 from tests.contract.verbs import answer, each_verb, per_model
+from tests.versions import SCIKIT_LEARN
 
 FRAMES = {
     "pandas": lambda X: X,
@@ -58,7 +59,10 @@ def test_frames_with_text_keep_the_names_and_kinds_of_columns(verb):
     options = {}
     if "preprocess" in verb.takes:
         options = {"model": Centroids(), "preprocess": soil_encoder()}
-    expected, *others = (verb(convert(X), y, **options) for convert in FRAMES.values())
+    frames = dict(FRAMES)
+    if options and SCIKIT_LEARN < (1, 7):  # its ColumnTransformer doesn't take Arrow
+        del frames["arrow"]
+    expected, *others = (verb(convert(X), y, **options) for convert in frames.values())
     assert expected.data.numeric == ("height", "width", "depth")
     assert expected.data.categorical == ("soil",)
     for result in others:

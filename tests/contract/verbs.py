@@ -101,7 +101,7 @@ VERBS = [
         {"X", "random_state", "task", "n_jobs", "progress"},
         ("interrupted", True),
     ),
-    Verb("hyperblocks.find_blocks", "BlocksResult", {}, "blocks", SPLIT | {"sample_weight"}),
+    Verb("hyperblocks.find_blocks", "BlocksResult", {}, "blocks --all", SPLIT | {"sample_weight"}),
 ]
 BY_NAME = {verb.name: verb for verb in VERBS}
 

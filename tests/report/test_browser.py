@@ -1,7 +1,6 @@
 """Every kind of report, opened from a local file in headless Chromium."""
 
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +8,9 @@ import pytest
 
 from sureness.report import write
 from tests.plots.saved import CATEGORIES, CLASSES, COLUMNS, LABEL
+from tests.report.browsers import chromium
 
-OFFLINE = (
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-)
-DESKTOP, PHONE = {"width": 1200, "height": 900}, {"width": 375, "height": 700}
+DESKTOP, PHONE = {"width": 1200, "height": 900}, {"width": 390, "height": 700}
 
 FIGURES = """() => [...document.querySelectorAll(".plot")].map((plot) => ({
   marks: plot.querySelectorAll(".point, .js-line, .y-axis").length,
@@ -44,17 +36,8 @@ def brushed_parts(plot):
 
 @pytest.fixture(scope="module")
 def tab():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH; on Debian, apt-get install chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        page = browser.new_page(offline=True)
-        page.set_default_timeout(120_000)
-        yield page
-        browser.close()
+    with chromium() as browser:
+        yield browser.tab
 
 
 @pytest.fixture
@@ -112,8 +95,7 @@ def test_names_show_as_typed_and_an_axis_can_be_brushed(opened, tab, result_of):
     assert tab.locator(".rules b").first.inner_text() == block.label
 
     assert plot.locator(".shapelayer path").count() == 2 * len(CLASSES)
-    plot.locator(".updatemenu-header").click()
-    plot.locator(".updatemenu-dropdown-button", has_text=f"Block 0: {block.label},").click()
+    tab.locator("[data-rule]").first.click()
     tab.wait_for_function("(p) => p.layout.shapes.length === 2", arg=plot.element_handle())
 
     axis = plot.locator(".axis-brush .background").first

@@ -65,6 +65,8 @@ def _catch() -> None:
     # The user's filters are set aside: one that turns warnings into errors would fail fits.
     _swap.enter_context(warnings.catch_warnings(action="always"))
     warnings.filterwarnings("ignore", _ABOUT_FEW_ROWS)
+    # joblib 1.5 warns of its own Dask backend.
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module="joblib")
     warnings.showwarning = _keep
 
 

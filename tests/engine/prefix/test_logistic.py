@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from sureness._engine.prefix.paths import fast_path
+from tests.versions import SCIKIT_LEARN
 
 SIZES = [1, 2, 3, 4, 6, 10, 25, 26, 60]
 
@@ -54,7 +55,12 @@ def assert_optimal(trial, sizes=SIZES, tolerance=1e-3):
 def test_it_finds_the_optimum(trial, blobs, classes, parameters, weighted):
     X, y = blobs(classes=classes)
     weight = np.random.default_rng(0).uniform(0.1, 2, len(y)) if weighted else None
-    assert_optimal(trial(LogisticRegression(**parameters), X, y, weight=weight))
+    tried = trial(LogisticRegression(**parameters), X, y, weight=weight)
+    if weighted and "class_weight" in parameters and SCIKIT_LEARN < (1, 7):
+        # It balances the rows' count, not their weight, so the path steps aside.
+        assert fast_path(tried.estimator, tried.pool, tried.test, confident=True) is None
+    else:
+        assert_optimal(tried)
 
 
 @pytest.mark.parametrize("weights", [{"fig": 4.0}, {"fig": 0.5, "pear": 3}])

@@ -4,9 +4,11 @@ With fewer independent rows than columns, least squares takes the solution of le
 scikit-learn does. Sizes whose normal equations are too ill-conditioned to trust are refitted.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LinearRegression
 
 from sureness._core.jit import inner, kernel, pasted
 from sureness._core.rows import FloatArray, IntArray
@@ -19,8 +21,9 @@ WELL_CONDITIONED = 1e8  # keeps about eight digits
 # LinearRegression drops directions whose eigenvalue is under 1e-12 of the largest.
 CLEARLY_PRESENT = 5e11
 
-# The rows' mass, mean and scatter (the target is the last column), alpha, and fit_intercept.
-State = tuple[FloatArray, FloatArray, FloatArray, float, bool]
+# The rows' mass, mean and scatter (the target is the last column), alpha, fit_intercept, and
+# whether the estimator takes the solution of least norm.
+State = tuple[FloatArray, FloatArray, FloatArray, float, bool, bool]
 Room = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]
 
 
@@ -42,13 +45,20 @@ class LeastSquares(RunningScorer):
     def empty_state(self) -> tuple[Any, ...]:
         width = self.split.width + 1
         sums = np.zeros(1), np.zeros(width), np.zeros((width, width))
-        return *sums, self._alpha, self.split.estimator.fit_intercept
+        return *sums, self._alpha, self.split.estimator.fit_intercept, _takes_least_norm()
+
+
+@cache
+def _takes_least_norm() -> bool:
+    """Before 1.9, scikit-learn fits the directions that only the rounding of a mean leaves."""
+    rows = 1e6 + np.random.default_rng(0).random((4, 8))
+    return bool(LinearRegression().fit(rows, np.arange(4)).rank_ == 3)
 
 
 @pasted
 def _fit(state: State, room: Room, slopes: FloatArray) -> bool:
     """Fill in the coefficients, and tell whether they can be trusted."""
-    mass, mean, scatter, alpha, centred = state
+    mass, mean, scatter, alpha, centred, least_norm = state
     width = len(slopes)
     about_zero = 0.0 if centred else mass[0]
     normal, moments, _, root, work = room
@@ -71,12 +81,14 @@ def _fit(state: State, room: Room, slopes: FloatArray) -> bool:
         return rank == width and bound < WELL_CONDITIONED
     if rank == 0:
         return mass[0] == 1.0  # beyond one row, scikit-learn may fit a line to rounding errors
+    if rank < width and not least_norm:
+        return False
     return bound < WELL_CONDITIONED and inverse_trace * trace < CLEARLY_PRESENT
 
 
 @inner(fastmath={"reassoc"})
 def _predict(state: State, slopes: FloatArray, queries: FloatArray, out: FloatArray) -> None:
-    _, mean, _, _, centred = state
+    _, mean, _, _, centred, _ = state
     share = 1.0 if centred else 0.0
     for query in range(len(queries)):
         total = 0.0
@@ -99,7 +111,7 @@ def _scan(
     verdicts: IntArray,
     no_scores: None,
 ) -> tuple[int, int]:
-    mass, mean, scatter, _, _ = state
+    mass, mean, scatter, _, _, _ = state
     features, targets, weights = rows
     width = features.shape[1]
     joined, slopes = room[2], room[1][1]

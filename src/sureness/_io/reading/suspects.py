@@ -118,7 +118,7 @@ def _numbering(
 
 def _label_numbers(labels: Labels, rows: IntArray | slice) -> Array:
     values = labels.values[rows]
-    return np.asarray(values) if labels.task == "regression" else pd.factorize(values)[0]
+    return np.asarray(values) if labels.task == "regression" else pd.Series(values).factorize()[0]
 
 
 def _copies(feature: FeatureValues, sampled: FloatArray, sampled_y: Array, labels: Labels) -> bool:
