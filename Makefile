@@ -7,7 +7,7 @@ DATA_FLAG := $(if $(DATA),--data $(DATA))
 # Installing skips bytecode to save time, so it must be kept once a module is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel-check git-check bench
+.PHONY: demo test lint docs lowest-check wheel-check git-check bench
 
 demo: .venv/base
 	$(BIN)/sureness measure iris --model lda --target 0.95
@@ -20,6 +20,12 @@ lint: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev
+	$(BIN)/pdoc --docformat numpy --no-show-source --output-directory build/api sureness
+
+lowest-check: $(BIN)/python
+	.ci/check_lowest
 
 wheel-check: $(BIN)/python
 	$(BIN)/python .ci/check_install.py wheel

@@ -20,25 +20,36 @@ WITH_EXAMPLES = [
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page(page, cli, tmp_path, monkeypatch):
-    text = page.read_text(encoding="utf-8")
-    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_its_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+@each_page
+def test_its_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    source = []
-    for language, block in BLOCK.findall(text):
+    script, names = tmp_path / "example.py", {}
+    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
-            source.append(block)
+            script.write_text(block, encoding="utf-8")
+            names = runpy.run_path(str(script), names)
             continue
         for line in block.replace("\\\n", " ").splitlines():
             if line.startswith("sureness "):
                 done = cli(line.removeprefix("sureness ").partition("  #")[0])
-                assert done.code == 0, f"{line}\n{done.err}"
-    script = tmp_path / "example.py"
-    script.write_text("\n".join(source), encoding="utf-8")
-    runpy.run_path(str(script))
+                assert done.code == line.endswith("# exits with 1"), f"{line}\n{done.err}"
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)

@@ -1,4 +1,14 @@
-"""How much training data does my model need, and which rows?"""
+"""How much training data does my model need, and which rows?
+
+`measure` gives a number of rows to plan on, `forecast` says whether more would help, `suggest`
+which to label next, and `select` which few are enough. Each returns a `Result`.
+
+Two promises hold for every later release:
+
+1. A program that uses the names and arguments in this reference, the command's flags or the keys
+   of its JSON keeps working. A wrong result may be corrected.
+2. Result folders, journals and formulas that you stored open, whole.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -53,7 +53,7 @@ def rows_passing(block, frame):
         else:
             inside = cells.isin(asked.categories) != asked.negated
         passes &= inside.where(cells.notna(), asked.missing).to_numpy(bool)
-    return passes.sum()
+    return passes
 
 
 def test_a_brush_on_a_category_takes_all_of_its_rows(browser, visit, result_of):
@@ -69,7 +69,8 @@ def test_a_brush_on_a_category_takes_all_of_its_rows(browser, visit, result_of):
 def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_of):
     visit("blocks")
     drawn = class_table().iloc[result_of("blocks").subset]
-    passing = [rows_passing(block, drawn) for block in result_of("blocks").blocks[:2]]
+    earlier, later = (rows_passing(block, drawn) for block in result_of("blocks").blocks[:2])
+    passing = earlier.sum(), (later & ~earlier).sum()
     first = "document.querySelector('.rules li')"
     assert count_after(browser, lambda: browser.click(first)) == passing[0]
     browser.value("document.querySelector('[data-rule]').focus()")

@@ -90,7 +90,10 @@ def _of_clinical_size(result: EstimateResult, size: ClinicalSize) -> Summary:
         notes=tuple(notes),
         methods="The sample size follows Riley and others (Statistics in Medicine 38, 2019), for "
         f"{counted(size.parameters, 'candidate parameter')} and {basis}. Their criteria ask for "
-        + "; ".join(f"{counted(c.rows, 'row')} so that {c.meaning}" for c in size.criteria)
+        + "; ".join(
+            f"{counted(c.rows, 'row')} so that {c.meaning[0].lower()}{c.meaning[1:]}"
+            for c in size.criteria
+        )
         + f". The largest, {counted(size.rows, 'row')}{events}, was taken. These are formulas for "
         "expected values, with no assurance and no random element.",
     )

@@ -96,7 +96,7 @@ class EvolveResult(Result):
     formula
         The formula as JSON text, for `sureness.gp.Formula.from_json`.
     scoring, train_score, test_score
-        The metric; its value on the `train_rows`, which chose the formula; and on the
+        The metric; its value on the `train_rows`, which made the formula; and on the
         `test_rows`, which played no part in the run.
     undefined_rows
         Test rows on which the formula overflows or divides by zero, and so gave its fallback.

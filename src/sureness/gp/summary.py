@@ -44,7 +44,7 @@ def _one_run(result: EvolveResult, audience: Audience) -> Summary:
             ("Test score", f"{result.test_score:.4g}, on {held_out}"),
             (
                 "Training score",
-                f"{result.train_score:.4g}, on the {counted(result.train_rows, 'row')} that chose "
+                f"{result.train_score:.4g}, on the {counted(result.train_rows, 'row')} that made "
                 f"the formula ({LOSS_NAMES[result.loss]} {result.error:.4g})",
             ),
             *[("Choice", choice)] * bool(result.choosing_rows),
