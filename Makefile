@@ -22,7 +22,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 docs: .venv/dev
-	$(BIN)/pdoc --docformat numpy --no-show-source --output-directory build/api sureness
+	$(BIN)/python docs/build_api.py build/api
 
 lowest-check: $(BIN)/python
 	.ci/check_lowest

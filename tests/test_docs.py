@@ -4,9 +4,13 @@ import doctest
 import importlib
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+import sureness
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -58,3 +62,11 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     outcome = doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
     assert outcome.attempted
     assert not outcome.failed
+
+
+def test_the_api_reference_has_every_public_name_and_the_promises(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs" / "build_api.py", tmp_path], check=True)
+    page = (tmp_path / "sureness.html").read_text(encoding="utf-8")
+    assert "Two promises" in page
+    for name in sureness.__all__:
+        assert f'id="{name}"' in page or (tmp_path / "sureness" / f"{name}.html").exists(), name

@@ -1,6 +1,7 @@
 """Ctrl-C leaves what is known so far."""
 
 import copy
+import gc
 import os
 import signal
 import threading
@@ -48,6 +49,7 @@ def ctrl_c_soon():
 
     # A process started in the background ignores the signal.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()  # Python drops an interrupt that lands in a collector's callback
     timer = threading.Thread(target=press)
     timer.start()
     try:
@@ -55,6 +57,7 @@ def ctrl_c_soon():
     finally:
         done.set()
         timer.join()
+        gc.enable()
         signal.signal(signal.SIGINT, handler)
 
 

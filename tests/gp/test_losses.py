@@ -98,7 +98,8 @@ def test_a_weight_counts_as_that_many_rows(loss):
     )
     weighted = replace(float_cases(X, y, loss, True), weights=pad(counts.astype(float)))
     repeated = float_cases(X.repeat(counts, axis=0), y.repeat(counts), loss, True)
-    np.testing.assert_allclose(scored(programs, weighted)[0], scored(programs, repeated)[0], 1e-6)
+    errors = [Evaluator(None, 1).score(programs, c, WATCHED[1:])[0] for c in (weighted, repeated)]
+    np.testing.assert_allclose(*errors, 1e-6)
 
 
 def test_scaling_does_not_fit_rounding_noise():

@@ -87,7 +87,8 @@ def test_our_bert_agrees_with_onnx_runtime(file):
 
 
 @real_models
-def test_our_dinov2_agrees_with_pytorch(tmp_path):
+def test_our_dinov2_agrees_with_pytorch(tmp_path, monkeypatch):
+    monkeypatch.setattr(pretrained, "SMALL_SIDE", 112)  # so that the picture is not resized
     stripes(True, np.random.default_rng(0), (112, 112)).save(tmp_path / "a.png")
     model = pretrained.ImageModel(model_files.model_files(pretrained.IMAGE_MODEL), 112)
     # From Dinov2Model of transformers, on the same pixels.

@@ -181,7 +181,7 @@ def test_parallel_coordinates_draw_the_pool_with_the_subset_in_front(result_of):
     assert list(first.values) == list(pool[COLUMNS[0]])
     missing_at = second.tickvals[second.ticktext.index("(missing)")]
     assert list(second.values) == list(pool[COLUMNS[1]].fillna(missing_at))
-    assert third.ticktext == CATEGORIES
+    assert third.ticktext[1:-1] == CATEGORIES  # between two blank ticks
     assert [CATEGORIES[round(value)] for value in third.values] == list(pool[COLUMNS[2]])
     shades, chosen = np.array(lines.line.color), np.isin(result.pool, result.subset)
     assert shades[chosen].min() > shades[~chosen].max()
@@ -190,18 +190,18 @@ def test_parallel_coordinates_draw_the_pool_with_the_subset_in_front(result_of):
 def test_choosing_a_block_lights_up_its_support_even_without_its_axes(result_of):
     result = result_of("blocks")
     figure = plots.parallel_coordinates(result, columns=[COLUMNS[0]])
-    overview, *buttons = figure.layout.updatemenus[0].buttons
+    overview, *steps = figure.layout.sliders[0].steps
     pale = max(overview.args[0]["line.color"][0])
-    lit = [sum(shade > pale for shade in b.args[0]["line.color"][0]) for b in buttons]
+    lit = [sum(shade > pale for shade in b.args[0]["line.color"][0]) for b in steps]
     assert lit == [block.support for block in result.blocks]
 
 
 def test_a_rule_on_a_boolean_column_has_its_rows_and_its_band():
     flag = np.arange(60) % 3 > 0
     result = sureness.hyperblocks.find_blocks(pd.DataFrame({"flag": flag}), flag, random_state=0)
-    overview, *buttons = result.plot().layout.updatemenus[0].buttons
+    overview, *steps = result.plot().layout.sliders[0].steps
     pale = max(overview.args[0]["line.color"][0])
-    for block, (lines, bands, _) in zip(result.blocks, (b.args for b in buttons), strict=True):
+    for block, (lines, bands, _) in zip(result.blocks, (b.args for b in steps), strict=True):
         assert sum(shade > pale for shade in lines["line.color"][0]) == block.support
         assert bands["shapes"]
 
@@ -210,7 +210,7 @@ def test_a_band_spans_its_blocks_envelope(iris):
     result = sureness.hyperblocks.find_blocks(*iris, random_state=0)
     figure = plots.parallel_coordinates(result, columns=["x2", "x3"])
     low, high = figure.data[0].dimensions[1].range
-    _, shapes, _ = figure.layout.updatemenus[0].buttons[1].args
+    _, shapes, _ = figure.layout.sliders[0].steps[1].args
     side = result.blocks[0].envelope[3]
     ends = [f"0.5000,{(end - low) / (high - low):.4f}" for end in (side.low, side.high)]
     assert shapes["shapes"][1]["path"].endswith("M{}L{}".format(*ends))
@@ -224,7 +224,7 @@ def test_pca_is_scikit_learns(iris):
     expected[result.pool] = PCA(2).fit_transform(pool)
     drawn = np.full_like(expected, np.nan)
     for dots in figure.data[:-2]:
-        drawn[list(dots.customdata)] = np.transpose([dots.x, dots.y])
+        drawn[list(map(int, dots.customdata))] = np.transpose([dots.x, dots.y])
     np.testing.assert_allclose(drawn, expected, atol=1e-4)
     centroids = trace(figure, "Subset centroids")
     centre = expected[result.subset].mean(axis=0)

@@ -22,6 +22,7 @@ DELIBERATE: dict[str, str] = {
         "what lies past the measured curve comes from a prior that was fitted to real curves",
     ),
     "printed/forecast-*/stdout*": "those figures, and a first sentence that is the decision",
+    "pages/forecast/page/*": "the same, and a first screen without the word 'draw'",
     **dict.fromkeys(
         (
             "library/measure-weights/path",
@@ -38,5 +39,6 @@ DELIBERATE: dict[str, str] = {
     ),
     "printed/evolve-[do]*/stdout": "a table of the formulas of other sizes is added",
     "pages/evolve/only with row values/A closer look": "that section now holds the front too",
-    "pages/forecast/page/*": "the same, and a first screen without the word 'draw'",
+    "pages/*/*/Each line is a row. Drag*": "a brush lights up rows and counts them",
+    "pages/evolve/page/Training score*": "some of those rows breed the formula, and others choose",
 }

@@ -189,4 +189,4 @@ def test_write_needs_a_result_and_a_place(result_of, tmp_path):
 def test_a_study_that_was_interrupted_at_once_still_has_a_page(result_of):
     result = replace(result_of("measure"), runs=(), plan=None, interrupted=True)
     assert "Interrupted" in words_of(render(result))
-    assert "<script" not in render(result, row_values=False)
+    assert len(render(result, row_values=False)) < 100_000  # without figures, no Plotly
