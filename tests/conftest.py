@@ -1,3 +1,4 @@
+import gc
 import json
 import shlex
 from dataclasses import dataclass
@@ -6,8 +7,9 @@ import pytest
 from hypothesis import settings
 from sklearn.datasets import load_diabetes, load_iris
 
-from sureness._cli.app import main
+from sureness._cli.app import GARBAGE_OBJECTS, main
 
+gc.set_threshold(GARBAGE_OBJECTS)  # as the command does, and for the same reason
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -55,6 +55,7 @@ def _sureness(
 
 for _verb in VERBS:
     app.command()(with_flag_groups(getattr(import_module(f"sureness._cli.{_verb}"), _verb)))
+_command = typer.main.get_command(app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -67,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     with terminal(arguments):
         try:
-            app(arguments, prog_name="sureness")
+            _command(arguments, prog_name="sureness")
         except SurenessError as error:
             say(message_of(error, "terminal"), "Error: ")
             sys.exit(BAD_INPUT)

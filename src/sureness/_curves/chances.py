@@ -8,6 +8,7 @@ the share of them that meets the target. Past the largest fit, the usual value i
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -74,6 +75,20 @@ class _SizeFits:
     fits: list[PlanFit]
     values: FloatArray
     scored: FloatArray
+
+    @cached_property
+    def by_outcome(self) -> FloatArray:
+        """The values of a fit for each outcome, taken in turn."""
+        return self.values[np.arange(OUTCOMES) % len(self.values)]
+
+    @cached_property
+    def typical(self) -> list[PlanFit]:
+        """Without the wild fits, such as an R² of -40, whose errors say nothing of the others'."""
+        if not len(self.scored):
+            return []
+        low, middle, high = np.quantile(self.scored[:, -1], [0.25, 0.5, 0.75], method="nearest")
+        wild = middle - 10 * max(high - middle, (high - low) / 2)
+        return [fit for fit in self.fits if fit.values[-1] >= wild]
 
 
 class Outcomes:
@@ -143,10 +158,11 @@ class Outcomes:
 
     def _chance(self, fits: _SizeFits, values: FloatArray) -> float:
         """A failed fit is a miss, and a part that is no number passes as it did in the fits."""
-        own = fits.values[np.arange(OUTCOMES) % len(fits.values)]
-        values = np.where(self._target.numeric, values, self._uniform < own)
+        own = fits.by_outcome
+        if not self._target.numeric.all():
+            values = np.where(self._target.numeric, values, self._uniform < own)
         holds = self._target.holds(self._target.leads(values - self._full_luck, self.full_score))
-        return float(np.mean(holds & ~np.isnan(own[:, -1])))
+        return np.count_nonzero(holds & ~np.isnan(own[:, -1])) / OUTCOMES
 
     def _measured(self, fits: _SizeFits, normal: FloatArray) -> FloatArray:
         if not len(fits.scored):
@@ -156,8 +172,7 @@ class Outcomes:
             return fits.scored.mean(axis=0) + self._luck * self._spread(fits.size) + normal * error
         # These draws are taken as they came, since few rows are far from normal.
         centre = np.median(fits.scored, axis=0)
-        own = fits.values[np.arange(OUTCOMES) % len(fits.values)]
-        return centre + (own - centre) * self._as_if_new(fits) + normal * error
+        return centre + (fits.by_outcome - centre) * self._as_if_new(fits) + normal * error
 
     def _forecast(self, normal: FloatArray) -> Iterator[tuple[int, FloatArray]]:
         if self._gains is None:
@@ -185,7 +200,7 @@ class Outcomes:
             fit.errors
             for other in self._sizes
             if fits.size <= other.size <= 2 * fits.size
-            for fit in _typical(other)
+            for fit in other.typical
         ]
         error = root_mean_square(np.concatenate(near))
         # A fold of a few rows, or of one group, can't be halved. But the folds differ among them.
@@ -200,8 +215,8 @@ class Outcomes:
         error, relative = self._error(fits), self._target.relative
         error, few = error * self._uncancelled(fits), self._from_few_fits(fits)
         if relative.any():
-            top = {fit.number: fit.errors for fit in _typical(self._top)}
-            pairs = [f.errors - top[f.number] for f in _typical(fits) if f.number in top]
+            top = {fit.number: fit.errors for fit in self._top.typical}
+            pairs = [f.errors - top[f.number] for f in fits.typical if f.number in top]
             paired = (
                 np.minimum(root_mean_square(np.concatenate(pairs)), 2 * error) if pairs else error
             )
@@ -309,15 +324,6 @@ def _by_size(fits: Sequence[PlanFit]) -> Iterator[_SizeFits]:
         members = list(group)
         values = np.array([fit.values for fit in members])
         yield _SizeFits(size, members, values, values[np.isfinite(values).all(axis=1)])
-
-
-def _typical(fits: _SizeFits) -> list[PlanFit]:
-    """Leave out the wild fits, such as an R² of -40, whose errors say nothing of the others'."""
-    if not len(fits.scored):
-        return []
-    low, middle, high = np.quantile(fits.scored[:, -1], [0.25, 0.5, 0.75], method="nearest")
-    wild = middle - 10 * max(high - middle, (high - low) / 2)
-    return [fit for fit in fits.fits if fit.values[-1] >= wild]
 
 
 def rising_curve(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:

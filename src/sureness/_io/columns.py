@@ -14,8 +14,11 @@ from sureness._core.text import counted, listed
 
 MOST_LEVELS = 100
 CALENDAR = ("year", "month", "day", "weekday", "hour")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_MONTHS = pd.CategoricalDtype(
+    ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+)
+_WEEKDAYS = pd.CategoricalDtype(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
+_HOURS = pd.CategoricalDtype([f"{hour:02}h" for hour in range(24)])
 
 
 def numbers_of(name: str, cells: Any) -> FloatArray:
@@ -87,27 +90,35 @@ def with_calendar(X: Any) -> Any:
     """
     if not isinstance(X, pd.DataFrame) or not any(kind.kind == "M" for kind in X.dtypes):
         return X
-    parts = []
+    parts: list[tuple[Any, Any]] = []
     for name, column in X.items():
-        if column.dtype.kind != "M":
-            parts.append(column)
-            continue
-        date = column.dt
-        year = date.year + (date.day_of_year - 1) / (365 + date.is_leap_year)
-        month, weekday, hour = (
-            pd.Categorical.from_codes(codes.fillna(-1).astype(int), names)
-            for codes, names in (
-                (date.month - 1, _MONTHS),
-                (date.day_of_week, _WEEKDAYS),
-                (date.hour, [f"{hour:02}h" for hour in range(24)]),
+        if column.dtype.kind == "M":
+            parts += zip(
+                (f"{name}.{p}" for p in CALENDAR),
+                _calendar(pd.DatetimeIndex(column).array),
+                strict=True,
             )
+        else:
+            parts.append((name, column))
+    # By place, since names may repeat.
+    frame = pd.DataFrame(
+        {place: cells for place, (_, cells) in enumerate(parts)}, X.index, copy=False
+    )
+    frame.columns = [name for name, _ in parts]
+    return frame
+
+
+def _calendar(date: Any) -> tuple[Any, ...]:
+    year = date.year + (date.day_of_year - 1) / (365 + date.is_leap_year)
+    month, weekday, hour = (
+        pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), dtype=levels)
+        for codes, levels in (
+            (date.month - 1, _MONTHS),
+            (date.day_of_week, _WEEKDAYS),
+            (date.hour, _HOURS),
         )
-        values = year.round(4), month, date.day.astype(float), weekday, hour
-        parts += [
-            pd.Series(value, X.index, name=f"{name}.{part}")
-            for part, value in zip(CALENDAR, values, strict=True)
-        ]
-    return pd.concat(parts, axis=1)
+    )
+    return year.round(4), month, date.day.astype(float), weekday, hour
 
 
 def needed_columns(X: Any, names: Sequence[str], trained: Sequence[str]) -> pd.DataFrame:

@@ -36,7 +36,7 @@ class Rule(NamedTuple):
     def holds(self, codes: Codes) -> BoolArray:
         held = np.ones(len(codes), dtype=bool)
         for column, passes in self.tests:
-            held &= passes.take(codes[:, column])
+            _keep_passing(codes, column, passes, held)
         return held
 
     def passing(self) -> dict[int, BoolArray]:
@@ -55,13 +55,18 @@ class RuleList(NamedTuple):
         """Return the first rule that each point passes, or their number for none."""
         first = np.full(len(codes), len(self.rules))
         for place in reversed(range(len(self.rules))):
-            first[self.rules[place].holds(codes)] = place
+            np.putmask(first, self.rules[place].holds(codes), place)
         return first
 
     def predict(self, codes: Codes) -> IntArray:
-        return np.array([*(rule.label for rule in self.rules), self.otherwise])[
-            self.deciding(codes)
-        ]
+        labels = np.array([*(rule.label for rule in self.rules), self.otherwise])
+        return labels.take(self.deciding(codes))
+
+
+@kernel()
+def _keep_passing(codes: Codes, column: int, passes: BoolArray, held: BoolArray) -> None:
+    for point in range(len(codes)):
+        held[point] &= passes[codes[point, column]]
 
 
 @kernel()
@@ -92,8 +97,13 @@ class Learner:
             current = longer
 
     def worth(self, rules: RuleList) -> float:
-        right = np.take_along_axis(self.weights, rules.predict(self.codes)[:, None], axis=1).sum()
-        return float(right) - self.price * sum(len(rule.tests) for rule in rules.rules)
+        conditions = sum(len(rule.tests) for rule in rules.rules)
+        return float(self._right(rules).sum()) - self.price * conditions
+
+    def _right(self, rules: RuleList) -> FloatArray:
+        """Return each point's weight in the class that the list gives it."""
+        starts = np.arange(0, self.weights.size, self.weights.shape[1])
+        return self.weights.take(starts + rules.predict(self.codes))
 
     def _with_another(self, current: RuleList) -> Iterator[RuleList]:
         missed = self.weights.copy()
@@ -128,17 +138,21 @@ class Learner:
         self, label: int, before: tuple[Rule, ...], after: RuleList
     ) -> tuple[Codes, FloatArray]:
         """Return the points on which a rule between these would matter, and its gain on each."""
-        fallback = np.take_along_axis(self.weights, after.predict(self.codes)[:, None], axis=1)
-        gains = self.weights[:, label] - fallback[:, 0]
+        gains = self.weights[:, label] - self._right(after)
         matters = (RuleList(before, 0).deciding(self.codes) == len(before)) & (gains != 0)
-        return self.codes[matters], gains[matters]
+        return self.codes.compress(matters, axis=0), gains.compress(matters)
 
     def _improved(self, rule: Rule, codes: Codes, gains: FloatArray) -> Rule:
         tests: list[Test | None] = [*rule.tests, *[None] * (MOST_CONDITIONS - len(rule.tests))]
+        # Most slots are empty or have settled, and so ask what was asked before.
+        best_beside: dict[frozenset[tuple[int, bytes]], Test | None] = {}
         for slot in [*range(MOST_CONDITIONS)] * 2:
             tests[slot] = None
-            held = Rule(rule.label, tuple(filter(None, tests))).holds(codes)
-            tests[slot] = self._best_test(codes, gains, held)
+            others = Rule(rule.label, tuple(filter(None, tests)))
+            key = frozenset((column, passes.tobytes()) for column, passes in others.tests)
+            if key not in best_beside:
+                best_beside[key] = self._best_test(codes, gains, others.holds(codes))
+            tests[slot] = best_beside[key]
         return Rule(rule.label, tuple(filter(None, tests)))
 
     def _best_test(self, codes: Codes, gains: FloatArray, held: BoolArray) -> Test | None:
