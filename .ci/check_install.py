@@ -1,4 +1,4 @@
-"""Install the wheel, or the checkout's git URL, in a new environment and run every verb there."""
+"""Run every verb as installed: from the `wheel` or `git` in a new environment, or else `here`."""
 
 import json
 import os
@@ -22,7 +22,7 @@ COMMANDS = {
 }
 
 
-def check(source, folder):
+def new_environment(source, folder):
     if source == "wheel":
         build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir"]
         subprocess.run([*build, folder, CHECKOUT], check=True)
@@ -34,7 +34,10 @@ def check(source, folder):
     # The Makefile names the installer, which is pip or uv.
     there = os.environ | dict.fromkeys(("PIP_PYTHON", "UV_PYTHON"), str(python))
     subprocess.run([*shlex.split(os.environ["INSTALL"]), requirement], env=there, check=True)
+    return python
 
+
+def run_every_verb(python, folder):
     def sureness(*arguments):
         command = [python.with_name("sureness"), *arguments]
         return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
@@ -46,9 +49,11 @@ def check(source, folder):
     page.unlink()
     sureness("report", "measured")
     assert "Plotly" in page.read_text(encoding="utf-8"), "the report has no figures"
-    print(f"Installed from {requirement}, every verb runs.")
+    print("Every verb runs as installed.")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        check(sys.argv[1], Path(scratch))
+        source, folder = sys.argv[1], Path(scratch)
+        python = Path(sys.executable) if source == "here" else new_environment(source, folder)
+        run_every_verb(python, folder)
