@@ -98,7 +98,8 @@ def test_a_saved_classifier_reads_a_raw_table(tmp_path):
     CLASSIFIER.save(tmp_path / "formula.json")
     loaded = Formula.load(tmp_path / "formula.json")
     table = pd.DataFrame({"town": ["Leeds", "York", None], "id": 0, "age": [2, 32, None]})
-    assert loaded.predict(table).tolist() == ["low", "mid", "high"]
+    with pytest.warns(UserWarning, match="York"):
+        assert loaded.predict(table).tolist() == ["low", "mid", "high"]
     assert loaded.rules() == ("low where f <= 0", "mid where 0 < f <= 30", "high where f > 30")
 
 

@@ -102,7 +102,7 @@ def weekends(tmp_path):
 
 
 def test_dates_become_calendar_features_with_a_pointer_to_time(weekends, cli):
-    assert "--time" in cli("measure --plan-only --model tree", weekends).out
+    assert "--time" in cli("estimate", weekends).out
     found = cli(f"measure {PLAN} --model tree", weekends).json
     assert (found["data"]["dates"], found["plan"]["full_score"]) == (["sold"], 1)
     assert any(
@@ -113,7 +113,9 @@ def test_dates_become_calendar_features_with_a_pointer_to_time(weekends, cli):
 def test_a_date_column_shows_drift_to_the_command_line(cli, tmp_path):
     X, y, days = stream(1_000, change=0.5)
     file = written(X.assign(sold=days, label=y).sample(frac=1, random_state=0), tmp_path / "f.csv")
-    assert "--time sold" in cli("measure --plan-only --model lda", file).err
+    assert (
+        "--time sold" in cli("measure --assurance none --splits 1 --runs 1 --model lda", file).err
+    )
 
 
 def test_dates_of_an_open_order_are_left_out_until_it_is_given(tmp_path):
