@@ -131,6 +131,7 @@ def test_bad_input_names_its_cause(rows, scores, options, message):
         ("Score;Rows", "{comma};{n}"),
         ("seed,train_size,test_acc", "0,{n},{s}"),
         ("n\taccuracy", '"{n:,}"\t{percent:.2f}%'),
+        ("rows,accuracy,Remarks", "{n},{s},fine"),
         (None, "{n},{s}"),
     ],
 )

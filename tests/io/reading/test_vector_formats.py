@@ -1,5 +1,7 @@
 """Ready embeddings, JSON Lines and LIBSVM give what the same table gives as CSV."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -41,12 +43,13 @@ def test_a_vector_of_another_length_is_named(tmp_path):
         sureness.read_table(tmp_path / "f")
 
 
-@pytest.mark.parametrize("labels", ["y.npy", "y.txt", "y.csv"])
+@pytest.mark.parametrize("labels", ["y.npy", "y.txt", "y.csv", "noted.csv"])
 def test_npy_with_a_file_of_labels(labels, tmp_path):
     np.save(tmp_path / "X.npy", VECTORS)
     np.save(tmp_path / "y.npy", LABELS)
     (tmp_path / "y.txt").write_text("\r\n".join(LABELS) + "\r\n")
     pd.DataFrame({"spam": LABELS}).to_csv(tmp_path / "y.csv")
+    pd.DataFrame({"Label": LABELS, "note": "seen"}).to_csv(tmp_path / "noted.csv")
     assert_holds_the_vectors(sureness.read_table(tmp_path / "X.npy", label=str(tmp_path / labels)))
 
 
@@ -72,6 +75,14 @@ def test_json_lines(encoding, tmp_path):
         frame.to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"), encoding
     )
     assert_holds_the_vectors(sureness.read_table(tmp_path / "f"))
+
+
+def test_json_lines_may_have_pythons_nan_and_a_comment(tmp_path):
+    records = [{"x": x, "label": 'a "NaN' if x > 1 else "b"} for x in (1.0, np.nan, -np.inf, 2.0)]
+    (tmp_path / "f").write_text("\n".join(["// export", *map(json.dumps, records), "```"]))
+    table = sureness.read_table(tmp_path / "f")
+    np.testing.assert_array_equal(table.X["x"], [1, np.nan, np.nan, 2])
+    assert list(table.y) == ["b", "b", "b", 'a "NaN']
 
 
 def test_json_records_may_nest_and_lack_keys(tmp_path):

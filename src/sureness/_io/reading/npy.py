@@ -14,6 +14,7 @@ from sureness._io.reading.decoding import as_utf8
 from sureness._io.reading.delimited import read_delimited
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.layout import find_table
+from sureness._io.reading.names import LABEL_NAMES, folded
 from sureness._io.reading.remarks import Remarks, phrase
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content, load, refusing
@@ -62,10 +63,13 @@ def _labels(content: Content, rows: int, hints: Hints, remarks: Remarks) -> Shee
         # The count of the rows tells whether there is a header, which one column of words can't.
         sheet = find_table(grid, 0, (), Remarks())
         sheet = sheet if len(sheet.rows) == rows else find_table(grid, 1, (), remarks)
-        column = sheet.columns[-1]
+        named = (each for each in sheet.columns if folded(each.name) in LABEL_NAMES)
+        column = next(named, sheet.columns[-1])
     if len(column.cells) != rows:
         raise refusal(
-            "{file} doesn't have one label for each of the {rows} rows.",
+            "{file} doesn't have one label for each of the {rows} rows, but {found}. It may have "
+            "a header, and nothing else above or below the labels.",
+            found=f"{len(column.cells):,}",
             file=content.name,
             rows=f"{rows:,}",
         )

@@ -19,7 +19,7 @@ _ROWS = r"^n$|^n train|\b(rows?|sizes?|samples?|examples?|labels|images|document
 _TRAINING = r"\btrain(ing)?\b"
 _NO_SCORE = (
     r"^(seed|run|repeat|fold|trial|id|index|epochs?|steps?|time|seconds|lr|column\d+|unnamed.*)$|"
-    r"\b(std|sd|se|batch)\b"
+    r"\b(std|sd|se|batch|notes?|remarks?|comments?)\b"
 )
 _TESTED = r"\b(test|val|valid|validation|dev|eval)\b"
 
