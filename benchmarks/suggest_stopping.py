@@ -39,6 +39,11 @@ SETTINGS = {
     "5 classes, a tree": (lambda: classes(5), DecisionTreeClassifier(random_state=0), "accuracy"),
     "10% positives, F1": (lambda: classes(2, weights=[0.9]), GaussianNB(), "f1"),
     "10% positives, ROC AUC": (lambda: classes(2, weights=[0.9]), GaussianNB(), "roc_auc"),
+    "3% positives, balanced": (
+        lambda: classes(2, weights=[0.97], flip_y=0),
+        GaussianNB(),
+        "balanced_accuracy",
+    ),
     "a number, R²": (rents, Ridge(), "r2"),
 }
 

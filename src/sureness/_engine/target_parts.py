@@ -74,7 +74,9 @@ class TargetParts:
     def leads(self, values: FloatArray, full_score: float) -> FloatArray:
         return values - self.levels - np.where(self.relative, full_score, 0)
 
-    def resolution(self, rows: Rows, units: IntArray) -> FloatArray:
+    def resolution(
+        self, rows: Rows, units: IntArray, rare_worth: float = RARE_ROW_WORTH
+    ) -> FloatArray:
         """Return what one row or group is worth to each share: its least error, even if perfect."""
         least = np.zeros(len(self.parts))
         if rows.classes is None:
@@ -87,7 +89,7 @@ class TargetParts:
             present = counts[counts > 0]
             least[self.is_score] = np.linalg.norm(1 / present) / len(present)
             rarity = (1 - present.min() / present.max()) * min(1, RARE_ROWS / present.min())
-            least[self.is_score & ~self.relative] *= 1 + (RARE_ROW_WORTH - 1) * rarity
+            least[self.is_score & ~self.relative] *= 1 + (rare_worth - 1) * rarity
         for place, part in enumerate(self.parts):
             if type(part) is Recall:
                 least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)
@@ -164,6 +166,7 @@ def lower_bounds(
     for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
         share, error = min(values[place], 1), errors[place]
         error = np.hypot(error, row_worth[place])
-        rows = share * (1 - share) / error**2 if share < 1 else 1 / row_worth[place]
+        # A share that is all but perfect rests on as many rows as a perfect one.
+        rows = max(share * (1 - share), row_worth[place]) / error**2
         bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
     return bounds

@@ -1,6 +1,7 @@
 """The score on the audit rows, with bounds that hold however often a person looks."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,12 +51,16 @@ def audited(
     metric, units = target.metric, np.arange(len(rows))
     answers = Answers(fitted, rows, metric)
     values = target.values(answers.fits, rows)
-    if math.isnan(values[-1]):
+    by_class = re.search("balanced|macro", metric.name) is not None
+    found = len(np.unique(rows.truth))
+    if math.isnan(values[-1]) or (by_class and found < 2):
         return None
     halves = target.on_halves(
         answers, random_halves(units, HALVES if metric.is_quick else SLOW_HALVES, rng)
     )
-    errors, worth = root_mean_square(halves - values), target.resolution(rows, units)
+    errors = root_mean_square(halves - values)
+    # Allowing for many looks is caution enough for a rare class, whose rows so count only once.
+    worth = target.resolution(rows, units, rare_worth=1)
     # Either of two parts is two tries at passing.
     allowed = errors_to_allow(
         len(rows), risk / target.criterion._fold(lambda _: 1, max, int.__add__)
@@ -74,6 +79,11 @@ def audited(
             metric.highest - loss * spread,
             metric.highest - loss / spread,
         )
+    if by_class and rows.classes is not None:
+        # A class that no audit row has is left out of the mean, and may score anything.
+        seen = found / len(rows.classes)
+        lowest[target.is_score] *= seen
+        highest[-1] = 1 - seen * (1 - highest[-1])
     steady = (
         np.nan_to_num(halves).mean(axis=0) >= 1 - risk if len(halves) else np.zeros(len(values))
     )
