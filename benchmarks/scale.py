@@ -38,8 +38,8 @@ def write_table(rows, path):
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_parquet(path)
 
 
-def watched(command, environment=None):
-    """Return a command's JSON, its wall seconds and its peak memory in bytes."""
+def watched(command, environment=None, most_seconds=np.inf):
+    """Return a command's JSON, or None if it was stopped, its wall seconds and its peak bytes."""
     with tempfile.TemporaryFile() as output:
         started, peak = time.perf_counter(), 0
         process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
@@ -47,6 +47,10 @@ def watched(command, environment=None):
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                if (seconds := time.perf_counter() - started) > most_seconds:
+                    for member in family:
+                        member.kill()
+                    return None, seconds, peak
             time.sleep(0.02)
         seconds = time.perf_counter() - started
         if process.returncode:

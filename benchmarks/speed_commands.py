@@ -18,6 +18,8 @@ SURENESS = sys.executable, "-m", "sureness"
 IMPORTS = sys.executable, "-c", "import sklearn.linear_model, pandas, numba; print(0)"
 LIGHTGBM = "--model lightgbm.LGBMClassifier"
 MILLION = "measure {million} --model lda --splits 4 --runs 3 --target full-0.01"
+# The other side is stopped once it has taken this many times as long.
+MOST_RATIO = 11
 NO_PLAN = " --assurance none"
 SELECT = "select {mnist} --test {mnist_test} --scale none --target 0.95 --jobs 2"
 
@@ -55,11 +57,14 @@ def main():
     with released_environment() as release, TemporaryDirectory() as scratch:
         paths = files(arguments.data, Path(scratch))
 
-        def run(side, command):
+        def run(side, command, most_seconds=np.inf):
             words = (*SURENESS, *command.format(**paths).split(), "--json")
-            return watched(
-                IMPORTS if side == "imports" else words, release if side == "release" else None
-            )
+            environment = release if side == "release" else None
+            return watched(IMPORTS if side == "imports" else words, environment, most_seconds)
+
+        def side_by_side(theirs, ours):
+            done = run(*ours)
+            return run(*theirs, MOST_RATIO * done[1]), done
 
         for side in ("release", "today"):  # compile the kernels
             for command in ("measure wine", "measure iris --model lda", "select wine --model knn"):
@@ -68,9 +73,10 @@ def main():
         for name, (wanted, repeats, *sides) in ROWS.items():
             if not any(part in name for part in arguments.rows or [""]):
                 continue
-            runs = [[run(*side) for side in sides] for _ in range(repeats)]
+            runs = [side_by_side(*sides) for _ in range(repeats)]
             theirs, ours = (median(pair[side][1] for pair in runs) for side in (0, 1))
             note = " and ".join(f"{peak / 1e6:,.0f} MB" for _, _, peak in runs[0])
+            note += "; stopped unfinished" * (runs[0][0][0] is None)
             if "select" in name:
                 note += "; " + " and ".join(f"{out['rows']} rows" for out, _, _ in runs[0])
             print(
