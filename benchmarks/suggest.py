@@ -26,6 +26,8 @@ PEERS = {
 }
 # The peers hold matrices of all candidates, so they get a sample.
 PEER_ROWS = 3_000
+# With 77 classes, BADGE's gradients have 30,000 columns, and one campaign takes many minutes.
+TOO_SLOW = {("Banking77, embedded", "Badge")}
 BANKING_GOALS = (0.85, 0.9)
 
 
@@ -109,6 +111,7 @@ def main():
             *["margin"] * classes,
             *PEERS[classes] * (not options.no_peers),
         ]
+        methods = [method for method in methods if (name, method) not in TOO_SLOW]
         found = joblib.Parallel(-1)(
             joblib.delayed(campaign if method == "suggest" else kept)(
                 name, method, seed, options.data
