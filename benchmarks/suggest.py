@@ -66,7 +66,7 @@ def peer(name, task, asked, rest, rng):
         model = model if hasattr(model, "predict_proba") else model.set_params(probability=True)
         given = {"clf": classifier.SklearnClassifier(model, classes=np.unique(task.y))}
     strategy = getattr(pool, name)(random_state=int(rng.integers(2**31)))
-    given = {} if name == "MaxHerding" else given
+    given = {"MaxHerding": {}, "Clue": {"estimator": given.get("clf")}}.get(name, given)
     return rows[strategy.query(task.X[rows], y, batch_size=task.batch, **given)]
 
 
