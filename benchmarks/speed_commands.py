@@ -16,7 +16,7 @@ from studies import datasets
 
 SURENESS = sys.executable, "-m", "sureness"
 IMPORTS = sys.executable, "-c", "import sklearn.linear_model, pandas, numba; print(0)"
-LIGHTGBM = "--model lightgbm.LGBMClassifier"
+LIGHTGBM = "--model lightgbm:LGBMClassifier"
 MILLION = "measure {million} --model lda --splits 4 --runs 3 --target full-0.01"
 # The other side is stopped once it has taken this many times as long.
 MOST_RATIO = 11
