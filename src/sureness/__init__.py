@@ -3,17 +3,18 @@
 `measure` gives a number of rows to plan on, `forecast` says whether more would help, `suggest`
 which to label next, and `select` which few are enough. Each returns a `Result`.
 
-Two promises hold for every later release:
+Two promises:
 
-1. A program that uses the names and arguments in this reference, the command's flags or the keys
-   of its JSON keeps working. A wrong result may be corrected.
-2. Result folders, journals and formulas that you stored open, whole.
+1. A program that follows the manual keeps working. It is broken only where users gain, and the
+   changelog then gives the upgrade step. Seeded numbers may change.
+2. Result folders, journals, formulas and campaigns that you stored open, whole.
+
+A pickled estimator is good for one version, as in scikit-learn.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sureness import _moved  # noqa: F401
 from sureness._core import VERSION
 from sureness._core.errors import FitError, InputError, Interrupted, SurenessError, SurenessWarning
 

@@ -209,7 +209,7 @@ def test_the_first_release_s_folders_predict(cli):
     expected = formula.predict(sureness.read_table(plants).X).tolist()
     assert cli("predict --json", stored / "evolve", plants).json["predictions"] == expected
 
-    folder, messy = tests / "released/recorded/selected", tests / "released/messy.csv"
+    folder, messy = stored.parent / "8edecee/select", stored.parent / "8edecee/messy.csv"
     result, table = sureness.load(folder), sureness.read_table(messy)
     found = pd.Series(cli("predict --json", folder, messy).json["predictions"])
     written = sureness.read_table(messy, label="id", task="regression").y.index

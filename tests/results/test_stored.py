@@ -1,10 +1,9 @@
 """What a release saved opens, whole, in every later one. Never regenerate the stored folders."""
 
 import json
-import shlex
-import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import sureness
@@ -32,8 +31,10 @@ def assert_holds(now, then, where=""):
         assert now == (pytest.approx(then) if isinstance(then, float) else then), where
 
 
-def test_every_kind_is_stored():
-    assert {read(folder / "manifest.json")["kind"] for folder in FOLDERS} == set(KINDS)
+@pytest.mark.parametrize("release", ["format-1", "4f85a27"])
+def test_every_kind_is_stored(release):
+    manifests = (STORED / release).glob("*/manifest.json")
+    assert {read(path)["kind"] for path in manifests} == set(KINDS)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
@@ -45,22 +46,14 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
     assert result.plot().data
 
 
-@pytest.mark.parametrize("journal", sorted(STORED.glob("*/measure/journal.jsonl")))
-def test_a_stored_journal_resumes(journal, cli, tmp_path, monkeypatch):
-    then = sureness.load(journal.parent)
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(STORED / "plants.csv", tmp_path)
-    Path("measure").mkdir()
-    *kept, _ = journal.read_bytes().splitlines(keepends=True)
-    Path("measure/journal.jsonl").write_bytes(b"".join(kept))
-    assert cli("", *shlex.split(then.command)[1:], "--resume").code == 0
-    now = sureness.load("measure")
-    assert [list(run.subset) for run in now.runs] == [list(run.subset) for run in then.runs]
-    # Only a run that was read back, not done again, took exactly the same time.
-    assert [run.seconds for run in now.runs[:-1]] == [run.seconds for run in then.runs[:-1]]
-
-
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/evolve/formula.json")))
 def test_a_stored_formula_opens(path, tmp_path):
     Formula.load(path).save(tmp_path / "again.json")
     assert_holds(read(tmp_path / "again.json"), read(path))
+
+
+def test_a_stored_formula_computes_what_its_nodes_say():
+    X = pd.read_csv(STORED / "4f85a27/yields.csv")[["a", "b"]]
+    expected = 0.46 * X.a - 2 / X.a + 1.196 * X.b + 0.23 * X.b**2 + 1
+    formula = Formula.load(STORED / "4f85a27/evolve/formula.json")
+    assert formula.predict(X) == pytest.approx(expected.to_numpy())

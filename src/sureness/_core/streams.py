@@ -8,13 +8,14 @@ from sureness._core.checks import check_count
 
 SEED_RANGE = 2**31
 
-# The purposes of streams. Changing a number changes every seeded result.
+# A stored journal resumes on the splits and orders of its seed, so these numbers must stay, as must
+# `stream` and what is drawn from these streams.
 SPLIT_STREAM, TIE_STREAM, RUN_STREAM, FULL_POOL_STREAM = 0, 1, 2, 3
 PLAN_FOLD_STREAM, PLAN_DRAW_STREAM, PLAN_HALF_STREAM = 6, 7, 8
-# `select` has one split and no runs, so it numbers its other purposes anew.
+# `select` has no journal. Its purposes only need to differ from each other and from the split's.
 ORDER_STREAM, STRATEGY_STREAM, ARRIVAL_STREAM, TEST_STREAM = 1, 2, 4, 5
 PROMISE_STREAM, SIGNAL_STREAM = 6, 7
-# So does `suggest`.
+# Nor has `suggest`, whose campaigns record their own audit rows.
 BATCH_STREAM, AUDIT_STREAM, PREFIX_STREAM, RECHECK_STREAM = 0, 1, 2, 3
 
 

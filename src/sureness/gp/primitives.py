@@ -30,7 +30,6 @@ SQUARE, SQRT, LOG, EXP, EXPNEG, SIN, COS, ABS, NOT = range(6, 15)
 ADD, SUB, MUL, DIV, PDIV, MIN, MAX, LE, GE, AND, OR, XOR = range(15, 27)
 IF = 27
 # Tidied formulas also hold `x ** number` and a logarithm that takes no absolute value first.
-# Pickled models hold the codes, so new ones go at the end.
 RAISE, LN = 28, 29
 
 TERMINALS = {
