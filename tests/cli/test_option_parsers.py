@@ -97,7 +97,7 @@ def test_a_budget_s_limits_come_in_any_order():
     parts = ["1.5 min", "20fits", "2.5MB"]
     for seed in range(6):
         text = ", ".join(random.Random(seed).sample(parts, 3))
-        assert Budget.of(text) == Budget(seconds=90, iterations=20, model_bytes=2_500_000)
+        assert Budget.of(text) == Budget(seconds=90, fits=20, model_bytes=2_500_000)
 
 
 @pytest.mark.parametrize(

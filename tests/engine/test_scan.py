@@ -73,7 +73,7 @@ def test_the_default_step_is_a_hundredth_and_resolves_a_tenth(pool):
 
 
 def test_budgets_from_text():
-    assert Budget.of("1.5 h,20 fits,2kB") == Budget(iterations=20, seconds=5400, model_bytes=2000)
+    assert Budget.of("1.5 h,20 fits,2kB") == Budget(fits=20, seconds=5400, model_bytes=2000)
     assert Budget.of("90") == Budget.of(90) == Budget(seconds=90)
 
 

@@ -54,7 +54,7 @@ def test_every_reported_score_can_be_reproduced(iris):
 def test_the_audit_is_unbiased_where_the_stopping_score_flatters():
     (X, y), fresh = blobs(1500, gap=1.2), blobs(5000, seed=1, gap=1.2)
     options = {"target": 0.85, "train_size": 1460, "splits": 150, "runs": 1, "step": 4}
-    result = measure(KNeighborsClassifier(1), X, y, budget="10 fits", fast=True, **options)
+    result = measure(KNeighborsClassifier(1), X, y, budget="10 iterations", fast=True, **options)
     subsets = [run.subset for run in result.runs if run.status == "reached"]
     nearest = [s[((fresh[0][:, None] - X[s]) ** 2).sum(axis=2).argmin(axis=1)] for s in subsets]
     truth = np.mean([y[rows] == fresh[1] for rows in nearest])

@@ -134,7 +134,7 @@ def _grow(model: Any, growth: GrowthFlags, keywords: dict[str, Any]) -> Any:
     if limits:
         target = keywords.get("target", "auto")
         if is_auto(target):  # what it comes to shows in a study of one fit a split
-            quick: Any = {"runs": 1, "budget": "1fits", "curves": False, "progress": False}
+            quick: Any = {"runs": 1, "budget": "1iteration", "curves": False, "progress": False}
             with warnings.catch_warnings(action="ignore"):  # the real study repeats them
                 target = measure(model, **keywords | quick).target
         target = resolve_target(target, Problem.of(keywords["X"], keywords["y"], keywords, [model]))

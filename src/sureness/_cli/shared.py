@@ -98,7 +98,8 @@ class WorkFlags(ScoreFlags):
     recall: list[str] | None = flag("CLASS=SHARE", "Also require this recall of a class.")
     budget: list[str] | None = flag(
         "LIMIT",
-        "Time (90s, 5min), fits (500fits; for measure, in a run) or a model's size (5MB).",
+        "Time (90s, 5min), fits in all (500fits) or in each run of measure's search "
+        "(50iterations), or a model's size (5MB).",
         lambda _, limits: ",".join(limits),
     )
     jobs: int | None = flag(

@@ -50,9 +50,9 @@ def measure_draws(
     wanted = [(split, number) for split in splits for number in range(runs)]
     if work.experiment.problem.times is not None:
         wanted.reverse()  # the latest periods say most about the next
-    if limit_fits and engine.budget.iterations:
+    if limit_fits and math.isfinite(engine.budget.most_fits):
         # A pool that is larger than the smallest takes one more fit.
-        del wanted[max(1, engine.budget.iterations // (len(work.grid) + 1)) :]
+        del wanted[max(1, int(engine.budget.most_fits) // (len(work.grid) + 1)) :]
     draws = {(draw.split, draw.number): draw for draw in known}
     tasks = [
         DrawTask(*key, math.inf if key == wanted[0] else deadline)

@@ -1,5 +1,6 @@
 """What a verb may spend before it returns what it knows."""
 
+import math
 import pickle
 import re
 from collections.abc import Mapping
@@ -7,17 +8,19 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from sureness._core.checks import check_count, is_number
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), ("seconds", 1)),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), ("seconds", 60)),
     **dict.fromkeys(("h", "hour", "hours"), ("seconds", 3600)),
-    **dict.fromkeys(("iteration", "iterations", "fit", "fits"), ("iterations", 1)),
+    **dict.fromkeys(("fit", "fits"), ("fits", 1)),
+    **dict.fromkeys(("iteration", "iterations"), ("iterations", 1)),
     **dict.fromkeys(("b", "byte", "bytes"), ("model_bytes", 1)),
     **{f"{prefix}b": ("model_bytes", 1000**power) for power, prefix in enumerate("kmg", 1)},
 }
 _AMOUNT = re.compile(r"\s*(\d{1,15}(?:\.\d*)?|\.\d+)\s*([a-z]*)\s*")
+_BARE_NUMBER = re.compile(r"\s*[\d.]+\s*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +29,10 @@ class Budget:
 
     Parameters
     ----------
+    fits : int, optional
+        Fits in all, over every model of the call.
     iterations : int, optional
-        Fits: in one run of `measure`, and in all for the other verbs.
+        Fits in each run of the paper's search. A call without that search is one run.
     seconds : float, optional
         Wall time for all the work. A fit that has begun is finished.
     model_bytes : int, optional
@@ -37,15 +42,16 @@ class Budget:
     Examples
     --------
     >>> Budget.of("2min, 5MB")
-    Budget(iterations=None, seconds=120.0, model_bytes=5000000)
+    Budget(fits=None, iterations=None, seconds=120.0, model_bytes=5000000)
     """
 
+    fits: int | None = None
     iterations: int | None = None
     seconds: float | None = None
     model_bytes: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("iterations", "model_bytes"):
+        for name in ("fits", "iterations", "model_bytes"):
             if getattr(self, name) is not None:
                 check_count(f"The budget's {name}", getattr(self, name))
         if self.seconds is not None and not (is_number(self.seconds) and self.seconds > 0):
@@ -63,17 +69,22 @@ class Budget:
         limits: dict[str, Any] = {}
         text = str(budget).lower()
         # A bare number is seconds only when it stands alone: "1,500fits" is not two limits.
-        for part in [f"{text}s"] if re.fullmatch(r"\s*[\d.]+\s*", text) else text.split(","):
+        for part in [f"{text}s"] if _BARE_NUMBER.fullmatch(text) else text.split(","):
             match = _AMOUNT.fullmatch(part)
             if match is None or match[2] not in _UNITS or _UNITS[match[2]][0] in limits:
                 raise InputError(
                     "budget must be a Budget, a number of seconds, or at most one limit of each "
-                    f"kind such as '90s', '100 iterations' and '5MB'; got {budget!r}."
+                    f"kind such as '90s', '100 fits' and '5MB'; got {budget!r}."
                 )
             name, scale = _UNITS[match[2]]
             amount = float(match[1]) * scale
             limits[name] = amount if name == "seconds" else round(amount)
         return cls(**limits)
+
+    @property
+    def most_fits(self) -> float:
+        """The fits that a call without the paper's search may make; infinite if there is no limit."""
+        return min(self.fits or math.inf, self.iterations or math.inf)
 
     def too_large(self, model: Any) -> bool:
         if self.model_bytes is None:
@@ -84,3 +95,14 @@ class Budget:
             raise InputError(
                 f"A budget in bytes needs a model that can be pickled: {error}"
             ) from error
+
+
+def check_not_money(budget: Any, price: Any) -> None:
+    """Refuse a bare number beside a price, where it reads as money but would be seconds."""
+    if price is not None and (is_number(budget) or _BARE_NUMBER.fullmatch(str(budget))):
+        raise refusal(
+            "Is the budget of {amount} money, seconds or fits? It limits the computing, not what "
+            'you spend on rows. Write `--budget {amount}s|budget="{amount}s"` or '
+            '`--budget {amount}fits|budget="{amount}fits"`, or leave it out.',
+            amount=str(budget).strip(),
+        )

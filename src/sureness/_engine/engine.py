@@ -113,6 +113,9 @@ class Engine:
         """Return the journal's entries. `study` names all that decides the result."""
         if self._journal is None:
             return []
+        # Journals from before `fits` and `iterations` were told apart hold either in one place.
+        most = self.budget.most_fits
+        study = {**study, "budget": (None if math.isinf(most) else most, self.budget.model_bytes)}
         return self._journal.begin(self.seed, lambda thorough: fingerprint(study, thorough), kind)
 
     def record(self, entry: Any) -> None:

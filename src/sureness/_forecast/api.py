@@ -24,6 +24,7 @@ from sureness._curves.drift import drift_notice, unheeded_drift
 from sureness._curves.grid import geometric_sizes, passing_shares
 from sureness._curves.history import history_of
 from sureness._curves.measuring import gather, measure_draws, troubles
+from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
@@ -125,6 +126,7 @@ def forecast(
     problem = Problem.of(X, y, options, [estimator])
     wanted = answers.sizes_wanted(at, len(problem.rows))
     amount, currency = checked_price(price)
+    check_not_money(options.get("budget"), price)
     sampling = checked_sampling(sampling, problem)
     if not is_number(reliability) or not 0 < reliability <= 1:
         raise InputError(

@@ -39,7 +39,7 @@ def history_and_plan(
     problem, cuts = experiment.problem, experiment.splits.given
     largest = min(len(cut.pool) for cut in cuts)
     smallest = min(max(SMALLEST_WINDOW, 2 * len(problem.class_counts)), math.ceil(largest / 4))
-    most = min(MOST_FITS, (settings.only and engine.budget.iterations) or MOST_FITS) - spent_fits
+    most = int(min(MOST_FITS, engine.budget.most_fits if settings.only else MOST_FITS)) - spent_fits
     count = min(most // len(cuts) - 1, 1 + int(SIZES_PER_DOUBLING * math.log2(largest / smallest)))
     grid = np.unique(np.geomspace(largest, smallest, max(count, 1)).round().astype(np.intp))
     work = CurveWork(experiment=experiment, criteria=(criterion,), grid=grid, halvings=HALVINGS)

@@ -91,7 +91,7 @@ def make_plan(
                 record(fit)
                 yield fit
 
-    most = min(MOST_FITS, (settings.only and engine.budget.iterations) or MOST_FITS) - spent_fits
+    most = int(min(MOST_FITS, engine.budget.most_fits if settings.only else MOST_FITS)) - spent_fits
     assert settings.assurance is not None
     engine.progress.begin("Working out the plan", most)
     planner = Planner(

@@ -19,6 +19,7 @@ from sureness._curves.drift import unheeded_drift
 from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Plan
 from sureness._curves.plan_fits import Folds, PlanFit
+from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
@@ -63,6 +64,7 @@ class Study:
         options: Mapping[str, Any],
         engine: Engine,
     ) -> None:
+        check_not_money(options.get("budget"), settings.price)
         self._planning = PlanSettings.of(
             settings.assurance, settings.plan_only, settings.price, settings.sampling
         )
@@ -145,7 +147,7 @@ class Study:
         engine, only, settling = self._engine, self._planning.only, range(0)
         if is_auto(self._settings.target):  # the search must mean the same by it
             first = self._split_plan.waves()[0]
-            quarter = (engine.budget.iterations or math.inf) / 4 if only else math.inf
+            quarter = engine.budget.most_fits / 4 if only else math.inf
             settling = first[: max(1, int(min(MOST_SETTLING_FITS, quarter)))]
             self._settle_target(settling if only else first, share_of_time=0.25)
         answers, end = [], engine.part_of_time(1 if only else 0.5)
