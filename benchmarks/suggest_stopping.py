@@ -1,11 +1,14 @@
 """Whether the verdicts of `suggest` are true, for a user who looks after every batch.
 
 Each campaign draws a new pool from a known population, and every round's model is also scored on
-20,000 new rows. The batches don't depend on the target, so one campaign serves every target.
+20,000 new rows. The batches don't depend on the target, so one campaign serves every target. They
+are random and only the stopping rule runs, unless `--whole` has `suggest` itself run each round.
 """
 
 import argparse
 import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -18,10 +21,28 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
+from sureness._core.problem import Problem
+from sureness._engine.fitter import Fitter
+from sureness._engine.target_parts import TargetParts
+from sureness._suggest.audit import audited, risk_of_look
+from sureness.criteria import Score
 
-POOL, NEW, SIZE, ROUNDS, AUDIT = 3_000, 20_000, 100, 16, 0.3
-# Targets lie this far below the best true score of a campaign; the first is never truly met.
-MARGINS = (-0.002, 0.01, 0.03, 0.05, 0.1)
+POOL, NEW, RISK = 5_000, 20_000, 0.1
+# Targets lie this far below the best true score of a campaign.
+MARGINS = (0.1, 0.05)
+TREE = DecisionTreeClassifier(random_state=0)
+
+
+class Setting(NamedTuple):
+    """Before the first look come `first_audit` audit rows, beside those of the first batch."""
+
+    population: Callable[[], Any]
+    model: Any
+    scoring: str = "accuracy"
+    looks: int = 8
+    size: int = 400
+    audit: float = 0.3
+    first_audit: int = 0
 
 
 def classes(count, **options):
@@ -34,70 +55,107 @@ def rents():
     return X, y + np.random.default_rng(0).standard_t(5, len(y))
 
 
+def coin_tosses():
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(10 * NEW, 5)), rng.integers(2, size=10 * NEW)
+
+
+def rare_class(share, scoring):
+    return Setting(lambda: classes(2, weights=[1 - share], flip_y=0), GaussianNB(), scoring, 4, 800)
+
+
 SETTINGS = {
-    "2 classes, accuracy": (lambda: classes(2, flip_y=0.2), LogisticRegression(), "accuracy"),
-    "5 classes, a tree": (lambda: classes(5), DecisionTreeClassifier(random_state=0), "accuracy"),
-    "10% positives, F1": (lambda: classes(2, weights=[0.9]), GaussianNB(), "f1"),
-    "10% positives, ROC AUC": (lambda: classes(2, weights=[0.9]), GaussianNB(), "roc_auc"),
-    "3% positives, balanced": (
-        lambda: classes(2, weights=[0.97], flip_y=0),
-        GaussianNB(),
-        "balanced_accuracy",
+    "coin tosses, 100 looks": Setting(coin_tosses, TREE, looks=100, size=10, audit=0.5),
+    "coin tosses, fixed audit": Setting(
+        coin_tosses, TREE, looks=100, size=2, audit=0, first_audit=200
     ),
-    "a number, R²": (rents, Ridge(), "r2"),
+    "2 classes, accuracy": Setting(lambda: classes(2, flip_y=0.2), LogisticRegression()),
+    "5 classes, a tree": Setting(lambda: classes(5), TREE),
+    "10% positives, F1": rare_class(0.1, "f1"),
+    "10% positives, ROC AUC": rare_class(0.1, "roc_auc"),
+    "3% positives, balanced": rare_class(0.03, "balanced_accuracy"),
+    "a number, R²": Setting(rents, Ridge(), "r2"),
 }
 
 
-def campaign(X, truth, model, scoring, seed):
-    """Return each round's audit labels, lower end, true score, and whether it levelled off."""
-    rows = np.random.default_rng(seed).permutation(len(truth))
-    (X, new_X), (truth, new_y) = ((a[rows[:POOL]], a[rows[-NEW:]]) for a in (X, truth))
-    y, audit_rows, order, lines = np.full(POOL, np.nan), (), [], []
-    options = {"size": SIZE, "audit": AUDIT, "scoring": scoring, "random_state": seed}
-    for _ in range(ROUNDS):
-        with warnings.catch_warnings(action="ignore"):
-            result = sureness.suggest(model, X, y, audit_rows=audit_rows, order=order, **options)
+def rule_alone(X, truth, setting, seed):
+    """Yield each look's model, audit labels, interval, and whether it levelled off."""
+    problem = Problem.of(X, truth, {"scoring": setting.scoring}, [setting.model])
+    parts, fitter = TargetParts(Score(0), problem.metric), Fitter(setting.model)
+    for look in range(1, setting.looks + 1):
+        audit = setting.first_audit + look * round(setting.audit * setting.size)
+        labels = setting.first_audit + look * setting.size
+        fitted = fitter.fit(problem.rows.take(np.arange(labels - audit)))
+        rows = problem.rows.take(np.arange(POOL - audit, POOL))
+        found = audited(
+            fitted, rows, parts, risk_of_look(labels, RISK), np.random.default_rng(seed)
+        )
+        yield fitted.model, audit, found and found.interval, False
+
+
+def whole_rounds(X, truth, setting, seed):
+    y, audit_rows, order = np.full(POOL, np.nan), np.arange(setting.first_audit), []
+    y[audit_rows] = truth[audit_rows]
+    options = {"size": setting.size, "audit": setting.audit, "scoring": setting.scoring}
+    for _ in range(setting.looks + 1):
+        result = sureness.suggest(
+            setting.model, X, y, audit_rows=audit_rows, order=order, random_state=seed, **options
+        )
         if result.interval is not None:
-            train = np.setdiff1d(order, audit_rows)
-            true = get_scorer(scoring)(clone(model).fit(X[train], truth[train]), new_X, new_y)
-            levelled = result.verdict == "levelled-off"
-            lines.append((result.audited, result.interval[0], true, levelled))
+            model = clone(setting.model).fit(X[result.training_rows], truth[result.training_rows])
+            yield model, result.audited, result.interval, result.verdict == "levelled-off"
         y[result.rows], audit_rows = truth[result.rows], result.audit_rows
         order += list(result.rows)
+
+
+def campaign(X, truth, setting, looks, seed):
+    """Return each round's audit labels, both ends, true score, and whether it levelled off."""
+    rows = np.random.default_rng(seed).permutation(len(truth))
+    (X, new_X), (truth, new_y) = ((a[rows[:POOL]], a[rows[-NEW:]]) for a in (X, truth))
+
+    def true_score(model):
+        if setting.population is coin_tosses:
+            return 0.5
+        return get_scorer(setting.scoring)(model, new_X, new_y)
+
+    with warnings.catch_warnings(action="ignore"):
+        lines = [
+            (audit, *interval, true_score(model), levelled)
+            for model, audit, interval, levelled in looks(X, truth, setting, seed)
+            if interval is not None
+        ]
     return np.array(lines)
 
 
 def judged(rounds):
-    audited, low, true, levelled = rounds.T
-    line = {"any target wrongly met": (low > true).any()}
+    audit, low, high, true, levelled = rounds.T
+    line = {"wrongly met": (low > true).any(), "upper end too low": (high < true).any()}
     for margin in MARGINS:
-        target = true.max() - margin
-        met = np.flatnonzero(low >= target)
-        line[f"wrong at {margin}"] = len(met) > 0 and true[met[0]] < target
-        if margin >= 0.03:
-            line[f"audit labels at {margin}"] = audited[met[0]] if len(met) else np.inf
-    first = levelled.argmax()
+        met = np.flatnonzero(low >= true.max() - margin)
+        line[f"audit labels at {margin}"] = audit[met[0]] if len(met) else np.inf
     line["levelled off"] = levelled.any()
-    line["gain after that"] = true[-1] - true[first] if levelled.any() else np.nan
+    line["gain after that"] = true[-1] - true[levelled.argmax()] if levelled.any() else np.nan
     return line
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--campaigns", type=int, default=60)
+    parser.add_argument("--campaigns", type=int, default=200)
+    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--jobs", type=int, default=-1)
     options, table = parser.parse_args(), {}
-    for name, (make, model, scoring) in SETTINGS.items():
-        X, y = make()
-        found = joblib.Parallel(-1)(
-            joblib.delayed(campaign)(X, y, model, scoring, seed)
+    looks = whole_rounds if options.whole else rule_alone
+    for name, setting in SETTINGS.items():
+        X, y = setting.population()
+        found = joblib.Parallel(options.jobs)(
+            joblib.delayed(campaign)(X, y, setting, looks, seed)
             for seed in range(options.campaigns)
         )
-        lines = pd.DataFrame(map(judged, found))
         table[name] = {
             key: np.quantile(values, 0.5, method="lower") if "labels" in key else values.mean()
-            for key, values in lines.items()
-        } | {"best true score": np.mean([rounds[:, 2].max() for rounds in found])}
-    print(pd.DataFrame(table).round(3).to_string())
+            for key, values in pd.DataFrame(map(judged, found)).items()
+        }
+    print(pd.DataFrame(table).T.round(3).to_string())
 
 
 if __name__ == "__main__":

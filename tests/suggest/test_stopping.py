@@ -3,20 +3,83 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.linear_model import LogisticRegression
+from scipy.stats import binom
+from sklearn.datasets import make_friedman1
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from sureness._engine.target_parts import lower_bounds
 from sureness._suggest import coverage
-from sureness._suggest.audit import errors_to_allow
+from sureness._suggest.audit import risk_of_look
 
 
-@pytest.mark.parametrize("risk", [0.1, 0.02])
-def test_a_mean_crosses_its_bound_at_some_look_no_more_often_than_the_risk(risk):
-    looks = np.arange(20, 4001, 20)
-    sums = np.random.default_rng(0).normal(0, 20**0.5, (8000, len(looks))).cumsum(axis=1)
-    crossed = (sums / looks**0.5 > [errors_to_allow(rows, risk) for rows in looks]).any(axis=1)
-    assert risk / 3 < crossed.mean() <= risk
+def audit_of(model, X, y, training, **options):
+    rows = np.arange(training, len(y))
+    return sureness.suggest(model, X, y, audit_rows=rows, random_state=0, **options)
+
+
+def with_hits(hits, rows, training=100, **options):
+    """Audit a model that is right on just so many rows."""
+    X = np.resize([-1.0, 1], training + rows) + np.linspace(0, 0.1, training + rows)
+    y = (X > 0) ^ (np.arange(len(X)) >= training + hits)
+    return audit_of(LogisticRegression(), X[:, None], y, training, **options)
+
+
+def test_the_risks_of_all_looks_add_up_to_the_whole():
+    assert 0.0999 < risk_of_look(np.arange(2_000_000.0), 0.1).sum() <= 0.1
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(20, 20), (70, 100), (290, 300)])
+@pytest.mark.parametrize("training", [100, 3000])
+def test_so_many_hits_are_as_rare_under_the_bound_as_one_look_may_risk(hits, rows, training):
+    low, high = with_hits(hits, rows, training).interval
+    allowed = risk_of_look(training + rows, 0.1)
+    assert allowed / 100 < binom.sf(hits - 1, rows, low) < 1.001 * allowed
+    assert high == 1 or binom.cdf(hits, rows, high) < 1.001 * allowed
+
+
+def test_a_lucky_tree_on_coin_tosses_is_not_met():
+    # One campaign in six has, among a hundred unrelated models, one as lucky as this.
+    assert 1 - binom.cdf(64, 100, 0.5) ** 100 > 0.15
+    assert with_hits(65, 100, target=0.52).verdict != "met"
+    assert with_hits(75, 100, target=0.52).verdict == "met"
+
+
+def test_a_target_that_gives_only_a_verdict_must_hold_throughout():
+    class MostlyRight(sureness.criteria.Criterion):
+        def holds(self, evidence):
+            return evidence.scores >= 0.6
+
+        def __str__(self):
+            return "mostly right"
+
+    assert with_hits(256, 400, target=MostlyRight()).verdict != "met"
+    assert with_hits(360, 400, target=MostlyRight()).verdict == "met"
+
+
+@pytest.mark.parametrize("scoring", ["matthews_corrcoef", make_scorer(accuracy_score)])
+def test_a_perfect_sample_proves_no_perfect_score_and_no_interval_passes_it(scoring):
+    perfect = with_hits(60, 60, scoring=scoring, target=0.99)
+    assert perfect.verdict != "met" and 0.8 < perfect.interval[0] < 0.95
+    assert with_hits(98, 100, scoring=scoring).interval[1] <= 1
+
+
+def test_few_rows_are_too_early_for_an_interval_of_r2():
+    X, y = make_friedman1(600, random_state=0)
+    early, later = (audit_of(Ridge(), X[:n], y[:n], 80, target=0.2) for n in (100, 600))
+    assert early.interval is None and early.verdict != "met"
+    assert "too early" in early.summary().headline
+    assert 0.2 < later.interval[0] < later.score < later.interval[1] < 1
+
+
+def test_the_model_that_was_scored_can_be_fitted_again():
+    X, y = make_friedman1(300, random_state=0)
+    y, tree = y > 14, DecisionTreeClassifier(random_state=1)
+    result = audit_of(tree, X, y, 200)
+    rows = result.training_rows
+    assert tree.fit(X[rows], y[rows]).score(X[200:], y[200:]) == pytest.approx(result.score)
 
 
 @pytest.mark.parametrize("scoring", ["balanced_accuracy", "recall_macro", "f1_macro"])

@@ -51,7 +51,7 @@ def test_the_score_is_that_of_the_other_labels_on_the_audit_rows():
         (RidgeClassifier(), PIXELS, DIGITS, accuracy_score),
         (Ridge(), *make_friedman1(600, random_state=0), r2_score),
     ):
-        (*_, last), y = campaign(model, X, truth, 3, size=60)
+        (*_, last), y = campaign(model, X, truth, 3, size=60, audit=0.6)
         labelled = np.flatnonzero(pd.notna(y))
         audit, train = (f(labelled, last.audit_rows) for f in (np.intersect1d, np.setdiff1d))
         expected = metric(truth[audit], model.fit(X[train], truth[train]).predict(X[audit]))

@@ -71,7 +71,7 @@ def suggest(
     target : float, str or criterion, optional
         As for `measure`, but not relative to a full score.
     assurance : float
-        The chance that the verdict "met" is never given wrongly, however often you look.
+        The chance that the verdict "met" is never given wrongly, though you look after every label.
     price : float or str, optional
         What one label costs, such as 0.4 or "€0.40".
     order : positions
@@ -155,7 +155,7 @@ def suggest(
             found["verdict"] = "levelled-off"
         more = found.get("more_labels")
         found["more_labels"] = (
-            None if more is None or not len(rows) else min(_rough(max(more, len(rows))), len(left))
+            None if more is None or not len(rows) else max(min(_rough(more), len(left)), len(rows))
         )
         result = SuggestResult(
             **found,

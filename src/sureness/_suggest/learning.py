@@ -19,9 +19,9 @@ from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.scoring import error_text
-from sureness._engine.target_parts import TargetParts, guess
+from sureness._engine.target_parts import TargetParts
 from sureness._suggest import recheck
-from sureness._suggest.audit import audited
+from sureness._suggest.audit import audited, risk_of_look
 from sureness._suggest.outlook import Outlook, PrefixModels, changed_share, prefix_sizes
 from sureness._suggest.pool import Pool
 from sureness._suggest.result import SecondLook
@@ -62,7 +62,9 @@ class Learning:
         self.sequence = mixed[turn[pool.labelled[mixed]].argsort(kind="stable")]
         self._places = self.sequence[~pool.copies_of(audit_rows)[pool.labelled[self.sequence]]]
         self.train = problem.rows.take(self._places)
-        self.fitted = fitter.fit(problem.rows.take(np.sort(self._places)))
+        self.fitted = Fitted(error=ValueError("Every label so far is an audit row's."))
+        if len(self.train):
+            self.fitted = fitter.fit(problem.rows.take(np.sort(self._places)))
         if self.fitted.error is None:
             self.fitted = replace(self.fitted, error=self._error_on_some_rows())
 
@@ -86,20 +88,21 @@ class Learning:
         problem, _ = with_auto_score(self._problem, target, scoring, [])
         criterion, metric = self._criterion(target, problem), problem.metric
         parts = TargetParts(Score(0) if criterion is None else criterion, metric)
+        labels = len(self._pool.labelled)
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
             audit = None
             if len(self._audit):
-                audit = audited(
-                    self.fitted, self._audit, parts, risk, stream(self._engine.seed, AUDIT_STREAM)
-                )
-            guessed = None if audit is None else guess(self._audit).score(self._audit, metric)
+                rng = stream(self._engine.seed, AUDIT_STREAM)
+                audit = audited(self.fitted, self._audit, parts, risk_of_look(labels, risk), rng)
+            guessed = None if audit is None else audit.guess
             prefixes = self._prefixes(problem, open_rows)
         most = len(self.train) + round((1 - audit_share) * len(open_rows))
-        outlook = Outlook(prefixes, audit, guessed, metric, self._fitter, most)
+        outlook = Outlook(prefixes, audit, metric, self._fitter, most)
         levelled = outlook.has_levelled_off(len(problem.class_counts))
         found: dict[str, Any] = {
             "scoring": metric.name,
             "trained": len(self.train),
+            "training_rows": self._pool.labelled[np.sort(self._places)],
             "audited": len(self._audit),
         }
         if audit is not None:
@@ -122,11 +125,12 @@ class Learning:
                 return found | {"verdict": "met"}
             more = None
             if type(criterion) is Score:
-                more = outlook.labels_to_meet(threshold, audit_share, risk, growing=not levelled)
+                more = outlook.labels_to_meet(threshold, audit_share, labels, risk, not levelled)
             # A model that no longer improves may still be shown to meet the target.
             on_target = audit is not None and bool(parts.holds(parts.leads(audit.values, 0)))
+            too_early = audit is None or audit.interval is None
             levelled &= not on_target or (
-                more is None and type(criterion) is Score and audit_share < 1
+                more is None and type(criterion) is Score and audit_share < 1 and not too_early
             )
         return found | ({"verdict": "levelled-off"} if levelled else {"more_labels": more})
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import FloatArray, IntArray, Rows
@@ -13,7 +14,7 @@ from sureness._curves.grid import Curves, at_last_size, geometric_sizes, negligi
 from sureness._curves.measuring import score_range
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.target_parts import CLEAR_LEAD
-from sureness._suggest.audit import FEWEST_ROWS, Audit, errors_to_allow
+from sureness._suggest.audit import FEWEST_ROWS, Audit, risk_of_look
 
 SHARES = np.array([1 / 8, 1 / 4, 1 / 2, 0.7, 1])
 FEWEST_LABELS, FEWEST_A_CLASS = 100, 10
@@ -56,7 +57,6 @@ class Outlook:
         self,
         progress: PrefixModels,
         audit: Audit | None,
-        guess: float | None,
         metric: Metric,
         fitter: Fitter,
         most: int,
@@ -64,7 +64,7 @@ class Outlook:
         self._progress, self._audit, self.labels = progress, audit, int(progress.sizes[-1])
         self.ahead = geometric_sizes(self.labels, max(most, self.labels), 8)
         self.gains: FloatArray | None = None
-        known = np.isfinite(progress.scores)
+        known, guess = np.isfinite(progress.scores), None if audit is None else audit.guess
         self.learning = (
             audit is None or guess is None or audit.score - guess > CLEAR_LEAD * audit.errors[-1]
         )
@@ -89,6 +89,7 @@ class Outlook:
             score_family=score_family(metric.name),
         )
         gains = continue_curves(curves, np.append(self.ahead, 4 * self.labels), CLOUD).gains
+        gains = gains.clip(max=ceiling - audit.score)
         self.gains, self._negligible = gains[:-1], negligible_gain(audit.score, ceiling)
         self._chance_of_gain = float(np.mean(gains[-1] > self._negligible))
 
@@ -102,20 +103,16 @@ class Outlook:
         )
 
     def labels_to_meet(
-        self, threshold: float, audit_share: float, risk: float, growing: bool = True
+        self, threshold: float, audit_share: float, labels: int, risk: float, growing: bool
     ) -> int | None:
         """Return about how many more labels, of both kinds, would show that the target is met."""
         if self.gains is None or self._audit is None or not 0 < audit_share < 1:
             return None
         audit, more = self._audit, (self.ahead - self.labels) / (1 - audit_share)
         rows = audit.rows + audit_share * more
-        allowed = np.array([errors_to_allow(round(count), risk) for count in rows])
-        margin = (
-            (audit.score - audit.lowest[-1])
-            * allowed
-            / errors_to_allow(audit.rows, risk)
-            * np.sqrt(audit.rows / rows)
-        )
+        allowed = -ndtri([risk_of_look(labels + round(count), risk) for count in (0, *more)])
+        margin = (audit.score - audit.lowest[-1]) * np.sqrt(audit.rows / rows)
+        margin *= allowed[1:] / allowed[0]
         enough = (
             audit.score + growing * np.median(self.gains, axis=1).clip(min=0) - margin >= threshold
         )

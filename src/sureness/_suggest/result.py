@@ -1,6 +1,6 @@
 """The result of `suggest`. Every position in it is a row's position in the user's X."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -34,8 +34,11 @@ class SuggestResult(Result):
         Every random row so far, those among `rows` included. Pass them back next time.
     score, interval
         On the `audited` audit rows that have labels, of a model of the `trained` other labels. None
-        until there is one. Each end of the interval holds, in all rounds at once, with the chance
-        `assurance`.
+        while it is too early. Each end of the interval holds, for the models of all rounds at once,
+        with the chance `assurance`.
+    training_rows : array
+        The ascending positions that this model was fitted on. The score and "met" speak of it
+        alone, and not of a model that is fitted on the audit rows too.
     verdict : {"continue", "met", "levelled-off"}
         The interval's lower end meets the target; or more labels should change little, or no rows
         are left; or neither.
@@ -62,6 +65,7 @@ class SuggestResult(Result):
     assurance: float
     rows: np.ndarray
     audit_rows: np.ndarray
+    training_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     verdict: SuggestVerdict
     score: float | None = None
     interval: tuple[float, float] | None = None
@@ -98,7 +102,8 @@ class SuggestResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
-            "labelled trained audited left price spent second_look rows audit_rows seed"
+            "labelled trained audited left price spent second_look rows audit_rows training_rows "
+            "seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, money, odds
@@ -30,7 +31,7 @@ def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
         return (
             f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
-            "new rows."
+            f"new rows, as fitted on its {counted(result.trained, 'training label')}."
         )
     if not len(result.rows):
         return "Stop: no rows are left to label."
@@ -53,17 +54,15 @@ def _decision(result: SuggestResult) -> str:
 def _score(result: SuggestResult) -> str:
     if result.score is None or result.scoring is None:
         return "There is no score yet." if result.labelled else ""
-    interval = ""
-    if result.interval is not None:
-        # Beside a score of 0.05, an end of 3e-09 is 0.
-        digits = 3 if abs(result.score) >= 0.01 else 12
-        low, high = (figure(round(end, digits)) for end in result.interval)
-        interval = f" ({low} to {high})"
     whose = f"{result.model}'s" if result.verdict == "continue" or not len(result.rows) else "its"
-    return (
-        f"So far {whose} {score_name(result.scoring)} is {figure(result.score)}{interval} on "
-        f"{counted(result.audited, 'random row')} that it never saw."
-    )
+    name, score = f"{whose} {score_name(result.scoring)}", figure(result.score)
+    rows = counted(result.audited, "random row")
+    if result.interval is None:
+        return f"It is too early to tell {name}: the {score} on {rows} may be far off."
+    # Beside a score of 0.05, an end of 3e-09 is 0.
+    digits = 3 if abs(result.score) >= 0.01 else 12
+    low, high = (figure(round(end, digits)) for end in result.interval)
+    return f"So far {name} is {score} ({low} to {high}) on {rows} that it never saw."
 
 
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
@@ -88,7 +87,10 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
 
 
 def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
-    if result.verdict != "continue" or result.threshold is None or result.score is None:
+    # A target of several parts may fail on one that the score doesn't show.
+    if result.verdict != "continue" or not is_number(result.target):
+        return
+    if result.threshold is None or result.score is None:
         return
     if result.score > result.threshold:
         template = (
@@ -96,5 +98,5 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
             "them (`--audit 0.8`) settles that sooner.]"
         )
         yield worded(template, audience)
-    elif result.more_labels is None and result.audited >= 50:
+    elif result.more_labels is None and result.audited >= 50 and result.interval is not None:
         yield "At this rate, even labelling every row may not show that the target is met."
