@@ -104,3 +104,18 @@ def test_a_size_is_abandoned_only_if_it_misses_too_often(trial, blobs):
 def test_what_is_another_problem_is_refitted(trial, blobs, estimator, scale):
     X, y = blobs()
     assert trial(estimator, X * scale, y).scorer is None
+
+
+def many_classes(dtype):
+    """Classes that a first step from zero overshoots, to where the loss has no curvature left."""
+    rng, spreads = np.random.default_rng(2), 1 / np.sqrt(1 + np.arange(128))
+    centres, y = rng.normal(size=(60, 128)) * spreads, rng.integers(60, size=3_500)
+    X = centres[y] + 0.7 * rng.normal(size=(3_500, 128)) * spreads
+    return (X * 6.5 / np.sqrt((X**2).sum(axis=1).mean())).astype(dtype), y
+
+
+def test_many_classes_in_float32_reach_the_optimum(trial, refits):
+    one = trial(LogisticRegression(max_iter=1_000), *many_classes(np.float32))
+    refits.clear()
+    [ours] = one.scan([len(one.pool)])
+    assert not refits and (ours == one.refit(len(one.pool))).mean() >= 0.999

@@ -25,8 +25,9 @@ LARGEST_SCALE = 10.0
 FIRST_ROWS = 64
 # Packing pays for two classes and a large pool, where rows have at most this share of values.
 PACKED_SHARE, PACKED_CELLS = 0.25, 200_000
-# What the objective may still fall by, for each unit of weight.
-CLOSE, CLOSE_IN_FLOAT32, ROUGH = 1e-8, 1e-6, 1e-3
+# The fall of the objective, for each unit of weight, at which the solver stops to look; and the
+# `relative_gap` that it must then show.
+CLOSE, CLOSE_IN_FLOAT32, ROUGH = (1e-8, 1e-4), (1e-6, 1e-4), (1e-3, 1e-1)
 # From this cost on, several classes are first solved roughly, to see whether a size has a chance.
 WORTH_A_LOOK = 100_000
 # A rough solution's miss is sure if it is by this much in the log odds.
@@ -143,16 +144,17 @@ class LogisticPrefixes(PathPrefixes):
             self._solved = sizes.tolist(), lines, verdicts
         return self._fits(sizes, lines, verdicts, queries, confident)[0]
 
-    def _solve(self, sizes: IntArray, tolerance: float) -> tuple[Array, IntArray]:
+    def _solve(self, sizes: IntArray, tolerance: tuple[float, float]) -> tuple[Array, IntArray]:
         scorer, split, most = self._scorer, self.split, int(max(sizes[0], sizes[-1]))
         if self._rows is None or most > len(self._rows[1]):
             rows = self._order[: max(most * 3 // 2, FIRST_ROWS)]
             values, self._columns = scorer.of_pool(rows)
             self._rows = values, split.truth[rows], split.weight[rows]
+            self._reach = float(np.einsum("ij,ij->i", values, values).max())
         lines = np.zeros((len(sizes), scorer.outputs, split.width + 1), dtype=scorer.dtype)
         verdicts = np.empty(len(sizes), dtype=np.intp)
         balanced = split.estimator.class_weight == "balanced"
-        settings = scorer.factors, balanced, tolerance
+        settings = scorer.factors, balanced, self._reach, *tolerance
         solve_sizes(
             self._state,
             self._rows,

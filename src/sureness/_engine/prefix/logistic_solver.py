@@ -1,9 +1,11 @@
 """The solver of logistic regression: preconditioned L-BFGS.
 
-The objective is the weighted log loss, plus half the squared coefficients. Two classes have one
-line, and more have one each. The preconditioner centres the rows for each class, which parts its
-intercept from its slopes. The slopes then share one inverse Hessian, exact for two classes.
-That is renewed once the steps since the last have cost as much as it does.
+The preconditioner centres the rows for each class, which parts its intercept from its slopes. The
+slopes then share one inverse Hessian, exact for two classes. That is renewed once the steps since
+the last have cost as much as it does.
+
+The solver's own estimate of what is left to gain rests on that curvature, which may be far off.
+So it only says when to stop and look: a size is solved once `relative_gap` confirms it.
 """
 
 from typing import Any
@@ -12,12 +14,14 @@ import numpy as np
 
 from sureness._core.jit import inner, kernel
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._engine.prefix.algebra import decay
 from sureness._engine.prefix.blocks import DOUBTFUL, FITTED, UNFITTABLE
+from sureness._engine.prefix.logistic_loss import pull, relative_gap
 from sureness._engine.prefix.logistic_rows import add, backward, forward, inner_product, scatter
 
 MEMORY = 8
-MOST_STEPS, MOST_TRIES = 500, 30
+MOST_STEPS, MOST_TRIES, MOST_LOOKS = 300, 30, 4
+# While no log odds move by more than this, the loss is near enough to a parabola.
+SHORT_MOVE = 2.0
 
 # The lines, the inverse, the last few steps and the changes of gradient that they made, and
 # notes: how many classes had rows, the cost since the inverse, and whether there is one.
@@ -34,46 +38,6 @@ def empty_state(outputs: int, width: int, dtype: Any) -> State:
         changes,
         np.zeros(3),
     )
-
-
-@inner(fastmath=True)
-def _pull(
-    scores: Array,
-    truth: IntArray,
-    weight: FloatArray,
-    counts: FloatArray,
-    pulls: Array,
-    work: FloatArray,
-) -> None:
-    """Fill in the loss's slope in each score."""
-    outputs, size = scores.shape
-    tops, sums = work[0], work[1]
-    if outputs == 1:
-        for row in range(size):
-            odds = decay(abs(scores[0, row]))
-            rarer = odds / (1.0 + odds)
-            pulls[0, row] = weight[row] * (
-                (rarer if scores[0, row] < 0 else 1 - rarer) - truth[row]
-            )
-        return
-    for row in range(size):
-        tops[row], sums[row] = -1e30, 0.0
-    for label in range(outputs):
-        for row in range(size if counts[label] > 0 else 0):
-            tops[row] = scores[label, row] if scores[label, row] > tops[row] else tops[row]
-    for label in range(outputs):
-        there = 1.0 if counts[label] > 0 else 0.0
-        for row in range(size):
-            odds = there * decay(abs(tops[row] - scores[label, row]))
-            pulls[label, row] = odds
-            sums[row] += odds
-    for row in range(size):
-        sums[row] = weight[row] / sums[row]
-    for label in range(outputs):
-        for row in range(size):
-            pulls[label, row] *= sums[row]
-    for row in range(size):
-        pulls[truth[row], row] -= weight[row]
 
 
 @inner(fastmath=True, allocates=True)
@@ -158,6 +122,14 @@ def _preconditioned(
     return step
 
 
+@inner(fastmath=True)
+def _is_short(moves: Array, length: float) -> bool:
+    far = 0
+    for place in range(len(moves)):
+        far += abs(moves[place]) > SHORT_MOVE / length
+    return far == 0
+
+
 @inner(fastmath=True, allocates=True)
 def _solve(
     state: State,
@@ -169,14 +141,14 @@ def _solve(
     penalty: float,
     tolerance: float,
 ) -> bool:
-    """Move the lines to the optimum, and tell whether they got there."""
+    """Move the lines towards the optimum, and tell whether they seem to be there."""
     lines, inverse, steps, changes, notes = state
     (outputs, width), size = lines.shape, len(values)
     scores = forward(lines, values, columns)
     pulls, work, shares = np.empty_like(scores), np.empty((2, size)), np.empty((2, MEMORY))
     descent = np.empty_like(lines)
     flat_lines, flat_descent = lines.reshape(-1), descent.reshape(-1)
-    _pull(scores, truth, weight, counts, pulls, work)
+    pull(scores, truth, weight, counts, pulls, work)
     filled = width if columns is None else 3 * values.shape[1]  # in the cost of dense ones
     step_cost = outputs * (2 * size * (filled + 20) + width * width) + 2000
     renewal_cost = (size * filled * values.shape[1] + 3 * width**3) * (
@@ -242,9 +214,12 @@ def _solve(
         for _ in range(MOST_TRIES):
             add(scores.reshape(-1), length - moved, moves)
             moved = length
-            _pull(scores, truth, weight, counts, pulls, work)
+            pull(scores, truth, weight, counts, pulls, work)
             slope = inner_product(pulls.reshape(-1), moves) + start + length * bend
-            if -0.9 * fall <= slope <= 0.5 * fall:
+            if -0.9 * fall <= slope <= 0:
+                break
+            # Far past the minimum the loss is a line, whose gentle slope may hide a long climb.
+            if 0 < slope <= 0.5 * fall and _is_short(moves, length):
                 break
             if slope > 0:
                 high, high_slope = length, slope
@@ -265,15 +240,15 @@ def solve_sizes(
     rows: tuple[Array, IntArray, FloatArray],
     columns: Array | None,
     sizes: IntArray,
-    settings: tuple[FloatArray, bool, float],
+    settings: tuple[FloatArray, bool, float, float, float],
     found: Array,
     verdicts: IntArray,
 ) -> None:
     """Fill in each size's lines and verdict. The settings are the classes' weights, whether to
-    balance them, and the tolerance.
+    balance them, the rows' largest squared length, the solver's tolerance and the largest gap.
     """
     values, truth, row_weight = rows
-    factors, balanced, tolerance = settings
+    factors, balanced, reach, tolerance, largest_gap = settings
     lines, notes = state[0].reshape(-1), state[4]
     weight, counts = np.empty(len(truth)), np.empty(len(factors))
     for index in range(len(sizes)):
@@ -297,9 +272,16 @@ def solve_sizes(
             notes[CLASSES], notes[READY] = present, 0
         # scikit-learn gives two classes one line, whose penalty is twice that of two opposite ones.
         penalty = 2.0 if present == 2 < len(counts) else 1.0
-        solved = _solve(
-            state, values[:size], columns, truth, weight[:size], counts, penalty, tolerance * total
-        )
+        taken, labels, weights = values[:size], truth[:size], weight[:size]
+        gap, fall = np.inf, tolerance * total
+        for _ in range(MOST_LOOKS):
+            if not _solve(state, taken, columns, labels, weights, counts, penalty, fall):
+                break
+            gap = relative_gap(state[0], taken, columns, labels, weights, counts, penalty, reach)
+            if gap <= largest_gap:
+                break
+            fall *= min(0.1, 0.1 * largest_gap / gap)
+        solved = gap <= largest_gap
         verdicts[index] = FITTED if solved else DOUBTFUL
         notes[CLASSES] *= solved  # else start afresh
         add(found[index].reshape(-1), 1.0, lines)
