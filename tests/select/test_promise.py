@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import sureness
+from sureness._select.promise import Promise
 from sureness.criteria import Recall
 from tests.contract.models import Centroids
-from tests.measure.populations import LeastSquares, plane, true_recalls, two_clouds
+from tests.measure.populations import CENTRE, LeastSquares, plane, true_recalls, two_clouds
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -68,6 +69,53 @@ def test_the_test_rows_have_no_say(strategy):
     assert right.rows < right.pool_rows
     assert np.array_equal(right.subset, wrong.subset)
     assert wrong.test_score == pytest.approx(1 - right.test_score)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"target": "auto"}, {"target": "full-0.15"}, {"target": 0.6, "budget": "60fits"}],
+    ids=str,
+)
+def test_the_validation_rows_have_no_say_in_what_is_tested(options, monkeypatch):
+    planned, test = [], Promise.test
+
+    def recorded(self):
+        planned.append([subset.tolist() for subset in self._subsets])
+        test(self)
+
+    monkeypatch.setattr(Promise, "test", recorded)
+    X, y = two_clouds(1000)
+    first = select(X, y, **options)
+    X[first.validation] += np.outer(2 * y[first.validation] - 1, CENTRE) * 3
+    easy = select(X, y, **options)
+    assert easy.full_validation_score > 0.99 > 0.95 > first.full_validation_score
+    assert easy.target == first.target
+    assert planned[0] == planned[1] != []
+
+
+def test_a_promise_that_the_test_rows_refute_is_not_made():
+    X_test, y_test = two_clouds(200, seed=1)
+    result = select(*two_clouds(1000), target=0.8, strategy="random", test=(X_test, 1 - y_test))
+    assert (result.reached, result.verdict) == (True, "missed")
+    assert result.summary().headline.startswith("Don't rely on")
+    assert "9 times in 10" not in result.summary().headline
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(3, "unknown"), (10, "probably met")])
+def test_few_groups_promise_nothing(count, verdict):
+    X, y = plane(600)
+    result = select(X, y, LeastSquares(), target=0.3, groups=np.arange(600) % count)
+    assert (result.reached, result.rows, result.verdict) == (False, result.pool_rows, verdict)
+    assert f"amount to {result.validation_groups} group" in result.summary().headline
+    assert "too close" not in result.summary().headline
+
+
+def test_many_groups_allow_a_promise():
+    X, y = plane(600)
+    groups = np.arange(600) % 60
+    result = select(X, y, LeastSquares(), target=0.3, strategy="random", groups=groups)
+    assert (result.reached, result.verdict, result.test_groups) == (True, "met", 12)
+    assert result.rows < result.pool_rows
 
 
 def test_a_promise_is_worded_and_saved(tmp_path):

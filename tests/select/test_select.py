@@ -153,6 +153,27 @@ def test_a_wrong_label_repeatedly_lowers_the_score_as_it_arrives(model, blobs):
     assert row not in result.subset
 
 
+def test_a_class_too_small_to_learn_has_no_suspects(few_arrivals):
+    y = np.repeat([0, 1, 2], [100, 100, 3])
+    X = np.random.default_rng(0).normal(size=(203, 3)) + 6 * np.eye(3)[y]
+    y[0] = 1
+    result = select(KNeighborsClassifier(), X, y, target=0.9, strategy="random", suspects=True)
+    assert (result.suspects.positions.tolist(), result.suspects.unjudged) == ([0], 3)
+    assert "3 rows could not be judged" in " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_suspect_has_its_own_label_as_the_likely_one(seed):
+    X, y = make_blobs(120, centers=3 * np.eye(2), random_state=seed)
+    options = {"size": 10, "strategy": "random", "suspects": True}
+    classes = select(GaussianNB(), X, np.where(np.arange(120) == 7, 1 - y, y), **options).suspects
+    numbers = select(Ridge(), X, 1e9 + X[:, 0] + 50 * (np.arange(120) == 7), **options).suspects
+    for suspects in (classes, numbers):
+        assert 7 in suspects.positions
+        assert all(a != b for a, b in zip(suspects.labels, suspects.predicted, strict=True))
+    assert (classes.doubt > 0).all()
+
+
 def test_the_noise_reduction_is_the_gain_over_the_pool(model, blobs):
     X, y = blobs
     noisy = np.where((np.arange(200) % 10 == 0)[:, np.newaxis], [30, 0, 0, 0, 0, 0], X[:200])
@@ -190,9 +211,47 @@ def test_a_budget_of_fits_or_time_returns_the_best_so_far(model, blobs, monkeypa
         fitted.clear()
         result = select(Slow(), *blobs, target="full", budget=budget, random_state=1)
         assert result.stopped == "budget"
-        assert result.fits == len(fitted) <= 12 + 4  # the test rows' fits come on top
+        assert result.fits == len(fitted) <= 12 + 4 * (budget == 12)  # a test is never refused
+        assert "needs at most" in result.summary().headline
         assert result.rows == result.trace.rows[result.trace.passed].min()
         assert "The budget ran out" in repr(result)
+
+
+@pytest.fixture
+def counted_fits(monkeypatch):
+    """Count the fits of a model that has a fast path."""
+    made, fit = [], GaussianNB.fit
+    monkeypatch.setattr(GaussianNB, "fit", lambda *arguments: made.append(1) or fit(*arguments))
+    return made
+
+
+@pytest.mark.parametrize("most", [8, 12, 45])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"size": 9}, {"assurance": 0.9}, {"strategy": "random"}, {"others": {"b": GaussianNB()}}],
+    ids=str,
+)
+def test_a_budget_of_fits_is_a_total(options, most, blobs, counted_fits):
+    result = select(
+        GaussianNB(), *blobs, target=0.7, budget=f"{most}fits", suspects=True, **options
+    )
+    assert result.fits == len(counted_fits) <= most
+    assert result.test_score is not None
+
+
+@pytest.mark.parametrize(("most", "size"), [(2, None), (2, 9), (12, None), (12, 9)])
+def test_the_sampler_keeps_to_a_budget_of_fits(most, size, blobs, counted_fits):
+    sampler = sureness.SubsetSampler(GaussianNB(), size=size, budget=f"{most}fits", random_state=0)
+    assert len(sampler.fit(*blobs).sample_indices_)
+    assert len(counted_fits) <= most
+
+
+def test_a_budget_too_small_for_any_answer_is_refused_before_any_fit(blobs, counted_fits):
+    with pytest.raises(InputError, match=r"4 fits is too small.*5fits"):
+        select(GaussianNB(), *blobs, budget="4fits")
+    with pytest.raises(InputError, match=r"1 fit is too small.*2fits"):
+        sureness.SubsetSampler(GaussianNB(), budget="1fit").fit(*blobs)
+    assert not counted_fits
 
 
 def test_a_model_above_the_size_budget_never_passes(blobs):

@@ -68,6 +68,24 @@ def test_a_few_perfect_groups_or_heavy_rows_prove_little():
     assert outcome(0.9, 400, 0, weight=heavy).verdict == "probably met"
 
 
-def test_a_single_test_group_gives_no_interval_and_no_certainty():
-    alone = outcome(0.9, 400, 200, groups=np.zeros(400, dtype=int))
-    assert (alone.interval, alone.verdict) == (None, "probably missed")
+def test_a_single_test_group_gives_no_interval_and_no_verdict():
+    for groups in (np.zeros(400, dtype=int), (np.arange(400) > 390) * 1):
+        alone = outcome(0.9, 400, 200, groups=groups)
+        assert (alone.score, alone.interval, alone.verdict) == (0.5, None, "unknown")
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_few_groups_give_an_interval_that_covers_and_few_wrong_verdicts(count):
+    """Each group has an accuracy of its own. Their mean is 0.8, which just misses the target."""
+    groups, y, covered, met = np.arange(60 * count) // 60, np.arange(60 * count) % 2, 0, 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        right = rng.random(len(y)) < rng.beta(8, 2, count)[groups]
+        problem = Problem.of(np.column_stack([y ^ ~right, rng.random(len(y))]), y, {})
+        judge = TargetCheck(problem.metric, resolve_target(0.801, problem), full_score=0.5)
+        found = put_to_test(Fitted(Column(0)), Fitted(Column(0)), problem.rows, groups, judge, rng)
+        assert 0 <= found.interval[0] <= found.score <= found.interval[1] <= 1
+        covered += found.interval[0] <= 0.8 <= found.interval[1]
+        met += found.verdict == "met"
+    assert covered >= 27
+    assert met <= 2

@@ -21,6 +21,7 @@ from sureness._engine.fitter import Fitter
 from sureness._engine.scoring import error_text, known, scores_of
 from sureness._select.division import divide
 from sureness._select.drift import measure_drift
+from sureness._select.few_groups import effective_groups
 from sureness._select.result import SelectResult, Transfer
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
@@ -29,6 +30,9 @@ from sureness._select.validator import ScoredSubset
 from sureness._select.verdict import lack_of_signal, put_to_test
 from sureness._select.voting_fitter import VotingFitter
 from sureness.criteria.targets import as_argument, is_auto, with_auto_score
+
+# Each model is tested on the subset and on two other sets of rows.
+TEST_FITS = 3
 
 
 @takes(ModelOptions.__annotations__)
@@ -55,8 +59,8 @@ def select(
 
     Strategies choose from a pool, validation rows stop them, and test rows are scored once the
     subset is settled. Every reported score is that of a fresh fit on the subset alone,
-    `preprocess` included. The whole pool is fitted whatever the `budget`, and workers fit only the
-    models that check the labels.
+    `preprocess` included. A `budget` in fits counts those for the test rows too, and workers fit
+    only the models that check the labels.
 
     Parameters
     ----------
@@ -139,11 +143,15 @@ def select(
         other_fitters = _other_fitters(others, preprocess, problem, engine.seed)
         division = divide(problem, validation_size, test_size, engine.seed, problem.test is None)
         fitter = VotingFitter(estimator, preprocess, engine.seed)
-        search = SubsetSearch(problem, division, fitter, settings, engine)
+        test_fits = TEST_FITS * (1 + len(other_fitters))
+        search = SubsetSearch(problem, division, fitter, settings, engine, test_fits)
         found, result = search.run(), None
         with engine.until_interrupted():
             result = _tested(estimator_name(estimator), search, found, epsilon, other_fitters)
             if suspects:
+                search.fitter.reserved = 0
+                if not engine.interrupted:
+                    search.check_labels(1.0)
                 rng, in_time = stream(engine.seed, ARRIVAL_STREAM), search.stopped is None
                 ranked = find_suspects(problem, division, search.view, rng, tried=in_time)
                 result = replace(result, suspects=ranked)
@@ -233,6 +241,8 @@ def _tested(
         test_interval=outcome.interval,
         verdict="no-signal" if lack else outcome.verdict,
         reason=lack,
+        validation_groups=search.validation_groups,
+        test_groups=effective_groups(test, groups),
         assurance=search.settings.assurance,
         full_validation_score=check.full_score,
         full_test_score=outcome.full_score,
@@ -259,6 +269,7 @@ def _transfers(
         scores, error = [], None
         for rows in (subset, random_rows, search.whole_pool(fitter.estimator)):
             fits = fitter.fit(search.view.pool.take(rows)).on(test, metric)
+            search.fitter.fits += 1
             scores.append(known(scores_of(fits, test, metric)[0]))
             error = error or error_text(fits.error)
         if error is not None:

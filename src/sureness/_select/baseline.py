@@ -1,5 +1,6 @@
 """The random figure: how many rows of one stratified order pass on the validation rows."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,9 +35,12 @@ def random_rows(view: PoolView, validator: Validator) -> int | None:
 def _promising(view: PoolView, validator: Validator, sizes: IntArray) -> Iterator[int]:
     """Yield the sizes that deserve a real fit: all, or those that pass on a fast path."""
     fitter, check, validation, path = view.fitter, validator.check, validator.validation, None
-    # A fast path would keep one fitted `preprocess`, where each subset must have its own.
-    if fitter.base.preprocess is None and not (
-        check.metric.needs_estimator or needs_estimator(check.criterion)
+    # A fast path would keep one fitted `preprocess`, where each subset must have its own. And it
+    # checks itself by fits, which a budget could not count.
+    if (
+        fitter.base.preprocess is None
+        and math.isinf(fitter.most_fits)
+        and not (check.metric.needs_estimator or needs_estimator(check.criterion))
     ):
         confident = check.metric.needs_model or check.criterion.needs_model
         path = fast_path(fitter.base.estimator, view.pool, validation, confident)

@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from sureness._core.estimators import depends_on_row_order
+from sureness._core.metrics import Metric
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
@@ -59,9 +61,17 @@ class _FoldTask(NamedTuple):
 
 
 def cross_examine(
-    held_out: HeldOutMargins, fitter: SubsetFitter, strata: Array, order: Order, engine: Engine
-) -> None:
-    """Fill in the pool's margins by cross-validation along a stratified order."""
+    held_out: HeldOutMargins,
+    fitter: SubsetFitter,
+    strata: Array,
+    order: Order,
+    engine: Engine,
+    metric: Metric | None,
+) -> float | None:
+    """Fill in the pool's margins by cross-validation along a stratified order.
+
+    With a `metric`, return the mean score of the folds that have one.
+    """
     fitter.require(FOLDS)
     fold = dealt_into_folds(order, strata, FOLDS)
     tasks = []
@@ -73,17 +83,22 @@ def cross_examine(
         if depends_on_row_order(fitter.base.estimator):
             training = others[np.isin(others, training)]
         tasks.append(_FoldTask(training, np.flatnonzero(fold == number), fitter.deadline))
-    shared = fitter.base, fitter.pool
-    for task, (fits, seen) in engine.map("Checking the labels", _examine, shared, tasks):
+    shared, scores = (fitter.base, fitter.pool, metric), []
+    for task, (fits, seen, score) in engine.map("Checking the labels", _examine, shared, tasks):
         held_out.learn(task.held_out, seen)
         fitter.fits += fits
+        scores += [] if score is None else [score]
     fitter.require(0)
+    return fmean(scores) if scores else None
 
 
-def _examine(shared: tuple[Fitter, Rows], fold: _FoldTask) -> tuple[int, Confidence | None]:
+def _examine(
+    shared: tuple[Fitter, Rows, Metric | None], fold: _FoldTask
+) -> tuple[int, Confidence | None, float | None]:
     """Return how many fits were made, and what the fold's model makes of its held-out rows."""
-    fitter, pool = shared
+    fitter, pool, metric = shared
     if time.time() > fold.deadline:
-        return 0, None
+        return 0, None, None
     with caught_warnings():  # the search's own fits give the same warnings
-        return 1, confidence(fitter.fit(pool.take(fold.training)), pool.take(fold.held_out))
+        fitted, rows = fitter.fit(pool.take(fold.training)), pool.take(fold.held_out)
+        return 1, confidence(fitted, rows), None if metric is None else fitted.score(rows, metric)

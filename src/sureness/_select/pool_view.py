@@ -49,6 +49,7 @@ class PoolView:
         self,
         fitter: SubsetFitter,
         full: Fitted,
+        held_out: HeldOutMargins,
         division: Division,
         order: Order,
         metric: Metric,
@@ -57,7 +58,7 @@ class PoolView:
     ) -> None:
         self.fitter, self.pool, self.order, self.rng = fitter, fitter.pool, order, rng
         self.strata, self.groups, self.metric = division.strata, division.groups, metric
-        self.full, self.held_out = full, HeldOutMargins.unknown(self.pool)
+        self.full, self.held_out = full, held_out
         self.model = last_step(fitter.base.estimator)
         self.quick = is_from(self.model, _QUICK)
         self.recalls = {

@@ -3,17 +3,20 @@
 Subsets of rising size are built on the pool alone. The validation rows then test them from the
 largest down, and the first whose lower confidence bound misses ends the sequence. A wrong promise
 needs the first subset that truly misses to pass its test, so the number of tries needs no
-correction (fixed-sequence testing; Angelopoulos and others, *Learn then Test*).
+correction (fixed-sequence testing; Angelopoulos and others, *Learn then Test*). That holds only
+if the target, the subsets and their order are fixed before the validation rows are seen.
 """
 
 import operator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from sureness._core.rows import IntArray
 from sureness._engine.replay import Answers
 from sureness._engine.target_parts import TargetParts, lower_bounds, random_halves, root_mean_square
+from sureness._select.few_groups import FEWEST_GROUPS, student_quantile
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES
 from sureness._select.strategies.prototypes import suits_prototypes
@@ -38,6 +41,7 @@ class Promise:
         validator: Validator,
         whole: ScoredSubset,
         units: IntArray,
+        groups: int | None,
         assurance: float,
         rng: np.random.Generator,
     ) -> None:
@@ -51,29 +55,38 @@ class Promise:
         # Either of two parts is two tries at passing.
         tries = check.criterion._fold(lambda _: 1, max, operator.add)
         self._risk = RISK_SHARE * (1 - assurance) / tries
+        enough_groups = groups is None or groups >= FEWEST_GROUPS
+        if groups is not None and enough_groups:
+            self._risk = float(ndtr(student_quantile(self._risk, groups)))
         self._subsets: list[IntArray] = []
-        self.best = replace(whole, passed=whole.passed and self._is_sure(full, is_full=True))
+        sure = whole.passed and enough_groups and self._is_sure(full, is_full=True)
+        self.best = replace(whole, passed=sure)
 
-    def grow(self, strategy: str) -> None:
-        """Build the subsets to test, without the validation rows."""
+    def grow(self, strategy: str, pool_score: float | None) -> None:
+        """Build the subsets to test, going by the pool alone and its cross-validated score."""
         view = self._view
+        if not self.best.passed:  # the whole pool is the sequence's first test
+            return
         if strategy == "auto":
             strategy = "swap" if suits_prototypes(view) else "margin"
         self._strategy, grower = strategy, STRATEGIES[strategy](view)
-        enough, largest = self._validator.check.criterion.lowest_score, len(view.pool) / 2
+        enough = self._validator.check.criterion.lowest_score(pool_score)
+        largest = len(view.pool) / 2
         for size in rising_sizes(view):
-            if size > largest or not self.best.passed:
+            if size > largest:
                 return
             subset = grower.grow(size)
             if len(subset) >= (TESTED_RATIO * len(self._subsets[-1]) if self._subsets else 1):
+                view.fitter.require()
+                view.fitter.reserved += 1  # for its test
                 self._subsets.append(subset)
-                if view.best([subset]).merit >= enough(self._validator.check.full_score):
+                if view.best([subset]).merit >= enough:
                     largest = min(largest, max(HEADROOM * size, 100))
 
     def test(self) -> None:
         validator, metric = self._validator, self._validator.check.metric
-        while self._subsets:
-            subset = self._subsets.pop()
+        validator.fitter.reserved -= len(self._subsets)
+        for subset in reversed(self._subsets):
             found = validator.assess(subset, self._strategy, charged=False)
             fitted = validator.fitter.fit(subset, charged=False)
             if not (found.passed and self._is_sure(Answers(fitted, validator.validation, metric))):

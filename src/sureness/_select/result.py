@@ -59,6 +59,9 @@ class Suspects:
     ----------
     found
         How many there are. The arrays hold the first 10,000.
+    unjudged
+        Rows that can't be suspects: the model never learned their class, or no held-out model
+        could be fitted for them.
     positions, names
         Each row's position, and its name in a frame's index.
     labels, predicted
@@ -67,7 +70,7 @@ class Suspects:
         That model's lead of another class over the label or, for regression, its error in robust
         standard deviations.
     contradicted
-        Whether the doubt is above 0, or above 3 for regression.
+        Whether the doubt is above 0, or above 3 for regression, as it is for every suspect.
     dissent
         The share of its 10 nearest pool rows that have another class; NaN where unknown.
     arrivals, drops
@@ -84,6 +87,7 @@ class Suspects:
     dissent: FloatArray
     arrivals: IntArray
     drops: IntArray
+    unjudged: int = 0
 
     def to_frame(self) -> pd.DataFrame:
         """Return one line for each suspect."""
@@ -158,6 +162,8 @@ class SelectResult(Result):
     verdict
         On the target, from the test rows. "probably" means that it is too close to be sure.
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
+    validation_groups, test_groups
+        With groups, how many of equal size those rows are worth.
     threshold
         The validation score that the target asks for, if it names one.
     random_rows, random_test_score
@@ -208,6 +214,8 @@ class SelectResult(Result):
     assurance: float | None = None
     reason: str | None = None
     subset_labels: tuple[str, ...] = ()
+    validation_groups: int | None = None
+    test_groups: int | None = None
 
     @property
     def rows(self) -> int:
@@ -249,6 +257,7 @@ class SelectResult(Result):
     def _answer(self) -> dict[str, Any]:
         suspects = self.suspects and {
             "found": self.suspects.found,
+            "unjudged": self.suspects.unjudged,
             "positions": self.suspects.positions,
             "names": self.suspects.names,
         }
@@ -256,7 +265,8 @@ class SelectResult(Result):
             "model scoring target threshold size strategy pruned reached stopped rows "
             "validation_score test_score test_interval verdict full_validation_score "
             "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
-            "sureness_bounds drift others fits seed pool_rows test_rows assurance reason"
+            "sureness_bounds drift others fits seed pool_rows test_rows assurance reason "
+            "validation_groups test_groups"
         )
         return self._attributes(names) | {
             "validation_rows": len(self.validation),

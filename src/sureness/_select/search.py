@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sureness._core.checks import check_assurance, check_choice, check_count, check_size, rows_of
-from sureness._core.errors import FitError, InputError
+from sureness._core.errors import FitError, InputError, refusal
 from sureness._core.estimators import depends_on_row_order
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
@@ -24,7 +24,8 @@ from sureness._engine.scoring import TargetCheck, error_text, majority_score, sc
 from sureness._select.baseline import random_rows
 from sureness._select.bounds import Proof, exhaust
 from sureness._select.division import Division
-from sureness._select.held_out import cross_examine
+from sureness._select.few_groups import effective_groups
+from sureness._select.held_out import HeldOutMargins, cross_examine
 from sureness._select.pool_view import PoolView
 from sureness._select.promise import Promise
 from sureness._select.strategies import STRATEGIES, Random
@@ -36,6 +37,8 @@ from sureness.criteria.targets import resolve_target
 
 # Of what is left of a budget, so that the strategies always get their turn.
 RANDOM_SHARE, LABEL_CHECK_SHARE = 0.4, 0.3
+# The whole pool, and one subset.
+FEWEST_FITS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +70,10 @@ class SelectSettings:
 
 
 class SubsetSearch:
-    """Fits the whole pool when made; `run` then looks for the subset."""
+    """Fits the whole pool when made; `run` then looks for the subset.
+
+    It leaves `later_fits` of a budget to its caller.
+    """
 
     def __init__(
         self,
@@ -76,16 +82,26 @@ class SubsetSearch:
         base: Fitter,
         settings: SelectSettings,
         engine: Engine,
+        later_fits: int = 0,
     ) -> None:
         self.problem, self.division = problem, division
         self.settings, self.engine = settings, engine
         self.random_rows: int | None = None
-        self._ran_out = False
+        self._ran_out = self._labels_checked = False
         pool, validation = problem.rows.take(division.pool), problem.rows.take(division.validation)
+        groups = problem.groups_at(division.validation)
+        self.validation_groups = effective_groups(validation, groups)
         metric, everything = problem.metric, np.arange(len(pool))
         resolve_target(settings.target, problem)  # refuse a bad one before any fit
         self.size = _checked_size(settings.size, division)
-        self.fitter = SubsetFitter(base, pool, engine)
+        if engine.budget.most_fits < FEWEST_FITS + later_fits:
+            raise refusal(
+                "A budget of {given} is too small for any answer. Allow at least "
+                '`--budget {least}fits|budget="{least}fits"`; a search usually takes hundreds.',
+                given=counted(int(engine.budget.most_fits), "fit"),
+                least=FEWEST_FITS + later_fits,
+            )
+        self.fitter = SubsetFitter(base, pool, engine, later_fits)
         if self.fitter.in_threads:
             engine.workers.prefer_threads()
         engine.warn(problem.notices())
@@ -102,7 +118,15 @@ class SubsetSearch:
                 f"{error_text(fits.error)}"
             ) from fits.error
         self._majority = majority_score(pool, validation, metric)
-        criterion = resolve_target(settings.target, problem, score, self._majority)
+        self._held_out = HeldOutMargins.unknown(pool)
+        self._pool_score: float | None = None
+        if settings.assurance is None:
+            criterion = resolve_target(settings.target, problem, score, self._majority)
+        else:  # the validation rows may have no say in what they are to test
+            with engine.until_interrupted():
+                self.check_labels(LABEL_CHECK_SHARE)
+            guess = majority_score(pool, pool, metric)
+            criterion = resolve_target(settings.target, problem, self._pool_score, guess)
         self.check = TargetCheck(metric, criterion, score)
         passed = bool(self.check.verdicts(fits, validation)[1][0])
         passed = passed and not engine.budget.too_large(self.full.model)
@@ -112,7 +136,9 @@ class SubsetSearch:
         )
         self.validator.enter(self.whole)
         rng = stream(engine.seed, STRATEGY_STREAM)
-        self.view = PoolView(self.fitter, self.full, division, self._order, metric, criterion, rng)
+        self.view = PoolView(
+            self.fitter, self.full, self._held_out, division, self._order, metric, criterion, rng
+        )
         self.proof = Proof.by_counting(self.view, self.validator)
         engine.warn(self._notices())
 
@@ -164,36 +190,52 @@ class SubsetSearch:
             ) from validator.error
         return validator.best
 
+    def check_labels(self, share: float) -> None:
+        """Cross-validate on the pool, unless that is done or this share of the budget forbids."""
+        if self._labels_checked:
+            return
+        metric = None if self.settings.assurance is None else self.problem.metric
+        with self.fitter.at_most(share):
+            self._pool_score = cross_examine(
+                self._held_out, self.fitter, self.division.strata, self._order, self.engine, metric
+            )
+            self._labels_checked = True
+
     def _promised(self, assurance: float) -> ScoredSubset:
-        units = self.problem.units(self.division.validation)
-        rng = stream(self.engine.seed, PROMISE_STREAM)
-        promise = Promise(self.view, self.validator, self.whole, units, assurance, rng)
-        with self.engine.until_interrupted(), suppress(OutOfBudget):
-            self._prepare(RANDOM_SHARE)
-            promise.grow(self.settings.strategy)
-        with self.engine.until_interrupted():  # the subsets so far are worth testing
-            self.engine.progress.begin("Testing the subsets")
+        engine, units = self.engine, self.problem.units(self.division.validation)
+        rng = stream(engine.seed, PROMISE_STREAM)
+        promise = Promise(
+            self.view, self.validator, self.whole, units, self.validation_groups, assurance, rng
+        )
+        with engine.until_interrupted(), suppress(OutOfBudget):
+            if not engine.interrupted:
+                engine.progress.begin("Choosing rows")
+                promise.grow(self.settings.strategy, self._pool_score)
+        with engine.until_interrupted():  # the subsets so far are worth testing
+            engine.progress.begin("Testing the subsets")
             promise.test()
+        # This comes last, since what it takes of a budget depends on the validation rows.
+        with engine.until_interrupted():
+            if not engine.interrupted:
+                self._add_random_rows(1.0)
         self._ran_out = self.fitter.ran_out
         return promise.best
 
-    def _prepare(self, random_share: float) -> None:
-        """Find the random figure to compare with, and the labels that strategies may trust."""
-        view, fitter = self.view, self.fitter
+    def _add_random_rows(self, share: float) -> None:
+        """Find the random figure to compare with."""
         self.engine.progress.begin("Adding random rows")
-        with fitter.at_most(random_share):
-            self.random_rows = random_rows(view, self.validator) or (
+        with self.fitter.at_most(share):
+            self.random_rows = random_rows(self.view, self.validator) or (
                 self.whole.rows if self.whole.passed else None
             )
-        with fitter.at_most(LABEL_CHECK_SHARE):
-            cross_examine(view.held_out, fitter, view.strata, view.order, self.engine)
-        self.engine.progress.begin("Choosing rows")
 
     def _search(self) -> None:
         settings, view, validator = self.settings, self.view, self.validator
         auto = settings.strategy == "auto"
         prune = auto if settings.prune is None else settings.prune
-        self._prepare(1.0 if settings.strategy == "random" and not prune else RANDOM_SHARE)
+        self._add_random_rows(1.0 if settings.strategy == "random" and not prune else RANDOM_SHARE)
+        self.check_labels(LABEL_CHECK_SHARE)
+        self.engine.progress.begin("Choosing rows")
         runner = StrategyRunner(view, validator)
         if self.size is not None:
             runner.best_of_size(settings.strategy, prune, self.size)

@@ -1,6 +1,5 @@
 """Fits of subsets of the pool, preprocessing included, counted against the budget."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,15 +25,18 @@ class OutOfBudget(Exception):
 
 
 class SubsetFitter:
-    """Fits subsets of the pool, given as positions in it."""
+    """Fits subsets of the pool, given as positions in it.
 
-    def __init__(self, base: Fitter, pool: Rows, engine: Engine) -> None:
+    `reserved` fits of the budget are kept for later work that can't be refused.
+    """
+
+    def __init__(self, base: Fitter, pool: Rows, engine: Engine, reserved: int) -> None:
         self.base, self.pool, self.budget = base, pool, engine.budget
         self.fits, self.workers, self._caught = 0, engine.workers, engine.caught
         self.in_threads = len(pool) >= THREADED_ROWS and fits_in_threads(base.estimator)
         self.ran_out = False
         self.deadline = engine.deadline
-        self.most_fits = self.budget.iterations or math.inf
+        self.most_fits, self.reserved = self.budget.most_fits, reserved
         self._latest: dict[bytes, Fitted] = {}
 
     def fit(self, subset: IntArray, *, charged: bool = True) -> Fitted:
@@ -81,7 +83,7 @@ class SubsetFitter:
 
     def require(self, fits: int = 1) -> None:
         """Raise `OutOfBudget` if the time is over, or that many more fits are too many."""
-        if self.fits + fits > self.most_fits or time.time() > self.deadline:
+        if self.fits + self.reserved + fits > self.most_fits or time.time() > self.deadline:
             self.ran_out = True
             raise OutOfBudget
 
@@ -90,7 +92,8 @@ class SubsetFitter:
         """Let a block spend a share of the budget that is left, and leave it quietly after that."""
         deadline, most_fits, now = self.deadline, self.most_fits, time.time()
         self.deadline = now + (deadline - now) * share
-        self.most_fits = self.fits + (most_fits - self.fits) * share
+        taken = self.fits + self.reserved
+        self.most_fits = taken + (most_fits - taken) * share
         try:
             yield
         except OutOfBudget:

@@ -7,6 +7,7 @@ import numpy as np
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
+from sureness._select.few_groups import FEWEST_GROUPS
 from sureness._select.result import SelectResult, Suspects
 
 FEW_TEST_ROWS = 1_000
@@ -44,14 +45,29 @@ def _headline(result: SelectResult) -> str:
             f"The best {share} found for {result.model} "
             f"{'reach' if result.reached else 'fall short of'} {goal}."
         )
+    elif result.reached and result.stopped:
+        found = f"{result.model} needs at most {share} to reach {goal}; the search was cut short."
     elif result.reached:
         found = f"{result.model} needs {share} to reach {goal}."
     else:
         found = f"No subset found lets {result.model} reach {goal}; the closest has {share}."
     return (
         f"{found} On {counted(result.test_rows, 'untouched test row')} the score is "
-        f"{figure(result.test_score)}: {_VERDICTS[result.verdict]}."
+        f"{figure(result.test_score)}: {_verdict(result)}."
     )
+
+
+def _too_few(groups: int | None) -> bool:
+    return groups is not None and groups < FEWEST_GROUPS
+
+
+def _verdict(result: SelectResult) -> str:
+    words, groups = _VERDICTS[result.verdict], result.test_groups
+    if groups == 1:
+        return "they amount to one group, which can't show whether others meet the target"
+    if _too_few(groups) and result.verdict != "unknown":
+        return f"the target is {result.verdict}, but {groups} groups are too few to be sure"
+    return words
 
 
 def _lack_of_signal(result: SelectResult) -> str:
@@ -68,9 +84,16 @@ def _promise(result: SelectResult, times: str) -> str:
     goal, validation = f"{result.model} reaches {result.target_words}", len(result.validation)
     if result.rows < result.pool_rows:
         kept = f"{result.rows:,} of {counted(result.pool_rows, 'row')}"
+        if result.verdict == "missed":
+            return f"Don't rely on the {kept} with which {goal} on the validation rows."
         return f"Keep {kept}: {times}, {goal} with them on new data."
     few = f"The {counted(validation, 'validation row')} are too few to promise that, {times},"
-    if result.stopped:
+    if result.trace.passed[0] and _too_few(result.validation_groups):
+        why = (
+            f"The validation rows amount to {counted(result.validation_groups or 0, 'group')}, "
+            f"too few to promise that, {times}, {goal} on new groups"
+        )
+    elif result.reached and result.stopped:
         why = f"The search ended before it could promise that, {times}, {goal} with fewer rows"
     elif result.reached:
         why = f"{few} {goal} with fewer rows"
@@ -84,7 +107,7 @@ def _promise(result: SelectResult, times: str) -> str:
 
 def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.auto_target:
-        yield "Target", f"{result.target}, chosen from the full pool's validation score"
+        yield "Target", f"{result.target}, chosen from the full pool's score"
     interval = ""
     if result.test_interval is not None:
         interval = " (95% interval {} to {})".format(*map(figure, result.test_interval))
@@ -132,8 +155,9 @@ def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
 
 
 def _suspects(suspects: Suspects, from_file: bool) -> str:
+    rest = f"; {counted(suspects.unjudged, 'row')} could not be judged" * bool(suspects.unjudged)
     if not suspects.found:
-        return "none"
+        return f"none{rest}"
     names = suspects.names[:SUSPECTS_NAMED]
     if names == tuple(map(str, suspects.positions[:SUSPECTS_NAMED])):
         numbering = "counted from 0"
@@ -142,7 +166,7 @@ def _suspects(suspects: Suspects, from_file: bool) -> str:
     first = ", ".join(name if name.isdigit() else repr(name) for name in names)
     return (
         f"{counted(suspects.found, 'label')} to check, starting with "
-        f"{'row' if len(names) == 1 else 'rows'} {first} ({numbering})"
+        f"{'row' if len(names) == 1 else 'rows'} {first} ({numbering}){rest}"
     )
 
 
@@ -204,8 +228,9 @@ def _notes(result: SelectResult, audience: Audience) -> Iterator[str]:
                 audience,
             )
     elif result.rows == result.pool_rows and audience != "page":
-        yield worded(
+        few = f"A promise needs at least {FEWEST_GROUPS} validation groups of like size."
+        room = (
             "A promise needs room: more rows, a larger `--validation-size|validation_size`, or a "
-            "lower target.",
-            audience,
+            "lower target."
         )
+        yield few if _too_few(result.validation_groups) else worded(room, audience)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
@@ -12,6 +13,12 @@ from sureness._engine.fitter import Fitted
 from sureness._engine.replay import Answers
 from sureness._engine.scoring import Fits, TargetCheck
 from sureness._engine.target_parts import TargetParts, random_halves, root_mean_square
+from sureness._select.few_groups import (
+    FEWEST_GROUPS,
+    effective_groups,
+    independent_rows,
+    student_quantile,
+)
 from sureness._select.result import Verdict
 from sureness.criteria.base import TOLERANCE
 from sureness.criteria.builtin import Margin, Recall, Score
@@ -58,6 +65,9 @@ def put_to_test(
     score, holds = judged(np.arange(len(rows)))
     if math.isnan(score):
         return Tested(None, None, "unknown", full_score, own.fits.error)
+    count = effective_groups(rows, groups)
+    if count == 1:  # nothing shows how groups differ
+        return Tested(score, None, "unknown", full_score)
     scores, passes = np.array(
         [judged(_resample(len(rows), groups, rng)) for _ in range(RESAMPLES)]
     ).T
@@ -65,7 +75,9 @@ def put_to_test(
     interval = _interval(score, scores[scored], rows, groups, metric)
     if not criterion.decidable(rows) or (criterion.needs_full_score and full_score is None):
         return Tested(score, interval, "unknown", full_score)
-    sure = interval is not None and scored.any() and np.mean(passes[scored] == holds) >= SURE
+    sure = interval is not None and (count is None or count >= FEWEST_GROUPS)
+    agreeing = SURE if count is None else ndtr(_expanded(SURE, count))
+    sure = sure and scored.any() and np.mean(passes[scored] == holds) >= agreeing
     if sure and interval is not None and not criterion.needs_model:
         tested = replace(check, full_score=full_score)
         sure = _survives(own.fits, rows, groups, tested, score, interval, holds)
@@ -117,25 +129,30 @@ def _interval(
 ) -> tuple[float, float] | None:
     if metric.name == "accuracy" and rows.weight is None and groups is None:
         return wilson(score, len(rows))
-    if (
-        len(resampled) < RESAMPLES / 2
-        or len(rows) < 2
-        or (groups is not None and not np.ptp(groups))
-    ):
+    count = effective_groups(rows, groups)
+    if len(resampled) < RESAMPLES / 2 or len(rows) < 2:
         return None
     low, high = np.quantile(resampled, [0.025, 0.975])
-    if metric.lowest == 0:  # resamples of a few perfect rows are all perfect
-        count = _independent_rows(rows, groups if low == high else None)
-        least, most = wilson(score, count)
-        low, high = min(low, least), max(high, most)
+    reach = 0.0 if count is None else _expanded(0.975, count) * np.std(resampled)
+    if metric.lowest == 0:
+        # Resamples of a few perfect rows are all perfect, and a few groups may agree by luck.
+        alike = low == high or (count is not None and count < FEWEST_GROUPS)
+        trials = independent_rows(rows, groups if alike else None)
+        if reach and 0 < score < 1:  # Korn and Graubard's effective sample size
+            trials = min(trials, score * (1 - score) * (Z / reach) ** 2)
+        least, most = wilson(score, trials)
+    else:
+        least, most = score - reach, min(score + reach, metric.highest)
+    low, high = min(low, least), max(high, most)
     return float(min(low, score)), float(max(high, score))
 
 
-def _independent_rows(rows: Rows, groups: IntArray | None) -> float:
-    """Return Kish's effective count of the rows or, with groups, of those."""
-    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-    units = weight if groups is None else np.bincount(groups, weight)
-    return float(units.sum() ** 2 / (units**2).sum())
+def _expanded(level: float, groups: int) -> float:
+    """Return the normal quantile that a bootstrap of so few groups needs to reach this level.
+
+    It is too narrow by a factor of sqrt((n - 1) / n), and ignores the doubt about its own spread.
+    """
+    return student_quantile(level, groups) * math.sqrt(groups / (groups - 1))
 
 
 def _survives(
@@ -156,7 +173,7 @@ def _survives(
             return False
         if holds and isinstance(part, Margin) and check.metric.lowest == 0:
             slack = score - part.lowest_score(check.full_score)
-            if -TOLERANCE <= slack < UNSEEN_ROWS / _independent_rows(rows, groups):
+            if -TOLERANCE <= slack < UNSEEN_ROWS / independent_rows(rows, groups):
                 return False
         if holds and isinstance(part, Recall) and fits.predictions is not None:
             label = part.class_index(rows.classes)
