@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 import sureness
 from studies.datasets import argument_parser, table
 from sureness._core.problem import Problem
-from sureness._curves.drift import drift_notice
+from sureness._curves.drift import find_drift
 
 COLUMNS, FRESH_ROWS = 10, 20_000
 ROWS = (1_000, 5_000, 20_000)
@@ -64,7 +64,7 @@ def one_stream(stream, rows, model, seed):
         "loss of all rows": best - hits(rows).mean(),
         "plans": result.plan.verdict == "enough",
         "held": held,
-        "warned": drift_notice(Problem.of(X, y)) is not None,
+        "warned": find_drift(Problem.of(X, y)) is not None,
     }
 
 
@@ -76,8 +76,8 @@ def false_alarms(name, X, y):
         order = rng.permutation(len(y))[: rng.choice([300, 1_000, 4_000])]
         days = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(365, size=len(order)), "D")
         frame = pd.DataFrame(X).iloc[order].assign(date=days)
-        alarms.append(drift_notice(Problem.of(frame, y[order])) is not None)
-    as_published = drift_notice(Problem.of(X, y)) is not None
+        alarms.append(find_drift(Problem.of(frame, y[order])) is not None)
+    as_published = find_drift(Problem.of(X, y)) is not None
     return {"data": name, "shuffled": np.mean(alarms), "as published": as_published}
 
 

@@ -1,4 +1,4 @@
-"""`forecast` stops at its budget, with one whole curve at least."""
+"""`forecast` stops at its budget, with one curve at least."""
 
 import numpy as np
 import pytest
@@ -16,12 +16,18 @@ def forecast(**options):
     return BY_NAME["forecast"](*plants(), Counted(), splits=SPLITS, **options)
 
 
-@pytest.mark.parametrize("budget", [1e-9, "1fits"])
-def test_the_first_curve_is_always_finished(budget):
+@pytest.mark.parametrize("budget", [1e-9, "4fits"])
+def test_the_least_forecast_is_four_sizes_of_the_first_curve(budget):
     first = forecast().draws[0]
     [draw] = forecast(budget=budget).draws
-    np.testing.assert_array_equal(draw.sizes, first.sizes)
-    np.testing.assert_array_equal(draw.scores, first.scores)
+    assert (Counted.fits, draw.sizes[-1]) == (4, first.sizes[-1])
+    np.testing.assert_array_equal(draw.scores, first.scores[first.sizes.searchsorted(draw.sizes)])
+
+
+def test_fewer_fits_than_that_are_refused():
+    with pytest.raises(sureness.InputError, match="at least 4 fits"):
+        forecast(budget="3fits")
+    assert Counted.fits == 0
 
 
 def test_fits_are_counted_over_all_curves():
@@ -52,6 +58,6 @@ def test_the_command_takes_a_budget(cli, plants_csv):
     assert cli("", *arguments).code == 0
     fits = Counted.fits
     Counted.reset()
-    assert cli("", *arguments, "--budget", "1fits").code == 0
-    assert Counted.fits == fits / 2  # one of its two curves
+    assert cli("", *arguments, "--budget", "12fits").code == 0
+    assert 0 < Counted.fits <= 12 < fits
     assert cli("", *arguments, "--budget", "5MB").code == 2

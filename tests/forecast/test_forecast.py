@@ -200,7 +200,7 @@ def test_uneven_pools_are_pointed_out(scripted):
         ({"min_rows": 500}, "at most 200"),
         ({"train_size": 10}, "at least 16 training rows"),
         ({"sampling": "sorted"}, "sampling must be"),
-        ({"groups": np.arange(1000) // 334}, "Groups are added whole"),
+        ({"groups": np.arange(1000) // 334}, "3 groups can't show"),
         ({"groups": np.arange(1000) // 125, "train_size": 875, "splits": 1}, "how sure"),
     ],
 )

@@ -22,7 +22,7 @@ VERDICTS = {
     "enough": (Centroids(), two_clouds(600), 0.84),
     "collect": (LeastSquares(), plane(200, columns=60), 0.73),
     "unlikely": (Centroids(), two_clouds(2000), 0.99),
-    "cannot-tell": (Centroids(), two_clouds(300), 0.9),
+    "cannot-tell": (Centroids(), two_clouds(300, seed=2), 0.9),
     "no-signal": (Centroids(), (two_clouds(300)[0], two_clouds(300, seed=1)[1]), 0.7),
 }
 

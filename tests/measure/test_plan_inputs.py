@@ -133,13 +133,9 @@ def test_preprocessing_learns_only_from_the_rows_of_each_fit():
     assert min(prepared) < 30
 
 
-@pytest.mark.parametrize(
-    ("rows", "options"),
-    [(4, {}), (10, {}), (400, {"groups": np.arange(400) % 2})],
-    ids=["4 rows", "10 rows", "2 groups"],
-)
-def test_too_little_data_cannot_tell_and_says_how_much_would(rows, options):
-    result = planned(Centroids(), *blobs(rows), target=0.8, **options)
+@pytest.mark.parametrize("rows", [4, 10])
+def test_too_little_data_cannot_tell_and_says_how_much_would(rows):
+    result = planned(Centroids(), *blobs(rows), target=0.8)
     plan = result.plan
     assert (plan.verdict, plan.reason, plan.rows) == ("cannot-tell", "too-few-rows", None)
     assert plan.chance_at(50) is None

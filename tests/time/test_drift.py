@@ -5,13 +5,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 
 import sureness
 from sureness._core.problem import Problem
-from sureness._curves.drift import drift_notice
+from sureness._curves.drift import find_drift
 from tests.time.streams import stream
 
 
 def notice(X, y):
-    found = drift_notice(Problem.of(X, y))
-    return found and found.words("terminal")
+    found = find_drift(Problem.of(X, y))
+    return found and found.drift.notice().words("terminal")
 
 
 @pytest.mark.parametrize("change", [0.3, 0.5, 0.8])
@@ -56,4 +56,4 @@ def test_both_verbs_warn_and_the_forecast_promises_nothing():
     with pytest.warns(sureness.SurenessWarning, match="drifts"):
         result = sureness.forecast(LDA(), X, y, splits=5, runs=1, random_state=0)
     assert (result.outlook, result.drifts) == ("cannot-tell", True)
-    assert result.summary().headline.startswith("These rows drift")
+    assert result.summary().headline.startswith("These rows cannot tell")

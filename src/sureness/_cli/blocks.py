@@ -2,8 +2,9 @@
 
 import inspect
 import operator
+import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Annotated, Any, Literal
 
@@ -123,7 +124,9 @@ def _refuse_search_flags(keywords: dict[str, Any], *groups: Flags) -> None:
 
 def _grow(model: Any, growth: GrowthFlags, keywords: dict[str, Any]) -> Any:
     from sureness._core.problem import Problem
+    from sureness._engine.budget import Budget
     from sureness._measure.api import measure
+    from sureness._measure.study import FEWEST_FITS
     from sureness.criteria.targets import is_auto, resolve_target
     from sureness.hyperblocks import MaxBlocks, MinPurity, record_growth
 
@@ -131,12 +134,28 @@ def _grow(model: Any, growth: GrowthFlags, keywords: dict[str, Any]) -> Any:
         *([] if growth.max_blocks is None else [MaxBlocks(growth.max_blocks)]),
         *([] if growth.min_purity is None else [MinPurity(growth.min_purity)]),
     ]
+    budget, started = Budget.of(keywords.get("budget")), time.time()
+    fits = 1  # of the blocks that are shown
     if limits:
         target = keywords.get("target", "auto")
         if is_auto(target):  # what it comes to shows in a study of one fit a split
-            quick: Any = {"runs": 1, "budget": "1iteration", "curves": False, "progress": False}
+            third = Budget(
+                fits=budget.fits and max(budget.fits // 3, FEWEST_FITS),
+                iterations=1,
+                seconds=budget.seconds and budget.seconds / 3,
+            )
+            quick: Any = {"runs": 1, "budget": third, "curves": False, "progress": False}
             with warnings.catch_warnings(action="ignore"):  # the real study repeats them
-                target = measure(model, **keywords | quick).target
+                settled = measure(model, **keywords | quick)
+            target, fits = settled.target, fits + settled.fits
         target = resolve_target(target, Problem.of(keywords["X"], keywords["y"], keywords, [model]))
         keywords = keywords | {"target": reduce(operator.and_, limits, target)}
+    if budget.fits is not None and budget.fits < fits + FEWEST_FITS:
+        raise InputError(f"--grow takes at least {fits + FEWEST_FITS} fits here.")
+    left = replace(
+        budget,
+        fits=budget.fits and budget.fits - fits,
+        seconds=budget.seconds and max(budget.seconds - (time.time() - started), 1e-9),
+    )
+    keywords = keywords | {"budget": left}
     return measure(model, observe=record_growth, **keywords)

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
 
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._curves.continuing import continue_curves
 from sureness._curves.families import score_family
 from sureness._curves.grid import Curves, at_last_size, geometric_sizes
+from sureness._curves.groups import error_quantiles
 from sureness._curves.measuring import finite_mean, score_range
 from sureness._curves.plan_fits import FOLDS, Folds, PlanFit
 from sureness._engine.target_parts import TargetParts, root_mean_square
@@ -104,7 +104,7 @@ class Outcomes:
         self._top = self._sizes[-1]
         self._least_error = folds.resolution(target)
         rng = np.random.default_rng(0)  # only integrates: the same fits give the same answer
-        steps = ndtri((np.arange(OUTCOMES) + 0.5) / OUTCOMES)
+        steps = error_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, folds.groups)
         self._normal = rng.permuted(np.tile(steps, (len(target.parts), 1)), axis=1).T
         self._uniform = rng.random(self._normal.shape)
         self.top_values = self._top.scored.mean(axis=0)
@@ -115,7 +115,7 @@ class Outcomes:
         self._gains = self._forecast_gains()
         # What all the rows at hand would score, which a relative target is measured from.
         rise = np.zeros(1) if self._gains is None else self._gains[self._ahead == self._rows, :, -1]
-        self.full_score = float(self.top_values[-1] + np.median(rise))
+        self.full_score = min(float(self.top_values[-1] + np.median(rise)), target.metric.highest)
         # How far the model of these very rows may lie from that.
         own_luck = rng.permutation(self._luck[:, -1]) * self._spread(self._rows)[-1]
         self._full_luck = np.outer(own_luck + rise.ravel() - np.median(rise), target.relative)
@@ -161,7 +161,9 @@ class Outcomes:
         own = fits.by_outcome
         if not self._target.numeric.all():
             values = np.where(self._target.numeric, values, self._uniform < own)
-        holds = self._target.holds(self._target.leads(values - self._full_luck, self.full_score))
+        highest = np.where(self._target.is_score, self._target.metric.highest, np.inf)
+        values = np.minimum(values - self._full_luck, highest)
+        holds = self._target.holds(self._target.leads(values, self.full_score))
         return np.count_nonzero(holds & ~np.isnan(own[:, -1])) / OUTCOMES
 
     def _measured(self, fits: _SizeFits, normal: FloatArray) -> FloatArray:

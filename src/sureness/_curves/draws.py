@@ -9,6 +9,7 @@ import numpy as np
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
+from sureness._curves.drift import RowErrors
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
 from sureness._engine.prefix.protocol import Prefixes
@@ -20,12 +21,24 @@ from sureness.criteria.base import Criterion
 # The score on the training rows themselves varies little, so a small sample of it is enough.
 TRAINING_SPLITS = 3
 TRAINING_ROWS = 2_000
+# The test rows of a draw whose errors are kept, for the check for drift.
+KEPT_ERRORS = 2_000
+LEAST_SIZES = 4
+
+
+def thinned(sizes: IntArray, count: int) -> IntArray:
+    """Return `count` sizes of a grid from the largest down, each at least half of the next."""
+    stride = int(np.clip(len(sizes) // count, 1, 3))
+    return sizes[::-stride][:count][::-1]
 
 
 class DrawTask(NamedTuple):
+    """Past the `deadline` a draw is given up or, if it is `needed`, ends with few sizes."""
+
     split: int
     number: int
     deadline: float
+    needed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,6 +47,7 @@ class MeasuredDraw:
 
     `test_errors` are samples of how far the last score lies from its value on endless test rows.
     `training_score` is the last model's score on rows that it has seen; most draws leave it NaN.
+    `row_errors` are the last model's, where the test rows are random ones.
     """
 
     split: int
@@ -48,6 +62,7 @@ class MeasuredDraw:
     path: str
     error: str | None
     notices: tuple[str, ...]
+    row_errors: RowErrors | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,9 +78,14 @@ class CurveWork:
     def metric(self) -> Metric:
         return self.experiment.problem.metric
 
+    def fits_of(self, split: int) -> int:
+        """Return the most fits that a draw of this split makes: the grid's, and its pool's."""
+        pool = self.experiment.splits.split(self.experiment.problem, split).pool
+        return len(np.union1d(self.grid, [len(pool)]))
+
     def draw(self, task: DrawTask) -> MeasuredDraw | None:
         """Measure one curve, unless the time for that is over."""
-        if time.time() > task.deadline:
+        if time.time() > task.deadline and not task.needed:
             return None
         prepared = self.experiment.prepared(task.split)
         fold, (rng, seed) = prepared.fold, self.experiment.run_stream(task.split, task.number)
@@ -73,10 +93,13 @@ class CurveWork:
             order = prepared.orders.draw(rng)
             sizes = order.whole_groups(np.union1d(self.grid, [len(fold.pool)]))
             prefixes = prepared.scorer.follow(order.rows, seed)
-            fits, scores = self._scan(prefixes, sizes, fold.test)
+            if (scanned := self._scan(prefixes, sizes, fold.test, task)) is None:
+                return None
+            sizes, fits, scores = scanned
             passes = self._passes(fits, fold.test, scores)
         with caught_warnings():  # these scores are ours, not the user's
             test_errors, training_score = self._test_errors(fits[-1], fold, rng), math.nan
+            row_errors = self._row_errors(task.split, fits[-1], fold.test)
             baseline = guess(fold.pool).score(fold.test, self.metric)
             # With time, no row may be scored by a model that saw a later one.
             if (
@@ -100,20 +123,37 @@ class CurveWork:
             path=prepared.scorer.name,
             error=error_text(next((f.error for f in reversed(fits) if f.error), None)),
             notices=tuple((prepared.warned | warned).values()),
+            row_errors=row_errors,
         )
 
     def _scan(
-        self, prefixes: Prefixes, sizes: IntArray, test: Rows
-    ) -> tuple[list[Fits], FloatArray]:
+        self, prefixes: Prefixes, sizes: IntArray, test: Rows, task: DrawTask
+    ) -> tuple[IntArray, list[Fits], FloatArray] | None:
         batches: list[Fits] = []
         scores = np.empty(0)
         keep_models = any(criterion.needs_model for criterion in self.criteria)
+        essential = thinned(sizes, LEAST_SIZES)
         while len(scores) < len(sizes):
+            if time.time() > task.deadline:
+                if not task.needed:
+                    return None
+                sizes = np.union1d(sizes[: len(scores)], essential)
             if batches and not keep_models:
                 batches[-1].model = None
             batches.append(prefixes.on_test(sizes[len(scores) :]))
             scores = np.append(scores, scores_of(batches[-1], test, self.metric))
-        return batches, scores
+        return sizes, batches, scores
+
+    def _row_errors(self, split: int, fits: Fits, test: Rows) -> RowErrors | None:
+        problem, splits = self.experiment.problem, self.experiment.splits
+        if splits.given:
+            return None
+        positions = splits.split(problem, split).test
+        assert positions is not None
+        if (found := RowErrors.of_last_fit(positions, test, fits)) is None:
+            return None
+        kept = slice(None, None, math.ceil(len(test) / KEPT_ERRORS))
+        return RowErrors(found.positions[kept].copy(), found.errors[kept].copy())
 
     def _passes(self, batches: list[Fits], test: Rows, scores: FloatArray) -> BoolArray:
         # Judged after the scan, since a margin needs the whole pool's score.

@@ -1,123 +1,311 @@
-"""A cheap check of whether the rule behind the labels changes with a date, or down the file.
+"""Whether rows that are scored in random order drift with a date, or down the file.
 
-One ridge regression is fitted to all rows. Each of a few consecutive blocks then pulls on its
-coefficients, and under drift neighbouring blocks pull the same way. Shuffling the blocks shows how
-often that happens by luck, so small batches of similar rows raise no alarm.
+Two permutation tests, each on consecutive blocks, so that small batches of similar rows raise no
+alarm. A scan statistic asks whether errors are higher on the newest rows: those of the user's model
+on held-out rows, and those of one ridge regression on all rows. A score test asks whether
+neighbouring blocks pull that regression's coefficients the same way, which finds slow drift too.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from sureness._core.containers import named_columns, take
-from sureness._core.dates import looks_like_a_date
-from sureness._core.errors import InputError
-from sureness._core.notices import Notice
+from sureness._core.containers import named_columns
+from sureness._core.notices import Audience, Notice, worded
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._core.times import Times
-from sureness._engine.experiment import Experiment
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.text import figure
+from sureness._curves.time_orders import date_ranks, is_sorted
+from sureness._engine.scoring import Fits
 from sureness._io.encoding import TableEncoder
 
-BLOCKS = 20
-FEWEST_ROWS, MOST_ROWS = 200, 8_000
+FEWEST_ROWS, MOST_ROWS = 60, 8_000
 MOST_COLUMNS, MOST_LEVELS, BENT_COLUMNS = 60, 8, 30
-SHARPNESS = 8
+MOST_CLASSES, SHARPNESS = 20, 8
+SCAN_BLOCKS, RULE_BLOCKS = 240, 20
+FEWEST_SCANNED = 10
 SHUFFLES = 1_000
-# For each of two orders, so that false alarms stay under 5% in all.
-RISK = 0.015
-# Drift is not worth a warning if following it would explain less of the label's variance than this.
-LEAST_SHARE = 0.02
-
-_NAMES_A_DATE = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
-_NAMES_A_PERIOD = re.compile(r"(?i)date|time|year|quarter|month|week|day|period")
-_HARM = " Shuffled rows then flatter a model, and more of the old ones may not help."
-
-
-def unheeded_drift(experiment: Experiment) -> list[Notice]:
-    """Warn of drift where rows are split at random, and not by time or by the user."""
-    notice = None if experiment.splits.given else drift_notice(experiment.problem)
-    return [] if notice is None else [notice]
+# The chance of a false alarm from each of the two tests, shared among the orders.
+RISK = 0.01
+# Of the score test's two kernels, for likeness of neighbours and for a trend: each one's share of
+# the risk, and the least share of the label's variance that following the drift must explain.
+# Tuned on a linear rule that turns, against the digits as published, whose writers differ.
+KERNEL_RISKS, LEAST_SHARES = (0.3, 0.7), (0.02, 0.003)
+# Errors are taken to vary by at least this much, so that a rise of next to nothing is no drift.
+LEAST_SPREAD = 0.05
+# The rows that stand for the future: this share of all, or this many if that is more.
+NEWEST_SHARE, NEWEST_ROWS = 0.1, 60
 
 
-def drift_notice(problem: Problem) -> Notice | None:
-    """Name the first order that shows drift: the problem's times, else a date or the file's."""
-    rows = problem.rows
-    if len(rows) < FEWEST_ROWS:
+@dataclass(frozen=True, eq=False)
+class RowErrors:
+    """A model's errors on rows that it wasn't trained on: 0 or 1, or a number's absolute error."""
+
+    positions: np.ndarray
+    errors: np.ndarray
+
+    @classmethod
+    def of(cls, positions: IntArray, rows: Rows, predicted: Array) -> "RowErrors":
+        """`rows` are those at `positions` of the problem, and `predicted` is like their `truth`."""
+        errors = np.abs(predicted - rows.truth) if rows.classes is None else predicted != rows.truth
+        return cls(positions, errors.reshape(len(rows), -1).mean(axis=1))
+
+    @classmethod
+    def of_last_fit(cls, positions: IntArray, rows: Rows, fits: Fits) -> "RowErrors | None":
+        """Return None where the fit failed, or the model can't predict."""
+        if not fits.fitted[-1]:
+            return None
+        if fits.predictions is not None:
+            return cls.of(positions, rows, fits.predictions[-1])
+        with suppress(Exception):  # its scorer needed no predictions, so it may have none to give
+            shown = rows.against(fits.columns) if fits.prepared is None else fits.prepared
+            return cls.of(positions, rows, rows.encode(fits.model.predict(shown.X)))
         return None
-    sample = np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(np.intp)
-    columns = named_columns(take(rows.X, sample), MOST_COLUMNS)
-    dates = dict(_dates(columns))
-    columns = [(name, pd.Series(values)) for name, values in columns if name not in dates]
-    features, errors = _probe([values for _, values in columns], rows.truth[sample], rows.classes)
-    if problem.times is not None:
-        dates = {problem.times.name: problem.times.ranks[sample]}
-    for name, times in list(dates.items())[:1]:
-        # Equal times are shuffled, since a file may be sorted by anything within them.
-        mixed = np.random.default_rng(0).permutation(np.flatnonzero(times >= 0))
-        if _drifts(features, errors, mixed[times[mixed].argsort(kind="stable")]):
-            template = "The rule behind the labels drifts with {shown}." + _HARM
-            advice = "[ Test on later rows with `--time {name}|time={shown}`.]"
-            return Notice.of("drift", template + advice, name=name, shown=repr(str(name)))
-    if (
-        problem.times is None
-        and not _is_sorted(columns, rows.truth[sample], rows.classes)
-        and _drifts(features, errors, np.arange(len(sample)))
-    ):
-        template = "The rule behind the labels drifts from the first rows to the last." + _HARM
-        return Notice.of("drift", template + "[ If they are in time order, give `--time file`.]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeDrift:
+    """The newest rows differ from the earlier ones.
+
+    Attributes
+    ----------
+    time : str or None
+        The column of dates that shows it, or None for the rows' own order.
+    newest_rows : int
+        How many of the newest rows stand for those to come.
+    newest_error, earlier_error : float or None
+        The model's share of wrong rows among those and among the others, or its mean absolute
+        error if `numeric`. None unless it does clearly worse on the newest.
+    """
+
+    time: str | None
+    newest_rows: int
+    newest_error: float | None = None
+    earlier_error: float | None = None
+    numeric: bool = False
+
+    @property
+    def harms(self) -> bool:
+        return self.newest_error is not None
+
+    @property
+    def _where(self) -> str:
+        return "from the first rows to the last" if self.time is None else f"with {self.time!r}"
+
+    def finding(self, model: str) -> str:
+        """Return what was seen, as a clause."""
+        if not self.harms:
+            return f"the rule behind the labels drifts {self._where}"
+        newest, earlier = (
+            f"off by {figure(error)} on average on" if self.numeric else f"wrong on {error:.0%} of"
+            for error in (self.newest_error, self.earlier_error)
+        )
+        return (
+            f"they drift {self._where}, and {model} is {newest} the newest {self.newest_rows:,} "
+            f"but {earlier} the earlier ones"
+        )
+
+    def advice(self, audience: Audience) -> str:
+        """Return what to do, as a sentence."""
+        template = "Measure on later rows[ with " + self._option + "], to learn which to train on."
+        return worded(template, audience, name=self.time, shown=repr(self.time))
+
+    def notice(self) -> Notice:
+        template = (
+            "The rule behind the labels drifts {where}. Shuffled rows then flatter a model, and "
+            "more of the old ones may not help.[ Test on later rows with " + self._option + ".]"
+        )
+        return Notice.of(
+            "drift", template, where=self._where, name=self.time, shown=repr(self.time)
+        )
+
+    @property
+    def _option(self) -> str:
+        return "`--time file`" if self.time is None else "`--time {name}|time={shown}`"
+
+
+class FoundDrift(NamedTuple):
+    """`newest` are ascending positions of the newest rows, or of a sample of them."""
+
+    drift: TimeDrift
+    newest: IntArray
+
+
+def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> FoundDrift | None:
+    """Test the problem's times, else its columns of dates and the rows' own order.
+
+    Without a model's `held_out` errors, only drift that a regression on the columns shows is found.
+    The work grows with those errors and no further with the rows.
+    """
+    total = len(problem.rows)
+    if total < FEWEST_ROWS:
+        return None
+    sample = np.linspace(0, total - 1, min(total, MOST_ROWS)).astype(np.intp)
+    positions, errors = _mean_errors(sample, [each for each in held_out if each is not None])
+    rows, probed = problem.rows.take(positions), positions.searchsorted(sample)
+    if problem.times is None:
+        dates = dict(date_ranks(rows.X))
+    else:
+        dates = {problem.times.name: problem.times.ranks[positions]}
+    probe = rows.take(probed)
+    columns = [
+        pd.Series(v) for name, v in named_columns(probe.X, MOST_COLUMNS) if name not in dates
+    ]
+    features, fitted, residuals = _ridge_probe(columns, probe.truth, probe.classes)
+    in_probe = np.full(len(rows), -1)
+    in_probe[probed] = np.arange(len(probed))
+    # Where the rule fades or turns, the residuals go against the fitted values.
+    of_probe = {
+        "size": np.linalg.norm(residuals, axis=1),
+        "slope": -(fitted * residuals).sum(axis=1),
+    }
+    table = pd.DataFrame(of_probe, probed).reindex(range(len(rows))).assign(model=errors)
+    series = _scanned_series(rows, table)
+    orders = list(_orders(dates, len(rows), with_file=problem.times is None))
+    for name, order in orders:
+        units, risk = problem.units(positions[order]), RISK / len(orders)
+        risen = _rows_with_higher_errors(series[:, order], units, risk)
+        known = in_probe[order] >= 0
+        if not risen and not _rule_changes(
+            features[in_probe[order][known]], residuals[in_probe[order][known]], units[known], risk
+        ):
+            continue
+        if name is None and problem.times is None and is_sorted(probe):
+            continue
+        usual = min(max(round(NEWEST_SHARE * len(order)), NEWEST_ROWS), len(order) // 3)
+        count = min(usual, risen or usual)
+        drift = TimeDrift(
+            time=None if name is None else str(name),
+            newest_rows=round(count * total / len(rows)),
+            numeric=rows.classes is None,
+            **(_rise(errors[order], count) if risen else {}),
+        )
+        return FoundDrift(drift, np.sort(positions[order[-count:]]))
     return None
 
 
-def _dates(columns: list[tuple[Any, Any]]) -> Iterator[tuple[Any, IntArray]]:
-    """Yield each column of dates as ranks, with -1 where it has none."""
-    for name, values in columns:
-        column = pd.Series(values)
-        known = column.notna().to_numpy()
-        first = column.iloc[known.argmax()]
-        if known.sum() >= FEWEST_ROWS and (
-            hasattr(first, "year") or looks_like_a_date(first) or _NAMES_A_DATE.search(str(name))
-        ):
-            with suppress(InputError):
-                ranks = np.full(len(column), -1)
-                ranks[known] = Times.of(column[known], int(known.sum())).ranks
-                yield name, ranks
+def _mean_errors(sample: IntArray, held_out: Sequence[RowErrors]) -> tuple[IntArray, FloatArray]:
+    """Return the sample joined by the rows with errors, and each one's mean error or NaN."""
+    tested = np.concatenate([sample[:0], *(each.positions for each in held_out)])
+    errors = np.concatenate([np.empty(0), *(each.errors for each in held_out)])
+    positions = np.union1d(sample, tested)
+    return positions, pd.Series(errors).groupby(tested).mean().reindex(positions).to_numpy()
 
 
-def _is_sorted(columns: list[tuple[Any, pd.Series]], truth: Array, classes: Array | None) -> bool:
-    """Return whether the label or some category, and so not time, put the file in order."""
-    label = truth.reshape(len(truth), -1)[:, 0]
-    steps = np.diff(label)
-    if classes is None:
-        if min((steps > 0).sum(), (steps < 0).sum()) < 0.05 * np.count_nonzero(steps):
-            return True
-    elif np.count_nonzero(steps) < 3 * len(classes):
-        return True
-    for name, column in columns:
-        if column.dtype != object or isinstance(column.iloc[0], str):
-            codes = pd.factorize(column, use_na_sentinel=False)[0]
-            grouped = np.count_nonzero(np.diff(codes)) <= codes.max() + 1 <= BLOCKS
-            divides = np.bincount(codes).max() < 0.9 * len(codes)
-            if grouped and divides and not _NAMES_A_PERIOD.search(str(name)):
-                return True
-    return False
+def _orders(
+    dates: dict[Any, IntArray], rows: int, with_file: bool
+) -> Iterator[tuple[Any, IntArray]]:
+    """Yield the positions from oldest to newest, by each date and then by the file."""
+    for name, times in dates.items():
+        # Equal times are shuffled, since a file may be sorted by anything within them.
+        mixed = np.random.default_rng(0).permutation(np.flatnonzero(times >= 0))
+        order = mixed[times[mixed].argsort(kind="stable")]
+        # A file that follows a date, up or down, has no order of its own.
+        with_file &= bool(abs(np.corrcoef(order, np.arange(len(order)))[0, 1]) < 0.7)
+        yield name, order
+    if with_file:
+        yield None, np.arange(rows)
 
 
-def _probe(
+def _scanned_series(rows: Rows, frame: pd.DataFrame) -> FloatArray:
+    """Return errors less their mean, and 0 where unknown, as (series, rows)."""
+    if rows.classes is None:  # capped, so that a few wild rows can't hide a rise
+        frame["model"] /= frame["model"].mean() or 1
+        frame = frame.clip(upper=frame.quantile(0.98), axis=1)
+        return (frame - frame.mean()).fillna(0).to_numpy().T
+    # Within classes, each of which weighs alike: a rare class's drift hardly shows in accuracy.
+    sizes = frame[["size", "model"]]
+    within = sizes - sizes.groupby(rows.truth).transform("mean")
+    weights = 1 / np.bincount(rows.truth)[rows.truth].clip(min=FEWEST_ROWS / 2)
+    within = within.mul(weights / weights.mean(), axis=0)
+    return np.nan_to_num(np.hstack([within, (frame - frame.mean())[["slope", "model"]]])).T
+
+
+def _block_starts(units: IntArray, most: int) -> IntArray:
+    """Return where about equal blocks start. Consecutive rows of one group stay in one."""
+    possible = np.append(0, np.flatnonzero(np.diff(units)) + 1)
+    even = np.linspace(0, len(units), most, endpoint=False)
+    return np.unique(possible[possible.searchsorted(even, side="right") - 1])
+
+
+def _shuffles(blocks: int) -> IntArray:
+    return np.random.default_rng(0).permuted(np.tile(np.arange(blocks), (SHUFFLES, 1)), axis=1)
+
+
+def _rows_with_higher_errors(series: FloatArray, units: IntArray, risk: float) -> int:
+    """Return on how many of the newest rows, up to a third, errors are clearly higher, or 0."""
+    starts = _block_starts(units, min(SCAN_BLOCKS, len(units) // 2))
+    if len(starts) < RULE_BLOCKS:
+        return 0
+    sums = np.add.reduceat(series, starts, axis=1)
+    sums -= sums.mean(axis=1, keepdims=True)
+    sums /= sums.std(axis=1, keepdims=True).clip(LEAST_SPREAD * np.sqrt(len(units) / len(starts)))
+    blocks = np.arange(1, len(starts) // 3 + 1)
+    sizes = len(units) - starts[-blocks]
+    weights = ((sizes >= FEWEST_SCANNED) & (blocks > 1)) / np.sqrt(blocks - blocks**2 / len(starts))
+
+    places = np.arange(len(starts))
+    trend = (places - places.mean()) / places.std() / np.sqrt(len(places))
+    # A step at each place, and a steady rise, which lasts longer than any step.
+    contrasts = np.column_stack([(places[:, None] >= len(places) - blocks) * weights, trend])
+    found = (sums @ contrasts).max(axis=0)
+    if found.max() < 2:  # far from rare, so the shuffles can be spared
+        return 0
+    by_luck = (sums[:, _shuffles(len(starts))] @ contrasts).max(axis=(0, 2))
+    rare = np.mean(by_luck >= found.max()) <= risk
+    return int(np.append(sizes, sizes[-1])[found.argmax()]) if rare else 0
+
+
+def _rise(errors: FloatArray, count: int) -> dict[str, Any]:
+    """Return the model's mean errors, if it is this model that does worse on the newest rows."""
+    newest, earlier = pd.Series(errors[-count:]), pd.Series(errors[:-count])
+    error = pd.Series(errors).std() / np.sqrt(max(newest.count(), 1))
+    if not newest.mean() - earlier.mean() > max(2 * error, LEAST_SPREAD * earlier.mean()):
+        return {}
+    return {"newest_error": float(newest.mean()), "earlier_error": float(earlier.mean())}
+
+
+def _rule_changes(
+    features: FloatArray, residuals: FloatArray, units: IntArray, risk: float
+) -> bool:
+    starts = _block_starts(units, RULE_BLOCKS)
+    if len(starts) < RULE_BLOCKS / 2:
+        return False
+    pulls = np.array(
+        [
+            (features[rows].T @ residuals[rows]).ravel() / len(rows)
+            for rows in np.split(np.arange(len(units)), starts[1:])
+        ]
+    )
+    pulls -= pulls.mean(axis=0)
+    agreement, places = pulls @ pulls.T, np.arange(len(starts))
+    nearness = np.exp(-np.abs(places[:, None] - places) / 2) * (1 - np.eye(len(starts)))
+    trend = (places - places.mean()) / places.std() / len(places)
+    kernels = np.array([nearness / nearness.sum(), np.outer(trend, trend)])
+    shuffled = _shuffles(len(starts))
+    by_luck = np.tensordot(agreement[shuffled[:, :, None], shuffled[:, None]], kernels.T)
+    found = np.tensordot(kernels, agreement)
+    rare = np.mean(by_luck >= found, axis=0) <= risk * np.array(KERNEL_RISKS)
+    return bool(np.any(rare & (found - by_luck.mean(axis=0) > LEAST_SHARES)))
+
+
+def _ridge_probe(
     columns: list[pd.Series], truth: Array, classes: Array | None
-) -> tuple[FloatArray, FloatArray]:
-    """Return the regression's inputs, made uncorrelated, and its errors in the label's spreads."""
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return the regression's uncorrelated inputs, centred fitted values and scaled residuals."""
     rng, parts = np.random.default_rng(0), [np.ones((len(truth), 1))]
     frame = pd.DataFrame(
         {
             place: column.array
             for place, column in enumerate(columns)
-            if column.dtype != object or isinstance(column.iloc[0], str)
+            if (column.dtype != object or isinstance(column.iloc[0], str))
+            # A running number would make the regression's own faults depend on the time.
+            and not (column.dtype.kind in "iuf" and column.is_monotonic_increasing)
         }
     )
     if len(frame.columns):
@@ -135,31 +323,14 @@ def _probe(
     if classes is None:
         outcomes = _ranks(truth.reshape(len(truth), -1))
     else:
-        outcomes = (truth[:, None] == np.argsort(-np.bincount(truth))[:BLOCKS]).astype(float)
+        outcomes = (truth[:, None] == np.argsort(-np.bincount(truth))[:MOST_CLASSES]).astype(float)
     centred = outcomes - outcomes.mean(axis=0)
-    fitted = outcomes.mean(axis=0) + features @ (features.T @ centred) / len(features)
+    linear = features @ (features.T @ centred) / len(features)
+    fitted = outcomes.mean(axis=0) + linear
     if classes is not None:  # a row that is clearly classed right is no error
         fitted = softmax(SHARPNESS * fitted, axis=1)
-    return features, (outcomes - fitted) / (np.sqrt(centred.var(axis=0).sum()) or 1)
+    return features, linear, (outcomes - fitted) / (np.sqrt(centred.var(axis=0).sum()) or 1)
 
 
 def _ranks(values: FloatArray) -> FloatArray:
     return 2 * pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
-
-
-def _drifts(features: FloatArray, errors: FloatArray, order: IntArray) -> bool:
-    pulls = np.array(
-        [
-            (features[rows].T @ errors[rows]).ravel() / len(rows)
-            for rows in np.array_split(order, BLOCKS)
-        ]
-    )
-    pulls -= pulls.mean(axis=0)
-    agreement, places = pulls @ pulls.T, np.arange(BLOCKS)
-    nearness = np.exp(-np.abs(places[:, None] - places) / 2) * (1 - np.eye(BLOCKS))
-    nearness /= nearness.sum()
-    shuffled = np.random.default_rng(0).permuted(np.tile(places, (SHUFFLES, 1)), axis=1)
-    by_luck = (agreement[shuffled[:, :, None], shuffled[:, None]] * nearness).sum(axis=(1, 2))
-    found = (agreement * nearness).sum()
-    explained = found - by_luck.mean()
-    return bool(np.mean(by_luck >= found) <= RISK and explained > LEAST_SHARE)

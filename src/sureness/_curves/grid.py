@@ -53,6 +53,7 @@ class Curves:
     training_scores: FloatArray
     test_error: float | None
     tested_rows: int | None
+    tested_groups: float = math.inf
     guess: float | None
     ceiling: float
     floor: float

@@ -18,6 +18,8 @@ OlderRows = Literal["help", "hurt", "cannot-tell"]
 
 # The chance of a false verdict for one window. The best of many is tried, so "hurt" needs more.
 HELP_RISK, HURT_RISK = 0.025, 0.005
+# The chance of taking steady scores for fallen ones.
+FALL_RISK = 0.03
 # Older rows help if all of them beat this share of the newest.
 NEWER_SHARE = 1 / 3
 
@@ -31,7 +33,7 @@ class TimeHistory:
     older_rows : {"help", "hurt", "cannot-tell"}
         All rows clearly beat their newest third; a window clearly beats all rows; or neither.
     best_rows : int
-        The newest rows to train on. It is all of them unless a window looks better.
+        The newest rows to train on. It is all of them unless older rows hurt.
     best_score, all_score : float
         The mean score on the next period with that window, and with all earlier rows. Those periods
         also chose the window, so its score is a little flattered.
@@ -64,6 +66,16 @@ class TimeHistory:
     @property
     def cuts(self) -> int:
         return len(self.scores)
+
+    @property
+    def best_scores(self) -> FloatArray:
+        """Each period's score with `best_rows`."""
+        return self.scores[:, self.sizes.searchsorted(self.best_rows)]
+
+    @property
+    def has_fallen(self) -> bool:
+        """Whether the newest of those are clearly lower than the others."""
+        return bool(fallen_periods(self.best_scores[:, None])[0])
 
     def to_frame(self) -> pd.DataFrame:
         """Return each window's mean score on the next period."""
@@ -106,12 +118,8 @@ def history_of(problem: Problem, draws: Sequence[MeasuredDraw], grid: IntArray) 
     if _surely(scores[:, best] - scores[:, -1], HURT_RISK) and mean[best] - mean[-1] > least:
         older_rows = "hurt"
     else:
-        # The best of a flat curve is luck, so it yields to a longer window that is about as good.
-        leads = scores[:, [best]] - scores
-        close = (leads.mean(axis=0) <= least) | [not _surely(lead, 0.1) for lead in leads.T]
-        best = int(np.flatnonzero(close & (mean >= mean[-1]))[-1])
-        gain = scores[:, -1] - scores[:, newer]
-        if best == len(sizes) - 1 and _surely(gain, HELP_RISK) and gain.mean() > least:
+        best, gain = len(sizes) - 1, scores[:, -1] - scores[:, newer]
+        if _surely(gain, HELP_RISK) and gain.mean() > least:
             older_rows = "help"
     spans = times.spans(sizes)
     return TimeHistory(
@@ -127,6 +135,24 @@ def history_of(problem: Problem, draws: Sequence[MeasuredDraw], grid: IntArray) 
         spans=spans,
         period_rows=round(np.mean([draw.test_rows for draw in draws])),
     )
+
+
+def fallen_periods(scores: FloatArray) -> IntArray:
+    """Return, for each column, how many of the newest periods score clearly below the others.
+
+    It is a two-sample t test at each place of a change, with Bonferroni's correction.
+    """
+    cuts = len(scores)
+    if cuts < 4:
+        return np.zeros(scores.shape[1], dtype=np.intp)
+    falls = []
+    for newest in range(1, cuts // 2 + 1):
+        before, after = scores[:-newest], scores[-newest:]
+        variance = (len(before) * before.var(axis=0) + newest * after.var(axis=0)) / (cuts - 2)
+        error = np.sqrt(variance * cuts / (newest * len(before)))
+        falls.append((before.mean(axis=0) - after.mean(axis=0) - 1e-12) / (error + 1e-12))
+    clear = np.max(falls, axis=0) > stdtrit(cuts - 2, 1 - FALL_RISK / len(falls))
+    return np.where(clear, np.argmax(falls, axis=0) + 1, 0)
 
 
 def lead_error(leads: FloatArray) -> FloatArray:

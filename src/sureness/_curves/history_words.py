@@ -26,6 +26,8 @@ def history_headline(history: TimeHistory, model: str, scoring: str) -> str:
         f"On the period after them, {model} scores {score_name(scoring)} "
         f"{figure(history.best_score)}"
     )
+    last = f" Scores have fallen: the last was {figure(history.best_scores[-1])}."
+    last *= history.has_fallen
     if history.best_rows < history.sizes[-1]:
         why = (
             "older ones hurt"
@@ -34,14 +36,14 @@ def history_headline(history: TimeHistory, model: str, scoring: str) -> str:
         )
         return (
             f"Train on the newest {window}: {why}. {scores}, against {figure(history.all_score)} "
-            "from all earlier rows."
+            f"from all earlier rows.{last}"
         )
     why = (
         "the older ones help"
         if history.older_rows == "help"
         else "the older ones neither clearly help nor hurt"
     )
-    return f"Train on all {window}: {why}. {scores}."
+    return f"Train on all {window}: {why}. {scores}.{last}"
 
 
 def history_facts(history: TimeHistory) -> Iterator[tuple[str, str]]:
@@ -51,7 +53,7 @@ def history_facts(history: TimeHistory) -> Iterator[tuple[str, str]]:
         f"the last {counted(history.cuts, 'period')} by {order}, of about "
         f"{counted(history.period_rows, 'row')} each, by models that saw only earlier rows",
     )
-    scores = history.scores[:, history.sizes.searchsorted(history.best_rows)]
+    scores = history.best_scores
     yield (
         "By period",
         f"from {figure(scores.min())} to {figure(scores.max())}, and last {figure(scores[-1])}",

@@ -1,6 +1,7 @@
 """From a study's draws to the curves that a forecast rests on, and what may mislead in them."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -8,28 +9,28 @@ import numpy as np
 from sureness._core.errors import InputError
 from sureness._core.metrics import Metric
 from sureness._core.notices import Notice
-from sureness._core.rows import FloatArray
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
-from sureness._curves.draws import CurveWork, DrawTask, MeasuredDraw
+from sureness._curves.draws import LEAST_SIZES, CurveWork, DrawTask, MeasuredDraw
 from sureness._curves.families import model_family, score_family
 from sureness._curves.grid import Curves, at_last_size, error_from_test_rows, on_grid
+from sureness._curves.groups import effective_groups, fewest_groups, too_few_groups
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_warnings, failed_fits
 from sureness._engine.runs import mean_of
 
-LEAST_SIZES = 4
 
-
-def _tested_rows(experiment: Experiment, draws: Sequence[MeasuredDraw]) -> int:
-    """Return the number of different rows that these draws were tested on."""
+def _tested_rows(experiment: Experiment, draws: Sequence[MeasuredDraw]) -> IntArray:
+    """Return the different rows that these draws were tested on."""
     problem = experiment.problem
     if problem.test is not None:
-        return len(problem.test)
+        return np.arange(len(problem.test))
     tested = np.zeros(len(problem.rows), dtype=bool)
     for split in {draw.split for draw in draws}:
         tested[experiment.splits.split(problem, split).test] = True
-    return int(tested.sum())
+    return np.flatnonzero(tested)
 
 
 def measure_draws(
@@ -39,32 +40,30 @@ def measure_draws(
     known: Sequence[MeasuredDraw],
     record: Callable[[MeasuredDraw], None],
     deadline: float,
-    *,
-    limit_fits: bool = True,
+    most_fits: float,
 ) -> list[MeasuredDraw]:
     """Return `runs` draws on each split, or those that the budget and Ctrl-C allow.
 
-    The budget never refuses the first. Those `known` from a journal are not measured again.
+    `most_fits` must allow one. The deadline never refuses the first, but leaves it few sizes. Those
+    `known` from a journal are not measured again.
     """
     splits = range(work.experiment.splits.count)
     wanted = [(split, number) for split in splits for number in range(runs)]
     if work.experiment.problem.times is not None:
         wanted.reverse()  # the latest periods say most about the next
-    if limit_fits and math.isfinite(engine.budget.most_fits):
-        # A pool that is larger than the smallest takes one more fit.
-        del wanted[max(1, int(engine.budget.most_fits) // (len(work.grid) + 1)) :]
+    if math.isfinite(most_fits):
+        costs = np.cumsum([work.fits_of(split) for split, _ in wanted])
+        del wanted[costs.searchsorted(most_fits, side="right") :]
     draws = {(draw.split, draw.number): draw for draw in known}
-    tasks = [
-        DrawTask(*key, math.inf if key == wanted[0] else deadline)
-        for key in wanted
-        if key not in draws
-    ]
+    tasks = [DrawTask(*key, deadline, key == wanted[0]) for key in wanted if key not in draws]
     with engine.until_interrupted():
         title = "Measuring learning curves"
         for task, draw in engine.map(title, CurveWork.draw, work, tasks, first_alone=True):
             if draw is not None:
                 draws[task.split, task.number] = draw
-                if math.isfinite(draw.scores[-1]):  # a failure may be gone on resuming
+                hurried = task.needed and time.time() > deadline
+                # A failure may be gone on resuming.
+                if math.isfinite(draw.scores[-1]) and not hurried:
                     record(draw)
     if not draws:
         raise KeyboardInterrupt
@@ -77,13 +76,23 @@ def measure_draws(
     return [draws[key] for key in sorted(draws)]
 
 
+def check_groups(problem: Problem, tested: IntArray) -> float:
+    """Return the effective groups among the tested rows, if they can show a 90% interval."""
+    groups = effective_groups(problem, tested)
+    if groups < fewest_groups(0.05):
+        assert problem.groups is not None
+        why = too_few_groups(len(np.unique(problem.groups[tested])), 0.05)
+        raise InputError(f"There is no forecast: {why}")
+    return groups
+
+
 def gather(work: CurveWork, draws: Sequence[MeasuredDraw]) -> Curves:
     """Keep the draws that reach the grid's end, at the sizes from which they all have scores."""
     scores = on_grid(draws, work.grid)
     complete = np.isfinite(scores[:, -1])
     if not complete.any():
         raise work.experiment.fit_error(draws[0].split, draws[0].error)
-    tested_rows = _tested_rows(work.experiment, draws)
+    tested = _tested_rows(work.experiment, draws)
     kept = [draw for draw, whole in zip(draws, complete, strict=True) if whole]
     shared = np.isfinite(scores[complete]).all(axis=0)
     sizes, scores = work.grid[shared], scores[complete][:, shared]
@@ -99,8 +108,9 @@ def gather(work: CurveWork, draws: Sequence[MeasuredDraw]) -> Curves:
     return Curves(
         sizes=sizes,
         scores=scores,
-        test_error=error_from_test_rows(kept, scores[:, -1], tested_rows),
-        tested_rows=tested_rows,
+        test_error=error_from_test_rows(kept, scores[:, -1], len(tested)),
+        tested_rows=len(tested),
+        tested_groups=check_groups(work.experiment.problem, tested),
         training_scores=at_last_size(finite_mean([d.training_score for d in kept]), len(sizes)),
         guess=finite_mean([draw.baseline for draw in draws]),
         ceiling=ceiling,

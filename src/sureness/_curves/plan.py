@@ -9,6 +9,7 @@ import pandas as pd
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
 from sureness._curves.chances import ChanceCurve
+from sureness._curves.drift import TimeDrift
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
 
@@ -31,7 +32,13 @@ class Plan:
         such a guess meets the target.
     reason : str or None
         Why there is no signal ("guess-meets-target", "no-skill" or "extreme-labels"), or why the
-        plan could not be worked out ("too-few-rows", "failed-fits" or "out-of-budget").
+        plan could not be worked out ("too-few-rows", "too-few-groups", "drift", "failed-fits" or
+        "out-of-budget").
+    drift : TimeDrift or None
+        How the newest rows differ, if they do. The plan is then for rows like those, or it is
+        "cannot-tell".
+    groups_at_hand : int or None
+        The groups that the rows at hand are in.
     goal : str
         The target in plain words. It is `relative` if it is measured from `full_score`.
     rows, even_odds_rows : int or None
@@ -59,6 +66,8 @@ class Plan:
     even_odds_rows: int | None = None
     settling_rows: int | None = None
     rows_at_hand: int
+    groups_at_hand: int | None = None
+    drift: TimeDrift | None = None
     measured_rows: int = 0
     chances: tuple[Chance, ...] = ()
     full_score: float | None = None
@@ -97,6 +106,6 @@ class Plan:
     def _answer(self) -> dict[str, Any]:
         names = (
             "verdict reason assurance rows even_odds_rows settling_rows rows_at_hand measured_rows "
-            "full_score guess_score price cost fits cut_short chances"
+            "full_score guess_score price cost fits cut_short chances groups_at_hand drift"
         )
         return {name: getattr(self, name) for name in names.split()}

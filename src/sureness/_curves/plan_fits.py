@@ -22,6 +22,8 @@ from sureness._core.streams import (
     SEED_RANGE,
     stream,
 )
+from sureness._curves.drift import RowErrors
+from sureness._curves.groups import effective_groups
 from sureness._engine.caught import caught_warnings
 from sureness._engine.orders import Orders, dealt_into_folds
 from sureness._engine.prefix.model import PathFitter
@@ -43,6 +45,7 @@ class PlanTask(NamedTuple):
     size: int
     number: int
     full_score: float | None
+    newest: IntArray | None = None
     deadline: float = math.inf
 
 
@@ -59,6 +62,10 @@ class PlanFit:
         target all fits of a draw take them on the same rows, so that they can be paired.
     training, guess
         At the largest size, the values on its own training rows, and those of a constant guess.
+    row_errors
+        At the largest size, its error on each row of its fold.
+    on_newest : bool
+        Whether it was scored on the newest rows alone, since the rows drift.
     """
 
     size: int
@@ -70,15 +77,22 @@ class PlanFit:
     guess: FloatArray | None = None
     error: str | None = None
     warned: tuple[str, ...] = ()
+    row_errors: RowErrors | None = None
+    on_newest: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Which rows a plan may train on, and which it scores on. `given` are the user's splits."""
+    """Which rows a plan may train on, and which it scores on.
+
+    `given` are the user's splits. Where the rows drift, only the `newest` are scored on.
+    """
 
     problem: Problem
     given: tuple[Split, ...]
     seed: int
+    newest: IntArray | None = None
+    _narrowed: dict[bytes, "Folds"] = field(default_factory=dict)
     _dealt: dict[int, IntArray] = field(default_factory=dict)
 
     @classmethod
@@ -97,6 +111,17 @@ class Folds:
                 given = [Split(np.delete(rows, test), test) for test in joined]
         return cls(problem, tuple(given[-FOLDS:]), seed)
 
+    def scoring_on(self, newest: IntArray | None) -> "Folds":
+        if newest is None:
+            return self
+        narrowed = Folds(self.problem, self.given, self.seed, newest)
+        return self._narrowed.setdefault(newest.tobytes(), narrowed)
+
+    @property
+    def are_random(self) -> bool:
+        """Whether the rows to score on are drawn at random from all rows."""
+        return not self.given and self.problem.test is None and self.newest is None
+
     @cached_property
     def scoring(self) -> IntArray:
         """Ascending positions in the fixed test set, if there is one, or else in X."""
@@ -104,6 +129,8 @@ class Folds:
         if problem.test is not None:
             rng, count = stream(self.seed, PLAN_FOLD_STREAM), len(problem.test)
             return np.sort(rng.permutation(count)[:MOST_SCORING_ROWS])
+        if self.newest is not None:
+            return self.newest
         if self.given:
             return np.unique(np.concatenate([split.test for split in self.given]))
         if len(problem.rows) <= MOST_SCORING_ROWS:
@@ -115,6 +142,11 @@ class Folds:
     def largest(self) -> int:
         """The largest size of a fit. Whole groups may leave a draw with a few rows less."""
         return min(len(self.split(number).pool) for number in range(len(self.given) or FOLDS))
+
+    @cached_property
+    def groups(self) -> float:
+        """How many equal groups the scoring rows are worth; infinite without groups."""
+        return effective_groups(self.problem, self.scoring)
 
     def resolution(self, target: TargetParts) -> FloatArray:
         return target.resolution(self.rows(self.scoring), self.units(self.scoring))
@@ -140,7 +172,14 @@ class Folds:
             self._dealt[number // FOLDS] = dealt_into_folds(order, strata[self.scoring], FOLDS)
         folds = self._dealt[number // FOLDS]
         fold = self.scoring[folds == number % FOLDS % (folds.max() + 1)]
-        return Split(np.delete(np.arange(len(problem.rows)), fold), fold)
+        return Split(rows_apart_from(problem, fold), fold)
+
+
+def rows_apart_from(problem: Problem, test: IntArray) -> IntArray:
+    """Return the rows that may be trained on beside these test rows: none of their groups."""
+    if problem.groups is None:
+        return np.delete(np.arange(len(problem.rows)), test)
+    return np.flatnonzero(~np.isin(problem.groups, problem.groups[test]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +215,7 @@ class PlanWork:
             fitted = fitter.fit(train)
             answers = Answers(fitted, rows, target.metric, predict)
             values = target.values(answers.fits, rows, task.full_score)
-        more = {}
+        more: dict[str, Any] = {}
         with caught_warnings():  # these scores are ours, not the user's
             values, errors = self._errors(answers, values, held_out, split.test, task)
             if task.size == folds.largest and task.number < FOLDS:
@@ -184,6 +223,8 @@ class PlanWork:
                 on_seen = fitted.on(seen, target.metric, predict)
                 more["training"] = target.values(on_seen, seen, task.full_score)
                 more["guess"] = target.of_a_guess(train, rows)
+                if folds.are_random:
+                    more["row_errors"] = RowErrors.of_last_fit(held_out, rows, answers.fits)
         return PlanFit(
             size=task.size,
             number=task.number,
@@ -192,6 +233,7 @@ class PlanWork:
             share=len(held_out) / len(folds.scoring),
             error=error_text(answers.fits.error),
             warned=tuple(warned.values()),
+            on_newest=folds.newest is not None,
             **more,
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 from sureness._curves.chances import SMALL_SHARE, SUREST, ChanceCurve, Outcomes
 from sureness._curves.families import model_family
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
+from sureness._curves.groups import fewest_groups
 from sureness._curves.plan import Chance
 from sureness._curves.plan_fits import FOLDS, PlanFit, PlanTask, PlanWork
 
@@ -48,11 +49,22 @@ class Planner:
     def _is_doubling(self, size: int) -> bool:
         return round(SIZES_PER_DOUBLING * math.log2(self._grid[0] / size)) % SIZES_PER_DOUBLING == 0
 
+    def largest_fits(self) -> list[PlanFit]:
+        """Return a fit of the largest size for each fold, with which every plan starts."""
+        if self._obstacle() is None:
+            self._draw(self._coarse[:1], FOLDS)
+        return [self.fits[key] for key in sorted(self.fits) if key[0] == self._grid[0]][:FOLDS]
+
+    def _obstacle(self) -> str | None:
+        if self._folds.groups < fewest_groups(1 - self._assurance):
+            return "too-few-groups"
+        return "too-few-rows" if self._grid[0] < FEWEST_ROWS or len(self._coarse) < 3 else None
+
     def findings(self) -> dict[str, Any]:
         """Return the fields of a `Plan` that the fits decide."""
-        if self._grid[0] < FEWEST_ROWS or len(self._coarse) < 3:
-            return self._without_curve("too-few-rows")
-        self._draw(self._coarse[:1], FOLDS)
+        if obstacle := self._obstacle():
+            return self._without_curve(obstacle)
+        self.largest_fits()
         scored = [fit.values[-1] for fit in self.fits.values() if np.isfinite(fit.values).all()]
         if len(scored) < FEWEST_DRAWS:
             if len(self.fits) < FOLDS:
@@ -99,7 +111,9 @@ class Planner:
         if len(wanted) > self._left:
             return False
         self._left -= len(wanted)
-        for fit in self._run([PlanTask(*key, self._full_score) for key in wanted]):
+        for fit in self._run(
+            [PlanTask(*key, self._full_score, self._folds.newest) for key in wanted]
+        ):
             self.fits[fit.size, fit.number] = fit
             self._latest_outcomes = None
         return all(key in self.fits for key in wanted)

@@ -83,7 +83,7 @@ class Budget:
 
     @property
     def most_fits(self) -> float:
-        """The fits that a call without the paper's search may make; infinite if there is no limit."""
+        """The fits that a call without the paper's search may make, or infinity."""
         return min(self.fits or math.inf, self.iterations or math.inf)
 
     def too_large(self, model: Any) -> bool:

@@ -124,8 +124,10 @@ class Engine:
             self._journal.append(entry)
 
     def warn(self, notices: Iterable[Notice]) -> None:
-        """Issue warnings at once, under the user's own filters, and keep them for the result."""
+        """Issue new warnings at once, under the user's own filters. The result keeps them."""
         for notice in notices:
+            if notice in self._notices:
+                continue
             self._notices.append(notice)
             with past_the_catcher():
                 warn(notice)

@@ -58,9 +58,11 @@ def findings(
     dense = geometric_sizes(first, max([HORIZON * rows, *wanted]), BAND_SIZES_PER_DOUBLING)
     sizes = np.union1d(dense, [*curves.sizes, *wanted, GAIN_AT * rows, HORIZON * rows])
     cloud = continue_curves(curves, sizes, drifts=drifts)
-    band, gains = band_of(sizes, cloud.scores), band_of(sizes, cloud.gains)
+    # A gain is read as added to the measured score, which may lie above the true one.
+    rises = cloud.gains.clip(curves.floor - full_score, curves.ceiling - full_score)
+    band, gains = band_of(sizes, cloud.scores), band_of(sizes, rises)
     negligible = negligible_gain(full_score, curves.ceiling)
-    chance = float(np.mean(cloud.gains[sizes.searchsorted(GAIN_AT * rows)] > negligible))
+    chance = float(np.mean(rises[sizes.searchsorted(GAIN_AT * rows)] > negligible))
     threshold = target_outlook = rows_needed = None
     if isinstance(criterion, Score | Margin):
         threshold = criterion.lowest_score(full_score)
@@ -68,6 +70,8 @@ def findings(
             (gains, -criterion.margin) if isinstance(criterion, Margin) else (band, threshold)
         )
         target_outlook, rows_needed = rows_for(edges, level, last, HORIZON * rows, cloud.learning)
+        if drifts and target_outlook != "reached":  # the curve says nothing of rows to come
+            target_outlook, rows_needed = "cannot-tell", None
     return {
         "outlook": outlook(chance, cloud.learning and not drifts),
         "gain": gains.at(GAIN_AT * rows),

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from sureness._core.checks import (
     check_count,
     check_size,
@@ -17,13 +19,12 @@ from sureness._core.methods import library_versions
 from sureness._core.options import SharedOptions, takes
 from sureness._core.price import checked_price
 from sureness._core.problem import Problem
+from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
-from sureness._curves.draws import CurveWork, MeasuredDraw
-from sureness._curves.drift import drift_notice, unheeded_drift
+from sureness._curves.draws import LEAST_SIZES, CurveWork, MeasuredDraw, thinned
 from sureness._curves.grid import geometric_sizes, passing_shares
-from sureness._curves.history import history_of
-from sureness._curves.measuring import gather, measure_draws, troubles
+from sureness._curves.measuring import check_groups, gather, measure_draws, troubles
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
@@ -32,6 +33,7 @@ from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import NEWEST_FIRST, checked_sampling
 from sureness._engine.splits import SplitPlan
 from sureness._forecast import answers
+from sureness._forecast.newest import basis_of
 from sureness._forecast.result import Draw, ForecastResult, MeanCurve
 from sureness.criteria.base import TOLERANCE, Criterion, needs_estimator
 from sureness.criteria.targets import (
@@ -46,6 +48,8 @@ DRAWS = 20
 MOST_DRAWS = 10_000
 HALVINGS = 60
 LEAST_POOL = 16
+# A budget of fits thins the sizes before it leaves fewer curves than this.
+FEWEST_DRAWS = 3
 
 
 @takes(SharedOptions.__annotations__)
@@ -70,7 +74,7 @@ def forecast(
 
     Measures learning curves at sizes that grow by a quarter each, and continues their mean as
     thousands of real curves of its shape went on. Intervals are 90% intervals of the expected
-    score on new rows. A `budget` in seconds or fits leaves out curves, but never the first.
+    score on new rows. A `budget` in seconds or fits leaves out curves, and then sizes.
 
     Parameters
     ----------
@@ -160,21 +164,32 @@ def forecast(
         )
         if experiment.releases_gil:
             engine.workers.prefer_threads()
-        pool_rows = min(len(plan.split(problem, number).pool) for number in range(plan.count))
+        check_groups(problem, np.arange(len(problem.rows)))
+        pools = [len(plan.split(problem, number).pool) for number in range(plan.count)]
+        grid = geometric_sizes(_smallest(min_rows, min(pools), problem), min(pools))
         work = CurveWork(
             experiment=experiment,
             criteria=criteria,
-            grid=geometric_sizes(_smallest(min_rows, pool_rows, problem), pool_rows),
+            grid=_affordable(grid, engine.budget.most_fits, uneven=max(pools) > min(pools)),
             halvings=math.ceil(HALVINGS / (plan.count * runs)),
         )
         own = {"verb": "forecast", "runs": runs, "min_rows": min_rows, "fast": fast}
         known = engine.resumed(study_of([experiment], target, engine.budget) | own, MeasuredDraw)
-        drift = unheeded_drift(experiment)
-        engine.warn([*problem.notices(sampling), *chosen, *drift])
-        drifts = bool(drift if problem.times is None else drift_notice(problem))
-        draws = measure_draws(work, runs, engine, known, engine.record, engine.deadline)
-        result = _result(work, draws, wanted, float(reliability), drifts, engine)
+        engine.warn([*problem.notices(sampling), *chosen])
+        limits = engine.deadline, engine.budget.most_fits
+        draws = measure_draws(work, runs, engine, known, engine.record, *limits)
+        result = _result(work, draws, wanted, float(reliability), engine)
         return engine.finish(replace(result, price=amount, currency=currency))
+
+
+def _affordable(grid: IntArray, most_fits: float, uneven: bool) -> IntArray:
+    """Thin the sizes to suit a budget. Where pools are `uneven`, a curve takes one more fit."""
+    if most_fits < LEAST_SIZES + uneven:
+        raise InputError(
+            f"A forecast takes at least {LEAST_SIZES + uneven} fits; the budget has {most_fits}."
+        )
+    each = most_fits / FEWEST_DRAWS - uneven
+    return grid if each >= len(grid) else thinned(grid, max(int(each), LEAST_SIZES))
 
 
 def _runs(runs: int | None, plan: SplitPlan, sampling: str) -> int:
@@ -210,10 +225,14 @@ def _result(
     draws: Sequence[MeasuredDraw],
     wanted: list[int],
     reliability: float,
-    drifts: bool,
     engine: Engine,
 ) -> ForecastResult:
-    problem, curves = work.experiment.problem, gather(work, draws)
+    problem, fits = work.experiment.problem, sum(len(draw.sizes) for draw in draws)
+    engine.warn(troubles(draws, work.grid[-1] if problem.times is None else math.inf))
+    basis = basis_of(work, draws, engine)
+    if basis.work is not work:
+        fits += sum(len(draw.sizes) for draw in basis.draws)
+    curves, draws, history = gather(basis.work, basis.draws), basis.draws, basis.history
     metric, full_score = problem.metric, float(curves.mean[-1])
     engine.warn(answers.below_the_curve(wanted, curves))
     chosen = len(work.criteria) - 1 if full_score >= AUTO_SCORE - TOLERANCE else 0
@@ -224,12 +243,13 @@ def _result(
         reliable_rows = answers.reliable_rows(curves.sizes, shares, reliability)
         guess = curves.guess if problem.task == "classification" else None
         engine.warn(about_target(criterion, metric, full_score, guess))
-    engine.warn(troubles(draws, curves.sizes[-1] if problem.times is None else math.inf))
-    history = None if problem.times is None else history_of(problem, draws, work.grid)
-    hurt = history is not None and history.older_rows == "hurt"
-    found = answers.findings(curves, len(problem.rows), wanted, criterion, drifts or hurt)
-    if hurt:
+    found = answers.findings(curves, len(problem.rows), wanted, criterion, basis.drifts)
+    if history is not None and history.older_rows == "hurt":
         found["outlook"] = "unlikely-to-help"
+    if basis.misleading:
+        outlook = found["target_outlook"] and "cannot-tell"
+        found |= {"predictions": (), "target_outlook": outlook, "rows_needed": None}
+        shares = reliable_rows = None
     return ForecastResult(
         **found,
         data=DataSummary.of(problem),
@@ -250,6 +270,8 @@ def _result(
         ),
         curve=MeanCurve(sizes=curves.sizes, scores=curves.mean, shares=shares),
         history=history,
+        drift=basis.drift,
+        discarded_fits=fits - sum(len(draw.sizes) for draw in draws),
         sampling=work.experiment.sampling,
         seed=engine.seed,
         path=" and ".join(sorted({draw.path for draw in draws})),

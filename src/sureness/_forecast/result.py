@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.result import Result
+from sureness._curves.drift import TimeDrift
 from sureness._curves.history import TimeHistory
 
 Outlook = Literal["helps", "unlikely-to-help", "cannot-tell"]
@@ -93,6 +94,9 @@ class ForecastResult(Result):
         The chance that the gain is more than `negligible_gain`.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
+    drift : TimeDrift or None
+        Without `time`, how the newest rows differ, if they do. The curves are then tested on those
+        rows alone, and with `time` on the newest periods alone if scores have fallen there.
     lower_is_better : bool
         Whether the scores are the errors that `extrapolate` was given.
     predictions : tuple of Prediction
@@ -151,6 +155,9 @@ class ForecastResult(Result):
     price: float | None = None
     currency: str = "$"
     drifts: bool = False
+    drift: TimeDrift | None = None
+    # Of curves that drift made worthless.
+    discarded_fits: int = 0
     history: TimeHistory | None = None
     lower_is_better: bool = False
 
@@ -179,7 +186,7 @@ class ForecastResult(Result):
     @property
     def fits(self) -> int:
         """The number of models fitted."""
-        return sum(len(draw.sizes) for draw in self.draws)
+        return sum(len(draw.sizes) for draw in self.draws) + self.discarded_fits
 
     def to_frame(self) -> pd.DataFrame:
         """Return the band, with the measured mean and passing share at the sizes that have them."""
@@ -209,6 +216,7 @@ class ForecastResult(Result):
             "model scoring outlook gain negligible_gain predictions target target_words threshold "
             "target_outlook rows_needed horizon_rows reliability reliable_rows pool_rows "
             "full_score baseline_score training_score learning tested_rows test_error sampling "
-            "seed path fits curve interrupted gain_chance tenfold price cost drifts lower_is_better"
+            "seed path fits curve interrupted gain_chance tenfold price cost drifts drift "
+            "lower_is_better"
         )
         return self._attributes(names) | {"history": self.history and self.history._answer()}

@@ -38,6 +38,8 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
         "Cost" * (result.price is not None),
     )
     sentences = [_decision(result), _about_target(result)]
+    if result.drift is not None:
+        sentences.append(result.drift.advice(audience))
     if result.history is not None:
         sentences.insert(0, history_headline(result.history, result.model, result.scoring))
     return Summary(
@@ -64,6 +66,10 @@ def _decision(result: ForecastResult) -> str:
     cost = "" if result.price is None else f", for {_cost(result, then.rows)}"
     if result.history is not None and result.history.older_rows == "hurt":
         return "A longer history is unlikely to help."
+    if result.drift is not None:
+        return (
+            f"These rows cannot tell what {rows} would bring{cost}: {result.drift.finding(model)}."
+        )
     if result.drifts:
         return f"These rows drift over time, so they cannot tell what {rows} would bring{cost}."
     if not result.learning:
@@ -98,11 +104,14 @@ def _about_target(result: ForecastResult) -> str:
     words, needed, horizon = result.target_words, result.rows_needed, result.horizon_rows
     if words is None:
         return ""
+    on = ", on the newest rows" * bool(result.discarded_fits)
     if result.reliable_rows is not None:
         return (
             f"From {counted(result.reliable_rows, 'training row')} on, it reached {words} in at "
-            f"least {result.reliability * 100:g}% of {_tries(result)}."
+            f"least {result.reliability * 100:g}% of {_tries(result)}{on}."
         )
+    if result.drifts and result.target_outlook != "reached":
+        return f"Nothing shows that it reaches {words} on rows like the newest."
     if result.target_outlook is None:
         return (
             f"With up to {counted(result.pool_rows, 'training row')}, it does not reliably reach "
@@ -116,7 +125,7 @@ def _about_target(result: ForecastResult) -> str:
             return f"{unsure}; the best guess is {_rows_interval(result, needed)}."
         return f"{unsure}; the best guess is that even {counted(horizon, 'row')} would not do."
     assert needed is not None
-    return f"On average it should reach {words} with {_rows_interval(result, needed)}."
+    return f"On average it should reach {words} with {_rows_interval(result, needed)}{on}."
 
 
 def _rounded(rows: int) -> int:
@@ -156,7 +165,8 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
     guess, (low, middle, high, negligible) = result.baseline_score, _gains(result)
     yield (
         "Measured",
-        f"{score_name(result.scoring)} {figure(result.full_score)} on the test rows, with "
+        f"{score_name(result.scoring)} {figure(result.full_score)} on the "
+        f"{'newest' if result.discarded_fits else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
     )

@@ -14,6 +14,12 @@ from sureness._curves.history_words import (
 from sureness._measure.plan_summary import lack_of_signal
 from sureness._measure.result import MeasureResult
 
+_SHORT_OF_TARGET = {
+    "collect": "The target takes a longer history",
+    "unlikely": "The target is out of reach",
+    "cannot-tell": "Nothing shows that the target is reached",
+}
+
 
 def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
     """Lead with the model that scores best on its own best window."""
@@ -25,6 +31,9 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
             headline = (
                 f"There is no signal to plan on: {lack_of_signal(plan, best.model, best.scoring)}"
             )
+        elif plan.verdict != "enough":
+            target = f"{_SHORT_OF_TARGET[plan.verdict]}: {plan_in_time(best)}."
+            headline = f"{headline} {target}" if best.auto_target else f"{target} {headline}"
         else:
             facts.insert(0, ("Target", plan_in_time(best)))
         facts.append(("Fits", f"{plan.fits:,}, seed {best.seed}"))
@@ -47,9 +56,14 @@ def plan_in_time(result: MeasureResult) -> str:
         more = plan.rows - plan.rows_at_hand
         need = f" (that is {more_rows(more, plan.price, plan.currency)})" * (more > 0)
         return f"with the newest {counted(plan.rows, 'row')}{need}, {claim} {odds(plan.assurance)}"
+    if plan.reason == "drift" and not plan.chances:
+        return "it follows the model's own score, which has fallen in the newest periods"
     if not plan.chances:
         return f"too few periods could be scored to tell whether {claim}"
-    return (
-        f"with any window, the chance that {claim} is at most "
-        f"{percent(max(c.chance for c in plan.chances))}"
-    )
+    best = max(plan.chances, key=lambda point: point.chance)
+    if best.chance >= plan.assurance:
+        assert result.history is not None
+        rows = result.history.best_rows
+        chance = percent(plan.chance_at(rows) or 0)
+        return f"with the newest {counted(rows, 'row')}, the chance that {claim} is {chance}"
+    return f"with any window, the chance that {claim} is at most {percent(best.chance)}"

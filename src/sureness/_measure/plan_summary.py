@@ -7,6 +7,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.price import more_rows
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, odds, percent
+from sureness._curves.groups import too_few_groups
 from sureness._curves.plan import Plan
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
@@ -17,12 +18,12 @@ MOSTLY_DOUBT = 4
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     "failed-fits": "it could not be fitted on most of your rows",
-    "out-of-budget": "the budget ran out first",
+    "out-of-budget": "the budget ran out first, and a plan takes at least 20 fits",
 }
 _VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 
 
-def plan_headline(result: MeasureResult) -> str:
+def plan_headline(result: MeasureResult, audience: Audience) -> str:
     plan, model = result.plan, result.model
     assert plan is not None
     have = f"{plan.rows_at_hand:,}"
@@ -34,16 +35,24 @@ def plan_headline(result: MeasureResult) -> str:
             f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
             f"{plan.goal} on new data is {percent(last.chance)}. You have {have}."
         )
+    question = f"how many it takes until {model} {plan.goal}"
+    if plan.reason == "drift" and plan.drift is not None:
+        return (
+            f"Your {have} rows cannot tell {question}: {plan.drift.finding(model)}. "
+            + plan.drift.advice(audience)
+        )
+    if plan.reason == "too-few-groups" and plan.groups_at_hand is not None:
+        why = too_few_groups(plan.groups_at_hand, 1 - plan.assurance)
+        return f"Your {have} rows cannot tell {question}: {why}"
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
         settled = ""
         if plan.settling_rows is not None:
             more = plan.settling_rows - plan.rows_at_hand
             settled = (
-                f" About {plan.settling_rows:,} rows should settle it: "
+                f" About {_rows(plan, plan.settling_rows)} should settle it: "
                 f"{more_rows(more, plan.price, plan.currency)}."
             )
-        question = f"how many it takes until {model} {plan.goal}"
         return f"Your {have} rows cannot tell {question}{why}.{settled}"
     rest = "which is enough"
     if plan.verdict == "collect":
@@ -52,11 +61,27 @@ def plan_headline(result: MeasureResult) -> str:
             f"{more_rows(plan.rows - plan.rows_at_hand, plan.price, plan.currency)}"
         )
     toss = plan.even_odds_rows is not None and plan.even_odds_rows < plan.rows
+    like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
+    if _has_real_groups(plan):
+        have += f" in {plan.groups_at_hand:,} groups"
     return (
-        f"Plan on {counted(plan.rows, 'row')}: {odds(plan.assurance)}, {model} then {plan.goal} on "
-        f"new data. You have {have}, {rest}."
+        f"Plan on {_rows(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} on "
+        f"new data{like}. You have {have}, {rest}."
         + (f" With {plan.even_odds_rows:,} it is a coin toss." if toss else "")
     )
+
+
+def _has_real_groups(plan: Plan) -> bool:
+    """A few pairs of copies among single rows are not worth a word."""
+    return (plan.groups_at_hand or math.inf) < 0.9 * plan.rows_at_hand
+
+
+def _rows(plan: Plan, rows: int) -> str:
+    """Return "300 rows", or "300 rows in about 30 groups"."""
+    if plan.groups_at_hand is None or not _has_real_groups(plan):
+        return counted(rows, "row")
+    groups = math.ceil(rows * plan.groups_at_hand / plan.rows_at_hand)
+    return f"{counted(rows, 'row')} in about {counted(groups, 'group')}"
 
 
 def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
@@ -73,7 +98,7 @@ def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
 
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
     return Summary(
-        plan_headline(result),
+        plan_headline(result, audience),
         facts=tuple(_facts(result, audience)),
         notes=tuple(_notes(result, audience)),
     )
@@ -154,10 +179,15 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         yield worded(advice, audience)
 
 
-def plans_headline(comparison: ComparisonResult) -> str:
+def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
     if len(comparison.models) == 1:
-        return plan_headline(comparison.models[0])
+        return plan_headline(comparison.models[0], audience)
     if comparison.best is None:
+        for result in comparison.models:
+            if result.plan and result.plan.reason in ("drift", "too-few-groups"):
+                return (
+                    f"No model has a number of rows to plan on. {plan_headline(result, audience)}"
+                )
         settling = [r.plan.settling_rows for r in comparison.models if r.plan]
         rows = min(filter(None, settling), default=None)
         hope = "" if rows is None else f" About {rows:,} rows in all should settle it."
@@ -173,7 +203,7 @@ def plans_headline(comparison: ComparisonResult) -> str:
         if comparison.clear_lead
         else f"The lead over {whom} is not clear: other rows could reverse it."
     )
-    return f"{plan_headline(best)} {lead}"
+    return f"{plan_headline(best, audience)} {lead}"
 
 
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
@@ -198,7 +228,7 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         notes.append("Each model's target follows its own score, so compare the scores too.")
     key = f"{score_name(first_model.scoring)} on rows left out of training"
     return Summary(
-        plans_headline(comparison),
+        plans_headline(comparison, audience),
         table=tuple(row if searched else row[:-2] for row in rows),
         facts=(("With your rows", key),),
         notes=tuple(notes),

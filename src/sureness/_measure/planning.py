@@ -1,7 +1,7 @@
 """The plan of each model in a study, made through the engine."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,11 @@ from sureness._core.checks import check_assurance
 from sureness._core.errors import refusal
 from sureness._core.price import checked_price
 from sureness._core.problem import Problem
+from sureness._curves.drift import find_drift
+from sureness._curves.groups import count_groups
 from sureness._curves.plan import Plan
-from sureness._curves.plan_fits import PlanFit, PlanTask, PlanWork
-from sureness._curves.planning import MOST_FITS, Planner
+from sureness._curves.plan_fits import Folds, PlanFit, PlanTask, PlanWork
+from sureness._curves.planning import Planner
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, about_warnings
 from sureness._engine.target_parts import TargetParts
@@ -55,6 +57,7 @@ class PlanSettings:
             goal=plain_goal(criterion, problem.metric.name, "that all your rows give"),
             relative=criterion.needs_full_score,
             rows_at_hand=len(problem.rows),
+            groups_at_hand=count_groups(problem),
             price=self.price,
             currency=self.currency,
             fits=fits,
@@ -68,39 +71,59 @@ def make_plan(
     criterion: Criterion,
     settings: PlanSettings,
     engine: Engine,
-    known: dict[tuple[int, int], PlanFit],
+    known: Sequence[PlanFit],
     record: Callable[[PlanFit], None],
     *,
     spent_fits: int,
+    most_fits: int,
     deadline: float,
 ) -> Plan:
-    """Work out one model's plan. The fits `known` from a journal are not made again."""
-    experiment, problem = work.experiments[model], work.folds.problem
-    target = TargetParts(criterion, problem.metric)
+    """Work out one model's plan. The fits `known` from a journal are not made again.
 
-    def run(tasks: Sequence[PlanTask]) -> Iterator[PlanFit]:
-        yield from (known[task[:2]] for task in tasks if task[:2] in known)
-        new = [
-            PlanFitTask(model, target, task._replace(deadline=deadline))
-            for task in tasks
-            if task[:2] not in known
-        ]
-        later = most - len(planner.fits) - len(new)
+    Where the largest fits show drift, the plan starts over, and scores on the newest rows alone.
+    """
+    experiment, problem = work.experiments[model], work.folds.problem
+    target, most = TargetParts(criterion, problem.metric), max(most_fits - spent_fits, 0)
+    stored = {(fit.size, fit.number, fit.on_newest): fit for fit in known}
+    fits: list[PlanFit] = []
+
+    def run(tasks: Sequence[PlanTask]) -> list[PlanFit]:
+        before, new = len(fits), []
+        for task in tasks:
+            if fit := stored.get((task.size, task.number, task.newest is not None)):
+                fits.append(fit)
+            else:
+                new.append(PlanFitTask(model, target, task._replace(deadline=deadline)))
+        later = most - len(fits) - len(new)
         for _, fit in engine.map(None, StudyWork.plan_fit, work, new, later=later):
             if fit is not None:
                 record(fit)
-                yield fit
+                fits.append(fit)
+        return fits[before:]
 
-    most = int(min(MOST_FITS, engine.budget.most_fits if settings.only else MOST_FITS)) - spent_fits
-    assert settings.assurance is not None
+    def planner_on(folds: Folds) -> Planner:
+        assert settings.assurance is not None
+        plan_work = PlanWork(folds, experiment.estimator, None, target)
+        return Planner(plan_work, run, settings.assurance, most - len(fits))
+
     engine.progress.begin("Working out the plan", most)
-    planner = Planner(
-        PlanWork(work.folds, experiment.estimator, None, target), run, settings.assurance, most
-    )
-    found, fits = planner.findings(), planner.fits.values()
+    planner, drifting = planner_on(work.folds), None
+    if work.folds.are_random:
+        drifting = find_drift(problem, [fit.row_errors for fit in planner.largest_fits()])
+    if drifting is None:
+        found = planner.findings()
+    else:
+        engine.warn([drifting.drift.notice()])
+        found = {"verdict": "cannot-tell", "reason": "drift"}
+        # A target that follows the model's own score would only follow it down.
+        if not (drifting.drift.harms and criterion.needs_full_score):
+            on_newest = planner_on(work.folds.scoring_on(drifting.newest)).findings()
+            if on_newest["verdict"] in ("enough", *["collect"] * (not drifting.drift.harms)):
+                found = on_newest
+        found["drift"] = drifting.drift
     if settings.only:  # else the search reports on the estimator
         if found.get("reason") == "failed-fits":
-            raise experiment.fit_error(0, next(iter(fits)).error)
+            raise experiment.fit_error(0, fits[0].error)
         engine.warn(about_warnings([text for fit in fits for text in fit.warned], "fit"))
         engine.warn(about_target(criterion, problem.metric, found.get("full_score"), None))
     return settings.plan(found, criterion, problem, spent_fits + len(fits), deadline)

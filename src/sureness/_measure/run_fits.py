@@ -31,6 +31,7 @@ class RunFits:
     fold: Fold
     check: TargetCheck
     budget: Budget
+    most_fits: float
     deadline: float
     removing: bool
     curves: bool
@@ -52,7 +53,7 @@ class RunFits:
 
         A fast path may fit ahead of the scan. Only the sizes that were yielded count as fitted.
         """
-        test, most_fits = self.fold.test, self.budget.iterations or math.inf
+        test, most_fits = self.fold.test, self.most_fits
         allowed_misses = None if self.curves else self.check.allowed_misses(test)
         while len(sizes):
             if len(self.scores) >= most_fits or time.time() > self.deadline:

@@ -15,10 +15,11 @@ from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
 from sureness._curves.draws import MeasuredDraw
-from sureness._curves.drift import unheeded_drift
+from sureness._curves.drift import find_drift
 from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Plan
 from sureness._curves.plan_fits import Folds, PlanFit
+from sureness._curves.planning import MOST_FITS
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
@@ -40,6 +41,8 @@ from sureness.criteria.targets import as_argument, is_auto, resolve_target, with
 SETTLED_WITHIN = 0.01
 # The full pools that settle an "auto" target are charged to the plan, up to this many.
 MOST_SETTLING_FITS = 20
+# A whole pool, one step of a run, and the fit that its audit may take.
+FEWEST_FITS = 3
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,6 @@ class Study:
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
         if all(experiment.releases_gil for experiment in self._experiments):
             engine.workers.prefer_threads()
-        self._early_notices += unheeded_drift(self._experiments[0])
         folds = Folds.of(problem, self._split_plan.given, engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
         self._work = StudyWork(
@@ -96,10 +98,16 @@ class Study:
         self._models = range(len(estimators))
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
-        self._plan_fits: list[dict[tuple[int, int], PlanFit]] = [{} for _ in self._models]
+        self._plan_fits: list[list[PlanFit]] = [[] for _ in self._models]
         self._cuts: list[list[MeasuredDraw]] = [[] for _ in self._models]
         self._answers: list[tuple[TimeHistory | None, Plan | None]] = []
-        self._target_settled = False
+        self._target_settled, self._paid_splits = False, 0
+        self._fits_left = engine.budget.fits or math.inf
+        if self._fits_left < FEWEST_FITS * len(estimators):
+            raise InputError(
+                f"A study takes at least {FEWEST_FITS} fits for each model; the budget has "
+                f"{self._fits_left} in all. A limit for each run is written in iterations."
+            )
         study = study_of(self._experiments, settings.target, engine.budget) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
             self._record(entry, lasting=False)
@@ -136,6 +144,8 @@ class Study:
             planned = self._planning.assurance is not None and self._sampling != "file"
             if planned or self._problem.times is not None:
                 self._plan()
+            elif not self._split_plan.given and (found := find_drift(self._problem)):
+                self._engine.warn([found.drift.notice()])
             if not self._planning.only:
                 self._search_all_splits()
         results = self._results()
@@ -145,16 +155,19 @@ class Study:
 
     def _plan(self) -> None:
         engine, only, settling = self._engine, self._planning.only, range(0)
+        # Plans come before the search, which gets the fits that they leave.
+        each = (only and engine.budget.iterations) or math.inf
         if is_auto(self._settings.target):  # the search must mean the same by it
-            first = self._split_plan.waves()[0]
-            quarter = engine.budget.most_fits / 4 if only else math.inf
-            settling = first[: max(1, int(min(MOST_SETTLING_FITS, quarter)))]
-            self._settle_target(settling if only else first, share_of_time=0.25)
+            first = self._affordable(self._split_plan.waves()[0])
+            settling = first[: max(1, int(min(MOST_SETTLING_FITS, each / 4)))]
+            self._settle_target(settling if only or engine.budget.fits else first, 0.25)
+        spent = len(self._scored(settling))
+        most = int(min(MOST_FITS, each, spent + self._fits_left / len(self._models)))
         answers, end = [], engine.part_of_time(1 if only else 0.5)
         for model in self._models:
             now = time.time()
             deadline = now + (end - now) / (len(self._models) - model)
-            answers.append(self._answer(model, len(self._scored(settling)), deadline))
+            answers.append(self._answer(model, spent, most, deadline))
         self._answers = answers
         if not only:
             results = ComparisonResult(
@@ -164,10 +177,10 @@ class Study:
             logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
     def _answer(
-        self, model: int, spent: int, deadline: float
+        self, model: int, spent: int, most: int, deadline: float
     ) -> tuple[TimeHistory | None, Plan | None]:
         asked = self._criterion, self._planning, self._engine
-        limits: dict[str, Any] = {"spent_fits": spent, "deadline": deadline}
+        limits: dict[str, Any] = {"spent_fits": spent, "most_fits": most, "deadline": deadline}
 
         def record_fit(fit: PlanFit) -> None:
             self._record(StudyEntry(model, plan_fit=fit), lasting=fit.error is None)
@@ -175,22 +188,40 @@ class Study:
         def record_cut(cut: MeasuredDraw) -> None:
             self._engine.record(StudyEntry(model, cut=cut))
 
+        history, plan = None, None
         if self._problem.times is None:
-            known = self._plan_fits[model]
-            return None, make_plan(self._work, model, *asked, known, record_fit, **limits)
-        experiment = self._experiments[model]
-        return history_and_plan(experiment, *asked, self._cuts[model], record_cut, **limits)
+            plan = make_plan(
+                self._work, model, *asked, self._plan_fits[model], record_fit, **limits
+            )
+        else:
+            history, plan = history_and_plan(
+                self._experiments[model], *asked, self._cuts[model], record_cut, **limits
+            )
+        self._fits_left -= (most if plan is None else plan.fits) - spent
+        return history, plan
+
+    def _affordable(self, wave: range) -> range:
+        """Return the splits whose whole pools fit in a quarter of the fits that are left."""
+        each = self._fits_left / len(self._models)
+        paid = max(self._paid_splits - wave.start, 0)
+        return wave[: int(min(len(wave), max(paid, each / 4, each >= FEWEST_FITS)))]
 
     def _search_all_splits(self) -> None:
         plan = self._split_plan
-        for wave in plan.waves():
-            if wave.start > 0:
-                self._score_full_pools(wave, share_of_time=1)
-            else:
-                if not self._target_settled:
+        for whole in plan.waves():
+            if wave := self._affordable(whole):
+                if self._target_settled:
+                    self._score_full_pools(wave, share_of_time=1 if wave.start else 0.5)
+                else:
                     self._settle_target(wave, share_of_time=0.5)
-                self._warn_of_full_pools(wave)
-            self._search(wave)
+                if wave.start == 0:
+                    self._warn_of_full_pools(wave)
+            if not self._search(wave) or wave != whole:
+                template = "The budget of {fits} allowed {runs} of the paper's search."
+                fits, made = self._engine.budget.fits or 0, len(self._runs[0])
+                words = {"fits": counted(fits, "fit"), "runs": counted(made, "run")}
+                self._warn([Notice.of("out-of-fits", template, **words)])
+                break
             out_of_time = time.time() > self._engine.deadline
             if not plan.open_ended or out_of_time or self._settled(wave.stop):
                 break
@@ -199,7 +230,7 @@ class Study:
             self._warn([Notice.of("unsettled", template, splits=counted(plan.count, "split"))])
         for model in self._models:
             runs = self._ordered_runs(model)
-            if all(run.status == "failed" for run in runs):
+            if runs and all(run.status == "failed" for run in runs):
                 raise self._experiments[model].fit_error(0, runs[0].error)
             self._warn(after_runs(runs), model)
 
@@ -246,6 +277,8 @@ class Study:
     def _score_full_pools(self, wave: range, share_of_time: float) -> None:
         """Score what the share of a time budget allows, and always the very first split."""
         engine, deadline = self._engine, self._engine.part_of_time(share_of_time)
+        self._fits_left -= max(wave.stop - self._paid_splits, 0) * len(self._models)
+        self._paid_splits = max(self._paid_splits, wave.stop)
         tasks = [
             SplitTask(model, split, deadline if split else math.inf)
             for split in wave
@@ -275,8 +308,7 @@ class Study:
         for model, full_score in enumerate(full_scores):
             # Where no whole pool could be fitted, go on only if one run shows that a subset can.
             if full_score is None and (
-                self._criterion.needs_full_score
-                or self._work.run(self._run_task(model, 0, 0)).smallest_fitted is None
+                self._criterion.needs_full_score or not self._fits_a_subset(model)
             ):
                 raise self._experiments[model].fit_error(0, self._splits[model][0].error)
 
@@ -285,26 +317,52 @@ class Study:
             splits = [records[number] for number in self._scored(wave)]
             self._warn(after_full_pools(splits, self._criterion, self._problem), model)
 
-    def _search(self, wave: range) -> None:
+    def _search(self, wave: range) -> bool:
+        """Make the wave's runs, and return whether there were fits enough for all.
+
+        Under a budget of fits they go in batches that can't overrun it, whatever the workers.
+        """
+        splits, count = self._scored(wave), self._settings.runs
+        waiting = [(split, number) for split in splits for number in range(count)]
+        if self._engine.budget.fits is None:
+            self._make_runs(waiting, math.inf, first=wave.start == 0)
+            return True
+        waiting.sort(key=lambda key: key[::-1])
+        # Each run is charged one more fit, which its audit may take.
+        steps = (len(self._work.sizes(self._splits[0][split].pool_rows)) for split in splits)
+        longest = min(max(steps, default=0), self._engine.budget.iterations or math.inf) + 1
+        while waiting and (each := self._fits_left // len(self._models)) > 1:
+            batch = waiting[: max(int(each // longest), 1)]
+            self._make_runs(batch, math.inf if each >= longest else each - 1, first=False)
+            self._fits_left -= sum(runs[key].fits + 1 for runs in self._runs for key in batch)
+            del waiting[: len(batch)]
+        return not waiting
+
+    def _make_runs(self, keys: list[tuple[int, int]], most_fits: float, first: bool) -> None:
         tasks = [
-            self._run_task(model, split, number)
-            for split in self._scored(wave)
+            self._run_task(model, *key, most_fits)
+            for key in keys
             for model in self._models
-            for number in range(self._settings.runs)
-            if (split, number) not in self._runs[model]
+            if key not in self._runs[model]
         ]
-        workers, first = self._engine.workers, wave.start == 0
+        workers = self._engine.workers
         estimate = TimeEstimate(self._work, tasks, self._splits, workers) if first else None
         for task, run in self._engine.map("Searching", StudyWork.run, self._work, tasks):
-            cut_short = run.status == "out-of-budget" and time.time() > task.deadline
-            lasting = not cut_short and run.status != "failed"
+            limited = time.time() > task.deadline or math.isfinite(most_fits)
+            lasting = run.status != "failed" and not (run.status == "out-of-budget" and limited)
             self._record(StudyEntry(task.model, run=run), lasting)
             if estimate is not None:
                 estimate.learn(task.model, run)
 
-    def _run_task(self, model: int, split: int, number: int) -> RunTask:
-        full_score = self._splits[model][split].full_score
-        return RunTask(model, split, number, self._criterion, full_score, self._engine.deadline)
+    def _run_task(self, model: int, split: int, number: int, most_fits: float) -> RunTask:
+        full_score, deadline = self._splits[model][split].full_score, self._engine.deadline
+        return RunTask(model, split, number, self._criterion, full_score, deadline, most_fits)
+
+    def _fits_a_subset(self, model: int) -> bool:
+        most = self._fits_left / len(self._models) / 4
+        run = self._work.run(self._run_task(model, 0, 0, most if math.isinf(most) else int(most)))
+        self._fits_left -= run.fits
+        return run.smallest_fitted is not None
 
     def _scored(self, wave: range) -> list[int]:
         return [split for split in wave if all(split in records for records in self._splits)]
@@ -319,9 +377,7 @@ class Study:
 
     def _record(self, entry: StudyEntry, lasting: bool) -> None:
         if entry.plan_fit is not None:
-            self._plan_fits[entry.model][entry.plan_fit.size, entry.plan_fit.number] = (
-                entry.plan_fit
-            )
+            self._plan_fits[entry.model].append(entry.plan_fit)
         if entry.cut is not None:
             self._cuts[entry.model].append(entry.cut)
         if entry.split is not None:

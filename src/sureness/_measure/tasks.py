@@ -37,6 +37,7 @@ class RunTask(NamedTuple):
     criterion: Criterion
     full_score: float | None
     deadline: float
+    most_fits: float = math.inf
 
 
 class PlanFitTask(NamedTuple):
@@ -57,8 +58,9 @@ class StudyWork:
 
     def plan_fit(self, task: PlanFitTask) -> PlanFit | None:
         experiment = self.experiments[task.model]
+        folds = self.folds.scoring_on(task.fit.newest)
         work = PlanWork(
-            self.folds, experiment.estimator, experiment.preprocess, task.target, experiment.fast
+            folds, experiment.estimator, experiment.preprocess, task.target, experiment.fast
         )
         return work.fit(task.fit)
 
@@ -145,6 +147,7 @@ class StudyWork:
             prepared.fold,
             TargetCheck(experiment.problem.metric, task.criterion, task.full_score),
             self.budget,
+            min(task.most_fits, self.budget.iterations or math.inf),
             task.deadline,
             removing,
             settings.curves,

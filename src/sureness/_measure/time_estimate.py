@@ -36,7 +36,7 @@ class TimeEstimate:
         self._left = Counter(task.model for task in tasks)
         self._seconds: dict[int, list[float]] = {model: [] for model in self._left}
         self._spent = 0.0
-        self._silent = work.budget.seconds is not None
+        self._silent = bool(work.budget.seconds or work.budget.fits)
         # A fast path's steps cost next to nothing beside its full-pool fit: no use as a bound.
         if self._silent or any(splits[model][0].path != REFIT for model in self._left):
             return
