@@ -26,7 +26,7 @@ CALLED = {
 OWN_DEFAULTS = {"random_state", "n_jobs", "resume"}
 NOT_KEYWORDS = {"json", "out", "row_values", "model", "param", "recall", "cluster"}
 NOT_KEYWORDS |= {"grow", "max_blocks", "min_purity", "check", "details"}
-NOT_KEYWORDS |= {"curve", "answers", "given_at_random"}
+NOT_KEYWORDS |= {"curve", "answers", "given_at_random", "skip_word"}
 # The help of these says in other words what they default to.
 EXPLAINED = {"target", "at", "curves", "drop", "categorical", "numeric", "text", "images"}
 

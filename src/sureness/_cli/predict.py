@@ -62,7 +62,8 @@ def predict(
         found = predictor.predict(rows)
         if predictor.known is not None:
             given = predictor.known(rows)
-            found["prediction"] = found["prediction"].mask(given.notna(), given).infer_objects()
+            predicted = found["prediction"].astype(object)
+            found["prediction"] = predicted.mask(given.notna(), given).infer_objects()
             found["predicted_by"] = given.notna().map({True: "label", False: "model"})
         own = {name: f"{name}_before" for name in found.columns if name in rows.originals.columns}
         # As objects, whole numbers stay whole beside the blank of a row without a prediction.
@@ -122,7 +123,7 @@ def _sentence(
     text = f"Predicted {counted(facts['rows'], 'row')} of {rows.source} with {predictor.name}"
     text += "." if out is None else f", in {out}."
     if predictor.known is not None:
-        text += " Rows that it was fitted on keep their label, and count for no score."
+        text += " Rows that were labelled keep their label, and count for no score."
     if facts["scoring"] is not None:
         seen = ", from which it was made, so that flatters it" * (
             rows.source == predictor.data.source and predictor.known is None

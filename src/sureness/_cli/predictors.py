@@ -1,6 +1,5 @@
 """What a saved result can predict with. Nothing that a folder names is imported or fetched."""
 
-import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._cli.models import KNOWN_MODELS, ModelFlags
+from sureness._cli.models import ModelFlags
+from sureness._cli.remembered import campaign_flags, recorded_embed, recorded_flags, recorded_model
 from sureness._cli.shared import FileFlags
-from sureness._core.containers import feature_hashes
 from sureness._core.errors import FitError, InputError, warn
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
@@ -28,6 +27,9 @@ from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.kept_rows import kinds_of, read_kept_rows, read_labelled_rows
 from sureness._io.reading.new_rows import NewRows, Wanted
 from sureness._io.table import Table
+from sureness._suggest.campaign import Campaign, load_campaign
+from sureness._suggest.folder import check_training, unread_answers
+from sureness._suggest.known_labels import known_labels
 
 # How the first file wrote its cells, which a new one is taken to do too.
 _CONVENTIONS = ("missing", "dates")
@@ -89,11 +91,14 @@ def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: 
             f"{str(folder)!r} holds a result of {result.kind}, which has no model. predict takes "
             "the folder of select, suggest, evolve or blocks."
         )
-    flags = _recorded_flags(result, context)
+    campaign = load_campaign(folder) if result.kind == "suggest" else None
+    flags = (
+        campaign_flags(folder, campaign, context) if campaign else recorded_flags(result, context)
+    )
     if result.kind in ("select", "suggest"):
         refit = _of_select if result.kind == "select" else _of_suggest
         predictor = refit(
-            folder, result, _recorded_model(flags, models), _hints(result, flags, reading)
+            folder, result, recorded_model(flags, models), _hints(result, flags, reading)
         )
     elif given := [*models.given(), *["--embed"] * bool(reading.embed)]:
         raise InputError(f"{given[0]} applies only to the folder of select or suggest.")
@@ -102,16 +107,6 @@ def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: 
     return replace(
         predictor, conventions={key: flags[key] for key in _CONVENTIONS if flags.get(key)}
     )
-
-
-def _recorded_flags(result: Any, context: Any) -> dict[str, Any]:
-    """Return the flags of the command that made a result, as text. Parsing runs nothing."""
-    verb = context.parent.command.get_command(context.parent, result.kind)
-    try:
-        words = shlex.split(result.command or "")[2:]
-    except ValueError:
-        words = []
-    return verb.make_context(result.kind, words, resilient_parsing=True).params
 
 
 def _wanted(data: DataSummary, names: Any, levels: Any) -> Wanted:
@@ -162,9 +157,7 @@ def _rules(result: Any) -> Predictor:
 
 
 def _hints(result: Any, flags: dict[str, Any], reading: FileFlags) -> Hints:
-    embed = reading.embed or flags.get("embed")
-    if reading.embed is None and embed not in (None, "auto"):
-        raise _to_repeat("--embed", str(embed))
+    embed = recorded_embed(flags, reading.embed)
     hints = {
         key: flags[key]
         for key in ("sample_weight", "groups", "decimal", "categorical", *_CONVENTIONS)
@@ -178,23 +171,23 @@ def _of_select(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) ->
 
 
 def _of_suggest(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
-    from sureness._suggest.campaign import load_campaign
-    from sureness._suggest.folder import unread_answers
-
-    campaign = load_campaign(folder)
-    if campaign is not None and (unread := unread_answers(folder, campaign)):
+    campaign = load_campaign(folder) or Campaign()
+    if campaign.questions and (unread := unread_answers(folder, campaign)):
         raise InputError(
             f"{unread[0].name} has answers that were not read yet. Repeat the command 'sureness "
             "suggest' first."
         )
+    check_training(folder, campaign)
     if not result.trained:
         raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
     table = read_labelled_rows(folder, result.data, hints)
-    given = table.y.astype(object).set_axis(feature_hashes(table.X))
-    given = given[~given.index.duplicated()]
+    # "met" was shown for the model without the audit rows. One with them is another model.
+    met = result.verdict == "met"
+    positions = np.flatnonzero(~table.y.index.isin(campaign.held_out if met else []))
+    answered = {question.row for question in campaign.questions if question.label is not None}
     return replace(
-        _refitted(result, recorded, table, np.arange(len(table.y)), "labelled row"),
-        known=lambda rows: given.reindex(feature_hashes(rows.X)).reset_index(drop=True),
+        _refitted(result, recorded, table, positions, "training row" if met else "labelled row"),
+        known=lambda rows: known_labels(table, answered, rows),
     )
 
 
@@ -234,27 +227,4 @@ def _refitted(
     name = f"{model.name}, fitted on the {counted(len(train), noun)}"
     return Predictor(
         name, result.data, Wanted(kinds, levels, vectoriser), predict, result.scoring, fitted
-    )
-
-
-def _recorded_model(flags: dict[str, Any], given: ModelFlags) -> ModelFlags:
-    """Return the flags that were given, and else the recorded ones."""
-    names, params = list(flags.get("model") or ()), list(flags.get("param") or ())
-    if not given.model and any(n.lower().replace("_", "-") not in KNOWN_MODELS for n in names):
-        raise _to_repeat("--model", names[0])
-    same = not given.model or given.model == names
-    # These two take any keyword, some of which name files and hosts.
-    if params and not given.param and same and {"xgboost", "lightgbm"} & {n.lower() for n in names}:
-        raise _to_repeat("--param", " --param ".join(params))
-    return ModelFlags(
-        model=given.model or names,
-        param=given.param or (params if same else None),
-        scale=given.scale or flags.get("scale"),
-    )
-
-
-def _to_repeat(flag: str, value: str) -> InputError:
-    return InputError(
-        f"This result was made with {flag} {value}. A folder is not trusted to name what is run: "
-        f"if that is yours, repeat {flag} here."
     )

@@ -1,6 +1,7 @@
 """`sureness suggest`."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,13 @@ import typer
 from sureness._cli.command import CHECK_FAILED, Command, FileAccount
 from sureness._cli.flags import Flags, flag
 from sureness._cli.models import ModelFlags
+from sureness._cli.remembered import (
+    campaign_flags,
+    recorded_embed,
+    recorded_model,
+    to_remember,
+    with_earlier,
+)
 from sureness._cli.shared import (
     Data,
     GateFlags,
@@ -24,7 +32,6 @@ from sureness._core.errors import InputError
 
 if TYPE_CHECKING:
     from sureness._io.table import Table
-    from sureness._suggest.campaign import Campaign
 
 DEFAULT_FOLDER = Path("labelling")
 
@@ -54,9 +61,13 @@ class AnswerFlags(Flags):
         "The labels in DATA are a random sample, so half of them may score the model.",
         switch=True,
     )
+    skip_word: str | None = flag(
+        "WORD", "The answer that retires a row, where skip is one of the classes."
+    )
 
 
 def suggest(
+    context: typer.Context,
     data: Data,
     own: SuggestFlags,
     models: ModelFlags,
@@ -70,59 +81,72 @@ def suggest(
 
     Writes to-label.csv in the --out folder, which is labelling by default. Fill in its last
     column in any spreadsheet, or write skip there, and repeat the command. DATA may have some
-    labels or none, and is never changed.
+    labels or none, and is never changed. A later round remembers the flags of earlier ones.
     """
     for name in (
         *timing.given(),
         *(set(reading.given()) & {"--test", "--groups", "--sample-weight"}),
     ):
         raise InputError(f"suggest can't honour {name}: it draws and scores single rows at random.")
+    from sureness._io.reading.hints import Hints
     from sureness._io.reading.remarks import Remarks
     from sureness._suggest import api
-    from sureness._suggest.campaign import Campaign
     from sureness._suggest.folder import TO_LABEL, LabellingFolder, held
+    from sureness._suggest.rereading import COLUMN_FLAGS, first_reading, later_reading
     from sureness._suggest.rounds import round_of
 
-    output, keywords = replace(output, out=output.out or DEFAULT_FOLDER), own.keywords()
-    assert output.out is not None
-    with held(output.out) as known, stdout_to_ourselves():
-        table, remarks = _read(data, reading, known), Remarks()
-        campaign = known or Campaign(label=str(table.y.name), kinds=dict(table.kinds))
-        folder = LabellingFolder(output.out, campaign, table, remarks)
-        folder.take_answers(answers.answers or [])
-        now = round_of(folder, table, reading.task, bool(answers.given_at_random), remarks)
-        run = Command(table, output)
-        run.tell(
-            FileAccount(
-                table.source, table.reading_notices, (*table.warning_notices, *remarks.warnings)
-            )
+    out = output.out or DEFAULT_FOLDER
+    with held(out) as known, stdout_to_ourselves():
+        earlier = {} if known is None else campaign_flags(out, known, context)
+        own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
+        embed = recorded_embed(earlier, reading.embed)
+        reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
+        output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
+        reading, output = replace(reading, embed=embed), replace(output, out=out)
+        keywords, hints, remarks = own.keywords(), Hints(**reading.keywords()), Remarks()
+        rows, campaign, exact = (
+            first_reading(data, hints)
+            if known is None
+            else later_reading(data, hints, known, earlier)
         )
+        # The reader's flags go with the keys. The others are remembered once they have worked.
+        table, lasting = rows.table, _lasting(reading, exact)
+        working = to_remember(own, models) | {"row_values": output.row_values}
+        others = {each.name for group in (own, models) for each in fields(group)} | {"row_values"}
+        campaign.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
+        folder = LabellingFolder(out, campaign, rows, remarks)
+        folder.settle_skip_word(answers.skip_word)
+        folder.take_answers(answers.answers or [])
+        at_random = bool(answers.given_at_random)
+        now = round_of(folder, table, reading.task, at_random, remarks, exact=table.y.name in exact)
+        run = Command(table, output)
+        notes = (*table.reading_notices, *remarks.notes)
+        run.tell(FileAccount(table.source, notes, (*table.warning_notices, *remarks.warnings)))
         model = _model(models, now.table, decided=bool(len(now.texts) or reading.task))
         keywords |= now.arguments | {"preprocess": model.preprocess, "n_jobs": "auto"}
         result = api.suggest(model.estimator, table.X, now.table.y, **keywords)
-        folder.ask(result.rows, result.audit_rows, now.texts)
+        campaign.flags = working | lasting
+        folder.ask(result, now.texts)
         run.finish(replace(result, model=model.name, paid=now.paid))
         if len(result.rows):
             going = "Now" if result.verdict == "continue" else "To go on anyway,"
             say(
-                f"{going} fill in the column {campaign.label!r} of {output.out / TO_LABEL}, and "
-                "repeat this command."
+                f"{going} fill in the column {campaign.label!r} of {out / TO_LABEL}, and repeat "
+                f"this command. The answer {campaign.skip_word} retires a row."
             )
         if result.verdict != "continue":
-            say(f"To label the other rows with the model: sureness predict {output.out} {data}")
+            say(f"To label the other rows with the model: sureness predict {out} {data}")
     if gate.check and result.verdict != "met":
         raise typer.Exit(CHECK_FAILED)
 
 
-def _read(data: str, reading: ReadingFlags, campaign: "Campaign | None") -> "Table":
-    """Later rounds read each column as the first did, whatever new rows would suggest."""
-    from sureness._io.reading import read_partly_labelled
-    from sureness._io.reading.hints import Hints
+def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
+    """Return the reader's flags to remember. A column's number may not last, and its name does."""
+    from sureness._suggest.rereading import COLUMN_FLAGS
 
-    keywords: dict[str, Any] = reading.keywords()
-    if campaign is not None:
-        keywords = {"label": campaign.label} | keywords | {"kinds": campaign.kinds}
-    return read_partly_labelled(data, Hints(**keywords))
+    passing = {*COLUMN_FLAGS, *["label"] * (reading.label or "").lstrip("-").isdigit()}
+    flags = {name: value for name, value in to_remember(reading).items() if name not in passing}
+    return flags | {"categorical": exact}
 
 
 def _model(models: ModelFlags, table: "Table", decided: bool) -> Any:
@@ -130,6 +154,7 @@ def _model(models: ModelFlags, table: "Table", decided: bool) -> Any:
     try:
         return models.build_one(table)
     except InputError:
-        if decided:
-            raise
-        return models.build_one(replace(table, task="regression"))
+        if not decided:
+            with suppress(InputError):  # the first error names the cause
+                return models.build_one(replace(table, task="regression"))
+        raise

@@ -84,7 +84,11 @@ def width() -> int:
 
 
 def write(text: str) -> None:
-    print(text, file=invocation.get().stdout, flush=True)
+    """Print to stdout. A file or a pipe gets users' text as it is, and a terminal as text."""
+    stdout = invocation.get().stdout
+    if stdout.isatty():
+        text = "\n".join(map(printable, text.split("\n")))
+    print(text, file=stdout, flush=True)
 
 
 def say(message: str, prefix: str = "") -> None:

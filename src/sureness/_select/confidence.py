@@ -1,13 +1,13 @@
 """How surely a fitted model gets each row right, whatever kind of scores it has."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sureness._core.estimators import is_from, through_pipelines
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._engine.class_scores import class_scores
 from sureness._engine.fitter import Fitted
 
 CHUNK_ROWS = 20_000
@@ -54,12 +54,14 @@ def _of_chunk(fitted: Fitted, rows: Rows) -> tuple[Array, FloatArray]:
         predictions = rows.encode(model.predict(X))
         return predictions, -np.abs(predictions - rows.truth).reshape(len(rows), -1).mean(axis=1)
     votes = None if sparse.issparse(X) else fitted.predictor
-    scores = _class_scores(model, X) if votes is None else votes.worst_leads(X)
+    scores = class_scores(model, X) if votes is None else votes.worst_leads(X)
     if scores is None:
         predictions = rows.encode(model.predict(X))
         return predictions, np.where(predictions == rows.truth, 1.0, -1.0)
     known = np.searchsorted(rows.classes, model.classes_)
-    if is_from(model, _PREDICT_THEIR_BEST):
+    # An SVM's probabilities are fitted apart from its votes, and may favour another class.
+    calibrated = votes is None and is_from(model, "svm") and hasattr(model, "predict_proba")
+    if is_from(model, _PREDICT_THEIR_BEST) and not calibrated:
         predictions = known[scores.argmax(axis=1)]
     else:
         predictions = rows.encode(model.predict(X))
@@ -69,18 +71,3 @@ def _of_chunk(fitted: Fitted, rows: Rows) -> tuple[Array, FloatArray]:
     own = table[cells]
     table[cells] = -np.inf
     return predictions, own - table.max(axis=0)
-
-
-def _class_scores(model: Any, X: Any) -> FloatArray | None:
-    """Return a score for each row and each of `model.classes_`, or None if the model has none."""
-    if not hasattr(model, "classes_"):
-        return None
-    if hasattr(model, "predict_proba"):
-        # Boosting that has seen one class still gives two columns.
-        return np.asarray(model.predict_proba(X))[:, : len(model.classes_)]
-    if not hasattr(model, "decision_function"):
-        return None
-    scores = np.asarray(model.decision_function(X))
-    if scores.ndim == 1:
-        return np.column_stack([-scores, scores])
-    return None if getattr(model, "decision_function_shape", "") == "ovo" else scores

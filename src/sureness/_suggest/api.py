@@ -120,6 +120,7 @@ def suggest(
         )
         found: dict[str, Any] = {
             "verdict": "continue",
+            "audited": int(np.isin(known, pool.labelled).sum()),
             "target": target if is_number(target) else None,
         }
         learning = (

@@ -6,22 +6,26 @@ between any two writes loses nothing.
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sureness._core.codec import decode, encode
 from sureness._core.errors import InputError
 from sureness._core.files import write_atomically
+from sureness._io.reading.answers import BLANK
 
-CAMPAIGN_FORMAT = 1
+CAMPAIGN_FORMAT = 2
 CAMPAIGN = "campaign.json"
 SKIP = "skip"
 
 
 @dataclass
 class Question:
-    """One row, known by the `key` of its content, and last written under the number `row`.
+    """One row, known by the `key` of its features, and last written under the number `row`.
 
-    `listed` is its label as `labels.csv` last had it, which shows what a person has edited since.
-    A `given` row had its label in the data, and is here only as an audit row.
+    `rest` is a hash of its other cells, which tells equal rows apart, and `earlier_rows` are the
+    numbers that it had before. A `given` row had its label in the data, and is here only as an
+    audit row. `listed` is its label as `labels.csv` last had it and `said` as each other file did,
+    which shows what a person has edited since. `replaced` are the answers that were corrected.
     """
 
     key: str
@@ -31,6 +35,10 @@ class Question:
     given: bool = False
     label: str | None = None
     listed: str | None = None
+    rest: str = ""
+    earlier_rows: list[int] = field(default_factory=list)
+    said: dict[str, str] = field(default_factory=dict)
+    replaced: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -40,16 +48,29 @@ class _AnyCampaign:
 
 @dataclass
 class Campaign(_AnyCampaign):
-    """`kinds` are the columns that keys are made of. `written` has the digests of our own files."""
+    """`kinds` are the columns that keys are made of. `written` has the digests of our own files.
+
+    `flags` are those that later rounds remember, or None where only the last command shows them.
+    `training` has the digests that `training.csv` may have, and `held_out` the numbers of its rows
+    that the scored model didn't see. `gone_rows` were asked for, and then left the data.
+    """
 
     label: str = ""
     kinds: dict[str, str] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
+    flags: dict[str, Any] | None = None
+    skip_word: str = SKIP
+    training: list[str] = field(default_factory=list)
+    held_out: list[int] = field(default_factory=list)
+    gone_rows: list[int] = field(default_factory=list)
 
     @property
     def rounds(self) -> int:
         return max((question.round for question in self.questions), default=0)
+
+    def is_skip(self, label: str | None) -> bool:
+        return label is not None and label.casefold() == self.skip_word.casefold()
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / CAMPAIGN, encode(self))
@@ -61,7 +82,7 @@ def load_campaign(folder: Path) -> Campaign | None:
         return None
     try:
         if (version := decode(text := path.read_bytes(), _AnyCampaign).format) <= CAMPAIGN_FORMAT:
-            return decode(text, Campaign)
+            return _migrated(decode(text, Campaign))
     except (OSError, ValueError) as error:
         raise InputError(
             f"{str(path)!r} is damaged ({error}). Your answers are still in labels.csv, and in the "
@@ -70,3 +91,13 @@ def load_campaign(folder: Path) -> Campaign | None:
     raise InputError(
         f"{str(path)!r} has format {version}, from a newer sureness. Upgrade to open it."
     )
+
+
+def _migrated(campaign: Campaign) -> Campaign:
+    if campaign.format == 1:
+        campaign.held_out = [question.row for question in campaign.questions if question.audit]
+        for question in campaign.questions:
+            if question.label in BLANK:  # format 1 took #N/A for a class
+                question.label = None
+    campaign.format = CAMPAIGN_FORMAT
+    return campaign

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sureness._core.rows import FloatArray, Rows
+from sureness._engine.class_scores import class_scores
 from sureness._engine.fitter import Fitted, Fitter
 
 COMMITTEE = 7
@@ -31,13 +32,8 @@ def doubts(
 
 def confidences(fitted: Fitted, rows: Rows) -> FloatArray | None:
     """Return each class's probability or decision value, in the order of the model's classes."""
-    model, X = fitted.model, fitted.prepared(rows).X
-    for method in ("predict_proba", "decision_function"):
-        if hasattr(model, method) and hasattr(model, "classes_"):
-            values = np.asarray(getattr(model, method)(X), dtype=float)
-            values = np.column_stack([-values, values]) if values.ndim == 1 else values
-            return np.nan_to_num(values) if values.shape[1] == len(model.classes_) else None
-    return None
+    values = class_scores(fitted.model, fitted.prepared(rows).X)
+    return None if values is None else np.nan_to_num(values.astype(float))
 
 
 def _margins(fitted: Fitted, rows: Rows) -> FloatArray | None:

@@ -11,19 +11,20 @@ import pandas as pd
 from sureness._core.codec import encode
 from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes, sole_writer, write_atomically
-from sureness._core.notices import FromRows
 from sureness._core.rows import Array, IntArray
-from sureness._core.text import counted, listed
-from sureness._io.reading.answers import ROW, AnsweredRows, alike, read_answers
+from sureness._core.text import listed
+from sureness._io.reading.answers import BLANK, ROW, read_answers
 from sureness._io.reading.kept_rows import TEXTS, TRAINING
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, rows_named
 from sureness._io.reading.source import load
-from sureness._io.table import Table
 from sureness._io.vectors.lookup import distinct_cells
 from sureness._io.vectors.tfidf import fitted_sample
 from sureness._suggest.campaign import CAMPAIGN, SKIP, Campaign, Question, load_campaign
-from sureness._suggest.row_keys import key_text, positions_of, row_keys
+from sureness._suggest.matching import questions_of
+from sureness._suggest.merging import Merger
+from sureness._suggest.result import SuggestResult
+from sureness._suggest.row_keys import KeyedRows
 
 TO_LABEL, LABELS, ANSWERS = "to-label.csv", "labels.csv", "answers"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
@@ -56,152 +57,150 @@ def unread_answers(folder: Path, campaign: Campaign) -> list[Path]:
     return sorted(changed, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
+def check_training(folder: Path, campaign: Campaign) -> None:
+    """Refuse an edited `training.csv`: no answer is read from it, and each round writes it anew."""
+    path = folder / TRAINING
+    if campaign.training and path.exists() and _digest(path.read_bytes()) not in campaign.training:
+        raise InputError(
+            f"{str(path)!r} was edited, but it is only written from the data and {LABELS}. Make "
+            "the change in one of those, move this file away, and repeat the command 'sureness "
+            "suggest'. Nothing was changed."
+        )
+
+
 class LabellingFolder:
     """`positions` places each of the campaign's questions in the table."""
 
-    def __init__(self, path: Path, campaign: Campaign, table: Table, remarks: Remarks) -> None:
-        self.path, self.campaign, self._table, self._remarks = path, campaign, table, remarks
-        self.keys = row_keys(table)
+    def __init__(self, path: Path, campaign: Campaign, rows: KeyedRows, remarks: Remarks) -> None:
+        self.path, self.campaign, self._remarks = path, campaign, remarks
+        self._rows, self._table, self.keys = rows, rows.table, rows.keys
         self.positions: IntArray = np.empty(0, dtype=np.intp)
-        self._columns = [name for name in table.original_rows([]).columns if name != table.y.name]
+        columns = self._table.original_rows([]).columns
+        self._columns = [name for name in columns if name != self._table.y.name]
         # The label's own name, unless that is the number's.
         self._label = campaign.label if folded(campaign.label) != ROW else "label"
 
+    def settle_skip_word(self, chosen: str | None) -> None:
+        """Keep the word that retires a row apart from the data's classes.
+
+        A `chosen` word frees "skip", whose answers so become a class.
+        """
+        campaign = self.campaign
+        classes = {label.casefold() for label in self._table.y.dropna().unique()}
+        is_freed = chosen is not None and campaign.skip_word == SKIP
+        retired = [q for q in campaign.questions if campaign.is_skip(q.label) and not is_freed]
+        if chosen is not None:
+            if chosen.casefold() in classes or chosen in BLANK:
+                raise InputError(f"--skip-word {quoted(chosen)} is a class, or a blank answer.")
+            campaign.skip_word = chosen
+        while campaign.skip_word.casefold() in classes:
+            campaign.skip_word = f"({campaign.skip_word})"
+        for question in retired:
+            question.label = campaign.skip_word
+
     def take_answers(self, others: list[Path]) -> None:
         """Merge what people have saved. Each file is copied before anything is written over it."""
-        campaign, paths = self.campaign, [*unread_answers(self.path, self.campaign), *others]
+        campaign, unread = self.campaign, unread_answers(self.path, self.campaign)
+        check_training(self.path, campaign)
+        # An edit of the list has the last word.
+        paths = sorted([*unread, *others], key=lambda path: path == self.path / LABELS)
         contents = [load(str(path)) for path in paths]
         saved = [path.read_bytes() for path in paths]
-        corrections: list[str] = []
-        for path, content in zip(paths, contents, strict=True):
+        merger = Merger(campaign)
+        for path, content, content_bytes in zip(paths, contents, saved, strict=True):
             answers = read_answers(content, self._label, self._columns, self._remarks)
-            corrections += self._merge(answers, is_list=path == self.path / LABELS)
-        for path, content_bytes in zip(paths, saved, strict=True):
-            name = f"{campaign.rounds:03}-{_digest(content_bytes)[:8]}-{path.name}"
-            write_atomically(self.path / ANSWERS / name, content_bytes)
-            if path not in others:
-                campaign.written[path.name] = _digest(content_bytes)
+            questions = questions_of(answers, campaign, self._rows)
+            if path == self.path / LABELS:
+                merger.take_list(questions, answers.labels)
+            else:
+                copies = (self.path / ANSWERS).glob(f"*-{_digest(content_bytes)[:8]}-*")
+                merger.take_file(questions, answers.labels, path.name, read_before=any(copies))
         if paths:
+            campaign.save(self.path)  # first, so that a copy shows that a file was merged
+            for path, content_bytes in zip(paths, saved, strict=True):
+                self._keep_copy(path.name, content_bytes)
+                if path in unread:
+                    campaign.written[path.name] = _digest(content_bytes)
             campaign.save(self.path)
-        if corrections:
-            more = f" and {len(corrections) - 5:,} more" * (len(corrections) > 5)
-            changes = FromRows("; ".join(corrections[:5]) + more)
-            self._remarks.warn(
-                "corrected",
-                "Corrected {count}: {changes}.",
-                count=counted(len(corrections), "answer"),
-                changes=changes,
-            )
-        self.positions = positions_of(campaign.questions, self.keys, self._table)
-        self._retire_moved_rows()
+        merger.report(self._remarks)
+        self._place_questions()
         if campaign.questions:
             self._write_labels()
 
-    def _merge(self, answers: AnsweredRows, is_list: bool) -> Iterator[str]:
-        """Yield each correction in words."""
-        by_row = {question.row: question for question in self.campaign.questions}
-        self._check_rows(answers, by_row)
-        for row, label in answers.labels.items():
-            label = SKIP if label.casefold() == SKIP else label
-            question = by_row.get(row) or self._volunteered(row)
-            if is_list:
-                edited, question.listed = label != question.listed, label
-                if not edited:
-                    continue
-            if question.label not in (None, label):
-                yield f"row {row} from {quoted(question.label)} to {quoted(label)}"
-            question.label, question.given = label, False
+    def _keep_copy(self, name: str, content: bytes) -> None:
+        name = f"{self.campaign.rounds:03}-{_digest(content)[:8]}-{name}"
+        write_atomically(self.path / ANSWERS / name, content)
 
-    def _volunteered(self, row: int) -> Question:
-        key = key_text(self.keys[self._table.y.index.get_loc(row)])
-        known = next(
-            (question for question in self.campaign.questions if question.key == key), None
-        )
-        if known is None:
-            self.campaign.questions.append(known := Question(key, int(row), self.campaign.rounds))
-        return known
-
-    def _check_rows(self, answers: AnsweredRows, by_row: dict[int, Question]) -> None:
-        """Refuse answers whose numbers have come apart from their rows."""
-        rows, index = answers.labels.index, self._table.y.index
-        if unknown := [row for row in rows if row not in by_row and row not in index]:
+    def _place_questions(self) -> None:
+        """Find each question's row, and forget those that are gone with no answer to lose."""
+        campaign = self.campaign
+        positions = self._rows.positions_of(campaign.questions)
+        kept = [campaign.questions[n] for n in np.flatnonzero(positions >= 0)]
+        gone = [campaign.questions[n] for n in np.flatnonzero(positions < 0)]
+        held = {(question.key, question.label) for question in kept}
+        if lost := [
+            q.row
+            for q in gone
+            if q.label is not None
+            and not campaign.is_skip(q.label)
+            and (q.key, q.label) not in held
+        ]:
             raise InputError(
-                f"{answers.source} answers {rows_named(np.array(unknown))}, which "
-                f"{self._table.source} doesn't have. Nothing was changed."
+                f"{self._table.source} no longer has what was {rows_named(np.array(lost))}, which "
+                "you labelled. Every answer is kept. Undo the change, or give the first file; to "
+                f"let those rows go, change their label in labels.csv to {campaign.skip_word}."
             )
-        asked = [
-            by_row.get(row) or Question(key_text(self.keys[index.get_loc(row)]), row, 0)
-            for row in rows
-        ]
-        found = positions_of([Question(q.key, q.row, 0) for q in asked], self.keys, self._table)
-        ours = self._table.original_rows(found[found >= 0]).rename(columns=folded)
-        names = [
-            name
-            for name in map(folded, self._columns[:30])
-            if name != ROW and list(answers.cells).count(name) == 1 == list(ours).count(name)
-        ]
-        if names and (found >= 0).any():
-            same = np.frompyfunc(alike, 2, 1)(
-                answers.cells[names][found >= 0].to_numpy(), ours[names].to_numpy()
-            )
-            # A labeller may mend a typo here and there, but not in every third row.
-            if (wrong := same.astype(bool).mean(axis=1) <= 0.5).sum() > max(1, len(wrong) / 3):
-                raise InputError(
-                    f"In {answers.source}, the cells of "
-                    f"{rows_named(rows[found >= 0][wrong].to_numpy())} are not those that "
-                    f"{self._table.source} has under these numbers. Was one column sorted alone, "
-                    "or is the file from before the rows moved? Nothing was changed."
-                )
+        campaign.gone_rows += [row for q in gone if not q.given for row in (q.row, *q.earlier_rows)]
+        campaign.questions, self.positions = kept, positions[positions >= 0]
 
-    def _retire_moved_rows(self) -> None:
-        """Forget the rows that are gone without an answer."""
-        kept = self.positions >= 0
-        self.campaign.questions = [
-            q for q, stays in zip(self.campaign.questions, kept, strict=True) if stays
-        ]
-        self.positions = self.positions[kept]
-
-    def ask(self, rows: IntArray, audit_rows: IntArray, training: pd.Series) -> None:
+    def ask(self, result: SuggestResult, training: pd.Series) -> None:
         """Record and write the next batch. `training` has every label, by position."""
-        campaign, number = self.campaign, self.campaign.rounds + 1
+        campaign, number, rows = self.campaign, self.campaign.rounds + 1, result.rows
         self._check_unchanged()
-        numbers, new = self._table.y.index, np.setdiff1d(rows, self.positions)
-        for position in np.random.default_rng(number).permutation(new):
-            campaign.questions.append(
-                Question(
-                    key_text(int(self.keys[position])), 0, number, bool(position in audit_rows)
-                )
-            )
-            self.positions = np.append(self.positions, position)
-        for question, position in zip(campaign.questions, self.positions, strict=True):
-            question.row = int(numbers[position])
+        new = np.random.default_rng(number).permutation(np.setdiff1d(rows, self.positions))
+        for question, position in zip(self._add(new, number), new, strict=True):
+            question.audit = bool(position in result.audit_rows)
+        today = self._rows.questions(self.positions, number)
+        for question, now in zip(campaign.questions, today, strict=True):
+            if question.row != now.row:
+                question.earlier_rows = sorted({*question.earlier_rows, question.row})
+            question.row, question.rest = now.row, now.rest
         # A stale copy would undo later corrections. What it holds is in the folder of answers.
         for name in campaign.written.keys() - {TO_LABEL, LABELS}:
-            (self.path / name).unlink(missing_ok=True)
+            if (path := self.path / name).parent == self.path:
+                path.unlink(missing_ok=True)
             del campaign.written[name]
         campaign.save(self.path)
         self._write(TO_LABEL, self._frame(rows, [""] * len(rows)))
         self._write_labels()
-        self._write_training(training)
+        self._write_training(training, result.training_rows)
 
-    def _write_training(self, training: pd.Series) -> None:
+    def _add(self, positions: IntArray, round_: int) -> list[Question]:
+        self.campaign.questions += (added := self._rows.questions(positions, round_))
+        self.positions = np.append(self.positions, positions)
+        return added
+
+    def _write_training(self, training: pd.Series, trained: IntArray) -> None:
         """Write what `predict` fits on. No answer is ever read from it."""
+        campaign, path = self.campaign, self.path / TRAINING
         table, frame = self._table, self._frame(training.index.to_numpy(), training.tolist())
-        write_atomically(
-            self.path / TRAINING, csv_bytes(frame.rename(columns={self._label: table.y.name}))
-        )
+        content = csv_bytes(frame.rename(columns={self._label: table.y.name}))
+        check_training(self.path, campaign)
+        before = [path.read_bytes()] if path.exists() else []
+        if before and not campaign.training:  # with no digest, it may hold a person's edits
+            self._keep_copy(TRAINING, before[0])
+        campaign.training = list(map(_digest, [*before, content]))
+        campaign.held_out = table.y.index[np.setdiff1d(training.index, trained)].tolist()
+        campaign.save(self.path)
+        write_atomically(path, content)
         if table.text and not table.embedded:
             texts = {name: fitted_sample(distinct_cells(table.X[name])) for name in table.text}
             write_atomically(self.path / TEXTS, encode(texts))
 
     def note_given(self, positions: IntArray) -> None:
         """Make audit rows of some whose labels came with the data."""
-        for position in np.setdiff1d(positions, self.positions):
-            row = int(self._table.y.index[position])
-            self.campaign.questions.append(
-                Question(key_text(self.keys[position]), row, 0, audit=True, given=True)
-            )
-            self.positions = np.append(self.positions, position)
+        for question in self._add(np.setdiff1d(positions, self.positions), 0):
+            question.audit = question.given = True
 
     def _write_labels(self) -> None:
         questions = self.campaign.questions

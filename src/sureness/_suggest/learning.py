@@ -103,7 +103,6 @@ class Learning:
             "scoring": metric.name,
             "trained": len(self.train),
             "training_rows": self._pool.labelled[np.sort(self._places)],
-            "audited": len(self._audit),
         }
         if audit is not None:
             found |= {"score": audit.score, "interval": audit.interval, "guess_score": guessed}

@@ -43,7 +43,8 @@ def _strength(fitted: Fitted, rows: Rows, predicted: FloatArray) -> FloatArray:
     values = values if hasattr(fitted.model, "predict_proba") else softmax(2 * values, axis=1)
     own = rows.y[:, None] == np.asarray(fitted.model.classes_)
     # A class that the other labels lack can't be predicted, which is no objection.
-    return np.where(own.any(axis=1), values.max(axis=1) - (values * own).sum(axis=1), 0)
+    objects = own.any(axis=1) & (predicted != rows.y)
+    return np.where(objects, values.max(axis=1) - (values * own).sum(axis=1), 0)
 
 
 def strongest(found: list[Objections], is_number: bool) -> list[tuple[int, object]]:

@@ -9,11 +9,12 @@ import pandas as pd
 from sureness._core.labels import Task
 from sureness._core.notices import FromRows
 from sureness._core.rows import IntArray
+from sureness._core.text import counted
 from sureness._io.reading.answers import typed_labels
+from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.table import Table
-from sureness._suggest.campaign import SKIP
 from sureness._suggest.folder import LABELS, LabellingFolder
 
 
@@ -33,7 +34,10 @@ def round_of(
     task: Task | None,
     given_at_random: bool,
     remarks: Remarks,
+    *,
+    exact: bool,
 ) -> Round:
+    """With `exact`, each spelling of a label is a class of its own."""
     texts = table.y.reset_index(drop=True).astype(object)
     if given_at_random and not any(question.given for question in folder.campaign.questions):
         given = np.flatnonzero(texts.notna())
@@ -42,16 +46,22 @@ def round_of(
     answers = pd.Series(
         [question.label for question in questions], positions, dtype=object
     ).dropna()
-    _warn_of_overruled(texts, answers[answers != SKIP], table, remarks)
+    retired = answers.map(folder.campaign.is_skip).astype(bool)
+    _warn_of_overruled(texts, answers[~retired], table, remarks)
+    _note_skipping(folder.campaign.skip_word, int(retired.sum()), remarks)
     texts[answers.index] = answers
-    skipped = texts.str.casefold() == SKIP if texts.notna().any() else texts.notna()
+    skipped = texts.index.isin(answers.index[retired])
     written = texts[texts.notna() & ~skipped]
-    labels = typed_labels(written.set_axis(table.y.index[written.index]), LABELS, task, remarks)
+    numbered = written.set_axis(table.y.index[written.index])
+    labels = typed_labels(numbered, LABELS, task, remarks, exact=exact)
     y, usable = pd.Series(np.nan, texts.index, dtype=object), written.index[:0]
     if labels is not None:
         usable = written.index[labels.positions]
         y[usable] = list(labels.values)
+        if labels.classes and isinstance(labels.classes[0], str):
+            y[usable] = _as_the_data_spells(y[usable], written.drop(answers.index, errors="ignore"))
         if labels.classes:
+            written = y
             _warn_of_near_spellings(
                 y[usable].astype(str), [q for q in questions if q.label], remarks
             )
@@ -71,14 +81,29 @@ def round_of(
         y=y.set_axis(table.y.index).rename(table.y.name),
         task=(labels and labels.task) or task or "classification",
     )
-    return Round(labelled, y[usable], int((answers != SKIP).sum()), arguments)
+    return Round(labelled, written[usable], int((~retired).sum()), arguments)
+
+
+def _as_the_data_spells(classes: pd.Series, given: pd.Series) -> pd.Series:
+    """Name each class as the data does, however many answers spell it another way."""
+    given = given[given.index.isin(classes.index)]
+    usual = given.groupby(classes[given.index]).agg(lambda texts: texts.mode().iloc[0])
+    return classes.map(usual).where(classes.isin(usual.index), classes)
+
+
+def _note_skipping(word: str, rows: int, remarks: Remarks) -> None:
+    if rows:
+        template = "Skipped: {rows}, answered {word}[ (if that is a class, give `--skip-word`)]."
+        remarks.note("skipped", template, rows=counted(rows, "row"), word=quoted(word))
 
 
 def _warn_of_overruled(
     given: pd.Series, answers: pd.Series, table: Table, remarks: Remarks
 ) -> None:
     both = given[answers.index].dropna()
-    differing: IntArray = both.index[both != answers[both.index]].to_numpy()
+    differing: IntArray = both.index[
+        [likeness(label, answers[at]) != Likeness.SAME for at, label in both.items()]
+    ].to_numpy()
     if len(differing):
         template = (
             "Your answer differs from the label in {file} for {count}, such as row {row}. The "

@@ -87,6 +87,9 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
 
 
 def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
+    if result.audited == result.labelled > 0:
+        template = "Every label is a random row's, so none trains a model.[ Lower `--audit`.]"
+        yield worded(template, audience)
     # A target of several parts may fail on one that the score doesn't show.
     if result.verdict != "continue" or not is_number(result.target):
         return

@@ -1,14 +1,14 @@
 """A file of answers, as a spreadsheet gives it back: row numbers, labels, and whatever else."""
 
-import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from sureness._core.errors import InputError
-from sureness._core.labels import Task
+from sureness._core.labels import Task, guess_task
 from sureness._io.reading.assemble import Reading
 from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
@@ -17,10 +17,12 @@ from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content
+from sureness._io.reading.values import Values
 
 ROW = "row"
-# Only these leave a row unanswered: "NA" and "none" may well be classes.
-BLANK = ("", "?")
+# Only these leave a row unanswered: "NA" and "none" may well be classes. The others are
+# a spreadsheet's failed look-up, in its several languages.
+BLANK = ("", "?", "#N/A", "#NV", "#N/D", "#N/B")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,24 +71,31 @@ def read_answers(
 
 
 def typed_labels(
-    texts: pd.Series, source: str, task: Task | None, remarks: Remarks
+    texts: pd.Series, source: str, task: Task | None, remarks: Remarks, *, exact: bool = False
 ) -> Labels | None:
-    """Read labels, which are indexed by their rows' numbers, as a file's label column would be."""
+    """Read labels, which are indexed by their rows' numbers, as a file's label column would be.
+
+    With `exact`, they are classes, and each spelling is one.
+    """
     if not len(texts):
         return None
-    column = SheetColumn(pa.array(texts.tolist(), pa.string()), str(texts.name), "point")
-    sheet = Sheet(source, [column], texts.index.to_numpy(), header="named")
-    reading = Reading(sheet, Hints(missing=BLANK), remarks)
-    numbers, words = reading.column(0).tally()
-    # A first batch may have nearly as many classes as rows.
-    task = task or ("classification" if words >= numbers else None)
-    return read_labels(reading.column(0), task, categorical=False, numeric=False)
+    texts = texts.astype(str)
+    whole = texts.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    texts = texts if exact else whole.where(whole.isin(texts), texts)  # 1.0 is the class 1
 
+    def column(declared: Literal["point", "text"]) -> Values:
+        cells = SheetColumn(pa.array(texts.tolist(), pa.string()), str(texts.name), declared)
+        sheet = Sheet(source, [cells], texts.index.to_numpy(), header="named")
+        return Reading(sheet, Hints(missing=BLANK), remarks).column(0)
 
-def alike(one: object, other: object) -> bool:
-    """Tell whether a cell may be another after a trip through a spreadsheet."""
-    a, b = (re.sub(r"[^a-z0-9]", "", str(cell).lower()) for cell in (one, other))
-    if re.search("[a-z]", a) and re.search("[a-z]", b):
-        return a[:200] == b[:200]
-    a, b = (re.sub(r"\D", "", text).strip("0") for text in (a, b))
-    return a[:2] == b[:2] or a.startswith(b) or b.startswith(a) or sorted(a) == sorted(b)
+    numbers, words = column("point").tally()
+    # A first batch may have nearly as many classes as rows, and no quantity is written 007.
+    if task is None and (exact or words >= numbers or texts.str.fullmatch(r"0\d+").any()):
+        task = "classification"
+    if task is None and words:
+        values = pd.to_numeric(texts, errors="coerce").dropna().to_numpy()
+        task = guess_task(values, folded(str(texts.name)))
+    # Beside numbered classes, a word is one more class, however rare.
+    declared: Literal["point", "text"] = "text" if words and task == "classification" else "point"
+    exact &= task == "classification"
+    return read_labels(column(declared), task, categorical=exact, numeric=False)

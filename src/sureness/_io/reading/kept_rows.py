@@ -52,7 +52,8 @@ def read_labelled_rows(folder: Path, data: DataSummary, hints: Hints) -> Table:
     table = _read(folder, [TRAINING], data, replace(hints, partly_labelled=True))[0]
     # Every row has a label, even where it is "NA".
     written = table.original_rows(np.arange(len(table.y)))[data.label]
-    labels = typed_labels(written, TRAINING, hints.task, Remarks())
+    exact = data.label in hints.categorical
+    labels = typed_labels(written, TRAINING, hints.task, Remarks(), exact=exact)
     if labels is None or len(labels.positions) < len(written):
         raise InputError(f"{TRAINING} in {str(folder)!r} lacks labels. {_REPEAT}")
     y = pd.Series(labels.values, table.y.index, name=data.label)

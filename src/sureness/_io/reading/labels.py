@@ -176,13 +176,15 @@ def _labelled(column: Values, has_label: Array) -> IntArray:
 
 
 def written_labels(column: Values) -> pd.Series:
-    """Return each row's label as text, or NaN. A number is spelled alike, whatever the dialect."""
+    """Return each row's label as written, or NaN. Only a number's marks become the usual ones."""
     texts = pd.Series(column.distinct.values.to_pylist(), dtype="str").where(column.is_known)
     texts = texts.take(column.distinct.codes).reset_index(drop=True)
-    respelled = texts.str.fullmatch(r"[-+]?[\d.,]*[.,]\d+", na=False).to_numpy()
-    if respelled.any() and np.greater(*column.tally()):
+    marked = texts.str.fullmatch(r"[-+]?[\d.,]*[.,]\d+", na=False).to_numpy()
+    if marked.any() and np.greater(*column.tally()):
         numbers = Values(column.sheet, column.column, column.conventions, Remarks()).numbers()
-        respelled = respelled & ~np.isnan(numbers)
-        if not _one_number(column, numbers[respelled], np.flatnonzero(respelled)):
-            texts[respelled] = [f"{number:.15g}" for number in numbers[respelled]]
+        pointed = texts.str.replace(",", ".")
+        as_read = np.isclose(pd.to_numeric(pointed, errors="coerce"), numbers, rtol=1e-14, atol=0)
+        texts = texts.mask(marked & as_read, pointed)
+        grouped = marked & ~as_read & ~np.isnan(numbers)
+        texts[grouped] = [f"{number:.15g}" for number in numbers[grouped]]
     return texts

@@ -49,15 +49,7 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
     )
     time = find_time(hints.time, names)
     dropped = find_names(hints.drop, names, "drop")
-    kinds: dict[int, Kind] = {}
-    for keyword, kind in _KEYWORDS.items():
-        for place in sorted(find_names(getattr(hints, keyword), names, keyword)):
-            if place in kinds:
-                other = next(key for key, each in _KEYWORDS.items() if each == kinds[place])
-                raise refusal(
-                    f"`--{other}` and `--{keyword}` both name {{both}}.", both=quoted(names[place])
-                )
-            kinds[place] = kind
+    kinds = named_kinds(hints, names)
     categorical, numeric = (
         {p for p in kinds if kinds[p] == kind} for kind in ("categories", "numbers")
     )
@@ -83,6 +75,20 @@ def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
     label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
     features = [place for place in free if place != label]
     return Roles(label, why, features, groups, weight, time, categorical, numeric, kinds)
+
+
+def named_kinds(hints: Hints, names: list[str]) -> dict[int, Kind]:
+    """Return what the user said that columns are, by their places."""
+    kinds: dict[int, Kind] = {}
+    for keyword, kind in _KEYWORDS.items():
+        for place in sorted(find_names(getattr(hints, keyword), names, keyword)):
+            if place in kinds:
+                other = next(key for key, each in _KEYWORDS.items() if each == kinds[place])
+                raise refusal(
+                    f"`--{other}` and `--{keyword}` both name {{both}}.", both=quoted(names[place])
+                )
+            kinds[place] = kind
+    return kinds
 
 
 def with_label_column(sheet: Sheet, hints: Hints) -> tuple[Sheet, Hints, Notice]:
