@@ -24,11 +24,11 @@ CALLED = {
 }
 # A command repeats itself and uses the machine, where a call does neither unasked.
 OWN_DEFAULTS = {"random_state", "n_jobs", "resume"}
-NOT_KEYWORDS = {"json", "out", "row_values", "model", "param", "recall", "cluster"}
+NOT_KEYWORDS = {"json", "keep_rows", "out", "row_values", "model", "param", "recall", "cluster"}
 NOT_KEYWORDS |= {"grow", "max_blocks", "min_purity", "check", "details"}
 NOT_KEYWORDS |= {"curve", "answers", "given_at_random", "skip_word"}
 # The help of these says in other words what they default to.
-EXPLAINED = {"target", "at", "curves", "drop", "categorical", "numeric", "text", "images"}
+EXPLAINED = {"target", "at", "curves", "drop", "keep", "categorical", "numeric", "text", "images"}
 
 
 def groups_of(verb):

@@ -1,6 +1,7 @@
 """Files shaped like well-known public ones, from the command line to the saved tables."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,8 @@ def test_no_header_and_an_identifier(row, cli):
     write("cells.data", row, [2, 4])
     result = cli(f"{MEASURE} cells.data").json
     assert result["data"]["rows"] == 60
-    assert any("'column1'" in text and "identifier" in text for text in result["warnings"])
+    assert any("'column1'" in text and "left out" in text.lower() for text in result["warnings"])
+    assert result["data"]["numeric"] == ["column2", "column3"]
     dropped = cli(f"{MEASURE} cells.data --drop 1").json
     assert (dropped["data"]["numeric"], dropped["warnings"]) == (["column2", "column3"], [])
 
@@ -55,10 +57,12 @@ def test_quoted_labels_where_the_majority_meets_the_target(cli):
 
 
 def test_duplicates_and_a_lone_class_are_named_by_the_file_s_rows(cli):
-    write("twice.csv", "{y},{y}x,{y}", [1, 2], header="Title\n\na,b,y\n7,7x,3\n")
+    write("twice.csv", "{x},{noise},{y}", [1, 2], header="Title\n\na,b,y\n7,7,3\n")
+    lines = Path("twice.csv").read_text().splitlines(keepends=True)
+    Path("twice.csv").write_text("".join([*lines[:6], *lines[4:], *lines[-6:]]))
     warnings = " ".join(cli(f"{MEASURE} twice.csv").json["warnings"])
     assert "class '3' (row 4)" in warnings
-    assert "row 7 repeats row 5" in warnings and "inflate the score" in warnings
+    assert "row 7 repeats row 5" in warnings and "Left out 8 copies" in warnings
 
 
 def test_every_flag_reaches_the_reader(cli):

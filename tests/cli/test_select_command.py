@@ -65,7 +65,7 @@ def test_every_row_number_is_the_line_in_the_file(cli, data, lines, tmp_path):
 
 
 def test_groups_a_size_and_a_test_file(cli, data):
-    options = "--drop code --groups batch --size 7 --no-suspects --json"
+    options = "--drop code --groups batch --size 7 --no-suspects --keep-rows --json"
     answer = cli(f"select {data} {QUICK} {options} --test {data}").json
     assert (answer["rows"], answer["test_rows"], answer["suspects"]) == (6, 60, None)
     assert len({position // 3 for position in answer["subset"]}) == 2

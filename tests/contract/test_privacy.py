@@ -34,9 +34,8 @@ def test_names_in_the_index_and_cells_stay_off_the_page(verb):
     assert (CATEGORY in " ".join(result.warnings)) == ("estimator" in verb.takes)
     page = sureness.report.render(result, row_values=False)
     assert leaked(page, NAME, CELL, CATEGORY) == []
-    if "test" in verb.takes:  # duplicates matter only where rows are held out
-        assert NAME in " ".join(result.warnings)
-        assert "row [hidden] repeats row [hidden]" in sentences(page)
+    assert NAME in " ".join(result.warnings)
+    assert "row [hidden] repeats row [hidden]" in sentences(page)
 
 
 @each_verb()

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 
 from sureness import InputError
 from sureness._core.problem import Problem
@@ -38,7 +37,7 @@ def test_bad_data_is_named(changes, message):
 
 def test_test_columns_are_matched_by_name():
     frame = pd.DataFrame(X, columns=["p", "q"])
-    assert Problem.of(frame, Y, {"test": (frame[["q", "p"]], Y)}).test.X.equals(frame)
+    assert Problem.of(frame, Y, {"test": (frame[["q", "p"]] + 0.5, Y)}).test.X.equals(frame + 0.5)
 
 
 @pytest.mark.parametrize("dtype", ["category", "Int64", object])
@@ -46,18 +45,6 @@ def test_labels_in_any_pandas_type(dtype):
     rows = Problem.of(X, pd.Series([7, 3] * 3, dtype=dtype)).rows
     assert (rows.y.dtype.kind, list(rows.classes), list(rows.truth)) == ("i", [3, 7], [1, 0] * 3)
     assert list(rows.encode([3, 7, 5, 9, 1, 3])) == [0, 1, -1, -1, -1, 0]
-
-
-@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_array])
-def test_duplicates_are_warned_of_where_they_can_cross_a_split(container):
-    doubled, y = container(np.r_[X, X]), np.r_[Y, Y]
-    assert warnings_of(Problem.of(container(X), Y)) == []
-    (warning,) = warnings_of(Problem.of(doubled, y))
-    assert "6 duplicate rows (50%): row 6 repeats row 0" in warning
-    assert "both sides of a split inflate" in warning
-    assert warnings_of(Problem.of(doubled, y, {"groups": np.arange(12) % 6})) == []
-    (warning,) = warnings_of(Problem.of(container(X), Y, {"test": (container(X[:2]), Y[:2])}))
-    assert "2 test rows (100%) duplicate" in warning
 
 
 def test_a_class_with_one_row_is_named_by_the_frame_s_index():

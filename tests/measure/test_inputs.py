@@ -79,7 +79,7 @@ def test_a_huge_sparse_matrix_stays_sparse():
     y = rng.integers(2, size=50_000)
     columns = np.c_[y, rng.integers(2, 100_000, size=(50_000, 3))].ravel()
     X = sparse.coo_array((np.ones(200_000), (np.arange(200_000) // 4, columns)), (50_000, 100_000))
-    result = measure(SparseOnly(), X, y, target=0.99, splits=1, runs=1, step=100, fast=True)
+    result = measure(SparseOnly(), X, y, target=0.99, splits=1, runs=1, step=100, keep=[0, 1])
     assert result.rows_needed.mean == 100
     assert result.sureness_per_attribute == result.sureness / 100_000
 
@@ -99,7 +99,8 @@ def test_a_frame_reaches_its_pipeline_untouched():
         (FunctionTransformer(lambda days: days["day"].dt.month.to_frame()), ["day"]),
         (CountVectorizer(), "text"),
     )
-    result = measure(make_pipeline(columns, DecisionTreeClassifier()), frame, y, step=20, runs=1)
+    model = make_pipeline(columns, DecisionTreeClassifier())
+    result = measure(model, frame, y, step=20, runs=1, keep="text")
     assert result.convergence_rate == 1
     assert (result.data.numeric, result.data.categorical) == (("size",), ("text",))
     assert result.data.dates == ("day",)

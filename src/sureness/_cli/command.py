@@ -59,7 +59,7 @@ def command(
         table = read_table(data, **reading.keywords(), **more)
         table = _with_calendar(table) if readable else table
         stack.enter_context(stdout_to_ourselves())
-        run = Command(table, output)
+        run = Command(table, output, keep_rows=reading.keep_rows)
         run.tell(FileAccount(table.source, table.reading_notices, table.warning_notices))
         yield run
 
@@ -78,7 +78,8 @@ def _with_calendar(table: "Table") -> "Table":
     from sureness._io.columns import with_calendar
 
     test = table.test and (with_calendar(table.test[0]), table.test[1])
-    return replace(table, X=with_calendar(table.X), test=test)
+    X = with_calendar(table.X)
+    return replace(table, X=X, test=test, keep=tuple(name for name in table.keep if name in X))
 
 
 class FileAccount(NamedTuple):
@@ -93,6 +94,7 @@ class FileAccount(NamedTuple):
 class Command:
     read: "Table | None"
     output: OutputFlags
+    keep_rows: bool | None = None
     interrupted: bool = False
     details: bool = False
     resumable: bool = False
@@ -118,6 +120,7 @@ class Command:
         table = self.table
         given = {"test": table.weighted_test, "groups": table.groups, "time": table.time}
         given |= {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
+        given |= {"keep": table.keep or None, "keep_rows": self.keep_rows}
         return {name: value for name, value in given.items() if value is not None}
 
     def journal(self) -> dict[str, Any]:

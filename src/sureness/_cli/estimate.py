@@ -42,6 +42,7 @@ def estimate(
     with command(data, reading, output, readable=True, features_required=False) as run:
         from sureness import entropy
         from sureness._core.containers import column_kinds
+        from sureness._core.problem import Problem
 
         if data is None:
             run.finish(entropy.estimate(task=reading.task, **keywords))
@@ -50,7 +51,16 @@ def estimate(
             show_warning(
                 "The estimate counts each row of DATA once: no test set, groups or weights."
             )
-        result = entropy.estimate(run.table.y, task=run.table.task, **keywords)
-        numeric, categorical = column_kinds(run.table.X)
+        table = run.table
+        result = entropy.estimate(table.y, task=table.task, **keywords)
+        if table.X.shape[1]:  # the features show which rows are copies
+            asked = {"keep": table.keep, "keep_rows": reading.keep_rows}
+            problem = Problem.of(table.X, table.y, asked, task=table.task)
+            if len(problem.rows) < len(table.y):
+                y = table.y.iloc[problem.left_out.kept]
+                result = entropy.estimate(y, task=table.task, **keywords)
+            of_rows = [n for n in problem.left_out.notices if n.code in ("duplicates", "totals")]
+            result = result._warned((*of_rows, *result.warning_notices))
+        numeric, categorical = column_kinds(table.X)
         described = replace(result.data, numeric=numeric, categorical=categorical)
         run.finish(replace(result, data=described))

@@ -199,7 +199,7 @@ def _refitted(
         "sample_weight": table.sample_weight,
         "groups": table.groups if table.groups is not None and len(set(table.groups)) > 1 else None,
     }
-    train = Problem.of(table.X, table.y, options, [model.estimator]).rows.take(positions)
+    train = Problem.as_given(table.X, table.y, options, [model.estimator]).rows.take(positions)
     with caught_warnings():  # the verb has given them
         fitted = Fitter(model.estimator, model.preprocess, result.seed).fit(train)
     if fitted.error is not None:

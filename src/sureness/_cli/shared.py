@@ -57,12 +57,25 @@ class ReadingFlags(FileFlags):
         None, "Default: guessed from the label.", panel="Columns"
     )
     drop: list[str] | None = _column("Columns to leave out; repeat, or join with commas.")
+    keep: list[str] | None = _column(
+        "Columns that stay features, though they look like the label or an identifier."
+    )
+    keep_rows: bool | None = flag(
+        None,
+        "Take each row as a case of its own: leave out no copy or total, and guess no groups.",
+        switch=True,
+        panel="Columns",
+    )
     groups: str | None = _column("Rows that share a value here stay together.")
     sample_weight: str | None = _column("Each row's weight in fits and scores.")
     categorical: list[str] | None = _misread("COLUMN", "Read these columns as categories.")
     numeric: list[str] | None = _misread("COLUMN", "Read these columns as numbers.")
     text: list[str] | None = _misread("COLUMN", "Read these columns as free text.")
     images: list[str] | None = _misread("COLUMN", "Read these columns as paths to images.")
+
+    def keywords(self) -> dict[str, Any]:
+        """The reader keeps every row anyway."""
+        return {name: value for name, value in super().keywords().items() if name != "keep_rows"}
 
 
 @dataclass(frozen=True, kw_only=True)

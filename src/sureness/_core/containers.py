@@ -4,6 +4,7 @@ An estimator gets its rows in the container that the user brought. Our own code,
 at the rows, sees every kind of frame as pandas.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -15,10 +16,6 @@ from sureness._core.errors import InputError
 from sureness._core.text import listed
 
 _PLAIN = np.ndarray | pd.DataFrame | pd.Series | list | tuple
-
-# A key of `DataFrame.attrs`. Where the reader leaves cells out, rows may look alike that aren't,
-# so it records the share of duplicates that the file itself has.
-COPIES_IN_FILE = "sureness.copies_in_file"
 
 
 def _foreign(X: Any) -> Any:
@@ -96,6 +93,49 @@ def popped(X: Any, name: Any) -> tuple[Any, Any]:
     if (wrapped := _foreign(X)) is None:
         return X[name], X.drop(columns=name)
     return wrapped[name].to_pandas(), wrapped.drop(name).to_native()
+
+
+def blanked(X: Any, places: Sequence[int]) -> Any:
+    """Return a copy whose columns at these places are constant, and so tell a model nothing.
+
+    Dropping them would break any estimator that takes columns by name or by position.
+    """
+    if sparse.issparse(X):
+        X = X.copy()
+        X.data[np.isin(X.indices, places)] = 0
+        X.eliminate_zeros()
+        return X
+    if (wrapped := _foreign(X)) is not None:
+        columns = [wrapped[wrapped.columns[place]] for place in places]
+        return wrapped.with_columns(
+            nw.lit(0).cast(column.dtype).alias(column.name)
+            if column.dtype.is_numeric()
+            else column.drop_nulls()[np.zeros(len(column), dtype=np.intp)]
+            for column in columns
+        ).to_native()
+    if isinstance(X, pd.DataFrame):
+        X = X.copy(deep=False)
+        for place in places:
+            X.isetitem(place, _constant(X.iloc[:, place]))
+        return X
+    flat = np.array(X).reshape(len(X), -1)
+    for place in places:
+        flat[:, place] = _constant(pd.Series(flat[:, place]).infer_objects())
+    return flat.reshape(X.shape)
+
+
+def _constant(column: pd.Series) -> Any:
+    if column.dtype.kind in "biuf":
+        return pd.Series(np.zeros(len(column), dtype=bool)).astype(column.dtype).array
+    return column.array.take(np.full(len(column), column.notna().to_numpy().argmax()))
+
+
+def without_columns(X: Any, places: Sequence[int]) -> pd.DataFrame:
+    """Return a dense table's other columns, under the names that they had."""
+    frame = as_pandas(X)
+    if not isinstance(frame, pd.DataFrame):
+        frame = pd.DataFrame(frame, copy=False).add_prefix("x").infer_objects()
+    return frame.iloc[:, np.delete(np.arange(frame.shape[1]), places)]
 
 
 def column_names(X: Any) -> list[Any] | None:

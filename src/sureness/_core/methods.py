@@ -29,10 +29,21 @@ def data_sentence(data: DataSummary) -> str:
         outcome = counted(len(data.classes), "class", "classes")
         outcome += f", the smallest with {counted(min(data.classes.values()), 'row')}"
     tested = "" if data.test_rows is None else f" A further {data.test_rows:,} were test rows."
+    leaks = f" Left out beforehand: {words}." if (words := left_out_words(data)) else ""
     return (
         f"The data were {counted(data.rows, 'row')}{source}{columns}; the outcome was "
-        f"{data.label!r} ({outcome}).{tested}"
+        f"{data.label!r} ({outcome}).{tested}{leaks}"
     )
+
+
+def left_out_words(data: DataSummary) -> str:
+    """Return "12 copies, 1 column", or nothing."""
+    parts = (
+        (data.copies, "copy", "copies"),
+        (data.totals, "row of totals", "rows of totals"),
+        (len(data.left_out), "leaking column", None),
+    )
+    return ", ".join(counted(*part) for part in parts if part[0])
 
 
 def software_sentence(versions: dict[str, str], seed: int | None = None) -> str:

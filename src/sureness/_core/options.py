@@ -3,7 +3,7 @@
 import inspect
 import os
 import textwrap
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, cast, get_type_hints
 
@@ -16,7 +16,27 @@ class Option(NamedTuple):
     default: Any = None
 
 
-class SplitOptions(TypedDict, total=False):
+class LeakOptions(TypedDict, total=False):
+    """For any verb that learns from rows."""
+
+    keep: Annotated[
+        Sequence[str | int] | str | None,
+        Option(
+            "column names or positions",
+            "Columns that stay features, though they look like the label or an identifier.",
+        ),
+    ]
+    keep_rows: Annotated[
+        bool,
+        Option(
+            "bool",
+            "Take each row as a case of its own: leave out no copy or total, and guess no groups.",
+            False,
+        ),
+    ]
+
+
+class SplitOptions(LeakOptions, total=False):
     """For a verb that learns from some rows and is tested on others."""
 
     test: Annotated[

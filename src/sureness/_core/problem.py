@@ -1,7 +1,7 @@
 """The door: a verb's data, task and score, checked once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
 from sureness._core.labels import TASKS, Label
+from sureness._core.leaks.removal import LeftOut, without_leaks
 from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
@@ -20,14 +21,16 @@ from sureness._core.text import counted, listed
 from sureness._core.times import Times, split_off_times
 
 REGRESSION_STRATA = 10
-DUPLICATE_SHARE = 0.01
 # An extreme label lies this many times further from the median than 95% of all labels do.
 EXTREME_DISTANCE = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Checked data. `test` is a fixed test set, and `groups` numbers each row's group from 0."""
+    """Checked data without its leaks. `test` is a fixed test set; `groups` numbers groups from 0.
+
+    Positions in a problem count its own rows. Those in a result count the user's: see `given`.
+    """
 
     rows: Rows
     test: Rows | None
@@ -35,6 +38,7 @@ class Problem:
     label: str
     metric: Metric
     times: Times | None = None
+    left_out: LeftOut = field(default_factory=LeftOut)
 
     @classmethod
     def of(
@@ -45,10 +49,31 @@ class Problem:
         estimators: Sequence[Any] = (),
         task: str | None = None,
     ) -> "Problem":
-        """Check the data, and that the estimators suit it. `options` are a verb's shared ones.
+        """Check the data and that the estimators suit it, and leave out what leaks.
 
-        The task is `task`, else the estimators' kind, else guessed from `y`.
+        `options` are a verb's shared ones. The task is `task`, else the estimators' kind, else
+        guessed from `y`.
         """
+        options = options or {}
+        given = cls.as_given(X, y, options, estimators, task)
+        rows, test, groups, left_out = without_leaks(given, options, estimators)
+        _check_label(rows, given.label)
+        times = given.times
+        if times is not None and left_out.kept is not None:
+            times = replace(times, values=times.values[left_out.kept])
+        metric = given.metric if rows is given.rows else make_metric(options.get("scoring"), rows)
+        return cls(rows, test, groups, given.label, metric, times, left_out)
+
+    @classmethod
+    def as_given(
+        cls,
+        X: Any,
+        y: Any,
+        options: Mapping[str, Any] | None = None,
+        estimators: Sequence[Any] = (),
+        task: str | None = None,
+    ) -> "Problem":
+        """Return what `of` does, leaks and all: for rows that a verb has screened before."""
         options = options or {}
         for estimator in estimators:
             check_estimator(estimator, weighted=options.get("sample_weight") is not None)
@@ -71,18 +96,10 @@ class Problem:
         if task is None:
             task = next(iter(tasks), None) or label.guessed_task()
         classes = label.classes() if check_choice("task", task, TASKS) == "classification" else None
-        if classes is not None and len(classes) < 2:
-            raise InputError(
-                f"The label {label.name!r} has a single class, {listed(classes)}; at least two are "
-                "needed."
-            )
         group_names, groups = _groups(options.get("groups"), X)
         weight = checked_weights(options.get("sample_weight"), X, "sample_weight")
         rows = _rows(X, label, classes, weight, group_names)
-        if classes is None and np.ptp(rows.truth, axis=0).max() == 0:
-            raise InputError(
-                f"The label {label.name!r} has the same value in every row: nothing to learn."
-            )
+        _check_label(rows, label.name)
         test = options.get("test")
         test_rows = None if test is None else _test_rows(test, X, label, classes)
         metric = make_metric(options.get("scoring"), rows)
@@ -136,12 +153,36 @@ class Problem:
         return positions if self.groups is None else self.groups[positions]
 
     def row_names(self, positions: Sequence[int] | IntArray) -> tuple[str, ...]:
-        return containers.row_names(self.rows.X, np.asarray(positions, dtype=np.intp))
+        """Name rows as their owner knows them: by a pandas index, else by position in X."""
+        positions = np.asarray(positions, dtype=np.intp)
+        if self.left_out.named_by_position:
+            return tuple(map(str, self.given(positions)))
+        return containers.row_names(self.rows.X, positions)
+
+    def given(self, positions: IntArray) -> IntArray:
+        """Return the positions of these rows in the user's X."""
+        return positions if self.left_out.kept is None else self.left_out.kept[positions]
+
+    def own(self, given: IntArray) -> IntArray:
+        """Return the positions here of those rows of the user's X that were not left out."""
+        kept = self.left_out.kept
+        return given if kept is None else kept.searchsorted(given[np.isin(given, kept)])
+
+    @property
+    def given_rows(self) -> int:
+        return len(self.rows) + self.left_out.copies + self.left_out.totals
+
+    def as_table(self) -> "Problem":
+        """Return the problem for a verb that reads the columns itself, and so can drop some."""
+        containers.check_dense_table(self.rows.X)
+        if not (places := list(self.left_out.columns)):
+            return self
+        return self.with_features(lambda X: containers.without_columns(X, places))
 
     def notices(self, sampling: str = "stratified") -> Iterator[Notice]:
         """Say what in the data may mislead any study of it."""
+        yield from self.left_out.notices
         yield from self._lone_classes()
-        yield from self._duplicates()
         rows = self.rows
         if len(extremes := self.extremes):
             yield Notice.of(
@@ -175,34 +216,15 @@ class Problem:
                 others=FromRows(listed(name for _, name in lone[1:])),
             )
 
-    def _duplicates(self) -> Iterator[Notice]:
-        keys = self.rows.hashes()
-        if self.test is not None:
-            copies = pd.Series(self.test.hashes()).isin(keys).to_numpy()
-        else:
-            copies = pd.Index(keys).duplicated()
-            if self.groups is not None:  # copies inside one group stay on one side of a split
-                copies &= ~pd.Index(keys + self.groups.astype(np.uint64)).duplicated()
-        in_file = getattr(self.rows.source, "attrs", {}).get(containers.COPIES_IN_FILE, 1.0)
-        if min(copies.mean(), in_file) < DUPLICATE_SHARE:
-            return
-        harm, share = ". Copies on both sides of a split inflate the score.", f"{copies.mean():.0%}"
-        if self.test is not None:
-            template = "{count} ({share}) duplicate training rows" + harm
-            yield Notice.of(
-                "duplicates", template, count=counted(copies.sum(), "test row"), share=share
-            )
-            return
-        first = int(np.argmax(copies))
-        copy, original = self.row_names([first, int(np.argmax(keys == keys[first]))])
-        yield Notice.of(
-            "duplicates",
-            "{count} ({share}): row {copy} repeats row {original}, for one" + harm,
-            count=counted(copies.sum(), "duplicate row"),
-            share=share,
-            copy=FromRows(copy),
-            original=FromRows(original),
+
+def _check_label(rows: Rows, name: str) -> None:
+    if rows.classes is not None and len(rows.classes) < 2:
+        raise InputError(
+            f"The label {name!r} has a single class, {listed(rows.classes)}; at least two are "
+            "needed."
         )
+    if rows.classes is None and np.ptp(rows.truth, axis=0).max() == 0:
+        raise InputError(f"The label {name!r} has the same value in every row: nothing to learn.")
 
 
 def _check_length(name: str, length: int, X: Any) -> None:

@@ -86,3 +86,8 @@ class Rows:
         predicted = predicted.reshape(len(self))
         codes = np.searchsorted(self.classes, predicted).clip(max=len(self.classes) - 1)
         return np.where(self.classes[codes] == predicted, codes, -1)
+
+
+def spread(length: int, most: int) -> IntArray:
+    """Return up to `most` ascending positions, spread evenly over `length` rows."""
+    return np.linspace(0, length - 1, min(length, most)).astype(np.intp)

@@ -34,11 +34,18 @@ class DataSummary:
     images: tuple[str, ...] = ()
     # Where the images' paths start from.
     image_folder: str | None = None
+    # What would have leaked: columns, and the numbers of rows of X that `rows` doesn't count.
+    left_out: tuple[str, ...] = ()
+    copies: int = 0
+    totals: int = 0
 
     @classmethod
     def of(cls, problem: Problem) -> "DataSummary":
-        numeric, categorical = column_kinds(problem.rows.X)
-        dates = date_columns(problem.rows.X)
+        left_out = tuple(problem.left_out.columns.values())
+        numeric, categorical, dates = (
+            tuple(name for name in names if name not in left_out)
+            for names in (*column_kinds(problem.rows.X), date_columns(problem.rows.X))
+        )
         return cls(
             rows=len(problem.rows),
             label=problem.label,
@@ -48,7 +55,15 @@ class DataSummary:
             dates=dates,
             classes=problem.class_counts,
             test_rows=None if problem.test is None else len(problem.test),
+            left_out=left_out,
+            copies=problem.left_out.copies,
+            totals=problem.left_out.totals,
         )
+
+    @property
+    def given_rows(self) -> int:
+        """The number of rows in X, which a result's positions count."""
+        return self.rows + self.copies + self.totals
 
     @property
     def attributes(self) -> int:
@@ -92,7 +107,8 @@ class RowSample:
 
     @classmethod
     def of(cls, problem: Problem, featured: IntArray | None = None) -> "RowSample":
-        """Sample the data, filling up to half the sample with the rows at `featured`."""
+        """Sample the data, filling up to half the sample with the rows of X at `featured`."""
+        featured = None if featured is None else problem.own(featured)
         rows, rng = problem.rows, np.random.default_rng(0)
         positions = drawn = np.arange(len(rows))
         if len(rows) > SAMPLE_ROWS:
@@ -101,22 +117,27 @@ class RowSample:
             positions = np.union1d(drawn, extra)
         truth = rows.truth[positions].reshape(len(positions), -1)[:, 0].astype(np.float64)
         classes = None if rows.classes is None else tuple(problem.class_counts)
+        columns = starmap(_column, named_columns(take(rows.X, positions), SAMPLE_COLUMNS))
         return cls(
-            positions=positions,
+            positions=problem.given(positions),
             drawn=np.isin(positions, drawn),
-            columns=tuple(starmap(_column, named_columns(take(rows.X, positions), SAMPLE_COLUMNS))),
+            columns=tuple(c for c in columns if c.name not in problem.left_out.columns.values()),
             label=Column(name=problem.label, values=truth, categories=classes),
             names=problem.row_names(positions),
-            jumps=_jumps(rows.X, len(rows)),
+            jumps=_jumps(problem),
         )
 
 
-def _jumps(X: Any, count: int) -> IntArray | None:
-    numbers = X.index.to_numpy() if isinstance(X, pd.DataFrame | pd.Series) else np.arange(count)
+def _jumps(problem: Problem) -> IntArray | None:
+    X, positions = problem.rows.X, problem.given(np.arange(len(problem.rows)))
+    has_index = isinstance(X, pd.DataFrame | pd.Series) and not problem.left_out.named_by_position
+    numbers = X.index.to_numpy() if has_index else positions
     if numbers.dtype.kind != "i":
         return None
-    starts = np.flatnonzero(np.r_[True, np.diff(numbers) != 1])
-    return np.column_stack([starts, numbers[starts]]) if len(starts) <= SAMPLE_ROWS else None
+    starts = np.flatnonzero(np.r_[True, np.diff(numbers) != np.diff(positions)])
+    if len(starts) > SAMPLE_ROWS:
+        return None
+    return np.column_stack([positions[starts], numbers[starts]])
 
 
 def _column(name: object, values: Any) -> Column:

@@ -19,6 +19,7 @@ from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes
 from sureness._core.kinds import verb_module
+from sureness._core.methods import left_out_words
 from sureness._core.notices import HIDDEN, Notice, notices_behind
 from sureness._core.result import Result
 from sureness._core.sample import DataSummary
@@ -149,6 +150,8 @@ def _data_facts(data: DataSummary) -> Iterator[tuple[str, str, list[str]]]:
     """Yield a name, its value in words, and the columns or classes that it stands for."""
     tested = "" if data.test_rows is None else f", and {counted(data.test_rows, 'fixed test row')}"
     yield "Rows", f"{data.rows:,}{tested}", []
+    if left_out := left_out_words(data):
+        yield "Left out", left_out, list(data.left_out)
     yield "Label", f"for {data.task}", [data.label]
     classes = [f"{name} · {counted(count, 'row')}" for name, count in data.classes.items()]
     for title, names in (

@@ -101,7 +101,7 @@ class Experiment:
         seed = int(ties.integers(SEED_RANGE))
         with caught_warnings() as warned:
             fold = make_fold(problem, self.splits.split(problem, split), self.preprocess, seed)
-        times = None if problem.times is None else problem.times.ranks[fold.positions]
+        times = None if problem.times is None else problem.times.ranks[problem.own(fold.positions)]
         scorer = prefix_scorer(
             self.estimator,
             fold.pool,

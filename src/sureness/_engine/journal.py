@@ -33,6 +33,7 @@ class JournalHeader(_AnyHeader):
     seed: int
     fingerprint: dict[str, str]
     thorough: bool = False
+    screened: bool = False
 
 
 class Journal:
@@ -69,13 +70,20 @@ class Journal:
     ) -> list[Entry]:
         """Name the study, refusing to continue another one, and return its finished work."""
         if self.header is None:
-            self._pending = _line(JournalHeader(JOURNAL_FORMAT, seed, fingerprint(True), True))
+            header = JournalHeader(JOURNAL_FORMAT, seed, fingerprint(True), True, screened=True)
+            self._pending = _line(header)
             return []
         stored, now = self.header.fingerprint, fingerprint(self.header.thorough)
         if changed := [name for name in stored if now.get(name) != stored[name]]:
-            raise InputError(
-                f"Can't resume: {str(self._path)!r} is from a study with other "
-                f"{', '.join(changed)}. Repeat that study exactly, or write to another place."
+            kept = (
+                " If that study kept rows or columns that are left out here, give "
+                "`--keep-rows|keep_rows=True` and `--keep|keep`."
+            )
+            raise refusal(
+                "Can't resume: {path} is from a study with other {changed}. Repeat that study "
+                "exactly, or write to another place." + kept * ("data" in changed),
+                path=repr(str(self._path)),
+                changed=", ".join(changed),
             )
         entries = []
         for line in self._lines:

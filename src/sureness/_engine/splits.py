@@ -86,14 +86,17 @@ def given_splits(splitter: Any, problem: Problem, seed: int) -> list[Split]:
             if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
                 splitter = copy.copy(splitter)
                 splitter.random_state = seed % 2**32
-            splitter = splitter.split(rows.X, rows.y, problem.groups)
-        everything = np.arange(len(rows))
-        splits = [Split(np.unique(everything[a]), np.unique(everything[b])) for a, b in splitter]
+            pairs = splitter.split(rows.X, rows.y, problem.groups)
+            splitter = [tuple(problem.given(np.arange(len(rows))[s]) for s in p) for p in pairs]
+        given = np.arange(problem.given_rows)
+        splits = [Split(*(problem.own(np.unique(given[s])) for s in pair)) for pair in splitter]
     except (TypeError, ValueError, IndexError) as error:
         raise InputError(f"splits could not split the data: {error}") from error
     if not splits:
         raise InputError("splits gave no split.")
     unit = np.arange(len(rows)) if problem.groups is None else problem.groups
+    if problem.left_out.guessed_groups:
+        splits = [_on_new_subjects(split, problem) for split in splits]
     for number, split in enumerate(splits):
         if not len(split.pool) or split.test is None or not len(split.test):
             raise InputError(f"Split {number} has an empty side.")
@@ -105,6 +108,19 @@ def given_splits(splitter: Any, problem: Problem, seed: int) -> list[Split]:
                 "that keeps them whole, such as GroupKFold."
             )
     return splits
+
+
+def _on_new_subjects(split: Split, problem: Problem) -> Split:
+    """The user's splitter knew nothing of the subjects, so test on those that its pool lacks."""
+    assert split.test is not None
+    new = ~np.isin(problem.units(split.test), problem.units(split.pool))
+    if len(new) and new.mean() < 0.5:
+        raise refusal(
+            "Rows share an id or are near copies, and the splitter puts most such subjects on both "
+            "sides. Use one that keeps groups whole, such as GroupKFold. If each row is a case of "
+            "its own, give `--keep-rows|keep_rows=True`."
+        )
+    return Split(split.pool, split.test[new])
 
 
 @dataclass(frozen=True)
@@ -185,7 +201,7 @@ def make_fold(problem: Problem, split: Split, preprocess: Any = None, seed: int 
         pool, test = _preprocessed(preprocess, pool, test, seed=seed)
     groups = problem.groups_at(split.pool)
     tested = None if problem.groups is None or split.test is None else problem.groups[split.test]
-    return Fold(pool, test, split.pool, problem.strata[split.pool], groups, tested)
+    return Fold(pool, test, problem.given(split.pool), problem.strata[split.pool], groups, tested)
 
 
 def _preprocessed(preprocess: Any, train: Rows, *others: Rows, seed: int) -> list[Rows]:

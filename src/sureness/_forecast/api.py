@@ -31,6 +31,7 @@ from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
 from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import NEWEST_FIRST, checked_sampling
+from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import SplitPlan
 from sureness._forecast import answers
 from sureness._forecast.newest import basis_of
@@ -127,7 +128,7 @@ def forecast(
     >>> result.pool_rows, result.predictions[0].score > result.full_score
     (240, True)
     """
-    problem = Problem.of(X, y, options, [estimator])
+    problem = problem_to_resume(X, y, options, [estimator])
     wanted = answers.sizes_wanted(at, len(problem.rows))
     amount, currency = checked_price(price)
     check_not_money(options.get("budget"), price)

@@ -42,6 +42,8 @@ class Table:
         One value for each row of `X` (or of ``X_test``), or None.
     time
         As the verbs take it: a date or number for each row, ``"file"``, or None.
+    keep
+        The columns that no verb is to leave out, as it takes them in `keep`.
     kinds, text, images
         What each column of `X` holds; and those with texts, and with whole paths to images. These
         are `embedded` if a pretrained model encodes them.
@@ -62,6 +64,7 @@ class Table:
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None
     kinds: Mapping[str, str] = field(default_factory=dict)
+    keep: tuple[str, ...] = ()
     embedded: bool = False
     image_folder: str | None = None
     make_vectors: Callable[[], dict[str, Vectors]] = dict

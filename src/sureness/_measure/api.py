@@ -8,8 +8,8 @@ from typing import Any, Unpack
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
-from sureness._core.problem import Problem
 from sureness._engine.engine import Engine
+from sureness._engine.resuming import problem_to_resume
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import Observer, SearchSettings
 from sureness._measure.study import Study
@@ -133,7 +133,7 @@ def measure(
         fast=fast,
         observe=observe,
     )
-    problem = Problem.of(X, y, options, [estimator])
+    problem = problem_to_resume(X, y, options, [estimator])
     with Engine(options) as engine:
         study = Study(problem, {estimator_name(estimator): estimator}, settings, options, engine)
         return engine.finish(study.run()._first())
@@ -168,6 +168,6 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
     call = inspect.signature(measure).bind(None, X, y, **options)
     call.apply_defaults()
     settings = SearchSettings(**{f.name: call.arguments[f.name] for f in fields(SearchSettings)})
-    problem = Problem.of(X, y, options, list(estimators.values()))
+    problem = problem_to_resume(X, y, options, list(estimators.values()))
     with Engine(options) as engine:
         return engine.finish(Study(problem, estimators, settings, options, engine).run())

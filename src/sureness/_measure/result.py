@@ -206,7 +206,7 @@ class MeasureResult(Result):
 
         `share` is `kept` over `in_pool`, the number of those runs that could have kept it.
         """
-        kept, in_pool = np.zeros((2, self.data.rows), dtype=np.intp)
+        kept, in_pool = np.zeros((2, self.data.given_rows), dtype=np.intp)
         for run in self._reached:
             kept[run.subset] += 1
         numbers, counts = np.unique([run.split for run in self._reached], return_counts=True)

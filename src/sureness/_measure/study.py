@@ -394,7 +394,8 @@ class Study:
         rows = self._problem.rows
         if not splits or rows.truth.ndim > 1 or splits[0].pool_rows < 2:
             return None
-        return suggested_rows(rows.truth[splits[0].pool], discrete=rows.classes is not None)
+        pool = rows.truth[self._problem.own(splits[0].pool)]
+        return suggested_rows(pool, discrete=rows.classes is not None)
 
     def _warn(self, notices: Iterable[Notice], model: int | None = None) -> None:
         if model is not None and len(self._models) > 1:

@@ -77,7 +77,7 @@ class StudyWork:
             score = known(scores_of(fits, fold.test, metric)[0])
             seconds = time.perf_counter() - started
             majority = majority_score(fold.pool, fold.test, metric)
-        in_pool = np.zeros(len(experiment.problem.rows), dtype=bool)
+        in_pool = np.zeros(experiment.problem.given_rows, dtype=bool)
         in_pool[fold.positions] = True
         return SplitRecord(
             number=task.split,

@@ -159,7 +159,7 @@ def select(
         search.warn_of_fits()
         spent = engine.seconds
         result = replace(result, stopped=search.stopped, fits=search.fitter.fits, seconds=spent)
-        return engine.finish(result)
+        return engine.finish(result._placed(problem.given))
 
 
 def _other_fitters(
@@ -218,7 +218,7 @@ def _tested(
     subset = division.pool[found.subset]
     return SelectResult(
         data=DataSummary.of(problem),
-        sample=RowSample.of(problem, subset),
+        sample=RowSample.of(problem, problem.given(subset)),
         model=model,
         scoring=check.metric.name,
         target=as_argument(check.criterion),

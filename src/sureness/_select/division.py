@@ -19,7 +19,7 @@ MOST_HELD_OUT = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Division:
-    """Ascending positions in the user's X, and the strata and groups of the pool's rows."""
+    """Ascending positions in the problem, and the strata and groups of the pool's rows."""
 
     pool: IntArray
     validation: IntArray

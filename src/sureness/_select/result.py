@@ -1,5 +1,6 @@
 """The result of `select`. Every position in it is a row's position in the user's X."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -233,7 +234,7 @@ class SelectResult(Result):
     @property
     def dropped(self) -> IntArray:
         """The positions of all rows outside the subset, validation and test rows included."""
-        return np.setdiff1d(np.arange(self.data.rows), self.subset, assume_unique=True)
+        return np.setdiff1d(np.arange(self.data.given_rows), self.subset, assume_unique=True)
 
     @property
     def noise_reduction(self) -> float | None:
@@ -243,12 +244,26 @@ class SelectResult(Result):
         return max(0.0, self.test_score - self.full_test_score)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return each row's role, by position: kept, unneeded, validation or test."""
-        codes = np.zeros(self.data.rows, dtype=np.int8)
-        for code, positions in enumerate((self.subset, self.validation, self.test), 1):
+        """Return each row's role, by position: kept, unneeded, validation, test or left-out."""
+        names = ["unneeded", "kept", "validation", "test"]
+        codes = np.full(self.data.given_rows, len(names), dtype=np.int8)
+        for code, positions in enumerate((self.pool, self.subset, self.validation, self.test)):
             codes[positions] = code
-        roles = pd.Categorical.from_codes(codes, ["unneeded", "kept", "validation", "test"])
+        leaked = self.data.given_rows > self.data.rows
+        roles = pd.Categorical.from_codes(codes, names + ["left-out"] * leaked)
         return pd.DataFrame({"role": roles}).rename_axis("position")
+
+    def _placed(self, given: Callable[[IntArray], IntArray]) -> Self:
+        """Turn positions among the rows that the search had into those in the user's X."""
+        found = self.suspects
+        return replace(
+            self,
+            subset=given(self.subset),
+            pool=given(self.pool),
+            validation=given(self.validation),
+            test=given(self.test),
+            suspects=found and replace(found, positions=given(found.positions)),
+        )
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
         suspects = {} if self.suspects is None else {"suspects.csv": self.suspects.to_frame()}

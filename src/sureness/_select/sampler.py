@@ -29,7 +29,8 @@ class SubsetSampler(BaseEstimator):
     estimator : scikit-learn estimator or pipeline
         The model that the rows are chosen for, usually the pipeline's last step.
     target, size, strategy, prune, scoring, validation_size, budget, n_jobs, random_state
-        As for `select`.
+    keep, keep_rows
+        As for `select`. A column that the search leaves out is still in the rows returned.
 
     Attributes
     ----------
@@ -60,6 +61,8 @@ class SubsetSampler(BaseEstimator):
     budget: Any = None
     n_jobs: int | str | None = None
     random_state: Any = None
+    keep: Any = None
+    keep_rows: bool = False
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose the rows, and set `sample_indices_`."""
@@ -88,7 +91,7 @@ class SubsetSampler(BaseEstimator):
                 target = search.check.criterion
                 engine.warn([Notice.of("target-missed", template, target=target, closest=closest)])
             search.warn_of_fits()
-        self.sample_indices_ = division.pool[found.subset]
+        self.sample_indices_ = problem.given(division.pool[found.subset])
         self.validation_score_, self.reached_ = found.score, found.passed
         return self
 

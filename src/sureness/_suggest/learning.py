@@ -38,7 +38,7 @@ def labelled_problem(pool: Pool, estimator: Any, options: Mapping[str, Any]) -> 
     """Return the labelled rows, unless they all have one label and so show nothing yet."""
     if pool.y.nunique() < 2:
         return None
-    return Problem.of(take(pool.X, pool.labelled), pool.y, options, [estimator])
+    return Problem.as_given(take(pool.X, pool.labelled), pool.y, options, [estimator])
 
 
 class Learning:

@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 
 from sureness._core.checks import is_count
-from sureness._core.containers import as_pandas, check_dense_table, column_names
+from sureness._core.containers import as_pandas, column_names
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
 from sureness._core.notices import Notice
-from sureness._core.options import takes
+from sureness._core.options import LeakOptions, takes
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.sample import SAMPLE_ROWS, DataSummary, RowSample
@@ -31,7 +31,15 @@ from sureness.gp.result import EvolveResult, FittedCurve, FrontFormula, History
 
 # On this many rows a run of the usual length takes about half a minute a core.
 _MANY_ROWS = 50_000
-_SHARED = ("test", "groups", "sample_weight", "scoring", "random_state", "progress")
+_SHARED = (
+    "test",
+    "groups",
+    "sample_weight",
+    "scoring",
+    "random_state",
+    "progress",
+    *LeakOptions.__annotations__,
+)
 
 
 @takes(_SHARED, others=True)
@@ -80,8 +88,7 @@ def evolve(
 
 
 def table_problem(X: Any, y: Any, task: str | None, options: Mapping[str, Any]) -> Problem:
-    problem = Problem.of(X, y, options, task=task).with_features(with_calendar)
-    check_dense_table(problem.rows.X)
+    problem = Problem.of(X, y, options, task=task).as_table().with_features(with_calendar)
     if problem.rows.y.ndim != 1:
         raise InputError(f"A formula predicts one label; y has {problem.rows.y.shape[1]} columns.")
     return problem

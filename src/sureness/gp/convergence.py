@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sureness._core.checks import check_count, check_size, is_number, rows_of
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
-from sureness._core.options import takes
+from sureness._core.options import LeakOptions, takes
 from sureness._core.rows import FloatArray, Rows
 from sureness._core.sample import DataSummary, RowSample
 from sureness._engine.engine import Engine
@@ -30,7 +30,7 @@ MOST_RUNS = 10_000
 _MULTIPLES_OF_ESTIMATE = (0.25, 0.5, 1, 2)
 # A regression error below this share of the label's spread is rounding.
 _EXACT = 1e-9
-_SHARED = ("n_jobs", "random_state", "progress")
+_SHARED = ("n_jobs", "random_state", "progress", *LeakOptions.__annotations__)
 
 
 @takes(_SHARED, others=True)
@@ -99,6 +99,7 @@ def sweep(
     if shared["n_jobs"] != "auto":
         shared["n_jobs"] = thread_count(shared["n_jobs"])
     with Engine(shared, threads=True) as engine:
+        engine.warn(problem.left_out.notices)
         seeds = np.random.default_rng(engine.seed).integers(2**31, size=runs).tolist()
         fitted = _runs_by_size(model, rows.with_features(encoded), sizes, seeds, engine)
     if not fitted or (tolerance is None and len(rows) not in fitted):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, Unpack, cast
 
 import numpy as np
+import pandas as pd
 
-from sureness._core.containers import check_dense_table, row_names
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.notices import Notice, notices_behind
@@ -67,8 +67,7 @@ def find_blocks(
         raise InputError(f"estimator must be a HyperblockClassifier; got {estimator!r}.")
     if growth is not None and not isinstance(growth, GrowthStudy):
         raise InputError(f"growth must be a result of measure; got {type(growth).__name__}.")
-    problem = Problem.of(X, y, options, [estimator]).with_features(with_calendar)
-    check_dense_table(problem.rows.X)
+    problem = Problem.of(X, y, options, [estimator]).as_table().with_features(with_calendar)
     if growth is not None and growth.model != estimator_name(estimator):
         raise InputError(f"growth must be of the same estimator; it measured {growth.model}.")
     with Engine(options) as engine:
@@ -97,16 +96,18 @@ def _tried_blocks(
         raise fitted.error
     model = fitted.model
     engine.warn(list(engine.caught.notices.values()))
+    pool = problem.given(split.pool)
     blocks = tuple(
         replace(
             block,
-            boundary_rows=tuple(split.pool[list(block.boundary_rows)].tolist()),
-            center_row=None if block.center_row is None else int(split.pool[block.center_row]),
+            boundary_rows=tuple(pool[list(block.boundary_rows)].tolist()),
+            center_row=None if block.center_row is None else int(pool[block.center_row]),
         )
         for block in model.blocks_
     )
     boundary = np.unique([row for block in blocks for row in block.boundary_rows]).astype(np.intp)
     cited = _cited(blocks, growth)
+    names = problem.row_names(problem.own(np.array(cited, dtype=np.intp)))
     result = BlocksResult(
         data=DataSummary.of(problem),
         sample=RowSample.of(problem, boundary),
@@ -116,9 +117,9 @@ def _tried_blocks(
         otherwise=None if model.otherwise_ is None else str(model.otherwise_),
         ranges=_ranges(model),
         pruned=bool(model.prune),
-        subset=split.pool,
-        held_out=_held_out(model, train, tried),
-        row_names=dict(zip(cited, problem.row_names(cited), strict=True)),
+        subset=pool,
+        held_out=_held_out(model, train, tried, problem),
+        row_names=dict(zip(cited, names, strict=True)),
         growth=None if growth is None else replace(cast(Any, growth), sample=None, plan=None),
     )
     engine.warn(_notices(result, model, train))
@@ -149,10 +150,11 @@ def _grown(problem: Problem, growth: GrowthStudy) -> Split:
         raise InputError("growth must come from measure(..., observe=record_growth).")
     run = growth.typical_run
     split = next(split for split in growth.splits if run is None or split.number == run.split)
-    test = np.setdiff1d(np.arange(len(problem.rows)), split.pool) if problem.test is None else None
+    pool = problem.own(split.pool)
+    test = np.setdiff1d(np.arange(len(problem.rows)), pool) if problem.test is None else None
     if test is not None and len(test) != split.test_rows:
         raise InputError("growth must come from splits that test on every row outside their pool.")
-    return Split(split.pool if run is None else np.sort(run.subset), test)
+    return Split(pool if run is None else problem.own(np.sort(run.subset)), test)
 
 
 def _cited(blocks: tuple[Block, ...], growth: GrowthStudy | None) -> list[int]:
@@ -162,12 +164,18 @@ def _cited(blocks: tuple[Block, ...], growth: GrowthStudy | None) -> list[int]:
     return sorted(set().union(*rows))
 
 
-def _held_out(model: HyperblockClassifier, train: Rows, test: Rows) -> HeldOut:
+def _held_out(model: HyperblockClassifier, train: Rows, test: Rows, problem: Problem) -> HeldOut:
     decisions = model.explain(test.X)
-    positions = np.arange(len(test)) if test.positions is None else test.positions
+    if test.positions is None:
+        positions = problem.left_out.kept_test
+        positions = np.arange(len(test)) if positions is None else positions
+        is_named = isinstance(test.X, pd.DataFrame) and not problem.left_out.named_by_position
+        names = tuple(map(str, test.X.index if is_named else positions))
+    else:
+        positions, names = problem.given(test.positions), problem.row_names(test.positions)
     return HeldOut(
         positions=positions,
-        names=row_names(test.source, positions),
+        names=names,
         truth=test.truth,
         predicted=test.encode(decisions["prediction"].to_numpy()),
         block=decisions["block"].to_numpy(),

@@ -111,8 +111,8 @@ def test_codes_with_letters_are_not_blanked_and_make_no_false_duplicates(read):
     table = read(frame)
     assert list(table.X) == ["deck"]
     assert "looks like an identifier" in table.warnings[0]
-    assert "duplicate" not in warnings_of(table) + warnings_of(read(frame[:50], test=frame[50:]))
-    assert "duplicate" in warnings_of(read(pd.concat([frame, frame[:7]])))
+    assert "Left out" not in warnings_of(table) + warnings_of(read(frame[:50], test=frame[50:]))
+    assert list(read(frame, keep=["Ticket"]).X) == ["ticket", "deck"]
     assert read(pd.concat([frame] * 3)).X["ticket"].tolist() == tickets * 3
 
 

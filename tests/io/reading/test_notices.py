@@ -50,7 +50,7 @@ def test_no_wording_has_what_its_reader_should_not_see(people, read):
             assert page.endswith(".") and "--" not in str(notice), seed
             assert re.fullmatch("[a-z]+(-[a-z]+)*", notice.code)
             codes.add(notice.code)
-    quoting = {"stray-words", "spellings", "totals", "decimal-marks", "new-categories"}
+    quoting = {"stray-words", "spellings", "decimal-marks", "new-categories"}
     assert codes >= quoting | {"rows-left-out", "columns-left-out"}
 
 

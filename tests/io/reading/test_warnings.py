@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sureness import InputError
+from sureness._core.problem import Problem
 
 
 def warning(table, *parts):
@@ -40,10 +41,14 @@ def test_a_row_that_is_no_data_is_left_out(number, line, what, people, read, ass
     warning(table, f"ow {number}", what)
 
 
-def test_totals_that_may_be_data_are_kept_and_named(people, read):
+@pytest.mark.parametrize(
+    ("row", "line"), [(42, "{},Leeds,left"), (20, "900,5000,30,Subtotal,left")]
+)
+def test_totals_that_the_reader_keeps_are_left_out_by_the_verbs(row, line, people, read):
     sums = ",".join(map(str, people.iloc[:, :3].sum()))
-    warning(read(with_line(people, 42, f"{sums},Leeds,left")), "Row 42", "sum of the others")
-    warning(read(with_line(people, 20, "900,5000,30,Subtotal,left")), "row 20", "totals row")
+    table = read(with_line(people, row, line.format(sums)))
+    (notice,) = Problem.of(table.X, table.y).left_out.notices
+    assert f"Left out 1 row of totals, such as row {row}." in str(notice)
 
 
 @pytest.mark.parametrize("row", [2, 9, 41])
@@ -91,26 +96,32 @@ def test_a_column_that_teaches_nothing_is_left_out(values, what, people, read, a
 
 
 @pytest.mark.parametrize(
-    ("name", "make", "what"),
+    "make",
     [
-        ("n", lambda f: f.index + 1, "identifier"),
-        ("patient_id", lambda f: f.index // 2 * 37, "identifier"),
-        ("day", lambda f: 45000 + f.index * 7, "dates"),
-        ("day", lambda f: 20240101 + f.index % 12 * 100, "dates"),
-        ("time", lambda f: 1_700_000_000 + f.index * 8641, "dates"),
-        ("gone", lambda f: (f.outcome == "left") * 1, "copies the label"),
-        ("gone", lambda f: f.outcome.str.upper(), "copies the label"),
+        lambda f: 45000 + f.index * 7,
+        lambda f: 20240101 + f.index % 12 * 100,
+        lambda f: 1_700_000_000 + f.index * 8641,
     ],
 )
-def test_a_suspect_column_is_kept_and_named(name, make, what, people, read):
-    table = read(people.assign(**{name: make(people)}), label="outcome")
-    assert name in table.X
-    warning(table, repr(name), what, "drop=")
+def test_dates_written_as_numbers_are_kept_and_named(make, people, read):
+    table = read(people.assign(day=make(people)), label="outcome")
+    assert "day" in table.X
+    warning(table, "'day'", "dates", "drop=")
 
 
-def test_a_quantity_in_other_units_copies_the_label(people, read):
-    table = read(people.assign(feet=people.height / 0.3048), label="height")
-    warning(table, "'feet'", "copies the label")
+@pytest.mark.parametrize(
+    ("name", "make", "label"),
+    [
+        ("n", lambda f: f.index + 1, "outcome"),
+        ("patient_id", lambda f: f.index // 2 * 37, "outcome"),
+        ("gone", lambda f: (f.outcome == "left") * 1, "outcome"),
+        ("gone", lambda f: f.outcome.str.upper(), "outcome"),
+        ("feet", lambda f: f.height / 0.3048, "height"),
+    ],
+)
+def test_a_leaking_column_is_read_and_left_out_by_the_verbs(name, make, label, people, read):
+    table = read(people.assign(**{name: make(people)}), label=label)
+    assert list(Problem.of(table.X, table.y).left_out.columns.values()) == [name]
 
 
 def test_a_mark_that_may_be_either_is_named(people, read):

@@ -35,6 +35,7 @@ def read_table(
     test: str | Path | None = None,
     task: Task | None = None,
     drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
     groups: str | None = None,
     sample_weight: str | None = None,
     time: str | None = None,
@@ -76,6 +77,9 @@ def read_table(
         ``"classification"`` or ``"regression"``.
     drop, categorical, numeric, text, images
         Columns to leave out, or to read as that type.
+    keep
+        Columns that stay features, though they look like the label or an identifier. Their names
+        are in `Table.keep`, to pass on to a verb.
     embed
         A pretrained model for texts or images: ``"auto"``, its name on Hugging Face, or its
         folder. It needs the extra ``embed``. Without it they become TF-IDF and pixel features.
@@ -120,6 +124,7 @@ def read_table(
         label=label,
         task=task,
         drop=_several(drop),
+        keep=_several(keep),
         groups=groups,
         sample_weight=sample_weight,
         time=time,
@@ -172,9 +177,6 @@ def _read(source: str, test: str | None, hints: Hints) -> Table:
     remarks = Remarks()
     content = open_source(source)
     test_content = None if test is None else open_source(test)
-    if content == test_content:
-        again = "`--test|The test file` is the training data again, so every score is inflated."
-        remarks.warn("test-is-training-data", again)
     form, test_form = _form(content), _form(test_content)
     if isinstance(content, Content) and form in ("NPZ", "LIBSVM"):
         if test_content is not None and not (
@@ -182,9 +184,9 @@ def _read(source: str, test: str | None, hints: Hints) -> Table:
         ):
             raise refusal("With {form} data, `--test|the test file` must be {form} too.", form=form)
         Embedding(hints.embed).check_used(content.name)
-        return (read_arrays if form == "NPZ" else read_libsvm)(
-            content, test_content, hints, remarks
-        )
+        read = read_arrays if form == "NPZ" else read_libsvm
+        named = tuple(name.strip() for names in hints.keep for name in names.split(","))
+        return replace(read(content, test_content, hints, remarks), keep=named)
     label_file = None
     if form == "NPY":
         if hints.label is None or (test is not None and hints.test_label is None):

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.containers import COPIES_IN_FILE
 from sureness._core.errors import InputError
 from sureness._core.labels import Task
 from sureness._core.notices import FromRows, Notice
@@ -17,10 +16,11 @@ from sureness._io.reading.features import FeatureValues, kind_of, read_as
 from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.images import ImageReader, holds_images
 from sureness._io.reading.labels import Labels, read_labels, read_test_labels, written_labels
+from sureness._io.reading.names import find_names
+from sureness._io.reading.numbered_dates import warn_of_numbered_dates
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.roles import Roles, aligned, assign_roles, with_label_column
 from sureness._io.reading.sheet import Sheet
-from sureness._io.reading.suspects import share_of_copies, warn_of_columns, warn_of_totals
 from sureness._io.reading.values import Conventions, Values
 from sureness._io.table import Table
 from sureness._io.vectors.choosing import Embedding, text_vectors
@@ -92,12 +92,8 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         commas = ", decimal commas[ (`--decimal`)]" * train.has_decimal_commas
         remarks.note("form", "Read as {form}" + commas + ".", form=sheet.form)
     _note_missing(train)
-    numbers: list[Any] = [train.features[name] for name in train.named("numbers")]
-    plain = {
-        n: train.features[n] for n, kind in train.kinds.items() if kind in ("numbers", "categories")
-    }
-    warn_of_totals(train.sheet, numbers + [labels.values] * (labels.task == "regression"), remarks)
-    warn_of_columns(train.sheet, plain, labels, label, remarks)
+    numbers: dict[str, Any] = {name: train.features[name] for name in train.named("numbers")}
+    warn_of_numbered_dates(sheet.source, numbers, remarks)
     tested = test_weight = None
     if test is not None:
         tested, test_weight = _read_test(test, train, roles, places, labels, hints, images)
@@ -107,9 +103,6 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     if hints.partly_labelled:  # a batch of rows to label goes by their numbers
         train.sheet = replace(train.sheet, index=())
     X, y = train.frames(labels, label)
-    unread = [p for p in roles.features if p not in places]
-    if unread or any(warning.code == "stray-words" for warning in remarks.warnings):
-        X.attrs[COPIES_IN_FILE] = share_of_copies(train.sheet, test, [*roles.features, roles.label])
     images.warn(remarks, "are left out")
     vectorisers = {
         name: embedding.for_texts(distinct_cells(X[name])) for name in train.named("text")
@@ -139,10 +132,18 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         warning_notices=remarks.warnings,
         originals=train.sheet.to_frame,
         kinds=train.kinds,
+        keep=_kept_names(train, hints),
         embedded=bool(embedding.used),
         image_folder=str(sheet.folder.resolve()) if pictured else None,
         make_vectors=vectors if pictured or vectorisers else dict,
     )
+
+
+def _kept_names(train: Reading, hints: Hints) -> tuple[str, ...]:
+    """A column that the user calls text is meant as a feature too."""
+    names = train.sheet.names
+    places = find_names([*hints.keep, *hints.text], names, "keep")
+    return tuple(names[place] for place in sorted(places) if names[place] in train.kinds)
 
 
 def _as_written(column: Values, task: Task | None, **_: bool) -> Labels:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sureness._core import dates
+from sureness._core.leaks.totals import TOTAL_WORDS
 from sureness._core.rows import BoolArray, IntArray
 from sureness._io.reading.sheet import Cells, joined
 
@@ -18,10 +19,7 @@ MISSING_NUMBER: tuple[str, ...] = ("-", "--", "---", "\u2013", "\u2014", ".", "n
 MISSING_NUMBER += ("None", "none", "NONE", "Missing", "missing", "MISSING")
 
 ERROR = r"^(#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|Err:\d{3})$"
-TOTAL = (
-    r"(?i)^((grand |sub-?)?total(s|e|es)?|sum(me|ma)?|gesamt(summe|ergebnis)?|totaal"
-    r"|итого|合计|合計)( \(.*\))?[:.]?$"
-)
+TOTAL = rf"(?i)^({TOTAL_WORDS})( \(.*\))?[:.]?$"
 DATE = rf"{dates.DATE}|^\d\d?:\d\d:\d\d$"
 _PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 

@@ -11,15 +11,16 @@ from sureness._core import dates
 from sureness._core.containers import as_texts
 from sureness._core.dates import UnclearDates
 from sureness._core.errors import InputError
+from sureness._core.leaks.cells import MOST_ROWS_A_TEXT
 from sureness._core.notices import FromRows
-from sureness._core.rows import Array
+from sureness._core.rows import Array, spread
 from sureness._io.reading import limits
 from sureness._io.reading.cells import DATE, matching
 from sureness._io.reading.dates import SETTLE, UNCLEAR, date_order, read_dates
 from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.images import paths_of
+from sureness._io.reading.names import find_names
 from sureness._io.reading.remarks import quoted, some
-from sureness._io.reading.sheet import spread
 from sureness._io.reading.values import Values
 
 FeatureValues: TypeAlias = Array | pd.Categorical | ExtensionArray
@@ -28,7 +29,7 @@ _FEW_NUMBERS = 20
 _STRAY_SHARE = 0.1
 _UNIQUE_SHARE = 0.9
 _FEWEST_UNIQUE = 10
-_MOST_PHRASES = 200
+_FEWEST_REPEATED_TEXTS, _MOST_PHRASES = 50, 200
 # Three words with letters, or a few characters of a script that is written without spaces.
 _SENTENCE = (
     r"(\pL\S*\s+(\S+\s+)*){2}\S*\pL|"
@@ -128,7 +129,7 @@ def _kind_of_words(column: Values, hints: Hints) -> Kind | None:
     what = _looks_like(column)
     if what is None:
         return "categories"
-    kind, option = _KINDS[what]
+    (kind, option), names = _KINDS[what], column.sheet.names
     if kind == "dates":
         try:
             date_order(column, hints.dates)
@@ -138,6 +139,8 @@ def _kind_of_words(column: Values, hints: Hints) -> Kind | None:
             return None
     if kind in hints.usable:
         return kind
+    if column.column.name in (names[p] for p in find_names(hints.keep, names, "keep")):
+        return "categories"
     example = quoted(column.distinct.values[int(np.argmax(column.is_known))].as_py())
     advice = f"[ Confirm that with `--drop`, or keep it with {option}.]"
     looks = "{column} looks like {what} ({example}) and is left out."
@@ -154,7 +157,9 @@ def _looks_like(column: Values) -> str | None:
         return "dates" if matching(texts, dates.DATE).mean() > 0.5 else "times of day"
     if rows < _FEWEST_UNIQUE:
         return None
-    if len(counts) > min(rows / 2, _MOST_PHRASES) and matching(texts, _SENTENCE).mean() > 0.5:
+    # Copies of rows make texts repeat, but not as often as the names of categories do.
+    fewest = min(rows / 2, max(rows / MOST_ROWS_A_TEXT, _FEWEST_REPEATED_TEXTS), _MOST_PHRASES)
+    if len(counts) > fewest and matching(texts, _SENTENCE).mean() > 0.5:
         return "free text"
     return "an identifier" if len(counts) >= _UNIQUE_SHARE * rows else None
 

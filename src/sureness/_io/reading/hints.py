@@ -17,6 +17,7 @@ class Hints:
     label: str | None = None
     task: Task | None = None
     drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
     groups: str | None = None
     sample_weight: str | None = None
     time: str | None = None

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from sureness._core.errors import InputError, refusal
+from sureness._core.leaks.cells import IMAGE_SUFFIXES
 from sureness._core.notices import FromRows
 from sureness._core.text import counted, printable
 from sureness._io.reading import limits
 from sureness._io.reading.remarks import Remarks, phrase, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
-from sureness._io.vectors.pictures import SUFFIXES
 
 _HIDDEN = re.compile(r"(?i)\.|__MACOSX$|@eaDir$|thumbs\.db$|desktop\.ini$")
 _PARTS = {"train", "training", "test", "testing", "val", "valid", "validation"}
@@ -26,7 +26,7 @@ def read_image_folder(folder: Path, remarks: Remarks) -> Sheet:
     paths: list[str] = []
     others: list[str] = []
     for path in _files(folder):
-        (paths if re.search(SUFFIXES, path) else others).append(path)
+        (paths if re.search(IMAGE_SUFFIXES, path) else others).append(path)
         limits.IMAGES.check(len(paths), name)
     if not paths:
         raise InputError(

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from sureness._core.leaks.cells import IMAGE_SUFFIXES
 from sureness._core.notices import FromRows
-from sureness._core.rows import Array, BoolArray
+from sureness._core.rows import Array, BoolArray, spread
 from sureness._core.text import counted
 from sureness._io.reading import limits
 from sureness._io.reading.cells import matching
 from sureness._io.reading.remarks import Remarks, quoted, some
-from sureness._io.reading.sheet import spread
 from sureness._io.reading.values import Values
 from sureness._io.vectors.choosing import Embedding
 from sureness._io.vectors.lookup import Vectoriser, Vectors
-from sureness._io.vectors.pictures import SUFFIXES, size_of
+from sureness._io.vectors.pictures import size_of
 
 
 def holds_images(column: Values) -> bool:
@@ -26,7 +26,7 @@ def holds_images(column: Values) -> bool:
     if not column.column.is_text or column.is_plain:
         return False
     cells = column.column.cells.take(spread(min(len(column.sheet.rows), 10_000), 20))
-    names = cells.filter(matching(cells, SUFFIXES[:-1] + r"\s*$")).to_pylist()
+    names = cells.filter(matching(cells, IMAGE_SUFFIXES[:-1] + r"\s*$")).to_pylist()
     found = sum(Path(_located(name.strip(), column.sheet.folder)).is_file() for name in names)
     return found > len(cells) / 4
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, spread
 from sureness._io.reading import numerals
 from sureness._io.reading.cells import (
     DATE,
@@ -17,7 +17,7 @@ from sureness._io.reading.cells import (
     matching,
 )
 from sureness._io.reading.names import LABEL_NAMES
-from sureness._io.reading.sheet import Sheet, spread, stacked
+from sureness._io.reading.sheet import Sheet, stacked
 
 HEAD, _MIDDLE, TAIL = 150, 200, 30
 _RUN = 10

@@ -118,8 +118,3 @@ def stacked(columns: list[SheetColumn], positions: IntArray) -> Cells:
     return pa.concat_arrays(
         [joined(column.cells[cut].take(rows)) for column in columns for cut, rows in cuts]
     )
-
-
-def spread(length: int, most: int) -> IntArray:
-    """Return up to `most` ascending positions, spread evenly over `length` rows."""
-    return np.linspace(0, length - 1, min(length, most)).astype(np.intp)

@@ -12,14 +12,13 @@ import pyarrow.compute as pc
 
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
-from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._core.rows import BoolArray, FloatArray, IntArray, spread
 from sureness._core.text import counted
 from sureness._io.reading import numerals
 from sureness._io.reading.cells import (
     ERROR,
     MISSING,
     MISSING_NUMBER,
-    TOTAL,
     Distinct,
     among,
     cleaned,
@@ -28,7 +27,7 @@ from sureness._io.reading.cells import (
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.numerals import COMMA, POINT
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
-from sureness._io.reading.sheet import Cells, Sheet, SheetColumn, spread, stacked
+from sureness._io.reading.sheet import Cells, Sheet, SheetColumn, stacked
 from sureness._io.reading.spellings import merge_spellings
 
 _WITH_UNIT = r"^(?P<number>[-+]?[\d.,]*\d) ?(?P<unit>[^\d\s.,+-][^\s]{0,7})$"
@@ -155,11 +154,6 @@ class Values:
         if self._is_error.any():
             errors = self._cite(self._is_error)
             self.warn("stray-words", "{column} has {errors}: read as missing.", errors=errors)
-        is_total = matching(self.distinct.values, TOTAL)
-        if is_total.any() and not exact:
-            has = "{column} has {totals}, as a totals row would. Such rows are read as data"
-            advice = "[, so delete them if they are not]."
-            self.warn("totals", has + advice, totals=self._cite(is_total))
         texts = [
             unicodedata.normalize("NFC", text)
             for text in self.distinct.values.filter(self.is_known).to_pylist()

@@ -13,7 +13,6 @@ from sureness._core.rows import Array
 
 # Pillow would hand some other formats to outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
-SUFFIXES = r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgp]m|avif|hei[cf])$"
 BATCH = 32
 _DAMAGED = (OSError, ValueError, SyntaxError, EOFError, struct.error, Image.DecompressionBombError)
 

@@ -1,0 +1,190 @@
+"""Rows that are nearly equal, as several records of one subject are.
+
+Among independent rows, the number of neighbours within a distance (the correlation integral) grows
+as a power of that distance. Near copies make it all but stand still between their own distances
+and those to other rows. Everything closer than that plateau is one subject.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from sureness._core.leaks.cells import Cells
+from sureness._core.rows import Array, FloatArray, IntArray, spread
+
+FEWEST_ROWS = 60
+WIDTH = 64
+PROBES, MOST_NEIGHBOURS = 300, 200
+# Slopes are taken from a distance to this multiple of it. A plateau's is under the second, and
+# under that share of the steepest further out. Chosen on Gaussian subjects with random labels.
+REACH, FLAT_SLOPE, FLAT_SHARE = 1.25, 2.0, 0.4
+# Fewer rows with a near copy move a score too little to tell from chance.
+LEAST_SHARE = 0.04
+# Fewer clusters than this, or than this many a class, are the shape of the data.
+FEWEST_SUBJECTS, SUBJECTS_A_CLASS = 15, 3
+# Rows that differ in fewer columns, and share fewer many-valued ones, are neighbours on a lattice.
+FEWEST_COLUMNS, MANY_VALUES = 3, 20
+TREES, LEAF_ROWS = 8, 512
+CHUNK_CELLS = 2**22
+
+ImageVectors = Mapping[Any, Callable[[pd.Series], Array]]
+
+
+def near_copies(cells: Cells, truth: Array | None, classes: int, images: ImageVectors) -> IntArray:
+    """Return pairs of rows that are near copies, as two arrays. No two of the rows may be equal."""
+    none = np.empty((2, 0), dtype=np.intp)
+    pictured = [place for place in cells.images if cells.name(place) in images]
+    rich = bool(cells.texts or pictured)
+    if len(cells) < FEWEST_ROWS or not (rich or len(cells.numeric) >= FEWEST_COLUMNS):
+        return none
+    points = _points(cells, {place: images[cells.name(place)] for place in pictured})
+    probes = np.random.default_rng(0).permutation(len(points))[:PROBES]
+    distances, neighbours = _nearest(points, probes, min(MOST_NEIGHBOURS, len(points) // 3))
+    radius = _plateau(distances, len(points) / max(FEWEST_SUBJECTS, SUBJECTS_A_CLASS * classes))
+    if radius is None:
+        return none
+    close = distances <= radius
+    if not rich and _on_a_lattice(cells, probes[close[:, 0]], neighbours[close[:, 0], 0]):
+        return none
+    if truth is not None and not _share_labels(truth[probes], truth[neighbours], close, classes):
+        return none
+    return np.hstack([none, *_pairs_within(points, radius)])
+
+
+def components(count: int, pairs: IntArray) -> IntArray:
+    """Number the rows from 0, alike where pairs connect them."""
+    graph = sparse.coo_matrix((np.ones(pairs.shape[1], bool), tuple(pairs)), (count, count))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def _points(cells: Cells, images: ImageVectors) -> Array:
+    """Return a random projection in which each column, text or image has about the same spread."""
+    rng = np.random.default_rng(0)
+    points = _projected(cells.numbers, rng, by_column=True)
+    # A text or an image says more of a subject than all the columns beside it.
+    weight = np.float32(np.sqrt(len(cells.places)))
+    for place, column in cells.words.items():
+        if place in cells.texts:
+            points += weight * _projected(_word_counts(column), rng, by_column=False)
+        elif place in images:
+            points += weight * _projected(images[place](column), rng, by_column=False)
+        elif place not in cells.images and column.dtype.kind != "M":
+            codes = pd.factorize(column, use_na_sentinel=False)[0]
+            points += _directions(codes.max() + 1, rng)[codes]
+    return points
+
+
+def _directions(count: int, rng: np.random.Generator) -> Array:
+    if count <= WIDTH:  # a rotation, which distorts nothing
+        return np.linalg.qr(rng.standard_normal((WIDTH, count)))[0].T.astype(np.float32)
+    return rng.standard_normal((count, WIDTH), dtype=np.float32) / np.float32(np.sqrt(WIDTH))
+
+
+def _projected(numbers: Any, rng: np.random.Generator, *, by_column: bool) -> Array:
+    count, width = numbers.shape
+    points = np.zeros((count, WIDTH), dtype=np.float32)
+    if sparse.issparse(numbers):
+        used = np.unique(numbers.indices)
+        points += np.nan_to_num(numbers[:, used] @ _directions(len(used), rng), posinf=0, neginf=0)
+    elif width:
+        directions = _directions(width, rng)
+        sample = np.ma.masked_invalid(numbers[spread(count, 2_000)].astype(np.float64))
+        centre, deviation = sample.mean(axis=0).filled(0), sample.std(axis=0).filled(0)
+        deviation = np.where(deviation > 0, deviation if by_column else deviation.max(), np.inf)
+        for start in range(0, count, step := CHUNK_CELLS // width + 1):
+            with np.errstate(invalid="ignore"):
+                scaled = ((numbers[start : start + step] - centre) / deviation).clip(-5, 5)
+            points[start : start + step] = np.nan_to_num(scaled.astype(np.float32)) @ directions
+    if not by_column:
+        points /= np.sqrt(points[spread(count, 2_000)].var(axis=0).sum()) or 1
+    return points
+
+
+def _word_counts(column: pd.Series) -> Any:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    starts = column.astype(object).fillna("").str[:1_000]
+    return HashingVectorizer(n_features=2**15, token_pattern=r"\w{1,8}").transform(starts)
+
+
+def _squared_distances(left: Array, right: Array) -> Array:
+    distances = (-2 * left) @ right.T
+    distances += np.einsum("ij,ij->i", left, left)[:, np.newaxis]
+    distances += np.einsum("ij,ij->i", right, right)
+    return distances
+
+
+def _nearest(points: Array, probes: IntArray, count: int) -> tuple[FloatArray, IntArray]:
+    """Return each probe's ascending distances to its nearest other rows, and those rows."""
+    found = []
+    for rows in np.array_split(probes, -(-len(probes) * len(points) // (4 * CHUNK_CELLS))):
+        squares = _squared_distances(points[rows], points)
+        squares[np.arange(len(rows)), rows] = np.inf
+        found.append(squares.argpartition(count, axis=1)[:, :count].copy())
+    neighbours = np.vstack(found)
+    distances = np.linalg.norm(points[neighbours] - points[probes, np.newaxis], axis=2)
+    order = distances.argsort(axis=1)
+    return np.take_along_axis(distances, order, 1), np.take_along_axis(neighbours, order, 1)
+
+
+def _plateau(distances: FloatArray, largest_cluster: float) -> float | None:
+    """Return the middle of the flattest stretch of the correlation integral, if it is flat."""
+    pairs, outermost = np.sort(distances, axis=None), np.median(distances[:, -1])
+    radii = outermost / REACH * np.geomspace(0.02, 1, 80)
+    within, beyond = pairs.searchsorted(radii, "right"), pairs.searchsorted(REACH * radii, "right")
+    # Each slope is taken at its least favourable, by two errors of a count of pairs.
+    gained, base = beyond - within, np.maximum(within, 1)
+    high, low = (
+        np.log1p((gained + sign * 2 * np.sqrt(gained + 1)).clip(min=0) / base) / np.log(REACH)
+        for sign in (1, -1)
+    )
+    steepest = np.maximum.accumulate(low[::-1])[::-1]
+    share = np.sort(distances[:, 0]).searchsorted(radii, "right") / len(distances)
+    flat = (high < FLAT_SLOPE) & (high < FLAT_SHARE * steepest) & (share >= LEAST_SHARE)
+    flat &= within / len(distances) < largest_cluster
+    if not flat.any():
+        return None
+    return float(radii[np.where(flat, high, np.inf).argmin()] * np.sqrt(REACH))
+
+
+def _on_a_lattice(cells: Cells, rows: IntArray, nearest: IntArray) -> bool:
+    table = cells.sample(np.r_[rows, nearest, spread(len(cells), PROBES)], most_sparse=2_000)[1]
+    own, other, usual = np.split(table, [len(rows), 2 * len(rows)])
+    many_valued = (usual[1:] == usual[:-1]).mean(axis=0) < 1 / MANY_VALUES
+    differing, shared = (np.abs(own - other) > 0).sum(axis=1), (own == other)[:, many_valued]
+    return bool(np.median(np.maximum(differing, shared.sum(axis=1))) < FEWEST_COLUMNS)
+
+
+def _share_labels(own: Array, neighbours: Array, close: Array, classes: int) -> bool:
+    """Tell whether near copies agree in their labels more than the next rows out do."""
+    gaps = neighbours != own[:, None] if classes else np.abs(neighbours - own[:, None])
+    count = close.sum(axis=1)
+    rows = np.flatnonzero((count > 0) & (count < close.shape[1]))
+    ranks = np.arange(close.shape[1]) - count[rows, None]
+    inside = gaps[rows].mean(axis=1, where=ranks < 0)
+    lead = gaps[rows].mean(axis=1, where=(ranks >= 0) & (ranks < 10)) - inside
+    return len(rows) > 1 and bool(lead.mean() > 2 * lead.std() / np.sqrt(len(rows)))
+
+
+def _pairs_within(points: Array, radius: float) -> Iterator[IntArray]:
+    """Search the leaves of random projection trees (Dasgupta and Freund, 2008)."""
+    rng = np.random.default_rng(0)
+    for _ in range(TREES if len(points) > TREES * LEAF_ROWS else 1):
+        nodes = [np.arange(len(points))]
+        while nodes:
+            rows = nodes.pop()
+            own = points[rows]
+            if len(rows) > LEAF_ROWS and len(points) > TREES * LEAF_ROWS:
+                a, b = own[rng.choice(len(rows), 2, replace=False)]
+                nodes += np.array_split(rows[(own @ (a - b)).argpartition(len(rows) // 2)], 2)
+            else:
+                own -= own.mean(axis=0)
+                close = _squared_distances(own, own) <= radius**2
+                # Each row's first close one is link enough, and keeps the pairs linear in number.
+                first = close.argmax(axis=1)
+                linked = np.flatnonzero(close.any(axis=1) & (first != np.arange(len(rows))))
+                yield np.array([rows[linked], rows[first[linked]]])
