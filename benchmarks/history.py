@@ -1,4 +1,4 @@
-"""Time, on streams whose truth is known: the verdict, window and plan, and the drift warning."""
+"""`time`, on streams whose truth is known, and false alarms of drift on real tables."""
 
 import warnings
 
@@ -18,7 +18,7 @@ from sureness._curves.drift import find_drift
 
 COLUMNS, FRESH_ROWS = 10, 20_000
 ROWS = (1_000, 5_000, 20_000)
-REPEATS, SHUFFLES = 8, 100
+REPEATS, SHUFFLES = 6, 50
 MODELS = {"LDA": LinearDiscriminantAnalysis(), "tree": DecisionTreeClassifier(min_samples_leaf=10)}
 # The angle of the rule, at each moment from 0 to 1.
 STREAMS = {
@@ -64,12 +64,11 @@ def one_stream(stream, rows, model, seed):
         "loss of all rows": best - hits(rows).mean(),
         "plans": result.plan.verdict == "enough",
         "held": held,
-        "warned": find_drift(Problem.of(X, y)) is not None,
     }
 
 
 def false_alarms(name, X, y):
-    """Shuffle a table and give it a column of dates, so that both checks may err."""
+    """Shuffle a table and give it a column of dates, so that both orders may err."""
     alarms = []
     for seed in range(SHUFFLES):
         rng = np.random.default_rng(seed)

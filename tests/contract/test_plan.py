@@ -119,6 +119,7 @@ def test_names_and_cells_stay_off_a_plan_s_page():
     X.iloc[1], y.iloc[1] = X.iloc[0], y.iloc[0]  # a duplicate, which a warning names
     names = pd.Index([f"Okonkwo {row}" for row in range(ROWS)])
     result = measure(X.set_axis(names), y.set_axis(names), Centroids())
+    assert result.summary("page").headline.startswith(f"Plan on {result.plan.rows} rows")
     for row_values in (True, False):
         page = sureness.report.render(result, row_values=row_values)
         assert result.summary("page").headline in sentences(page)

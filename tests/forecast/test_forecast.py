@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error
@@ -224,3 +226,14 @@ def test_a_curve_at_its_best_is_not_expected_to_fall():
     X = np.random.default_rng(0).normal(size=(60, 2)) + 9 * (y := np.arange(60) % 2)[:, None]
     result = sureness.forecast(GaussianNB(), X, y, random_state=0)
     assert result.gain.score == pytest.approx(0, abs=0.002)
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+def test_no_score_or_gain_passes_a_perfect_score():
+    X, y = load_wine(return_X_y=True)
+    result = sureness.forecast(
+        LinearDiscriminantAnalysis(), X, y, target="full+0.02", splits=8, runs=1, random_state=0
+    )
+    assert result.full_score > 0.98
+    assert max(result.band.high.max(), result.full_score + result.gain.high) <= 1
+    assert (result.target_outlook, result.rows_needed) == ("unlikely", None)

@@ -112,7 +112,7 @@ def test_few_rows_of_a_clear_line_neither_hide_skill_nor_give_even_odds(target):
 def test_a_class_too_rare_for_every_fold_leaves_no_gap_in_the_words():
     y = np.arange(400) < 4
     result = planned(GaussianNB(), blobs(400)[0] + 2 * y[:, None], y, budget="45 fits")
-    assert result.scoring == "roc_auc"
+    assert (result.scoring, result.plan.guess_score) == ("roc_auc", 0.5)
     assert "scores none" not in " ".join(str(result).split())
 
 

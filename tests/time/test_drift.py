@@ -1,12 +1,21 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import sureness
 from sureness._core.problem import Problem
 from sureness._curves.drift import find_drift
+from sureness._curves.plan_fits import Folds
+from tests.contract.models import Centroids
+from tests.measure.helpers import plan_of, planned
 from tests.time.streams import stream
+
+quiet = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 
 def notice(X, y):
@@ -57,3 +66,106 @@ def test_both_verbs_warn_and_the_forecast_promises_nothing():
         result = sureness.forecast(LDA(), X, y, splits=5, runs=1, random_state=0)
     assert (result.outlook, result.drifts) == ("cannot-tell", True)
     assert result.summary().headline.startswith("These rows cannot tell")
+
+
+def flipped(rows=600, share=1 / 6):
+    X, y, days = stream(rows)
+    return X, y ^ (np.arange(rows) >= rows * (1 - share)), days
+
+
+@quiet
+@pytest.mark.parametrize("target", [0.65, "auto"])
+def test_no_enough_where_the_rule_flips_in_the_last_sixth(target):
+    X, y, _ = flipped()
+    result = planned(Centroids(), X, y, target=target)
+    plan, headline = result.plan, result.summary("terminal").headline
+    assert (plan.verdict, plan.reason, plan.rows) == ("cannot-tell", "drift", None)
+    assert plan.drift.newest_error > 0.7 > 0.35 > plan.drift.earlier_error
+    assert f"wrong on {plan.drift.newest_error:.0%} of the newest 60" in headline
+    assert "--time file" in headline
+
+
+@quiet
+def test_the_check_fails_for_a_shuffled_dated_file_and_its_result_loads(cli, tmp_path):
+    X, y, days = flipped()
+    X.assign(sold=days, label=y).sample(frac=1, random_state=0).to_csv(
+        tmp_path / "sales.csv", index=False
+    )
+    options = ["--model", "lda", "--target", "0.65", "--plan-only", "--check", "--out"]
+    done = cli("", "measure", tmp_path / "sales.csv", *options, tmp_path / "out")
+    assert done.code == 1
+    assert sureness.load(tmp_path / "out").plan.drift.time == "sold"
+
+
+@quiet
+def test_the_model_s_own_errors_show_drift_that_no_line_does():
+    rng = np.random.default_rng(0)
+    words = rng.integers(20, size=600)
+    y = (words % 2) ^ (np.arange(600) >= 540)
+    texts = [f"word{word} note{rng.integers(10**6)}" for word in words]
+    assert find_drift(Problem.of(texts, y)) is None
+    model = make_pipeline(HashingVectorizer(n_features=512, alternate_sign=False), MultinomialNB())
+    assert plan_of(model, texts, y, target=0.7, budget="25 fits").reason == "drift"
+
+
+@quiet
+def test_drift_that_is_harmless_for_the_target_keeps_a_plan_that_holds():
+    X, y, _ = stream(2_000, change=0.5)
+    result = planned(Centroids(), X, y, target=0.6)
+    assert (result.plan.verdict, result.plan.drift.newest_rows) == ("enough", 200)
+    assert "like your newest 200 rows" in result.summary().headline
+    newest, rng = stream(2_000, change=0, seed=1)[:2], np.random.default_rng(0)
+    draws = (rng.choice(2_000, result.plan.rows) for _ in range(30))
+    assert np.mean([Centroids().fit(X.iloc[d], y[d]).score(*newest) >= 0.6 for d in draws]) > 0.8
+
+
+@quiet
+def test_groups_stay_whole_when_only_the_newest_rows_are_scored():
+    X, y, _ = stream(600)
+    problem = Problem.of(X, y, {"groups": np.arange(600) % 100})
+    split = Folds(problem, (), 0).scoring_on(np.arange(540, 600)).split(0)
+    assert split.test.min() >= 540
+    assert not np.isin(problem.groups[split.pool], problem.groups[split.test]).any()
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+def test_slow_drift_is_found(numbers):
+    rng, angle = np.random.default_rng(0), np.linspace(0, np.pi / 6, 5_000)
+    X = rng.normal(size=(5_000, 5))
+    y = np.cos(angle) * X[:, 0] + np.sin(angle) * X[:, 1] + rng.normal(0, 0.5, 5_000)
+    assert find_drift(Problem.of(X, y if numbers else y > 0)).drift.time is None
+
+
+@pytest.mark.parametrize("name", ["income", "birth_date"])
+def test_a_file_sorted_by_a_feature_is_no_drift_but_one_with_a_running_id_is(name):
+    rng = np.random.default_rng(0)
+    size = np.sort(rng.lognormal(size=600))
+    X = pd.DataFrame(rng.normal(size=(600, 70))).add_prefix("x")
+    y = X["x0"] + size * rng.normal(size=600)
+    key = size if name == "income" else pd.Timestamp("1950") + pd.to_timedelta(size * 999, "D")
+    assert find_drift(Problem.of(X.assign(**{name: key}), y)) is None
+    assert find_drift(Problem.of(X.assign(count=np.arange(600)), y)) is not None
+
+
+@quiet
+@pytest.mark.parametrize("budget", [None, "15 fits"])
+def test_a_forecast_rests_on_the_newest_rows_or_gives_no_score(budget):
+    X, y, _ = flipped()
+    result = sureness.forecast(Centroids(), X, y, target=0.6, budget=budget, random_state=0)
+    assert (result.outlook, result.target_outlook) == ("cannot-tell", "cannot-tell")
+    assert result.reliable_rows is result.rows_needed is None
+    assert len(result.predictions) == (0 if budget else 3)
+    assert all(prediction.score < 0.4 for prediction in result.predictions)
+    assert "Nothing shows that it reaches" in result.summary().headline
+
+
+@quiet
+def test_with_time_a_fall_in_the_last_period_changes_both_verbs():
+    X, y, days = flipped(2_000, share=0.02)
+    options = {"target": 0.58, "time": days, "random_state": 0}
+    result = planned(Centroids(), X, y, **options)
+    assert result.history.best_scores[-1] < 0.58 < 0.75 < result.history.best_score
+    assert (result.plan.verdict, result.plan.reason) == ("cannot-tell", "drift")
+    assert "Scores have fallen" in result.summary().headline
+    forecast = sureness.forecast(Centroids(), X, y, **options | {"target": 0.7})
+    assert (forecast.target_outlook, forecast.reliable_rows) == ("cannot-tell", None)

@@ -8,6 +8,8 @@ from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
 import sureness
+from sureness._curves.history import fallen_periods
+from tests.contract.models import Centroids
 from tests.contract.pages import sentences
 from tests.contract.verbs import answer
 from tests.time.streams import stream
@@ -191,3 +193,24 @@ def test_the_command_says_and_draws_the_window(verb, cli, tmp_path):
     assert "When" not in result.data.numeric + result.data.categorical
     assert words in sentences((tmp_path / "out/report.html").read_text("utf-8"))
     assert sureness.plots.history(result).layout.title.text == result.plot().layout.title.text
+
+
+def test_each_window_s_chance_agrees_with_the_periods_that_it_passed():
+    # The rule alternates, so short windows pass some periods that long ones miss.
+    X, y, _ = stream(4_000)
+    y ^= np.arange(4_000) // 700 % 2
+    result = sureness.measure(Centroids(), X, y, time="file", **QUICK)
+    passed = (result.history.scores >= 0.75).mean(axis=0)
+    chances = [result.plan.chance_at(size) for size in result.history.sizes]
+    assert passed.min() == 0 < 0.5 < passed.max()
+    steady = fallen_periods(result.history.scores) == 0
+    assert steady.mean() > 0.8
+    np.testing.assert_allclose(np.array(chances)[steady], passed[steady], atol=0.25)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_steady_history_is_kept_and_a_target_out_of_reach_is_named(seed):
+    X, y, _ = stream(1_000, seed=seed)
+    result = sureness.measure(Centroids(), X, y, time="file", **QUICK | {"target": 0.99})
+    assert result.history.best_rows == 1_000
+    assert "reaches 99% accuracy" in result.summary().headline.split(". Train on all")[0]

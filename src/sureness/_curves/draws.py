@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sureness._core.metrics import Metric
+from sureness._core.problem import Problem
 from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
 from sureness._curves.drift import RowErrors
 from sureness._engine.caught import caught_warnings
@@ -24,6 +25,11 @@ TRAINING_ROWS = 2_000
 # The test rows of a draw whose errors are kept, for the check for drift.
 KEPT_ERRORS = 2_000
 LEAST_SIZES = 4
+
+
+def least_sizes(problem: Problem) -> int:
+    """Return the sizes to fit for a forecast. Whole groups may miss the smallest of them."""
+    return LEAST_SIZES + (problem.groups is not None)
 
 
 def thinned(sizes: IntArray, count: int) -> IntArray:
@@ -132,7 +138,7 @@ class CurveWork:
         batches: list[Fits] = []
         scores = np.empty(0)
         keep_models = any(criterion.needs_model for criterion in self.criteria)
-        essential = thinned(sizes, LEAST_SIZES)
+        essential = thinned(sizes, least_sizes(self.experiment.problem))
         while len(scores) < len(sizes):
             if time.time() > task.deadline:
                 if not task.needed:

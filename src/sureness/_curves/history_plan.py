@@ -47,9 +47,7 @@ def findings_in_time(
     found["full_score"] = history.all_score
     on_score_alone = all(type(part) in (Score, Margin) for part in criterion.parts())
     if guess is not None and on_score_alone:
-        skill = np.array(
-            [score - d.baseline for score, d in zip(scores[:, best], draws, strict=True)]
-        )
+        skill = scores[:, scores.mean(axis=0).argmax()] - [draw.baseline for draw in draws]
         if skill.mean() <= CLEAR_LEAD * skill.std(ddof=1) / math.sqrt(len(skill)):
             return found | {"verdict": "no-signal", "reason": "no-skill"}
         if not criterion.needs_full_score and guess >= criterion.lowest_score(None) - TOLERANCE:
@@ -107,7 +105,8 @@ def _chance_of_one_more(leads: FloatArray, fallen: IntArray) -> FloatArray:
         before, newest = np.split(leads[:, window], [-fallen[window]])
         spread = np.sqrt((len(before) * before.var() + len(newest) * newest.var()) / (periods - 2))
         now = _t_chance(min(newest.mean(), newest[-1]), math.sqrt(2) * spread, periods - 1)
-        chances[window] = min(chances[window], now)
+        # So few periods can't rule out a recovery.
+        chances[window] = min(chances[window], max(float(now), 0.5 / (len(newest) + 1)))
     return chances
 
 

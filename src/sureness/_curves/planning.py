@@ -9,7 +9,7 @@ import numpy as np
 from sureness._curves.chances import SMALL_SHARE, SUREST, ChanceCurve, Outcomes
 from sureness._curves.families import model_family
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
-from sureness._curves.groups import fewest_groups
+from sureness._curves.groups import count_groups, fewest_groups
 from sureness._curves.plan import Chance
 from sureness._curves.plan_fits import FOLDS, PlanFit, PlanTask, PlanWork
 
@@ -138,6 +138,13 @@ class Planner:
         settling = _rough(max(4 * rows, 100)) if reason == "too-few-rows" else None
         return {"verdict": "cannot-tell", "reason": reason, "settling_rows": settling}
 
+    def _in_whole_groups(self, rows: int | None) -> int | None:
+        """Round up to groups of the mean size, since each fit was given whole groups."""
+        at_hand, groups = len(self._folds.problem.rows), count_groups(self._folds.problem)
+        if rows is None or groups is None:
+            return rows
+        return math.ceil(rows * groups / at_hand) * at_hand // groups
+
     def _verdict(self, outcomes: Outcomes) -> dict[str, Any]:
         at_hand, guess = len(self._folds.problem.rows), float(self._guess()[-1])
         found: dict[str, Any] = {
@@ -155,10 +162,10 @@ class Planner:
         fitted = min(fit.size for fit in self.fits.values() if fit.error is None)
         sizes = np.union1d(sizes, [fitted - 1, fitted])
         curve = ChanceCurve(sizes, np.where(sizes < fitted, SUREST, exact.at(sizes).round(4)))
-        rows = curve.rows_for(self._assurance)
+        rows = self._in_whole_groups(curve.rows_for(self._assurance))
         found |= {
             "rows": rows,
-            "even_odds_rows": curve.rows_for(0.5),
+            "even_odds_rows": self._in_whole_groups(curve.rows_for(0.5)),
             "chances": tuple(map(Chance, sizes.tolist(), curve.chances.tolist())),
         }
         # The share of the draws that pass is itself known only so well.

@@ -62,18 +62,18 @@ def is_sorted(rows: Rows) -> bool:
 
 
 def _is_sort_key(name: str, column: pd.Series) -> bool:
-    if not _NAMES_A_BIRTH.search(name) and (
-        _NAMES_A_PERIOD.search(name) or column.dtype.kind in "mM"
-    ):
+    timed = _NAMES_A_PERIOD.search(name) or column.dtype.kind in "mM"
+    birth = _NAMES_A_BIRTH.search(name)
+    if not birth and (timed or looks_like_a_date(column.iloc[0])):
         return False
     try:
         codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
     except TypeError:  # cells that hold lists, or text beside numbers
         return False
-    if np.bincount(codes).max() >= 0.9 * len(codes) or looks_like_a_date(column.iloc[0]):
-        return bool(_NAMES_A_BIRTH.search(name)) and _is_monotonic(codes)
+    if np.bincount(codes).max() >= 0.9 * len(codes):
+        return False
     if len(levels) > MOST_LEVELS or len(levels) > len(codes) / 3:
-        return _is_monotonic(codes) and not _numbers_the_rows(name, column)
+        return _is_monotonic(codes) and bool(birth or not _numbers_the_rows(name, column))
     return bool(np.count_nonzero(np.diff(codes)) <= len(levels))
 
 

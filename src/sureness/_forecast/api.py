@@ -22,7 +22,7 @@ from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
-from sureness._curves.draws import LEAST_SIZES, CurveWork, MeasuredDraw, thinned
+from sureness._curves.draws import CurveWork, MeasuredDraw, least_sizes, thinned
 from sureness._curves.grid import geometric_sizes, passing_shares
 from sureness._curves.measuring import check_groups, gather, measure_draws, troubles
 from sureness._engine.budget import check_not_money
@@ -171,7 +171,9 @@ def forecast(
         work = CurveWork(
             experiment=experiment,
             criteria=criteria,
-            grid=_affordable(grid, engine.budget.most_fits, uneven=max(pools) > min(pools)),
+            grid=_affordable(
+                grid, engine.budget.most_fits, least_sizes(problem), max(pools) > min(pools)
+            ),
             halvings=math.ceil(HALVINGS / (plan.count * runs)),
         )
         own = {"verb": "forecast", "runs": runs, "min_rows": min_rows, "fast": fast}
@@ -183,14 +185,14 @@ def forecast(
         return engine.finish(replace(result, price=amount, currency=currency))
 
 
-def _affordable(grid: IntArray, most_fits: float, uneven: bool) -> IntArray:
+def _affordable(grid: IntArray, most_fits: float, least: int, uneven: bool) -> IntArray:
     """Thin the sizes to suit a budget. Where pools are `uneven`, a curve takes one more fit."""
-    if most_fits < LEAST_SIZES + uneven:
+    if most_fits < least + uneven:
         raise InputError(
-            f"A forecast takes at least {LEAST_SIZES + uneven} fits; the budget has {most_fits}."
+            f"A forecast takes at least {least + uneven} fits; the budget has {most_fits}."
         )
     each = most_fits / FEWEST_DRAWS - uneven
-    return grid if each >= len(grid) else thinned(grid, max(int(each), LEAST_SIZES))
+    return grid if each >= len(grid) else thinned(grid, max(int(each), least))
 
 
 def _runs(runs: int | None, plan: SplitPlan, sampling: str) -> int:
