@@ -221,8 +221,8 @@ def test_an_edit_of_the_training_file_is_refused_and_left(cli):
 def test_only_audit_rows_with_an_own_pipeline_which_must_be_named_again(cli, monkeypatch):
     monkeypatch.syspath_prepend(".")
     Path("own_pipeline.py").write_text(
-        "from sklearn import pipeline, preprocessing, svm\n"
-        "model = pipeline.make_pipeline(preprocessing.StandardScaler(), svm.SVC())\n"
+        "from sklearn import dummy, pipeline\n"
+        "model = pipeline.make_pipeline(dummy.DummyClassifier())  # it fits even on no rows\n"
     )
     command = "suggest data.csv --size 12 --audit 1 --json --model own_pipeline:model"
     save(parcels()), cli(command)
