@@ -70,7 +70,8 @@ def _is_sort_key(name: str, column: pd.Series) -> bool:
         codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
     except TypeError:  # cells that hold lists, or text beside numbers
         return False
-    if np.bincount(codes).max() >= 0.9 * len(codes):
+    # A nearly constant column stands together by luck, or as a flag that came in late.
+    if np.bincount(codes).max() >= 0.9 * len(codes) and len(levels) < 5:
         return False
     if len(levels) > MOST_LEVELS or len(levels) > len(codes) / 3:
         return _is_monotonic(codes) and bool(birth or not _numbers_the_rows(name, column))
