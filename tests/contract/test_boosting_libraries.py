@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.metrics import log_loss
 from sklearn.preprocessing import LabelEncoder
 from xgboost import XGBClassifier
 
@@ -28,21 +29,28 @@ def test_xgboost_takes_labels_of_text(verb, scoring):
     assert_scores_as_scikit_learn(verb, xgboost(), X, y, **options)
 
 
-def test_xgboost_fits_a_subset_that_skips_a_class(iris):
+@pytest.mark.parametrize("scoring", ["accuracy", "neg_log_loss"])
+@pytest.mark.parametrize("skipped", [1, 2])
+def test_xgboost_fits_a_subset_that_skips_a_class(iris, scoring, skipped):
     X, y = iris
-    # In this order, the first 40 rows have the classes 0 and 2 alone.
-    order = np.r_[np.c_[0:20, 100:120].ravel(), 50:70]
+    # In this order, the first 40 rows lack a class.
+    order = np.r_[
+        np.c_[0:20, np.arange(20) + 50 * (3 - skipped)].ravel(), np.arange(20) + 50 * skipped
+    ]
     test = np.setdiff1d(np.arange(len(y)), order)
     options = {"sampling": "file", "step": 20, "min_rows": 20, "runs": 1, "curves": True}
-    result = sureness.measure(
-        xgboost(), X[order], y[order], test=(X[test], y[test]), target=0.8, **options
-    )
+    options |= {"scoring": scoring, "target": 0.8 if scoring == "accuracy" else -0.7}
+    result = sureness.measure(xgboost(), X[order], y[order], test=(X[test], y[test]), **options)
     [run] = result.runs
     assert (run.failed_sizes, run.curve.sizes.tolist()) == ((), [20, 40, 60])
     for size, score in zip(run.curve.sizes, run.curve.test, strict=True):
         classes, codes = np.unique(y[order[:size]], return_inverse=True)
-        predicted = classes[xgboost().fit(X[order[:size]], codes).predict(X[test])]
-        assert score == pytest.approx((predicted == y[test]).mean())
+        said = np.zeros((len(test), 3), np.float32)
+        said[:, classes] = xgboost().fit(X[order[:size]], codes).predict_proba(X[test])
+        expected = (said.argmax(axis=1) == y[test]).mean()
+        assert score == pytest.approx(
+            expected if scoring == "accuracy" else -log_loss(y[test], said)
+        )
 
 
 @each_verb("estimator")

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
+from sureness._core.relabelled import NEVER, class_places
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 
 
@@ -41,6 +43,14 @@ class Confidences:
         logs = np.where(self.present[:, :, np.newaxis], self.values, -np.inf)
         # As naive Bayes has it, since rounding decides which probabilities tie at 1.
         return np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+
+    @cached_property
+    def decisions(self) -> FloatArray:
+        """The decision values. Two classes get opposite ones, and a class not present the least."""
+        present = self.present[:, :, np.newaxis]
+        middle = np.where(present, self.values, 0).sum(axis=1, keepdims=True) / 2
+        are_two = present.sum(axis=1, keepdims=True) == 2
+        return np.where(present, self.values - are_two * middle, NEVER)
 
     def ranking(self, positive: int) -> FloatArray:
         """Return what a scorer would rank the rows of two classes by."""
@@ -96,15 +106,48 @@ def _roc_auc(said: Confidences, rows: Rows, positive: int) -> FloatArray:
     return _area(said.ranking(positive), rows.truth == positive, rows)
 
 
-def _roc_auc_ovr(said: Confidences, rows: Rows, positive: int) -> FloatArray:
-    each = said.probabilities.swapaxes(0, 1)
-    return np.mean([_area(one, rows.truth == n, rows) for n, one in enumerate(each)], axis=0)
+def _precision(ranking: FloatArray, hit: BoolArray, rows: Rows) -> FloatArray:
+    hits, others = _ranked(ranking, hit, rows)
+    precision = hits / np.maximum(hits + others, 1e-300)
+    return (np.diff(hits, prepend=0) * precision).sum(axis=1) / hits[:, -1]
 
 
 def _average_precision(said: Confidences, rows: Rows, positive: int) -> FloatArray:
-    hits, others = _ranked(said.ranking(positive), rows.truth == positive, rows)
-    precision = hits / np.maximum(hits + others, 1e-300)
-    return (np.diff(hits, prepend=0) * precision).sum(axis=1) / hits[:, -1]
+    return _precision(said.ranking(positive), rows.truth == positive, rows)
+
+
+def _shares(rows: Rows) -> dict[int, float]:
+    """Return the weight of each class that the rows have. No other has a ranking to score."""
+    totals = np.bincount(rows.truth, rows.weight)
+    if np.count_nonzero(totals) < 2:
+        raise ValueError("The rows to score are of one class, so there is no ranking.")
+    return {int(label): totals[label] for label in np.flatnonzero(totals)}
+
+
+def _roc_auc_ovr(
+    said: Confidences, rows: Rows, positive: int, weighted: bool = False
+) -> FloatArray:
+    shares = _shares(rows)
+    areas = [_area(said.probabilities[:, label], rows.truth == label, rows) for label in shares]
+    return np.average(areas, axis=0, weights=list(shares.values()) if weighted else None)
+
+
+def _roc_auc_ovo(
+    said: Confidences, rows: Rows, positive: int, weighted: bool = False
+) -> FloatArray:
+    shares, areas, weights = _shares(rows), [], []
+    for label, other in permutations(shares, 2):
+        chosen = np.flatnonzero((rows.truth == label) | (rows.truth == other))
+        pair = rows.take(chosen)
+        areas.append(_area(said.probabilities[:, label, chosen], pair.truth == label, pair))
+        weights.append(shares[label] + shares[other] if weighted else 1.0)
+    return np.average(areas, axis=0, weights=weights)
+
+
+def _mean_average_precision(said: Confidences, rows: Rows, positive: int) -> FloatArray:
+    values = said.decisions if said.decides else said.probabilities
+    each = [_precision(values[:, label], rows.truth == label, rows) for label in _shares(rows)]
+    return np.mean(each, axis=0)
 
 
 def _negated_log_loss(said: Confidences, rows: Rows, positive: int) -> FloatArray:
@@ -125,26 +168,42 @@ _OF_TWO: dict[str, QuickScore] = {
     "neg_log_loss": _negated_log_loss,
     "neg_brier_score": _negated_brier,
 }
-_OF_MORE: dict[str, QuickScore] = {"roc_auc_ovr": _roc_auc_ovr, "neg_log_loss": _negated_log_loss}
+_OF_MORE: dict[str, QuickScore] = {
+    "roc_auc_ovr": _roc_auc_ovr,
+    "roc_auc_ovr_weighted": partial(_roc_auc_ovr, weighted=True),
+    "roc_auc_ovo": _roc_auc_ovo,
+    "roc_auc_ovo_weighted": partial(_roc_auc_ovo, weighted=True),
+    "average_precision": _mean_average_precision,
+    "neg_log_loss": _negated_log_loss,
+}
+# These read decision values where a model has them.
+RANKINGS = ("roc_auc", "average_precision")
 
 
 def quick_score(name: str, classes: int) -> QuickScore | None:
-    """Return a scorer's own formula. It needs every class in the model and among the rows."""
+    """Return a scorer's own formula, which also takes a model or rows that lack a class."""
     return (_OF_TWO if classes == 2 else _OF_MORE if classes > 2 else {}).get(name)
 
 
-def confidences_of(model: Any, rows: Rows, score: QuickScore) -> Confidences | None:
-    """Return what a scorer would ask of a model that knows every class, if it is in usual form."""
+def confidences_of(model: Any, rows: Rows, decides: bool) -> Confidences | None:
+    """Return a model's probabilities, if they are in the usual form.
+
+    With `decides`, its decision values come first.
+    """
     assert rows.classes is not None
-    decides = score in (_roc_auc, _average_precision) and hasattr(model, "decision_function")
-    if not (decides or hasattr(model, "predict_proba")) or not np.array_equal(
-        getattr(model, "classes_", ()), rows.classes
-    ):
+    decides = decides and hasattr(model, "decision_function")
+    known = np.asarray(getattr(model, "classes_", ()))
+    if not (decides or hasattr(model, "predict_proba")) or known.ndim != 1 or not known.size:
         return None
-    values = np.asarray((model.decision_function if decides else model.predict_proba)(rows.X))
-    if decides:
-        values = np.column_stack([np.zeros(len(values)), values])
-    if values.shape != (len(rows), len(rows.classes)) or not np.isfinite(values).all():
+    places = class_places(known, rows.classes)
+    if places is None:
         return None
-    present = np.ones((1, len(rows.classes)), dtype=bool)
-    return Confidences(values.T[np.newaxis], present, logarithmic=decides, decides=decides)
+    found = np.asarray((model.decision_function if decides else model.predict_proba)(rows.X))
+    if decides and found.ndim == 1:
+        found = np.column_stack([np.zeros_like(found), found])
+    if found.shape != (len(rows), len(known)) or not np.isfinite(found).all():
+        return None
+    values = np.zeros((1, len(rows.classes), len(rows)), np.result_type(found, np.float32))
+    present = np.zeros((1, len(rows.classes)), dtype=bool)
+    values[0, places], present[0, places] = found.T, True
+    return Confidences(values, present, logarithmic=decides, decides=decides)

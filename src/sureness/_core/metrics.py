@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.dummy import DummyClassifier
 
 from sureness._core.calibration import calibration_slope
 from sureness._core.confidences import (
+    RANKINGS,
     Confidences,
     ConfidentModel,
     QuickScore,
@@ -20,8 +21,8 @@ from sureness._core.confidences import (
     quick_score,
 )
 from sureness._core.errors import InputError
-from sureness._core.relabelled import Relabelled
-from sureness._core.rows import Array, FloatArray, Rows
+from sureness._core.relabelled import Relabelled, Widened, class_places
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.text import suggestion
 
 CALIBRATION_SLOPE = "calibration_slope"
@@ -150,24 +151,51 @@ class Metric:
 
     def of_model(self, model: Any, rows: Rows) -> float:
         """Score a fitted model on the rows."""
-        if self.quick is not None and _has_every_class(rows):
-            said = confidences_of(model, rows, self.quick)
+        if self.quick is not None and self._has_a_formula(rows):
+            said = confidences_of(model, rows, self.name.partition(" ")[0] in RANKINGS)
             if said is not None:
                 return float(self.quick(said, rows, self._positive_code(rows))[0])
         if self.needs_model:
-            return self._call(model, rows.X, rows)
+            return self._among_all_classes(model, rows)
         return float(self.of_predictions(rows.encode(model.predict(rows.X))[np.newaxis], rows)[0])
 
     def of_confidences(self, said: Confidences, rows: Rows) -> FloatArray:
         """Score each model as the scorer would, which raises where that does."""
-        if self.quick is not None and said.present.all() and _has_every_class(rows):
+        if self.quick is not None and self._has_a_formula(rows):
             return self.quick(said, rows, self._positive_code(rows))
         each = (said.of_models([index]) for index in range(len(said.values)))
         return np.array([self._of_one(one, rows) for one in each])
 
     def _of_one(self, said: Confidences, rows: Rows) -> float:
         assert rows.classes is not None
-        return self._call(ConfidentModel(lambda _: said, said, rows.classes), None, rows)
+        model = ConfidentModel(said.of_rows, said, rows.classes)
+        return self._among_all_classes(model, rows.with_features(np.arange(len(rows))))
+
+    def _has_a_formula(self, rows: Rows) -> bool:
+        """What a ranking of two classes scores on rows of one is the scorer's to say."""
+        assert rows.classes is not None
+        ranks_two = len(rows.classes) == 2 and self.name.startswith(RANKINGS)
+        return not (ranks_two and len(_lacking(rows)))
+
+    def _among_all_classes(self, model: Any, rows: Rows) -> float:
+        """Ask the scorer. One of scikit-learn's takes the rows' classes for the model's columns.
+
+        So the model gets a column for each class that it lacks, and where the scorer refuses rows
+        that lack one, they get a row of no weight.
+        """
+        if rows.classes is None or not hasattr(self.scorer, "get_metadata_routing"):
+            return self._call(model, rows.X, rows)
+        known = np.asarray(getattr(model, "classes_", rows.classes))
+        if len(known) < len(rows.classes):
+            places = class_places(known, rows.classes)
+            model = model if places is None else Widened(model, rows.classes, places)
+        try:
+            return self._call(model, rows.X, rows)
+        except ValueError:
+            if not len(_lacking(rows)):
+                raise
+        padded = _with_every_class(rows)
+        return self._call(model, padded.X, padded)
 
     def _positive_code(self, rows: Rows) -> int:
         assert rows.classes is not None
@@ -184,9 +212,18 @@ class Metric:
         return float(self.scorer(model, X, y, **weights))
 
 
-def _has_every_class(rows: Rows) -> bool:
+def _lacking(rows: Rows) -> IntArray:
     assert rows.classes is not None
-    return bool(np.bincount(rows.truth, rows.weight, len(rows.classes)).all())
+    return np.flatnonzero(np.bincount(rows.truth, rows.weight, len(rows.classes)) == 0)
+
+
+def _with_every_class(rows: Rows) -> Rows:
+    assert rows.classes is not None
+    truth = np.append(rows.truth, _lacking(rows))
+    own = np.arange(len(truth)) < len(rows)
+    padded = rows.take(np.arange(len(truth)) * own)
+    weight = np.where(own, 1.0 if padded.weight is None else padded.weight, 0.0)
+    return replace(padded, y=rows.classes[truth], truth=truth, weight=weight)
 
 
 def make_metric(scoring: Any, rows: Rows) -> Metric:

@@ -60,7 +60,7 @@ def test_weighted_rows_with_ties_score_as_scikit_learns_scorer(trial, blobs, sco
     one = trial(KNeighborsClassifier(4), X, y, weight=weight)
     model, score = one.estimator.fit(one.pool.X, one.pool.y), quick_score(scoring, y.max() + 1)
     expected = get_scorer(scoring)(model, one.test.X, one.test.y, sample_weight=one.test.weight)
-    assert score(confidences_of(model, one.test, score), one.test, 1) == pytest.approx([expected])
+    assert score(confidences_of(model, one.test, False), one.test, 1) == pytest.approx([expected])
 
 
 @pytest.mark.parametrize("path", ["logistic", "LDA", "naive Bayes"])

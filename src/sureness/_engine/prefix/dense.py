@@ -1,6 +1,7 @@
 """One split as the fast paths see it: finite numbers in a dense table."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ class DenseSplit:
         Those classes, as the user named them.
     confident
         Whether answers come with their confidences.
+    in_float32
+        Whether the pool and the test rows both are.
     """
 
     estimator: Any
@@ -48,6 +51,7 @@ class DenseSplit:
     classes: int
     names: Array | None
     confident: bool = False
+    in_float32: bool = False
 
     @property
     def width(self) -> int:
@@ -59,6 +63,15 @@ class DenseSplit:
             return False
         spread = self.test.std(axis=0)
         return bool(((spread > 0) & (np.abs(self.test.mean(axis=0)) > FAR_OFF * spread)).any())
+
+    def in_its_dtype(self, scores: Array) -> Array:
+        """Give class scores the dtype of the estimator's probabilities.
+
+        That decides which of them tie at 1, and where the log loss clips those near 0.
+        """
+        kind: Any = type(self.estimator)
+        narrow = self.in_float32 and _keeps_float32(kind)
+        return scores.astype(np.float32 if narrow else np.float64, copy=False)
 
     def features(self, rows: IntArray) -> FloatArray:
         """Return pool rows as a fresh C-ordered float64 array."""
@@ -109,6 +122,13 @@ class DenseSplit:
         return firsts
 
 
+@cache
+def _keeps_float32(kind: Any) -> bool:
+    """Which estimators do has changed with scikit-learn's versions."""
+    X = np.arange(4, dtype=np.float32)[:, np.newaxis]
+    return bool(kind().fit(X, [0, 0, 1, 1]).predict_proba(X).dtype == np.float32)
+
+
 def dense_split(
     estimator: Any, pool: Rows, test: Rows, confident: bool = False
 ) -> DenseSplit | None:
@@ -145,6 +165,7 @@ def dense_split(
         classes=0 if pool.classes is None else len(pool.classes),
         names=pool.classes,
         confident=confident,
+        in_float32=values.dtype == test_values.dtype == np.float32,
     )
 
 

@@ -164,6 +164,8 @@ class RunningPrefixes(PathPrefixes):
         if scores is not None:
             present = self.present(sizes[: len(verdicts)])
             fits.confidences = Confidences(
-                scores[: len(verdicts)], present, decides=self._scorer.decides
+                self.split.in_its_dtype(scores[: len(verdicts)]),
+                present,
+                decides=self._scorer.decides,
             )
         return fits
