@@ -4,9 +4,14 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
+from sureness._engine.prefix.dense import dense_split
+from sureness._engine.prefix.logistic import Logistic
+from sureness._engine.prefix.logistic_loss import relative_gap
 from sureness._engine.prefix.paths import fast_path
 from tests.versions import SCIKIT_LEARN
 
@@ -72,7 +77,11 @@ def test_class_weights_go_by_name(trial, blobs, weights):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_awkward_tables(trial, blobs, awkward, classes):
     X, y = blobs(classes=classes)
-    assert_optimal(trial(LogisticRegression(), awkward(X), y), [4, 9, 60], tolerance=5e-3)
+    one = trial(LogisticRegression(), awkward(X), y)
+    if one.pool.X.std() < 1e-6:  # scikit-learn never leaves its start
+        assert one.scorer is None
+    else:
+        assert_optimal(one, [4, 9, 60], tolerance=5e-3)
 
 
 def test_one_hot_columns_are_packed_to_the_same_end(trial):
@@ -95,6 +104,7 @@ def test_a_size_is_abandoned_only_if_it_misses_too_often(trial, blobs):
     "estimator, scale",
     [
         (LogisticRegression(), 1_000),  # lbfgs stops far short of the optimum here
+        (LogisticRegression(), 1e-4),  # and here it hardly starts
         (LogisticRegression(C=1e6), 1),
         (LogisticRegression(max_iter=5), 1),
         (LogisticRegression(solver="liblinear"), 1),  # it penalises the intercept
@@ -119,3 +129,46 @@ def test_many_classes_in_float32_reach_the_optimum(trial, refits):
     refits.clear()
     [ours] = one.scan([len(one.pool)])
     assert not refits and (ours == one.refit(len(one.pool))).mean() >= 0.999
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 30])
+@pytest.mark.parametrize("offset", [0, 5])
+def test_the_gap_is_never_less_than_the_true_one(blobs, scale, offset):
+    X, y = blobs(rows=200, classes=4)
+    X, rng = (X + offset) * scale, np.random.default_rng(0)
+    rows, counts = np.c_[X, np.ones(len(X))], np.bincount(y).astype(float)
+    tight = LogisticRegression(solver="newton-cg", tol=1e-13, max_iter=1_000)
+    with warnings.catch_warnings(action="ignore"):
+        best = np.c_[tight.fit(X, y).coef_, tight.intercept_]
+
+    def objective(lines):
+        loss = log_loss(y, softmax(rows @ lines.T, axis=1), normalize=False)
+        return loss + (lines[:, :-1] ** 2).sum() / 2
+
+    def gap(lines):
+        reach = (rows**2).sum(axis=1).max()
+        return relative_gap(lines, rows, None, y, np.ones(len(y)), counts, 1.0, reach)[0]
+
+    gain = -counts @ np.log(counts / len(y)) - objective(best)
+    assert gap(best) < 1e-5
+    for moved in ([1, 1, 1, 1, 1], [0, 0, 0, 0, 1], [1, 0, 0, 0, 0]):
+        for share in (0.05, 1, 20):
+            lines = best + share * np.abs(best).mean(axis=0) * moved * rng.normal(size=best.shape)
+            true = (objective(lines) - objective(best)) / min(objective(best), gain)
+            assert gap(lines) >= min(true, 0.1)
+
+
+def test_a_size_that_the_solver_cannot_finish_is_scikit_learns(trial, blobs, refits):
+    X, y = blobs()
+    one = trial(LogisticRegression(), (X * [1e7, 1, 1e7, 1e-3] + 1e7).astype(np.float32), y)
+    one.scorer = Logistic(dense_split(one.estimator, one.pool, one.test), np.ones(3))
+    with warnings.catch_warnings(action="ignore"):
+        [ours] = one.scan([60])
+    assert refits == [60] and (ours == one.refit(60)).all()
+
+
+def test_a_faint_signal_is_left_to_scikit_learn(trial, blobs, refits):
+    one = trial(LogisticRegression(C=1e-6), *blobs())
+    refits.clear()
+    one.assert_agrees([60])
+    assert refits == [60, 60]

@@ -20,10 +20,12 @@ from sureness._engine.prefix.running import RunningScorer
 WELL_CONDITIONED = 1e8  # keeps about eight digits
 # LinearRegression drops directions whose eigenvalue is under 1e-12 of the largest.
 CLEARLY_PRESENT = 5e11
+# scikit-learn fits float32 data in float32, where these leave it about two digits.
+WELL_CONDITIONED_IN_FLOAT32, CLEARLY_PRESENT_IN_FLOAT32 = 1e5, 1e9
 
-# The rows' mass, mean and scatter (the target is the last column), alpha, fit_intercept, and
-# whether the estimator takes the solution of least norm.
-State = tuple[FloatArray, FloatArray, FloatArray, float, bool, bool]
+# The rows' mass, mean and scatter (the target is the last column), alpha, fit_intercept, whether
+# the estimator takes the solution of least norm, and the two limits above.
+State = tuple[FloatArray, FloatArray, FloatArray, float, bool, bool, float, float]
 Room = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]
 
 
@@ -45,7 +47,10 @@ class LeastSquares(RunningScorer):
     def empty_state(self) -> tuple[Any, ...]:
         width = self.split.width + 1
         sums = np.zeros(1), np.zeros(width), np.zeros((width, width))
-        return *sums, self._alpha, self.split.estimator.fit_intercept, _takes_least_norm()
+        trust = _takes_least_norm(), WELL_CONDITIONED, CLEARLY_PRESENT
+        if self.split.values.dtype == np.float32:  # whose rounding fills every empty direction
+            trust = False, WELL_CONDITIONED_IN_FLOAT32, CLEARLY_PRESENT_IN_FLOAT32
+        return *sums, self._alpha, self.split.estimator.fit_intercept, *trust
 
 
 @cache
@@ -58,7 +63,7 @@ def _takes_least_norm() -> bool:
 @pasted
 def _fit(state: State, room: Room, slopes: FloatArray) -> bool:
     """Fill in the coefficients, and tell whether they can be trusted."""
-    mass, mean, scatter, alpha, centred, least_norm = state
+    mass, mean, scatter, alpha, centred, least_norm, well_conditioned, clearly_present = state
     width = len(slopes)
     about_zero = 0.0 if centred else mass[0]
     normal, moments, _, root, work = room
@@ -78,17 +83,17 @@ def _fit(state: State, room: Room, slopes: FloatArray) -> bool:
         for column in range(width):
             slopes[column] += factor * root[row, column]
     if alpha > 0.0:
-        return rank == width and bound < WELL_CONDITIONED
+        return rank == width and bound < well_conditioned
     if rank == 0:
         return mass[0] == 1.0  # beyond one row, scikit-learn may fit a line to rounding errors
     if rank < width and not least_norm:
         return False
-    return bound < WELL_CONDITIONED and inverse_trace * trace < CLEARLY_PRESENT
+    return bound < well_conditioned and inverse_trace * trace < clearly_present
 
 
 @inner(fastmath={"reassoc"})
 def _predict(state: State, slopes: FloatArray, queries: FloatArray, out: FloatArray) -> None:
-    _, mean, _, _, centred, _ = state
+    mean, centred = state[1], state[4]
     share = 1.0 if centred else 0.0
     for query in range(len(queries)):
         total = 0.0
@@ -111,7 +116,7 @@ def _scan(
     verdicts: IntArray,
     no_scores: None,
 ) -> tuple[int, int]:
-    mass, mean, scatter, _, _, _ = state
+    mass, mean, scatter = state[:3]
     features, targets, weights = rows
     width = features.shape[1]
     joined, slopes = room[2], room[1][1]

@@ -1,7 +1,8 @@
 """Logistic regression, each size starting from the solution of the one before.
 
 It is scikit-learn's problem, solved more closely than scikit-learn does by default. Where columns
-or `C` are so large that its solver stops far short, its model is no optimum, and is refitted.
+or `C` are so large, or the signal so faint, that its solver stops far short, its model is no
+optimum, and is refitted.
 """
 
 from dataclasses import replace
@@ -22,6 +23,9 @@ from sureness._engine.scoring import Fits
 
 # The most for the root of C, times the largest root mean square of a column.
 LARGEST_SCALE = 10.0
+# The least spread of the widest column, in units of `tol`. scikit-learn stops at a gradient under
+# `tol`, and no gradient is larger than half that spread.
+SMALLEST_SPREAD = 200
 FIRST_ROWS = 64
 # Packing pays for two classes and a large pool, where rows have at most this share of values.
 PACKED_SHARE, PACKED_CELLS = 0.25, 200_000
@@ -46,8 +50,10 @@ def scorer_for(split: DenseSplit) -> "Logistic | None":
     assert names is not None
     sample = split.test[:1_000]
     scale = np.sqrt(estimator.C * split.weight.mean() * np.mean(sample**2, axis=0).max())
-    if scale > LARGEST_SCALE or not isinstance(given := estimator.class_weight, dict):
-        return None if scale > LARGEST_SCALE else Logistic(split, np.ones(split.classes))
+    if scale > LARGEST_SCALE or 0 < sample.std(axis=0).max() < SMALLEST_SPREAD * estimator.tol:
+        return None
+    if not isinstance(given := estimator.class_weight, dict):
+        return Logistic(split, np.ones(split.classes))
     factors = [given.get(name, 1.0) for name in names.tolist()]
     # Whether scikit-learn takes weights for only some classes depends on those that a size has.
     usable = given.keys() == set(names.tolist()) or (
@@ -141,6 +147,8 @@ class LogisticPrefixes(PathPrefixes):
         else:
             tolerance = CLOSE if self._scorer.dtype == np.float64 else CLOSE_IN_FLOAT32
             lines, verdicts = self._solve(sizes, tolerance)
+            for index in np.flatnonzero(verdicts == DOUBTFUL):
+                verdicts[index] = self._refit(int(sizes[index]), lines[index])
             self._solved = sizes.tolist(), lines, verdicts
         return self._fits(sizes, lines, verdicts, queries, confident)[0]
 
@@ -164,12 +172,10 @@ class LogisticPrefixes(PathPrefixes):
             lines,
             verdicts,
         )
-        for index in np.flatnonzero(verdicts == DOUBTFUL):
-            verdicts[index] = self._refit(int(sizes[index]), lines[index])
         return lines, verdicts
 
     def _refit(self, size: int, lines: Array) -> int:
-        """Take scikit-learn's lines where ours didn't converge."""
+        """Take scikit-learn's lines where ours didn't converge, or its own may not have."""
         if (model := self.split.refit(self._order[:size])) is None:
             return UNFITTABLE
         lines[:] = 0
@@ -194,5 +200,5 @@ class LogisticPrefixes(PathPrefixes):
         fits = Fits(predictions, verdicts == FITTED)
         if confident:
             scores = scores if outputs > 1 else np.concatenate([0 * scores, scores], axis=1)
-            fits.confidences = Confidences(scores, present)
+            fits.confidences = Confidences(self.split.in_its_dtype(scores), present)
         return fits, misses

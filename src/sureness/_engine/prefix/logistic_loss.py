@@ -64,18 +64,19 @@ def relative_gap(
     counts: FloatArray,
     penalty: float,
     reach: float,
-) -> float:
+) -> tuple[float, float]:
     """Bound the objective's height over its minimum, from a fresh gradient in float64.
 
     The penalty makes it strongly convex in the coefficients, so the bound needs no curvature but
     the intercepts' own. Moving one shifts the coefficients' gradient by a mean of rows, whose
     squared length is at most `reach`.
 
-    The height is a share of the objective, or of its fall from the best constant guess if that is
-    less. So the bound is as strict for separable classes as for a signal of any faintness.
+    Returns that height, and the objective's fall from the best constant guess. The height is a
+    share of that fall, or of the objective if that is less, and so as strict for a signal of any
+    faintness as for separable classes.
     """
     (outputs, width), exact = lines.shape, np.asarray(lines, np.float64)
-    gradient, bends, masses = np.zeros_like(exact), np.zeros(outputs), np.zeros(len(counts))
+    gradient, bends, masses = np.zeros((outputs, width)), np.zeros(outputs), np.zeros(len(counts))
     loss = total = 0.0
     for start in range(0, len(values), CHUNK_ROWS):
         end = start + CHUNK_ROWS
@@ -105,4 +106,5 @@ def relative_gap(
         gap += shift * shift * (reach / penalty + 1 / (bends[label] + 1e-30))
     for mass in masses:
         guess -= mass * np.log(mass / total) if mass > 0 else 0.0
-    return gap / (min(loss + squares, max(guess - loss - squares, squares)) + 1e-300)
+    gain = max(guess - loss - squares, squares)
+    return gap / (min(loss + squares, gain) + 1e-300), gain

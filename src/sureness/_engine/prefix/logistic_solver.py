@@ -22,6 +22,9 @@ MEMORY = 8
 MOST_STEPS, MOST_TRIES, MOST_LOOKS = 300, 30, 4
 # While no log odds move by more than this, the loss is near enough to a parabola.
 SHORT_MOVE = 2.0
+# With less gain than this for each unit of weight, log odds differ by a few hundredths, and where
+# scikit-learn happens to stop decides the predictions.
+FAINT = 2e-4
 
 # The lines, the inverse, the last few steps and the changes of gradient that they made, and
 # notes: how many classes had rows, the cost since the inverse, and whether there is one.
@@ -273,15 +276,17 @@ def solve_sizes(
         # scikit-learn gives two classes one line, whose penalty is twice that of two opposite ones.
         penalty = 2.0 if present == 2 < len(counts) else 1.0
         taken, labels, weights = values[:size], truth[:size], weight[:size]
-        gap, fall = np.inf, tolerance * total
+        gap, gain, fall = np.inf, 0.0, tolerance * total
         for _ in range(MOST_LOOKS):
             if not _solve(state, taken, columns, labels, weights, counts, penalty, fall):
                 break
-            gap = relative_gap(state[0], taken, columns, labels, weights, counts, penalty, reach)
+            gap, gain = relative_gap(
+                state[0], taken, columns, labels, weights, counts, penalty, reach
+            )
             if gap <= largest_gap:
                 break
             fall *= min(0.1, 0.1 * largest_gap / gap)
         solved = gap <= largest_gap
-        verdicts[index] = FITTED if solved else DOUBTFUL
+        verdicts[index] = FITTED if solved and gain >= FAINT * total else DOUBTFUL
         notes[CLASSES] *= solved  # else start afresh
         add(found[index].reshape(-1), 1.0, lines)

@@ -11,7 +11,7 @@ from sureness._core.errors import FitError
 from sureness._core.rows import Array, Rows
 from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.dense import plain_numbers
-from sureness._engine.prefix.paths import fast_path
+from sureness._engine.prefix.paths import fast_path, path_of
 from sureness._engine.prefix.protocol import PathPrefixes
 from sureness._engine.scoring import Fits
 
@@ -25,6 +25,8 @@ def path_model(estimator: Any, rows: Rows, confident: bool) -> Any:
     It predicts, and if `confident` gives what the estimator does of probabilities and decision
     values. It has no other attribute of the estimator.
     """
+    if (known := path_of(estimator)) is None or not known.pays_once(rows):
+        return None
     rows = rows.with_features(rows.X)  # so that the rest of a large table isn't checked
     confident = confident and rows.classes is not None
     typical = rows.take(np.arange(min(len(rows), TYPICAL_ROWS)))

@@ -40,7 +40,7 @@ _JOBS = _either(_one_of(None), _number(1, kind=Integral), _number(-1e9, -1, Inte
 
 
 @dataclass(frozen=True)
-class _Path:
+class Path:
     package: str
     scorer: str  # in this package, imported when first needed; it may decline a split with None
     parameters: dict[str, Check]
@@ -49,9 +49,15 @@ class _Path:
     widest: float = math.inf
     most_classes: float = math.inf
     most_confident_classes: float = math.inf
+    most_classes_once: float = math.inf
+    checked_rows: int = 10_000  # the most that `path_holds` fits
+
+    def pays_once(self, rows: Rows) -> bool:
+        """Tell whether one fit, with no earlier one to start from, is quicker than a refit."""
+        return rows.classes is None or len(rows.classes) <= self.most_classes_once
 
 
-_NEIGHBORS = _Path(
+_NEIGHBORS = Path(
     "sklearn.neighbors",
     "neighbors.Neighbors",
     {
@@ -73,17 +79,17 @@ _WIDEST_COVARIANCE = 256
 _PATHS = {
     "KNeighborsClassifier": _NEIGHBORS,
     "KNeighborsRegressor": _NEIGHBORS,
-    "LinearDiscriminantAnalysis": _Path(
+    "LinearDiscriminantAnalysis": Path(
         "sklearn.discriminant_analysis",
         "discriminant.Discriminant",
         {"store_covariance": _FLAG},
         takes_weights=False,
         widest=_WIDEST_COVARIANCE,
     ),
-    "GaussianNB": _Path(
+    "GaussianNB": Path(
         "sklearn.naive_bayes", "naive_bayes.NaiveBayes", {"var_smoothing": _POSITIVE}
     ),
-    "LogisticRegression": _Path(
+    "LogisticRegression": Path(
         "sklearn.linear_model",
         "logistic.scorer_for",
         {
@@ -96,8 +102,9 @@ _PATHS = {
             "random_state": _SEED,
         },
         widest=1_024,
+        most_classes_once=30,  # Banking77's 77 take twice scikit-learn's time
     ),
-    "Ridge": _Path(
+    "Ridge": Path(
         "sklearn.linear_model",
         "least_squares.LeastSquares",
         {
@@ -109,13 +116,13 @@ _PATHS = {
         },
         widest=_WIDEST_COVARIANCE,
     ),
-    "LinearRegression": _Path(
+    "LinearRegression": Path(
         "sklearn.linear_model",
         "least_squares.LeastSquares",
         {"fit_intercept": _FLAG, "copy_X": _FLAG, "n_jobs": _JOBS},
         widest=_WIDEST_COVARIANCE,
     ),
-    "SVC": _Path(
+    "SVC": Path(
         "sklearn.svm",
         "svm.SupportVectors",
         {
@@ -130,13 +137,14 @@ _PATHS = {
         follows_dtype=False,
         most_classes=32,  # multipliers are held by pair of classes
         most_confident_classes=2,
+        checked_rows=2_000,  # LIBSVM's time goes with their square
     ),
 }
 
 
 def fast_path(estimator: Any, pool: Rows, test: Rows, confident: bool = False) -> PathScorer | None:
     """Return the fast prefix scorer for this estimator and split, or None to refit instead."""
-    path = _path_of(estimator)
+    path = path_of(estimator)
     if path is None or (pool.weight is not None and not path.takes_weights):
         return None
     split = dense_split(estimator, pool, test, confident)
@@ -154,10 +162,10 @@ def fast_path(estimator: Any, pool: Rows, test: Rows, confident: bool = False) -
 
 def has_path(estimator: Any) -> bool:
     """Tell whether the estimator takes a fast path where its data allows one."""
-    return _path_of(estimator) is not None
+    return path_of(estimator) is not None
 
 
-def _path_of(estimator: Any) -> _Path | None:
+def path_of(estimator: Any) -> Path | None:
     kind = type(estimator)
     path = _PATHS.get(kind.__name__)
     if path is None or kind is not getattr(import_module(path.package), kind.__name__):

@@ -30,6 +30,8 @@ from sureness._engine.scoring import Fits
 
 FIRST_ROWS = 128
 MOST_ROWS = 5000  # a 100 MB table of float32 products, and as much again for kernel values
+# Decision values that differ by less than this many times `tol` are ranked by LIBSVM's route.
+CLEAR_SPREAD = 100
 
 
 class SupportVectors:
@@ -118,7 +120,11 @@ class SupportVectorPrefixes(PathPrefixes):
                 predictions[-1, undecided] = model.predict(queries[0][undecided])
         fits = Fits(predictions, verdicts != UNFITTABLE, verdicts == ABANDONED)
         if confident:  # of two classes, so a row's margin is its own class's decision value
-            _, truth, _, margins = queries
+            features, truth, _, margins = queries
+            blurred = np.std(margins * (2 * truth - 1)) < CLEAR_SPREAD * self.split.estimator.tol
+            if fits.fitted[0] and (verdicts[0] == DOUBTFUL or blurred):
+                decisions = self._refit(int(sizes[0])).decision_function(features)
+                margins = decisions * (2 * truth - 1)
             values = np.where(truth == np.arange(2)[:, np.newaxis], margins, 0)[np.newaxis]
             fits.confidences = Confidences(values, self.present(sizes), has_probabilities=False)
         return fits
