@@ -102,8 +102,7 @@ def answers(problem, sizes, scorings):
 def compare(problem):
     estimator, pool, test = problem.estimator, problem.pool, problem.test
     scorings = {name: make_metric(name, pool) for name in score_names(problem)}
-    confident = any(metric.needs_model for metric in scorings.values())
-    if not path_holds(estimator, None, pool, Budget(), confident=confident):
+    if not path_holds(estimator, None, pool, list(scorings.values())[-1], Budget()):
         return Outcome()
     sizes = [max(int(share * len(pool)), 20) for share in SHARES]
     expected, outcome = {}, Outcome(taken=True)

@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 from benchmarks.fast_path_problems import make_problem
 from benchmarks.fast_paths import TARGET, compare
+from sureness._core.metrics import make_metric
 from sureness._core.rows import Rows
 from sureness._engine.budget import Budget
 from sureness._engine.prefix import naive_bayes
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 def holds(estimator, X, y, preprocess=None, budget=None):
     rows = Rows(X, y, y, np.unique(y))
-    return path_holds(estimator, preprocess, rows, Budget.of(budget), confident=False)
+    return path_holds(estimator, preprocess, rows, make_metric(None, rows), Budget.of(budget))
 
 
 def test_hard_problems_score_as_the_estimator():

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sureness._core.confidences import confidences_of
+from sureness._core.metrics import Metric
 from sureness._core.rows import FloatArray, Rows
 from sureness._core.threads import limit_threads
 from sureness._engine.budget import Budget
@@ -32,18 +33,19 @@ def path_holds(
     estimator: Any,
     preprocess: Any,
     rows: Rows,
+    metric: Metric,
     budget: Budget,
     *,
-    confident: bool,
+    confident: bool = False,
     once: bool = False,
 ) -> bool:
     """Tell whether the estimator has a fast path that answers as it does on these rows.
 
-    With `confident`, the study reads probabilities or decision values. With `once`, it makes only
-    single fits, as `PathFitter` does.
+    With `confident`, the study reads probabilities or decision values whatever its metric. With
+    `once`, it makes only single fits, as `PathFitter` does.
     """
     path = path_of(estimator)
-    if path is None or (once and not path.pays_once(rows)):
+    if path is None or metric.needs_estimator or (once and not path.pays_once(rows)):
         return False
     if budget.fits is not None:  # which has no room for ours
         return False
@@ -52,13 +54,14 @@ def path_holds(
     order = np.random.default_rng(0).permutation(len(rows))
     held_out = min(len(rows) // 5, MOST_QUERIES)
     pool, test = rows.take(order[held_out:][: path.checked_rows]), rows.take(order[:held_out])
+    confident = (confident or metric.needs_model) and rows.classes is not None
     with limit_threads(), caught_warnings():
         try:
             if preprocess is not None:
                 transformer = seeded(preprocess, 0)
                 pool = pool.with_features(transformer.fit_transform(pool.X))
                 test = test.with_features(transformer.transform(test.X))
-            return _holds(estimator, pool, test, confident and rows.classes is not None)
+            return _holds(estimator, pool, test, confident)
         except Exception:  # the study's own fits will report it
             return False
 
