@@ -169,3 +169,22 @@ def test_with_time_a_fall_in_the_last_period_changes_both_verbs():
     assert "Scores have fallen" in result.summary().headline
     forecast = sureness.forecast(Centroids(), X, y, **options | {"target": 0.7})
     assert (forecast.target_outlook, forecast.reliable_rows) == ("cannot-tell", None)
+
+
+@quiet
+@pytest.mark.parametrize("assurance", [None, 0.9])
+def test_select_meets_no_target_that_the_newest_rows_contradict(assurance):
+    options = {"target": 0.6, "assurance": assurance, "suspects": False, "random_state": 0}
+    result = sureness.select(LDA(), *flipped(1_500)[:2], budget="60 fits", **options)
+    assert result.test_score > 0.6
+    assert (result.verdict, result.reason) == ("unknown", "drift")
+    assert not (assurance and result.reached)
+    assert "with measure and --time file" in result.summary("terminal").headline
+
+
+@quiet
+def test_select_keeps_a_target_that_the_newest_rows_meet():
+    X, y, _ = stream(3_000, change=0.1)
+    options = {"target": 0.6, "size": 300, "strategy": "random", "suspects": False}
+    result = sureness.select(LDA(), X, y, random_state=0, **options)
+    assert (result.verdict, result.time_drift.newest_rows) == ("met", 300)

@@ -110,23 +110,23 @@ class TimeDrift:
             f"but {earlier} the earlier ones"
         )
 
-    def advice(self, audience: Audience) -> str:
-        """Return what to do, as a sentence."""
-        template = "Measure on later rows[ with " + self._option + "], to learn which to train on."
+    def advice(self, audience: Audience, verb: str = "") -> str:
+        """Return what to do, as a sentence. A call without `time` names a `verb` with it."""
+        template = f"Test on later rows[ with {self._option(verb)}], to learn which to train on."
         return worded(template, audience, name=self.time, shown=repr(self.time))
 
-    def notice(self) -> Notice:
+    def notice(self, verb: str = "") -> Notice:
         template = (
             "The rule behind the labels drifts {where}. Shuffled rows then flatter a model, and "
-            "more of the old ones may not help.[ Test on later rows with " + self._option + ".]"
+            f"more of the old ones may not help.[ Test on later rows with {self._option(verb)}.]"
         )
         return Notice.of(
             "drift", template, where=self._where, name=self.time, shown=repr(self.time)
         )
 
-    @property
-    def _option(self) -> str:
-        return "`--time file`" if self.time is None else "`--time {name}|time={shown}`"
+    def _option(self, verb: str) -> str:
+        option = "`--time file`" if self.time is None else "`--time {name}|time={shown}`"
+        return f"{verb} and {option}" if verb else option
 
 
 class FoundDrift(NamedTuple):

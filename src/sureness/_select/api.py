@@ -22,6 +22,7 @@ from sureness._engine.scoring import error_text, known, scores_of
 from sureness._select.division import divide
 from sureness._select.drift import measure_drift
 from sureness._select.few_groups import effective_groups
+from sureness._select.newest import heeding_drift
 from sureness._select.result import SelectResult, Transfer
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
@@ -216,7 +217,7 @@ def _tested(
     lack = "extreme-labels" if lack and len(problem.extremes) else lack
     threshold = check.criterion.lowest_score(check.full_score)
     subset = division.pool[found.subset]
-    return SelectResult(
+    result = SelectResult(
         data=DataSummary.of(problem),
         sample=RowSample.of(problem, problem.given(subset)),
         model=model,
@@ -258,6 +259,7 @@ def _tested(
         seconds=0.0,
         seed=engine.seed,
     )
+    return heeding_drift(result, search, fitted)
 
 
 def _transfers(

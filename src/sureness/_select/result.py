@@ -10,6 +10,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
+from sureness._curves.drift import TimeDrift
 
 Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown", "no-signal"]
 
@@ -163,6 +164,9 @@ class SelectResult(Result):
     verdict
         On the target, from the test rows. "probably" means that it is too close to be sure.
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
+    time_drift
+        How the newest rows differ, if they do. Where those don't support the target, the verdict
+        is "unknown" for the `reason` "drift", and nothing is promised.
     validation_groups, test_groups
         With groups, how many of equal size those rows are worth.
     threshold
@@ -217,6 +221,7 @@ class SelectResult(Result):
     subset_labels: tuple[str, ...] = ()
     validation_groups: int | None = None
     test_groups: int | None = None
+    time_drift: TimeDrift | None = None
 
     @property
     def rows(self) -> int:
@@ -281,7 +286,7 @@ class SelectResult(Result):
             "validation_score test_score test_interval verdict full_validation_score "
             "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
             "sureness_bounds drift others fits seed pool_rows test_rows assurance reason "
-            "validation_groups test_groups"
+            "validation_groups test_groups time_drift"
         )
         return self._attributes(names) | {
             "validation_rows": len(self.validation),

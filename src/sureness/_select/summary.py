@@ -27,6 +27,13 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
         suspects = [fact for fact in _subset_facts(result) if fact[0] == "Suspects"]
         headline = f"There is no signal to choose rows by: {_lack_of_signal(result)}"
         return Summary(headline, facts=tuple(suspects))
+    if result.reason == "drift" and (drift := result.time_drift) is not None:
+        return Summary(
+            f"These rows cannot show that {result.model} reaches {result.target_words} with the "
+            f"{result.rows:,} chosen: {drift.finding(result.model)}. "
+            + drift.advice(audience, "measure"),
+            facts=tuple(_subset_facts(result)),
+        )
     return Summary(
         _headline(result),
         facts=(*_score_facts(result), *_subset_facts(result)),
