@@ -65,8 +65,9 @@ def test_every_row_number_is_the_line_in_the_file(cli, data, lines, tmp_path):
 
 
 def test_groups_a_size_and_a_test_file(cli, data):
+    (test := data.with_name("test.csv")).write_text(data.read_text().replace(",g", ",h"))
     options = "--drop code --groups batch --size 7 --no-suspects --keep-rows --json"
-    answer = cli(f"select {data} {QUICK} {options} --test {data}").json
+    answer = cli(f"select {data} {QUICK} {options} --test {test}").json
     assert (answer["rows"], answer["test_rows"], answer["suspects"]) == (6, 60, None)
     assert len({position // 3 for position in answer["subset"]}) == 2
 

@@ -152,7 +152,7 @@ def test_text_is_encoded_as_it_was_for_select(embedded, here, cli, tmp_path, mon
     for name, seed in (("a.csv", 0), ("b.csv", 1)):
         messages(seed=seed).to_csv(name, index=False)
     words = f"select a.csv --test b.csv --size 6 --scoring neg_log_loss --out out --json {embed}"
-    expected = cli(words).json["test_score"]
+    expected = cli(words, "--keep-rows").json["test_score"]
     assert cli(f"predict out b.csv --json {embed}").json["score"] == pytest.approx(
         expected, rel=1e-3
     )

@@ -227,7 +227,8 @@ def test_numbers(here, cli):
     for _ in range(3):
         result = cli("suggest data.csv --size 30 --label rent --model least-squares --json").json
         batch = read(BATCH)
-        batch.assign(rent=(3 * batch["width"]).round(2)).to_csv(BATCH, index=False)
+        rents = 3 * batch["width"] + batch["depth"]
+        batch.assign(rent=rents.round(2)).to_csv(BATCH, index=False)
     assert result["scoring"] == "r2" and result["score"] > 0.9999
 
 

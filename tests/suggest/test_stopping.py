@@ -24,7 +24,10 @@ def with_hits(hits, rows, training=100, **options):
     """Audit a model that is right on just so many rows."""
     X = np.resize([-1.0, 1], training + rows) + np.linspace(0, 0.1, training + rows)
     y = (X > 0) ^ (np.arange(len(X)) >= training + hits)
-    return audit_of(LogisticRegression(), X[:, None], y, training, **options)
+    # Misses that stood together at the end would be drift.
+    order = np.random.default_rng(0).permutation(len(y))
+    options |= {"audit_rows": np.flatnonzero(order >= training), "random_state": 0}
+    return sureness.suggest(LogisticRegression(), X[order, None], y[order], **options)
 
 
 def test_the_risks_of_all_looks_add_up_to_the_whole():

@@ -92,7 +92,7 @@ def test_equal_rows_are_asked_once_and_never_train_their_own_score():
     assert sorted(np.concatenate([r.rows for r in results]) % 60) == list(range(60))
     assert results[-1].summary().headline.startswith("Stop: no rows are left")
     result = sureness.suggest(KNeighborsClassifier(1), X, truth, audit_rows=range(20))
-    assert result.trained == 120 and result.score < 1
+    assert result.trained == 40 and result.score < 1
 
 
 def test_labels_that_were_brought_give_no_score():

@@ -124,6 +124,7 @@ def suggest(
         run.tell(FileAccount(table.source, notes, (*table.warning_notices, *remarks.warnings)))
         model = _model(models, now.table, decided=bool(len(now.texts) or reading.task))
         keywords |= now.arguments | {"preprocess": model.preprocess, "n_jobs": "auto"}
+        keywords |= {"keep": table.keep, "keep_rows": bool(reading.keep_rows)}
         result = api.suggest(model.estimator, table.X, now.table.y, **keywords)
         campaign.flags = working | lasting
         folder.ask(result, now.texts)

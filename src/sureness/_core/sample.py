@@ -42,16 +42,13 @@ class DataSummary:
     @classmethod
     def of(cls, problem: Problem) -> "DataSummary":
         left_out = tuple(problem.left_out.columns.values())
-        numeric, categorical, dates = (
-            tuple(name for name in names if name not in left_out)
-            for names in (*column_kinds(problem.rows.X), date_columns(problem.rows.X))
-        )
+        numeric, categorical, dates = feature_names(problem.rows.X, left_out)
         return cls(
             rows=len(problem.rows),
             label=problem.label,
             task=problem.task,
             numeric=numeric,
-            categorical=tuple(name for name in categorical if name not in dates),
+            categorical=categorical,
             dates=dates,
             classes=problem.class_counts,
             test_rows=None if problem.test is None else len(problem.test),
@@ -69,6 +66,13 @@ class DataSummary:
     def attributes(self) -> int:
         """The number of feature columns, before any encoding."""
         return sum(map(len, (self.numeric, self.categorical, self.dates, self.text, self.images)))
+
+
+def feature_names(X: Any, left_out: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Return the names of the numeric columns, the categorical ones and the dates."""
+    (numeric, others), dates = column_kinds(X), date_columns(X)
+    kinds = numeric, [name for name in others if name not in dates], dates
+    return [tuple(name for name in names if name not in left_out) for names in kinds]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

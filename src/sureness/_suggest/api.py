@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from sureness._core.checks import check_assurance, check_count, is_number
-from sureness._core.containers import column_kinds, date_columns
 from sureness._core.errors import FitError, InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task, is_pairwise
 from sureness._core.options import takes
 from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
-from sureness._core.sample import DataSummary
+from sureness._core.sample import DataSummary, feature_names
 from sureness._core.streams import AUDIT_STREAM, BATCH_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings
@@ -32,7 +31,7 @@ MOST_RESERVED = 0.3
 PLENTY = 30
 
 
-@takes(("scoring", "preprocess", "random_state", "n_jobs", "progress"))
+@takes(("scoring", "preprocess", "random_state", "n_jobs", "progress", "keep", "keep_rows"))
 def suggest(
     estimator: Any,
     X: Any,
@@ -52,8 +51,8 @@ def suggest(
     """Say which rows to label next, and whether to go on.
 
     Most rows are chosen to cover the data where the model is least sure. The others are audit rows:
-    they are drawn at random and never trained on, so that they can score it. Equal rows are asked
-    for once.
+    they are drawn at random and never trained on, so that they can score it. Copies of a row are
+    asked for once.
 
     Parameters
     ----------
@@ -102,7 +101,7 @@ def suggest(
     _check(estimator, audit, target, time)
     size, (amount, currency) = check_count("size", size, most=MOST_ROWS), checked_price(price)
     risk = 1 - (check_assurance(assurance) or 0.9)
-    pool = Pool.of(X, y)
+    pool = Pool.of(X, y, estimator, options)
     known, earlier, skipped = (
         pool.positions(name, given)
         for name, given in (("audit_rows", audit_rows), ("order", order), ("skip", skip))
@@ -115,6 +114,7 @@ def suggest(
         or (isinstance(target, Criterion) and needs_estimator(target))
     )
     with Engine(options) as engine:
+        engine.warn(pool.notices)
         fitter = PathFitter(
             estimator, options.get("preprocess"), engine.seed, fast=fast, confident=True
         )
@@ -126,7 +126,7 @@ def suggest(
         learning = (
             None if problem is None else Learning(pool, problem, known, earlier, fitter, engine)
         )
-        trained, left = None, pool.open_rows(skipped)
+        trained, left = None, pool.open_rows(skipped, known)
         if learning is not None and learning.fitted.error is None:
             trained = learning.fitted, learning.train
             engine.warn(about_warnings(list(engine.caught.values()), "fit"))
@@ -206,12 +206,15 @@ def _audit_and_candidates(
     """Return the rows to ask for again, the new audit rows, and those left to the strategy."""
     waiting = np.append(known, np.setdiff1d(earlier, known))
     again = waiting[~pool.copies_of(np.append(pool.labelled, skipped))[waiting]][:size]
-    open_rows = pool.open_rows(np.append(skipped, waiting))
+    open_rows = pool.open_rows(np.append(skipped, waiting), known)
     if not len(open_rows):
         return again, open_rows, open_rows
     ranks = pool.audit_ranks(known, int(stream(seed, AUDIT_STREAM).choice(open_rows)))[open_rows]
     in_order, count = open_rows[ranks.argsort(kind="stable")], size - len(again)
-    drawn = in_order[: max(round(audit * count), audit > 0 and count > 1)]
+    wanted = max(round(audit * count), audit > 0 and count > 1)
+    drawn = in_order[pool.one_a_subject(in_order)][:wanted]
+    if pool.leaks.grouped:  # few subjects would else all go to the audit
+        drawn = drawn[np.isin(drawn, open_rows[ranks < min(audit, MOST_RESERVED)])]
     # The reserve is opened only when nothing else is left.
     reserved = max(
         len(drawn),
@@ -219,12 +222,13 @@ def _audit_and_candidates(
             np.count_nonzero(ranks < min(audit, MOST_RESERVED)), len(open_rows) - count + len(drawn)
         ),
     )
-    return again, drawn, np.sort(in_order[reserved:])
+    candidates = in_order[reserved:]
+    return again, drawn, np.sort(candidates[~pool.subjects_of(drawn)[candidates]])
 
 
 def _summary(pool: Pool, problem: Problem | None, estimator: Any) -> DataSummary:
-    numeric, categorical = column_kinds(pool.X)
-    dates, task = date_columns(pool.X), estimator_task(estimator) or "classification"
+    numeric, categorical, dates = feature_names(pool.X, pool.left_out)
+    task = estimator_task(estimator) or "classification"
     classes = (
         {}
         if task == "regression"
@@ -235,7 +239,8 @@ def _summary(pool: Pool, problem: Problem | None, estimator: Any) -> DataSummary
         label="y" if pool.y.name is None else str(pool.y.name),
         task=task if problem is None else problem.task,
         numeric=numeric,
-        categorical=tuple(name for name in categorical if name not in dates),
+        categorical=categorical,
+        left_out=pool.left_out,
         dates=dates,
         classes=classes if problem is None else problem.class_counts,
     )

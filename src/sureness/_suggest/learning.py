@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sureness._core.containers import row_names, take
 from sureness._core.errors import InputError
@@ -14,6 +15,7 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, RECHECK_STREAM, stream
+from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target
@@ -42,7 +44,7 @@ def labelled_problem(pool: Pool, estimator: Any, options: Mapping[str, Any]) -> 
 
 
 class Learning:
-    """The model of all labels but the audit rows' and their copies'. `fitted` may have failed."""
+    """The model of all labels but those of the audit rows' subjects. `fitted` may have failed."""
 
     def __init__(
         self,
@@ -54,13 +56,19 @@ class Learning:
         engine: Engine,
     ) -> None:
         self._pool, self._problem, self._fitter, self._engine = pool, problem, fitter, engine
-        self._audit = problem.rows.take(np.flatnonzero(np.isin(pool.labelled, audit_rows)))
+        audited_places = np.flatnonzero(np.isin(pool.labelled, audit_rows))
+        self._audit_places = audited_places[pool.one_a_subject(pool.labelled[audited_places])]
+        self._audit = problem.rows.take(self._audit_places)
         # Labels whose order is unknown come first, at random.
         turn = np.zeros(len(pool), dtype=np.intp)
         turn[order] = np.arange(1, len(order) + 1)
         mixed = stream(engine.seed, PREFIX_STREAM).permutation(len(pool.labelled))
         self.sequence = mixed[turn[pool.labelled[mixed]].argsort(kind="stable")]
-        self._places = self.sequence[~pool.copies_of(audit_rows)[pool.labelled[self.sequence]]]
+        rows = pool.labelled[self.sequence]
+        labels = pd.factorize(pool.y)[0][self.sequence]
+        again = pd.MultiIndex.from_arrays([pool.leaks.originals[rows], labels]).duplicated()
+        closed = pool.subjects_of(audit_rows) | pool.leaks.totals
+        self._places = self.sequence[~again & ~closed[rows]]
         self.train = problem.rows.take(self._places)
         self.fitted = Fitted(error=ValueError("Every label so far is an audit row's."))
         if len(self.train):
@@ -90,7 +98,7 @@ class Learning:
         parts = TargetParts(Score(0) if criterion is None else criterion, metric)
         labels = len(self._pool.labelled)
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
-            audit = None
+            audit, drift = None, self._heed_drift()
             if len(self._audit):
                 rng = stream(self._engine.seed, AUDIT_STREAM)
                 audit = audited(self.fitted, self._audit, parts, risk_of_look(labels, risk), rng)
@@ -102,6 +110,8 @@ class Learning:
         found: dict[str, Any] = {
             "scoring": metric.name,
             "trained": len(self.train),
+            "audited": len(self._audit),
+            "drift": drift,
             "training_rows": self._pool.labelled[np.sort(self._places)],
         }
         if audit is not None:
@@ -132,6 +142,23 @@ class Learning:
                 more is None and type(criterion) is Score and audit_share < 1 and not too_early
             )
         return found | ({"verdict": "levelled-off"} if levelled else {"more_labels": more})
+
+    def _heed_drift(self) -> TimeDrift | None:
+        """Where the labelled rows drift, let only the newest audit rows stand for new rows."""
+        if not len(self._audit):
+            return None
+        fits = self.fitted.on(self._audit, replace(self._problem.metric, needs_model=False))
+        once = np.flatnonzero(self._pool.one_a_subject(self._pool.labelled))
+        places = np.union1d(np.intersect1d(once, self._places), self._audit_places)
+        errors = RowErrors.of_last_fit(places.searchsorted(self._audit_places), self._audit, fits)
+        problem = replace(self._problem, rows=self._problem.rows.take(places))
+        if errors is None or (found := find_drift(problem, [errors])) is None:
+            return None
+        newest = np.isin(errors.positions, found.newest)
+        if newest.any() and errors.errors[newest].mean() <= errors.errors.mean():
+            return None  # this model does no worse on them
+        self._audit = self._audit.take(np.flatnonzero(newest))
+        return found.drift
 
     def _criterion(self, target: Any, problem: Problem) -> Criterion | None:
         if target is None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sureness._core.result import Result
 from sureness._core.summary import Summary
+from sureness._curves.drift import TimeDrift
 
 SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
@@ -42,6 +43,8 @@ class SuggestResult(Result):
     verdict : {"continue", "met", "levelled-off"}
         The interval's lower end meets the target; or more labels should change little, or no rows
         are left; or neither.
+    drift : TimeDrift or None
+        How the newest rows differ, if they do. Only the audit rows among them are then `audited`.
     more_labels : int or None
         With "continue", about how many more it takes: a guide, with no stated chance.
     labelled, spent
@@ -67,6 +70,7 @@ class SuggestResult(Result):
     audit_rows: np.ndarray
     training_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     verdict: SuggestVerdict
+    drift: TimeDrift | None = None
     score: float | None = None
     interval: tuple[float, float] | None = None
     guess_score: float | None = None
@@ -103,7 +107,7 @@ class SuggestResult(Result):
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
-            "seed"
+            "drift seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -65,16 +65,12 @@ def round_of(
             _warn_of_near_spellings(
                 y[usable].astype(str), [q for q in questions if q.label], remarks
             )
-    # A label that can't be read is warned of, and not asked for again. Copies of an image differ in
-    # their paths, so only their keys show them.
+    # A label that can't be read is warned of, and not asked for again.
     closed = np.flatnonzero(skipped | (texts.notna() & y.isna()))
-    spoken_for = np.concatenate([positions, written.index.to_numpy(np.intp)])
-    keys = pd.Series(folder.keys)
-    copies = (keys.duplicated() | keys.isin(keys[spoken_for])) & bool(table.images)
     arguments = {
         "audit_rows": positions[np.array([question.audit for question in questions], dtype=bool)],
         "order": positions[np.array([not question.given for question in questions], dtype=bool)],
-        "skip": np.union1d(closed, np.setdiff1d(np.flatnonzero(copies), spoken_for)),
+        "skip": closed,
     }
     labelled = replace(
         table,

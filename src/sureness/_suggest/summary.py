@@ -13,7 +13,7 @@ from sureness.criteria.wording import score_name
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
     looks = [(look.name, look.label, look.predicted) for look in result.second_look]
     return Summary(
-        f"{_decision(result)} {_score(result)}".strip(),
+        f"{_decision(result)} {_drift(result)}{_score(result)}".strip(),
         facts=tuple(_facts(result)),
         table=(("Look again at row", "Labelled", "The other labels suggest"), *looks)
         if looks
@@ -49,6 +49,12 @@ def _decision(result: SuggestResult) -> str:
         f"Label {batch}: after about {result.more_labels:,} "
         f"more{_cost(result, result.more_labels)}, {until}."
     )
+
+
+def _drift(result: SuggestResult) -> str:
+    if result.drift is None:
+        return ""
+    return f"Only the newest rows can show its score, since {result.drift.finding('it')}. "
 
 
 def _score(result: SuggestResult) -> str:

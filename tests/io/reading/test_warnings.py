@@ -1,6 +1,7 @@
 """What may mislead is named by row or column, and each guess has a flag."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sureness import InputError
@@ -196,7 +197,13 @@ def test_each_flag_overrides_its_guess(people, read, assert_holds):
 
 
 def test_groups_and_weights_are_no_features(people, read):
-    table = read(people, test=people[:9], groups="home_town", sample_weight="age")
+    elsewhere = people[:9].assign(**{"home town": "Hull"})
+    table = read(
+        people, test=pd.concat([elsewhere, people[:3]]), groups="home_town", sample_weight="age"
+    )
+    warning(table, "a group of the training file in rows 11, 12, 13: left out")
+    with pytest.raises(InputError, match="no group that the training file lacks"):
+        read(people, test=people[:9], groups="home_town")
     assert list(table.X) == ["income", "height"]
     assert table.groups.tolist() == people["home town"].tolist()
     assert table.sample_weight.tolist() == people.age.tolist()

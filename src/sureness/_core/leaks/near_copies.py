@@ -22,10 +22,12 @@ PROBES, MOST_NEIGHBOURS = 300, 200
 # Slopes are taken from a distance to this multiple of it. A plateau's is under the second, and
 # under that share of the steepest further out. Chosen on Gaussian subjects with random labels.
 REACH, FLAT_SLOPE, FLAT_SHARE = 1.25, 2.0, 0.4
-# Fewer rows with a near copy move a score too little to tell from chance.
-LEAST_SHARE = 0.04
+# Fewer rows with a near copy than this share, or this number, may be chance.
+LEAST_SHARE, FEWEST_CLOSE = 0.04, 16
 # Fewer clusters than this, or than this many a class, are the shape of the data.
 FEWEST_SUBJECTS, SUBJECTS_A_CLASS = 15, 3
+# Without labels, a larger cluster may well be a class, and a few close pairs may be luck.
+MOST_UNLABELLED, LEAST_UNLABELLED_SHARE = 15, 0.1
 # Rows that differ in fewer columns, and share fewer many-valued ones, are neighbours on a lattice.
 FEWEST_COLUMNS, MANY_VALUES = 3, 20
 TREES, LEAF_ROWS = 8, 512
@@ -44,7 +46,11 @@ def near_copies(cells: Cells, truth: Array | None, classes: int, images: ImageVe
     points = _points(cells, {place: images[cells.name(place)] for place in pictured})
     probes = np.random.default_rng(0).permutation(len(points))[:PROBES]
     distances, neighbours = _nearest(points, probes, min(MOST_NEIGHBOURS, len(points) // 3))
-    radius = _plateau(distances, len(points) / max(FEWEST_SUBJECTS, SUBJECTS_A_CLASS * classes))
+    largest = len(points) / max(FEWEST_SUBJECTS, SUBJECTS_A_CLASS * classes)
+    if truth is None:
+        radius = _plateau(distances, min(largest, MOST_UNLABELLED), LEAST_UNLABELLED_SHARE)
+    else:
+        radius = _plateau(distances, largest, LEAST_SHARE)
     if radius is None:
         return none
     close = distances <= radius
@@ -120,18 +126,21 @@ def _squared_distances(left: Array, right: Array) -> Array:
 
 def _nearest(points: Array, probes: IntArray, count: int) -> tuple[FloatArray, IntArray]:
     """Return each probe's ascending distances to its nearest other rows, and those rows."""
-    found = []
+    found, lengths = [], np.einsum("ij,ij->i", points, points)
     for rows in np.array_split(probes, -(-len(probes) * len(points) // (4 * CHUNK_CELLS))):
-        squares = _squared_distances(points[rows], points)
-        squares[np.arange(len(rows)), rows] = np.inf
-        found.append(squares.argpartition(count, axis=1)[:, :count].copy())
-    neighbours = np.vstack(found)
+        for row, squares in zip(rows, lengths + (-2 * points[rows]) @ points.T, strict=True):
+            squares[row] = np.inf
+            # A part of the rows bounds the distance, which spares most of the selection.
+            part = squares[:: len(points) // (20 * count) + 1]
+            near = np.flatnonzero(squares <= np.partition(part, count)[count])
+            found.append(near[squares[near].argpartition(count - 1)[:count]])
+    neighbours = np.array(found)
     distances = np.linalg.norm(points[neighbours] - points[probes, np.newaxis], axis=2)
     order = distances.argsort(axis=1)
     return np.take_along_axis(distances, order, 1), np.take_along_axis(neighbours, order, 1)
 
 
-def _plateau(distances: FloatArray, largest_cluster: float) -> float | None:
+def _plateau(distances: FloatArray, largest_cluster: float, least_share: float) -> float | None:
     """Return the middle of the flattest stretch of the correlation integral, if it is flat."""
     pairs, outermost = np.sort(distances, axis=None), np.median(distances[:, -1])
     radii = outermost / REACH * np.geomspace(0.02, 1, 80)
@@ -144,7 +153,8 @@ def _plateau(distances: FloatArray, largest_cluster: float) -> float | None:
     )
     steepest = np.maximum.accumulate(low[::-1])[::-1]
     share = np.sort(distances[:, 0]).searchsorted(radii, "right") / len(distances)
-    flat = (high < FLAT_SLOPE) & (high < FLAT_SHARE * steepest) & (share >= LEAST_SHARE)
+    flat = (high < FLAT_SLOPE) & (high < FLAT_SHARE * steepest) & (share >= least_share)
+    flat &= share * len(distances) >= FEWEST_CLOSE
     flat &= within / len(distances) < largest_cluster
     if not flat.any():
         return None

@@ -263,6 +263,8 @@ def _read_test(
     hints: Hints,
     images: ImageReader,
 ) -> tuple[tuple[pd.DataFrame, pd.Series], FloatArray | None]:
+    if roles.groups is not None and _has_column(sheet, train.sheet, roles.groups):
+        sheet = _of_new_groups(sheet, train, roles.groups, hints)
     needed = [*places, roles.label]
     if roles.weight is not None and _has_column(sheet, train.sheet, roles.weight):
         needed.append(roles.weight)
@@ -296,6 +298,22 @@ def _read_test(
             train.features[name] = trained.set_categories(feature.categories)
     weights = read_weights(test.column(-1)) if needed[-1] == roles.weight else None
     return test.frames(found, train.sheet.columns[roles.label].name), weights
+
+
+def _of_new_groups(sheet: Sheet, train: Reading, place: int, hints: Hints) -> Sheet:
+    """A group stays on one side of a split, and the verbs don't see the test rows' groups."""
+    column = Reading(aligned(sheet, train.sheet, [place]), hints, train.remarks).column(0)
+    groups = column.distinct.values.to_numpy(zero_copy_only=False)[column.distinct.codes]
+    known = pd.Series(groups).isin(read_groups(train.column(place))).to_numpy()
+    if known.all():
+        raise column.refusal(
+            "{column} has no group that the training file lacks, so it can't show the score on new "
+            "ones. Give other test rows, or no `--groups|groups`."
+        )
+    if known.any():
+        left_out = "{column} has a group of the training file in {rows}: left out."
+        column.warn("rows-left-out", left_out, known)
+    return sheet.take(np.flatnonzero(~known))
 
 
 def _has_column(test: Sheet, train: Sheet, place: int) -> bool:

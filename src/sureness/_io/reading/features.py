@@ -38,9 +38,9 @@ _SENTENCE = (
 # What a column may look like: its kind, and the option that keeps it where that is not used.
 _KINDS: dict[str, tuple[Kind | None, str]] = {
     "dates": ("dates", "`--categorical`"),
-    "times of day": (None, "`--categorical`"),
+    "times of day": (None, "`--keep`"),
     "free text": ("text", "`--categorical`"),
-    "an identifier": (None, "`--categorical` or `--text`"),
+    "an identifier": (None, "`--keep` or `--text`"),
 }
 
 

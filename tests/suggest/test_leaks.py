@@ -1,0 +1,84 @@
+"""A campaign on rows that leak is scored as on new cases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+import sureness
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+TREE = DecisionTreeClassifier(random_state=0)
+
+
+def campaign(model, X, truth, rounds=3, **options):
+    y, audit_rows = np.full(len(truth), np.nan), ()
+    for _ in range(rounds + 1):
+        result = sureness.suggest(model, X, y, audit_rows=audit_rows, random_state=0, **options)
+        y[result.rows], audit_rows = truth[result.rows], result.audit_rows
+    return result, np.flatnonzero(~np.isnan(y))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_audit_rows_that_stand_fifteen_times_count_once(seed):
+    """The true score is 0.65. Fifteen copies of a few lucky rows once proved 0.8."""
+    rng, rows = np.random.default_rng(seed), np.repeat(np.arange(200), 15)
+    X = rng.normal(size=(200, 4))
+    y = (X[:, 0] > 0) ^ (rng.random(200) < 0.35)
+    audit = rng.choice(3000, 300, replace=False)
+    result = sureness.suggest(TREE, X[rows], y[rows], audit_rows=audit, target=0.8, random_state=0)
+    assert result.verdict != "met"
+    assert result.audited == len(set(rows[audit])) or result.drift  # a false alarm, for seed 0
+    assert sorted(rows[result.training_rows]) == sorted(set(rows) - set(rows[audit]))
+
+
+@pytest.mark.parametrize("kind", ["ids", "near copies", "copies under new ids"])
+def test_a_subject_is_scored_once_and_never_trained_on_too(kind):
+    rng = np.random.default_rng(0)
+    subject = rng.permutation(np.repeat(np.arange(300), 5))
+    X = pd.DataFrame(rng.normal(size=(300, 6))[subject]).add_prefix("x")
+    X += {"ids": 1, "near copies": 0.02}.get(kind, 0) * rng.normal(size=X.shape)
+    if kind != "near copies":
+        X["patient_id"] = subject if kind == "ids" else np.arange(1500)
+    result, labelled = campaign(TREE, X, rng.integers(2, size=300)[subject], target=0.6)
+    audited = subject[result.audit_rows]
+    assert len(set(audited)) == len(audited) > 40
+    assert not set(audited) & set(subject[np.setdiff1d(labelled, result.audit_rows)])
+    assert result.verdict != "met" and result.interval[0] < 0.5 < result.interval[1]
+    if kind == "copies under new ids":
+        assert len(set(subject[labelled])) == len(labelled)
+
+
+def test_natural_repeats_are_audited_as_often_as_they_come():
+    """The commonest row is a coin toss and all others are easy, so the true score is about 0.6."""
+    rng = np.random.default_rng(0)
+    X = (rng.random((3000, 8)) < 0.5) * (rng.random((3000, 1)) < 0.2) * 1
+    truth = np.where(X.any(axis=1), X[:, 0], rng.integers(2, size=3000))
+    result, _ = campaign(TREE, X, truth, size=200, audit=0.5, target=0.8)
+    assert result.verdict != "met" and result.interval[0] < 0.6 < result.interval[1]
+
+
+def test_the_label_again_is_left_out_of_the_round_and_of_predict(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 3)).round(3)).add_prefix("x")
+    table["label"] = rng.choice(["yes", "no"], 400)
+    table["closed"] = table["label"].map({"yes": "paid", "no": "open"})
+    table.to_csv(file := tmp_path / "rows.csv", index=False)
+    table.iloc[:, :3].to_csv(new := tmp_path / "new.csv", index=False)
+    words = f"suggest {file} --given-at-random --target 0.8 --json --out {tmp_path / 'out'}"
+    answer = cli(words).json
+    assert answer["data"]["left_out"] == ["closed"] and answer["score"] < 0.7
+    assert cli("predict", tmp_path / "out", new).code == 0
+    assert cli(words, "--keep", "closed").json["verdict"] == "met"
+
+
+def test_a_target_is_not_met_on_rows_that_the_newest_contradict():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    steady, audit = X[:, 0] > 0, np.arange(0, 3000, 2)
+    options = {"audit_rows": audit, "target": 0.7, "random_state": 0}
+    assert sureness.suggest(GaussianNB(), X, steady, **options).verdict == "met"
+    result = sureness.suggest(GaussianNB(), X, steady ^ (np.arange(3000) >= 2500), **options)
+    assert result.verdict != "met" and result.score < 0.2
+    assert "Only the newest rows can show its score" in result.summary().headline
