@@ -17,7 +17,7 @@ TEST_ROWS = 2_000
 TURNS = ("logistic", "k-NN", "logistic", "LDA", "naive Bayes")
 TURNS += ("logistic", "least squares", "SVM", "logistic", "ridge")
 # The most rows times columns times classes, and the most columns and classes that a path takes.
-MOST_CELLS = 150_000_000
+MOST_CELLS = 40_000_000
 WIDEST = {"LDA": 256, "least squares": 256, "ridge": 256}
 MOST_CLASSES = {"SVM": 30}
 

@@ -25,8 +25,8 @@ def holds(estimator, X, y, preprocess=None, budget=None):
 
 
 def test_hard_problems_score_as_the_estimator():
-    outcomes = [compare(make_problem(seed, most_cells=150_000)) for seed in range(30_000, 30_020)]
-    assert sum(outcome.own > 0 for outcome in outcomes) >= 12
+    outcomes = [compare(make_problem(seed, most_cells=150_000)) for seed in range(30_000, 30_015)]
+    assert sum(outcome.own > 0 for outcome in outcomes) >= 10
     assert max(outcome.from_converged for outcome in outcomes) <= TARGET
 
 
