@@ -63,7 +63,7 @@ def one_pilot(stream, task, rows, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 108), metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 106), metavar=("FROM", "TO"))
     seeds = range(*parser.parse_args().seeds)
     frame = pd.DataFrame(
         one_pilot(stream, task, rows, seed)

@@ -120,6 +120,14 @@ def test_drift_that_is_harmless_for_the_target_keeps_a_plan_that_holds():
 
 
 @quiet
+def test_an_easy_last_spell_gives_no_plan_that_the_other_rows_miss():
+    X, y, _ = stream(1_000)
+    y ^= (np.arange(1_000) < 700) & (np.random.default_rng(1).random(1_000) < 0.3)
+    plan = plan_of(Centroids(), X, y, target=0.75)
+    assert (plan.reason, plan.drift.harms, plan.fits <= 200) == ("drift", False, True)
+
+
+@quiet
 def test_groups_stay_whole_when_only_the_newest_rows_are_scored():
     X, y, _ = stream(600)
     problem = Problem.of(X, y, {"groups": np.arange(600) % 100})

@@ -35,7 +35,7 @@ class Planner:
     def __init__(self, work: PlanWork, run: RunFits, assurance: float, most_fits: int) -> None:
         folds, self._family = work.folds, model_family(work.estimator)
         self._folds, self._target, self._run = folds, work.target, run
-        self._assurance, self._left = assurance, most_fits
+        self._assurance, self.fits_left = assurance, most_fits
         problem, largest = folds.problem, folds.largest
         smallest = max(len(problem.class_counts), 4)
         if problem.groups is not None:
@@ -99,7 +99,7 @@ class Planner:
             return self._draw(sizes, self._count(sizes[1]) + FOLDS)
         above = min(size for size in self._grid if size >= rows)
         sizes = self._grid[self._grid.index(above) :][:2]
-        more = min(FITS_AT_A_SIZE, self._left // len(sizes))
+        more = min(FITS_AT_A_SIZE, self.fits_left // len(sizes))
         return more > 0 and all(self._draw([size], self._count(size) + more) for size in sizes)
 
     def _count(self, size: int) -> int:
@@ -108,9 +108,9 @@ class Planner:
     def _draw(self, sizes: list[int], count: int) -> bool:
         """Bring each size up to `count` fits, if there are enough left. Return whether it did."""
         wanted = [(size, n) for n in range(count) for size in sizes if (size, n) not in self.fits]
-        if len(wanted) > self._left:
+        if len(wanted) > self.fits_left:
             return False
-        self._left -= len(wanted)
+        self.fits_left -= len(wanted)
         for fit in self._run(
             [PlanTask(*key, self._full_score, self._folds.newest) for key in wanted]
         ):

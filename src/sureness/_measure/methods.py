@@ -48,6 +48,9 @@ def _outcome(result: MeasureResult) -> str:
     plan = result.plan
     assert plan is not None
     opening = f"From {counted(plan.fits, 'fit')} of {result.model},"
+    if plan.drift is not None:
+        newest = f"{plan.drift.newest_rows:,}"
+        opening = f"The rows drifted, so scores had to hold on the newest {newest}. {opening}"
     if plan.rows is not None:
         return f"{opening} the size was {counted(plan.rows, 'row')}."
     if not plan.chances:

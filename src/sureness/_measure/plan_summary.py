@@ -111,10 +111,11 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     if plan.full_score is not None and plan.verdict != "no-signal":
         chance = plan.chance_at(plan.rows_at_hand) or 0
+        scored = "rows" if plan.drift is None else "the newest rows"
         yield (
             "Your rows",
-            f"{score_name(result.scoring)} of about {figure(plan.full_score)} on rows left out of "
-            f"training, where a constant guess scores {figure(plan.guess_score)}",
+            f"{score_name(result.scoring)} of about {figure(plan.full_score)} on {scored} left out "
+            f"of training, where a constant guess scores {figure(plan.guess_score)}",
         )
         toss = ""
         if plan.rows is None and plan.even_odds_rows is not None:  # else the headline says it

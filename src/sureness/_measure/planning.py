@@ -11,8 +11,9 @@ from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._curves.drift import find_drift
 from sureness._curves.groups import count_groups
+from sureness._curves.measuring import finite_mean
 from sureness._curves.plan import Plan
-from sureness._curves.plan_fits import Folds, PlanFit, PlanTask, PlanWork
+from sureness._curves.plan_fits import FOLDS, Folds, PlanFit, PlanTask, PlanWork
 from sureness._curves.planning import Planner
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, about_warnings
@@ -63,6 +64,22 @@ class PlanSettings:
             fits=fits,
             cut_short=time.time() > deadline,
         )
+
+
+def _cautious_findings(on_all: Planner, on_newest: Planner, fits: int) -> list[dict[str, Any]]:
+    """Return the findings that must all hold, the newest rows' first, from the `fits` left.
+
+    The newest rows may be an easy spell that ends, so where they score higher, all rows count too.
+    """
+    usual, newest = (
+        finite_mean([fit.values[-1] for fit in planner.largest_fits()])
+        for planner in (on_all, on_newest)
+    )
+    if usual is None or newest is None or newest <= usual:
+        return [on_newest.findings()]
+    for planner in (on_all, on_newest):
+        planner.fits_left = max(fits - FOLDS, 0) // 2
+    return [on_newest.findings(), on_all.findings()]
 
 
 def make_plan(
@@ -117,9 +134,12 @@ def make_plan(
         found = {"verdict": "cannot-tell", "reason": "drift"}
         # A target that follows the model's own score would only follow it down.
         if not (drifting.drift.harms and criterion.needs_full_score):
-            on_newest = planner_on(work.folds.scoring_on(drifting.newest)).findings()
-            if on_newest["verdict"] in ("enough", *["collect"] * (not drifting.drift.harms)):
-                found = on_newest
+            on_newest = planner_on(work.folds.scoring_on(drifting.newest))
+            plans = _cautious_findings(planner, on_newest, most - len(fits))
+            verdicts = ("enough",) if drifting.drift.harms else ("enough", "collect")
+            if all(plan["verdict"] in verdicts for plan in plans):
+                found = max(plans, key=lambda plan: plan["rows"])
+                found |= {name: plans[0][name] for name in ("full_score", "guess_score")}
         found["drift"] = drifting.drift
     if settings.only:  # else the search reports on the estimator
         if found.get("reason") == "failed-fits":
