@@ -18,7 +18,7 @@ from sklearn.metrics import get_scorer
 import sureness
 from benchmarks.spoiled_pilots import WAYS, wrong_labels
 
-NEW_ROWS, MOST_ROWS, FRESH_DRAWS = 4_000, 8_000, 5
+NEW_TIMES, MOST_ROWS, FRESH_DRAWS = 10, 8_000, 5
 # Pilots take turns at a target that a quarter of their rows reach, and one that takes twice theirs.
 TARGET_ROWS = (0.25, 2)
 ROUNDS, POOL_TIMES = 3, 5
@@ -37,7 +37,7 @@ class Pilot:
 
     @cached_property
     def new(self):
-        return self.way.new(self.case.draw, NEW_ROWS, self.rng)
+        return self.way.new(self.case.draw, NEW_TIMES * self.case.rows, self.rng)
 
     @property
     def target(self):
@@ -62,15 +62,20 @@ class Pilot:
     def labelled_alike(self):
         """New rows for a two-sided claim. Wrong labels hide a part of any score from the pilot."""
         noisy = self.way.collect is wrong_labels
-        return wrong_labels(self.case.draw, NEW_ROWS, self.rng) if noisy else self.new
+        return (
+            wrong_labels(self.case.draw, NEW_TIMES * self.case.rows, self.rng)
+            if noisy
+            else self.new
+        )
 
 
 @cache
 def targets(way, case):
-    """Return the scores that 9 in 10 draws reach. Under drift, they are what the past promises."""
-    pilot = Pilot("clean" if "drift" in way else way, case, 10**6)
+    """Return the scores that 9 in 10 draws reach. Under drift, those that the past promises."""
+    pilot = Pilot(way, case, 10**6)
+    past = pilot.way.collect(pilot.case.draw, 10_000, pilot.rng) if "drift" in way else None
     sizes = (round(share * pilot.case.rows) for share in TARGET_ROWS)
-    return [round(float(np.quantile(pilot.fresh_scores(n, 20), 0.1)), 3) for n in sizes]
+    return [round(float(np.quantile(pilot.fresh_scores(n, 20, past), 0.1)), 3) for n in sizes]
 
 
 def measure(pilot):
@@ -87,7 +92,10 @@ def measure(pilot):
 
 
 def forecast(pilot):
-    tenfold = sureness.forecast(pilot.case.model, pilot.X, pilot.y, **pilot.options).tenfold
+    result = sureness.forecast(pilot.case.model, pilot.X, pilot.y, **pilot.options)
+    if result.drifts:  # its sentence says that it cannot tell
+        return None
+    tenfold = result.tenfold
     true = pilot.fresh_scores(tenfold.rows, 2, pilot.labelled_alike).mean()
     return not tenfold.low <= true <= tenfold.high
 

@@ -35,7 +35,7 @@ def ours(task, asked, rest, rng):
     """What `suggest` calls, without its scoring and checking."""
     fitter, trained = Fitter(task.model, seed=0), None
     if len(set(task.y[asked])) > 1:
-        train = Problem.of(task.X[asked], task.y[asked], {}, [task.model]).rows
+        train = Problem.as_given(task.X[asked], task.y[asked], {}, [task.model]).rows
         trained = fitter.fit(train), train
     return chosen_rows(task.X, rest, asked, task.batch, fitter, trained, rng)
 

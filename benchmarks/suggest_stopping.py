@@ -80,7 +80,7 @@ SETTINGS = {
 
 def rule_alone(X, truth, setting, seed):
     """Yield each look's model, audit labels, interval, and whether it levelled off."""
-    problem = Problem.of(X, truth, {"scoring": setting.scoring}, [setting.model])
+    problem = Problem.as_given(X, truth, {"scoring": setting.scoring}, [setting.model])
     parts, fitter = TargetParts(Score(0), problem.metric), Fitter(setting.model)
     for look in range(1, setting.looks + 1):
         audit = setting.first_audit + look * round(setting.audit * setting.size)
