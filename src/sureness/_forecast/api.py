@@ -31,6 +31,7 @@ from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
 from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import NEWEST_FIRST, checked_sampling
+from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import SplitPlan
 from sureness._forecast import answers
@@ -152,15 +153,25 @@ def forecast(
             raise InputError("A forecast's budget is in time or fits, not in a model's size.")
         plan = SplitPlan.of(problem, splits, check_size("train_size", train_size), engine.seed)
         runs = _runs(runs, plan, sampling)
+        preprocess, confident = options.get("preprocess"), any(c.needs_model for c in criteria)
         experiment = Experiment(
             name=estimator_name(estimator),
             estimator=estimator,
-            preprocess=options.get("preprocess"),
+            preprocess=preprocess,
             problem=problem,
             splits=plan,
             sampling=sampling,
-            fast=fast and not any(map(needs_estimator, criteria)),
-            confident=any(criterion.needs_model for criterion in criteria),
+            fast=fast
+            and not any(map(needs_estimator, criteria))
+            and path_holds(
+                estimator,
+                preprocess,
+                problem.rows,
+                problem.metric,
+                engine.budget,
+                confident=confident,
+            ),
+            confident=confident,
             predict=any(criterion.needs_predictions for criterion in criteria),
         )
         if experiment.releases_gil:

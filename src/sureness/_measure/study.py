@@ -25,6 +25,7 @@ from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
 from sureness._engine.orders import checked_sampling
+from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
 from sureness._measure.in_time import history_and_plan
@@ -120,9 +121,8 @@ class Study:
         if not preprocess.keys() <= estimators.keys():
             raise InputError(f"preprocess names models that aren't compared: {list(preprocess)}.")
         settings, criterion = self._settings, self._criterion
-        needs_model = (
-            needs_estimator(criterion) or settings.observe or self._engine.budget.model_bytes
-        )
+        problem, budget = self._problem, self._engine.budget
+        needs_model = needs_estimator(criterion) or settings.observe or budget.model_bytes
         return tuple(
             Experiment(
                 name=str(name),
@@ -131,7 +131,17 @@ class Study:
                 problem=self._problem,
                 splits=self._split_plan,
                 sampling=self._sampling,
-                fast=settings.fast and not needs_model,
+                fast=settings.fast
+                and not needs_model
+                and path_holds(
+                    estimator,
+                    preprocess.get(name),
+                    problem.rows,
+                    problem.metric,
+                    budget,
+                    confident=criterion.needs_model,
+                    once=self._planning.only and problem.times is None,
+                ),
                 predict=criterion.needs_predictions,
                 confident=criterion.needs_model,
             )

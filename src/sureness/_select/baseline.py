@@ -7,6 +7,8 @@ import numpy as np
 
 from sureness._core.rows import IntArray
 from sureness._engine import scan
+from sureness._engine.budget import Budget
+from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.prefix.paths import fast_path
 from sureness._select.pool_view import PoolView
 from sureness._select.validator import Validator
@@ -43,7 +45,9 @@ def _promising(view: PoolView, validator: Validator, sizes: IntArray) -> Iterato
         and not (check.metric.needs_estimator or needs_estimator(check.criterion))
     ):
         confident = check.metric.needs_model or check.criterion.needs_model
-        path = fast_path(fitter.base.estimator, view.pool, validation, confident)
+        estimator = fitter.base.estimator
+        if path_holds(estimator, None, view.pool, check.metric, Budget(), confident=confident):
+            path = fast_path(estimator, view.pool, validation, confident)
     if path is None:
         yield from sizes.tolist()
         return

@@ -16,6 +16,7 @@ from sureness._core.sample import DataSummary, feature_names
 from sureness._core.streams import AUDIT_STREAM, BATCH_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings
+from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.prefix.model import PathFitter
 from sureness._engine.scoring import error_text
 from sureness._suggest.learning import Learning, check_absolute, labelled_problem
@@ -115,9 +116,21 @@ def suggest(
     )
     with Engine(options) as engine:
         engine.warn(pool.notices)
-        fitter = PathFitter(
-            estimator, options.get("preprocess"), engine.seed, fast=fast, confident=True
+        preprocess = options.get("preprocess")
+        fast = (
+            fast
+            and problem is not None
+            and path_holds(
+                estimator,
+                preprocess,
+                problem.rows,
+                problem.metric,
+                engine.budget,
+                confident=True,
+                once=True,
+            )
         )
+        fitter = PathFitter(estimator, preprocess, engine.seed, fast=fast, confident=True)
         found: dict[str, Any] = {
             "verdict": "continue",
             "audited": int(np.isin(known, pool.labelled).sum()),

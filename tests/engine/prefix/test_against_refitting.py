@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+import sureness
 from benchmarks.fast_path_problems import make_problem
 from benchmarks.fast_paths import TARGET, compare
 from sureness._core.metrics import make_metric
@@ -73,3 +75,22 @@ def test_an_svm_ranks_as_scikit_learn_where_its_route_decides(trial, blobs, kern
     ours = path_model(one.estimator, one.pool, True).decision_function(one.test.X)
     theirs = one.estimator.fit(one.pool.X, one.pool.y).decision_function(one.test.X)
     np.testing.assert_array_equal(ours.argsort(), theirs.argsort())
+
+
+@pytest.mark.parametrize("scale, offset", [(1e-4, 0), (1, 6)])
+def test_every_verb_answers_as_a_refit_where_the_estimator_stops_short(blobs, scale, offset):
+    X, y = blobs(rows=400, width=10, classes=10)
+    X, model = X * scale + offset, LogisticRegression(max_iter=100)
+    options = {"splits": 1, "runs": 1, "step": 0.5, "assurance": None, "random_state": 0}
+    assert sureness.measure(model, X, y, **options).path == "refit"
+    fast, plain = (
+        sureness.forecast(model, X, y, splits=2, runs=1, min_rows=80, fast=fast, random_state=0)
+        for fast in (True, False)
+    )
+    np.testing.assert_array_equal(fast.curve.scores, plain.curve.scores)
+    found = sureness.suggest(
+        model, X, y.astype(float), audit_rows=np.arange(300, 400), scoring="neg_log_loss"
+    )
+    assert found.score == pytest.approx(
+        get_scorer("neg_log_loss")(model.fit(X[:300], y[:300]), X[300:], y[300:])
+    )
