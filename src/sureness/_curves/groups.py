@@ -1,12 +1,13 @@
 """What few groups can show. A score's error comes from how groups differ, not from their rows."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from sureness._core.problem import Problem
-from sureness._core.rows import FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.text import counted
 
 
@@ -21,8 +22,12 @@ def effective_groups(problem: Problem, scored: IntArray) -> float:
     """
     if problem.groups is None or problem.test is not None:
         return math.inf
-    sizes = np.bincount(problem.groups[scored]).astype(float)
-    return math.ceil(sizes.sum() ** 2 / (sizes**2).sum() - 1e-9)
+    return math.ceil(kish_count(np.bincount(problem.groups[scored])) - 1e-9)
+
+
+def kish_count(weights: Array) -> float:
+    """Return how many units of equal weight would tell as much."""
+    return float(weights.sum() ** 2 / np.square(weights, dtype=float).sum())
 
 
 def fewest_groups(risk: float) -> int:
@@ -33,7 +38,7 @@ def fewest_groups(risk: float) -> int:
     return max(math.ceil(-math.log2(risk) - 1e-9), 3)
 
 
-def error_quantiles(levels: FloatArray, groups: float) -> FloatArray:
+def error_quantiles(levels: FloatArray | float, groups: float) -> Any:
     """Return quantiles in standard errors: Student's, where groups gave the error."""
     return ndtri(levels) if groups > 1_000 else stdtrit(max(groups - 1, 1), levels)
 

@@ -113,7 +113,8 @@ class Engine:
         """Return the journal's entries. `study` names all that decides the result."""
         if self._journal is None:
             return []
-        # Journals from before `fits` and `iterations` were told apart hold either in one place.
+        # More time is what one resumes for, so seconds are left out. Stored journals hold `fits`
+        # and `iterations` in one place.
         most = self.budget.most_fits
         study = {**study, "budget": (None if math.isinf(most) else most, self.budget.model_bytes)}
         return self._journal.begin(self.seed, lambda thorough: fingerprint(study, thorough), kind)

@@ -19,7 +19,6 @@ import pandas as pd
 from sureness._core.containers import as_pandas, column_kinds, feature_hashes
 from sureness._core.estimators import is_a
 from sureness._core.problem import Problem
-from sureness._engine.budget import Budget
 from sureness._engine.experiment import Experiment
 from sureness.criteria.base import Criterion
 
@@ -28,7 +27,7 @@ MOST_THOROUGH_DEPTH = 40
 _PLAIN = str | bytes | int | float | None
 
 
-def study_of(experiments: Sequence[Experiment], target: Any, budget: Budget) -> dict[str, Any]:
+def study_of(experiments: Sequence[Experiment], target: Any) -> dict[str, Any]:
     """Return what decides the result of any verb that resumes. The verb adds its own settings."""
     first = experiments[0]
     splits, metric = first.splits, first.problem.metric
@@ -41,8 +40,6 @@ def study_of(experiments: Sequence[Experiment], target: Any, budget: Budget) -> 
         "splits": (splits.count, splits.train_sizes, splits.open_ended, given),
         "scoring": metric.scorer if metric.name == "score" else metric.name,
         "target": target if isinstance(target, Criterion) or callable(target) else str(target),
-        # More time is what one resumes for, so seconds are left out.
-        "budget": (budget.iterations, budget.model_bytes),
         "sampling": first.sampling,
         "seed": splits.seed,
     }

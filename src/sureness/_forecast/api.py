@@ -188,7 +188,7 @@ def forecast(
             halvings=math.ceil(HALVINGS / (plan.count * runs)),
         )
         own = {"verb": "forecast", "runs": runs, "min_rows": min_rows, "fast": fast}
-        known = engine.resumed(study_of([experiment], target, engine.budget) | own, MeasuredDraw)
+        known = engine.resumed(study_of([experiment], target) | own, MeasuredDraw)
         engine.warn([*problem.notices(sampling), *chosen])
         limits = engine.deadline, engine.budget.most_fits
         draws = measure_draws(work, runs, engine, known, engine.record, *limits)

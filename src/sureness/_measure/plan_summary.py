@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
 from sureness._core.price import more_rows
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, odds, percent
+from sureness._core.text import counted, figure, listed, odds, percent
 from sureness._curves.groups import too_few_groups
 from sureness._curves.plan import Plan
 from sureness._measure.result import ComparisonResult, MeasureResult
@@ -26,14 +27,15 @@ _VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 def plan_headline(result: MeasureResult, audience: Audience) -> str:
     plan, model = result.plan, result.model
     assert plan is not None
-    have = f"{plan.rows_at_hand:,}"
+    have, once = f"{plan.rows_at_hand:,}", " without copies" * bool(result.data.copies)
     if plan.verdict == "no-signal":
         return f"There is no signal to plan on: {lack_of_signal(plan, model, result.scoring)}"
     if plan.verdict == "unlikely":
         last = plan.chances[-1]
         return (
             f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
-            f"{plan.goal} on new data is {percent(last.chance)}. You have {have}."
+            f"{plan.goal} on new data, by labels like yours, is {percent(last.chance)}. You have "
+            f"{have}{once}."
         )
     question = f"how many it takes until {model} {plan.goal}"
     if plan.reason == "drift" and plan.drift is not None:
@@ -66,7 +68,7 @@ def plan_headline(result: MeasureResult, audience: Audience) -> str:
         have += f" in {plan.groups_at_hand:,} groups"
     return (
         f"Plan on {_rows(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} on "
-        f"new data{like}. You have {have}, {rest}."
+        f"new data{like}. You have {have}{once}, {rest}."
         + (f" With {plan.even_odds_rows:,} it is a coin toss." if toss else "")
     )
 
@@ -107,6 +109,9 @@ def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
 def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str]]:
     plan, needed = result.plan, result.rows_needed
     assert plan is not None
+    if left_out := left_out_words(result.data):
+        named = f" ({listed(result.data.left_out)})" * bool(result.data.left_out)
+        yield "Left out", left_out + named
     if result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     if plan.full_score is not None and plan.verdict != "no-signal":

@@ -109,7 +109,7 @@ class Study:
                 f"A study takes at least {FEWEST_FITS} fits for each model; the budget has "
                 f"{self._fits_left} in all. A limit for each run is written in iterations."
             )
-        study = study_of(self._experiments, settings.target, engine.budget) | settings.hashed()
+        study = study_of(self._experiments, settings.target) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
             self._record(entry, lasting=False)
 

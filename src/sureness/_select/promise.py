@@ -14,9 +14,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from sureness._core.rows import IntArray
+from sureness._curves.groups import error_quantiles
 from sureness._engine.replay import Answers
 from sureness._engine.target_parts import TargetParts, lower_bounds, random_halves, root_mean_square
-from sureness._select.few_groups import FEWEST_GROUPS, student_quantile
+from sureness._select.few_groups import FEWEST_GROUPS
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES
 from sureness._select.strategies.prototypes import suits_prototypes
@@ -57,7 +58,7 @@ class Promise:
         self._risk = RISK_SHARE * (1 - assurance) / tries
         enough_groups = groups is None or groups >= FEWEST_GROUPS
         if groups is not None and enough_groups:
-            self._risk = float(ndtr(student_quantile(self._risk, groups)))
+            self._risk = float(ndtr(error_quantiles(self._risk, groups)))
         self._subsets: list[IntArray] = []
         sure = whole.passed and enough_groups and self._is_sure(full, is_full=True)
         self.best = replace(whole, passed=sure)

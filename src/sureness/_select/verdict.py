@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
+from sureness._curves.groups import error_quantiles
 from sureness._engine.fitter import Fitted
 from sureness._engine.replay import Answers
 from sureness._engine.scoring import Fits, TargetCheck
@@ -17,7 +18,6 @@ from sureness._select.few_groups import (
     FEWEST_GROUPS,
     effective_groups,
     independent_rows,
-    student_quantile,
 )
 from sureness._select.result import Verdict
 from sureness.criteria.base import TOLERANCE
@@ -152,7 +152,7 @@ def _expanded(level: float, groups: int) -> float:
 
     It is too narrow by a factor of sqrt((n - 1) / n), and ignores the doubt about its own spread.
     """
-    return student_quantile(level, groups) * math.sqrt(groups / (groups - 1))
+    return error_quantiles(level, groups) * math.sqrt(groups / (groups - 1))
 
 
 def _survives(
