@@ -26,7 +26,7 @@ def scripted():
     X = np.column_stack([y, np.arange(1000)])
 
     def run(error, **options):
-        options = {"splits": 2, "runs": 1, "min_rows": 25, "random_state": 0} | options
+        options = {"splits": 2, "runs": 1, "min_rows": 25, "random_state": 0, "keep": 0} | options
         return sureness.forecast(Scripted(error), X, y, **options)
 
     return run

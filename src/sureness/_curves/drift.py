@@ -32,6 +32,8 @@ FEWEST_SCANNED = 10
 SHUFFLES = 1_000
 # The chance of a false alarm from each of the two tests, shared among the orders.
 RISK = 0.01
+# A steady rise of errors has this many times that risk to itself.
+TREND_RISKS = 2.5
 # Of the score test's two kernels, for likeness of neighbours and for a trend: each one's share of
 # the risk, and the least share of the label's variance that following the drift must explain.
 # Tuned on a linear rule that turns, against the digits as published, whose writers differ.
@@ -254,11 +256,13 @@ def _rows_with_higher_errors(series: FloatArray, units: IntArray, risk: float) -
     # A step at each place, and a steady rise, which lasts longer than any step.
     contrasts = np.column_stack([(places[:, None] >= len(places) - blocks) * weights, trend])
     found = (sums @ contrasts).max(axis=0)
-    if found.max() < 2:  # far from rare, so the shuffles can be spared
+    if found.max() < 1.5:  # far from rare, so the shuffles can be spared
         return 0
-    by_luck = (sums[:, _shuffles(len(starts))] @ contrasts).max(axis=(0, 2))
-    rare = np.mean(by_luck >= found.max()) <= risk
-    return int(np.append(sizes, sizes[-1])[found.argmax()]) if rare else 0
+    by_luck = (sums[:, _shuffles(len(starts))] @ contrasts).max(axis=0)
+    if np.mean(by_luck.max(axis=1) >= found.max()) <= risk:
+        return int(np.append(sizes, sizes[-1])[found.argmax()])
+    # As one contrast among many steps, a steady rise would seldom stand out in a small pilot.
+    return int(sizes[-1]) if np.mean(by_luck[:, -1] >= found[-1]) <= TREND_RISKS * risk else 0
 
 
 def _rise(errors: FloatArray, count: int) -> dict[str, Any]:
