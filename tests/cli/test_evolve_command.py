@@ -50,7 +50,7 @@ def test_a_budget_alone_decides_the_length_of_the_run(cli, orders):
 
 
 def test_a_test_file_leaves_all_of_the_data_for_training(cli, orders):
-    answer = cli(f"evolve --json {SMALL}", orders, "--test", orders).json
+    answer = cli(f"evolve --json {SMALL} --keep-rows", orders, "--test", orders).json
     assert (answer["train_rows"], answer["test_rows"]) == (80, 80)
 
 

@@ -1,5 +1,6 @@
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
@@ -27,7 +28,9 @@ def by_name():
 def here(tmp_path, monkeypatch):
     (tmp_path / "my_models.py").write_text(MODULE)
     for name, seed in (("f.csv", 0), ("t.csv", 1)):
-        messages(40, seed=seed).assign(age=range(40)).to_csv(tmp_path / name, index=False)
+        messages(40, seed=seed).assign(age=np.random.default_rng(seed).integers(18, 80, 40)).to_csv(
+            tmp_path / name, index=False
+        )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path[:])
     yield
@@ -79,3 +82,10 @@ def test_more_models_by_name(model, data, least, cli):
 def test_a_library_that_is_not_installed_is_named(cli, monkeypatch):
     monkeypatch.setattr("sureness._cli.models.find_spec", lambda name: None)
     assert "pip install xgboost" in cli("measure iris --model xgboost").err
+
+
+def test_a_pipeline_that_names_a_column_that_was_left_out_still_predicts(here, cli):
+    messages(40).assign(age=range(40)).to_csv("f.csv", index=False)
+    done = cli("select f.csv --model my_models:by_name --size 10 --out out --json")
+    assert done.json["data"]["left_out"] == ["age"]
+    assert cli("predict out t.csv --model my_models:by_name --json").json["score"] > 0.7

@@ -104,6 +104,12 @@ def test_repeats_among_columns_that_depend_on_each_other_are_natural(seed):
     assert is_untouched(Problem.of(X, ill))
 
 
+def test_columns_that_all_follow_from_one_category_repeat_naturally():
+    shop = np.random.default_rng(0).integers(40, size=1000)
+    assert is_untouched(Problem.of(np.eye(40)[shop][:, :30], tosses(1000)[1]))
+    assert is_untouched(Problem.of(tosses(8)[0][shop % 8], tosses(1000)[1]))
+
+
 def test_a_blank_record_is_natural_however_often_it_stands():
     X, y = tosses(600)
     X[:200] = X.min(axis=0)
@@ -173,6 +179,14 @@ def test_texts_that_differ_in_a_greeting_are_groups():
     rows, greetings = np.repeat(np.arange(100), 3), ["Hi, ", "Hello! ", "HEY "] * 100
     texts = [hello + text for hello, text in zip(greetings, sentences(100)[rows], strict=True)]
     assert same_partition(Problem.of(texts, tosses(100)[1][rows]).groups, rows)
+
+
+@pytest.mark.parametrize("rows", [65, 300])
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_that_share_their_categories_are_no_near_copies(rows, seed):
+    X, y = tosses(rows, 3, seed)
+    soil = np.array(["clay", "loam", "sand"])[tosses(rows, seed=seed + 9)[1] + y]
+    assert is_untouched(Problem.of(frame(np.exp(2 * X + y[:, None]), soil=soil), y))
 
 
 @pytest.mark.parametrize("centres", [2, 10, 100])

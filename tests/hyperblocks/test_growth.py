@@ -104,7 +104,7 @@ def test_bad_criteria_and_other_models_are_refused():
 def test_found_blocks_are_scored_on_rows_that_they_never_saw(messy):
     X, y = messy(0, rows=120)
     weight, groups = np.random.default_rng(0).integers(1, 4, 120), np.arange(120) // 3
-    result = find_blocks(X, y, sample_weight=weight, groups=groups, random_state=0)
+    result = find_blocks(X, y, sample_weight=weight, groups=groups, keep_rows=True, random_state=0)
     train, test = result.subset, result.held_out.positions
     assert sorted([*train, *test]) == list(range(120))
     assert not set(groups[train]) & set(groups[test])

@@ -21,17 +21,19 @@ def test_a_model_that_can_only_memorise_groups_gets_no_plan():
     rng, groups = np.random.default_rng(0), np.arange(400) // 8
     X = rng.normal(size=(50, 5))[groups] + 0.01 * rng.normal(size=(400, 5))
     y = (np.arange(50) % 2)[groups]
-    assert plan_of(KNeighborsClassifier(1), X, y, target=0.9).verdict == "enough"
-    plan = plan_of(KNeighborsClassifier(1), X, y, target=0.9, groups=groups)
-    assert plan.rows is None
-    assert plan.full_score < 0.7
+    model = KNeighborsClassifier(1)
+    assert plan_of(model, X, y, target=0.9, keep_rows=True).verdict == "enough"
+    for given in (groups, None):  # near copies show the groups by themselves
+        plan = plan_of(model, X, y, target=0.9, groups=given)
+        assert plan.rows is None
+        assert plan.full_score < 0.7
 
 
 def test_copies_in_a_group_count_as_one_row():
     X, y = two_clouds(400)
     groups = np.arange(2000) // 5
     single = plan_of(Centroids(), X, y, target=0.8)
-    copied = plan_of(Centroids(), X[groups], y[groups], target=0.8, groups=groups)
+    copied = plan_of(Centroids(), X[groups], y[groups], target=0.8, groups=groups, keep_rows=True)
     assert copied.rows == pytest.approx(5 * single.rows, rel=0.4)
 
 

@@ -135,7 +135,7 @@ def test_a_page_stays_under_10_mb_and_owns_up_to_sampling():
     rng = np.random.default_rng(0)
     X = rng.random((6000, 121))
     one = sureness.measure(
-        Ridge(), X, X[:, 0], target=0.5, step=1500, splits=1, runs=1, assurance=None
+        Ridge(), X, X[:, 0] + X[:, 1], target=0.5, step=1500, splits=1, runs=1, assurance=None
     )
     sizes, scores = np.arange(1, 301), np.sort(rng.random(300))
     curve = RunCurve(sizes=sizes, test=scores, train=scores, seconds=scores)

@@ -100,7 +100,8 @@ def test_a_sparse_matrix_stays_sparse():
     y = np.arange(2_000) % 2
     noise = sparse.random_array((2_000, 100_000), density=1e-4, rng=0)
     X = sparse.hstack([noise, sparse.csr_array(np.eye(2)[y] * 5)]).tocsr()
-    result, peak = peak_bytes(lambda: select(Strict(), X, y, target=0.95, strategy="medoids"))
+    options = {"target": 0.95, "strategy": "medoids", "keep": [100_000, 100_001]}
+    result, peak = peak_bytes(lambda: select(Strict(), X, y, **options))
     assert (result.rows, result.test_score) == (2, 1)
     assert peak < X.shape[0] * X.shape[1] * 8 / 20
 
@@ -130,8 +131,8 @@ def test_a_rare_class_reaches_every_part_and_the_majority_is_warned_of(model):
     assert result.rows == 2
 
 
-def test_duplicates_are_warned_of(model, blobs):
-    with pytest.warns(SurenessWarning, match="Copies on both sides"):
+def test_copies_are_left_out_and_named(model, blobs):
+    with pytest.warns(SurenessWarning, match=r"Left out \d+ copies \(50%\)"):
         select(model, np.tile(blobs[0], (2, 1)), np.tile(blobs[1], 2), strategy="random")
 
 

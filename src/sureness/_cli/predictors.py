@@ -23,6 +23,7 @@ from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.scoring import error_text
 from sureness._io.columns import CALENDAR, level_codes, unknown_levels
+from sureness._io.handing_over import is_pipeline
 from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.kept_rows import kinds_of, read_kept_rows, read_labelled_rows
 from sureness._io.reading.new_rows import NewRows, Wanted
@@ -50,6 +51,7 @@ class Predictor:
     fitted: Fitted | None = None
     conventions: dict[str, Any] = field(default_factory=dict)
     known: Callable[[NewRows], pd.Series] | None = None
+    features: Callable[[Any], Any] = lambda X: X
 
     def score(self, rows: NewRows, predicted: Array, labelled: BoolArray) -> tuple[str, float]:
         """Return the result's own kind of score where these rows allow it, else accuracy or R²."""
@@ -65,11 +67,17 @@ class Predictor:
             if (truth == len(classes)).any():
                 return "accuracy", float(np.mean(truth == said))
             scored = Rows(
-                rows.X, classes[truth], truth, classes, positions=np.flatnonzero(labelled)
+                self.features(rows.X),
+                classes[truth],
+                truth,
+                classes,
+                positions=np.flatnonzero(labelled),
             )
         else:
             truth, said = rows.labels[labelled], predicted[labelled].astype(float)
-            scored = Rows(rows.X, truth, truth, None, positions=np.flatnonzero(labelled))
+            scored = Rows(
+                self.features(rows.X), truth, truth, None, positions=np.flatnonzero(labelled)
+            )
         with caught_warnings():
             with suppress(InputError):
                 metric = make_metric(self.scoring and self.scoring.partition(" of ")[0], scored)
@@ -195,11 +203,19 @@ def _refitted(
     result: Any, recorded: ModelFlags, table: Table, positions: IntArray, noun: str
 ) -> Predictor:
     model = recorded.build_one(table)
+
+    def padded(X: Any) -> Any:
+        """A pipeline may name a column that was left out, and had it as a constant then too."""
+        if not (is_pipeline(model.estimator) and isinstance(X, pd.DataFrame)):
+            return X
+        return X.assign(**dict.fromkeys(result.data.left_out, 0.0))
+
     options = {
         "sample_weight": table.sample_weight,
         "groups": table.groups if table.groups is not None and len(set(table.groups)) > 1 else None,
     }
-    train = Problem.as_given(table.X, table.y, options, [model.estimator]).rows.take(positions)
+    train = Problem.as_given(padded(table.X), table.y, options, [model.estimator]).rows
+    train = train.take(positions)
     with caught_warnings():  # the verb has given them
         fitted = Fitter(model.estimator, model.preprocess, result.seed).fit(train)
     if fitted.error is not None:
@@ -214,7 +230,7 @@ def _refitted(
     def predict(rows: NewRows) -> pd.DataFrame:
         for notice in unknown_levels(rows.X, levels) if levels else ():
             warn(notice)
-        X = _table(rows) if isinstance(table.X, np.ndarray) else rows.X
+        X = _table(rows) if isinstance(table.X, np.ndarray) else padded(rows.X)
         try:
             X = X if fitted.transformer is None else fitted.transformer.transform(X)
             return pd.DataFrame({"prediction": fitted.model.predict(X)})
@@ -225,6 +241,5 @@ def _refitted(
 
     vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
     name = f"{model.name}, fitted on the {counted(len(train), noun)}"
-    return Predictor(
-        name, result.data, Wanted(kinds, levels, vectoriser), predict, result.scoring, fitted
-    )
+    wanted = Wanted(kinds, levels, vectoriser)
+    return Predictor(name, result.data, wanted, predict, result.scoring, fitted, features=padded)

@@ -33,7 +33,7 @@ SHUFFLES = 1_000
 # The chance of a false alarm from each of the two tests, shared among the orders.
 RISK = 0.01
 # A steady rise of errors has this many times that risk to itself.
-TREND_RISKS = 2.5
+TREND_RISKS = 1.5
 # Of the score test's two kernels, for likeness of neighbours and for a trend: each one's share of
 # the risk, and the least share of the label's variance that following the drift must explain.
 # Tuned on a linear rule that turns, against the digits as published, whose writers differ.

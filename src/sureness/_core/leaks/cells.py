@@ -16,6 +16,7 @@ from sureness._core import containers
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, spread
 
 IMAGE_SUFFIXES = r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgp]m|avif|hei[cf])$"
+MANY_VALUES = 20
 # A text of this many characters is not written twice by chance, unlike "thanks" or "not working".
 LONG_TEXT = 20
 # Fewer different texts, or ones that repeat more often, are the names of categories.
@@ -108,6 +109,10 @@ class Cells:
             return self.words[place]
         codes, paths = pd.factorize(self.words[place])
         return pd.Series(np.append(_image_keys(list(paths)), "")[codes])
+
+
+def distinct_values(sample: FloatArray) -> IntArray:
+    return 1 + np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0) > 0, axis=0)
 
 
 def _table(X: Any) -> Any:

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import pdtrc
 
 from sureness._core.containers import feature_hashes
-from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.cells import MANY_VALUES, Cells
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 
 MOST_BLOCKS = 32
@@ -81,13 +81,15 @@ def first_of_each(codes: IntArray) -> IntArray:
 
 
 def _expected_collisions(distinct: Cells, counts: IntArray) -> tuple[FloatArray, FloatArray]:
-    """Return how many other rows should equal each, by both estimates. Its own are left out."""
+    """Return how many other rows should equal each, by both estimates."""
     keys = _mixed(_block_hashes(distinct))
     others, whole = np.maximum(counts.sum() - counts, 1), keys.sum(axis=0)
     independent, dependent = others.astype(float), np.zeros(len(counts))
     unique = [distinct.is_long_or_image(place) for place in distinct.words]
     for block, key in enumerate(keys):
-        share = np.minimum((_rows_sharing(key, counts) + 0.5) / others, 0.95)
+        # A row's own copies must not make its values look common. Among few values, they are.
+        own = counts if len(pd.unique(key)) < MANY_VALUES else 0.5
+        share = np.minimum((_rows_sharing(key, counts) + own) / others, 0.95)
         if block < len(unique):
             # An equal long text is no chance, unless it is one that many different rows have.
             share = np.where(unique[block] & (share * others < 1), 1e-12, share)

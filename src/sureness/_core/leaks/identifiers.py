@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sureness._core.leaks.cells import Cells, some_strings
-from sureness._core.rows import Array, FloatArray, IntArray, spread
+from sureness._core.leaks.cells import Cells, distinct_values, some_strings
+from sureness._core.rows import Array, FloatArray, spread
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|mrn|key)$|^id[\W_]"
@@ -39,7 +39,7 @@ def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[
         and cells.column(place).dtype.kind != "M"
         and cells.column(place).nunique() >= FEWEST_VALUES
     ]
-    unique = _distinct_values(sample) >= max(FEWEST_ROWS, UNIQUE * len(sample))
+    unique = distinct_values(sample) >= max(FEWEST_ROWS, UNIQUE * len(sample))
     for place in places[whole & unique & np.isfinite(sample).all(axis=0)].tolist():
         column = cells.column(place).to_numpy()
         if place not in found and _numbers_rows(cells.name(place), column, truth, classes):
@@ -51,7 +51,7 @@ def subject_columns(cells: Cells, truth: Array, classes: int) -> Iterator[int]:
     """Yield those whose many repeated values each have their own label, in no order."""
     places, sample = cells.sample(spread(len(cells), SAMPLE), MOST_SPARSE)
     whole = ~(np.abs(sample - np.round(sample)) > 0).any(axis=0)
-    many = _distinct_values(sample) >= max(FEWEST_SUBJECTS, min(len(cells) / MOST_VISITS, 200))
+    many = distinct_values(sample) >= max(FEWEST_SUBJECTS, min(len(cells) / MOST_VISITS, 200))
     for place in [*places[whole & many].tolist(), *cells.words]:
         column = cells.column(place)
         if column.dtype.kind == "M" or (place in cells.words and not some_strings(column)):
@@ -93,7 +93,3 @@ def _is_rough(rises: FloatArray) -> bool:
 def _label_gaps(labels: Array, classes: int) -> FloatArray:
     steps = np.diff(labels.reshape(len(labels), -1)[:, 0])
     return (steps != 0) * 1.0 if classes else np.abs(steps)
-
-
-def _distinct_values(sample: FloatArray) -> IntArray:
-    return 1 + np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0) > 0, axis=0)

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.cells import MANY_VALUES, Cells, distinct_values
 from sureness._core.rows import Array, FloatArray, IntArray, spread
 
 FEWEST_ROWS = 60
@@ -29,7 +29,9 @@ FEWEST_SUBJECTS, SUBJECTS_A_CLASS = 15, 3
 # Without labels, a larger cluster may well be a class, and a few close pairs may be luck.
 MOST_UNLABELLED, LEAST_UNLABELLED_SHARE = 15, 0.1
 # Rows that differ in fewer columns, and share fewer many-valued ones, are neighbours on a lattice.
-FEWEST_COLUMNS, MANY_VALUES = 3, 20
+FEWEST_COLUMNS = 3
+# Near copies matter if their labels differ clearly less than this share as much as other rows'.
+LABEL_GAPS = 0.75
 TREES, LEAF_ROWS = 8, 512
 CHUNK_CELLS = 2**22
 
@@ -41,6 +43,7 @@ def near_copies(cells: Cells, truth: Array | None, classes: int, images: ImageVe
     none = np.empty((2, 0), dtype=np.intp)
     pictured = [place for place in cells.images if cells.name(place) in images]
     rich = bool(cells.texts or pictured)
+    cells = _informative(cells, pictured)
     if len(cells) < FEWEST_ROWS or not (rich or len(cells.numeric) >= FEWEST_COLUMNS):
         return none
     points = _points(cells, {place: images[cells.name(place)] for place in pictured})
@@ -67,6 +70,15 @@ def components(count: int, pairs: IntArray) -> IntArray:
     return connected_components(graph, directed=False)[1].astype(np.intp)
 
 
+def _informative(cells: Cells, pictured: list[int]) -> Cells:
+    """Leave out categories: a few of them part the rows into cells, which make a plateau too."""
+    places, sample = cells.sample(spread(len(cells), 1_000), most_sparse=MANY_VALUES)
+    few = places[distinct_values(sample) < MANY_VALUES].tolist()
+    words = [place for place in cells.words if place not in cells.texts + pictured]
+    # Many few-valued numbers, such as pixels or counts of words, do tell rows apart.
+    return cells.without(words + few * (len(few) < MANY_VALUES))
+
+
 def _points(cells: Cells, images: ImageVectors) -> Array:
     """Return a random projection in which each column, text or image has about the same spread."""
     rng = np.random.default_rng(0)
@@ -74,13 +86,8 @@ def _points(cells: Cells, images: ImageVectors) -> Array:
     # A text or an image says more of a subject than all the columns beside it.
     weight = np.float32(np.sqrt(len(cells.places)))
     for place, column in cells.words.items():
-        if place in cells.texts:
-            points += weight * _projected(_word_counts(column), rng, by_column=False)
-        elif place in images:
-            points += weight * _projected(images[place](column), rng, by_column=False)
-        elif place not in cells.images and column.dtype.kind != "M":
-            codes = pd.factorize(column, use_na_sentinel=False)[0]
-            points += _directions(codes.max() + 1, rng)[codes]
+        vectors = images[place](column) if place in images else _word_counts(column)
+        points += weight * _projected(vectors, rng, by_column=False)
     return points
 
 
@@ -145,10 +152,10 @@ def _plateau(distances: FloatArray, largest_cluster: float, least_share: float) 
     pairs, outermost = np.sort(distances, axis=None), np.median(distances[:, -1])
     radii = outermost / REACH * np.geomspace(0.02, 1, 80)
     within, beyond = pairs.searchsorted(radii, "right"), pairs.searchsorted(REACH * radii, "right")
-    # Each slope is taken at its least favourable, by two errors of a count of pairs.
+    # Each slope is taken at its least favourable, by two errors of a count. A pair may count twice.
     gained, base = beyond - within, np.maximum(within, 1)
     high, low = (
-        np.log1p((gained + sign * 2 * np.sqrt(gained + 1)).clip(min=0) / base) / np.log(REACH)
+        np.log1p((gained + sign * 2 * np.sqrt(2 * (gained + 1))).clip(min=0) / base) / np.log(REACH)
         for sign in (1, -1)
     )
     steepest = np.maximum.accumulate(low[::-1])[::-1]
@@ -176,7 +183,8 @@ def _share_labels(own: Array, neighbours: Array, close: Array, classes: int) -> 
     rows = np.flatnonzero((count > 0) & (count < close.shape[1]))
     ranks = np.arange(close.shape[1]) - count[rows, None]
     inside = gaps[rows].mean(axis=1, where=ranks < 0)
-    lead = gaps[rows].mean(axis=1, where=(ranks >= 0) & (ranks < 10)) - inside
+    outside = gaps[rows].mean(axis=1, where=(ranks >= 0) & (ranks < 10))
+    lead = LABEL_GAPS * outside - inside
     return len(rows) > 1 and bool(lead.mean() > 2 * lead.std() / np.sqrt(len(rows)))
 
 
