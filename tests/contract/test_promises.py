@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sureness
-from benchmarks.promises import Pilot
+from benchmarks.promise_truth import Pilot
 
 # Threenorm's best possible accuracy is under 0.91. Three neighbours score about 0.85, and more on
 # any leak. After the abrupt drift they score about 0.2.

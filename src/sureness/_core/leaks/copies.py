@@ -41,8 +41,8 @@ def row_patterns(cells: Cells) -> IntArray:
 def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
     """Return, for each pattern, whether it repeats where chance can't explain that."""
     counts = np.bincount(patterns)
-    if counts.max() == 1:
-        return counts > 1
+    if counts.max() == 1 or len(counts) < MANY_VALUES:  # so few rows are the levels of a category
+        return np.zeros(len(counts), dtype=bool)
     distinct = cells.take(first_of_each(patterns))
     independent, dependent = _expected_collisions(distinct, counts)
     expected, bands = np.maximum(independent, dependent), np.searchsorted(BANDS, independent)
