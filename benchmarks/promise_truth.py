@@ -14,7 +14,8 @@ from sklearn.metrics import get_scorer
 import sureness
 from benchmarks.spoiled_pilots import WAYS, wrong_labels
 
-NEW_TIMES, MOST_ROWS, FRESH_DRAWS = 10, 8_000, 5
+# With fewer new rows, their own luck would pass for false promises wherever the curve is flat.
+NEW_ROWS, MOST_ROWS, FRESH_DRAWS = 20_000, 8_000, 5
 # Pilots take turns at a target that a quarter of their rows reach, and one that takes twice theirs.
 TARGET_ROWS = (0.25, 2)
 ROUNDS, POOL_TIMES = 3, 5
@@ -25,7 +26,7 @@ class Pilot:
 
     def __init__(self, way, case, number, times=1):
         self.way, self.case, self.number = WAYS[way], WAYS[way].cases[case], number
-        self.names, self.rng = (way, case), np.random.default_rng([number, *case.encode()])
+        self.names, self.rng = (way, case), np.random.default_rng([number, *(way + case).encode()])
         honest, y = self.way.collect(self.case.draw, times * self.case.rows, self.rng)
         self.X, rows = self.way.save(honest, y, self.rng)
         self.honest, self.y = honest[rows], y[rows]
@@ -33,7 +34,7 @@ class Pilot:
 
     @cached_property
     def new(self):
-        return self.way.new(self.case.draw, NEW_TIMES * self.case.rows, self.rng)
+        return self.way.new(self.case.draw, NEW_ROWS, self.rng)
 
     @property
     def target(self):
@@ -58,11 +59,7 @@ class Pilot:
     def labelled_alike(self):
         """New rows for a two-sided claim. Wrong labels hide a part of any score from the pilot."""
         noisy = self.way.collect is wrong_labels
-        return (
-            wrong_labels(self.case.draw, NEW_TIMES * self.case.rows, self.rng)
-            if noisy
-            else self.new
-        )
+        return wrong_labels(self.case.draw, NEW_ROWS, self.rng) if noisy else self.new
 
 
 @cache

@@ -59,7 +59,7 @@ class Case(NamedTuple):
 
 CASES = {
     "Waveform, logistic": Case(waveform, LogisticRegression()),
-    "Threenorm, 3-NN": Case(threenorm, KNeighborsClassifier(3)),
+    "Threenorm, 3-NN": Case(threenorm, KNeighborsClassifier(3, algorithm="brute")),
     "Loans, tree": Case(loans, DecisionTreeClassifier(random_state=0)),
     "Impedance, tree": Case(impedance, DecisionTreeRegressor(random_state=0), "r2"),
     "Impedance, ridge": Case(impedance, Ridge(), "r2"),

@@ -170,6 +170,8 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     series = _scanned_series(rows, table)
     orders = list(_orders(dates, len(rows), with_file=problem.times is None))
     for name, order in orders:
+        if name is None and problem.times is None and problem.left_out.newest_first:
+            order = order[::-1]
         units, risk = problem.units(positions[order]), RISK / len(orders)
         risen = _rows_with_higher_errors(series[:, order], units, risk)
         known = in_probe[order] >= 0
@@ -262,7 +264,9 @@ def _rows_with_higher_errors(series: FloatArray, units: IntArray, risk: float) -
     if np.mean(by_luck.max(axis=1) >= found.max()) <= risk:
         return int(np.append(sizes, sizes[-1])[found.argmax()])
     # As one contrast among many steps, a steady rise would seldom stand out in a small pilot.
-    return int(sizes[-1]) if np.mean(by_luck[:, -1] >= found[-1]) <= TREND_RISKS * risk else 0
+    # That weaker evidence counts only if the last series, the model's own errors, rises too.
+    rare = np.mean(by_luck[:, -1] >= found[-1]) <= TREND_RISKS * risk
+    return int(sizes[-1]) if rare and sums[-1] @ trend > 0.5 else 0
 
 
 def _rise(errors: FloatArray, count: int) -> dict[str, Any]:

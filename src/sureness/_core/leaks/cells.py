@@ -146,7 +146,8 @@ def some_strings(cells: pd.Series, most: int = 200) -> list[str]:
 
 def _is_text(cells: pd.Series) -> bool:
     strings = some_strings(cells)
-    long = sum(len(text) >= LONG_TEXT for text in strings)
+    # An address or a hash is long too, but is one word of ASCII.
+    long = sum(len(t) >= LONG_TEXT and (" " in t or not t.isascii()) for t in strings)
     return len(strings) >= FEWEST_TEXTS and 2 * long > len(strings)
 
 

@@ -1,7 +1,6 @@
 """Columns that name or number rows or subjects, and measure nothing."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,36 +8,33 @@ import pandas as pd
 from sureness._core.leaks.cells import Cells, distinct_values, some_strings
 from sureness._core.rows import Array, FloatArray, spread
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|mrn|key)$|^id[\W_]"
-    r"|^(index|idx|row|no\.?|nr\.?|#|unnamed: ?\d+)$"
-    r"|(code|row|serial|case|record)[ _]?(number|no|nr)$"
+_NAMES_A_SUBJECT = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|guid|mrn|key|e-?mail)$|^id[\W_]|(code|serial|case)[ _]?(number|no)$"
     r"|^(patient|subject|participant|person|customer|user|speaker)[ _]?(id|number|no|nr|code)?$)"
     r"|[a-z](Id|ID)$"
 )
-SAMPLE, MOST_SPARSE = 400, 200
+# These are ids only where no two rows share one: a theatre has rows too.
+_NAMES_A_ROW = re.compile(r"(?i)(index|idx|no\.?|nr\.?|#|unnamed: ?\d+|(row|record)([ _]?n\w*)?)$")
+# Ids of what new rows will meet again, if each has many rows.
+_NAMES_A_CATALOGUE = re.compile(
+    r"(?i)store|shop|merchant|branch|product|item|brand|categor|type|region|country|city|depart"
+)
+SAMPLE, MOST_SPARSE, MOST_TRIED = 400, 200, 30
 # With fewer values a column holds categories, whatever it is called.
 FEWEST_VALUES = 10
 FEWEST_ROWS, UNIQUE = 20, 0.9
 # The reader's name for where a file without a header has its serial numbers.
 HEADERLESS_FIRST = "column1"
-# An unnamed column marks subjects if it has this many values, this few rows have each, and rows
-# with one value agree in their label this often.
-FEWEST_SUBJECTS, MOST_VISITS, AGREEMENT = 30, 50, 0.95
+# An unnamed column marks subjects if it has this many values, this few rows have each, and their
+# labels differ under this share as much as those of rows with the next value.
+FEWEST_SUBJECTS, MOST_VISITS, LABEL_GAPS = 30, 20, 0.5
 
 
 def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[int]:
     """Return the places of those that say so by their name, or that count the rows."""
     places, sample = cells.sample(spread(len(cells), SAMPLE), MOST_SPARSE)
     whole = ~(np.abs(sample - np.round(sample)) > 0).any(axis=0)
-    found = [
-        place
-        for place in [*places[whole].tolist(), *cells.words]
-        if _ID_NAME.search(cells.name(place).strip())
-        and place not in cells.texts + cells.images
-        and cells.column(place).dtype.kind != "M"
-        and cells.column(place).nunique() >= FEWEST_VALUES
-    ]
+    found = [p for p in [*places[whole].tolist(), *cells.words] if _is_named_as_an_id(cells, p)]
     unique = distinct_values(sample) >= max(FEWEST_ROWS, UNIQUE * len(sample))
     for place in places[whole & unique & np.isfinite(sample).all(axis=0)].tolist():
         column = cells.column(place).to_numpy()
@@ -47,25 +43,57 @@ def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[
     return sorted(found)
 
 
-def subject_columns(cells: Cells, truth: Array, classes: int) -> Iterator[int]:
-    """Yield those whose many repeated values each have their own label, in no order."""
+def subject_columns(cells: Cells, truth: Array, classes: int) -> list[int]:
+    """Return those whose many repeated values each have a label of their own, the clearest first.
+
+    That is a code, or a subject's own figure that a join has repeated. In a measurement, the
+    next value has as like a label as the same one.
+    """
     places, sample = cells.sample(spread(len(cells), SAMPLE), MOST_SPARSE)
-    whole = ~(np.abs(sample - np.round(sample)) > 0).any(axis=0)
     many = distinct_values(sample) >= max(FEWEST_SUBJECTS, min(len(cells) / MOST_VISITS, 200))
-    for place in [*places[whole & many].tolist(), *cells.words]:
+    mixed = np.random.default_rng(0).permutation(len(cells))  # the file may be sorted by label
+    usual = _label_gaps(truth[mixed], classes).mean()
+    found = {}
+    for place in [*places[many][:MOST_TRIED].tolist(), *cells.words]:
         column = cells.column(place)
-        if column.dtype.kind == "M" or (place in cells.words and not some_strings(column)):
+        listed = _NAMES_A_CATALOGUE.search(cells.name(place))
+        if (
+            listed
+            or column.dtype.kind == "M"
+            or (place in cells.words and not some_strings(column))
+        ):
             continue
-        codes, values = pd.factorize(column, sort=place not in cells.words)
-        if not max(FEWEST_SUBJECTS, len(codes) / MOST_VISITS) <= len(values) <= len(codes) / 2:
+        if (
+            not max(FEWEST_SUBJECTS, len(column) / MOST_VISITS)
+            <= column.nunique()
+            <= UNIQUE * len(column)
+        ):
             continue
-        order = codes.argsort(kind="stable")[np.count_nonzero(codes < 0) :]
+        codes = pd.factorize(column, sort=place not in cells.words)[0]
+        order = mixed[codes[mixed].argsort(kind="stable")][np.count_nonzero(codes < 0) :]
+        # A value that many rows have, such as 0, is no subject's.
+        order = order[np.bincount(codes[order])[codes[order]] <= 5 * MOST_VISITS]
         gaps, same = _label_gaps(truth[order], classes), np.diff(codes[order]) == 0
-        usual = _label_gaps(np.random.default_rng(0).permutation(truth[order]), classes).mean()
-        # Neighbouring values of a measurement have like labels too, and those of a code don't.
-        unordered = place in cells.words or gaps[~same].mean() > usual / 2
-        if same.any() and unordered and gaps[same].mean() < (1 - AGREEMENT) * usual:
-            yield place
+        if np.count_nonzero(same) < max(FEWEST_SUBJECTS, (1 - UNIQUE) * len(codes)):
+            continue
+        others = usual if place in cells.words else min(gaps[~same].mean(), usual)
+        error = gaps.std() * np.sqrt(1 / same.sum() + 1 / (~same).sum())
+        if gaps[same].mean() < min(LABEL_GAPS * others, others - 4 * error):
+            found[place] = gaps[same].mean()
+    return sorted(found, key=found.__getitem__)
+
+
+def _is_named_as_an_id(cells: Cells, place: int) -> bool:
+    name = cells.name(place).strip()
+    of_rows = _NAMES_A_ROW.match(name)
+    if not (of_rows or _NAMES_A_SUBJECT.search(name)) or place in cells.texts + cells.images:
+        return False
+    column = cells.column(place)
+    values = column.nunique()
+    if of_rows:
+        return bool(values >= max(FEWEST_VALUES, UNIQUE * len(column)))
+    listed = _NAMES_A_CATALOGUE.search(name) and values < len(column) / MOST_VISITS
+    return values >= FEWEST_VALUES and column.dtype.kind != "M" and not listed
 
 
 def _numbers_rows(name: str, column: FloatArray, truth: Array | None, classes: int) -> bool:

@@ -14,6 +14,7 @@ SAMPLE, MOST_SPARSE = 400, 2_000
 FEWEST_ROWS = 20
 # Each class has a value of its own in this share of its rows. Iris's petals, binned, reach 0.96.
 AGREEMENT = 0.98
+FILLED, MOST_STATUSES = 0.8, 12
 # The share of a column's variance that the label explains. For a number, that is a rounded copy.
 SAME_NUMBER = 0.9999
 # For classes, a code with noise on it: less of it will do where the codes are the classes' numbers.
@@ -72,18 +73,40 @@ def _restating_classes(cells: Cells, y: IntArray) -> Iterator[int]:
     places, sample = cells.sample(rows, MOST_SPARSE)
     explained = _explained_by_classes(sample, y[rows])
     empty = np.isnan(sample) | (sample == 0)
-    marks = np.abs((empty == (y[rows, np.newaxis] == 0)).mean(axis=0) - 0.5) > 0.4
+    marks = np.abs((empty == (y[rows, np.newaxis] == 0)).mean(axis=0) - 0.5) > 0.3
     for place in [*places[(marks & (len(counts) == 2)) | (explained > STRONG)], *cells.words]:
         column = cells.column(place)
         if _pair_up(column.iloc[rows], y[rows], 0.9) and _pair_up(column, y, AGREEMENT):
             yield int(place)
             explained[places == place] = 0
-        elif len(counts) == 2 and _pair_up(column.isna() | column.isin([0, ""]), y, AGREEMENT):
-            yield int(place)  # such as a refund, or a reason for leaving
+        elif (len(counts) == 2 and _marks_a_class(column, y)) or (
+            place in cells.words and _divides_the_classes(column, y)
+        ):
+            yield int(place)
     if np.count_nonzero(explained > STRONG) == 1:
         place = int(places[explained.argmax()])
         if _is_noisy_code(cells.column(place), y):
             yield place
+
+
+def _marks_a_class(column: pd.Series, y: IntArray) -> bool:
+    """Tell a column that is filled in for one class alone, such as a refund or why one left."""
+    empty = column.isna() | (column == "")
+    fewer, more = np.sort(np.bincount(y, ~empty.to_numpy(bool, na_value=True)) / np.bincount(y))
+    return bool(more >= FILLED and fewer <= 0.005) or _pair_up(empty | (column == 0), y, AGREEMENT)
+
+
+def _divides_the_classes(column: pd.Series, y: IntArray) -> bool:
+    """Tell a few words, such as a status, of which each belongs to one class."""
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    if len(levels) > min(max(MOST_STATUSES, 2 * (y.max() + 1)), len(y) / FEWEST_ROWS):
+        return False
+    table = np.zeros((y.max() + 1, len(levels)))
+    np.add.at(table, (y, codes), 1)
+    agreeing = table * (table == table.max(axis=0))
+    return bool(
+        (agreeing.sum(axis=1) >= 0.995 * table.sum(axis=1)).all() and agreeing.sum() <= len(y)
+    )
 
 
 def _is_noisy_code(column: pd.Series, y: IntArray) -> bool:

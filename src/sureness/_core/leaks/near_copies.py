@@ -28,7 +28,7 @@ LEAST_SHARE, FEWEST_CLOSE = 0.04, 16
 FEWEST_SUBJECTS, SUBJECTS_A_CLASS = 15, 3
 # Without labels, a larger cluster may well be a class, and a few close pairs may be luck.
 MOST_UNLABELLED, LEAST_UNLABELLED_SHARE = 15, 0.1
-# Rows that differ in fewer columns, and share fewer many-valued ones, are neighbours on a lattice.
+# With fewer columns that tell of it, close rows are neighbours on a lattice.
 FEWEST_COLUMNS = 3
 # Near copies matter if their labels differ clearly less than this share as much as other rows'.
 LABEL_GAPS = 0.75
@@ -118,10 +118,12 @@ def _projected(numbers: Any, rng: np.random.Generator, *, by_column: bool) -> Ar
 
 
 def _word_counts(column: pd.Series) -> Any:
-    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
     starts = column.astype(object).fillna("").str[:1_000]
-    return HashingVectorizer(n_features=2**15, token_pattern=r"\w{1,8}").transform(starts)
+    words = HashingVectorizer(n_features=2**15, token_pattern=r"\w{1,8}", alternate_sign=False)
+    # A greeting or a signature that many texts have then counts for little.
+    return TfidfTransformer().fit_transform(words.transform(starts))
 
 
 def _squared_distances(left: Array, right: Array) -> Array:
@@ -173,7 +175,8 @@ def _on_a_lattice(cells: Cells, rows: IntArray, nearest: IntArray) -> bool:
     own, other, usual = np.split(table, [len(rows), 2 * len(rows)])
     many_valued = (usual[1:] == usual[:-1]).mean(axis=0) < 1 / MANY_VALUES
     differing, shared = (np.abs(own - other) > 0).sum(axis=1), (own == other)[:, many_valued]
-    return bool(np.median(np.maximum(differing, shared.sum(axis=1))) < FEWEST_COLUMNS)
+    telling = shared.sum(axis=1) + differing * (differing > 1)
+    return bool(np.median(telling) < FEWEST_COLUMNS)
 
 
 def _share_labels(own: Array, neighbours: Array, close: Array, classes: int) -> bool:

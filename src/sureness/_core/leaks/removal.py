@@ -33,6 +33,8 @@ class LeftOut:
     totals: int = 0
     guessed_groups: bool = False
     named_by_position: bool = False
+    # A running id falls down the file.
+    newest_first: bool = False
     notices: tuple[Notice, ...] = ()
 
 
@@ -77,6 +79,7 @@ def without_leaks(
         totals=int(leaks.totals[:count].sum()),
         guessed_groups=leaks.grouped,
         named_by_position=not isinstance(rows.X, pd.DataFrame | pd.Series),
+        newest_first=any(_falls(cells.column(place)[:count]) for place in leaks.identifiers),
         notices=tuple(leak_notices(leaks, cells, given.label, count, name)),
     )
     classes = None if rows.classes is None else np.unique(rows.truth[kept])
@@ -109,6 +112,10 @@ def screening_of(
         # The reader's encoder has the images as vectors, in which a resaved one is a near copy.
         images=next(filter(None, (getattr(one, "vectors", None) for one in each)), {}),
     )
+
+
+def _falls(ids: pd.Series) -> bool:
+    return ids.dtype.kind == "f" and bool((ids.diff() < 0).mean() > 0.9)
 
 
 def _places(keep: Any, cells: Cells) -> Iterable[int]:

@@ -10,7 +10,12 @@ import pandas as pd
 from sureness._core.errors import refusal
 from sureness._core.leaks.cells import MOST_ROWS_A_TEXT, Cells
 from sureness._core.leaks.copies import accidental_patterns, first_of_each, row_patterns, untiled
-from sureness._core.leaks.identifiers import UNIQUE, identifier_columns, subject_columns
+from sureness._core.leaks.identifiers import (
+    MOST_VISITS,
+    UNIQUE,
+    identifier_columns,
+    subject_columns,
+)
 from sureness._core.leaks.label_columns import restating_columns
 from sureness._core.leaks.near_copies import ImageVectors, components, near_copies
 from sureness._core.leaks.totals import total_rows
@@ -105,8 +110,12 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
             blanked = cells.without(restating).take(kept)
             subject_column = _subject_column(blanked, shared, _at(truth, kept), classes, asked)
         if subject_column is not None:
-            subjects = _joined(subjects, pd.factorize(cells.column(subject_column))[0])
+            codes = pd.factorize(cells.column(subject_column))[0]
+            usual = np.bincount(codes + 1)[codes + 1] > max(5 * MOST_VISITS, len(codes) / 10)
+            subjects = _joined(subjects, np.where(usual & (subject_column not in ids), -1, codes))
         originals, grouped = _kept_apart(originals, subjects, truth, subject_column, asked)
+    if truth is not None and asked.groups is None and not asked.in_time:
+        originals = _at_random_places(originals, _cases(patterns, truth), asked.tested)
     # An id that many rows share, and that no split keeps whole, is a category like any other.
     whole = subjects if asked.groups is None else asked.groups
     categories = [
@@ -163,6 +172,23 @@ def _kept_apart(
     if asked.groups is not None:
         elsewhere |= asked.groups != asked.groups[firsts]
     return np.where(elsewhere, firsts, originals), grouped and asked.groups is None
+
+
+def _at_random_places(originals: IntArray, cases: IntArray, tested: BoolArray | None) -> IntArray:
+    """Let any of a row's scattered copies stand for it, and not always the first.
+
+    Else a class that was copied more would gather at the top of the file, and look like drift.
+    """
+    rows = np.arange(len(originals))
+    copies = np.flatnonzero((originals != rows) & (True if tested is None else ~tested))
+    if not len(copies) or np.median(np.abs(copies - originals[copies])) < len(rows) / 20:
+        return originals
+    if len(copies) > 0.9 * (copies[-1] + 1 - copies[0]):  # appended, so the first is in its place
+        return originals
+    candidates = np.union1d(originals, copies[cases[copies] == cases[originals[copies]]])
+    chosen, mixed = rows.copy(), np.random.default_rng(0).permutation(candidates)
+    chosen[originals[mixed]] = mixed
+    return chosen[originals]
 
 
 def _copies(cells: Cells, patterns: IntArray, truth: Array | None) -> tuple[IntArray, IntArray]:

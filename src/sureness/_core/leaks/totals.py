@@ -55,6 +55,8 @@ def _named_sums(values: FloatArray, named: BoolArray) -> BoolArray:
     blocks = np.diff(edges, axis=0)
     for parts in (blocks[:-1], blocks[1:], running[-1]):
         sums[rows] |= _equal(values[rows], parts).any(axis=1)
+    if not named.all():  # sorting has moved them, but they still tower over the cases
+        sums[rows] |= (values[rows] > 2 * np.abs(values[~named]).max(axis=0)).any(axis=1)
     if sums[rows].mean() < 0.5:
         return np.zeros(len(named), dtype=bool)
     return named  # the others sum up subtotals
