@@ -201,6 +201,7 @@ def test_tight_classes_are_no_near_copies(centres):
         ("patient_id", lambda n: 1000 + n),
         ("Subject", lambda n: [f"S{one:03}" for one in n]),
         ("customerId", lambda n: pd.Categorical(n.astype(str))),
+        ("email", lambda n: [f"patient.number.{one}@example.org" for one in n]),
         ("whose", lambda n: n * 37 % 101),
     ],
 )
@@ -218,6 +219,38 @@ def test_ids_that_cross_are_asked_about_and_of_nested_ones_the_widest_counts():
         Problem.of(frame(X, user_id=rows // 10, item_id=rows % 37), y)
     problem = Problem.of(frame(X, visit_id=rows // 2, patient_id=rows // 10), y)
     assert same_partition(problem.groups, rows // 10) and len(problem.left_out.columns) == 2
+
+
+def test_a_customer_s_own_figures_in_a_joined_table_mark_the_customer():
+    rng = np.random.default_rng(0)
+    customer = rng.integers(300, size=1000)
+    fee, y = rng.gamma(9, 5, 300)[customer], rng.integers(2, size=300)[customer]
+    X = pd.DataFrame({"minutes": rng.gamma(2, 9, 1000), "fee": fee})
+    assert same_partition(Problem.of(X, y ^ (rng.random(1000) < 0.07)).groups, customer)
+
+
+def test_stores_seats_and_sorted_measurements_are_features():
+    rng = np.random.default_rng(0)
+    store, row, visits = rng.integers([40, 30, 90], size=(1500, 3)).T
+    X = pd.DataFrame({"store_id": store, "row": row, "visits": visits})
+    y = rng.normal(size=40)[store] * 9 + row + visits + rng.normal(size=1500)
+    assert is_untouched(Problem.of(X, y))
+    assert is_untouched(Problem.of(X.iloc[y.argsort()], np.sort(y)))
+
+
+def test_copies_of_one_class_leave_it_spread_over_the_file():
+    X, y = tosses(600)
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(600), 1 + 4 * y))
+    kept = Problem.of(X[rows], y[rows]).rows.y
+    assert len(kept) == 600 and abs(kept[:300].mean() - kept[300:].mean()) < 0.12
+
+
+def test_test_rows_that_are_rounded_training_rows_are_left_out():
+    X, y = tosses(900, 3)
+    X = 30 * X
+    X[:, 0] = X[:, 0].round()
+    problem = Problem.of(X[:800], y[:800], {"test": (X[600:].round(), y[600:])})
+    assert 90 <= len(problem.test) <= 105
 
 
 def test_a_test_set_is_cut_to_new_cases():
@@ -290,6 +323,10 @@ def test_the_label_in_dummies_or_in_being_empty_is_left_out():
     assert left_out(frame(X, milk=dummies["is_0"]), y) == ()
     ended = np.where(y == 0, RNG.choice(["price", "moved", "other"], 300), None)
     assert left_out(frame(X, why_left=ended), y == 0) == ("why_left",)
+    mostly = np.where(RNG.random(300) < 0.9, ended, None)
+    assert left_out(frame(X, why_left=mostly), y == 0) == ("why_left",)
+    status = np.array(["lapsed", "ported", "active", "renewed"])[y]
+    assert left_out(frame(X, status=status), y < 2) == ("status",)
     assert left_out(frame(X, refund=(y == 0) * RNG.gamma(1, 30, 300)), y == 0) == ("refund",)
 
 
@@ -332,6 +369,7 @@ def export(name, above=False, grand=True, summed=("units", "sales")):
         export("R{}"),
         export("R{}", above=True, grand=False),
         export("R{}", summed=["sales"]),
+        export("R{} Total", grand=False).sort_values("sales"),
         export("Subtotal", summed=[]).sample(frac=1, random_state=0),
     ],
 )

@@ -196,3 +196,10 @@ def test_select_keeps_a_target_that_the_newest_rows_meet():
     options = {"target": 0.6, "size": 300, "strategy": "random", "suspects": False}
     result = sureness.select(LDA(), X, y, random_state=0, **options)
     assert (result.verdict, result.time_drift.newest_rows) == ("met", 300)
+
+
+def test_an_id_that_falls_down_the_file_puts_the_newest_rows_first():
+    X = np.random.default_rng(0).normal(size=(900, 3))
+    y = (X[:, 0] > 0) ^ (np.arange(900) < 90)
+    found = find_drift(Problem.of(pd.DataFrame(X).assign(order_id=5000 - np.arange(900)), y))
+    assert found.newest.max() < 100
