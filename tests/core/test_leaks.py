@@ -253,6 +253,16 @@ def test_test_rows_that_are_rounded_training_rows_are_left_out():
     assert 90 <= len(problem.test) <= 105
 
 
+def test_a_slow_series_is_kept_in_blocks():
+    walks = np.random.default_rng(0).normal(size=(1000, 5)).cumsum(axis=0)
+    X, y = walks[:, :4], np.sin(walks[:, 4] / 3) > 0
+    groups = Problem.of(X, y).groups
+    assert (np.diff(groups) >= 0).all() and 9 <= groups.max() <= 30
+    assert is_untouched(Problem.of(X, y, {"time": "file"}))
+    grid = np.linspace(0, 9, 500)
+    assert is_untouched(Problem.of(np.column_stack([grid, np.cos(grid)]), np.sin(grid)))
+
+
 def test_a_test_set_is_cut_to_new_cases():
     X, y = tosses(300)
     problem = Problem.of(X[:200], y[:200], {"test": (X[150:], y[150:])})

@@ -201,5 +201,6 @@ def test_select_keeps_a_target_that_the_newest_rows_meet():
 def test_an_id_that_falls_down_the_file_puts_the_newest_rows_first():
     X = np.random.default_rng(0).normal(size=(900, 3))
     y = (X[:, 0] > 0) ^ (np.arange(900) < 90)
-    found = find_drift(Problem.of(pd.DataFrame(X).assign(order_id=5000 - np.arange(900)), y))
-    assert found.newest.max() < 100
+    X = pd.DataFrame(X).assign(order_id=5000 - np.arange(900))
+    assert find_drift(Problem.of(X, y)).newest.max() < 100
+    assert Problem.of(X, y, {"time": "file"}).times.ranks.argmax() == 0

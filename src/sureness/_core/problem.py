@@ -61,6 +61,8 @@ class Problem:
         times = given.times
         if times is not None and left_out.kept is not None:
             times = replace(times, values=times.values[left_out.kept])
+        if times is not None and times.name is None and left_out.newest_first:
+            times = replace(times, values=-times.values)
         metric = given.metric if rows is given.rows else make_metric(options.get("scoring"), rows)
         return cls(rows, test, groups, given.label, metric, times, left_out)
 

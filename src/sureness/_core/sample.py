@@ -38,6 +38,8 @@ class DataSummary:
     left_out: tuple[str, ...] = ()
     copies: int = 0
     totals: int = 0
+    # The column by which rows were found to be of one subject, and kept together.
+    subjects: str | None = None
 
     @classmethod
     def of(cls, problem: Problem) -> "DataSummary":
@@ -55,6 +57,7 @@ class DataSummary:
             left_out=left_out,
             copies=problem.left_out.copies,
             totals=problem.left_out.totals,
+            subjects=problem.left_out.subject_column if problem.left_out.guessed_groups else None,
         )
 
     @property

@@ -95,7 +95,9 @@ def given_splits(splitter: Any, problem: Problem, seed: int) -> list[Split]:
     if not splits:
         raise InputError("splits gave no split.")
     unit = np.arange(len(rows)) if problem.groups is None else problem.groups
-    if problem.left_out.guessed_groups:
+    if problem.left_out.in_blocks:  # a splitter of a series has its own idea of where to cut
+        unit = np.arange(len(rows))
+    elif problem.left_out.guessed_groups:
         splits = [_on_new_subjects(split, problem) for split in splits]
     for number, split in enumerate(splits):
         if not len(split.pool) or split.test is None or not len(split.test):

@@ -29,7 +29,8 @@ def plan_headline(result: MeasureResult, audience: Audience) -> str:
     assert plan is not None
     have, once = f"{plan.rows_at_hand:,}", " without copies" * bool(result.data.copies)
     if plan.verdict == "no-signal":
-        return f"There is no signal to plan on: {lack_of_signal(plan, model, result.scoring)}"
+        new = "" if (by := result.data.subjects) is None else f" for new subjects, by {by!r}"
+        return f"There is no signal to plan on{new}: {lack_of_signal(plan, model, result.scoring)}"
     if plan.verdict == "unlikely":
         last = plan.chances[-1]
         return (

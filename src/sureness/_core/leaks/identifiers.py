@@ -52,7 +52,7 @@ def subject_columns(cells: Cells, truth: Array, classes: int) -> list[int]:
     places, sample = cells.sample(spread(len(cells), SAMPLE), MOST_SPARSE)
     many = distinct_values(sample) >= max(FEWEST_SUBJECTS, min(len(cells) / MOST_VISITS, 200))
     mixed = np.random.default_rng(0).permutation(len(cells))  # the file may be sorted by label
-    usual = _label_gaps(truth[mixed], classes).mean()
+    usual = label_gaps(truth[mixed], classes).mean()
     found = {}
     for place in [*places[many][:MOST_TRIED].tolist(), *cells.words]:
         column = cells.column(place)
@@ -73,7 +73,7 @@ def subject_columns(cells: Cells, truth: Array, classes: int) -> list[int]:
         order = mixed[codes[mixed].argsort(kind="stable")][np.count_nonzero(codes < 0) :]
         # A value that many rows have, such as 0, is no subject's.
         order = order[np.bincount(codes[order])[codes[order]] <= 5 * MOST_VISITS]
-        gaps, same = _label_gaps(truth[order], classes), np.diff(codes[order]) == 0
+        gaps, same = label_gaps(truth[order], classes), np.diff(codes[order]) == 0
         if np.count_nonzero(same) < max(FEWEST_SUBJECTS, (1 - UNIQUE) * len(codes)):
             continue
         others = usual if place in cells.words else min(gaps[~same].mean(), usual)
@@ -118,6 +118,7 @@ def _is_rough(rises: FloatArray) -> bool:
     return bool(np.median(np.abs(np.diff(rises))) >= 0.2 * np.median(np.abs(rises)))
 
 
-def _label_gaps(labels: Array, classes: int) -> FloatArray:
+def label_gaps(labels: Array, classes: int) -> FloatArray:
+    """Return how far each label lies from the next: 0 or 1 for classes."""
     steps = np.diff(labels.reshape(len(labels), -1)[:, 0])
     return (steps != 0) * 1.0 if classes else np.abs(steps)

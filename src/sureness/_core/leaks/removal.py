@@ -32,6 +32,9 @@ class LeftOut:
     copies: int = 0
     totals: int = 0
     guessed_groups: bool = False
+    # What the guessed groups go by: a column's name, or else whether they are blocks of a series.
+    subject_column: str | None = None
+    in_blocks: bool = False
     named_by_position: bool = False
     # A running id falls down the file.
     newest_first: bool = False
@@ -78,6 +81,8 @@ def without_leaks(
         copies=int(leaks.copies[:count].sum()),
         totals=int(leaks.totals[:count].sum()),
         guessed_groups=leaks.grouped,
+        subject_column=None if leaks.subject_column is None else cells.name(leaks.subject_column),
+        in_blocks=leaks.block_rows is not None,
         named_by_position=not isinstance(rows.X, pd.DataFrame | pd.Series),
         newest_first=any(_falls(cells.column(place)[:count]) for place in leaks.identifiers),
         notices=tuple(leak_notices(leaks, cells, given.label, count, name)),

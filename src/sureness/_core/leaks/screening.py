@@ -18,6 +18,7 @@ from sureness._core.leaks.identifiers import (
 )
 from sureness._core.leaks.label_columns import restating_columns
 from sureness._core.leaks.near_copies import ImageVectors, components, near_copies
+from sureness._core.leaks.series import block_rows
 from sureness._core.leaks.totals import total_rows
 from sureness._core.rows import Array, BoolArray, IntArray
 from sureness._core.text import listed
@@ -55,12 +56,14 @@ class Leaks:
         The row that stands for each: itself, unless it is a copy.
     subjects
         Numbers the rows that are not independent alike: copies, near copies, and rows with one
-        value in a `subject_column`. They are `grouped` if several rows of a subject are kept.
+        value in a `subject_column`, or in one of a series' blocks of `block_rows`. They are
+        `grouped` if several rows of a subject are kept.
     """
 
     restating: tuple[int, ...]
     identifiers: tuple[int, ...]
     subject_column: int | None
+    block_rows: int | None
     totals: BoolArray
     originals: IntArray
     subjects: IntArray
@@ -100,7 +103,7 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
     shared = [p for p in ids if cells.column(p).iloc[distinct].dropna().duplicated().any()]
 
     originals = subjects = np.arange(len(rows))
-    subject_column, grouped = None, False
+    subject_column, block, grouped = None, None, False
     if not asked.keep_rows:
         originals, subjects = _copies(features, patterns, truth)
     if not (asked.keep_rows or asked.in_time):
@@ -113,6 +116,10 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
             codes = pd.factorize(cells.column(subject_column))[0]
             usual = np.bincount(codes + 1)[codes + 1] > max(5 * MOST_VISITS, len(codes) / 10)
             subjects = _joined(subjects, np.where(usual & (subject_column not in ids), -1, codes))
+        elif truth is not None and asked.groups is None and not np.any(asked.tested):
+            block = block_rows(features.take(kept), truth[kept], classes)
+            if block is not None:
+                subjects = _firsts(kept.searchsorted(originals) // block)
         originals, grouped = _kept_apart(originals, subjects, truth, subject_column, asked)
     if truth is not None and asked.groups is None and not asked.in_time:
         originals = _at_random_places(originals, _cases(patterns, truth), asked.tested)
@@ -134,6 +141,7 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
         restating=tuple(restating),
         identifiers=tuple(place for place in ids if place not in categories),
         subject_column=subject_column,
+        block_rows=block,
         totals=totals,
         originals=of_all_rows(originals),
         subjects=of_all_rows(_firsts(subjects)),

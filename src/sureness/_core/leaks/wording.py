@@ -71,6 +71,13 @@ def _grouping(leaks: Leaks, cells: Cells, kept: IntArray, name: Callable[[int], 
             column=repr(cells.name(leaks.subject_column)),
             count=count,
         )
+    if leaks.block_rows is not None:
+        return Notice.of(
+            "series",
+            "Each row is nearly the one before it, so blocks of {rows} stay on one side of a "
+            "split.[ If the rows are in time order, give `--time|time`.]",
+            rows=counted(leaks.block_rows, "row"),
+        )
     first, second = kept[subjects == np.bincount(subjects).argmax()][:2]
     return Notice.of(
         "subjects",
