@@ -1,0 +1,67 @@
+"""Which row stands for its copies."""
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.copies import accidental_patterns, first_of_each, untiled
+from sureness._core.rows import Array, BoolArray, IntArray
+
+
+def without_copies(
+    cells: Cells, patterns: IntArray, truth: Array | None
+) -> tuple[IntArray, IntArray]:
+    """Return the row that stands for each, and numbers that accidentally equal rows share."""
+    own = np.arange(len(patterns))
+    if patterns.max() + 1 == len(patterns):
+        return own, own
+    cases = case_numbers(patterns, truth)
+    once = np.flatnonzero(untiled(cells, patterns, cases))
+    originals = first_rows(cases)
+    originals[once] = once
+    accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
+    # Equal rows with different labels are several opinions, or measurements, of one subject.
+    agreed = np.bincount(patterns[first_of_each(cases)])[patterns] == 1
+    originals = np.where(accidental & agreed, first_rows(patterns), originals)
+    return originals, np.where(accidental, first_rows(patterns), originals)
+
+
+def at_random_places(originals: IntArray, cases: IntArray, tested: BoolArray | None) -> IntArray:
+    """Let any of a row's scattered copies stand for it, and not always the first.
+
+    Else a class that was copied more would gather at the top of the file, and look like drift.
+    """
+    rows = np.arange(len(originals))
+    copies = np.flatnonzero((originals != rows) & (True if tested is None else ~tested))
+    if not len(copies) or np.median(np.abs(copies - originals[copies])) < len(rows) / 20:
+        return originals
+    if len(copies) > 0.9 * (copies[-1] + 1 - copies[0]):  # appended, so the first is in its place
+        return originals
+    candidates = np.union1d(originals, copies[cases[copies] == cases[originals[copies]]])
+    chosen, mixed = rows.copy(), np.random.default_rng(0).permutation(candidates)
+    chosen[originals[mixed]] = mixed
+    return chosen[originals]
+
+
+def commonest_of_each(subjects: IntArray, truth: Array | None, tested: BoolArray) -> IntArray:
+    """Return, for each row, one of its subject's rows that has their commonest label."""
+    cases = case_numbers(subjects, truth)
+    # In a file sorted by label, the first row would always settle a tie the same way.
+    luck = pd.util.hash_array(first_rows(cases))
+    order = np.lexsort((luck, -np.bincount(cases)[cases], tested, subjects))
+    chosen = np.empty(len(subjects), dtype=np.intp)
+    chosen[order] = order[first_rows(subjects[order])]
+    return chosen
+
+
+def case_numbers(patterns: IntArray, truth: Array | None) -> IntArray:
+    """Number the rows by their pattern and label together."""
+    if truth is None:
+        return pd.factorize(patterns)[0]
+    labels = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(truth), index=False))[0]
+    return pd.factorize(patterns * (labels.max() + 1) + labels)[0]
+
+
+def first_rows(codes: IntArray) -> IntArray:
+    """Return the position of the first row that has each row's code."""
+    return first_of_each(codes)[pd.factorize(codes)[0]]
