@@ -78,8 +78,11 @@ def _with_calendar(table: "Table") -> "Table":
     from sureness._io.columns import with_calendar
 
     test = table.test and (with_calendar(table.test[0]), table.test[1])
-    X = with_calendar(table.X)
-    return replace(table, X=X, test=test, keep=tuple(name for name in table.keep if name in X))
+    if (X := with_calendar(table.X)) is table.X:
+        return table
+    # A weekday is known in advance, however well it tells the label.
+    keep = tuple(name for name in X if name in table.keep or name not in table.X)
+    return replace(table, X=X, test=test, keep=keep)
 
 
 class FileAccount(NamedTuple):
