@@ -33,6 +33,9 @@ from sureness._engine.splits import Split, random_split
 from sureness._engine.target_parts import TargetParts, random_halves
 
 FOLDS = 5
+# Stratified folds give a scored row's class more training rows than a new row's would have, by
+# about one. With many small classes that flatters a model, so their folds are plain random ones.
+MANY_CLASSES, FEW_ROWS_A_CLASS = 20, 50
 MOST_SCORING_ROWS = 10_000
 TRAINING_SCORE_ROWS = 2_000
 # Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
@@ -167,6 +170,8 @@ class Folds:
             return self.given[number % len(self.given)]
         if number // FOLDS not in self._dealt:
             rng, strata = stream(self.seed, PLAN_FOLD_STREAM, number // FOLDS), problem.strata
+            if MANY_CLASSES <= len(problem.class_counts) > len(strata) / FEW_ROWS_A_CLASS:
+                strata = np.zeros_like(strata)
             groups = problem.groups_at(self.scoring)
             order = Orders(strata[self.scoring], groups, "stratified", rng).draw(rng)
             self._dealt[number // FOLDS] = dealt_into_folds(order, strata[self.scoring], FOLDS)
