@@ -6,7 +6,7 @@ from sureness._curves.plan_fits import Folds
 
 
 def test_a_scored_row_s_class_has_no_more_training_rows_than_a_new_row_s():
-    """A new row's class has 0.8 of its other rows in the pool. Stratifying would add 0.8 a class."""
+    """A new row's class has 0.8 of its other rows in the pool. Stratifying would add 0.8."""
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(1200, 4)), rng.integers(100, size=1200)
     folds = Folds.of(Problem.of(X, y, task="classification"), (), seed=0)
