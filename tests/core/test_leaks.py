@@ -395,6 +395,12 @@ def test_a_class_of_totals_goes_with_them():
     assert list(problem.class_counts) == ["R0", "R1", "R2", "R3", "R4"]
 
 
+@pytest.mark.parametrize("rows", [100, 250, 600])
+def test_a_column_of_mostly_zeros_makes_no_total(rows):
+    X, y = datasets.load_digits(return_X_y=True)
+    assert Problem.of(X[:rows], y[:rows]).left_out.totals == 0
+
+
 def test_a_total_loss_is_a_case():
     X, y = tosses()
     claims = frame(abs(X), damage=RNG.choice(["total loss", "Total", "minor", "none"], 200))

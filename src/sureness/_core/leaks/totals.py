@@ -70,10 +70,10 @@ def _closing_sums(values: FloatArray) -> IntArray:
         rows: list[int] = []
         start, shown = 0, 0
         while (found := _next_sum(values[start:], needed, 1 if rows else 2)) is not None:
-            # 0, 0, 1, 1 is no sum, so only blocks with two parts that aren't zero show anything.
+            # A column of mostly zeros adds up by luck, so it shows nothing.
             summed = _equal(values[start + found], values[start : start + found].sum(axis=0))
             parts = np.count_nonzero(values[start : start + found, summed], axis=0).max()
-            shown += (found + 1) * (parts > 1)
+            shown += (found + 1) * (parts > max(1, found / 2))
             rows.append(start + found)
             start += found + 1
             if len(rows) > 10 and shown < start / 2:
