@@ -52,15 +52,14 @@ def estimate(
                 "The estimate counts each row of DATA once: no test set, groups or weights."
             )
         table = run.table
-        result = entropy.estimate(table.y, task=table.task, **keywords)
-        if table.X.shape[1]:  # the features show which rows are copies
+        y, of_rows = table.y, []
+        if table.X.shape[1] and y.nunique() > 1:  # the features show which rows are copies
             asked = {"keep": table.keep, "keep_rows": reading.keep_rows}
-            problem = Problem.of(table.X, table.y, asked, task=table.task)
-            if len(problem.rows) < len(table.y):
-                y = table.y.iloc[problem.left_out.kept]
-                result = entropy.estimate(y, task=table.task, **keywords)
-            of_rows = [n for n in problem.left_out.notices if n.code in ("duplicates", "totals")]
-            result = result._warned((*of_rows, *result.warning_notices))
+            left_out = Problem.of(table.X, y, asked, task=table.task).left_out
+            y = y if left_out.kept is None else y.iloc[left_out.kept]
+            of_rows = [n for n in left_out.notices if n.code in ("duplicates", "totals")]
+        result = entropy.estimate(y, task=table.task, **keywords)
+        result = result._warned((*of_rows, *result.warning_notices))
         numeric, categorical = column_kinds(table.X)
         described = replace(result.data, numeric=numeric, categorical=categorical)
         run.finish(replace(result, data=described))

@@ -1,5 +1,6 @@
-"""Writing one file: whole or not at all, by one writer, and safe to open in a spreadsheet."""
+"""One file: its hash, and writing it whole or not at all, by one writer, safe to open."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -64,3 +65,8 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
                 position, cells.map(lambda c: spreadsheet_text(c) if isinstance(c, str) else c)
             )
     return safe.to_csv(index=False, lineterminator="\n").encode()
+
+
+def content_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

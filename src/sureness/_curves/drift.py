@@ -18,7 +18,7 @@ from scipy.special import softmax
 from sureness._core.containers import named_columns
 from sureness._core.notices import Audience, Notice, worded
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.rows import Array, FloatArray, IntArray, Rows, spread
 from sureness._core.text import figure
 from sureness._curves.time_orders import date_ranks, is_sorted
 from sureness._engine.scoring import Fits
@@ -147,7 +147,7 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     total = len(problem.rows)
     if total < FEWEST_ROWS:
         return None
-    sample = np.linspace(0, total - 1, min(total, MOST_ROWS)).astype(np.intp)
+    sample = spread(total, MOST_ROWS)
     positions, errors = _mean_errors(sample, [each for each in held_out if each is not None])
     rows, probed = problem.rows.take(positions), positions.searchsorted(sample)
     if problem.times is None:

@@ -78,10 +78,3 @@ def geometry_of(full: Fitted, sample: Rows, seed: int) -> Geometry | None:
         return Geometry(full, sample, seed)
     except (TypeError, ValueError):
         return None
-
-
-def squared_distances(left: Array, right: Array) -> Array:
-    distances = (-2 * left) @ right.T
-    distances += np.einsum("ij,ij->i", left, left)[:, np.newaxis]
-    distances += np.einsum("ij,ij->i", right, right)
-    return distances

@@ -7,7 +7,7 @@ from typing import Any
 from sureness._core.problem import Problem
 from sureness._engine.journal import Journal
 
-# Copies in fewer rows than this share hide under a tenth of a model's errors.
+# A judgement, not tuned: so few copies hide about this share of a model's errors at most.
 SLIGHT_SHARE = 0.05
 
 

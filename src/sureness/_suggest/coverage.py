@@ -8,8 +8,8 @@ import heapq
 
 import numpy as np
 
+from sureness._core.distances import squared_distances
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._engine.geometry import squared_distances
 
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 30, 300
 # The kernel's squared width, over the usual squared distance to the last of those neighbours.

@@ -54,10 +54,11 @@ class Pool:
         known = labels.notna() & ~labels.isin(["", "nan"])
         y, labelled = labels[known].infer_objects(), np.flatnonzero(known)
         cells = Cells.of(X)
-        leaks = find_leaks(cells, None, 0, screening_of(cells, options))
+        asked = screening_of(cells, options)
+        leaks = find_leaks(cells, None, 0, asked)
         if y.nunique() > 1:
             given = Problem.as_given(containers.take(X, labelled), y, options, [estimator])
-            asked = replace(screening_of(cells, options), keep_rows=True)
+            asked = replace(asked, keep_rows=True)
             shown = find_leaks(
                 cells.take(labelled), given.rows.truth, len(given.class_counts), asked
             )

@@ -1,13 +1,12 @@
 """Finding the rows of a labelling folder in today's data, by their content."""
 
-import hashlib
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.containers import feature_hashes
+from sureness._core.files import content_digest
 from sureness._core.rows import IntArray
 from sureness._io.table import Table
 from sureness._suggest.campaign import Question
@@ -19,7 +18,7 @@ class KeyedRows:
     def __init__(self, table: Table) -> None:
         X = table.X
         assert isinstance(X, pd.DataFrame)
-        contents = {name: X[name].map(_digest, na_action="ignore") for name in table.images}
+        contents = {name: X[name].map(content_digest, na_action="ignore") for name in table.images}
         self.keys = feature_hashes((X.assign(**contents) if contents else X)[sorted(X.columns)])
         self.table, self.numbers = table, table.y.index
         # An image's key is its content, so its path is among the rest.
@@ -74,8 +73,3 @@ class KeyedRows:
 
 def _text(key: int) -> str:
     return f"{key:016x}"
-
-
-def _digest(path: str) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

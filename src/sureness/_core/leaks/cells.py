@@ -1,6 +1,5 @@
 """Any container of features as one matrix of numbers and some columns of words."""
 
-import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from sureness._core import containers
+from sureness._core.files import content_digest
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, spread
 
 IMAGE_SUFFIXES = r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgp]m|avif|hei[cf])$"
@@ -166,6 +166,6 @@ def _image_keys(paths: list[str]) -> Array:
     """Only files of equal size can be equal, so most are never read."""
     sizes, keys = pd.Series(map(_size, paths)), np.array(paths, dtype=object)
     for place in np.flatnonzero(sizes.duplicated(keep=False) & (sizes > 0)):
-        with suppress(OSError), Path(paths[place]).open("rb") as file:
-            keys[place] = hashlib.file_digest(file, "sha256").hexdigest()
+        with suppress(OSError):
+            keys[place] = content_digest(paths[place])
     return keys

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from sureness._core.distances import squared_distances
 from sureness._core.leaks.cells import MANY_VALUES, Cells, distinct_values
 from sureness._core.rows import Array, FloatArray, IntArray, spread
 
@@ -126,13 +127,6 @@ def _word_counts(column: pd.Series) -> Any:
     return TfidfTransformer().fit_transform(words.transform(starts))
 
 
-def _squared_distances(left: Array, right: Array) -> Array:
-    distances = (-2 * left) @ right.T
-    distances += np.einsum("ij,ij->i", left, left)[:, np.newaxis]
-    distances += np.einsum("ij,ij->i", right, right)
-    return distances
-
-
 def _nearest(points: Array, probes: IntArray, count: int) -> tuple[FloatArray, IntArray]:
     """Return each probe's ascending distances to its nearest other rows, and those rows."""
     found, lengths = [], np.einsum("ij,ij->i", points, points)
@@ -204,7 +198,7 @@ def _pairs_within(points: Array, radius: float) -> Iterator[IntArray]:
                 nodes += np.array_split(rows[(own @ (a - b)).argpartition(len(rows) // 2)], 2)
             else:
                 own -= own.mean(axis=0)
-                close = _squared_distances(own, own) <= radius**2
+                close = squared_distances(own, own) <= radius**2
                 # Each row's first close one is link enough, and keeps the pairs linear in number.
                 first = close.argmax(axis=1)
                 linked = np.flatnonzero(close.any(axis=1) & (first != np.arange(len(rows))))

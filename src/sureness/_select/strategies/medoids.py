@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sureness._core.distances import squared_distances
 from sureness._core.rows import Array, IntArray
-from sureness._engine.geometry import squared_distances
 from sureness._select.pool_view import PoolView
 
 MOST_ROWS_OF_A_CLASS = 5_000

@@ -1,0 +1,165 @@
+"""Accidental copies count once, and natural repeats stay."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from PIL import Image
+from scipy import sparse
+from sklearn import datasets
+from sklearn.svm import SVC
+
+import sureness
+from sureness._core.containers import as_pandas
+from sureness._core.problem import Problem
+from tests.core.leaks.tables import (
+    frame,
+    is_untouched,
+    same_partition,
+    sentences,
+    tosses,
+    with_copies,
+)
+
+CONTAINERS = {
+    "array": lambda X: X,
+    "float32": lambda X: X.astype(np.float32),
+    "objects": lambda X: X.astype(object),
+    "sparse": sparse.csr_matrix,
+    "pandas": frame,
+    "polars": lambda X: pl.from_pandas(frame(X)),
+    "arrow": lambda X: pa.Table.from_pandas(frame(X)),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
+def test_copies_count_once_and_the_label_again_goes_blank(container):
+    (X, y), rows = tosses(), with_copies(200)
+    given = container(np.column_stack([X, 7.0 - 3 * y])[rows])
+    problem = Problem.of(given, y[rows])
+    assert sorted(rows[problem.left_out.kept]) == list(range(200))
+    assert type(problem.rows.X) is type(given)
+    left = problem.rows.X.toarray() if sparse.issparse(given) else as_pandas(problem.rows.X)
+    expected = np.column_stack([X, np.zeros(200)])[rows[problem.left_out.kept]]
+    np.testing.assert_allclose(np.asarray(left, dtype=float), expected, rtol=1e-6)
+    assert np.asarray(as_pandas(given).todense() if sparse.issparse(given) else given)[:, -1].all()
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "digits", "breast_cancer", "diabetes"])
+def test_the_bundled_sets_are_untouched(name):
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+    assert is_untouched(Problem.of(X, y))
+
+
+def test_petals_stay_though_they_part_two_species_perfectly(iris):
+    X, y = iris
+    assert is_untouched(Problem.of(X[:100], y[:100]))
+    assert is_untouched(Problem.of(X, y == 0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("columns", [1, 4, 10, 14])
+def test_repeats_among_yes_and_no_are_natural(columns, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(600, columns))
+    assert is_untouched(Problem.of(X, X[:, 0] ^ (rng.random(600) < 0.2)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_repeats_among_columns_that_depend_on_each_other_are_natural(seed):
+    """As in WBC: nine grades that rise together, and are mostly 1."""
+    rng = np.random.default_rng(seed)
+    ill = rng.random(700) < 0.35
+    X = (1 + rng.poisson(np.where(ill, 5, 0.3)[:, None], (700, 9))).clip(max=10)
+    assert len(np.unique(X, axis=0)) < 560
+    assert is_untouched(Problem.of(X, ill))
+
+
+def test_columns_that_all_follow_from_one_category_repeat_naturally():
+    shop = np.random.default_rng(0).integers(40, size=1000)
+    assert is_untouched(Problem.of(np.eye(40)[shop][:, :30], tosses(1000)[1]))
+    assert is_untouched(Problem.of(tosses(8)[0][shop % 8], tosses(1000)[1]))
+
+
+def test_a_blank_record_is_natural_however_often_it_stands():
+    X, y = tosses(600)
+    X[:200] = X.min(axis=0)
+    assert is_untouched(Problem.of(X, y))
+
+
+def test_a_table_that_stands_five_times_is_the_table_natural_repeats_and_all():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(200, 7)), rng.integers(2, size=200)
+    problem = Problem.of(np.tile(X, (5, 1)), np.tile(y, 5))
+    np.testing.assert_array_equal(problem.rows.X, X)
+    table = np.array(list(product([0, 1], repeat=5)) * 4)
+    assert is_untouched(Problem.of(table, table.sum(axis=1) % 2))
+
+
+def test_a_copy_with_another_label_counts_once_by_the_commonest():
+    X, y = tosses()
+    problem = Problem.of(np.vstack([X[:4], X, X[:4]]), np.r_[1 - y[:4], y, y[:4]])
+    order = np.lexsort(problem.rows.X.T)
+    np.testing.assert_array_equal(problem.rows.y[order], y[np.lexsort(X.T)])
+
+
+def test_replicates_of_a_measurement_are_groups():
+    X, rows = tosses(60)[0], np.repeat(np.arange(60), 4)
+    problem = Problem.of(X[rows], np.random.default_rng(0).normal(size=240))
+    assert len(problem.rows) == 240 and same_partition(problem.groups, rows)
+
+
+def test_equal_texts_under_different_ids_and_dates_are_one():
+    texts, y, rows = sentences(100), tosses(100)[1], with_copies(100, 2)
+    X = pd.DataFrame({"ticket_id": 7 * np.arange(300), "text": texts[rows]})
+    problem = Problem.of(X, y[rows])
+    assert len(problem.rows) == 100 and list(problem.left_out.columns.values()) == ["ticket_id"]
+    dated = X.assign(sent=np.datetime64("2024-01-01") + np.arange(300))
+    assert same_partition(Problem.of(dated, y[rows]).groups, rows)
+    assert len(Problem.of(list(texts[rows]), y[rows]).rows) == 100
+
+
+def test_a_short_text_may_repeat():
+    texts = [*sentences(200), *["thanks"] * 30, *["ok"] * 9]
+    assert is_untouched(Problem.of(texts, tosses(239)[1]))
+
+
+def test_one_photo_in_several_files_is_one(tmp_path):
+    pixels = np.random.default_rng(0).integers(256, size=(30, 8, 8), dtype=np.uint8)
+    rows = with_copies(30, 1)
+    paths = [str(tmp_path / f"{number}.png") for number in range(len(rows))]
+    for path, row in zip(paths, rows, strict=True):
+        Image.fromarray(pixels[row]).save(path)
+    problem = Problem.of(pd.DataFrame({"photo": paths}), rows % 2)
+    assert sorted(rows[problem.left_out.kept]) == list(range(30))
+
+
+def test_a_test_set_is_cut_to_new_cases():
+    X, y = tosses(300)
+    problem = Problem.of(X[:200], y[:200], {"test": (X[150:], y[150:])})
+    np.testing.assert_array_equal(problem.test.X, X[200:])
+    assert len(problem.rows) == 200
+    with pytest.raises(sureness.InputError, match="Nearly all test rows repeat training rows"):
+        Problem.of(X, y, {"test": (X[:50], y[:50])})
+    assert len(Problem.of(X, y, {"test": (X[:50], y[:50]), "keep_rows": True}).test) == 50
+    ids = frame(X, patient_id=np.arange(300) % 50)
+    with pytest.raises(sureness.InputError, match="By 'patient_id', nearly all test rows"):
+        Problem.of(ids[:200], y[:200], {"test": (ids[200:], y[200:])})
+
+
+def test_a_copy_in_another_group_is_left_out():
+    (X, y), rows = tosses(), with_copies(200)
+    problem = Problem.of(X[rows], y[rows], {"groups": np.arange(len(rows)) % 8})
+    assert len(problem.rows) == 200 and problem.groups.max() == 7
+
+
+def test_a_kernel_loses_a_copy_s_row_and_column():
+    (X, y), rows = tosses(), with_copies(200)
+    kernel = (X @ X.T)[np.ix_(rows, rows)]
+    problem = Problem.of(kernel, y[rows], {}, [SVC(kernel="precomputed")])
+    kept = rows[problem.left_out.kept]
+    np.testing.assert_array_equal(problem.rows.X, (X @ X.T)[np.ix_(kept, kept)])
+    assert len(kept) == 200
