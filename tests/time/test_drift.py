@@ -204,3 +204,21 @@ def test_an_id_that_falls_down_the_file_puts_the_newest_rows_first():
     X = pd.DataFrame(X).assign(order_id=5000 - np.arange(900))
     assert find_drift(Problem.of(X, y)).newest.max() < 100
     assert Problem.of(X, y, {"time": "file"}).times.ranks.argmax() == 0
+
+
+def test_even_steps_of_a_dose_are_no_clock():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": np.arange(400) / 4, "weight": rng.normal(70, 10, 400)})
+    assert notice(X, 0.5 * X["dose"] - 0.2 * X["weight"] + rng.normal(0, 4, 400)) is None
+
+
+@quiet
+def test_rows_of_one_class_that_were_appended_prove_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1200, 4)) + 1.5 * (np.arange(1200) >= 800)[:, None]
+    y = (np.arange(1200) >= 800) | (rng.random(1200) < 0.15)
+    plan = sureness.measure(LDA(), X, y, target=0.8, plan_only=True, random_state=0).plan
+    assert (plan.verdict, plan.reason) == ("cannot-tell", "drift")
+    assert sureness.forecast(LDA(), X, y, random_state=0).drifts
+    assert sureness.select(LDA(), X, y, target=0.6, random_state=0).reason == "drift"
+    assert sureness.suggest(LDA(), X, y, audit_rows=range(0, 1200, 2), target=0.5).verdict != "met"

@@ -132,7 +132,10 @@ class TimeDrift:
 
 
 class FoundDrift(NamedTuple):
-    """`newest` are ascending positions of the newest rows, or of a sample of them."""
+    """`newest` are ascending positions of the newest rows, or of a sample of them.
+
+    It is empty where they are all of one class, as after a top-up: those can show no score.
+    """
 
     drift: TimeDrift
     newest: IntArray
@@ -189,7 +192,10 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             numeric=rows.classes is None,
             **(_rise(errors[order], count) if risen else {}),
         )
-        return FoundDrift(drift, np.sort(positions[order[-count:]]))
+        newest = order[-count:]
+        if rows.classes is not None and not np.ptp(rows.truth[newest]):
+            newest = newest[:0]
+        return FoundDrift(drift, np.sort(positions[newest]))
     return None
 
 

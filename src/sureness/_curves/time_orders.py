@@ -25,6 +25,7 @@ _NAMES_A_DATE = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
 _NAMES_A_PERIOD = re.compile(r"(?i)date|time|year|quarter|month|week|day|period")
 _NAMES_A_BIRTH = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])")
 _NAMES_AN_ID = re.compile(r"(?i)(^|[\W_])(id|index|seq|no)($|[\W_])")
+_UNNAMED = re.compile(r"(x|column)?\d+|t")
 
 
 def date_ranks(X: Any) -> Iterator[tuple[Any, IntArray]]:
@@ -92,4 +93,6 @@ def _numbers_the_rows(name: str, column: pd.Series) -> bool:
     values = column.to_numpy(float, na_value=np.nan)
     even = np.linspace(values[0], values[-1], len(values))
     whole = column.is_unique and (values == values.round()).all()
+    if not whole and not _UNNAMED.fullmatch(name):  # even steps of a dose are no clock
+        return False
     return bool(np.abs(values - even).max() <= (0.05 if whole else 0.002) * np.ptp(even))

@@ -48,7 +48,7 @@ def basis_of(work: CurveWork, draws: Sequence[MeasuredDraw], engine: Engine) -> 
         return Basis(work, draws)
     engine.warn([found.drift.notice()])
     rng = stream(engine.seed, PLAN_HALF_STREAM)
-    halves = random_halves(problem.units(found.newest), HALVINGS, rng)
+    halves = random_halves(problem.units(found.newest), HALVINGS, rng) if len(found.newest) else ()
     tests = [part for h in halves for part in (found.newest[h], np.delete(found.newest, h))]
     splits = tuple(Split(rows_apart_from(problem, test), test) for test in tests)
     if splits and not engine.interrupted:

@@ -133,7 +133,7 @@ def make_plan(
         engine.warn([drifting.drift.notice()])
         found = {"verdict": "cannot-tell", "reason": "drift"}
         # A target that follows the model's own score would only follow it down.
-        if not (drifting.drift.harms and criterion.needs_full_score):
+        if len(drifting.newest) and not (drifting.drift.harms and criterion.needs_full_score):
             on_newest = planner_on(work.folds.scoring_on(drifting.newest))
             plans = _cautious_findings(planner, on_newest, most - len(fits))
             verdicts = ("enough",) if drifting.drift.harms else ("enough", "collect")

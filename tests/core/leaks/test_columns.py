@@ -8,6 +8,7 @@ import sureness
 from sureness._core.problem import Problem
 from tests.core.leaks.tables import (
     frame,
+    is_untouched,
     left_out,
     tosses,
 )
@@ -75,3 +76,25 @@ def test_a_number_of_the_rows_is_left_out():
 def test_keep_refuses_a_column_that_is_not_there():
     with pytest.raises(sureness.InputError, match="keep names 'c9', which X lacks"):
         Problem.of(frame(tosses()[0]), tosses()[1], {"keep": ["c9"]})
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda y, rng: np.where(y * (rng.random(len(y)) < 0.93), "Cancelled", "Active"),
+        lambda y, rng: np.where(y, rng.integers(900, size=len(y)), -1),
+        lambda y, rng: np.where(y, rng.integers(900, size=len(y)), 2_900_000).astype("M8[D]"),
+        lambda y, rng: [f"C{n}" for n in 10 * y + rng.integers(10, size=len(y))],
+    ],
+    ids=["a stale status", "a filler", "a far date", "twenty codes"],
+)
+def test_a_column_that_a_class_fills_its_own_way_is_left_out(column):
+    X, y = tosses(600)
+    problem = Problem.of(frame(X, later=column(y, np.random.default_rng(1))), y)
+    assert list(problem.left_out.columns.values()) == ["later"] and problem.groups is None
+
+
+def test_a_symptom_that_all_of_a_few_sick_have_stays():
+    X, y = tosses(600)[0], np.arange(600) % 15 == 0
+    fever = y | (np.random.default_rng(1).random(600) < 0.1)
+    assert is_untouched(Problem.of(frame(X, fever=fever * 1), y))

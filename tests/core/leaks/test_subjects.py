@@ -114,3 +114,12 @@ def test_a_slow_series_is_kept_in_blocks():
     assert is_untouched(Problem.of(X, y, {"time": "file"}))
     grid = np.linspace(0, 9, 500)
     assert is_untouched(Problem.of(np.column_stack([grid, np.cos(grid)]), np.sin(grid)))
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_batches_with_one_label_each_are_groups_whatever_their_name(classes):
+    rng = np.random.default_rng(0)
+    centres, batch = rng.normal(size=(25, 5)), rng.integers(25, size=1000)
+    y = rng.integers(2, size=25) if classes else rng.normal(size=25)
+    X = frame(centres[batch] + rng.normal(size=(1000, 5)), oven=[f"K{n}" for n in batch])
+    assert same_partition(Problem.of(X, y[batch]).groups, batch)

@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells, distinct_values, some_strings
+from sureness._core.leaks.label_columns import explained_by_classes
+from sureness._core.leaks.originals import first_rows
 from sureness._core.rows import Array, FloatArray, spread
 
 _NAMES_A_SUBJECT = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|mrn|key|e-?mail)$|^id[\W_]|(code|serial|case)[ _]?(number|no)$"
-    r"|^(patient|subject|participant|person|customer|user|speaker)[ _]?(id|number|no|nr|code)?$)"
+    r"|^(patient|subject|participant|person|customer|user|speaker|client|student|employee|donor"
+    r"|mouse|specimen|session|lot|batch|wafer)[ _]?(id|number|no|nr|code)?$)"
     r"|[a-z](Id|ID)$"
 )
 # These are ids only where no two rows share one: a theatre has rows too.
@@ -28,6 +31,8 @@ HEADERLESS_FIRST = "column1"
 # An unnamed column marks subjects if it has this many values, this few rows have each, and their
 # labels differ under this share as much as those of rows with the next value.
 FEWEST_SUBJECTS, MOST_VISITS, LABEL_GAPS = 30, 20, 0.5
+# The share of the other columns' variance that a batch explains, where a code explains none.
+ALIKE = 0.1
 
 
 def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[int]:
@@ -81,6 +86,29 @@ def subject_columns(cells: Cells, truth: Array, classes: int) -> list[int]:
         if gaps[same].mean() < min(LABEL_GAPS * others, others - 4 * error):
             found[place] = gaps[same].mean()
     return sorted(found, key=found.__getitem__)
+
+
+def batch_columns(cells: Cells, truth: Array, classes: int) -> list[int]:
+    """Return the columns of words whose values each have one label, and rows alike besides.
+
+    Such a value is a lot or an animal. The rows under a code of the label differ as others do.
+    """
+    rows, found = np.random.default_rng(0).permutation(len(cells))[: 5 * SAMPLE], []
+    label = truth.reshape(len(truth), -1)[rows, 0]
+    for place, column in cells.words.items():
+        codes, levels = pd.factorize(column.iloc[rows], use_na_sentinel=False)
+        if (
+            not max(FEWEST_VALUES, 3 * classes) <= len(levels) <= len(rows) / 5
+            or column.dtype.kind == "M"
+            or _NAMES_A_CATALOGUE.search(cells.name(place))
+            or (label != label[first_rows(codes)]).mean() > 0.005
+        ):
+            continue
+        numbers = pd.DataFrame(cells.sample(rows, MOST_SPARSE)[1])
+        within = numbers - numbers.groupby(label).transform("mean") if classes else numbers
+        if within.size and explained_by_classes(within.to_numpy(), codes).mean() > ALIKE:
+            found.append(place)
+    return found
 
 
 def _is_named_as_an_id(cells: Cells, place: int) -> bool:

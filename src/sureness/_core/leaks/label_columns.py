@@ -14,7 +14,9 @@ SAMPLE, MOST_SPARSE = 400, 2_000
 FEWEST_ROWS = 20
 # Each class has a value of its own in this share of its rows. Iris's petals, binned, reach 0.96.
 AGREEMENT = 0.98
-FILLED, MOST_STATUSES = 0.8, 12
+FILLED = 0.8
+# A class of fewer rows may share the value of an honest feature, as the sick share a symptom.
+FEWEST_ALIKE = 100
 # The share of a column's variance that the label explains. For a number, that is a rounded copy.
 SAME_NUMBER = 0.9999
 # For classes, a code with noise on it: less of it will do where the codes are the classes' numbers.
@@ -71,10 +73,9 @@ def _restating_classes(cells: Cells, y: IntArray) -> Iterator[int]:
         return
     rows = _of_each_class(y)
     places, sample = cells.sample(rows, MOST_SPARSE)
-    explained = _explained_by_classes(sample, y[rows])
-    empty = np.isnan(sample) | (sample == 0)
-    marks = np.abs((empty == (y[rows, np.newaxis] == 0)).mean(axis=0) - 0.5) > 0.3
-    for place in [*places[(marks & (len(counts) == 2)) | (explained > STRONG)], *cells.words]:
+    explained = explained_by_classes(sample, y[rows])
+    marks = _may_mark_a_class(sample, y[rows]) if len(counts) == 2 else False
+    for place in [*places[marks | (explained > STRONG)], *cells.words]:
         column = cells.column(place)
         if _pair_up(column.iloc[rows], y[rows], 0.9) and _pair_up(column, y, AGREEMENT):
             yield int(place)
@@ -89,17 +90,32 @@ def _restating_classes(cells: Cells, y: IntArray) -> Iterator[int]:
             yield place
 
 
+def _may_mark_a_class(sample: FloatArray, y: IntArray) -> BoolArray:
+    """Mark the columns in which one value of a balanced sample goes with one of its two classes."""
+    sample = np.nan_to_num(sample)
+    usual = (sample == np.median(sample[y == k], axis=0) for k in (0, 1))
+    return np.any([np.abs((u == y[:, np.newaxis]).mean(axis=0) - 0.5) > 0.3 for u in usual], axis=0)
+
+
 def _marks_a_class(column: pd.Series, y: IntArray) -> bool:
-    """Tell a column that is filled in for one class alone, such as a refund or why one left."""
-    empty = column.isna() | (column == "")
-    fewer, more = np.sort(np.bincount(y, ~empty.to_numpy(bool, na_value=True)) / np.bincount(y))
-    return bool(more >= FILLED and fewer <= 0.005) or _pair_up(empty | (column == 0), y, AGREEMENT)
+    """Tell a column that is filled in for one class alone, such as a refund or why one left.
+
+    The other class has it empty, or has a filler such as ``Active`` or ``9999-12-31``.
+    """
+    empty = (column.isna() | (column == "")).to_numpy(bool, na_value=True)
+    codes, counts = pd.factorize(column, use_na_sentinel=False)[0], np.bincount(y)
+    fillers = [np.bincount(codes[y == k]).argmax() for k in np.flatnonzero(counts >= FEWEST_ALIKE)]
+    for filled in (~empty, *(codes != filler for filler in fillers)):
+        fewer, more = np.sort(np.bincount(y, filled) / counts)
+        if more >= FILLED and fewer <= 0.005:
+            return True
+    return _pair_up(empty | (column == 0), y, AGREEMENT)
 
 
 def _divides_the_classes(column: pd.Series, y: IntArray) -> bool:
-    """Tell a few words, such as a status, of which each belongs to one class."""
+    """Tell words, such as a status or a code, of which each belongs to one class."""
     codes, levels = pd.factorize(column, use_na_sentinel=False)
-    if len(levels) > min(max(MOST_STATUSES, 2 * (y.max() + 1)), len(y) / FEWEST_ROWS):
+    if len(levels) > len(y) / FEWEST_ROWS:
         return False
     table = np.zeros((y.max() + 1, len(levels)))
     np.add.at(table, (y, codes), 1)
@@ -114,7 +130,7 @@ def _is_noisy_code(column: pd.Series, y: IntArray) -> bool:
     if column.nunique() <= max(len(means), len(y) / 20):  # it marks some classes only
         return False
     numbers = np.abs(means - np.round(means[0]) - np.arange(len(means))).max() < 0.05
-    explained = _explained_by_classes(column.to_numpy()[:, np.newaxis], y)[0]
+    explained = explained_by_classes(column.to_numpy()[:, np.newaxis], y)[0]
     return bool(explained >= (NOISY_NUMBER if numbers else NOISY_CODE))
 
 
@@ -140,7 +156,7 @@ def _of_each_class(y: IntArray) -> IntArray:
     return np.concatenate([order[a + spread(n, each)] for a, n in zip(starts, counts, strict=True)])
 
 
-def _explained_by_classes(columns: FloatArray, y: IntArray) -> FloatArray:
+def explained_by_classes(columns: FloatArray, y: IntArray) -> FloatArray:
     """Return each column's correlation ratio, squared and adjusted for the number of classes."""
     frame = pd.DataFrame(np.where(np.isfinite(columns), columns, np.nan))
     means = frame.groupby(y).mean()

@@ -119,9 +119,8 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
         subjects = with_near_copies(features, patterns, subjects, truth, classes, asked.images)
         kept = np.flatnonzero(originals == np.arange(len(rows)))
         if asked.groups is None:
-            blanked = cells.without(restating).take(kept)
             subject_column = find_subject_column(
-                blanked, shared, _at(truth, kept), classes, asked.keep
+                cells.take(kept), shared, restating, _at(truth, kept), classes, asked.keep
             )
         if subject_column is not None:
             column = cells.column(subject_column)

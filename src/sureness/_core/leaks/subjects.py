@@ -6,7 +6,7 @@ import pandas as pd
 from sureness._core.errors import refusal
 from sureness._core.leaks.cells import MOST_ROWS_A_TEXT, Cells
 from sureness._core.leaks.copies import first_of_each
-from sureness._core.leaks.identifiers import MOST_VISITS, UNIQUE, subject_columns
+from sureness._core.leaks.identifiers import MOST_VISITS, UNIQUE, batch_columns, subject_columns
 from sureness._core.leaks.near_copies import ImageVectors, components, near_copies
 from sureness._core.leaks.originals import first_rows
 from sureness._core.rows import Array, IntArray
@@ -43,12 +43,18 @@ def with_shared_values(subjects: IntArray, column: pd.Series, is_id: bool) -> In
 
 
 def find_subject_column(
-    cells: Cells, ids: list[int], truth: Array | None, classes: int, keep: frozenset[int]
+    cells: Cells,
+    ids: list[int],
+    restating: list[int],
+    truth: Array | None,
+    classes: int,
+    keep: frozenset[int],
 ) -> int | None:
     """Return the id that different rows share: of nested ones, the widest."""
     found = [place for place in ids if cells.column(place).dropna().duplicated().any()]
     if not found and truth is not None and len(cells.places) > 1:
-        unnamed = subject_columns(cells, truth, classes)
+        unnamed = batch_columns(cells, truth, classes)
+        unnamed += subject_columns(cells.without(restating), truth, classes)
         return next((place for place in unnamed if place not in keep), None)
     found.sort(key=lambda place: cells.column(place).nunique())
     if not found:
