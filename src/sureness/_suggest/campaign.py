@@ -26,6 +26,7 @@ class Question:
     numbers that it had before. A `given` row had its label in the data, and is here only as an
     audit row. `listed` is its label as `labels.csv` last had it and `said` as each other file did,
     which shows what a person has edited since. `replaced` are the answers that were corrected.
+    Where the data has `ids`, they and the hashes of single `cells` find a row that has `changed`.
     """
 
     key: str
@@ -39,6 +40,12 @@ class Question:
     earlier_rows: list[int] = field(default_factory=list)
     said: dict[str, str] = field(default_factory=dict)
     replaced: list[str] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)
+    cells: dict[str, int] = field(default_factory=dict)
+    changed: bool = False
+
+    def take_hashes(self, now: "Question") -> None:
+        self.key, self.rest, self.ids, self.cells = now.key, now.rest, now.ids, now.cells
 
 
 @dataclass
@@ -71,6 +78,14 @@ class Campaign(_AnyCampaign):
 
     def is_skip(self, label: str | None) -> bool:
         return label is not None and label.casefold() == self.skip_word.casefold()
+
+    def other_answers(self, question: Question) -> str:
+        """Return what files answered otherwise, but for skips and what was corrected."""
+        return "; ".join(
+            f"{label} ({name})"
+            for name, label in question.said.items()
+            if label not in (question.label, *question.replaced) and not self.is_skip(label)
+        )
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / CAMPAIGN, encode(self))

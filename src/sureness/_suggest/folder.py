@@ -12,8 +12,8 @@ from sureness._core.codec import encode
 from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes, sole_writer, write_atomically
 from sureness._core.rows import Array, IntArray
-from sureness._core.text import listed
-from sureness._io.reading.answers import BLANK, ROW, read_answers
+from sureness._core.text import counted, listed
+from sureness._io.reading.answers import BLANK, OTHER_ANSWERS, ROW, TIMES_CORRECTED, read_answers
 from sureness._io.reading.kept_rows import TEXTS, TRAINING
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, rows_named
@@ -111,10 +111,15 @@ class LabellingFolder:
             answers = read_answers(content, self._label, self._columns, self._remarks)
             questions = questions_of(answers, campaign, self._rows)
             if path == self.path / LABELS:
-                merger.take_list(questions, answers.labels)
+                merger.take_list(questions, answers)
             else:
-                copies = (self.path / ANSWERS).glob(f"*-{_digest(content_bytes)[:8]}-*")
-                merger.take_file(questions, answers.labels, path.name, read_before=any(copies))
+                # Two people's files may have one name, in two folders.
+                name = path.name if path.parent.samefile(self.path) else path.as_posix()
+                read_before = self._has_copy(content_bytes)
+                merger.take_file(questions, answers.labels, name, read_before=read_before)
+                if not questions:
+                    template = "{file} has no answer in its column {label}."
+                    self._remarks.warn("no-answers", template, file=name, label=quoted(self._label))
         if paths:
             campaign.save(self.path)  # first, so that a copy shows that a file was merged
             for path, content_bytes in zip(paths, saved, strict=True):
@@ -123,9 +128,27 @@ class LabellingFolder:
                     campaign.written[path.name] = _digest(content_bytes)
             campaign.save(self.path)
         merger.report(self._remarks)
+        self._warn_of_other_files()
         self._place_questions()
         if campaign.questions:
             self._write_labels()
+
+    def _warn_of_other_files(self) -> None:
+        ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self._table.source).name}
+        if names := sorted(
+            path.name
+            for path in self.path.iterdir()
+            if path.suffix.lower() in _SUFFIXES
+            and path.is_file()
+            and path.name not in ours
+            and not path.name.startswith((".", "~$"))
+            and not self._has_copy(path.read_bytes())
+        ):
+            template = "Not read: {files} in {folder}. Give a file of answers to `--answers`."
+            self._remarks.warn("unread-files", template, files=listed(names), folder=self.path.name)
+
+    def _has_copy(self, content: bytes) -> bool:
+        return any((self.path / ANSWERS).glob(f"*-{_digest(content)[:8]}-*"))
 
     def _keep_copy(self, name: str, content: bytes) -> None:
         name = f"{self.campaign.rounds:03}-{_digest(content)[:8]}-{name}"
@@ -152,6 +175,9 @@ class LabellingFolder:
             )
         campaign.gone_rows += [row for q in gone if not q.given for row in (q.row, *q.earlier_rows)]
         campaign.questions, self.positions = kept, positions[positions >= 0]
+        if changed := sum(question.changed for question in kept):
+            template = "Found by id, with other cells than when asked for: {rows}."
+            self._remarks.note("changed-rows", template, rows=counted(changed, "row"))
 
     def ask(self, result: SuggestResult, training: pd.Series) -> None:
         """Record and write the next batch. `training` has every label, by position."""
@@ -164,7 +190,8 @@ class LabellingFolder:
         for question, now in zip(campaign.questions, today, strict=True):
             if question.row != now.row:
                 question.earlier_rows = sorted({*question.earlier_rows, question.row})
-            question.row, question.rest = now.row, now.rest
+            question.row = now.row
+            question.take_hashes(now)
         # A stale copy would undo later corrections. What it holds is in the folder of answers.
         for name in campaign.written.keys() - {TO_LABEL, LABELS}:
             if (path := self.path / name).parent == self.path:
@@ -208,6 +235,12 @@ class LabellingFolder:
             n for n in np.argsort([q.row for q in questions]) if questions[n].label is not None
         ]
         frame = self._frame(self.positions[answered], [questions[n].label for n in answered])
+        for name, cells in (
+            (TIMES_CORRECTED, [len(questions[n].replaced) for n in answered]),
+            (OTHER_ANSWERS, [self.campaign.other_answers(questions[n]) for n in answered]),
+        ):
+            if any(cells) and name not in frame:
+                frame.insert(frame.shape[1] - 1, name, np.array(cells))
         self._write(
             LABELS, frame.set_axis(pd.Index([questions[n].row for n in answered], name=ROW))
         )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.errors import InputError
-from sureness._core.rows import FloatArray, IntArray
+from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._io.reading.answers import ROW, AnsweredRows
 from sureness._io.reading.likeness import Likeness, likeness, plain
 from sureness._io.reading.names import folded
@@ -114,7 +114,8 @@ def _misfits(
         ],
         dtype=bool,
     )
-    misfits = _cell_misfits(answers.cells.iloc[lines], positions, unedited, rows)
+    changed = np.array([bool(one.question and one.question.changed) for one in flat], dtype=bool)
+    misfits = _cell_misfits(answers.cells.iloc[lines], positions, unedited, changed, rows)
     # The cells of a row that is gone are unknown. Where a file has cells, such a row
     # yields to one that fits exactly, and a forgotten one to any that fits.
     has_cells = answers.cells.columns.isin([folded(name) for name in rows.table.kinds]).any()
@@ -124,7 +125,11 @@ def _misfits(
 
 
 def _cell_misfits(
-    cells: pd.DataFrame, positions: IntArray, unedited: np.ndarray, rows: KeyedRows
+    cells: pd.DataFrame,
+    positions: IntArray,
+    unedited: BoolArray,
+    changed: BoolArray,
+    rows: KeyedRows,
 ) -> FloatArray:
     table = rows.table
     ours = table.original_rows(positions)
@@ -140,6 +145,7 @@ def _cell_misfits(
     for place, name in enumerate(names):
         theirs, own = _texts(cells[folded(name)]), _texts(ours[name])
         compared = (positions >= 0) & (unedited | (name in rows.keyed))
+        compared = np.where(changed, (positions >= 0) & (name in rows.ids), compared)
         for at in np.flatnonzero((theirs != own) & compared):
             grade = likeness(theirs[at], own[at])
             # A mended typo, or a spreadsheet's damage, gives no value that another row has.

@@ -55,6 +55,7 @@ def later_reading(
     )
     kinds = {n: kind for n, kind in (kinds | named).items() if n not in {*dropped, table.y.name}}
     now, rows = replace(now, kinds=kinds, categorical=exact), KeyedRows(table)
+    rows.follow_ids(campaign.questions)
     if now != replace(then, categorical=before):
         rows, old = KeyedRows(read_partly_labelled(data, now)), rows
         rows.rekey(campaign.questions, old)

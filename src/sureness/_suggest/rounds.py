@@ -43,10 +43,15 @@ def round_of(
         given = np.flatnonzero(texts.notna())
         folder.note_given(given[folder.keys[given] % np.uint64(2) == 0])
     questions, positions = folder.campaign.questions, folder.positions
-    answers = pd.Series(
-        [question.label for question in questions], positions, dtype=object
-    ).dropna()
-    retired = answers.map(folder.campaign.is_skip).astype(bool)
+    answers = pd.Series([question.label for question in questions], positions, dtype=object)
+    # Only a skip that was written in the list retires a row that has a label in the data.
+    is_skip = folder.campaign.is_skip
+    passed = [
+        is_skip(q.label) and not q.replaced and any(map(is_skip, q.said.values()))
+        for q in questions
+    ]
+    answers = answers[~(np.array(passed, bool) & texts.notna().to_numpy()[positions])].dropna()
+    retired = answers.map(is_skip).astype(bool)
     _warn_of_overruled(texts, answers[~retired], table, remarks)
     _note_skipping(folder.campaign.skip_word, int(retired.sum()), remarks)
     texts[answers.index] = answers

@@ -1,15 +1,21 @@
-"""Finding the rows of a labelling folder in today's data, by their content."""
+"""Finding the rows of a labelling folder in today's data, by their content or their id."""
 
 from collections import defaultdict
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.containers import feature_hashes
 from sureness._core.files import content_digest
+from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.identifiers import identifier_columns
 from sureness._core.rows import IntArray
 from sureness._io.table import Table
 from sureness._suggest.campaign import Question
+
+# These bound the record's size, and the work on data that has no id.
+MOST_CELLS, FIRST_ROWS = 30, 1_000
 
 
 class KeyedRows:
@@ -20,7 +26,7 @@ class KeyedRows:
         assert isinstance(X, pd.DataFrame)
         contents = {name: X[name].map(content_digest, na_action="ignore") for name in table.images}
         self.keys = feature_hashes((X.assign(**contents) if contents else X)[sorted(X.columns)])
-        self.table, self.numbers = table, table.y.index
+        self.table, self.numbers, self._X = table, table.y.index, X
         # An image's key is its content, so its path is among the rest.
         self.keyed = set(X.columns) - set(table.images)
 
@@ -30,11 +36,63 @@ class KeyedRows:
         others = cells[sorted(set(cells.columns) - self.keyed)].astype(object).fillna("")
         return list(map(_text, feature_hashes(others.astype(str))))
 
-    def questions(self, positions: IntArray, round_: int) -> list[Question]:
-        return [
-            Question(_text(self.keys[position]), int(self.numbers[position]), round_, rest=rest)
-            for position, rest in zip(positions, self.rests(positions), strict=True)
+    @cached_property
+    def ids(self) -> dict[str, pd.Index]:
+        """The columns that differ in every row, and are no feature or are left out as an id."""
+        table, rows = self.table, len(self.keys)
+        left_out = set(self._X.columns[identifier_columns(Cells.of(self._X), None, 0)])
+        first = table.original_rows(np.arange(min(rows, FIRST_ROWS)))
+        names = [
+            name
+            for name, cells in first.items()
+            if name not in (table.y.name, *table.images)
+            and (name not in self.keyed or name in left_out)
+            and cells.astype(str).is_unique
         ]
+        whole = table.original_rows(np.arange(rows)) if names else first
+        ids = {str(name): pd.Index(whole[name].dropna().astype(str)) for name in names}
+        return {name: each for name, each in ids.items() if each.nunique() == rows}
+
+    @cached_property
+    def _telling(self) -> list[str]:
+        names = sorted(self.keyed - self.ids.keys()) if self.ids else []
+        return [name for name in names if self._X[name].nunique(dropna=False) > 1][:MOST_CELLS]
+
+    def questions(self, positions: IntArray, round_: int) -> list[Question]:
+        cells = {n: feature_hashes(self._X[n].iloc[positions]) >> 40 for n in self._telling}
+        return [
+            Question(
+                _text(self.keys[at]),
+                int(self.numbers[at]),
+                round_,
+                rest=rest,
+                ids={name: ids[at] for name, ids in self.ids.items()},
+                cells={name: int(hashes[n]) for name, hashes in cells.items()},
+            )
+            for n, (at, rest) in enumerate(zip(positions, self.rests(positions), strict=True))
+        ]
+
+    def follow_ids(self, questions: list[Question]) -> None:
+        """Give today's keys to the rows that kept their ids and at least half of their features.
+
+        An export may number its rows anew, so a column counts only if no known row has moved in it.
+        """
+        keys = np.array([int(question.key, 16) for question in questions], dtype=np.uint64)
+        is_there, found = pd.Index(keys).isin(self.keys), []
+        for name, ids in self.ids.items():
+            known = np.array([name in question.ids for question in questions], dtype=bool)
+            at = ids.get_indexer(pd.Index([question.ids.get(name) for question in questions]))
+            if known.any() and not (known & is_there & (at >= 0) & (self.keys[at] != keys)).any():
+                found.append(at)
+        if not found:
+            return
+        places = np.flatnonzero(~is_there & (found[0] >= 0) & (np.ptp(found, axis=0) == 0))
+        for place, now in zip(places, self.questions(found[0][places], 0), strict=True):
+            question = questions[place]
+            same = len(question.cells.items() & now.cells.items())
+            if same and 2 * same >= len(question.cells.keys() & now.cells.keys()):
+                question.take_hashes(now)
+                question.changed = True
 
     def positions_of(self, questions: list[Question]) -> IntArray:
         """Return each question's own row, or -1 where that is gone."""
@@ -68,7 +126,7 @@ class KeyedRows:
         new = np.where(old >= 0, self.numbers.get_indexer(before.numbers[old]), -1)
         places = np.flatnonzero(new >= 0)
         for place, now in zip(places, self.questions(new[places], 0), strict=True):
-            questions[place].key, questions[place].rest = now.key, now.rest
+            questions[place].take_hashes(now)
 
 
 def _text(key: int) -> str:

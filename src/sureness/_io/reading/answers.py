@@ -20,6 +20,8 @@ from sureness._io.reading.source import Content
 from sureness._io.reading.values import Values
 
 ROW = "row"
+# The columns that `labels.csv` gains once an answer is corrected, or disputed.
+TIMES_CORRECTED, OTHER_ANSWERS = "times corrected", "other answers"
 # Only these leave a row unanswered: "NA" and "none" may well be classes. The others are
 # a spreadsheet's failed look-up, in its several languages.
 BLANK = ("", "?", "#N/A", "#NV", "#N/D", "#N/B")
@@ -27,11 +29,15 @@ BLANK = ("", "?", "#N/A", "#NV", "#N/D", "#N/B")
 
 @dataclass(frozen=True, eq=False)
 class AnsweredRows:
-    """`labels` are by the rows' numbers, and `cells` are those rows' other columns."""
+    """`labels` are by the rows' numbers, and `cells` are those rows' other columns.
+
+    `blank` are the numbers of the lines without an answer.
+    """
 
     source: str
     labels: pd.Series
     cells: pd.DataFrame
+    blank: pd.Index
 
 
 def read_answers(
@@ -49,7 +55,27 @@ def read_answers(
             f"{content.name} must keep its columns {quoted(ROW)} and {quoted(label)}; it has "
             f"{some(sheet.names, 8)}. Nothing was changed."
         )
-    labels = max((written_labels(reading.column(place)) for place in places), key=pd.Series.count)
+    place = max(places, key=lambda n: written_labels(reading.column(n)).count())
+    labels = written_labels(reading.column(place))
+    expected = own | set(map(folded, (ROW, TIMES_CORRECTED, OTHER_ANSWERS)))
+    if unread := [
+        name
+        for n, name in enumerate(sheet.names)
+        if n != place and keys[n] not in expected and written_labels(reading.column(n)).count()
+    ]:
+        if not labels.count():
+            raise InputError(
+                f"{content.name} has nothing in its column {quoted(label)}, but something in "
+                f"{some(unread)}. Move the answers to {quoted(label)}, or delete what is no "
+                "answer. Nothing was changed."
+            )
+        template = (
+            "Answers in {file} are read from {label} alone, and not from {columns}. The folder "
+            "answers keeps a copy of the file."
+        )
+        remarks.warn(
+            "unread-columns", template, file=content.name, label=quoted(label), columns=some(unread)
+        )
     numbers = reading.column(keys.index(ROW))
     rows, answered = numbers.numbers(), labels.notna().to_numpy()
     if (lost := answered & ~(rows % 1 == 0)).any():
@@ -67,7 +93,8 @@ def read_answers(
             f"{some(labels[clashes[0]].unique())}. Keep one."
         )
     once = ~index.duplicated()
-    return AnsweredRows(content.name, labels[once], cells[once].rename(columns=folded))
+    blank = pd.Index(rows[rows % 1 == 0].astype(np.intp)).difference(index)
+    return AnsweredRows(content.name, labels[once], cells[once].rename(columns=folded), blank)
 
 
 def typed_labels(
