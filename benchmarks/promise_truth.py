@@ -120,9 +120,14 @@ def suggest(pilot):
 VERBS = {verb.__name__: verb for verb in (measure, forecast, select, suggest)}
 
 
-def outcome(verb, way, number):
-    """Return the share of false claims of one pilot, or NaN. Pilots take the cases in turn."""
+def case_of(way, number):
+    """Pilots take the cases in turn."""
     cases = list(WAYS[way].cases)
+    return cases[number % len(cases)]
+
+
+def outcome(verb, way, number):
+    """Return the share of false claims of one pilot, or NaN."""
     with warnings.catch_warnings(action="ignore"):
-        false = VERBS[verb](Pilot(way, cases[number % len(cases)], number // len(cases)))
+        false = VERBS[verb](Pilot(way, case_of(way, number), number // len(WAYS[way].cases)))
     return np.nan if false is None else float(false)
