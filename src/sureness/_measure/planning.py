@@ -136,8 +136,8 @@ def make_plan(
         if len(drifting.newest) and not (drifting.drift.harms and criterion.needs_full_score):
             on_newest = planner_on(work.folds.scoring_on(drifting.newest))
             plans = _cautious_findings(planner, on_newest, most - len(fits))
-            verdicts = ("enough",) if drifting.drift.harms else ("enough", "collect")
-            if all(plan["verdict"] in verdicts for plan in plans):
+            # Rows that are still to be collected will have drifted further.
+            if all(plan["verdict"] == "enough" for plan in plans):
                 found = max(plans, key=lambda plan: plan["rows"])
                 found |= {name: plans[0][name] for name in ("full_score", "guess_score")}
         found["drift"] = drifting.drift
