@@ -9,7 +9,7 @@ Whatever is guessed on the way goes into the table's notes, with the option for 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 
@@ -22,6 +22,7 @@ from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
 from sureness._io.reading.hints import KINDS, Hints, Kind
 from sureness._io.reading.libsvm import is_libsvm, read_libsvm
+from sureness._io.reading.npy import read_npy
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.source import Content
 from sureness._io.table import Table
@@ -169,7 +170,7 @@ def read_partly_labelled(source: str, hints: Hints) -> Table:
     if isinstance(content, Content) and content.format == "npz":
         sheet = unlabelled_sheet(content, hints.label or "label", hints, remarks)
     else:
-        sheet = read_sheet(content, hints, remarks, None, label_file)
+        sheet = _sheet(content, hints, remarks, (), label_file)
     return assemble(sheet, None, replace(hints, partly_labelled=True), remarks)
 
 
@@ -196,11 +197,18 @@ def _read(source: str, test: str | None, hints: Hints) -> Table:
                 file=Path(source).name,
             )
         label_file, hints = hints.label, replace(hints, label="label")
-    train, tested = read_sheet(content, hints, remarks, None, label_file), None
+    train, tested = _sheet(content, hints, remarks, (), label_file), None
     if test_content is not None:
-        tested = read_sheet(test_content, hints, remarks, train, hints.test_label)
+        like = hints if train.header == "absent" else replace(hints, header=None)
+        tested = _sheet(test_content, like, remarks, train.names, hints.test_label)
     del content, test_content  # the bytes of a large file are worth freeing early
     return assemble(train, tested, hints, remarks)
+
+
+def _sheet(content: Any, hints: Hints, remarks: Remarks, known: Any, labels: str | None) -> Any:
+    if _form(content) == "NPY":
+        return read_npy(content, labels, hints, remarks)
+    return read_sheet(content, hints, remarks, known)
 
 
 def _form(content: object) -> str | None:

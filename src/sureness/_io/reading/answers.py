@@ -45,8 +45,7 @@ def read_answers(
 ) -> AnsweredRows:
     """`columns` are the data's own, which the file had when it was written."""
     names, hints = [ROW, *columns, label], Hints(missing=BLANK)
-    like = Sheet("", [SheetColumn(pa.nulls(0), name) for name in names], np.empty(0, np.intp))
-    sheet = read_sheet(content, hints, Remarks(), like)
+    sheet = read_sheet(content, hints, Remarks(), names)
     keys, reading = list(map(folded, sheet.names)), Reading(sheet, hints, remarks)
     own = {folded(name) for name in columns}
     places = [n for n, key in enumerate(keys) if key in {folded(label), "label"} - own]

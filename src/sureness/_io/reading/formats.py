@@ -1,10 +1,11 @@
 """From any format to a sheet of named columns."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sureness._core.errors import refusal
+from sureness._core.errors import InputError, refusal
 from sureness._io.reading.bundled import bundled_name, read_bundled
 from sureness._io.reading.decoding import as_utf8
 from sureness._io.reading.delimited import read_delimited
@@ -12,7 +13,6 @@ from sureness._io.reading.hints import Hints
 from sureness._io.reading.image_folder import read_image_folder
 from sureness._io.reading.json_lines import is_json_lines, read_json_lines
 from sureness._io.reading.layout import find_table
-from sureness._io.reading.npy import read_npy
 from sureness._io.reading.parquet import read_parquet
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sheet import Sheet
@@ -30,28 +30,22 @@ def open_source(source: str) -> Content | Path | str:
 
 
 def read_sheet(
-    content: Content | Path | str,
-    hints: Hints,
-    remarks: Remarks,
-    like: Sheet | None = None,
-    label_file: str | None = None,
+    content: Content | Path | str, hints: Hints, remarks: Remarks, known: Sequence[str] = ()
 ) -> Sheet:
-    """Read the table in a file. For a test file, `like` is the training sheet."""
+    """Read the table in a file. The `known` names of another file's columns help find a header."""
     is_workbook = isinstance(content, Content) and content.format == "workbook"
-    if hints.sheet is not None and like is None and not is_workbook:
+    if hints.sheet is not None and not known and not is_workbook:
         raise refusal("`--sheet` is for Excel and ODS workbooks, and the data is not one.")
     if isinstance(content, str):
         return read_bundled(content)
     if isinstance(content, Path):
         return read_image_folder(content, remarks)
-    if content.format == "npy":
-        return read_npy(content, label_file, hints, remarks)
-    return replace(_of_file(content, hints, remarks, like), folder=content.folder)
+    return replace(_of_file(content, hints, remarks, known), folder=content.folder)
 
 
-def _of_file(content: Content, hints: Hints, remarks: Remarks, like: Sheet | None) -> Sheet:
-    if content.format == "npz":
-        raise refusal("`--test|The test file` can be NPZ only if the data is NPZ too.")
+def _of_file(content: Content, hints: Hints, remarks: Remarks, known: Sequence[str]) -> Sheet:
+    if content.format in ("npz", "npy"):
+        raise InputError(f"{content.name} holds NumPy arrays, and a table is needed here.")
     if content.format == "parquet":
         return read_parquet(content, remarks)
     if content.format == "workbook":
@@ -63,6 +57,4 @@ def _of_file(content: Content, hints: Hints, remarks: Remarks, like: Sheet | Non
         if is_json_lines(data):
             return read_json_lines(data, content.name, remarks)
         grid = read_delimited(data, content.name, encoding, hints.separator, remarks)
-    if like is None or like.header == "absent":
-        return find_table(grid, hints.header, (), remarks)
-    return find_table(grid, None, like.names, remarks)
+    return find_table(grid, hints.header, known, remarks)

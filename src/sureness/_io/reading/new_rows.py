@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sureness._core.errors import InputError
 from sureness._core.rows import Array, BoolArray
@@ -20,8 +19,9 @@ from sureness._io.reading.hints import Hints, Kind
 from sureness._io.reading.images import ImageReader
 from sureness._io.reading.libsvm import as_text, is_libsvm, sparse_rows
 from sureness._io.reading.names import folded
+from sureness._io.reading.npy import read_npy
 from sureness._io.reading.remarks import Remarks, some
-from sureness._io.reading.sheet import Sheet, SheetColumn
+from sureness._io.reading.sheet import Sheet
 from sureness._io.reading.source import Content
 from sureness._io.vectors.choosing import Embedding
 from sureness._io.vectors.lookup import Vectoriser
@@ -66,12 +66,12 @@ def read_new_rows(source: str, wanted: Wanted, data: DataSummary, hints: Hints) 
             *data.images,
             data.label,
         ]
-        like = Sheet("", [SheetColumn(pa.nulls(0), name) for name in names], np.empty(0, np.intp))
         nameless = all(name.removeprefix("column").isdigit() for name in names)
         hints = replace(hints, header=0) if nameless and hints.header is None else hints
-        sheet = read_sheet(
-            content, hints, remarks, None if hints.header is not None else like, hints.label
-        )
+        if isinstance(content, Content) and content.format == "npy":
+            sheet = read_npy(content, hints.label, hints, remarks)
+        else:
+            sheet = read_sheet(content, hints, remarks, names)
     reading, places = Reading(sheet, hints, remarks), _places(sheet, list(wanted.kinds))
     originals, usable = sheet.to_frame(np.arange(len(sheet.rows))), np.ones(len(sheet.rows), bool)
     images = ImageReader(Embedding(None), wanted.vectoriser)

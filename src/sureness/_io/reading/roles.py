@@ -119,6 +119,8 @@ def _is_largely_blank(column: SheetColumn) -> bool:
 
 
 def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:
+    if declared := [place for place in free if sheet.columns[place].name == sheet.label]:
+        return declared[0], phrase(", as the file says[ (`--label`)]")
     named = [place for place in free if sheet.columns[place].name.lower() in LABEL_NAMES]
     if len(named) > 1:
         among = some(sheet.columns[place].name for place in named)

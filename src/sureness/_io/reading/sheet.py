@@ -19,13 +19,13 @@ Cells = Any  # an Arrow array, chunked or not
 class SheetColumn:
     """Cells as the file has them: text, or numbers where the format stores them as such.
 
-    `declared` is what the format says of text: that it is text and no number, spells categories or
-    names images, or that its numbers were stored as numbers and so have a decimal point.
+    `declared` is what the format says of text: that it is text and no number, spells categories,
+    names images or joins several tags, or that its numbers were stored as such, with a point.
     """
 
     cells: Cells
     name: str = ""
-    declared: Literal["text", "categories", "images", "point"] | None = None
+    declared: Literal["text", "categories", "images", "tags", "point"] | None = None
 
     @property
     def is_typed(self) -> bool:
@@ -56,8 +56,8 @@ class Sheet:
         Whether a formula's error looks like an empty cell.
     folder
         Where paths in the cells start from.
-    index, weights
-        The columns that the format says name the rows, and weight them.
+    index, weights, label
+        The columns that the format says name the rows, weight them, and are their label.
     """
 
     source: str
@@ -71,6 +71,7 @@ class Sheet:
     folder: Path = Path()
     index: tuple[str, ...] = ()
     weights: str | None = None
+    label: str | None = None
 
     @property
     def names(self) -> list[str]:
