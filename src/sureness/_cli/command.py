@@ -173,6 +173,11 @@ class Command:
             notices = (*account.warnings, *notices)
         if self.read is not None and (self.read.text or self.read.images):
             result = _with_vector_columns(result, self.read)
+        if self.read is not None:
+            recipe = self.read.recipe
+            unnamed = dict.fromkeys(recipe.features, ())
+            recipe = recipe if self.output.row_values else recipe.with_categories(unnamed)
+            result = replace(result, recipe=recipe)
         result = replace(
             result._warned(notices, "terminal"),
             command=invocation.get().command,

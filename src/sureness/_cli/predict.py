@@ -51,12 +51,8 @@ def predict(
 
     with stdout_to_ourselves():
         predictor = predictor_of(folder, models, reading, context)
-        rows = read_new_rows(
-            data,
-            predictor.wanted,
-            predictor.data,
-            Hints(**predictor.conventions | reading.keywords()),
-        )
+        hints = Hints(**reading.keywords(), recipe=predictor.recipe)
+        rows = read_new_rows(data, predictor.data, hints, predictor.vectoriser)
         for notice in rows.remarks.warnings:
             show_warning(notice.words("terminal"))
         found = predictor.predict(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from sureness._core.errors import FitError, InputError, warn
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
+from sureness._core.recipe import KINDS, ColumnRecipe, Kind, Recipe
 from sureness._core.rows import Array, BoolArray, IntArray, Rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
@@ -24,16 +25,14 @@ from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.scoring import error_text
 from sureness._io.columns import CALENDAR, level_codes, unknown_levels
 from sureness._io.handing_over import is_pipeline
-from sureness._io.reading.hints import Hints, Kind
-from sureness._io.reading.kept_rows import kinds_of, read_kept_rows, read_labelled_rows
-from sureness._io.reading.new_rows import NewRows, Wanted
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.kept_rows import read_kept_rows, read_labelled_rows
+from sureness._io.reading.new_rows import NewRows
 from sureness._io.table import Table
+from sureness._io.vectors.lookup import Vectoriser
 from sureness._suggest.campaign import Campaign, load_campaign
 from sureness._suggest.folder import check_training, unread_answers
 from sureness._suggest.known_labels import known_labels
-
-# How the first file wrote its cells, which a new one is taken to do too.
-_CONVENTIONS = ("missing", "dates")
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,11 @@ class Predictor:
 
     name: str
     data: DataSummary
-    wanted: Wanted
+    recipe: Recipe
     predict: Callable[[NewRows], pd.DataFrame]
     scoring: str | None = None
     fitted: Fitted | None = None
-    conventions: dict[str, Any] = field(default_factory=dict)
+    vectoriser: Vectoriser | None = None
     known: Callable[[NewRows], pd.Series] | None = None
     features: Callable[[Any], Any] = lambda X: X
 
@@ -103,75 +102,91 @@ def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: 
     flags = (
         campaign_flags(folder, campaign, context) if campaign else recorded_flags(result, context)
     )
+    recipe = result.recipe or _recipe_of_earlier_release(result.data, flags)
     if result.kind in ("select", "suggest"):
         refit = _of_select if result.kind == "select" else _of_suggest
-        predictor = refit(
-            folder, result, recorded_model(flags, models), _hints(result, flags, reading)
+        hints = Hints(
+            sample_weight=flags.get("sample_weight"),
+            groups=flags.get("groups"),
+            categorical=flags.get("categorical") or (),
+            task=result.data.task,
+            embed=recorded_embed(flags, reading.embed),
+            recipe=recipe.for_kinds(_kinds(result.data)),
         )
-    elif given := [*models.given(), *["--embed"] * bool(reading.embed)]:
+        return refit(folder, result, recorded_model(flags, models), hints)
+    if given := [*models.given(), *["--embed"] * bool(reading.embed)]:
         raise InputError(f"{given[0]} applies only to the folder of select or suggest.")
-    else:
-        predictor = _formula(result) if result.kind == "evolve" else _rules(result)
-    return replace(
-        predictor, conventions={key: flags[key] for key in _CONVENTIONS if flags.get(key)}
+    return _formula(result, recipe) if result.kind == "evolve" else _rules(result, recipe)
+
+
+def _kinds(data: DataSummary) -> dict[str, Kind]:
+    names = data.numeric, data.categorical, data.dates, data.text, data.images
+    return {name: kind for kind, each in zip(KINDS, names, strict=True) for name in each}
+
+
+def _recipe_of_earlier_release(data: DataSummary, flags: dict[str, Any]) -> Recipe:
+    """Such a folder, like one saved from Python, has only its flags and the reader's notes."""
+    notes, kinds = " ".join(data.notes), _kinds(data)
+    commas = flags.get("decimal") == "comma" or "decimal commas" in notes
+    mark = "," if commas else "." if flags.get("decimal") else None
+    like = ColumnRecipe("numbers", mark, thousands=bool(mark), date_order=flags.get("dates"))
+    for name in data.numeric:  # a formula or a rule has calendar features, where a file has a date
+        stem = name.removesuffix(f".{CALENDAR[0]}")
+        if (parts := {f"{stem}.{each}" for each in CALENDAR}) <= kinds.keys():
+            kinds = {n: kind for n, kind in kinds.items() if n not in parts} | {stem: "dates"}
+    return Recipe(
+        features={name: replace(like, kind=kind) for name, kind in kinds.items()},
+        label=like,
+        names=(*kinds, data.label),
+        missing=flags.get("missing") and tuple(flags["missing"]),
+        decimal=mark,
+        separator=";" if "semicolon" in notes else None,
     )
 
 
-def _wanted(data: DataSummary, names: Any, levels: Any) -> Wanted:
-    """A formula or a rule names a calendar feature, where a file has the date."""
-    kinds = kinds_of(data)
-    dated: dict[str, str] = {}
-    for name in data.numeric:
-        stem, _, part = name.rpartition(".")
-        if part == CALENDAR[0] and all(f"{stem}.{each}" in kinds for each in CALENDAR):
-            dated |= {f"{stem}.{each}": stem for each in CALENDAR}
-    needed: dict[str, Kind] = {
+def _needed(recipe: Recipe, names: Any, levels: Any) -> Recipe:
+    """Return the recipe of the columns that a formula or rules name, or have the calendar of."""
+    dated = {f"{name}.{part}": name for name in recipe.named("dates") for part in CALENDAR}
+    kinds: dict[str, Kind] = {
         dated.get(name, name): "dates"
         if name in dated
         else "categories"
         if name in levels
-        else kinds.get(name, "numbers")
+        else "numbers"
         for name in names
     }
-    return Wanted(needed, levels)
+    recipe = recipe.for_kinds(kinds)
+    unknown = {
+        name: levels.get(name, ()) for name, how in recipe.features.items() if not how.categories
+    }
+    return recipe.with_categories(unknown)
 
 
 def _table(rows: NewRows) -> Any:
     return rows.X.toarray() if hasattr(rows.X, "toarray") else rows.X
 
 
-def _formula(result: Any) -> Predictor:
+def _formula(result: Any, recipe: Recipe) -> Predictor:
     from sureness.gp import Formula
 
     formula = Formula.from_json(result.formula)
     return Predictor(
         "the formula",
         result.data,
-        _wanted(result.data, formula.columns, formula._levels),
+        _needed(recipe, formula.columns, formula._levels),
         lambda rows: pd.DataFrame({"prediction": formula.predict(_table(rows))}),
         result.scoring,
     )
 
 
-def _rules(result: Any) -> Predictor:
+def _rules(result: Any, recipe: Recipe) -> Predictor:
     rules = result._rules()
-    wanted = _wanted(result.data, rules.names, rules.levels)
     return Predictor(
         counted(len(result.blocks), "rule"),
         result.data,
-        wanted,
+        _needed(recipe, rules.names, rules.levels),
         lambda rows: result.explain(_table(rows)),
     )
-
-
-def _hints(result: Any, flags: dict[str, Any], reading: FileFlags) -> Hints:
-    embed = recorded_embed(flags, reading.embed)
-    hints = {
-        key: flags[key]
-        for key in ("sample_weight", "groups", "decimal", "categorical", *_CONVENTIONS)
-        if flags.get(key)
-    }
-    return Hints(**hints, task=result.data.task, embed=embed)
 
 
 def _of_select(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
@@ -222,10 +237,7 @@ def _refitted(
         raise FitError(
             f"{model.name} could not be fitted on the {noun}s. {error_text(fitted.error)}"
         )
-    kinds = kinds_of(result.data)
     levels = {name: train.X[name].dropna().unique().tolist() for name in result.data.categorical}
-    if isinstance(table.X, pd.DataFrame):
-        kinds = {name: kinds[name] for name in table.X.columns}
 
     def predict(rows: NewRows) -> pd.DataFrame:
         for notice in unknown_levels(rows.X, levels) if levels else ():
@@ -241,5 +253,13 @@ def _refitted(
 
     vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
     name = f"{model.name}, fitted on the {counted(len(train), noun)}"
-    wanted = Wanted(kinds, levels, vectoriser)
-    return Predictor(name, result.data, wanted, predict, result.scoring, fitted, features=padded)
+    return Predictor(
+        name,
+        result.data,
+        table.recipe,
+        predict,
+        result.scoring,
+        fitted,
+        vectoriser,
+        features=padded,
+    )

@@ -145,7 +145,13 @@ def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
     """Return the reader's flags to remember. A column's number may not last, and its name does."""
     from sureness._suggest.rereading import COLUMN_FLAGS
 
-    passing = {*COLUMN_FLAGS, *["label"] * (reading.label or "").lstrip("-").isdigit()}
+    # The recipe holds what --decimal and --dates settled, and yields to a file in another dialect.
+    passing = {
+        *COLUMN_FLAGS,
+        "decimal",
+        "dates",
+        *["label"] * (reading.label or "").lstrip("-").isdigit(),
+    }
     flags = {name: value for name, value in to_remember(reading).items() if name not in passing}
     return flags | {"categorical": exact}
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sureness._core.rows import Array
+from sureness._core.rows import Array, spread
 
 DateOrder = Literal["day-first", "month-first"]
 DATE_ORDERS = ("day-first", "month-first")
@@ -18,6 +18,7 @@ _DAYS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})",
     r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])",
+    r"(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d",
     r"(?:19|20)\d\d[- ]?q[1-4]",
     rf"{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?\d{{2,4}}",
     rf"{_MONTH}\.?[- ](?:{_DAY},? )?\d{{4}}",
@@ -26,6 +27,15 @@ _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|gmt|[-+]\d\d(?::?\d\
 DATE = rf"(?i)^{_WEEKDAY}(?:{'|'.join(_DAYS)})(?:,?[ t]{_CLOCK})?$"
 
 _TWO_WAYS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b,?(.*)$"
+_SHORT_YEAR = (
+    rf"(?i)^({_WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]|{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?))(\d\d)(?!\d)"
+)
+_NUMBERED_DATES = {
+    r"((?:19|20)\d\d)([01]\d)([0-3]\d)": r"\1-\2-\3",
+    r"([0-3]\d)([0-3]\d)((?:19|20)\d\d)": r"\1.\2.\3",
+    r"([01]\d)((?:19|20)\d\d)": r"\2-\1",
+}
+_SPREADSHEET_DAYS = 32874, 51136  # 1990 to 2040
 _UNIT = "datetime64[us]"
 
 
@@ -44,11 +54,11 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
     written = written.str.replace(r"(?i)^(\d{4})[- ]q", r"\1Q", regex=True)
+    written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + _century(m[2]) + m[2], regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
     if len(parts):
         day, month = (0, 1) if (order or evident_order(written)) != "month-first" else (1, 0)
-        century = np.where(parts[2].str.len() == 4, "", np.where(parts[2] < "69", "20", "19"))
-        iso = century + parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
+        iso = parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
         # Else the lenient parser below would swap a month of 13 with the day.
         written[parts.index] = (iso + parts[3]).where(parts[month].astype(int) <= 12)
     found = np.full(len(written), np.datetime64("NaT"), _UNIT)
@@ -59,28 +69,64 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     return found[codes]
 
 
-def evident_order(written: pd.Series) -> DateOrder | None:
-    """Return which comes first in texts such as 31/01/2024, or None if there are none."""
+def _century(year: str) -> str:
+    """As POSIX has it. pandas would go by today's date."""
+    return "20" if year < "69" else "19"
+
+
+def mark_of(written: pd.Series) -> str | None:
+    """Return what parts the day and the month in texts such as 31/01/2024, if there are any."""
+    return next(iter(written.str.extract(r"^\d\d?([-/.])\d\d?[-/.]")[0].dropna()), None)
+
+
+def evident_order(written: pd.Series, usual: str | None = None) -> str | None:
+    """Return which comes first in texts such as 31/01/2024, or the `usual` if none shows it."""
     parts = written.str.extract(_TWO_WAYS).dropna()
     first, second = parts[0].astype(int), parts[1].astype(int)
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() and month_first.any():
         raise UnclearDates(written[day_first.idxmax()], written[month_first.idxmax()])
-    if not (day_first.any() or month_first.any()) and (first != second).any():
+    if not (day_first.any() or month_first.any() or usual) and (first != second).any():
         raise UnclearDates(written[(first != second).idxmax()])
-    return "month-first" if month_first.any() else "day-first" if day_first.any() else None
+    return "month-first" if month_first.any() else "day-first" if day_first.any() else usual
 
 
-def numbers_as_dates(numbers: Array) -> Array | None:
-    """Return numbers that can only be dates as such: 20240131, or Unix seconds or milliseconds."""
+def numbers_as_dates(numbers: Array, order: str | None = None) -> Array | None:
+    """Return numbers that can only be dates as such. It may raise `UnclearDates`.
+
+    Those are Unix seconds or milliseconds, 20240131, 31012024, and months as 03.2024 or 032024.
+    """
+    if numbers.dtype.kind not in "iuf":
+        return None
     low, high = numbers.min(), numbers.max()
     for unit, scale in (("s", 1), ("ms", 1e3)):
         if 1e9 * scale <= low and high <= 2.2e9 * scale:
             return pd.to_datetime(numbers, unit=unit).to_numpy(_UNIT)
-    if low >= 19000101 and high <= 21001231 and (numbers % 1 == 0).all():
-        dates = pd.to_datetime(numbers.astype(int).astype(str), format="%Y%m%d", errors="coerce")
-        return None if dates.hasnans else dates.to_numpy(_UNIT)
+    digits = (numbers * 10_000.0).round(6) if high < 13 else numbers
+    if not (digits.min() >= 11900 and digits.max() < 1e8) or (digits % 1).any():
+        return None
+    values, codes = np.unique(digits.astype(np.int64), return_inverse=True)
+    texts = pd.Series(values).astype(str).str.zfill(6 if values[-1] < 1e6 else 8)
+    for pattern, spelling in _NUMBERED_DATES.items():
+        if texts.str.fullmatch(pattern).all():
+            found = parsed_dates(texts.str.replace(pattern, spelling, regex=True), order)
+            if not np.isnat(found).any():
+                return found[codes]
     return None
+
+
+def may_be_dates(numbers: Array) -> bool:
+    """Tell whether a column of numbers looks like dates, a spreadsheet's days of late included."""
+    if len(numbers) < 20 or not numbers[0] >= _SPREADSHEET_DAYS[0]:
+        return False
+    sample = numbers[spread(len(numbers), 300)]
+    if (sample != sample.round()).any() or len(np.unique(sample)) < 10:
+        return False
+    try:
+        is_recent = _SPREADSHEET_DAYS[0] <= sample.min() and sample.max() <= _SPREADSHEET_DAYS[1]
+        return bool(is_recent) or numbers_as_dates(sample) is not None
+    except UnclearDates:
+        return True
 
 
 def looks_like_a_date(value: Any) -> bool:

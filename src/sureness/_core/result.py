@@ -13,6 +13,7 @@ from sureness._core.codec import strict_json
 from sureness._core.folder import FORMAT, claimed, write_folder
 from sureness._core.kinds import verb_module
 from sureness._core.notices import Audience, Notice
+from sureness._core.recipe import Recipe
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.summary import Summary
 
@@ -39,6 +40,8 @@ class Result(ABC):
     warnings: tuple[str, ...] = ()
     command: str | None = None
     sample: RowSample | None = None
+    # How the command line read the file. The first releases kept none.
+    recipe: Recipe | None = None
     # What `warnings` and `data.notes` were worded from, for a page to word them its own way.
     warning_notices: tuple[Notice, ...] = ()
     reading_notices: tuple[Notice, ...] = ()

@@ -91,11 +91,12 @@ def _values(column: pd.Series) -> Array:
     if column.dtype.kind == "m":
         return column.to_numpy()
     numbers = pd.to_numeric(column, errors="coerce")
-    if numbers.notna().mean() > 0.5:
-        values = numbers.to_numpy(float, na_value=np.nan) if numbers.hasnans else numbers.to_numpy()
-        dates = None if numbers.hasnans else numbers_as_dates(values)
-        return values * 1 if dates is None else dates
     try:
+        if numbers.notna().mean() > 0.5:
+            if numbers.hasnans:
+                return numbers.to_numpy(float, na_value=np.nan)
+            dates = numbers_as_dates(numbers.to_numpy())
+            return numbers.to_numpy() * 1 if dates is None else dates
         return parsed_dates(column.astype(str))
     except UnclearDates as unclear:
         raise refusal(

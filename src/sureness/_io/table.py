@@ -1,6 +1,6 @@
 """A file as the verbs see it: features, a label, and an account of how it was understood."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,6 +11,7 @@ import pandas as pd
 from sureness._core.errors import InputError
 from sureness._core.labels import Task
 from sureness._core.notices import Notice
+from sureness._core.recipe import Kind, Recipe
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._io.vectors.lookup import Vectors
 
@@ -47,6 +48,8 @@ class Table:
     kinds, text, images
         What each column of `X` holds; and those with texts, and with whole paths to images. These
         are `embedded` if a pretrained model encodes them.
+    recipe
+        How each column was read. A result's folder keeps it, for `sureness predict`.
     reading_notices, warning_notices
         `notes` and `warnings` as objects, each with a ``code`` to filter by.
     """
@@ -63,19 +66,23 @@ class Table:
     reading_notices: tuple[Notice, ...] = ()
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None
-    kinds: Mapping[str, str] = field(default_factory=dict)
+    recipe: Recipe = field(default_factory=Recipe)
     keep: tuple[str, ...] = ()
     embedded: bool = False
     image_folder: str | None = None
     make_vectors: Callable[[], dict[str, Vectors]] = dict
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: column.kind for name, column in self.recipe.features.items()}
+
+    @property
     def text(self) -> tuple[str, ...]:
-        return tuple(name for name, kind in self.kinds.items() if kind == "text")
+        return tuple(self.recipe.named("text"))
 
     @property
     def images(self) -> tuple[str, ...]:
-        return tuple(name for name, kind in self.kinds.items() if kind == "images")
+        return tuple(self.recipe.named("images"))
 
     @cached_property
     def vectors(self) -> dict[str, Vectors]:

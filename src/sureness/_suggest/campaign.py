@@ -11,6 +11,7 @@ from typing import Any
 from sureness._core.codec import decode, encode
 from sureness._core.errors import InputError
 from sureness._core.files import write_atomically
+from sureness._core.recipe import Kind, Recipe
 from sureness._io.reading.answers import BLANK
 
 CAMPAIGN_FORMAT = 2
@@ -54,8 +55,13 @@ class _AnyCampaign:
 
 
 @dataclass
+class _WithoutRecipe:
+    kinds: dict[str, Kind] = field(default_factory=dict)
+
+
+@dataclass
 class Campaign(_AnyCampaign):
-    """`kinds` are the columns that keys are made of. `written` has the digests of our own files.
+    """Keys are made of the `recipe`'s features. `written` has the digests of our own files.
 
     `flags` are those that later rounds remember, or None where only the last command shows them.
     `training` has the digests that `training.csv` may have, and `held_out` the numbers of its rows
@@ -63,7 +69,7 @@ class Campaign(_AnyCampaign):
     """
 
     label: str = ""
-    kinds: dict[str, str] = field(default_factory=dict)
+    recipe: Recipe = field(default_factory=Recipe)
     questions: list[Question] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
     flags: dict[str, Any] | None = None
@@ -97,7 +103,7 @@ def load_campaign(folder: Path) -> Campaign | None:
         return None
     try:
         if (version := decode(text := path.read_bytes(), _AnyCampaign).format) <= CAMPAIGN_FORMAT:
-            return _migrated(decode(text, Campaign))
+            return _migrated(decode(text, Campaign), decode(text, _WithoutRecipe).kinds)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{str(path)!r} is damaged ({error}). Your answers are still in labels.csv, and in the "
@@ -108,7 +114,9 @@ def load_campaign(folder: Path) -> Campaign | None:
     )
 
 
-def _migrated(campaign: Campaign) -> Campaign:
+def _migrated(campaign: Campaign, kinds: dict[str, Kind]) -> Campaign:
+    if kinds:
+        campaign.recipe = Recipe().for_kinds(kinds)
     if campaign.format == 1:
         campaign.held_out = [question.row for question in campaign.questions if question.audit]
         for question in campaign.questions:

@@ -214,7 +214,7 @@ def test_npz_with_gaps_groups_and_a_test_file(read):
     ("arrays", "message"),
     [
         ({"X": np.ones((4, 2)), "y": np.array([{}, 1, 2, 3])}, "'y' .* plain numbers or text"),
-        ({"X": np.ones((3, 2)), "y": [0, 1, 0, 1]}, "has 3 rows, but the labels have 4"),
+        ({"X": np.ones((3, 2)), "y": [0, 1, 0, 1]}, "has 3 rows, but 'y' has 4"),
         ({"X": np.ones((2, 2)), "y": np.ones((2, 2))}, "one value in each row"),
         ({"data": np.ones(2)}, "must hold X and y"),
     ],

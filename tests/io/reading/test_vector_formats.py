@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 import sureness
-from sureness._io.reading import libsvm
+from sureness._io.reading import arrays
 
 VECTORS = np.random.default_rng(0).standard_normal((60, 40)).astype(np.float32) * np.geomspace(
     1, 0.01, 40, dtype=np.float32
@@ -103,7 +103,7 @@ def test_json_records_may_nest_and_lack_keys(tmp_path):
 
 @pytest.mark.parametrize("dense_cells", [0, 10**6])
 def test_libsvm(dense_cells, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(libsvm, "DENSE_CELLS", dense_cells)
+    monkeypatch.setattr(arrays, "DENSE_CELLS", dense_cells)
     X, y = np.where(np.abs(VECTORS) > 0.1, VECTORS, 0)[:, :10], np.where(LABELS == "yes", 1, -1)
     dump_svmlight_file(X, y, str(tmp_path / "f"), zero_based=False, comment="made for a test")
     dump_svmlight_file(X[:9, :4], y[:9], str(tmp_path / "t"), zero_based=False)

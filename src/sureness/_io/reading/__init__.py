@@ -1,9 +1,7 @@
 """The one reader behind every verb.
 
-A file becomes a `Table` in three steps. Its format gives a `Sheet` of cells (`delimited`,
-`workbook`, `parquet` and so on). Where that is a bare grid, `layout` finds the table in it. Then
-`assemble` decides what each column means. NPZ and LIBSVM have no columns, and take a short cut.
-Whatever is guessed on the way goes into the table's notes, with the option for it.
+A format gives a `Sheet` of cells, and `assemble` decides what each column means. What it guesses
+goes into the table's notes, with the option for it, and into its `Recipe`, for later files.
 """
 
 from collections.abc import Collection, Sequence
@@ -13,20 +11,19 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from sureness._core.checks import check_choice
-from sureness._core.dates import DATE_ORDERS, DateOrder
+from sureness._core.dates import DateOrder
 from sureness._core.errors import InputError, refusal
-from sureness._core.labels import TASKS, Task
-from sureness._io.reading.arrays import read_arrays, unlabelled_sheet
+from sureness._core.labels import Task
+from sureness._core.recipe import KINDS, Kind, Recipe
+from sureness._io.reading import arrays
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
-from sureness._io.reading.hints import KINDS, Hints, Kind
-from sureness._io.reading.libsvm import is_libsvm, read_libsvm
-from sureness._io.reading.npy import read_npy
+from sureness._io.reading.hints import Hints
 from sureness._io.reading.remarks import Remarks
-from sureness._io.reading.source import Content
+from sureness._io.reading.sheet import Sheet
 from sureness._io.table import Table
-from sureness._io.vectors.choosing import Embedding
+
+_LISTS = ("drop", "keep", "categorical", "numeric", "text", "images", "missing")
 
 
 def read_table(
@@ -113,42 +110,16 @@ def read_table(
     >>> table.X.shape, table.y.iloc[0], table.task
     ((150, 2), 'setosa', 'classification')
     """
-    if task is not None:
-        check_choice("task", task, TASKS)
-    if decimal is not None:
-        check_choice("decimal", decimal, ("point", "comma"))
-    if header is not None and header < 0:
-        raise refusal("`--header|header` must be a row's number, or 0 for none; got {n}.", n=header)
+    options: dict[str, Any] = {k: str(v) if isinstance(v, Path) else v for k, v in locals().items()}
+    options |= {name: [options[name]] for name in _LISTS if isinstance(options[name], str)}
+    source, test, _ = map(options.pop, ("source", "test", "keep_originals"))
     if source == test == "-":
         raise refusal("Standard input can be the data or `--test|the test file`, but not both.")
-    hints = Hints(
-        label=label,
-        task=task,
-        drop=_several(drop),
-        keep=_several(keep),
-        groups=groups,
-        sample_weight=sample_weight,
-        time=time,
-        dates=dates and check_choice("dates", dates, DATE_ORDERS),
-        categorical=_several(categorical),
-        numeric=_several(numeric),
-        text=_several(text),
-        images=_several(images),
-        embed=None if embed is None else str(embed),
-        test_label=None if test_label is None else str(test_label),
-        sheet=sheet,
-        header=header,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        missing=None if missing is None else _several(missing),
-        features_required=features_required,
-        usable=[check_choice("kinds", kind, KINDS) for kind in kinds],
-    )
     try:
-        table = _read(str(source), None if test is None else str(test), hints)
+        remarks = Remarks()
+        table = assemble(*_sheets(str(source), test, Hints(**options), remarks), remarks)
     except MemoryError:
-        raise InputError(f"{str(source)!r} doesn't fit in the memory that is free.") from None
+        raise InputError(f"{source!r} doesn't fit in the memory that is free.") from None
     table = table if keep_originals else replace(table, originals=None)
     pa.default_memory_pool().release_unused()
     return table
@@ -156,66 +127,62 @@ def read_table(
 
 def read_partly_labelled(source: str, hints: Hints) -> Table:
     """Read every row, with its label as text or NaN. The file may have no label column."""
-    content, remarks = open_source(source), Remarks()
-    if _form(content) == "LIBSVM":
-        raise InputError(
-            "A person can't label the rows of a LIBSVM file. Give a table, texts or images."
+    remarks, hints = Remarks(), replace(hints, partly_labelled=True)
+    sheet, hints = open_sheet(open_source(source), hints, remarks)
+    if sheet.pairs:
+        raise InputError("A person can't label LIBSVM's rows. Give a table, texts or images.")
+    return assemble(sheet.in_columns(), None, hints, remarks)
+
+
+def open_sheet(
+    content: Any, hints: Hints, remarks: Remarks, width: int | None = None
+) -> tuple[Sheet, Hints]:
+    """Return a file of any format, and hints that name its label as a column, where it has one."""
+    form, later = arrays.array_format(content), hints.recipe is not None
+    if form is None:
+        return read_sheet(
+            content, hints, remarks, hints.recipe.names if hints.recipe else ()
+        ), hints
+    if form == "NPY":  # a campaign remembers the label's column, and not its file
+        labels = None if hints.label == "label" else hints.label
+        sheet = arrays.read_npy(content, labels, hints, remarks)
+        return sheet, replace(hints, label="label" if labels or hints.partly_labelled else None)
+    if not (later or hints.partly_labelled) and (hints.drop or hints.categorical or hints.numeric):
+        raise refusal(f"`--drop`, `--categorical` and `--numeric` name columns; {form} has none.")
+    if form == "LIBSVM":
+        return arrays.read_libsvm(content, width), hints
+    parts = ["_test", "", "_train"] if later or hints.partly_labelled else ["_train", ""]
+    found = arrays.read_npz(content, hints, remarks, parts)
+    if found is None or not (found.label or later or hints.partly_labelled):
+        raise arrays.npz_lacks(content)
+    if hints.partly_labelled:
+        columns = [replace(column, name=hints.label or "label") for column in found.columns]
+        return replace(found, columns=columns, label=None), hints
+    return found, replace(hints, label=found.label)
+
+
+def _sheets(
+    source: str, test: Any, hints: Hints, remarks: Remarks
+) -> tuple[Sheet, Sheet | None, Hints]:
+    content: Any = open_source(source)
+    form = arrays.array_format(content)
+    if form == "NPY" and (hints.label is None or (test is not None and hints.test_label is None)):
+        raise refusal(
+            "{file} is a NumPy array, without labels. Name their file, as in `--label y.npy|"
+            'label="y.npy"`, and that of the test rows in `--test-label|test_label`.',
+            file=content.name,
         )
-    label_file = None
-    if _form(content) == "NPY":
-        label_file, hints = (
-            hints.label if hints.label != "label" else None,
-            replace(hints, label="label"),
-        )
-    if isinstance(content, Content) and content.format == "npz":
-        sheet = unlabelled_sheet(content, hints.label or "label", hints, remarks)
-    else:
-        sheet = _sheet(content, hints, remarks, (), label_file)
-    return assemble(sheet, None, replace(hints, partly_labelled=True), remarks)
-
-
-def _read(source: str, test: str | None, hints: Hints) -> Table:
-    remarks = Remarks()
-    content = open_source(source)
-    test_content = None if test is None else open_source(test)
-    form, test_form = _form(content), _form(test_content)
-    if isinstance(content, Content) and form in ("NPZ", "LIBSVM"):
-        if test_content is not None and not (
-            isinstance(test_content, Content) and test_form == form
-        ):
-            raise refusal("With {form} data, `--test|the test file` must be {form} too.", form=form)
-        Embedding(hints.embed).check_used(content.name)
-        read = read_arrays if form == "NPZ" else read_libsvm
-        named = tuple(name.strip() for names in hints.keep for name in names.split(","))
-        return replace(read(content, test_content, hints, remarks), keep=named)
-    label_file = None
-    if form == "NPY":
-        if hints.label is None or (test is not None and hints.test_label is None):
-            raise refusal(
-                "{file} is a NumPy array, without labels. Name their file, as in `--label y.npy|"
-                'label="y.npy"`, and that of the test rows in `--test-label|test_label`.',
-                file=Path(source).name,
-            )
-        label_file, hints = hints.label, replace(hints, label="label")
-    train, tested = _sheet(content, hints, remarks, (), label_file), None
-    if test_content is not None:
-        like = hints if train.header == "absent" else replace(hints, header=None)
-        tested = _sheet(test_content, like, remarks, train.names, hints.test_label)
-    del content, test_content  # the bytes of a large file are worth freeing early
-    return assemble(train, tested, hints, remarks)
-
-
-def _sheet(content: Any, hints: Hints, remarks: Remarks, known: Any, labels: str | None) -> Any:
-    if _form(content) == "NPY":
-        return read_npy(content, labels, hints, remarks)
-    return read_sheet(content, hints, remarks, known)
-
-
-def _form(content: object) -> str | None:
-    if not isinstance(content, Content):
-        return None
-    return "LIBSVM" if is_libsvm(content) else content.format.upper()
-
-
-def _several(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+    train, hints = open_sheet(content, hints, remarks)
+    width = None if train.matrix is None else train.matrix.shape[1]
+    tested, like = None, replace(hints, recipe=Recipe(names=tuple(train.names)))
+    if test is not None:
+        like = replace(like, header=hints.header if train.header == "absent" else None)
+        like = replace(like, label=hints.test_label) if form == "NPY" else like
+        tested = open_sheet(open_source(test), like, remarks, width)[0]
+    elif form == "NPZ" and width:
+        tested = arrays.read_npz(content, like, remarks, ["_test"])
+    if tested is not None and (width is not None or tested.matrix is not None):
+        tested = arrays.matching_test(train, tested)
+    if arrays.fits_dense(train):
+        train, tested = arrays.dense(train), tested and arrays.dense(tested)
+    return train, tested, hints

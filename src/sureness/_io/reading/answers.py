@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from sureness._core.errors import InputError
 from sureness._core.labels import Task, guess_task
-from sureness._io.reading.assemble import Reading
 from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, written_labels
@@ -17,7 +16,7 @@ from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content
-from sureness._io.reading.values import Values
+from sureness._io.reading.values import Reading, Values
 
 ROW = "row"
 # The columns that `labels.csv` gains once an answer is corrected, or disputed.
@@ -124,4 +123,4 @@ def typed_labels(
     # Beside numbered classes, a word is one more class, however rare.
     declared: Literal["point", "text"] = "text" if words and task == "classification" else "point"
     exact &= task == "classification"
-    return read_labels(column(declared), task, categorical=exact, numeric=False)
+    return read_labels(column(declared), task, "categories" if exact else None)

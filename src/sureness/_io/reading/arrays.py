@@ -1,197 +1,196 @@
-"""NPZ archives: ``X`` and ``y``, or the four train and test arrays. Never unpickled."""
+"""Formats that hold a matrix: NPZ, NPY and LIBSVM. Nothing is unpickled."""
 
 import io
-import math
-from dataclasses import dataclass, replace
+import re
+from dataclasses import replace
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from sureness._core.errors import InputError, refusal
-from sureness._core.rows import Array, IntArray
-from sureness._core.text import counted
+from sureness._core.rows import Array
 from sureness._io.reading import limits
-from sureness._io.reading.assemble import Reading, read_groups, read_weights
-from sureness._io.reading.dates import find_time, read_time
+from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
-from sureness._io.reading.labels import Labels, read_labels, read_test_labels
-from sureness._io.reading.names import find_name
-from sureness._io.reading.remarks import Remarks, quoted, rows_named, some
-from sureness._io.reading.sheet import Sheet, SheetColumn
-from sureness._io.reading.source import ARCHIVE_ERRORS, Content, refusing
-from sureness._io.reading.values import Values
-from sureness._io.table import Table
+from sureness._io.reading.labels import MULTI_LABEL
+from sureness._io.reading.names import LABEL_NAMES, find_name, folded
+from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
+from sureness._io.reading.sheet import Sheet, SheetColumn, matrix_columns
+from sureness._io.reading.source import ARCHIVE_ERRORS, Content, load, refusing
+
+# Up to this many cells LIBSVM's rows are made dense, which every model and fast path takes.
+DENSE_CELLS = 2**25
+_PAIRS = rb"(?:[ \t]++(?:qid|\d++):[-+\d.eE]++)++[ \t]*+(?:[#\r\n]|$)"
+_LIBSVM = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#[^\n]*+\n)*+\s*[-+\d.,eE]++" + _PAIRS)
+_SEVERAL_LABELS = re.compile(rb"(?m)^[ \t]*+\d++(?:,\d++)++" + _PAIRS)
 
 
-@dataclass(frozen=True)
-class _Archive:
-    source: str
-    arrays: np.lib.npyio.NpzFile
-    hints: Hints
-    remarks: Remarks
+def array_format(content: object) -> str | None:
+    if not isinstance(content, Content):
+        return None
+    is_numpy = content.format in ("npz", "npy")
+    return content.format.upper() if is_numpy else _LIBSVM.match(content.data) and "LIBSVM"
 
-    def find(self, *choices: str) -> str | None:
-        """Return the first of these lower-case names that an array has, in any case."""
-        names = {name.lower(): name for name in self.arrays.files}
-        return next((names[choice] for choice in choices if choice in names), None)
 
-    def require(self, *choices: str) -> str:
-        name = self.find(*choices)
-        if name is None:
-            raise InputError(
-                f"{self.source} must hold X and y, or X_train, y_train, X_test and y_test; "
-                f"it has {some(self.arrays.files, 8)}."
-            )
-        return name
+def read_npz(content: Content, hints: Hints, remarks: Remarks, parts: list[str]) -> Sheet | None:
+    """Return the first of these parts that is there, such as ``_test`` for `X_test` and `y_test`.
 
-    def named(self, wanted: str, keyword: str) -> str:
-        return self.arrays.files[find_name(wanted, self.arrays.files, keyword, "array")]
+    Its label, groups, weights and times are arrays too. Rows count from 0.
+    """
+    with refusing(content.name, "NPZ", *ARCHIVE_ERRORS):
+        archive = np.load(io.BytesIO(content.data), allow_pickle=False)
+    files, names = archive.files, {name.lower(): name for name in archive.files}
+    if (part := next((p for p in parts if {f"x{p}", f"y{p}"} & names.keys()), None)) is None:
+        return None
 
-    def about(self, name: str) -> str:
-        return f"The array {quoted(name)} of {self.source}"
-
-    def array(self, name: str, kinds: str, rows: int | None) -> Array:
-        about = self.about(name)
+    def array(name: str) -> tuple[Array, str]:
+        about = f"The array {quoted(name)} of {content.name}"
         with refusing(about, "plain numbers or text", *ARCHIVE_ERRORS, TokenError):
-            array = np.asarray(self.arrays[name])
-        if array.dtype.kind not in kinds or array.ndim == 0 or array.size == 0:
-            raise InputError(f"{about} must be rows of numbers; got {array.dtype} {array.shape}.")
-        limits.ROWS.check(len(array), about)
-        if rows is not None and len(array) != rows:
-            raise InputError(f"{about} has {len(array):,} rows, but the labels have {rows:,}.")
-        return array.astype(array.dtype.newbyteorder("="), copy=False)
+            return _rows(archive[name], about), about
 
-    def column(self, name: str, rows: int | None = None, kept: IntArray | None = None) -> Values:
-        """Return an array of one value a row, to be read like any table's column."""
-        array = self.array(name, "biufSU", rows)
-        array = array.reshape(len(array), -1)
-        if array.shape[1] == 1:
-            values = array[:, 0]
-        elif np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
-            values = array.argmax(axis=1)
-            self.remarks.note(
-                "one-hot", "{y} is one-hot; its classes count from 0.", y=quoted(name)
-            )
-        else:
-            got = f"{array.shape[1]:,}"
-            raise InputError(f"{self.about(name)} must have one value in each row; got {got}.")
-        if values.dtype.kind == "S":
-            values = np.char.decode(values, errors="replace")
-        if values.dtype.kind in "bf":
-            values = values.astype(str if values.dtype.kind == "b" else np.float64)
-        is_text = values.dtype.kind == "U"
-        column = SheetColumn(pa.array(values), name, "categories" if is_text else None)
-        sheet = Sheet(self.source, [column], np.arange(len(values)))
-        sheet = sheet if kept is None else sheet.take(kept)
-        return Reading(sheet, self.hints, self.remarks).column(0)
-
-    def features(self, name: str, rows: int, labels: Labels) -> Array:
-        """Return the labelled rows, flattened, with NaN for infinities."""
-        array = self.array(name, "biuf", rows)
-        limits.ARRAY_COLUMNS.check(math.prod(array.shape[1:]), self.source)
-        X = array.reshape(rows, -1)
-        X = X.view(np.uint8) if X.dtype.kind == "b" else X
-        if X.dtype.kind == "f" and np.isinf(X).any():
-            where = rows_named(np.flatnonzero(np.isinf(X).any(axis=1)))
-            infinite = "{array} is infinite in {rows}: read as missing."
-            self.remarks.warn("infinities", infinite, array=self.about(name), rows=where)
-            X = np.where(np.isinf(X), np.nan, X)
-        return np.ascontiguousarray(X if len(labels.positions) == rows else X[labels.positions])
+    label, others = names.get(f"y{part}"), []
+    if part != "_test" and hints.recipe is None:
+        if hints.label and not (hints.partly_labelled and hints.label.lower() not in names):
+            label = files[find_name(hints.label, files, "label", "array")]
+        for keyword in ("groups", "sample_weight", "time"):
+            if (wanted := getattr(hints, keyword)) and (
+                keyword != "time" or wanted.lower() in names
+            ):
+                others.append(files[find_name(wanted, files, keyword, "array")])
+    label = label or names.get((hints.label or "").lower())
+    columns = [_column(*array(n), n, remarks) for n in dict.fromkeys([label, *others]) if n]
+    if f"x{part}" in names:
+        X, about = array(names[f"x{part}"])
+        X, form = _matrix(X, about, remarks), f"NPZ, with the array {quoted(names[f'x{part}'])}"
+    elif columns and not hints.features_required:
+        X, about, form = np.empty((len(columns[0].cells), 0)), content.name, "NPZ"
+    else:
+        return None
+    for column in columns:
+        if len(column.cells) != len(X):
+            has = f"{quoted(column.name)} has {len(column.cells):,}"
+            raise InputError(f"{about} has {len(X):,} rows, but {has}.")
+    rows, told = np.arange(len(X)), phrase("{form}", form=form)
+    return Sheet(content.name, columns, rows, told, "named", label=label, matrix=X)
 
 
-def read_arrays(content: Content, test: Content | None, hints: Hints, remarks: Remarks) -> Table:
-    """Read an archive, whose label, groups and weights are arrays. Rows count from 0."""
-    if hints.drop or hints.categorical or hints.numeric:
-        raise refusal("`--drop`, `--categorical` and `--numeric` name columns; NPZ has none.")
-    archive = _open(content, hints, remarks)
-    label = archive.named(hints.label, "label") if hints.label else None
-    label = label or archive.require("y_train", "y")
-    column = archive.column(label)
-    rows = len(column.sheet.rows)
-    labels = read_labels(column, hints.task, categorical=False, numeric=False)
-    shape = counted(len(labels.positions), "row")
-    X, tested = np.empty((len(labels.positions), 0)), None
-    if hints.features_required or archive.find("x_train", "x"):
-        name = archive.require("x_train", "x")
-        X = archive.features(name, rows, labels)
-        shape += f", {counted(X.shape[1], 'numeric feature')} from the array {quoted(name)}"
-        if test is not None:
-            tested = _read_test(_open(test, hints, remarks), labels, label, X.shape[1])
-        elif archive.find("x_test", "y_test"):
-            archive.require("x_test"), archive.require("y_test")
-            tested = _read_test(archive, labels, label, X.shape[1])
-    if tested is not None and hints.sample_weight:
-        remarks.warn(
-            "test-weights", "The test rows of an NPZ file have no weights, so count alike."
-        )
-    opening = Remarks()
-    opening.note("shape", "{file}: {size}.", file=content.name, size=shape)
-    about = "Label: the array {label}[ (`--label`)]; {summary}."
-    opening.note("label", about, label=quoted(label), summary=labels.summary)
-
-    def extra(wanted: str, keyword: str) -> Values:
-        return archive.column(archive.named(wanted, keyword), rows, labels.positions)
-
-    y = _series(labels, label)
-
-    def originals(positions: IntArray) -> pd.DataFrame:
-        names = [f"x{place}" for place in range(X.shape[1])]
-        features = pd.DataFrame(X[positions], index=y.index[positions], columns=names)
-        return features.assign(**{label: y.to_numpy()[positions]})
-
-    weight, time = hints.sample_weight, hints.time
-    timed = time is not None and find_time(time, archive.arrays.files) is not None
-    return Table(
-        source=content.name,
-        X=X,
-        y=y,
-        task=labels.task,
-        test=tested,
-        groups=read_groups(extra(hints.groups, "groups")) if hints.groups else None,
-        sample_weight=read_weights(extra(weight, "sample_weight")) if weight else None,
-        time=read_time(extra(time, "time"), hints.dates) if time and timed else time,
-        reading_notices=(*opening.notes, *remarks.notes),
-        warning_notices=remarks.warnings,
-        originals=originals,
+def npz_lacks(content: Content) -> InputError:
+    files = np.load(io.BytesIO(content.data), allow_pickle=False).files
+    return InputError(
+        f"{content.name} must hold X and y, or X_train, y_train, X_test and y_test; it has "
+        f"{some(files, 8)}."
     )
 
 
-def unlabelled_sheet(content: Content, label: str, hints: Hints, remarks: Remarks) -> Sheet:
-    """Return every row of `X_test`, or else of `X`, with its label if there is one."""
-    archive = _open(content, hints, remarks)
-    name = archive.require("x_test", "x", "x_train")
-    X = (array := archive.array(name, "biuf", None)).reshape(len(array), -1)
-    limits.check_shape(*X.shape, content.name)
-    columns = [SheetColumn(pa.array(values * 1), f"x{n}") for n, values in enumerate(X.T)]
-    if labels := archive.find("y" + name[1:].lower(), label.lower()):
-        columns.append(replace(archive.column(labels, len(X)).column, name=label))
-    return Sheet(content.name, columns, np.arange(len(X)), header="named")
+def read_npy(content: Content, label_file: str | None, hints: Hints, remarks: Remarks) -> Sheet:
+    """Return the columns `x[0]`, `x[1]` and so on, and `label`. Rows count from 0."""
+    X = _matrix(_npy(content), content.name, remarks)
+    columns = matrix_columns(X, "x[{}]", content.name)
+    if label_file is not None:
+        columns.append(_labels_in(load(label_file), len(X), hints, remarks))
+    return Sheet(content.name, columns, np.arange(len(X)), phrase("a NumPy array"), "named")
 
 
-def _open(content: Content, hints: Hints, remarks: Remarks) -> _Archive:
-    with refusing(content.name, "NPZ", *ARCHIVE_ERRORS):
-        arrays = np.load(io.BytesIO(content.data), allow_pickle=False)
-    return _Archive(content.name, arrays, hints, remarks)
+def read_libsvm(content: Content, width: int | None = None) -> Sheet:
+    """Index n is column n. A later file is cut or filled to the first one's `width`."""
+    from sklearn.datasets import load_svmlight_file
+
+    data = content.data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"," in data and (several := _SEVERAL_LABELS.search(data)):
+        line = data.count(b"\n", 0, several.start()) + 1
+        raise InputError(f"Line {line} of {content.name} has several labels. {MULTI_LABEL}")
+    with refusing(content.name, "LIBSVM", ValueError, OverflowError):
+        X, y = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    limits.ARRAY_COLUMNS.check(X.shape[1], content.name)
+    X.resize(X.shape[0], width or X.shape[1])
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # as trees need
+    labels = [SheetColumn(pa.array(y).cast(pa.string()), "label", "point")]
+    rows, form = np.arange(1, len(y) + 1), phrase("LIBSVM")
+    return Sheet(content.name, labels, rows, form, "named", label="label", matrix=X, pairs=True)
 
 
-def _read_test(
-    archive: _Archive, trained: Labels, label: str, width: int
-) -> tuple[Array, pd.Series]:
-    name = archive.require("x_test", "x")
-    column = archive.column(archive.require("y_test", label.lower(), "y"))
-    labels = read_test_labels(column, trained, exact=False)
-    X = archive.features(name, len(column.sheet.rows), labels)
-    if X.shape[1] != width:
-        raise InputError(
-            f"{archive.about(name)} has {X.shape[1]:,} numbers in each row, but the training rows "
-            f"have {width:,}."
+def fits_dense(sheet: Sheet) -> bool:
+    return sheet.pairs and len(sheet.rows) * sheet.matrix.shape[1] <= DENSE_CELLS
+
+
+def dense(sheet: Sheet) -> Sheet:
+    return replace(sheet, matrix=sheet.matrix.toarray())
+
+
+def matching_test(train: Sheet, test: Sheet) -> Sheet:
+    """Check that test rows are a matrix like the training rows, and give their label its name."""
+    if train.matrix is None or test.matrix is None or train.pairs != test.pairs:
+        form = "LIBSVM" if train.pairs or (train.matrix is None and test.pairs) else "NPZ"
+        raise refusal(f"If either is {form}, the data and `--test|the test file` must both be.")
+    if (found := test.matrix.shape[1]) != (width := train.matrix.shape[1]):
+        has = f"{found:,} numbers in each test row, but the training rows have {width:,}"
+        raise InputError(f"{test.source} has {has}.")
+    return replace(test, columns=[replace(each, name=str(train.label)) for each in test.columns])
+
+
+def _npy(content: Content) -> Array:
+    with refusing(content.name, "plain numbers or text", ValueError, EOFError, TokenError):
+        return _rows(np.load(io.BytesIO(content.data), allow_pickle=False), content.name)
+
+
+def _rows(array: Any, about: str) -> Array:
+    """Return an array as rows, each flattened, in a type that Arrow and the models take."""
+    array = np.asarray(array)
+    if array.dtype.kind not in "biufSU" or array.ndim == 0 or array.size == 0:
+        raise InputError(f"{about} must be rows of numbers; got {array.dtype} {array.shape}.")
+    limits.ROWS.check(len(array), about)
+    is_long = array.dtype.kind == "f" and array.itemsize > 8
+    kind = np.dtype(np.float64) if is_long else array.dtype.newbyteorder("=")
+    return array.astype(kind, copy=False).reshape(len(array), -1)
+
+
+def _matrix(X: Array, about: str, remarks: Remarks) -> Array:
+    if X.dtype.kind in "SU":
+        raise InputError(f"{about} must be rows of numbers; got {X.dtype}.")
+    limits.ARRAY_COLUMNS.check(X.shape[1], about)
+    if X.dtype.kind == "f" and (infinite := np.isinf(X)).any():
+        where = rows_named(np.flatnonzero(infinite.any(axis=1)))
+        template = "{array} is infinite in {rows}: read as missing."
+        remarks.warn("infinities", template, array=about, rows=where)
+        X = np.where(infinite, np.nan, X)
+    return np.ascontiguousarray(X.view(np.uint8) if X.dtype.kind == "b" else X)
+
+
+def _column(array: Array, about: str, name: str, remarks: Remarks) -> SheetColumn:
+    """Return an array of one value a row, or of one-hot rows, as any table's column."""
+    values = array[:, 0]
+    if array.shape[1] > 1:
+        ones = array.sum(axis=1) if np.isin(array, (0, 1)).all() else np.zeros(1)
+        if (ones != 1).any():
+            tags = f" {MULTI_LABEL}" * bool(ones.max() > 1)
+            raise InputError(
+                f"{about} must have one value in each row; got {array.shape[1]:,}.{tags}"
+            )
+        values = array.argmax(axis=1)
+        remarks.note("one-hot", "{y} is one-hot; its classes count from 0.", y=quoted(name))
+    values = np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values
+    values = values.astype({"b": str, "f": np.float64}.get(values.dtype.kind, values.dtype))
+    return SheetColumn(pa.array(values), name, "categories" if values.dtype.kind == "U" else None)
+
+
+def _labels_in(content: Content, rows: int, hints: Hints, remarks: Remarks) -> SheetColumn:
+    if content.format == "npy":
+        column = _column(_npy(content), content.name, "label", remarks)
+    else:
+        # The count of the rows tells whether there is a header, which one column of words can't.
+        sheet = read_sheet(content, replace(hints, header=0), Remarks())
+        if len(sheet.rows) != rows:
+            sheet = read_sheet(content, replace(hints, header=1), remarks)
+        named = (each for each in sheet.columns if folded(each.name) in LABEL_NAMES)
+        column = next(named, sheet.columns[-1])
+    if len(column.cells) != rows:
+        raise refusal(
+            "{file} doesn't have one label for each of the {rows} rows, but {found}. It may have "
+            "a header, and nothing else above or below the labels.",
+            found=f"{len(column.cells):,}",
+            file=content.name,
+            rows=f"{rows:,}",
         )
-    rows = f"{counted(len(X), 'row')} from {quoted(name)} of {archive.source}"
-    archive.remarks.note("test", "Test: {rows}[ (`--test`)].", rows=rows)
-    return X, _series(labels, label)
-
-
-def _series(labels: Labels, name: str) -> pd.Series:
-    return pd.Series(labels.values, index=pd.Index(labels.positions, name="row"), name=name)
+    return SheetColumn(column.cells, "label")

@@ -1,16 +1,14 @@
 """What a cell's text says, short of its value: that it is missing, an error, or a date."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sureness._core import dates
 from sureness._core.leaks.totals import TOTAL_WORDS
-from sureness._core.rows import BoolArray, IntArray
-from sureness._io.reading.sheet import Cells, joined
+from sureness._core.rows import BoolArray
+from sureness._io.reading.sheet import Cells
 
 MISSING: tuple[str, ...] = ("", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "#N/A")
 MISSING += ("<NA>", "\\N", "NaN", "nan", "NAN", "NaT", "NULL", "Null", "null", "(null)")
@@ -51,26 +49,3 @@ def among(cells: Cells, texts: Sequence[str]) -> BoolArray:
 
 def _flags(truths: Cells) -> BoolArray:
     return truths.to_numpy(zero_copy_only=False)
-
-
-@dataclass(frozen=True)
-class Distinct:
-    """A column as its distinct cleaned `values`, so that each is examined once.
-
-    `codes` says which value each row has, and `counts` how many rows have each value.
-    """
-
-    values: Cells
-    codes: IntArray
-    counts: IntArray
-
-    @classmethod
-    def of(cls, cells: Cells) -> "Distinct":
-        if not pa.types.is_string(cells.type):
-            cells = pc.fill_null(cells.cast(pa.string()), "")
-        raw = joined(cells.dictionary_encode())
-        values, codes = cleaned(raw.dictionary), raw.indices.to_numpy()
-        if not values.equals(raw.dictionary):
-            clean = values.dictionary_encode()
-            values, codes = clean.dictionary, clean.indices.take(raw.indices).to_numpy()
-        return cls(values, codes, np.bincount(codes, minlength=len(values)))

@@ -8,12 +8,12 @@ import numpy as np
 
 from sureness._core.leaks.cells import IMAGE_SUFFIXES
 from sureness._core.notices import FromRows
-from sureness._core.rows import Array, BoolArray, spread
+from sureness._core.rows import Array, BoolArray, IntArray, spread
 from sureness._core.text import counted
 from sureness._io.reading import limits
 from sureness._io.reading.cells import matching
 from sureness._io.reading.remarks import Remarks, quoted, some
-from sureness._io.reading.values import Values
+from sureness._io.reading.values import Reading, Values
 from sureness._io.vectors.choosing import Embedding
 from sureness._io.vectors.lookup import Vectoriser, Vectors
 from sureness._io.vectors.pictures import size_of
@@ -23,7 +23,7 @@ def holds_images(column: Values) -> bool:
     """Tell whether the cells name image files that are there."""
     if column.column.declared == "images":
         return True
-    if not column.column.is_text or column.is_plain:
+    if not column.column.is_text or column.plain is not None:
         return False
     cells = column.column.cells.take(spread(min(len(column.sheet.rows), 10_000), 20))
     names = cells.filter(matching(cells, IMAGE_SUFFIXES[:-1] + r"\s*$")).to_pylist()
@@ -33,12 +33,12 @@ def holds_images(column: Values) -> bool:
 
 def paths_of(column: Values) -> Array:
     """Return each row's whole path, or None where it has none."""
-    cells, folder = column.distinct.values.to_pylist(), column.sheet.folder
+    cells, folder = column.distinct.to_pylist(), column.sheet.folder
     paths = [
         _located(cell, folder) if known else None
         for cell, known in zip(cells, column.is_known, strict=True)
     ]
-    return np.array(paths, dtype=object)[column.distinct.codes]
+    return np.array(paths, dtype=object)[column.codes]
 
 
 def _located(cell: str, folder: Path) -> str:
@@ -62,7 +62,11 @@ class ImageReader:
         self._vectors: dict[str, Array] = {}
         self._unreadable: dict[str, None] = {}
 
-    def readable(self, column: Values) -> BoolArray:
+    def readable_rows(self, file: Reading, names: list[str]) -> IntArray:
+        masks = [self._readable(file.column(name)) for name in names]
+        return np.flatnonzero(np.all([np.ones(len(file.sheet.rows), bool), *masks], axis=0))
+
+    def _readable(self, column: Values) -> BoolArray:
         """Return which rows have an image that can be read, or none at all."""
         paths = paths_of(column)
         new = sorted({path for path in paths if path} - self._vectors.keys())
@@ -78,7 +82,7 @@ class ImageReader:
             found = zip(sizes, self.vectoriser(list(sizes)), strict=True)
             self._vectors |= {path: vector for path, vector in found if not np.isnan(vector[0])}
         readable = np.array([not path or path in self._vectors for path in paths])
-        cells = column.distinct.values.take(column.distinct.codes[~readable]).to_pylist()
+        cells = column.distinct.take(column.codes[~readable]).to_pylist()
         self._unreadable |= dict.fromkeys(cells)
         if not self._vectors:
             raise column.refusal(

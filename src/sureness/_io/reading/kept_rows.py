@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from sureness._core.codec import decode
 from sureness._core.errors import InputError
+from sureness._core.recipe import Recipe
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
+from sureness._io.reading import arrays
 from sureness._io.reading.answers import typed_labels
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.cells import cleaned
 from sureness._io.reading.formats import read_sheet
-from sureness._io.reading.hints import Hints, Kind
-from sureness._io.reading.libsvm import read_libsvm
+from sureness._io.reading.hints import Hints
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sheet import Sheet, SheetColumn, joined
 from sureness._io.reading.source import Content, load
@@ -74,56 +75,36 @@ def read_labelled_rows(folder: Path, data: DataSummary, hints: Hints) -> Table:
 def _read(
     folder: Path, names: list[str], data: DataSummary, hints: Hints
 ) -> tuple[Table, IntArray]:
+    """The cells are the first file's, so its recipe in `hints` reads them."""
+    recipe = hints.recipe or Recipe()
     sheets = [read_sheet(load(str(folder / name)), Hints(header=1), Remarks()) for name in names]
-    numbers = [_row_numbers(sheet) for sheet in sheets]
-    rows = np.concatenate(numbers)
-    features = {*data.numeric, *data.categorical, *data.dates, *data.text, *data.images}
-    if sheets[0].names[1:] == ["label", "features"] and "features" not in features:
-        labels, pairs = (column.cells.to_pylist() for column in sheets[0].columns[1:])
+    numbers, first = list(map(_row_numbers, sheets)), sheets[0]
+    if first.names[1:] == ["label", "features"] and "features" not in recipe.features:
+        labels, pairs = (column.cells.to_pylist() for column in first.columns[1:])
         text = "".join(f"{label} {pair}\n" for label, pair in zip(labels, pairs, strict=True))
-        table = read_libsvm(
-            Content(KEPT, text.encode(), "text"),
-            None,
-            Hints(task=hints.task),
-            Remarks(),
-            data.attributes,
-        )
-        return table, np.arange(len(rows))
-    if any(sheet.names != sheets[0].names for sheet in sheets):
-        raise InputError(
-            f"{KEPT} and {DROPPED} in {str(folder)!r} no longer have the same columns."
-        )
+        sheet = arrays.read_libsvm(Content(KEPT, text.encode(), "text"), data.attributes)
+        sheet = arrays.dense(sheet) if arrays.fits_dense(sheet) else sheet
+        return assemble(sheet, None, Hints(task=hints.task), Remarks()), np.arange(len(labels))
+    if sheets[-1].names != first.names:
+        raise InputError(f"{KEPT} and {DROPPED} in {str(folder)!r} have different columns.")
+    # The first column is the row's number, and a column of the data named "row" became "row_2".
+    own = {"row_2": "row"} if "row" in {*recipe.features, data.label} else {}
+    rows = np.concatenate(numbers)
     columns = [
         SheetColumn(
-            pa.concat_arrays([joined(sheet.columns[place].cells) for sheet in sheets]).take(
+            pa.concat_arrays([joined(each.columns[n].cells) for each in sheets]).take(
                 rows.argsort()
             ),
-            name,
+            own.get(name, name),
         )
-        for place, name in enumerate(sheets[0].names)
-        if place
+        for n, name in enumerate(first.names[1:], 1)
     ]
-    # The first column is the row's number, and a column of the data named "row" became "row_2".
-    columns = [
-        replace(c, name="row") if c.name == "row_2" and "row" in {*features, data.label} else c
-        for c in columns
-    ]
-    sheet = Sheet(
-        names[0], columns, np.sort(rows), header="named", folder=Path(data.image_folder or ".")
-    )
-    table = assemble(sheet, None, replace(hints, label=data.label, kinds=kinds_of(data)), Remarks())
+    # Our commas say nothing of the cells' dialect, but a spreadsheet's semicolons do.
+    separator = recipe.separator if first.separator == "," else first.separator
+    sheet = Sheet(names[0], columns, np.sort(rows), header="named", separator=separator)
+    sheet = replace(sheet, folder=Path(data.image_folder or "."))
+    table = assemble(sheet, None, replace(hints, label=data.label), Remarks())
     return table, np.flatnonzero(table.y.index.isin(numbers[0]))
-
-
-def kinds_of(data: DataSummary) -> dict[str, Kind]:
-    names: dict[Kind, tuple[str, ...]] = {
-        "numbers": data.numeric,
-        "categories": data.categorical,
-        "dates": data.dates,
-        "text": data.text,
-        "images": data.images,
-    }
-    return {name: kind for kind, each in names.items() for name in each}
 
 
 def _row_numbers(sheet: Sheet) -> IntArray:

@@ -1,6 +1,8 @@
 """The label column: classes or a quantity, and the rows that lack it."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from sureness._core.containers import as_texts
 from sureness._core.errors import InputError
 from sureness._core.labels import MOST_NUMBERED_CLASSES, Task, are_whole, guess_task
 from sureness._core.notices import FromRows, Notice
+from sureness._core.recipe import Kind
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.text import counted
 from sureness._io.reading import limits
@@ -17,8 +20,10 @@ from sureness._io.reading.cells import MISSING_NUMBER, matching
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
 from sureness._io.reading.spellings import likely_typos
-from sureness._io.reading.values import Values
+from sureness._io.reading.values import Reading, Values
 
+MULTI_LABEL = "sureness takes no multi-label data: ask about one tag at a time, as yes or no."
+_TAG = re.compile(r"""[^;,|\[\]{}'"]+""")
 _LARGEST_EXACT = 2**53
 _ADVICE = " Choose another column with `--label`, or pass `--task regression` for a quantity."
 _EMPTY = "{column}, the label, is empty. Choose another with `--label`."
@@ -30,7 +35,7 @@ class Labels:
 
     values: Array | ExtensionArray
     positions: IntArray
-    task: Task
+    task: Task = "classification"
     classes: tuple[str | int, ...] = ()
 
     @property
@@ -39,65 +44,100 @@ class Labels:
         return phrase("{task}[ (`--task`)]", task=classes if self.classes else self.task)
 
 
-def read_labels(column: Values, task: Task | None, *, categorical: bool, numeric: bool) -> Labels:
-    """Read the training labels. Whole numbers stay numbers as classes; the rest become text."""
+def read_labels(column: Values, task: Task | None, given: Kind | None) -> Labels:
+    """Read the training labels, which the user may have `given` a kind.
+
+    Whole numbers stay numbers as classes; the rest become text.
+    """
+    categorical, numeric = given == "categories", given == "numbers"
+    exact = categorical or (column.column.declared == "categories" and not numeric)
+    column.recipe = replace(column.recipe, exact=exact)
     numbers, words = column.tally()
+    if not categorical:
+        refuse_several_tags(column)
     declared = categorical or (column.column.is_typed and not numeric)
     if declared and task != "regression":  # "NA" is then a word like any other
-        words = int(column.distinct.counts[column.is_known].sum()) - numbers
+        words = int(column.counts[column.is_known].sum()) - numbers
     if not numbers and not words:
         raise column.refusal(_EMPTY)
-    exact = categorical or column.column.declared == "categories"
+    few = np.count_nonzero(~np.isnan(column.parsed)) <= MOST_NUMBERED_CLASSES if words else False
+    # Slips among numbers are no class, as `other` beside 1, 2 and 3 is.
+    rare = few and numbers >= 4 * words and column.counts[column.is_word].max(initial=0) <= 2
     if task == "regression" or numeric:
         if words > numbers:
-            raise InputError(f"{column.about}, the label, must be numbers; got {column.words()}.")
-    elif categorical or (words and (declared or not _are_strays(column, numbers, words))):
-        return _named_classes(
-            column, exact=exact and not numeric, insisted=task is not None or categorical
-        )
-    values = column.numbers()
-    positions = _labelled(column, ~np.isnan(values))
-    values = values[positions]
-    few = column.distinct_numbers <= MOST_NUMBERED_CLASSES
-    long_codes = (
-        few and np.abs(values).max() >= _LARGEST_EXACT and _one_number(column, values, positions)
-    )
-    if task is None and (long_codes or (declared and (exact or few))):
-        task = "classification"
+            rule = "{column}, the label, must be numbers; got {words}."
+            raise column.refusal(rule, words=column.cite(column.is_word))
+    elif categorical or (words and (declared or not (rare if few else numbers > words))):
+        return _named_classes(column, insisted=task is not None or categorical)
+    positions = _labelled(column, ~np.isnan(values := column.numbers()))
+    return _of_numbers(column, values[positions], positions, task, declared, numeric)
+
+
+def _of_numbers(
+    column: Values, values: FloatArray, at: IntArray, task: Task | None, typed: bool, joined: bool
+) -> Labels:
+    """Numbers that are `typed` as text are classes if they are few. 1.10 may be `joined` to 1.1."""
+    is_long = np.abs(values).max() >= _LARGEST_EXACT
+    if task is None and (is_long or typed):
+        count = np.count_nonzero(column.is_known)
+        are_codes = is_long and 2 * count <= len(values) and _one_number(column, values, at)
+        if are_codes or (typed and (column.recipe.exact or count <= MOST_NUMBERED_CLASSES)):
+            task = "classification"
     task = task or guess_task(values, folded(column.column.name))
     if task == "regression":
-        return Labels(values, positions, task)
-    classes = np.unique(values)
+        return Labels(values, at, task)
+    classes, first, codes = np.unique(values, return_index=True, return_inverse=True)
     limits.CLASSES.check(len(classes), column.about, _ADVICE)
-    if not numeric and (alike := _one_number(column, values, positions)):
-        if np.abs(classes).max() < _LARGEST_EXACT:
+    if not joined and (alike := _one_number(column, values, at)):
+        if not is_long:
             has = "{column} has {cells}, which are one number: kept apart as classes."
             advice = "[ To join them, name the column in `--numeric`.]"
             column.warn("spellings", has + advice, cells=FromRows(some(alike)))
-        return _named_classes(column, exact=True, insisted=True)
-    if (
-        np.abs(classes).max() >= _LARGEST_EXACT
-        or not are_whole(classes)
-        or _has_other_spellings(column)
-    ):
-        spelled = _spellings(column, values, positions)
-        names = as_texts([spelled[value] for value in classes]).array
-        return Labels(names[np.searchsorted(classes, values)], positions, task, tuple(names))
-    return Labels(values.astype(np.int64), positions, task, tuple(map(int, classes)))
+        column.recipe = replace(column.recipe, exact=True)
+        return _named_classes(column, insisted=True)
+    # An integer would lose something of a name such as 007.
+    spelled = column.column.is_text and matching(column.distinct, r"^0\d|[%$€£]").any()
+    if is_long or spelled or not are_whole(classes):
+        names = as_texts(column.distinct.take(column.codes[at[first]]).to_pylist()).array
+        return Labels(names[codes], at, task, tuple(names))
+    return Labels(values.astype(np.int64), at, task, tuple(map(int, classes)))
 
 
-def read_test_labels(column: Values, trained: Labels, *, exact: bool) -> Labels:
+def refuse_several_tags(column: Values) -> None:
+    """A cell such as ``a;b`` has several tags if those also stand alone, or in other company."""
+    if not column.tally()[1] or len(column.distinct) > 50 * limits.CLASSES.most:
+        return
+    cells = zip(column.distinct.to_pylist(), column.is_word, strict=True)
+    tags = [
+        {t.strip() for t in _TAG.findall(cell)} - {""} if word else {cell} for cell, word in cells
+    ]
+    sizes = np.array(list(map(len, tags)))
+    seen = Counter(tag for each in tags for tag in each)
+    alone = {tag for each in tags if len(each) == 1 for tag in each}
+    several = np.array([len(each) > 1 and each <= alone for each in tags])
+    recurring = np.array([all(seen[tag] > 1 for tag in each) for each in tags])[sizes > 1]
+    # Crossed classes, such as "large|red", all have the same number of parts.
+    varied = np.ptp(sizes[column.is_known]) and 2 * recurring.sum() > len(recurring) > 2
+    if varied or column.column.declared == "tags":
+        several = sizes > 1
+    if several.any():
+        advice = " To make each mix a class of its own, name the column in `--categorical`."
+        has = "{column}, the label, has several tags: {cells}. "
+        raise column.refusal(has + MULTI_LABEL + advice, cells=column.cite(several))
+
+
+def read_test_labels(column: Values, trained: Labels) -> Labels:
     """Read a test file's labels in the spellings of the training file."""
     if trained.classes and isinstance(trained.classes[0], str):
-        names = column.categories(exact=exact, settled=frozenset(map(str, trained.classes)))
+        column.recipe = replace(column.recipe, categories=tuple(map(str, trained.classes)))
+        names = column.categories()
         positions = _labelled(column, names.codes >= 0)
         values = names.categories.array.take(names.codes[positions])
     else:
         numbers, words = column.tally()
         if words > numbers:
-            raise InputError(
-                f"{column.about} has {column.words()}, where the training labels are numbers."
-            )
+            has = "{column} has {words}, where the training labels are numbers."
+            raise column.refusal(has, words=column.cite(column.is_word))
         values = column.numbers()
         positions = _labelled(column, ~np.isnan(values))
         values = values[positions]
@@ -112,50 +152,31 @@ def read_test_labels(column: Values, trained: Labels, *, exact: bool) -> Labels:
     return Labels(values.astype(trained.values.dtype), positions, trained.task, trained.classes)
 
 
-def _are_strays(column: Values, numbers: int, words: int) -> bool:
-    """Tell slips among numbers from a class such as ``other`` beside 1, 2 and 3."""
-    if column.distinct_numbers > MOST_NUMBERED_CLASSES:
-        return numbers > words
-    return numbers >= 4 * words and column.word_counts.max() <= 2
-
-
 def _one_number(column: Values, values: FloatArray, positions: IntArray) -> list[str]:
     """Return cells that differ, as 1.1 and 1.10 or 7 and 007 do, but read as one float."""
-    codes, first = np.unique(column.distinct.codes[positions], return_index=True)
-    texts = pd.Series(column.distinct.values.take(codes).to_pylist())
+    codes, first = np.unique(column.codes[positions], return_index=True)
+    texts = pd.Series(column.distinct.take(codes).to_pylist())
     # A decimal mark, or the zeros after a whole number, are a matter of dialect.
     plain = texts.str.replace(r"^\+|[.,]0*$", "", regex=True).str.replace(",", ".")
     kinds = plain.groupby(values[first]).transform("nunique")
     return texts[(kinds > 1) & plain.str.fullmatch(r"-?[\d.]+")].tolist()
 
 
-def _has_other_spellings(column: Values) -> bool:
-    """Tell whether an integer would lose something of a class's name, as of ``007``."""
-    return column.column.is_text and bool(matching(column.distinct.values, r"^0\d|[%$€£]").any())
-
-
-def _spellings(column: Values, values: FloatArray, positions: IntArray) -> dict[float, str]:
-    distinct, first = np.unique(values, return_index=True)
-    texts = column.distinct.values.take(column.distinct.codes[positions[first]]).to_pylist()
-    return dict(zip(distinct, texts, strict=True))
-
-
-def _named_classes(column: Values, *, exact: bool, insisted: bool) -> Labels:
-    distinct, rows = int(column.is_known.sum()), int(column.distinct.counts[column.is_known].sum())
+def _named_classes(column: Values, *, insisted: bool) -> Labels:
+    distinct, rows = int(column.is_known.sum()), int(column.counts[column.is_known].sum())
     limits.CLASSES.check(distinct, column.about, _ADVICE)
     if not insisted and rows >= 10 and distinct >= 0.9 * rows:
         has = "{column} has {values} different values in {n} rows, so it can't be the classes."
         advice = " Choose the label with `--label`."
         raise column.refusal(has + advice, values=f"{distinct:,}", n=f"{rows:,}")
-    names = column.categories(exact=exact)
+    names = column.categories()
     positions = _labelled(column, names.codes >= 0)
     counts = dict(zip(names.categories, np.bincount(names.codes[positions]).tolist(), strict=True))
     doubts = {
         text: phrase("a slip for {usual}", usual=FromRows(quoted(usual)))
         for text, usual in likely_typos(counts)
     }
-    usual = column.conventions
-    if usual.missing_number != usual.missing and not column.column.is_typed:
+    if not column.file.missing and not column.column.is_typed:
         rare = (text for text in MISSING_NUMBER if 0 < counts.get(text, 0) < 0.1 * rows)
         doubts |= dict.fromkeys(rare, phrase("a missing label[ (`--missing`)]"))
     for text, doubt in doubts.items():
@@ -177,11 +198,13 @@ def _labelled(column: Values, has_label: Array) -> IntArray:
 
 def written_labels(column: Values) -> pd.Series:
     """Return each row's label as written, or NaN. Only a number's marks become the usual ones."""
-    texts = pd.Series(column.distinct.values.to_pylist(), dtype="str").where(column.is_known)
-    texts = texts.take(column.distinct.codes).reset_index(drop=True)
+    texts = pd.Series(column.distinct.to_pylist(), dtype="str").where(column.is_known)
+    texts = texts.take(column.codes).reset_index(drop=True)
     marked = texts.str.fullmatch(r"[-+]?[\d.,]*[.,]\d+", na=False).to_numpy()
     if marked.any() and np.greater(*column.tally()):
-        numbers = Values(column.sheet, column.column, column.conventions, Remarks()).numbers()
+        quiet = Reading(column.sheet, column.file.hints, Remarks())
+        twin = quiet.column(column.column.name, column.recipe)
+        numbers, column.recipe = twin.numbers(), twin.recipe
         pointed = texts.str.replace(",", ".")
         as_read = np.isclose(pd.to_numeric(pointed, errors="coerce"), numbers, rtol=1e-14, atol=0)
         texts = texts.mask(marked & as_read, pointed)

@@ -56,11 +56,11 @@ def find_name(wanted: str, names: Sequence[str], keyword: str, noun: str = "colu
     raise refusal(option + ": {absent} {known}", absent=absent, known=known)
 
 
-def find_names(wanted: Sequence[str], names: Sequence[str], keyword: str) -> set[int]:
-    """Return the places of several names, any of which may be a list joined by commas."""
+def find_names(wanted: Sequence[str], names: Sequence[str], keyword: str) -> set[str]:
+    """Return several names as the file spells them, from lists that may be joined by commas."""
     known = {folded(name) for name in names} if wanted else set()
     return {
-        find_name(part, names, keyword)
+        names[find_name(part, names, keyword)]
         for entry in wanted
         for part in ([entry] if folded(entry) in known else entry.split(","))
         if part.strip()

@@ -8,12 +8,12 @@ import pandas as pd
 
 from sureness._core.errors import InputError
 from sureness._core.notices import Notice
-from sureness._io.reading.assemble import Reading
 from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.names import find_name, folded
 from sureness._io.reading.remarks import Remarks, quoted, some
 from sureness._io.reading.source import load
+from sureness._io.reading.values import Reading
 
 _ROWS = r"^n$|^n train|\b(rows?|sizes?|samples?|examples?|labels|images|documents)\b"
 _TRAINING = r"\btrain(ing)?\b"

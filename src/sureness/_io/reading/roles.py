@@ -1,24 +1,26 @@
-"""Which column is the label, which are features, and where the test file has them."""
+"""Which column is the label, which are features, and where a later file has them."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
+from sureness._core.recipe import Kind
 from sureness._core.text import suggestion
-from sureness._io.reading.cells import MISSING, Distinct, among
-from sureness._io.reading.dates import find_time
-from sureness._io.reading.hints import Hints, Kind
-from sureness._io.reading.layout import is_blank
+from sureness._core.times import FILE_ORDER
+from sureness._io.reading.features import looks_like
+from sureness._io.reading.hints import Hints
 from sureness._io.reading.names import LABEL_NAMES, find_name, find_names, folded
 from sureness._io.reading.remarks import phrase, quoted, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
+from sureness._io.reading.values import Reading, Values
 
-_KEYWORDS: dict[str, Kind] = {
-    "categorical": "categories",
-    "numeric": "numbers",
+_KEYWORDS: dict[Kind, str] = {
+    "categories": "categorical",
+    "numbers": "numeric",
     "text": "text",
     "images": "images",
 }
@@ -26,134 +28,129 @@ _KEYWORDS: dict[str, Kind] = {
 
 @dataclass(frozen=True)
 class Roles:
-    """The places of the columns with each role. `why` explains a guessed label."""
+    """The columns with each role. `why` explains a guessed label. `kinds` are the user's word."""
 
-    label: int
+    label: str
     why: Notice
-    features: list[int]
-    groups: int | None
-    weight: int | None
-    time: int | None
-    categorical: set[int]
-    numeric: set[int]
-    # What the user said that columns are.
-    kinds: dict[int, Kind]
+    features: list[str]
+    groups: str | None
+    weight: str | None
+    time: str | None
+    kinds: dict[str, Kind]
 
 
-def assign_roles(sheet: Sheet, hints: Hints) -> Roles:
+def assign_roles(file: Reading) -> Roles:
     """Resolve the user's column names, and guess the label if they gave none."""
-    names = sheet.names
-    label, groups, weight = (
-        None if (wanted := getattr(hints, keyword)) is None else find_name(wanted, names, keyword)
-        for keyword in ("label", "groups", "sample_weight")
-    )
-    time = find_time(hints.time, names)
+    sheet, hints, names = file.sheet, file.hints, file.sheet.names
+
+    def named(keyword: str) -> str | None:
+        wanted = getattr(hints, keyword)
+        return None if wanted is None else names[find_name(wanted, names, keyword)]
+
+    label, groups, weight = map(named, ("label", "groups", "sample_weight"))
+    in_order = hints.time in FILE_ORDER and hints.time not in map(folded, names)
+    time, kinds = None if in_order else named("time"), named_kinds(hints, names)
     dropped = find_names(hints.drop, names, "drop")
-    kinds = named_kinds(hints, names)
-    categorical, numeric = (
-        {p for p in kinds if kinds[p] == kind} for kind in ("categories", "numbers")
-    )
-    if hints.kinds is not None:
-        if absent := [name for name in hints.kinds if name not in names]:
-            raise InputError(f"{sheet.source} lacks {some(absent, 8)}.")
-        kinds = {
-            place: hints.kinds[name] for place, name in enumerate(names) if name in hints.kinds
-        }
-        dropped = set(range(len(names))) - {*kinds, label}
-    if weight is None and sheet.weights in names and names.index(sheet.weights) not in dropped:
-        weight = names.index(sheet.weights)
+    if hints.recipe is not None:
+        require(sheet, hints.recipe.features)
+        dropped = set(names) - {*hints.recipe.features, label}
+    if weight is None and sheet.weights not in dropped:
+        weight = sheet.weights
     # An index is no feature, and no label, unless the user names it as one.
-    dropped |= {place for place, name in enumerate(names) if name in sheet.index} - {label, *kinds}
-    taken = dropped | {groups, weight, time}
+    index = set(sheet.index) - {label, *kinds, *file.earlier.features}
+    taken = dropped | index | {groups, weight, time}
     if label is not None and label in taken:
-        clash = (
-            "The label {label} can't also be in `--drop`, `--groups`, `--time` or "
-            "`--sample-weight`."
-        )
-        raise refusal(clash, label=quoted(names[label]))
-    free = [place for place in range(len(names)) if place not in taken]
-    label, why = _guess_label(sheet, free) if label is None else (label, phrase(""))
-    features = [place for place in free if place != label]
-    return Roles(label, why, features, groups, weight, time, categorical, numeric, kinds)
+        others = "`--drop`, `--groups`, `--time` or `--sample-weight`"
+        raise refusal("The label {label} can't also be in " + others + ".", label=quoted(label))
+    free = [name for name in names if name not in taken]
+    label, why = _guess_label(file, free) if label is None else (label, phrase(""))
+    return Roles(label, why, [name for name in free if name != label], groups, weight, time, kinds)
 
 
-def named_kinds(hints: Hints, names: list[str]) -> dict[int, Kind]:
-    """Return what the user said that columns are, by their places."""
-    kinds: dict[int, Kind] = {}
-    for keyword, kind in _KEYWORDS.items():
-        for place in sorted(find_names(getattr(hints, keyword), names, keyword)):
-            if place in kinds:
-                other = next(key for key, each in _KEYWORDS.items() if each == kinds[place])
-                raise refusal(
-                    f"`--{other}` and `--{keyword}` both name {{both}}.", both=quoted(names[place])
-                )
-            kinds[place] = kind
+def named_kinds(hints: Hints, names: list[str]) -> dict[str, Kind]:
+    """Return what the user said that columns are."""
+    kinds: dict[str, Kind] = {}
+    for kind, keyword in _KEYWORDS.items():
+        for name in sorted(find_names(getattr(hints, keyword), names, keyword)):
+            if kinds.setdefault(name, kind) != kind:
+                both = f"`--{_KEYWORDS[kinds[name]]}` and `--{keyword}`"
+                raise refusal(both + " both name {name}.", name=quoted(name))
     return kinds
 
 
-def with_label_column(sheet: Sheet, hints: Hints) -> tuple[Sheet, Hints, Notice]:
+def _named_label(sheet: Sheet, free: list[str]) -> tuple[str, Notice] | None:
+    if sheet.label in free:
+        return str(sheet.label), phrase(", as the file says[ (`--label`)]")
+    named = [name for name in free if name.lower() in LABEL_NAMES]
+    why = ", the last of {among}" if len(named) > 1 else ", by its name"
+    return (named[-1], phrase(why + "[ (`--label`)]", among=some(named))) if named else None
+
+
+def _guess_label(file: Reading, free: list[str]) -> tuple[str, Notice]:
+    if named := _named_label(file.sheet, free):
+        return named
+    if file.sheet.header == "named" and len(free) > 32:  # no part of a vector is a label
+        free = [name for name in free if not re.search(r"\[\d+\]$", name)]
+    last = next((name for name in reversed(free) if _filled_share(file.column(name))), None)
+    if last is None:
+        raise InputError(f"{file.sheet.source} has no column left to be the label.")
+    column = file.column(last)
+    if column.plain is not None or looks_like(column) != "free text":
+        return last, phrase(", the last column[ (`--label`)]")
+    others = [name for name in free if _may_be_a_label(file.column(name))]
+    if len(others) == 1:
+        return others[0], phrase(", as the last column is free text[ (`--label`)]")
+    ask = "{column}, the last, is free text and so no label. Choose the label with `--label`."
+    raise column.refusal(ask + " It may be one of {some}." * bool(others), some=some(others))
+
+
+def _may_be_a_label(column: Values) -> bool:
+    return column.is_known.sum() > 1 and looks_like(column) is None
+
+
+def _filled_share(column: Values) -> float:
+    if column.plain is not None:
+        return column.tally()[0] / len(column.plain)
+    return float(column.is_known[column.codes].mean())
+
+
+def with_label_column(file: Reading) -> tuple[Sheet, Hints, Notice]:
     """Find the column that some labels are in, or add an empty one. Say which, for the notes."""
-    names = sheet.names
-    named = [name for name in names if name.lower() in LABEL_NAMES]
-    label, why = hints.label, phrase("")
-    if label is None and named:
-        label, why = named[-1], phrase(", by its name[ (`--label`)]")
-    elif label is None and len(names) > 1 and _is_largely_blank(sheet.columns[-1]):
-        label, why = names[-1], phrase(", the last column, which is largely empty[ (`--label`)]")
-    label = label or "label"
+    sheet, hints, names = file.sheet, file.hints, file.sheet.names
+    label, why = hints.label or "label", phrase("")
+    if hints.label is None and (named := _named_label(sheet, names)):
+        label, why = named
+    elif hints.label is None and len(names) > 1:
+        beside_text = len(names) == 2 and looks_like(file.column(1)) == "free text"
+        if _filled_share(file.column(name := names[0 if beside_text else -1])) <= 0.8:
+            label, why = name, phrase(", a column that is largely empty[ (`--label`)]")
     # A near miss of a name is more likely a slip than a wish for a new column.
-    if folded(label) not in map(folded, names) and not (
-        label.lstrip("-").isdigit()
-        or (hints.label and hints.kinds is None and suggestion(label, names))
-    ):
-        sheet = replace(
-            sheet, columns=[*sheet.columns, SheetColumn(pa.repeat("", len(sheet.rows)), label)]
-        )
+    is_slip = hints.label and hints.recipe is None and suggestion(label, names)
+    if folded(label) not in map(folded, names) and not (label.lstrip("-").isdigit() or is_slip):
+        blank = SheetColumn(pa.repeat("", len(sheet.rows)), label)
+        sheet = replace(sheet, columns=[*sheet.columns, blank])
         why = phrase(", a new column[; if the file has labels, name theirs with `--label`]")
     return sheet, replace(hints, label=label), why
 
 
-def _is_largely_blank(column: SheetColumn) -> bool:
-    cells = Distinct.of(column.cells)
-    return bool(cells.counts[among(cells.values, MISSING)].sum() >= 0.2 * len(cells.codes))
+def named_alike(sheet: Sheet, names: Sequence[str], label: str) -> Sheet:
+    """Give a later file's columns the first one's `names`: in any letter case, or else by place."""
+    found = sheet.names
+    if sheet.header == "absent" or all(re.fullmatch(r"column\d+", name) for name in names):
+        unlabelled = [name for name in names if name != label]
+        found = next((list(n) for n in (names, unlabelled) if len(n) == len(found)), found)
+    spelled = {folded(name): name for name in set(names) - set(found)}
+    columns = [
+        replace(column, name=name if name in names else spelled.pop(folded(name), name))
+        for column, name in zip(sheet.columns, found, strict=True)
+    ]
+    return sheet if sheet.matrix is not None else replace(sheet, columns=columns)
 
 
-def _guess_label(sheet: Sheet, free: list[int]) -> tuple[int, Notice]:
-    if declared := [place for place in free if sheet.columns[place].name == sheet.label]:
-        return declared[0], phrase(", as the file says[ (`--label`)]")
-    named = [place for place in free if sheet.columns[place].name.lower() in LABEL_NAMES]
-    if len(named) > 1:
-        among = some(sheet.columns[place].name for place in named)
-        return named[-1], phrase(", the last of {among}[ (`--label`)]", among=among)
-    if named:
-        return named[0], phrase(", by its name[ (`--label`)]")
-    for place in reversed(free):
-        column = sheet.columns[place]
-        is_part = re.search(r"\[\d+\]$", column.name) and sheet.header == "named" and len(free) > 32
-        if not is_part and not (column.is_text and is_blank(column)):
-            return place, phrase(", the last column[ (`--label`)]")
-    raise InputError(f"{sheet.source} has no column left to be the label.")
-
-
-def aligned(test: Sheet, train: Sheet, needed: list[int]) -> Sheet:
-    """Return the test sheet with the `needed` columns of the training sheet, in that order."""
-    wanted = [train.columns[place].name for place in needed]
-    if "absent" in (train.header, test.header):
-        if len(test.columns) != len(train.columns):
-            raise InputError(
-                f"{test.source} has {len(test.columns):,} columns and {train.source} has "
-                f"{len(train.columns):,}. Without a header in both, they must be the same."
-            )
-        found = [test.columns[place] for place in needed]
-    else:
-        exact = {column.name: column for column in test.columns}
-        alike = {folded(column.name): column for column in test.columns}
-        absent = [name for name in wanted if folded(name) not in alike]
-        if absent:
-            raise InputError(
-                f"{test.source} lacks {some(absent, 8)}, which {train.source} has. "
-                f"Its columns are {some(test.names, 8)}."
-            )
-        found = [exact.get(name) or alike[folded(name)] for name in wanted]
-    columns = [replace(column, name=name) for column, name in zip(found, wanted, strict=True)]
-    return replace(test, columns=columns)
+def require(sheet: Sheet, names: Collection[str]) -> None:
+    present = set(sheet.names)
+    if absent := [name for name in names if name not in present]:
+        has = f"Its columns are {some(sheet.names, 8)}."
+        if sheet.header == "absent":
+            has = f"It has {len(present):,} columns; without a header, they must be the same."
+        raise InputError(f"{sheet.source} lacks {some(absent, 8)}, which the model needs. {has}")

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from sureness._core.notices import Notice
 from sureness._core.rows import IntArray
+from sureness._io.reading import limits
 
 Cells = Any  # an Arrow array, chunked or not
 
@@ -58,6 +59,9 @@ class Sheet:
         Where paths in the cells start from.
     index, weights, label
         The columns that the format says name the rows, weight them, and are their label.
+    matrix, pairs
+        The features, where a format has them apart from its columns, and whether it spells them
+        as pairs of index and value.
     """
 
     source: str
@@ -72,6 +76,8 @@ class Sheet:
     index: tuple[str, ...] = ()
     weights: str | None = None
     label: str | None = None
+    matrix: Any = None
+    pairs: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -96,14 +102,40 @@ class Sheet:
             for old in self.columns
         ]
         lengths = None if self.lengths is None else self.lengths[positions]
-        return replace(self, columns=columns, rows=self.rows[positions], lengths=lengths)
+        matrix = None if self.matrix is None else self.matrix[positions]
+        rows = self.rows[positions]
+        return replace(self, columns=columns, rows=rows, lengths=lengths, matrix=matrix)
+
+    def in_columns(self) -> Self:
+        """Return the sheet with its matrix as the columns `x0`, `x1` and so on."""
+        if self.matrix is None:
+            return self
+        X = self.matrix.toarray() if self.pairs else self.matrix
+        columns = [*matrix_columns(X, "x{}", self.source), *self.columns]
+        return replace(self, columns=columns, matrix=None)
 
     def to_frame(self, positions: IntArray) -> pd.DataFrame:
         """Return these rows untouched, indexed by row number."""
         chosen = pa.array(np.arange(len(self.rows))[positions])
         table = pa.table([column.cells.take(chosen) for column in self.columns], names=self.names)
         frame = table.to_pandas(integer_object_nulls=True)
+        if self.matrix is not None and self.pairs:
+            from scipy import sparse  # slow to import
+
+            frame["features"] = list(map(_pairs, sparse.csr_matrix(self.matrix[positions])))
+        elif self.matrix is not None:
+            frame = pd.concat([pd.DataFrame(self.matrix[positions]).add_prefix("x"), frame], axis=1)
         return frame.set_axis(pd.Index(self.rows[positions], name="row"))
+
+
+def _pairs(row: Any) -> str:
+    return " ".join(f"{n}:{v!r}" for n, v in zip(row.indices, row.data.tolist(), strict=True))
+
+
+def matrix_columns(X: Any, name: str, source: str) -> list[SheetColumn]:
+    limits.check_shape(len(X), X.shape[1], source)
+    by_column = np.ascontiguousarray(X.T, np.float32 if X.dtype == np.float16 else X.dtype)
+    return [SheetColumn(pa.array(values), name.format(n)) for n, values in enumerate(by_column)]
 
 
 def joined(cells: Cells) -> Cells:

@@ -1,52 +1,56 @@
-"""A column's cells turned into numbers or categories, with a warning for each that won't turn."""
+"""A column's cells turned into numbers, dates or categories, with a warning for each that won't."""
 
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sureness._core import dates
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
-from sureness._core.rows import BoolArray, FloatArray, IntArray, spread
+from sureness._core.recipe import ColumnRecipe, Recipe
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, spread
 from sureness._core.text import counted
 from sureness._io.reading import numerals
-from sureness._io.reading.cells import (
-    ERROR,
-    MISSING,
-    MISSING_NUMBER,
-    Distinct,
-    among,
-    cleaned,
-    matching,
-)
+from sureness._io.reading.cells import ERROR, MISSING, MISSING_NUMBER, among, cleaned, matching
 from sureness._io.reading.hints import Hints
-from sureness._io.reading.numerals import COMMA, POINT
+from sureness._io.reading.numerals import AMBIGUOUS, COMMA, OTHER_MARK, POINT
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
-from sureness._io.reading.sheet import Cells, Sheet, SheetColumn, stacked
+from sureness._io.reading.sheet import Cells, Sheet, joined, stacked
 from sureness._io.reading.spellings import merge_spellings
 
-_WITH_UNIT = r"^(?P<number>[-+]?[\d.,]*\d) ?(?P<unit>[^\d\s.,+-][^\s]{0,7})$"
-_CODE = r"^\pL.*\d|^\d+[-\pL]+\d|^\d{3,}\p{Lu}+$"
-_MANY = 20
+UNCLEAR_DATES = "{column} has {dates}, so the day can't be told from the month."
+SETTLE_DATES = ' Say which comes first, with `--dates day-first` or `month-first|"month-first"`.'
+_UNCLEAR_MARK = "{column} has {cell}, where the mark may be for thousands or decimals"
+_SETTLE_MARK = ' Settle it with `--decimal point` or `comma|"comma"`.'
 
 
-class Conventions:
-    """How one file writes its decimals and its missing values."""
+class Reading:
+    """One file while it is read: its rows, and how it writes decimals and missing values."""
 
-    def __init__(self, sheet: Sheet, hints: Hints) -> None:
-        given = None if hints.missing is None else ("", *map(str.strip, hints.missing))
-        self.missing, self.missing_if_typed = given or MISSING, given or ("",)
-        self.missing_number = given or MISSING + MISSING_NUMBER
-        codes = numerals.values_of(pa.array(self.missing), POINT) if given else np.empty(0)
-        self.missing_codes = codes[~np.isnan(codes)]
-        self.forced_mark = {"point": POINT, "comma": COMMA, None: None}[hints.decimal]
-        self.mark = self.forced_mark or _evident_mark(sheet)
-        self.expects_commas = self.mark == COMMA or (self.mark is None and sheet.separator == ";")
+    def __init__(self, sheet: Sheet, hints: Hints, remarks: Remarks) -> None:
+        if not len(sheet.rows) or not sheet.columns:
+            raise InputError(f"{sheet.source} has no rows of data.")
+        self.sheet, self.hints, self.remarks = sheet, hints, remarks
+        self.places = {name: place for place, name in enumerate(sheet.names)}
+        self.earlier = hints.recipe or Recipe()
+        own = self.earlier.missing if hints.missing is None else hints.missing
+        self.missing = None if own is None else ("", *map(str.strip, own))
+        self.given_mark = {"point": POINT, "comma": COMMA, None: None}[hints.decimal]
+        self.mark = self.given_mark or _evident_mark(sheet)
+
+    def column(self, which: int | str, recipe: ColumnRecipe | None = None) -> "Values":
+        return Values(self, self.places[which] if isinstance(which, str) else which, recipe)
+
+    def keep(self, positions: IntArray) -> None:
+        """Go on with these rows only."""
+        self.sheet = self.sheet.take(positions)
 
 
 def _evident_mark(sheet: Sheet) -> str | None:
@@ -58,33 +62,21 @@ def _evident_mark(sheet: Sheet) -> str | None:
     return numerals.evident_mark(numerals.respelled(cleaned(cells)))
 
 
-@dataclass(frozen=True)
-class _Parsed:
-    """For each distinct cell, its value or NaN, and whether it is a word instead."""
-
-    values: FloatArray
-    is_word: BoolArray
-    mark: str
-    doubtful: str | None = None
-
-
 class Values:
-    """One column, which can be read either way."""
+    """One column, which can be read as any kind. Each `distinct` cleaned cell is examined once.
 
-    def __init__(
-        self, sheet: Sheet, column: SheetColumn, conventions: Conventions, remarks: Remarks
-    ) -> None:
-        self.sheet, self.column = sheet, column
-        self.conventions, self.remarks = conventions, remarks
-        self.has_decimal_commas = False
+    Its `recipe` starts as an earlier file's, and takes in what the cells show.
+    """
 
-    @property
-    def about(self) -> str:
-        return f"Column {quoted(self.column.name)} of {self.sheet.source}"
+    def __init__(self, file: Reading, place: int, recipe: ColumnRecipe | None) -> None:
+        self.file, self.sheet, self.column = file, file.sheet, file.sheet.columns[place]
+        self.recipe = recipe or ColumnRecipe("numbers")
+        self.about = f"Column {quoted(self.column.name)} of {self.sheet.source}"
+        self._missing_number = file.missing or MISSING + MISSING_NUMBER
 
     def warn(self, code: str, template: str, at: BoolArray | None = None, **values: object) -> None:
         """Add a warning, in which ``{column}`` is this column and ``{rows}`` the rows `at`."""
-        self.remarks.warn(code, template, **self._place(at), **values)
+        self.file.remarks.warn(code, template, **self._place(at), **values)
 
     def refusal(self, template: str, at: BoolArray | None = None, **values: object) -> InputError:
         return InputError(phrase(template, **self._place(at), **values))
@@ -93,159 +85,181 @@ class Values:
         rows = {} if at is None else {"rows": rows_named(self.sheet.rows[at])}
         return {"column": self.about} | rows
 
+    def cite(self, chosen: BoolArray) -> Notice:
+        """Quote some distinct cells, and name their rows."""
+        texts, rows = self.distinct.filter(chosen), rows_named(self.sheet.rows[chosen[self.codes]])
+        more = f" and {counted(len(texts) - 3, 'other')}" if len(texts) > 3 else ""
+        cells = FromRows(some(texts[:3].to_pylist()))
+        return phrase("{cells}{more} in {rows}", cells=cells, more=more, rows=rows)
+
     @cached_property
-    def distinct(self) -> Distinct:
-        return Distinct.of(self.column.cells)
+    def _dictionary(self) -> Any:
+        cells = self.column.cells
+        cells = cells if self.column.is_text else pc.fill_null(cells.cast(pa.string()), "")
+        raw = joined(cells.dictionary_encode())
+        clean = cleaned(raw.dictionary)
+        return raw if clean.equals(raw.dictionary) else clean.dictionary_encode().take(raw.indices)
+
+    @cached_property
+    def distinct(self) -> Cells:
+        return self._dictionary.dictionary
+
+    @cached_property
+    def codes(self) -> IntArray:
+        """Which distinct cell each row has."""
+        return self._dictionary.indices.to_numpy()
+
+    @cached_property
+    def counts(self) -> IntArray:
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    @cached_property
+    def is_error(self) -> BoolArray:
+        return matching(self.distinct, ERROR)
 
     @cached_property
     def is_known(self) -> BoolArray:
         """Which distinct cells are not missing, when read as categories."""
-        usual = self.conventions
-        missing = usual.missing_if_typed if self.column.is_typed else usual.missing
-        return ~among(self.distinct.values, missing) & ~self._is_error
+        usual = [""] if self.column.is_typed else [*set(MISSING) - set(self.recipe.categories)]
+        return ~among(self.distinct, self.file.missing or usual) & ~self.is_error
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether there are only plain numbers and missing cells."""
-        return self._plain is not None
+    @cached_property
+    def is_word(self) -> BoolArray:
+        """Which distinct cells are neither numbers nor missing."""
+        return np.isnan(self.parsed) & ~among(self.distinct, self._missing_number)
 
     def tally(self) -> tuple[int, int]:
         """Return how many cells are numbers, and how many are words."""
-        if self._plain is not None:
-            return len(self._plain) - int(np.count_nonzero(np.isnan(self._plain))), 0
-        counts = self.distinct.counts
-        return int(counts[~np.isnan(self._parsed.values)].sum()), int(self.word_counts.sum())
+        if self.plain is not None:
+            return len(self.plain) - int(np.count_nonzero(np.isnan(self.plain))), 0
+        words = self.counts[self.is_word & ~self.is_error]
+        return int(self.counts[~np.isnan(self.parsed)].sum()), int(words.sum())
 
-    @property
-    def word_counts(self) -> IntArray:
-        """How many rows have each word."""
-        return self.distinct.counts[self._parsed.is_word & ~self._is_error]
+    @cached_property
+    def _expected_mark(self) -> str | None:
+        """The earlier file's, unless this one's cells show another dialect."""
+        file, stored = self.file, self.column.declared == "point" or not self.column.is_text
+        alike = not file.given_mark and file.mark in (None, file.earlier.decimal)
+        earlier = (self.recipe.decimal or file.earlier.decimal) if alike else None
+        return POINT if stored else earlier or file.mark
 
-    @property
-    def distinct_numbers(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self._parsed.values)))
+    @cached_property
+    def plain(self) -> FloatArray | None:
+        """Each row's number, if there are only plain numbers and missing cells."""
+        cells, mark = self.column.cells, self._expected_mark
+        if not self.column.is_text:
+            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        if mark is None and self.sheet.separator == ";":
+            return None
+        return numerals.plain_values(cells, mark or POINT, self._missing_number)
 
-    def has_codes(self) -> bool:
-        """Whether whole numbers stand among words such as A17, which are then of one kind."""
-        counts, parsed = self.distinct.counts, self._parsed
-        codes = counts[parsed.is_word & matching(self.distinct.values, _CODE)].sum()
-        return bool(2 * codes > self.word_counts.sum() and not (parsed.values % 1 > 0).any())
+    @cached_property
+    def _numerals(self) -> tuple[Cells, str | None]:
+        return numerals.without_unit(numerals.respelled(self.distinct), self.recipe.unit)
 
-    def words(self) -> Notice:
-        """Quote the cells that are not numbers, and name their rows."""
-        return self._cite(self._parsed.is_word)
+    @cached_property
+    def _shown_mark(self) -> str | None:
+        if self.file.given_mark or self.column.declared == "point":
+            return self._expected_mark
+        return numerals.evident_mark(self._numerals[0])
+
+    @cached_property
+    def parsed(self) -> FloatArray:
+        """Each distinct cell's number, or NaN. Where a mark is open, its size may still be off."""
+        if not matching(self.distinct, r"\p{Nd}").any():
+            return np.full(len(self.distinct), np.nan)
+        return numerals.values_of(self._numerals[0], self._shown_mark or POINT)
 
     def numbers(self) -> FloatArray:
         """Return the column as numbers. Words and infinities become NaN, with a warning."""
-        values = self._plain if self._plain is not None else self._parsed_numbers()
-        if len(self.conventions.missing_codes):
-            values = np.where(np.isin(values, self.conventions.missing_codes), np.nan, values)
-        infinite = np.isinf(values)
-        if infinite.any():
+        values, mark, grouped = self.plain, self._expected_mark, False
+        if values is None:
+            cells, unit = self._numerals
+            mark = self._decimal_mark(cells)
+            values = numerals.values_of(cells, mark or POINT)[self.codes]
+            grouped = bool(mark and matching(cells, rf"\d[{OTHER_MARK[mark]}]\d{{3}}").any())
+            self.recipe = replace(self.recipe, unit=unit)
+            if self.is_word.any():
+                has = "{column} holds numbers, but has {words}: read as missing."
+                advice = "[ To read the column as categories, name it in `--categorical`.]"
+                self.warn("stray-words", has + advice, words=self.cite(self.is_word))
+        if grouped or mark != self.recipe.decimal:
+            self.recipe = replace(self.recipe, decimal=mark, thousands=grouped)
+        if self.file.missing:
+            markers = numerals.values_of(pa.array(self.file.missing), POINT)
+            values = np.where(np.isin(values, markers), np.nan, values)
+        if (infinite := np.isinf(values)).any():
             self.warn("infinities", "{column} is infinite in {rows}: read as missing.", infinite)
             values = np.where(infinite, np.nan, values)
         return values
 
-    def categories(self, *, exact: bool, settled: frozenset[str] = frozenset()) -> pd.Categorical:
-        """Return the column as categories, which include the `settled` ones.
+    def _decimal_mark(self, cells: Cells) -> str | None:
+        """Go by the column's cells, then the recipe or the other columns, then the separator."""
+        file, mark, separator = self.file, self._shown_mark, self.sheet.separator
+        either = cells.filter(matching(cells, AMBIGUOUS)).to_pylist()
+        if mark or not either:
+            odd = [cell for cell in either if mark not in cell and not file.given_mark]
+            # As 3.125 among 1,5, unless another cell shows both marks in use.
+            if odd and matching(cells, f"[{mark}]").any() > matching(cells, r"\..*,|,.*\.").any():
+                self._warn_of_mark(odd[0], str(mark))
+            return mark or self._expected_mark
+        seen, mark = COMMA if COMMA in either[0] else POINT, self._expected_mark
+        same_dialect = (separator == ";") == (file.earlier.separator == ";")
+        if mark and (file.mark or mark == seen or (self.recipe.thousands and same_dialect)):
+            return mark
+        if seen == POINT and separator != ";" and not self.recipe.thousands:
+            return POINT
+        if matching(cells, r"^[-+]?[1-9]\d\d$").any():  # 987 is no neighbour of 1.234
+            return OTHER_MARK[seen]
+        if seen == COMMA and separator in (",", ";") and not mark:  # as spreadsheets write
+            self._warn_of_mark(either[0], mark := POINT if separator == "," else COMMA)
+            return mark
+        raise self.refusal(f"{_UNCLEAR_MARK}.{_SETTLE_MARK}", cell=FromRows(quoted(either[0])))
 
-        Unless `exact`, near-identical spellings become one, with a warning.
-        """
-        if self._is_error.any():
-            errors = self._cite(self._is_error)
+    def _warn_of_mark(self, cell: str, mark: str) -> None:
+        value = FromRows(f"{numerals.values_of(pa.array([cell]), mark)[0]:g}")
+        template = f"{_UNCLEAR_MARK}: read as {{value}}.[{_SETTLE_MARK}]"
+        self.warn("decimal-marks", template, cell=FromRows(quoted(cell)), value=value)
+
+    def date_order(self) -> str | None:
+        """Return whether the day or the month comes first. It may raise `UnclearDates`."""
+        texts, earlier = self.distinct.to_pandas(), self.recipe
+        mark = dates.mark_of(texts)
+        usual = earlier.date_order if earlier.date_mark in (mark, None) else None
+        order = self.file.hints.dates or dates.evident_order(texts, usual)
+        if order:
+            self.recipe = replace(earlier, date_order=order, date_mark=mark or earlier.date_mark)
+        return order
+
+    def dates(self) -> Array:
+        """Return each row's date, or NaT."""
+        try:
+            return dates.parsed_dates(self.distinct.to_pandas(), self.date_order())[self.codes]
+        except dates.UnclearDates as unclear:
+            cells = FromRows(some(unclear.args))
+            raise self.refusal(UNCLEAR_DATES + SETTLE_DATES, dates=cells) from None
+
+    def categories(self) -> pd.Categorical:
+        """Return the recipe's categories and any new ones. Near spellings become one."""
+        if self.is_error.any():
+            errors = self.cite(self.is_error)
             self.warn("stray-words", "{column} has {errors}: read as missing.", errors=errors)
-        texts = [
-            unicodedata.normalize("NFC", text)
-            for text in self.distinct.values.filter(self.is_known).to_pylist()
-        ]
+        known, settled = self.is_known, frozenset(self.recipe.categories)
+        texts = [unicodedata.normalize("NFC", t) for t in self.distinct.filter(known).to_pylist()]
         counts: Counter[str] = Counter()
-        for text, count in zip(texts, self.distinct.counts[self.is_known].tolist(), strict=True):
+        for text, count in zip(texts, self.counts[known].tolist(), strict=True):
             counts[text] += count
-        merged = {} if exact else merge_spellings(counts, settled)
-        if merged:
-            is_variant = np.zeros(len(self.is_known), dtype=bool)
-            is_variant[self.is_known] = [text in merged for text in texts]
+        if merged := {} if self.recipe.exact else merge_spellings(counts, settled):
+            is_variant = known.copy()
+            is_variant[known] = [text in merged for text in texts]
             usual = FromRows(some(dict.fromkeys(merged[text] for text in texts if text in merged)))
             has = "{column} has {variants}: read as {usual}."
             advice = "[ To keep such spellings apart, name the column in `--categorical`.]"
-            self.warn("spellings", has + advice, variants=self._cite(is_variant), usual=usual)
+            self.warn("spellings", has + advice, variants=self.cite(is_variant), usual=usual)
             texts = [merged.get(text, text) for text in texts]
         categories = pd.Index(sorted(settled.union(texts)), dtype="str")
-        codes = np.full(len(self.is_known), -1, dtype=np.min_scalar_type(-len(categories) - 1))
-        codes[self.is_known] = categories.get_indexer(texts)
-        by_row = pc.take(codes, self.distinct.codes).to_numpy(zero_copy_only=False, writable=True)
+        self.recipe = replace(self.recipe, categories=tuple(categories))
+        codes = np.full(len(known), -1, dtype=np.min_scalar_type(-len(categories) - 1))
+        codes[known] = categories.get_indexer(texts)
+        by_row = pc.take(codes, self.codes).to_numpy(zero_copy_only=False, writable=True)
         return pd.Categorical.from_codes(by_row, categories, validate=False)
-
-    @cached_property
-    def _is_error(self) -> BoolArray:
-        return matching(self.distinct.values, ERROR)
-
-    @cached_property
-    def _plain(self) -> FloatArray | None:
-        cells = self.column.cells
-        if not self.column.is_text:
-            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        commas = self.conventions.expects_commas and self.column.declared != "point"
-        if commas and self.conventions.mark is None:
-            return None
-        values = numerals.plain_values(
-            cells, COMMA if commas else POINT, self.conventions.missing_number
-        )
-        self.has_decimal_commas = commas and values is not None
-        return values
-
-    @cached_property
-    def _parsed(self) -> _Parsed:
-        cells = self.distinct.values
-        missing = among(cells, self.conventions.missing_number)
-        if not matching(cells, r"\p{Nd}").any():
-            return _Parsed(np.full(len(cells), np.nan), ~missing, POINT)
-        cells = _without_unit(numerals.respelled(cells))
-        stored = POINT if self.column.declared == "point" else None
-        mark = stored or self.conventions.forced_mark or numerals.evident_mark(cells)
-        mark, doubtful = mark or self.conventions.mark, None
-        if mark is None:
-            either = cells.filter(matching(cells, numerals.AMBIGUOUS))
-            example = either[0].as_py() if len(either) else ""
-            semicolons = self.sheet.separator == ";"
-            mark = COMMA if semicolons and COMMA in example else POINT
-            doubtful = example if example and (semicolons or COMMA in example) else None
-        elif self.conventions.forced_mark is None:
-            doubtful = numerals.odd_one(cells, mark)
-        values = np.where(missing, np.nan, numerals.values_of(cells, mark))
-        return _Parsed(values, np.isnan(values) & ~missing, mark, doubtful)
-
-    def _parsed_numbers(self) -> FloatArray:
-        parsed = self._parsed
-        self.has_decimal_commas = parsed.mark == COMMA
-        if parsed.doubtful:
-            value = numerals.values_of(pa.array([parsed.doubtful]), parsed.mark)[0]
-            cell, read = FromRows(quoted(parsed.doubtful)), FromRows(f"{value:g}")
-            has = "{column} has {cell}, where the mark may be for thousands or decimals: "
-            read_as = 'read as {value}.[ Settle it with `--decimal point` or `comma|"comma"`.]'
-            self.warn("decimal-marks", has + read_as, cell=cell, value=read)
-        if parsed.is_word.any():
-            has = "{column} holds numbers, but has {words}: read as missing."
-            advice = "[ To read the column as categories, name it in `--categorical`.]"
-            self.warn("stray-words", has + advice, words=self.words())
-        return parsed.values[self.distinct.codes]
-
-    def _cite(self, chosen: BoolArray) -> Notice:
-        texts = self.distinct.values.filter(chosen)
-        more = f" and {counted(len(texts) - 3, 'other')}" if len(texts) > 3 else ""
-        rows = rows_named(self.sheet.rows[chosen[self.distinct.codes]])
-        cells = FromRows(some(texts[:3].to_pylist()))
-        return phrase("{cells}{more} in {rows}", cells=cells, more=more, rows=rows)
-
-
-def _without_unit(cells: Cells) -> Cells:
-    """Turn ``5 kg`` into ``5`` where many cells share the unit. Few may be categories."""
-    if len(cells) <= _MANY or not matching(cells[:_MANY], _WITH_UNIT).any():
-        return cells
-    parts = pc.extract_regex(cells, _WITH_UNIT)
-    units = pc.struct_field(parts, "unit")
-    unit, count = Counter(units.drop_null().to_pylist()).most_common(1)[0]
-    if unit == "%" or count < 0.9 * len(cells):
-        return cells
-    has_unit = pc.fill_null(pc.equal(units, unit), False)
-    return pc.if_else(has_unit, pc.struct_field(parts, "number"), cells)
