@@ -92,6 +92,8 @@ def forecast(
         for group in (models, work, own, timing, resuming, reading):
             for name in set(group.given()) - _WITH_A_CURVE:
                 raise InputError(f"With --curve no model is fitted, so {name} doesn't apply.")
+        if len(models.model or ()) > 1:
+            raise InputError("With --curve, give one --model: the one that made the runs.")
         kept = {key: keywords[key] for key in keywords.keys() & {"at", "price", "target"}}
         _from_own_runs(runs_file.keywords() | kept, models, output, reading)
         return
@@ -111,11 +113,13 @@ def _from_own_runs(
 ) -> None:
     with command(None, reading, output) as run:
         from sureness._forecast.extrapolating import extrapolate
+        from sureness._forecast.own_runs import columns_of
         from sureness._io.reading.hints import Hints
         from sureness._io.reading.own_runs import read_own_runs
+        from sureness._io.reading.remarks import Remarks
 
-        source, columns, notes, warnings = read_own_runs(
-            keywords.pop("curve"), Hints(**reading.keywords())
-        )
-        run.tell(FileAccount(source, notes, warnings))
-        run.finish(extrapolate(**columns, **keywords, model=models.family()))
+        hints, remarks = Hints(**reading.keywords()), Remarks()
+        source, columns = read_own_runs(keywords.pop("curve"), hints, remarks, columns_of)
+        run.tell(FileAccount(source, tuple(remarks.notes), remarks.warnings))
+        result = extrapolate(**columns, **keywords, model=models.family())
+        run.finish(replace(result, model=models.model[0]) if models.model else result)

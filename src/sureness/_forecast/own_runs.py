@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,7 @@ from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray
-from sureness._core.text import counted
+from sureness._core.text import counted, listed
 from sureness._curves.families import score_family
 from sureness._curves.grid import Curves
 from sureness._forecast.answers import MOST_ROWS
@@ -22,23 +23,34 @@ FEWEST_SIZES = 3
 MOST_RUNS = 10_000
 SHORTEST_SPAN = 1.5
 
-_ERROR_RATE = re.compile(r"(?i)(^|[\W_])(err|errors?|wer|cer|misclassification)($|[\W_])")
-_LOSS = re.compile(
-    r"(?i)(^|[\W_])(\w*loss|r?mse|mae|mape|squared|absolute|brier|perplexity|ppl|nll)($|[\W_])"
+# Patterns for the words of a column's name.
+_SCORE = r"acc(?!um)|auc|f1|r2|r²|\br squared|precision|recall|iou|dice|bleu|\bmap\b"
+_NEGATED = r"\b(neg|d2)\b(?! log likelihood)"  # scikit-learn's scores that are made from a loss
+_ERROR_RATE = rf"\b(err|errors?|wer|cer|misclassification)\b|(^1|\b(1|one) minus) ({_SCORE})"
+_LOSS = (
+    r"loss(es)?\d*\b|(squared|absolute) (\w+ )?(err|dev)|cross ?entropy|\bneg\w* log likelihood|"
+    r"\b(r?mse|mae|mape|brier|perplexity|ppl|nll)\b"
 )
-_SCORE = re.compile(
-    r"(?i)acc|auc|f1|r2|r²|precision|recall|iou|dice|bleu|(^|[\W_])(neg|map)($|[\W_])"
+_FIGURE = f"{_SCORE}|{_LOSS}|{_ERROR_RATE}|score"
+_ROWS = r"^n$|^n train|\b(rows?|sizes?|samples?|examples?|labels|images|documents)\b"
+_TRAINING = r"\btrain(ing)?\b"
+_TESTED = r"\b(test|val|valid|validation|dev|eval)\b"
+_EPOCHS = r"^((n|num|max|total|global|train\w*) )*(epoch|step|iter|iteration)s?( num\w*)?$"
+_CURVES = r"\b(model|arch|architecture|method|algorithm|metric)( name)?$"
+_OF_A_RUN = (
+    r"^(run|rep|repeat|repetition|replicate|trial|id|index|column\d+|unnamed.*)$|run id|"
+    r"\b(seed|random state|fold|(run)?times?|seconds?|seen|best epoch)\b|"
+    r"\b(std|sd|se|notes?|remarks?|comments?)\b"
 )
 # A score's usual name, by a part of the user's.
 _NAMES = {
     "balanced": "balanced_accuracy",
-    "acc|err": "accuracy",
+    "rmse|mae|absolute|root": "neg_mean_absolute_error",
+    "mse|squared|r2|r²": "r2",
+    "log.?loss|entropy": "neg_log_loss",
     "auc": "roc_auc",
     "f1": "f1",
-    "r2|r²": "r2",
-    "rmse|mae|absolute|root": "neg_mean_absolute_error",
-    "mse|squared": "r2",
-    "log.?loss|entropy": "neg_log_loss",
+    "acc|err": "accuracy",
 }
 
 
@@ -63,6 +75,62 @@ class Scale:
     def single(self, value: float) -> float:
         """Return a target or a guess as a score. Beside percentages it may be either."""
         return self.flipped(value / 100 if self.percent and value > 1 else value)
+
+
+def _words(name: str) -> str:
+    """Return a name as lower-case words: "val/DiceLoss" is "val dice loss"."""
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[\W_]+", " ", name).strip().casefold()
+
+
+def _named(pattern: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if re.search(pattern, _words(name))]
+
+
+def columns_of(cells: pd.DataFrame, label: str | None, named: bool, source: str) -> dict[str, str]:
+    """Return which of a file's columns are the arguments of `extrapolate`."""
+    if not named and not label and cells.shape[1] in (2, 3):
+        return dict(zip(("rows", "scores", "train_scores"), cells, strict=False))
+    epochs, aside = _named(_EPOCHS, cells), _named(rf"{_OF_A_RUN}|{_CURVES}|^lr$|\bbatch\b", cells)
+    useful = [name for name in cells if name not in epochs + aside]
+    sized = [name for name in _named(_ROWS, useful) if not _named(_TESTED, [name])]
+    first_of_two = useful[:1] if len(useful) == 2 and not epochs else []
+    rows = _named("^rows$", cells) or sized or first_of_two
+    rest = [name for name in useful if name not in rows + _named(_ROWS, cells)]
+    training = _named(_TRAINING, rest)
+    rest = [name for name in rest if name not in training]
+    likely = _named("^score$", rest) or _named(_TESTED, rest) or _named(_FIGURE, rest) or rest
+    scores = [label] if label else likely
+    if len(rows) != 1 or len(scores) != 1 or rows == scores:
+        cause = f" {epochs[0]!r} counts how long a model trained." if epochs and not rows else ""
+        choice = " Choose the score with --label." * (len(scores) > 1)
+        raise InputError(
+            f"{source} must have the columns rows and score, and may have train_score; it has "
+            f"{listed(cells)}.{cause}{choice}"
+        )
+    _check_one_curve(cells[cells[scores[0]] != ""].drop(columns=scores), rows[0], source)
+    # Of several training columns, the one that is named like the score.
+    kind = re.sub(_TESTED, "", _words(scores[0])).strip()
+    alike = _named(kind, training) or _named("score", training)
+    return {"rows": rows[0], "scores": scores[0]} | ({"train_scores": alike[0]} if alike else {})
+
+
+def _check_one_curve(cells: pd.DataFrame, size: str, source: str) -> None:
+    """Refuse runs that differ in their epoch, model or a setting, and so are no repeats."""
+    epochs, curves = _named(_EPOCHS, cells), _named(_CURVES, cells)
+    figures = [name for name in cells if cells[name].str.match(r"[-\d]").any()]
+    measured = _named(f"{_FIGURE}|{_TESTED}|split|^train$", figures)
+    for name in curves + epochs + list(cells.drop(columns=measured + _named(_OF_A_RUN, cells))):
+        values = cells[name][cells[name] != ""].str.normalize("NFKC")
+        differs = values.groupby(cells[size]).nunique().max() > 1
+        # A setting is tried at several sizes, where a run's name or a measurement is new each time.
+        recurs = (cells[size].groupby(values).transform("nunique") > 1).mean() > 0.5
+        if values.nunique() > 1 if name in curves else differs and (recurs or name in epochs):
+            kept = "each run's last score, without that column" if name in epochs else "one of them"
+            raise InputError(
+                f"{source} holds several curves: its runs differ in {name!r} "
+                f"({listed(values.unique(), 4)}). Keep only {kept}. If they are repeats, name the "
+                "column seed."
+            )
 
 
 def numbers_of(name: str, values: Any, count: int | None = None, gaps: bool = False) -> FloatArray:
@@ -114,8 +182,9 @@ def scale_of(
 ) -> Scale:
     """Go by the user's word, else by the scores' name, else by whether they clearly fall."""
     notices, name = [], name or ""
-    is_loss, is_score = _LOSS.search(name), _SCORE.search(name)
-    is_error = not is_loss and _ERROR_RATE.search(name)
+    is_loss, is_error = _named(_LOSS, [name]), _named(_ERROR_RATE, [name])
+    # A loss is a loss whatever score it is made from.
+    is_score = _named(_NEGATED if is_loss or is_error else f"{_SCORE}|{_NEGATED}", [name])
     if lower_is_better is None and (is_loss or is_error or is_score):
         lower_is_better = not is_score
     if lower_is_better is None:
@@ -132,14 +201,10 @@ def scale_of(
             "`--no-lower-is-better|lower_is_better=False`.",
             value=f"{values.min():g}",
         )
-    may_be_share = is_error if lower_is_better else values.min() >= 0 or is_score
+    may_be_share = is_error and not is_loss if lower_is_better else values.min() >= 0 or is_score
     percent = bool(may_be_share and 1 < values.max() <= 100)
     if percent:
-        if (
-            np.count_nonzero((values > 0) & (values <= 1))
-            and not lower_is_better
-            and values.max() > 20
-        ):
+        if not lower_is_better and values.max() > 20 and ((values > 0) & (values <= 1)).any():
             raise InputError(
                 f"The scores mix shares and percentages, such as {values[values > 0].min():g} and "
                 f"{values.max():g}. Write them all one way."
@@ -184,12 +249,6 @@ def curves_of(
     scores = runs["score"].to_numpy()
     ceiling = 0.0 if scores.max() <= 0 else 1.0 if scores.max() <= 1 else math.inf
     usual = next((v for key, v in _NAMES.items() if re.search(key, scale.name.lower())), None)
-    if usual == "accuracy" and _LOSS.search(scale.name):
-        usual = (
-            "r2"
-            if "squared" in scale.name and "root" not in scale.name
-            else "neg_mean_absolute_error"
-        )
     is_share = ceiling == 1 and scores.min() >= 0 and usual != "r2"
     error = None
     if test_rows is not None:
