@@ -129,7 +129,7 @@ def _recipe_of_earlier_release(data: DataSummary, flags: dict[str, Any]) -> Reci
     notes, kinds = " ".join(data.notes), _kinds(data)
     commas = flags.get("decimal") == "comma" or "decimal commas" in notes
     mark = "," if commas else "." if flags.get("decimal") else None
-    like = ColumnRecipe("numbers", mark, thousands=bool(mark), date_order=flags.get("dates"))
+    like = ColumnRecipe("numbers", mark, date_order=flags.get("dates"))
     for name in data.numeric:  # a formula or a rule has calendar features, where a file has a date
         stem = name.removesuffix(f".{CALENDAR[0]}")
         if (parts := {f"{stem}.{each}" for each in CALENDAR}) <= kinds.keys():

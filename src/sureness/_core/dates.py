@@ -53,7 +53,7 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     """
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
-    written = written.str.replace(r"(?i)^(\d{4})[- ]q", r"\1Q", regex=True)
+    written = written.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True)
     written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + _century(m[2]) + m[2], regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
     if len(parts):
@@ -61,12 +61,12 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
         iso = parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
         # Else the lenient parser below would swap a month of 13 with the day.
         written[parts.index] = (iso + parts[3]).where(parts[month].astype(int) <= 12)
-    found = np.full(len(written), np.datetime64("NaT"), _UNIT)
-    for form in ("ISO8601", "mixed"):
-        rest = np.isnat(found) & written.notna().to_numpy()
-        dates = pd.to_datetime(written[rest], format=form, errors="coerce", utc=True)
-        found[rest] = dates.dt.tz_localize(None).to_numpy(_UNIT)
-    return found[codes]
+    found = pd.to_datetime(written, format="mixed", errors="coerce", utc=True)
+    return found.dt.tz_localize(None).to_numpy(_UNIT)[codes]
+
+
+def _first_month(quarter: re.Match[str]) -> str:
+    return f"-{3 * int(quarter[1]) - 2:02}"
 
 
 def _century(year: str) -> str:

@@ -13,10 +13,10 @@ import pandas as pd
 from sureness._core.errors import InputError
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._io.reading.answers import ROW, AnsweredRows
-from sureness._io.reading.likeness import Likeness, likeness, plain
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import rows_named
 from sureness._suggest.campaign import Campaign, Question
+from sureness._suggest.likeness import Likeness, likeness, plain
 from sureness._suggest.row_keys import KeyedRows
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 from sureness._core.notices import FromRows
 from sureness._core.text import counted
 from sureness._io.reading.answers import TIMES_CORRECTED, AnsweredRows
-from sureness._io.reading.likeness import Likeness, is_padded, likeness
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._suggest.campaign import Campaign, Question
+from sureness._suggest.likeness import Likeness, is_padded, likeness
 
 MOST_NAMED = 5
 _MESSAGES = {

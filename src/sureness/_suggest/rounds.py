@@ -11,11 +11,11 @@ from sureness._core.notices import FromRows
 from sureness._core.rows import IntArray
 from sureness._core.text import counted
 from sureness._io.reading.answers import typed_labels
-from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.table import Table
 from sureness._suggest.folder import LABELS, LabellingFolder
+from sureness._suggest.likeness import Likeness, likeness
 
 
 @dataclass(frozen=True, eq=False)

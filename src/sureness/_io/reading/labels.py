@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,16 +10,16 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from sureness._core.containers import as_texts
-from sureness._core.errors import InputError
 from sureness._core.labels import MOST_NUMBERED_CLASSES, Task, are_whole, guess_task
 from sureness._core.notices import FromRows, Notice
 from sureness._core.recipe import Kind
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.text import counted
+from sureness._io.columns import level_codes
 from sureness._io.reading import limits
 from sureness._io.reading.cells import MISSING_NUMBER, matching
 from sureness._io.reading.names import folded
-from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
+from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.reading.values import Reading, Values
 
@@ -126,30 +127,35 @@ def refuse_several_tags(column: Values) -> None:
         raise column.refusal(has + MULTI_LABEL + advice, cells=column.cite(several))
 
 
-def read_test_labels(column: Values, trained: Labels) -> Labels:
-    """Read a test file's labels in the spellings of the training file."""
-    if trained.classes and isinstance(trained.classes[0], str):
-        column.recipe = replace(column.recipe, categories=tuple(map(str, trained.classes)))
-        names = column.categories()
-        positions = _labelled(column, names.codes >= 0)
-        values = names.categories.array.take(names.codes[positions])
-    else:
-        numbers, words = column.tally()
+def later_labels(column: Values, classes: Sequence[str | int]) -> Array:
+    """Return a later file's numbers, or its classes as training spelled them. A gap is NaN."""
+    numbers, words = column.tally()
+    if not classes or isinstance(classes[0], int):
         if words > numbers:
             has = "{column} has {words}, where the training labels are numbers."
             raise column.refusal(has, words=column.cite(column.is_word))
-        values = column.numbers()
-        positions = _labelled(column, ~np.isnan(values))
-        values = values[positions]
-    if trained.task == "classification":
-        unknown = ~pd.Series(values).isin(trained.classes).to_numpy()
-        if unknown.any():
-            raise InputError(
-                f"{column.about} has {some(pd.unique(values[unknown]))} in "
-                f"{rows_named(column.sheet.rows[positions[unknown]])}, but the training labels "
-                f"are {some(trained.classes, 8)}. Spell them alike, or remove those rows."
-            )
-    return Labels(values.astype(trained.values.dtype), positions, trained.task, trained.classes)
+        return column.numbers()
+    column.recipe = replace(column.recipe, categories=tuple(map(str, classes)))
+    written = column.categories()
+    codes = level_codes(written, classes)
+    if not words:  # 1.0 is the class 1
+        codes = np.where(codes == len(classes), level_codes(column.numbers(), classes), codes)
+    named = np.array([*classes, np.nan, np.nan], dtype=object)[codes]
+    return np.where(codes == len(classes), written.astype(object), named)
+
+
+def read_test_labels(column: Values, trained: Labels) -> Labels:
+    values = later_labels(column, trained.classes)
+    positions = _labelled(column, known := pd.notna(values))
+    if (
+        trained.classes
+        and (unknown := known & ~pd.Series(values).isin(trained.classes).to_numpy()).any()
+    ):
+        has = "{column} has {cells} in {rows}, but the training labels are {classes}."
+        names = {"cells": some(pd.unique(values[unknown])), "classes": some(trained.classes, 8)}
+        raise column.refusal(has + " Spell them alike, or remove those rows.", unknown, **names)
+    typed = pd.Series(values[positions]).astype(trained.values.dtype)
+    return replace(trained, values=typed.array, positions=positions)
 
 
 def _one_number(column: Values, values: FloatArray, positions: IntArray) -> list[str]:

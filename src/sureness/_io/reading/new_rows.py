@@ -6,27 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.recipe import ColumnRecipe, Recipe
+from sureness._core.recipe import Recipe
 from sureness._core.rows import Array, BoolArray
 from sureness._core.sample import DataSummary
-from sureness._io.columns import level_codes
 from sureness._io.reading import open_sheet
 from sureness._io.reading.assemble import frame_of
 from sureness._io.reading.features import read_feature
 from sureness._io.reading.formats import open_source
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.images import ImageReader
+from sureness._io.reading.labels import later_labels
 from sureness._io.reading.names import find_name
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.roles import named_alike, require
-from sureness._io.reading.values import Reading, Values
+from sureness._io.reading.values import Reading
 from sureness._io.vectors.choosing import Embedding
 from sureness._io.vectors.lookup import Vectoriser
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`X` and `labels` are those of the `usable` rows. A missing label is NaN or None."""
+    """`X` and `labels` are those of the `usable` rows. A missing label is NaN."""
 
     source: str
     originals: pd.DataFrame
@@ -55,19 +55,8 @@ def read_new_rows(
     images.warn(remarks, "get no prediction")
     X = frame_of(file.sheet, {n: read_feature(file.column(n, how)) for n, how in wanted.items()})
     place = file.places.get(data.label) if place is None else place
-    labels = None if place is None else _labels(file.column(place, recipe.label), data)
+    labels = (
+        None if place is None else later_labels(file.column(place, recipe.label), [*data.classes])
+    )
     usable = np.isin(np.arange(len(originals)), readable)
     return NewRows(sheet.source, originals, X, usable, labels, remarks)
-
-
-def _labels(column: Values, data: DataSummary) -> Array:
-    """Return numbers, or classes as they were spelled in training."""
-    if data.task == "regression":
-        return column.numbers()
-    classes = list(data.classes)
-    column.recipe = ColumnRecipe("categories", categories=tuple(classes))
-    codes = level_codes(written := column.categories(), classes)
-    if column.plain is not None:  # 1.0 is the class 1
-        codes = np.where(codes == len(classes), level_codes(column.plain, classes), codes)
-    named = np.array([*classes, None, None])[codes]
-    return np.where(codes == len(classes), written.astype(object), named)

@@ -211,9 +211,10 @@ class Values:
             return POINT
         if matching(cells, r"^[-+]?[1-9]\d\d$").any():  # 987 is no neighbour of 1.234
             return OTHER_MARK[seen]
-        if seen == COMMA and separator in (",", ";") and not mark:  # as spreadsheets write
-            self._warn_of_mark(either[0], mark := POINT if separator == "," else COMMA)
-            return mark
+        usual = {",": POINT, ";": COMMA}.get(separator or "")  # as spreadsheets write
+        if seen == COMMA and usual and mark in (None, usual):
+            self._warn_of_mark(either[0], usual)
+            return usual
         raise self.refusal(f"{_UNCLEAR_MARK}.{_SETTLE_MARK}", cell=FromRows(quoted(either[0])))
 
     def _warn_of_mark(self, cell: str, mark: str) -> None:

@@ -1,0 +1,46 @@
+"""The dates that `time` names, however they are written."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sureness import InputError
+
+MONTHS = pd.date_range("2021-11", periods=30, freq="MS")
+DAYS = pd.date_range("2022-12-20", periods=30, freq="3D")
+
+
+def with_times(cells):
+    return pd.DataFrame({"when": cells, "x": np.arange(len(cells)) % 7 / 2, "y": ["a", "b"] * 15})
+
+
+@pytest.mark.parametrize(
+    ("dates", "form"),
+    [
+        *((MONTHS, form) for form in ("%m.%Y", "%m%Y", "%m/%Y", "%Y-%m", "%b %Y")),
+        *((DAYS, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d-%b-%y", "%d.%m.%y")),
+        (DAYS - pd.DateOffset(years=52), "%d-%b-%y"),
+        (DAYS - pd.DateOffset(years=52), "%d/%m/%y"),
+    ],
+)
+def test_dates_keep_their_order_in_time(dates, form, read):
+    assert read(with_times(dates.strftime(form)), time="when").time.tolist() == dates.tolist()
+
+
+def test_a_quarter_starts_with_its_first_month(read):
+    quarters = pd.period_range("2015Q3", periods=30, freq="Q")
+    for form in ("%YQ%q", "%Y-Q%q", "%Y q%q"):
+        found = read(with_times(quarters.strftime(form)), time="when").time
+        assert found.tolist() == quarters.to_timestamp().tolist()
+
+
+def test_digits_that_hide_the_day_are_an_error(read):
+    frame = with_times(MONTHS.strftime("%d%m%Y"))
+    with pytest.raises(InputError, match=r"'when'.*the day can't be told"):
+        read(frame, time="when")
+    assert read(frame, time="when", dates="day-first").time.tolist() == MONTHS.tolist()
+
+
+def test_other_numbers_stay_numbers(read):
+    for numbers in (np.arange(30) * 0.25, np.arange(1995, 2025), np.arange(30) * 1000 + 12_000):
+        assert read(with_times(numbers), time="when").time.tolist() == numbers.tolist()

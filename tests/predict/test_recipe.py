@@ -1,0 +1,136 @@
+"""A later file is read as the first one was, unless its own cells show another dialect."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sureness
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+VERBS = ["blocks", "evolve --population-size 80 --generations 4", "select --model tree --size 60"]
+DOSES = np.r_[np.random.default_rng(0).uniform(0.1, 9.9, 118).round(3), 0.5, 12.25]
+DAYS = pd.Timestamp("2023") + pd.to_timedelta(np.random.default_rng(0).permutation(364)[:200], "D")
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sureness._drawing.page.render", lambda *_, **__: "")
+
+
+def write_doses(name="train.csv", **dialect):
+    frame = pd.DataFrame({"dose": DOSES, "label": np.where(DOSES > 5, "high", "low")})
+    frame.to_csv(name, index=False, **dialect or {"sep": ";", "decimal": ","})
+
+
+def predicted(cli, text, *flags):
+    Path("new.csv").write_text(text, "utf-8")
+    return cli("predict out new.csv --json", *flags).json["predictions"]
+
+
+def forget_recipe():
+    """As the folders of earlier releases are."""
+    result = sureness.load("out")
+    Path("out/manifest.json").unlink()
+    Path("out/result.json").unlink()
+    object.__setattr__(result, "recipe", None)
+    for path in result.save("bare").iterdir():
+        path.replace(Path("out") / path.name)
+
+
+@pytest.mark.parametrize("earlier_release", [False, True])
+@pytest.mark.parametrize("verb", VERBS)
+def test_the_first_file_decides_what_the_new_one_leaves_open(verb, earlier_release, cli):
+    write_doses()
+    assert cli(f"{verb} train.csv --keep dose --out out").code == 0
+    if earlier_release:
+        forget_recipe()
+    for text in (
+        "dose;id\n2,345;a\n8,125;b\n",
+        'dose,id\n"2,345",a\n"8,125",b\n',
+        "dose\tid\n2,345\ta\n8,125\tb\n",
+        "dose,id\n2.345,a\n8.125,b\n",
+        "dose,id\n2.5,a\n8.125,b\n",
+        '{"dose": 2.345}\n{"dose": 8.125}\n',
+    ):
+        assert predicted(cli, text) == ["low", "high"], text
+
+
+def test_thousands_stay_thousands(cli):
+    prices = (DOSES * 1000).round()
+    cells = [f"{price:,.0f}".replace(",", ".") + ",00" for price in prices]
+    frame = pd.DataFrame({"price": cells, "label": np.where(prices > 5000, "high", "low")})
+    frame.to_csv("train.csv", sep=";", index=False)
+    cli("blocks train.csv --keep price --out out")
+    assert predicted(cli, "price;id\n2.345;a\n8.125;b\n") == ["low", "high"]
+    # In another dialect, nothing tells whether these are thousands.
+    Path("new.csv").write_text("price,id\n2.345,a\n8.125,b\n")
+    done = cli("predict out new.csv")
+    assert (done.code, "'price'" in done.err, "--decimal" in done.err) == (2, True, True)
+    assert predicted(cli, "price,id\n2.345,a\n8.125,b\n", "--decimal", "point") == ["low", "low"]
+
+
+@pytest.mark.parametrize("verb", [VERBS[0], VERBS[2]])
+def test_the_day_stays_first(verb, cli):
+    frame = pd.DataFrame({"sold": DAYS.strftime("%d/%m/%Y")})
+    frame.assign(label=np.where(DAYS.month > 6, "late", "early")).to_csv("train.csv", index=False)
+    assert cli(f"{verb} train.csv --out out").code == 0
+    assert predicted(cli, "sold,id\n11/02/2023,a\n02/11/2023,b\n") == ["early", "late"]
+    assert predicted(cli, "sold,id\n02/25/2023,a\n11/02/2023,b\n") == ["early", "late"]
+    assert predicted(cli, "sold,id\n2023-02-11,a\n2023-11-02,b\n") == ["early", "late"]
+    Path("new.csv").write_text("sold,id\n11-02-2023,a\n")
+    done = cli("predict out new.csv")
+    assert (done.code, "'sold'" in done.err, "--dates" in done.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("verb", [VERBS[0], VERBS[2]])
+def test_kinds_markers_and_spellings_last(verb, cli):
+    zones = np.tile(["1", "2", "NA", "North"], 40)
+    frame = pd.DataFrame({"zone": zones, "depth": np.random.default_rng(0).normal(size=160)})
+    frame.assign(label=np.char.add("in ", zones)).to_csv("train.csv", index=False)
+    assert cli(f"{verb} train.csv --missing -999 --keep zone --out out").code == 0
+    assert predicted(cli, "zone,depth\n1,0.5\n2,-999\n") == ["in 1", "in 2"]
+    assert predicted(cli, "zone,depth\nNA,0.5\nnorth,0.1\n") == ["in NA", "in North"]
+
+
+def test_the_recipe_names_no_category_without_row_values(cli):
+    towns = np.tile(["Leeds", "York"], 60)
+    pd.DataFrame({"town": towns, "dose": DOSES, "label": DOSES > 5}).to_csv("t.csv", index=False)
+    for flag, expected in (("", ("Leeds", "York")), ("--no-row-values", ())):
+        cli(f"estimate t.csv --out out{len(flag)} {flag}")
+        assert sureness.load(f"out{len(flag)}").recipe.features["town"].categories == expected
+
+
+def test_a_campaign_keeps_its_recipe_and_follows_a_new_dialect(cli):
+    def write(doses, **dialect):
+        frame = pd.DataFrame({"dose": doses, "label": ""})
+        frame.to_csv("pool.csv", index=False, float_format="%.3f", **dialect)
+
+    def answer():
+        batch = pd.read_csv("out/to-label.csv", dtype=str)
+        doses = batch["dose"].str.replace(",", ".").astype(float)
+        batch.assign(label=np.where(doses > 5, "high", "low")).to_csv(
+            "out/to-label.csv", index=False
+        )
+
+    def labelled():
+        done = cli("suggest pool.csv --out out --size 20 --model tree --keep dose")
+        assert done.code == 0, done.err
+        return sum(q["label"] is not None for q in json.loads(record.read_text())["questions"])
+
+    record, open_doses = Path("out/campaign.json"), DOSES[DOSES >= 1]
+    write(open_doses, decimal=",")  # "2,345" between commas would pass for thousands
+    assert cli("suggest pool.csv --out out --size 20 --model tree --decimal comma").code == 0
+    answer()
+    assert labelled() == 20
+    answer()
+    write(open_doses)
+    assert labelled() == 40
+    rows = pd.read_csv(io.StringIO(cli("predict out pool.csv").out))
+    assert (rows["prediction"] == np.where(open_doses > 5, "high", "low")).mean() > 0.9
+    assert (rows["predicted_by"] == "label").sum() == 40
