@@ -113,13 +113,12 @@ def _from_own_runs(
 ) -> None:
     with command(None, reading, output) as run:
         from sureness._forecast.extrapolating import extrapolate
-        from sureness._forecast.own_runs import columns_of
+        from sureness._forecast.run_log import read_run_log
         from sureness._io.reading.hints import Hints
-        from sureness._io.reading.own_runs import read_own_runs
         from sureness._io.reading.remarks import Remarks
 
         hints, remarks = Hints(**reading.keywords()), Remarks()
-        source, columns = read_own_runs(keywords.pop("curve"), hints, remarks, columns_of)
+        source, columns = read_run_log(keywords.pop("curve"), hints, remarks)
         run.tell(FileAccount(source, tuple(remarks.notes), remarks.warnings))
         result = extrapolate(**columns, **keywords, model=models.family())
         run.finish(replace(result, model=models.model[0]) if models.model else result)

@@ -14,7 +14,7 @@ from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray
-from sureness._core.text import counted, listed
+from sureness._core.text import counted
 from sureness._curves.families import score_family
 from sureness._curves.grid import Curves
 from sureness._forecast.answers import MOST_ROWS
@@ -31,17 +31,7 @@ _LOSS = (
     r"loss(es)?\d*\b|(squared|absolute) (\w+ )?(err|dev)|cross ?entropy|\bneg\w* log likelihood|"
     r"\b(r?mse|mae|mape|brier|perplexity|ppl|nll)\b"
 )
-_FIGURE = f"{_SCORE}|{_LOSS}|{_ERROR_RATE}|score"
-_ROWS = r"^n$|^n train|\b(rows?|sizes?|samples?|examples?|labels|images|documents)\b"
-_TRAINING = r"\btrain(ing)?\b"
-_TESTED = r"\b(test|val|valid|validation|dev|eval)\b"
-_EPOCHS = r"^((n|num|max|total|global|train\w*) )*(epoch|step|iter|iteration)s?( num\w*)?$"
-_CURVES = r"\b(model|arch|architecture|method|algorithm|metric)( name)?$"
-_OF_A_RUN = (
-    r"^(run|rep|repeat|repetition|replicate|trial|id|index|column\d+|unnamed.*)$|run id|"
-    r"\b(seed|random state|fold|(run)?times?|seconds?|seen|best epoch)\b|"
-    r"\b(std|sd|se|notes?|remarks?|comments?)\b"
-)
+FIGURE = f"{_SCORE}|{_LOSS}|{_ERROR_RATE}|score"
 # A score's usual name, by a part of the user's.
 _NAMES = {
     "balanced": "balanced_accuracy",
@@ -77,60 +67,13 @@ class Scale:
         return self.flipped(value / 100 if self.percent and value > 1 else value)
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """Return a name as lower-case words: "val/DiceLoss" is "val dice loss"."""
     return re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[\W_]+", " ", name).strip().casefold()
 
 
-def _named(pattern: str, names: Iterable[str]) -> list[str]:
-    return [name for name in names if re.search(pattern, _words(name))]
-
-
-def columns_of(cells: pd.DataFrame, label: str | None, named: bool, source: str) -> dict[str, str]:
-    """Return which of a file's columns are the arguments of `extrapolate`."""
-    if not named and not label and cells.shape[1] in (2, 3):
-        return dict(zip(("rows", "scores", "train_scores"), cells, strict=False))
-    epochs, aside = _named(_EPOCHS, cells), _named(rf"{_OF_A_RUN}|{_CURVES}|^lr$|\bbatch\b", cells)
-    useful = [name for name in cells if name not in epochs + aside]
-    sized = [name for name in _named(_ROWS, useful) if not _named(_TESTED, [name])]
-    first_of_two = useful[:1] if len(useful) == 2 and not epochs else []
-    rows = _named("^rows$", cells) or sized or first_of_two
-    rest = [name for name in useful if name not in rows + _named(_ROWS, cells)]
-    training = _named(_TRAINING, rest)
-    rest = [name for name in rest if name not in training]
-    likely = _named("^score$", rest) or _named(_TESTED, rest) or _named(_FIGURE, rest) or rest
-    scores = [label] if label else likely
-    if len(rows) != 1 or len(scores) != 1 or rows == scores:
-        cause = f" {epochs[0]!r} counts how long a model trained." if epochs and not rows else ""
-        choice = " Choose the score with --label." * (len(scores) > 1)
-        raise InputError(
-            f"{source} must have the columns rows and score, and may have train_score; it has "
-            f"{listed(cells)}.{cause}{choice}"
-        )
-    _check_one_curve(cells[cells[scores[0]] != ""].drop(columns=scores), rows[0], source)
-    # Of several training columns, the one that is named like the score.
-    kind = re.sub(_TESTED, "", _words(scores[0])).strip()
-    alike = _named(kind, training) or _named("score", training)
-    return {"rows": rows[0], "scores": scores[0]} | ({"train_scores": alike[0]} if alike else {})
-
-
-def _check_one_curve(cells: pd.DataFrame, size: str, source: str) -> None:
-    """Refuse runs that differ in their epoch, model or a setting, and so are no repeats."""
-    epochs, curves = _named(_EPOCHS, cells), _named(_CURVES, cells)
-    figures = [name for name in cells if cells[name].str.match(r"[-\d]").any()]
-    measured = _named(f"{_FIGURE}|{_TESTED}|split|^train$", figures)
-    for name in curves + epochs + list(cells.drop(columns=measured + _named(_OF_A_RUN, cells))):
-        values = cells[name][cells[name] != ""].str.normalize("NFKC")
-        differs = values.groupby(cells[size]).nunique().max() > 1
-        # A setting is tried at several sizes, where a run's name or a measurement is new each time.
-        recurs = (cells[size].groupby(values).transform("nunique") > 1).mean() > 0.5
-        if values.nunique() > 1 if name in curves else differs and (recurs or name in epochs):
-            kept = "each run's last score, without that column" if name in epochs else "one of them"
-            raise InputError(
-                f"{source} holds several curves: its runs differ in {name!r} "
-                f"({listed(values.unique(), 4)}). Keep only {kept}. If they are repeats, name the "
-                "column seed."
-            )
+def named_like(pattern: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if re.search(pattern, words_of(name))]
 
 
 def numbers_of(name: str, values: Any, count: int | None = None, gaps: bool = False) -> FloatArray:
@@ -182,9 +125,9 @@ def scale_of(
 ) -> Scale:
     """Go by the user's word, else by the scores' name, else by whether they clearly fall."""
     notices, name = [], name or ""
-    is_loss, is_error = _named(_LOSS, [name]), _named(_ERROR_RATE, [name])
+    is_loss, is_error = named_like(_LOSS, [name]), named_like(_ERROR_RATE, [name])
     # A loss is a loss whatever score it is made from.
-    is_score = _named(_NEGATED if is_loss or is_error else f"{_SCORE}|{_NEGATED}", [name])
+    is_score = named_like(_NEGATED if is_loss or is_error else f"{_SCORE}|{_NEGATED}", [name])
     if lower_is_better is None and (is_loss or is_error or is_score):
         lower_is_better = not is_score
     if lower_is_better is None:
