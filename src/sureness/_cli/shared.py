@@ -12,7 +12,7 @@ from sureness._cli.values import with_recalls
 
 _DATA = typer.Argument(
     metavar="DATA",
-    help="A file (CSV, text, Excel, ODS, Parquet, JSON Lines, ARFF, LIBSVM, NPZ, NPY), a folder of "
+    help="A file (CSV, text, Excel, ODS, Parquet, JSON, ARFF, LIBSVM, NPZ, NPY), a folder of "
     "images, - for standard input, or a bundled set: iris, wine, digits, breast-cancer, diabetes.",
     show_default=False,
 )
@@ -38,7 +38,7 @@ class FileFlags(Flags):
     )
     sheet: str | None = _misread("NAME", "A workbook's sheet, by name or number.")
     header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
-    separator: str | None = _misread("CHAR", "One character, tab, or space.")
+    separator: str | None = _misread("CHAR", "One character, tab, space, or none.")
     decimal: Literal["point", "comma"] | None = _misread(None, "The decimal mark of numbers.")
     dates: Literal["day-first", "month-first"] | None = _misread(None, "How 03/04/2024 is meant.")
     encoding: str | None = _misread("NAME", "A text file's encoding, such as cp1252.")

@@ -119,3 +119,26 @@ def test_codes_with_letters_are_not_blanked_and_make_no_false_duplicates(read):
 def test_the_first_gap_is_the_earliest_in_any_column(read, people):
     people.loc[8, "age"] = people.loc[0, "height"] = np.nan
     assert any("first in row 2 " in note for note in read(people).notes)
+
+
+@pytest.mark.parametrize(
+    ("form", "cell", "when"),
+    [
+        ('"dd/MM/yyyy"', "03/04/2024", "2024-04-03"),
+        ('"MM/dd/yy h:mm a"', '"03/04/24 2:05 PM"', "2024-03-04 14:05"),
+        ("yyyyMMdd", "20240304", "2024-03-04"),
+        (
+            "\"yyyy-MM-dd'T'HH:mm:ss.SSSZ\"",
+            "2024-03-04T10:00:00.250+0100",
+            "2024-03-04 09:00:00.25",
+        ),
+        ("", "2024-03-04T10:00:00", "2024-03-04 10:00"),
+    ],
+)
+def test_an_arff_date_is_read_in_its_declared_form(read, form, cell, when):
+    head = f"@relation r\n@attribute sold date {form}\n@attribute y {{a,b}}\n@data\n"
+    sold = read(head + f"{cell},a\n?,b\n" * 3).X.sold
+    assert sold.iloc[0] == pd.Timestamp(when) and sold.isna().tolist() == [False, True] * 3
+    if form:
+        with pytest.raises(InputError, match="'sold' has 'soon'"):
+            read(head + "soon,a\n")

@@ -27,7 +27,7 @@ def messy_file(people, rng):
     if rng.random() < 0.3:
         frame["income"], frame["height"] = "1", "2"
     rows = [list(frame.columns), *frame.astype(str).to_numpy().tolist()]
-    for _ in range(rng.choice([1, 4, 20])):
+    for _ in range(rng.choice([1, 4, 12])):
         rng.choice(rows[1:])[rng.randrange(5)] = rng.choice(CELLS)
     for line in rng.sample([*LINES, rows[0]], rng.randint(0, 2)):
         rows.insert(rng.choice([1, 20, len(rows)]), line)

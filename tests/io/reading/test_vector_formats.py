@@ -96,8 +96,8 @@ def test_json_records_may_nest_and_lack_keys(tmp_path):
         "user.paid": ["true", None],
         "town": [None, "Köln"],
     }
-    (tmp_path / "f").write_text('{"x": 1, "label": 1}\n{"x": "one", "label": 0}\n')
-    with pytest.raises(sureness.InputError, match=r"JSON Lines.*x"):
+    (tmp_path / "f").write_text('{"x": 1, "label": 1}\n{"x": one, "label": 0}\n')
+    with pytest.raises(sureness.InputError, match=r"JSON.*line 2"):
         sureness.read_table(tmp_path / "f")
 
 

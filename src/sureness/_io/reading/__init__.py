@@ -61,7 +61,7 @@ def read_table(
     Parameters
     ----------
     source
-        A file (CSV or other text, Excel, ODS, Parquet, JSON Lines, ARFF, LIBSVM, NPZ, NPY), a
+        A file (CSV or other text, Excel, ODS, Parquet, JSON, fastText, ARFF, LIBSVM, NPZ, NPY), a
         folder of images with a subfolder for each class, ``"-"`` for standard input, or a bundled
         set: iris, wine, digits, breast-cancer, diabetes.
     label, groups, sample_weight

@@ -1,168 +1,148 @@
-"""CSV, TSV and space-aligned text, as a grid of text cells."""
+"""Lines of text as a grid of cells. CleverCSV finds the separator, and Arrow splits the rows."""
 
 import csv
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from sureness._core.errors import InputError, refusal
-from sureness._core.rows import Array, IntArray
+from sureness._core.rows import IntArray
 from sureness._io.reading import limits
-from sureness._io.reading.decoding import NOT_TEXT
-from sureness._io.reading.remarks import Remarks, phrase
-from sureness._io.reading.sheet import Cells, Sheet, SheetColumn
+from sureness._io.reading.header import PHRASE
+from sureness._io.reading.remarks import phrase
+from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import refusing
 
-_WORDS = {"\t": "tab", "|": "bar", ";": "semicolon", ",": "comma", " ": "space"}
+_NONE = "\x1f"  # splits nothing
+_MARKS = {"tab": "\t", "bar": "|", "semicolon": ";", "comma": ",", "space": " ", "none": _NONE}
 _QUOTED = r'"(?<![^\s,;|]")[^"]*+(?:""[^"]*+)*+"'
-# Text that holds a comma or a space but is one cell: 1,5 among other cells, or a name of two words.
-_ONE_CELL = re.compile(
-    r"(?<![^\s;|])(?!^[^\s;|]*+$)[-+(]?(\d[\d.]*+,\d++|\d{1,3}(,\d{3})++(\.\d++)?)[-)%]?(?![^\s;|])"
-    r"|^[^\W\d][\w.-]*+ [^\W\d][\w.-]*+$"
-)
-_MARKUP = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*<(\?xml|!doctype|html|table)', re.IGNORECASE)
-_NO_SEPARATOR = "\x1f"
-_BLOCK = 2**18
+# A mark before a label or a column's name. As punctuation, it would have a space after it.
+_TIGHT_MARK = re.compile(r"\t|(?:[|;]|(?<!\d),|,(?!\d))(?=(?:[^\s,;|]+ ){0,2}[^\s,;|]*\w$)")
+_ALIGNED_NUMBERS = r"^[^,;|]*?\d\.?  +[-+.\d]+  +[-+.\d][^,;|]*$"
 
 
-def read_delimited(
-    data: bytes, source: str, encoding: str, separator: str | None, remarks: Remarks
-) -> Sheet:
-    """Split UTF-8 text into cells. Every line is a row, so rows keep their numbers."""
-    if _MARKUP.match(data, 0, 200):
-        raise InputError(f"{source} is JSON, XML or HTML. Save the table as CSV or JSON Lines.")
-    if 3 * data.count(0, 0, 200) > min(len(data), 200):
-        advice = 'If it is UTF-16, pass `--encoding utf-16-le` or `utf-16-be|"utf-16-be"`.'
-        raise refusal(NOT_TEXT + advice, file=source, encoding=encoding)
-    separator = _sniffed(_table_lines(data)) if separator is None else _named(separator)
+def read_delimited(data: bytes, source: str, encoding: str, separator: str | None) -> Sheet:
+    """Split UTF-8 text. An empty line is a row too, so rows keep their numbers."""
+    line_count = (data.count(b"\n") or data.count(b"\r")) + (data[-1:] not in b"\r\n")
+    limits.ROWS.check(line_count, source)
+    head = data[: 2**16 + 20 * min(len(data) // max(line_count, 1), 2**18)]
+    masked = re.sub(_QUOTED + r"(?!\w)", "0", head.decode(errors="ignore").replace("\0", ""))
+    lines = [line.strip(" ") for line in re.split("[\r\n]", masked) if line.strip(" \t,;|")]
+    lines = lines[: -1 if len(head) < len(data) else None] or lines or [""]
+    separator = _sniffed(lines[:100]) if separator is None else _named(separator)
+    counts = _cell_counts(lines, separator)
+    width = _usual(counts)
+    limits.check_shape(line_count, width, source)
     data = _without_padding(data, separator)
-    counts = [line.count(separator) + 1 for line in _first_lines(data)] or [1]
-    typical = Counter(counts[len(counts) // 3 :])
-    width = max(typical, key=lambda count: (typical[count], count))
-    widest = min(max(counts), 2 * width + 10)
-    lines = _count_lines(data)
-    limits.check_shape(lines, width, source)
-    form = "CSV (is a quote left open, or a row past the limit of 1 MB?)"
-    with refusing(source, form, pa.ArrowException, csv.Error):
-        columns, uneven = _split(data, separator, width)
-    lengths = np.full(len(columns[0]) + len(uneven), width)
-    if uneven:
-        columns = _merged(columns, uneven, lengths, widest)
-    word = _WORDS.get(separator, repr(separator))
-    kind = "one column of" if separator == _NO_SEPARATOR else f"{word}-separated"
-    told = phrase("{kind} text[ (`--separator`)]", kind=kind)
+    # Tabs and bare lines are mostly written without quoting, so a quote may be part of a text.
+    quoting = b'"' in data and not (separator in ("\t", _NONE) and _stray_quote(data, separator))
+    with refusing(source, "CSV (is a row past the limit of 1 MB?)", pa.ArrowException, csv.Error):
+        table, lengths = _split(data, separator, quoting, width, min(max(counts), 2 * width + 10))
+    if quoting and len(table) < line_count and (row := _stray_quote(data, separator)):
+        raise InputError(f"A quote in row {row} of {source} is left open. Close it, or remove it.")
+    word = {mark: word for word, mark in _MARKS.items()}.get(separator, repr(separator))
+    kind = "one column of" if separator == _NONE else f"{word}-separated"
+    form = phrase("{kind} text[ (`--separator`)]", kind=kind)
     if not encoding.startswith("utf-8"):
-        told = phrase("{kind} text[ (`--separator`, `--encoding`)]", kind=f"{kind} {encoding}")
-    cells, rows = list(map(SheetColumn, columns)), np.arange(1, len(lengths) + 1)
-    sheet = Sheet(source, cells, rows, told, separator=separator, lengths=lengths)
-    if lines > len(lengths):
-        _check_quotes(sheet, separator, width, data.count(b'"') % 2 == 1, remarks)
-    return sheet
+        form = phrase("{kind} text[ (`--separator`, `--encoding`)]", kind=f"{kind} {encoding}")
+    columns, rows = list(map(SheetColumn, table.columns)), np.arange(1, len(table) + 1)
+    return Sheet(source, columns, rows, form, separator=separator, lengths=lengths)
 
 
 def _named(separator: str) -> str:
-    by_word = {word: mark for mark, word in _WORDS.items()} | {"\\t": "\t"}
-    mark = by_word.get(separator.lower(), separator)
+    mark = _MARKS.get(separator.lower(), separator.replace("\\t", "\t"))
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-        rule = "`--separator|separator` must be one character, tab or space; got {got}."
+        rule = "`--separator|separator` must be one character, tab, space or none; got {got}."
         raise refusal(rule, got=repr(separator))
     return mark
 
 
-def _first_lines(data: bytes) -> list[str]:
-    """Return the first lines that hold something, with quoted cells masked."""
-    for size in (2**16, 2**19, 2**22, 2**24):
-        text = re.sub(_QUOTED, "~", data[:size].decode(errors="ignore"))
-        lines = [line for line in text.replace("\r", "\n").split("\n") if line.strip(" \t,;|")]
-        if size >= len(data):
-            break
-        lines = lines[:-1] or lines
-        if len(lines) >= 20 or (len(lines) >= 5 and size >= 2**22):
-            break
-    return lines[:1000]
-
-
-def _table_lines(data: bytes) -> list[str]:
-    """Return a few typical rows of the table, without titles, odd rows or the cells' own marks."""
-    lines = _first_lines(data)
-    lines = lines[len(lines) // 3 :]
-    enough = 20 if sum(map(len, lines[:20])) < 100_000 else 3
-    lines = [_outline(line) for line in lines[:enough]]
-    commonest = max("\t|;,", key="".join(lines).count)
-    by_length = defaultdict(list)
-    for line in lines:
-        by_length[line.count(commonest) or -line.count(" ")].append(line)
-    return max(by_length.values(), key=len, default=[])
-
-
-def _outline(line: str) -> str:
-    line = re.sub("['\"]", "", _ONE_CELL.sub("0", line.strip(" ")))
-    is_aligned = re.search(r"\d  +[-+.\d]", line)
-    return re.sub("[ \t]+" if is_aligned else " +", " ", line)
-
-
 def _sniffed(lines: list[str]) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_WORDS)
-    try:
-        return sniffer.sniff("\n".join(lines), "".join(_WORDS)).delimiter
-    except csv.Error:  # how the sniffer says that there is one column
-        return _NO_SEPARATOR
+    """Return the separator. The spaces and commas of one text a line are none."""
+    import clevercsv  # slow to import
+
+    short = [line if len(line) < 400 else line[:200] + line[-200:] for line in lines]
+    dialect = clevercsv.Detector().detect("\n".join(short), delimiters="\t|;, ")
+    found = (dialect and dialect.delimiter) or _NONE
+    counts = _cell_counts(lines, found)
+    width = _usual(counts)
+
+    def most(pattern: str) -> bool:
+        return 2 * sum(re.search(pattern, line) is not None for line in short) > len(short)
+
+    is_ragged = 2 * counts[len(lines) // 3 :].count(width) <= len(lines) and most(PHRASE)
+    are_words = most(r"[^\W\d]{2} ?[.!?]$") or (width == 2 and not most(r"\d"))
+    is_text = width == 1 or is_ragged or (found == " " and are_words)
+    if most(_ALIGNED_NUMBERS):
+        return " "
+    # Though texts are full of spaces and may have no label yet, the first line shows the table.
+    if (mark := _TIGHT_MARK.search(lines[0])) and (is_text or found == " " or most("\t")):
+        return mark[0]
+    return _NONE if is_text else found
+
+
+def _cell_counts(lines: list[str], separator: str) -> list[int]:
+    return [len(line.split(None if separator == " " else separator)) for line in lines]
+
+
+def _usual(counts: list[int]) -> int:
+    """Return the commonest number of cells below the titles."""
+    return max(mode(sorted(counts[len(counts) // 3 :], reverse=True)), 1)
 
 
 def _without_padding(data: bytes, separator: str) -> bytes:
     """Remove the spaces that would pass for empty cells, or hide an opening quote."""
-    keep_quoted = f"({_QUOTED})|".encode()
-    if separator == " ":
-        data = b"\n" + data.replace(b"\r\n", b"\n").translate(bytes.maketrans(b"\r\t", b"\n "))
-        data = re.sub(keep_quoted + rb"(?<= ) +", rb"\1", data + b"\n")
-        for margin in (b"\n ", b" \n", b"\n# "):  # NumPy writes "# " before a header
-            data = data.replace(margin, b"\n")
-        return data[1:-1]
-    mark = separator.encode()
-    if b'"' in data and any(
-        ((block[1:] == ord('"')) & (block[:-1] == ord(" "))).any() for block in _blocks(data, 1)
-    ):
-        return re.sub(keep_quoted + rb'(?<=%b) +(?=")' % re.escape(mark), rb"\1", data)
-    return data
+    if separator == " ":  # NumPy writes "# " before a header
+        data = data.replace(b"\t", b" ")
+        padding = r"(?<![^\r\n])# +|(?<![^ \r\n]) +| +(?![^\r\n])"
+    elif b'"' in data and b' "' in data:
+        padding = rf'(?<={re.escape(separator)}) +(?=")'
+    else:
+        return data
+    return re.sub(f"({_QUOTED})|{padding}".encode(), rb"\1", data)
 
 
-def _blocks(data: bytes, overlap: int = 0) -> Iterator[Array]:
-    """Yield the bytes in arrays, which NumPy scans several times quicker than `bytes` does."""
-    codes = np.frombuffer(data, dtype=np.uint8)
-    return (codes[start : start + _BLOCK + overlap] for start in range(0, len(codes), _BLOCK))
+def _stray_quote(data: bytes, separator: str) -> int | None:
+    """Return the row of the first cell that starts with a quote, but is no quoted cell."""
+    mark = re.escape(separator) + r"\r\n"
+    cell = rf'"(?:[^"]++|"")*+" *+(?![^{mark}])'
+    if separator == "\t":  # line ends and tabs in one cell would be whole rows
+        cell = r'(?="(?:[^"\t]++|"")*+"|"(?:[^"\r\n]++|"")*+")' + cell
+    elif separator != _NONE:  # within one line, a quote takes no other row with it
+        cell += r'|"(?:[^"\r\n]++|"")*+"'
+    sound = re.match(rf'(?:[^"]++|(?<=[^{mark}])"|{cell})*+'.encode(), data)
+    if sound is None or sound.end() == len(data):
+        return None
+    return len(re.sub(_QUOTED.encode(), b"x", data[: sound.end()] + b"x").splitlines())
 
 
-def _count_lines(data: bytes) -> int:
-    end = max(b"\n\r", key=data[:_BLOCK].count)
-    ends = sum(int(np.count_nonzero(block == end)) for block in _blocks(data))
-    return ends + (not data.endswith((b"\n", b"\r")))
-
-
-def _split(data: bytes, separator: str, width: int) -> tuple[list[Cells], dict[int, list[str]]]:
-    """Return the rows of `width` cells as columns, and all other rows by position."""
-    others: dict[int, str] = {}
+def _split(
+    data: bytes, separator: str, quoting: bool, width: int, widest: int
+) -> tuple[pa.Table, IntArray]:
+    """Return the grid, and how many cells each row has. Arrow takes only rows of one `width`."""
+    others: dict[int, list[str]] = {}
 
     def set_aside(row: Any) -> str:
-        others[row.number - 1] = row.text
+        cells = next(csv.reader([row.text], delimiter=separator)) if quoting else None
+        others[row.number - 1] = cells = cells or row.text.split(separator)
+        while len(cells) > width and not cells[-1].strip():
+            cells.pop()
         return "skip"
 
-    names, has_quotes = [str(place) for place in range(width)], b'"' in data
+    names = [str(place) for place in range(max(width, widest))]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data or b"\n"),
         pyarrow.csv.ReadOptions(
-            use_threads=False, column_names=names, block_size=max(2**20, min(width << 11, 2**28))
+            use_threads=False, column_names=names[:width], block_size=max(2**20, width << 11)
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
-            quote_char='"' if has_quotes else False,
-            newlines_in_values=has_quotes,
+            quote_char='"' if quoting else False,
+            newlines_in_values=quoting,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -170,44 +150,16 @@ def _split(data: bytes, separator: str, width: int) -> tuple[list[Cells], dict[i
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
-    uneven = {row: next(csv.reader([text], delimiter=separator)) for row, text in others.items()}
-    return table.columns, uneven
-
-
-def _merged(
-    columns: list[Cells], uneven: dict[int, list[str]], lengths: IntArray, widest: int
-) -> list[Cells]:
-    """Put the rows of another length back in their places, and record their `lengths`."""
-    width, even = len(columns), len(columns[0])
-    for position, cells in uneven.items():
-        while len(cells) > width and not cells[-1].strip():
-            cells.pop()
-        lengths[position] = len(cells)
-    is_uneven = np.zeros(len(lengths), dtype=bool)
-    is_uneven[list(uneven)] = True
-    order = pa.array(np.where(is_uneven, even + is_uneven.cumsum(), (~is_uneven).cumsum()) - 1)
-    blank = pa.chunked_array([pa.repeat("", even)])
-    merged = []
-    for place, column in enumerate(columns + [blank] * (min(widest, lengths.max()) - width)):
-        more = [cells[place] if place < len(cells) else "" for cells in uneven.values()]
-        merged.append(pa.concat_arrays([*column.chunks, pa.array(more)]).take(order))
-    return merged
-
-
-def _check_quotes(
-    sheet: Sheet, separator: str, width: int, unpaired: bool, remarks: Remarks
-) -> None:
-    """Look for a cell that swallowed whole rows, as a stray quote makes it do."""
-    cell = rf"[^\r\n\x{ord(separator):02x}]*"
-    row = rf"[\r\n]({cell}\x{ord(separator):02x}){{{min(width - 1, 500)}}}"
-    for column in sheet.columns:
-        found = pc.index(pc.match_substring_regex(column.cells, row), True).as_py()
-        if found >= 0:
-            text = (
-                "A quote in row {row} of {file} opens a cell that runs on over what look like "
-                "further rows.[ Close the quote, or remove it.]"
-            )
-            if unpaired:
-                raise refusal(text, row=sheet.rows[found], file=sheet.source)
-            remarks.warn("open-quote", text, row=sheet.rows[found], file=sheet.source)
-            return
+    lengths = np.full(len(table) + len(others), width)
+    if not others:
+        return table, lengths
+    lengths[list(others)] = list(map(len, others.values()))
+    rest = {
+        name: [cells[place] if place < len(cells) else None for cells in others.values()]
+        for place, name in enumerate(names[: lengths.max()])
+    }
+    table = pa.concat_tables([table, pa.table(rest)], promote_options="default")
+    order = np.argsort(np.r_[np.delete(np.arange(len(lengths)), list(others)), list(others)])
+    return pa.table(
+        [cells.take(order).fill_null("") for cells in table.columns], table.column_names
+    ), lengths

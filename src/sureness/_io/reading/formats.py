@@ -1,30 +1,30 @@
 """From any format to a sheet of named columns."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from sureness._core.errors import InputError, refusal
-from sureness._io.reading.bundled import bundled_name, read_bundled
-from sureness._io.reading.decoding import as_utf8
-from sureness._io.reading.delimited import read_delimited
+from sureness._io.reading import delimited, records, weka
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.image_folder import read_image_folder
-from sureness._io.reading.json_lines import is_json_lines, read_json_lines
 from sureness._io.reading.layout import find_table
 from sureness._io.reading.parquet import read_parquet
 from sureness._io.reading.remarks import Remarks
-from sureness._io.reading.sheet import Sheet
-from sureness._io.reading.source import Content, load
-from sureness._io.reading.weka import is_arff, read_arff
+from sureness._io.reading.sheet import Sheet, SheetColumn
+from sureness._io.reading.source import BUNDLED, Content, as_utf8, load
 from sureness._io.reading.workbook import read_workbook
 
 
 def open_source(source: str) -> Content | Path | str:
     """Return a file's content, a folder, or a bundled set's name, unless a file has that name."""
-    name = bundled_name(source)
-    if name is not None and not Path(source).is_file():
+    name = source.lower().replace("_", "-")
+    if name in BUNDLED and not Path(source).is_file():
         return name
     return Path(source) if source and os.path.isdir(source) else load(source)  # noqa: PTH112
 
@@ -37,24 +37,42 @@ def read_sheet(
     if hints.sheet is not None and not known and not is_workbook:
         raise refusal("`--sheet` is for Excel and ODS workbooks, and the data is not one.")
     if isinstance(content, str):
-        return read_bundled(content)
+        return _read_bundled(content)
     if isinstance(content, Path):
         return read_image_folder(content, remarks)
-    return replace(_of_file(content, hints, remarks, known), folder=content.folder)
-
-
-def _of_file(content: Content, hints: Hints, remarks: Remarks, known: Sequence[str]) -> Sheet:
-    if content.format in ("npz", "npy"):
-        raise InputError(f"{content.name} holds NumPy arrays, and a table is needed here.")
-    if content.format == "parquet":
-        return read_parquet(content, remarks)
-    if content.format == "workbook":
-        grid = read_workbook(content, hints.sheet)
+    if content.format == "text":
+        sheet = _read_text(content, hints, remarks, known)
+    elif content.format == "parquet":
+        sheet = read_parquet(content, remarks)
+    elif is_workbook:
+        sheet = find_table(read_workbook(content, hints.sheet), hints.header, known, remarks)
     else:
-        data, encoding = as_utf8(content, hints.encoding)
-        if is_arff(data):
-            return read_arff(data, content.name, remarks)
-        if is_json_lines(data):
-            return read_json_lines(data, content.name, remarks)
-        grid = read_delimited(data, content.name, encoding, hints.separator, remarks)
-    return find_table(grid, hints.header, known, remarks)
+        raise InputError(f"{content.name} holds NumPy arrays, and a table is needed here.")
+    return replace(sheet, folder=content.folder)
+
+
+def _read_text(content: Content, hints: Hints, remarks: Remarks, known: Sequence[str]) -> Sheet:
+    data, encoding = as_utf8(content, hints.encoding)
+    if data.startswith(b"```"):  # copied with its code fence
+        data = re.sub(rb"\A```\w*|```\s*\Z", b"", data)
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", data):
+        raise InputError(f"{content.name} is XML or HTML. Save the table as CSV or JSON.")
+    if weka.OPENING.match(data):
+        return weka.read_arff(data, content.name, remarks)
+    if records.JSON_OPENING.match(data):
+        return records.read_json(data, content.name, remarks)
+    if records.FASTTEXT_LINE.search(data, 0, 2**16) and hints.separator is None:
+        return records.read_fasttext(data, content.name)
+    grid = delimited.read_delimited(data, content.name, encoding, hints.separator)
+    sheet = find_table(grid, hints.header, known, remarks)
+    return replace(sheet, columns=list(map(records.with_choices, sheet.columns)))
+
+
+def _read_bundled(name: str) -> Sheet:
+    """Read a set with its classes by name. Rows count from 0, as in scikit-learn."""
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name.replace('-', '_')}")()
+    label = bunch.target if name == "diabetes" else bunch.target_names[bunch.target]
+    cells, names = map(pa.array, [*bunch.data.T, label]), [*map(str, bunch.feature_names), "target"]
+    return Sheet(name, list(map(SheetColumn, cells, names)), np.arange(len(label)), header="named")

@@ -13,9 +13,8 @@ from sureness._core.notices import FromRows
 from sureness._core.rows import IntArray
 from sureness._core.text import counted
 from sureness._io.reading.cells import TOTAL, among, cleaned, trimmed
-from sureness._io.reading.header import find_header, first_data_row, is_units_row
+from sureness._io.reading.header import TAIL, Preview
 from sureness._io.reading.names import unique_names
-from sureness._io.reading.preview import TAIL, Preview, preview
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 
@@ -36,23 +35,21 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
             absent = "`--header|header`: row {row} of {file} is empty or past the end."
             raise refusal(absent, row=header, file=grid.source)
         filled = filled[grid.rows[filled] >= header]
-    rows = preview(grid, filled)
-    named = find_header(grid, rows, known) if header is None else 0 if header else None
-    start = first_data_row(grid, rows) if named is None else named + 1
+    rows = Preview(grid, filled)
+    named = rows.header(known) if header is None else 0 if header else None
+    start = rows.first_data_row() if named is None else named + 1
     titles = grid.rows[rows.positions[: start if named is None else named]]
-    if named is not None:
-        start = _below_units(grid, rows, start, remarks)
-    stop = _above_footers(grid, rows, start, remarks)
+    start, stop = _between_asides(grid, rows, start, named is not None, remarks)
     if start >= stop:
         raise InputError(f"{grid.source} has a header but no rows of data.")
     body = filled[(filled >= rows.positions[start]) & (filled <= rows.positions[stop - 1])]
-    cells = [""] * len(grid.columns)
-    if named is None:
-        form = phrase("{grid}, no header[ (`--header`)]", grid=grid.form)
-    else:
-        cells = _row(grid, rows.positions[named])
-        number = grid.rows[rows.positions[named]]
-        form = phrase("{grid}, header in row {row}[ (`--header`)]", grid=grid.form, row=number)
+    cells, length = [""] * len(grid.columns), None
+    form = phrase("{grid}, no header[ (`--header`)]", grid=grid.form)
+    if named is not None:
+        at = int(rows.positions[named])
+        cells = [column.cells[at].as_py() for column in grid.columns]
+        length = None if grid.lengths is None else int(grid.lengths[at])
+        form = phrase("{grid}, header in row {n}[ (`--header`)]", grid=grid.form, n=grid.rows[at])
         body = _without_repeats(grid, body, cells, remarks)
     if len(titles):
         form = phrase("{table}, {rows} skipped", table=form, rows=rows_named(titles))
@@ -61,25 +58,13 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
             advice = "[ If the columns are misread, see `--header` and `--separator`.]"
             remarks.warn("rows-left-out", unfit + advice, rows=rows_named(titles), file=grid.source)
     table = grid.take(body)
-    cells = cleaned(pa.array(cells)).to_pylist()
-    if grid.lengths is not None:
-        header_length = None if named is None else int(grid.lengths[rows.positions[named]])
-        cells = _check_lengths(table, cells, header_length, remarks)
+    cells = _check_lengths(table, cleaned(pa.array(cells)).to_pylist(), length, remarks)
     columns = _named_columns(table, cells, named is not None, remarks)
     return replace(table, columns=columns, form=form, header="absent" if named is None else "named")
 
 
-def is_blank(column: SheetColumn) -> bool:
-    """Tell whether a column of text has nothing in it."""
-    return not column.cells[0].as_py().strip() and _count_filled(column) == 0
-
-
-def _count_filled(column: SheetColumn) -> int:
-    return int((~among(trimmed(column.cells), [""])).sum())
-
-
-def _row(grid: Sheet, position: int) -> list[str]:
-    return [column.cells[int(position)].as_py() for column in grid.columns]
+def _filled(column: SheetColumn) -> IntArray:
+    return np.flatnonzero(~among(trimmed(column.cells), [""]))
 
 
 def _rows_reading(grid: Sheet, cells: list[str], *, trim: bool, start: int = 0) -> IntArray:
@@ -94,38 +79,30 @@ def _rows_reading(grid: Sheet, cells: list[str], *, trim: bool, start: int = 0) 
     return found
 
 
-def _below_units(grid: Sheet, rows: Preview, start: int, remarks: Remarks) -> int:
-    for row in range(start, min(start + 3, len(rows.positions) - 1)):
-        if rows.used.sum() == 1 or not is_units_row(rows, row):
-            break
-        _warn_of_row(grid, rows, row, "a units row", remarks)
-        start = row + 1
-    return start
-
-
-def _above_footers(grid: Sheet, rows: Preview, start: int, remarks: Remarks) -> int:
-    stop = len(rows.positions)
+def _between_asides(
+    grid: Sheet, rows: Preview, start: int, has_header: bool, remarks: Remarks
+) -> tuple[int, int]:
+    """Return where the data starts below any units, and stops above any totals and footnotes."""
+    asides, stop, several = dict[int, str](), len(rows.positions), rows.used.sum() > 1
+    while has_header and len(asides) < 3 and start < stop - 1 and rows.is_units_row(start):
+        asides[start], start = "a units row", start + 1
     for row in range(stop - 1, max(start, stop - TAIL), -1):
         first = int(np.argmax(rows.filled[row]))
-        alone = rows.filled[row].sum() == 1 and rows.used.sum() > 1
-        wordy = rows.for_data[row] == 0 and rows.numeric.any() and rows.used.sum() > 1
+        alone = rows.filled[row].sum() == 1 or (rows.for_data[row] == 0 and rows.numeric.any())
         prose = grid.separator == " " and rows.for_header[row] > rows.for_data[row]
         if any(map(_SUMMARY.match, rows.text[row, rows.novel[row]])) and rows.numeric.any():
-            what = "a totals row"
-        elif rows.novel[row, first] and (alone or wordy or prose):
-            what = "a footnote"
+            asides[row], stop = "a totals row", row
+        elif rows.novel[row, first] and (prose or (several and alone and not rows.bare_text[row])):
+            asides[row], stop = "a footnote", row
         else:
             break
-        _warn_of_row(grid, rows, row, what, remarks)
-        stop = row
-    return stop
-
-
-def _warn_of_row(grid: Sheet, rows: Preview, row: int, what: str, remarks: Remarks) -> None:
-    cells = FromRows(some(rows.text[row, rows.filled[row]], 3))
-    number = grid.rows[rows.positions[row]]
-    looks = "Row {row} of {file} ({cells}) looks like {what} and is left out."
-    remarks.warn("rows-left-out", looks, row=number, file=grid.source, cells=cells, what=what)
+    for row, what in asides.items():
+        cells, number = FromRows(some(rows.text[row, rows.filled[row]], 3)), rows.positions[row]
+        looks = "Row {n} of {file} ({cells}) looks like {what} and is left out."
+        remarks.warn(
+            "rows-left-out", looks, n=grid.rows[number], file=grid.source, cells=cells, what=what
+        )
+    return start, stop
 
 
 def _without_repeats(grid: Sheet, body: IntArray, header: list[str], remarks: Remarks) -> IntArray:
@@ -143,11 +120,12 @@ def _check_lengths(
     table: Sheet, names: list[str], header_length: int | None, remarks: Remarks
 ) -> list[str]:
     """Refuse rows with too many cells, warn of those with too few, and return aligned names."""
-    assert table.lengths is not None
-    width = int(np.bincount(table.lengths).argmax())
-    while width > 1 and not names[width - 1] and is_blank(table.columns[width - 1]):
+    if table.lengths is None:
+        return names
+    # Texts that have no label yet may be the commonest rows.
+    width = longest = int(np.bincount(table.lengths[table.lengths > 1], minlength=2).argmax()) or 1
+    while width > 1 and not names[width - 1] and not len(_filled(table.columns[width - 1])):
         width -= 1  # a separator at the end of each row
-    longest = max(width, int(np.bincount(table.lengths).argmax()))
     if header_length == width - 1 and len(table.columns[0].cells.unique()) == len(table.rows):
         names = ["", *names[:-1]]
         remarks.warn(
@@ -184,17 +162,16 @@ def _named_columns(
     """Name the columns. Those without a name that hold nothing, or only remarks, are no part."""
     kept = []
     for place, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
-        if not cell and is_blank(column):
-            continue
-        if has_header and not cell and 2 * _count_filled(column) < len(table.rows):
-            first = int(np.argmin(among(trimmed(column.cells), [""])))
-            text, row = FromRows(quoted(column.cells[first].as_py())), table.rows[first]
+        is_used = cell or (not has_header and column.cells[0].as_py().strip())
+        filled = table.rows if is_used else _filled(column)
+        if len(filled) and (not has_header or 2 * len(filled) >= len(table.rows)):
+            kept.append(place)
+        elif len(filled):
+            text, row = FromRows(quoted(column.cells[filled[0]].as_py())), table.rows[filled[0]]
             left = (
                 "Left out a mostly empty column of {file} that has no name, with {cell} in row {n}."
             )
             remarks.warn("columns-left-out", left, file=table.source, cell=text, n=row)
-        else:
-            kept.append(place)
     if not kept:
         raise refusal(
             "No table was found in {file}. See `--header` and `--separator`.", file=table.source
@@ -204,7 +181,4 @@ def _named_columns(
     spelled = [cells[place] for place in kept]
     spelled[0] = spelled[0].removeprefix("# ")
     names = unique_names(spelled, table.source, remarks)
-    return [
-        SheetColumn(table.columns[place].cells, name, table.columns[place].declared)
-        for place, name in zip(kept, names, strict=True)
-    ]
+    return [replace(table.columns[at], name=name) for at, name in zip(kept, names, strict=True)]

@@ -1,6 +1,6 @@
 """Parquet files, whose columns come named and typed."""
 
-from collections import deque
+import json
 from itertools import accumulate
 
 import numpy as np
@@ -9,60 +9,58 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sureness._io.reading import limits
-from sureness._io.reading.names import unique_names
+from sureness._io.reading.names import LABEL_NAMES, unique_names
 from sureness._io.reading.remarks import Remarks
-from sureness._io.reading.sheet import Cells, Sheet
+from sureness._io.reading.sheet import Sheet
 from sureness._io.reading.source import Content, refusing
 from sureness._io.reading.typed import typed_columns
 
 
 def read_parquet(content: Content, remarks: Remarks) -> Sheet:
-    """Read the columns. Rows count from 0, as in pandas."""
-    with refusing(content.name, "Parquet", pa.ArrowException, OSError, ValueError, KeyError):
+    """Read the columns, with what pandas or Hugging Face noted of them. Rows count from 0."""
+    source = content.name
+    with refusing(source, "Parquet", pa.ArrowException, OSError, ValueError, LookupError):
         file = pq.ParquetFile(pa.BufferReader(content.data))
-        stored = _read_within_limits(file, content)
-        names = unique_names([field.name for field, _ in stored], content.name, remarks)
-        # Parquet itself knows neither an index, nor categories that are numbers.
+        _check_limits(file, source)
+        # pandas stores an unnamed index under such a name; it was never a column.
+        stored = zip(file.schema_arrow.names, file.read(use_threads=False).columns, strict=True)
+        kept = [(key, cells) for key, cells in stored if not key.startswith("__index_level_")]
+        del stored  # so that a column is freed once it is joined
         frame = file.schema_arrow.pandas_metadata or {"columns": [], "index_columns": []}
         pandas_types = {c.get("field_name"): c["pandas_type"] for c in frame["columns"]}
-        columns, index = [], []
-        for name in names:
-            field, cells = stored.popleft()  # so that a column is freed once it is joined
-            categorical = pandas_types.get(field.name) == "categorical"
-            kind = pa.dictionary(pa.int32(), pa.string()) if categorical else field.type
-            columns += typed_columns(name, kind, cells, content.name, remarks)
-            index += [name] * (field.name in frame["index_columns"])
+        classes, columns, index, labels = _class_names(file.schema_arrow), [], [], []
+        for name in unique_names([key for key, _ in kept], source, remarks):
+            key, cells = kept.pop(0)
+            if key in classes and pa.types.is_integer(cells.type):  # -1 is no label
+                cells = classes[key].take(pc.if_else(pc.less(cells, 0), None, cells))
+                labels.append(name)
+            if name in labels or pandas_types.get(key) == "categorical":
+                cells = cells.cast(pa.string()).dictionary_encode()
+            columns += typed_columns(name, cells, source, remarks)
+            index += [name] * (key in frame["index_columns"])
+    is_named = any(column.name.lower() in LABEL_NAMES for column in columns)
+    label = labels[0] if len(labels) == 1 and not is_named else None
     rows = np.arange(file.metadata.num_rows)
-    return Sheet(content.name, columns, rows, header="named", index=tuple(index))
+    return Sheet(source, columns, rows, header="named", index=tuple(index), label=label)
 
 
-def _read_within_limits(file: pq.ParquetFile, content: Content) -> deque[tuple[pa.Field, Cells]]:
+def _check_limits(file: pq.ParquetFile, source: str) -> None:
     facts = file.metadata
-    limits.check_shape(facts.num_rows, facts.num_columns, content.name)
-    groups = [facts.row_group(group) for group in range(facts.num_row_groups)]
-    limits.BYTES.check(sum(group.total_byte_size for group in groups), content.name)
-    # Repeated text is stored once. It is read like that, to be measured before it is spelled out.
-    # Arrow can't do so for text that is stored as differences, which is measured as it comes.
-    flat = [n for n in range(facts.num_columns) if not facts.schema.column(n).max_repetition_level]
-    whole = [n for n in flat if not any("_BYTE_" in str(g.column(n).encodings) for g in groups)]
-    reader = pq.ParquetFile(pa.BufferReader(content.data), metadata=facts, read_dictionary=whole)
-    if whole != flat:
-        paths = [facts.schema.column(n).path for n in {*flat} - {*whole}]
-        batches = reader.iter_batches(256, columns=paths)
-        for size in accumulate(batch.nbytes for batch in batches):
-            limits.BYTES.check(size, content.name)
-    table = reader.read(use_threads=False)
-    limits.BYTES.check(sum(map(_text_bytes, table.columns)), content.name)
-    # pandas stores an unnamed index under such a name; it was never a column.
-    return deque(
-        (field, cells)
-        for field, cells in zip(file.schema_arrow, table.columns, strict=True)
-        if not field.name.startswith("__index_level_")
-    )
+    limits.check_shape(facts.num_rows, facts.num_columns, source)
+    groups = map(facts.row_group, range(facts.num_row_groups))
+    limits.BYTES.check(sum(group.total_byte_size for group in groups), source)
+    # Repeated text is stored once, so it is measured in pieces before all of it is spelled out.
+    if texts := [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]:
+        batches = file.iter_batches(1024, columns=texts, use_threads=False)
+        for size in accumulate(batch.get_total_buffer_size() for batch in batches):
+            limits.BYTES.check(size, source)
 
 
-def _text_bytes(cells: Cells) -> int:
-    if not pa.types.is_dictionary(cells.type):
-        return 0
-    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
-    return sum(pc.sum(chunk, min_count=0).as_py() for chunk in lengths)
+def _class_names(schema: pa.Schema) -> dict[str, pa.Array]:
+    """Return the names that the numbers of each `ClassLabel` column stand for."""
+    notes = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
+    return {
+        key: pa.array(feature["names"], pa.string())
+        for key, feature in (notes.get("info", {}).get("features") or {}).items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }

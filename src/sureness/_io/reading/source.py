@@ -1,45 +1,37 @@
-"""From a name on the command line to bytes, unpacked and within the size limit."""
+"""From a name on the command line to bytes: unpacked, within the size limit, and as UTF-8."""
 
-import bz2
-import gzip
+import codecs
 import io
-import lzma
 import os
 import sys
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Literal
 
-import pyarrow as pa
+import chardet
+from xopen import xopen
 
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.text import printable, suggestion
 from sureness._io.reading import limits
-from sureness._io.reading.bundled import BUNDLED
 from sureness._io.reading.remarks import some
 
 Format = Literal["text", "workbook", "parquet", "npz", "npy"]
+BUNDLED = ("iris", "wine", "digits", "breast-cancer", "diabetes")
+ARCHIVE_ERRORS = (Exception,)  # each decompressor has its own, with no other common base
 
-_UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda packed: pa.CompressedInputStream(packed, "zstd"),
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+_MAGIC: dict[bytes, Format] = {
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"\x93NUMPY": "npy",
+    b"PAR1\x15": "parquet",
 }
-_BLOCK = 2**24
-ARCHIVE_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,  # an encrypted member, or an unknown method of packing
-    ValueError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
+# Not cp1250: a table has too few words to tell it from the far commoner cp1252.
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030", "cp949")
+_BLOCK = 2**16
 
 
 @dataclass(frozen=True)
@@ -66,29 +58,25 @@ def refusing(name: str, form: str, *errors: type[BaseException]) -> Iterator[Non
 
 def load(source: str) -> Content:
     """Read a file, or standard input for ``-``."""
-    name = "standard input" if source == "-" else printable(Path(source).name)
-    data = _standard_input(name) if source == "-" else _file(source, name)
+    path = Path(source)
+    if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError("Nothing is piped to standard input, which - stands for.")
+    name = "standard input" if source == "-" else printable(path.name)
+    data = _drained(sys.stdin.buffer, name) if source == "-" else _file(source, name)
     with refusing(name, "an archive", *ARCHIVE_ERRORS):
-        data = _unpacked(data, name)
-        form = _format(data, name)
+        stream = xopen(packed := io.BytesIO(data), "rb", threads=0)
+        data, form = _identified(data if stream is packed else _drained(stream, name), name)
     if not data:
         raise InputError(f"{name} is empty.")
-    return Content(name, data, form, Path(source).parent)
-
-
-def _standard_input(name: str) -> bytes:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise InputError("Nothing is piped to standard input, which - stands for.")
-    return b"".join(_blocks(sys.stdin.buffer, name))
+    return Content(name, data, form, path.parent)
 
 
 def _file(source: str, name: str) -> bytes:
     path = Path(source)
     try:
         with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            limits.BYTES.check(size, name)
-            return file.read(size) if path.is_file() else b"".join(_blocks(file, name))
+            limits.BYTES.check(os.fstat(file.fileno()).st_size, name)
+            return file.read() if path.is_file() else _drained(file, name)
     except FileNotFoundError:
         nearby = [*BUNDLED, *(sibling.name for sibling in path.parent.glob("*"))]
         hint = suggestion(path.name, nearby) or f" The bundled sets are {some(BUNDLED, 9)}."
@@ -97,61 +85,58 @@ def _file(source: str, name: str) -> bytes:
         raise InputError(f"{source!r} can't be read: {error.strerror}.") from None
 
 
-def _blocks(stream: Any, name: str) -> Iterator[bytes]:
-    size = 0
-    while block := stream.read(_BLOCK):
-        size += len(block)
-        limits.BYTES.check(size, name)
-        yield block
+def _drained(stream: IO[bytes], name: str) -> bytes:
+    """Read a stream, which doesn't tell its size, up to the limit."""
+    whole = io.BytesIO()
+    while whole.write(stream.read(_BLOCK)):
+        limits.BYTES.check(whole.tell(), name)
+    return whole.getvalue()
 
 
-def _unpacked(data: bytes, name: str) -> bytes:
-    if _is_zip(data):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        return data if _zip_format(archive, name) else archive.read(_only_member(archive, name))
-    for magic, unpack in _UNPACKERS.items():
-        if data.startswith(magic):
-            # A stream doesn't tell its size. It is measured first, so refusing takes no memory.
-            size = sum(map(len, _blocks(unpack(io.BytesIO(data)), name)))
-            return unpack(io.BytesIO(data)).read(size)
-    return data
-
-
-def _format(data: bytes, name: str) -> Format:
-    if _is_zip(data):
-        form = _zip_format(zipfile.ZipFile(io.BytesIO(data)), name)
-        if form is None:
-            raise InputError(f"{name} is an archive inside an archive. Unpack it first.")
-        return form
+def _identified(data: bytes, name: str, *, nested: bool = False) -> tuple[bytes, Format]:
+    """Return the bytes and their format. A zip is a format, or else wraps one file."""
     if data[257:262] == b"ustar":
         raise InputError(f"{name} is a tar archive. Unpack it first.")
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        return "workbook"
-    if data.startswith(b"\x93NUMPY"):
-        return "npy"
-    return "parquet" if data.startswith(b"PAR1\x15") else "text"
-
-
-def _is_zip(data: bytes) -> bool:
-    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-
-
-def _zip_format(archive: zipfile.ZipFile, name: str) -> Format | None:
-    """Return the format that this archive is, or None if it only wraps files."""
+    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return data, next((_MAGIC[start] for start in _MAGIC if data.startswith(start)), "text")
+    archive = zipfile.ZipFile(io.BytesIO(data))
     limits.BYTES.check(sum(member.file_size for member in archive.infolist()), name)
-    members = archive.namelist()
-    if "[Content_Types].xml" in members or "content.xml" in members:
-        return "workbook"
-    return "npz" if any(member.endswith(".npy") for member in members) else None
-
-
-def _only_member(archive: zipfile.ZipFile, name: str) -> str:
-    members = [
-        member
-        for member in archive.namelist()
-        if not member.endswith("/") and not Path(member).name.startswith(".")
-    ]
-    if len(members) != 1:
-        held = f"several files ({some(members)}). Unpack the one to read" if members else "no file"
+    files = [file for file in archive.namelist() if file[-1] != "/" and Path(file).name[0] != "."]
+    if "[Content_Types].xml" in files or "content.xml" in files:
+        return data, "workbook"
+    if any(file.endswith(".npy") for file in files):
+        return data, "npz"
+    if nested:
+        raise InputError(f"{name} is an archive inside an archive. Unpack it first.")
+    if len(files) != 1:
+        held = f"several files ({some(files)}). Unpack the one to read" if files else "no file"
         raise InputError(f"{name} holds {held}.")
-    return members[0]
+    return _identified(archive.read(files[0]), name, nested=True)
+
+
+def as_utf8(content: Content, encoding: str | None) -> tuple[bytes, str]:
+    """Return the text as UTF-8 without a byte-order mark, and the encoding that it had."""
+    data = content.data
+    if not encoding:
+        found = chardet.detect(
+            data, max_bytes=8_000_000, include_encodings=_ENCODINGS, compat_names=False
+        )
+        encoding = (found["encoding"] or "ascii").replace("ascii", "utf-8")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+        if encoding != "utf-8":
+            data = b"".join(map(str.encode, iter(lambda: text.read(_BLOCK), "")))
+        while text.read(_BLOCK):  # UTF-8 is checked, but not copied
+            pass
+        if 3 * data.count(0, 0, 200) > min(len(data), 200):  # UTF-16 also passes for UTF-8
+            raise UnicodeError
+    except LookupError:
+        rule = "`--encoding|encoding` must name a text encoding, such as cp1252; got {got}."
+        raise refusal(rule, got=repr(encoding)) from None
+    except UnicodeError:
+        advice = (
+            "{file} is not {encoding} text, nor a workbook, Parquet or NPZ. If it is text, name "
+            'its encoding, as in `--encoding cp1252` or `utf-16-be|"utf-16-be"`.'
+        )
+        raise refusal(advice, file=content.name, encoding=encoding) from None
+    return data.removeprefix(codecs.BOM_UTF8), encoding

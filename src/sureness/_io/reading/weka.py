@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from sureness._core.errors import InputError
@@ -12,15 +13,14 @@ from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import refusing
 
-_OPENING = re.compile(rb"(\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
+OPENING = re.compile(rb"(\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
 _SPARSE_ROW = re.compile(rb"[\r\n][ \t]*+\{")
 _NUMBERS = ("numeric", "integer", "real")
-
-
-def is_arff(data: bytes) -> bool:
-    """Tell whether this text opens as ARFF does."""
-    return _OPENING.match(data) is not None
+# Java's letters for the parts of a date, as `strptime` spells them.
+_DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d"}
+_DATE_PARTS |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "D": "%j"}
+_DATE_PARTS |= {"EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z", "y": "%Y"}
 
 
 def read_arff(data: bytes, source: str, remarks: Remarks) -> Sheet:
@@ -83,6 +83,8 @@ def _column(name: str, kind: list[str], tokens: tuple[str, ...]) -> SheetColumn:
         numbers = pa.array([None if t == "?" else _unquoted(t) for t in tokens], pa.string())
         return SheetColumn(numbers.cast(pa.float64()), name)
     texts = {token: "" if token == "?" else _unquoted(token) for token in set(tokens)}
+    if kind[0].lower() == "date" and kind[1:]:
+        texts = _dates(name, texts, " ".join(map(_unquoted, kind[1:])))
     cells = pa.array([texts[token] for token in tokens], pa.string())
     if kind[0].lower() in ("string", "date"):
         return SheetColumn(cells, name, "text")
@@ -91,3 +93,16 @@ def _column(name: str, kind: list[str], tokens: tuple[str, ...]) -> SheetColumn:
     if strays := set(texts.values()) - {"", *map(_unquoted, kind[1:-1])}:
         raise ValueError(f"{quoted(name)} has {quoted(min(strays))}, which it doesn't declare")
     return SheetColumn(cells, name, "categories")
+
+
+def _dates(name: str, texts: dict[str, str], form: str) -> dict[str, str]:
+    """Respell dates of a declared form as ISO 8601, which can be read in one way only."""
+
+    def part(found: re.Match[str]) -> str:
+        return found[1] or _DATE_PARTS.get(found[0], _DATE_PARTS.get(found[2], found[0]))
+
+    written, pattern = pd.Series(texts, dtype=str), re.sub(r"'(.+?)'|([a-zA-Z])\2*", part, form)
+    dates = pd.to_datetime(written, format=pattern, errors="coerce", utc=True).dt.tz_localize(None)
+    if len(strays := written[dates.isna() & (written != "")]):
+        raise ValueError(f"{quoted(name)} has {quoted(strays.min())}, which is no {quoted(form)}")
+    return dates.astype(str).where(dates.notna(), "").to_dict()

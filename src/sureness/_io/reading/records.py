@@ -1,0 +1,104 @@
+"""Formats with one record for each row: JSON, as lines or as one array, and fastText."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sureness._io.reading import limits
+from sureness._io.reading.names import unique_names
+from sureness._io.reading.remarks import Remarks, phrase
+from sureness._io.reading.sheet import Sheet, SheetColumn
+from sureness._io.reading.source import refusing
+from sureness._io.reading.typed import tag_column, typed_columns
+
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]]|(?://|#|```)[^\r\n]*)*+")
+JSON_OPENING = re.compile(_BETWEEN_RECORDS.pattern.encode() + rb'\{\s*"[^"]*"\s*:')
+FASTTEXT_LINE = re.compile(rb"(?m)^ *__label__[^\s,;]+[ \t]")
+_FASTTEXT_LABEL = re.compile(r"(?:^|\s)__label__(\S+)(?: ,)?")
+
+
+def read_json(data: bytes, source: str, remarks: Remarks) -> Sheet:
+    """Read a column for each key. Records count from 1, and may lack keys."""
+    limits.ROWS.check(data.count(b"{"), source)
+    values: dict[str, list[Any]] = defaultdict(list)
+    early, count = Counter[str](), 0
+    with refusing(source, "JSON", ValueError, RecursionError):
+        for count, record in enumerate(_records(data.decode()), 1):
+            if count <= 10:
+                early.update(record.keys())
+            for key, value in record.items():
+                if len(column := values[key]) < count - 1:
+                    limits.check_shape(count, len(values), source)
+                    column += [None] * (count - 1 - len(column))
+                column.append(value)
+        limits.check_shape(count, len(values), source)
+        # The last column may be taken for the label, so a rare or late key must not come after it.
+        usual = [key for key in early if early[key] > 1]
+        keys = sorted(values, key=lambda key: [key] == usual[-1:])
+        columns = []
+        for key, name in zip(keys, unique_names(keys, source, remarks), strict=True):
+            column = values.pop(key)
+            columns += _columns(name, column + [None] * (count - len(column)), source, remarks)
+    return Sheet(source, columns, np.arange(1, count + 1), phrase("JSON"), "named")
+
+
+def _records(text: str) -> Iterator[dict[str, Any]]:
+    decode, at = json.JSONDecoder(parse_constant=lambda _: None).raw_decode, 0
+    while (gap := _BETWEEN_RECORDS.match(text, at)) and gap.end() < len(text):
+        record, at = decode(text, gap.end())
+        if not isinstance(record, dict):
+            raise json.JSONDecodeError("Expecting a record in braces", text, gap.end())
+        yield record
+    if re.match(r"\s*\[", text) and "]" not in text[at:]:  # cut off between two records
+        raise json.JSONDecodeError("Expecting ']'", text, at)
+
+
+def _columns(name: str, values: list[Any], source: str, remarks: Remarks) -> list[SheetColumn]:
+    try:
+        cells = pa.array(values)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # several types, or huge integers
+        return [tag_column(name, _tags(values))]
+    if pa.types.is_struct(cells.type) and cells.type.names == ["choices"]:
+        return [tag_column(name, _tags(values))]
+    # JSON declares nothing, and many programs write their numbers and gaps as strings.
+    return [
+        with_choices(replace(column, declared=None)) if column.is_typed else column
+        for column in typed_columns(name, cells, source, remarks)
+    ]
+
+
+def _tags(values: list[Any]) -> pa.Array:
+    """Return each value as a list of texts. Label Studio writes ``{"choices": [...]}``."""
+    values = [value.get("choices", value) if isinstance(value, dict) else value for value in values]
+    lists = (value if isinstance(value, list) else [value] for value in values)
+    spelled = [[str(tag) for tag in tags if tag is not None] for tags in lists]
+    return pa.array(spelled, pa.list_(pa.string()))
+
+
+def with_choices(column: SheetColumn) -> SheetColumn:
+    """Turn cells of text such as ``{"choices": ["spam"]}`` into their tags."""
+    if not pc.any(pc.starts_with(column.cells, '{"choices"')).as_py():
+        return column
+    values = column.cells.to_pylist()
+    for row, cell in enumerate(values):
+        with suppress(ValueError):
+            values[row] = json.loads(cell) if cell.startswith('{"choices"') else cell
+    return tag_column(column.name, _tags(values))
+
+
+def read_fasttext(data: bytes, source: str) -> Sheet:
+    """Read lines such as ``__label__spam Buy now``. A row's number is its line."""
+    limits.ROWS.check(data.count(b"\n"), source)
+    lines = {n: line.decode() for n, line in enumerate(data.splitlines(), 1) if line.strip()}
+    texts = pa.array([_FASTTEXT_LABEL.sub("", line).strip() for line in lines.values()])
+    labels = tag_column("label", _tags(list(map(_FASTTEXT_LABEL.findall, lines.values()))))
+    columns = [SheetColumn(texts, "text"), labels]
+    return Sheet(source, columns, np.array(list(lines)), phrase("fastText lines"), "named")
