@@ -1,11 +1,9 @@
 """Small texts, images and models whose classes are known."""
 
-import json
-
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
-from safetensors.numpy import save_file
 
 TOPICS = {
     "en": (
@@ -56,57 +54,23 @@ def photos(folder, each=20, seed=0):
     return folder
 
 
+TINY = {
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "initializer_range": 0.3,
+}
+
+
 def tiny_bert(folder, seed=0):
     """A BERT of one layer with random weights, whose vocabulary is that of `messages`."""
-    rng, words = (
-        np.random.default_rng(seed),
-        ["[UNK]", *(w for part in TOPICS["en"][:3] for w in part)],
-    )
-    shapes = {
-        f"embeddings.{name}_embeddings": (rows, 32)
-        for name, rows in (("word", len(words)), ("position", 256), ("token_type", 2))
-    }
-    linear = (
-        "attention.self.query",
-        "attention.self.key",
-        "attention.self.value",
-        "attention.output.dense",
-        "intermediate.dense",
-        "output.dense",
-    )
-    shapes |= {f"encoder.layer.0.{name}": (32, 32) for name in linear}
-    weights = {
-        f"{name}.weight": rng.normal(0, 1 if "word" in name else 0.05, shape)
-        for name, shape in shapes.items()
-    }
-    norms = ("embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output")
-    weights |= {f"{name}.LayerNorm.weight": np.ones(32) for name in norms}
-    weights |= {name.replace("weight", "bias"): np.zeros(32) for name in weights}
-    folder.mkdir()
-    save_file(
-        {name: array.astype(np.float32) for name, array in weights.items()},
-        folder / "model.safetensors",
-    )
-    config = {
-        "model_type": "bert",
-        "hidden_act": "gelu",
-        "num_hidden_layers": 1,
-        "num_attention_heads": 2,
-        "layer_norm_eps": 1e-12,
-    }
-    model = {
-        "type": "WordPiece",
-        "vocab": {word: n for n, word in enumerate(words)},
-        "unk_token": "[UNK]",
-        "continuing_subword_prefix": "##",
-        "max_input_chars_per_word": 100,
-    }
-    tokenizer = {
-        "version": "1.0",
-        "added_tokens": [],
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "model": model,
-    }
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    transformers = pytest.importorskip("transformers", reason="needs the extra embed")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "query", ":"]
+    words += [word for part in TOPICS["en"][:3] for word in part]
+    transformers.set_seed(seed)
+    config = transformers.BertConfig(vocab_size=len(words), **TINY)
+    transformers.BertModel(config).save_pretrained(folder)
+    vocabulary = {word: number for number, word in enumerate(words)}
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     return folder

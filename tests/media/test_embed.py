@@ -1,96 +1,77 @@
-import importlib.util
-import os
+"""What `--embed` does before it needs PyTorch."""
 
-import numpy as np
 import pytest
 
 import sureness
-from sureness._io.vectors import model_files, pretrained
-from tests.media.samples import messages, stripes, tiny_bert
+from sureness._io.vectors import choosing, pretrained
+from sureness._io.vectors.model_files import ModelFiles
+from tests.media.samples import messages
 
-real_models = pytest.mark.skipif(
-    not os.environ.get("SURENESS_TEST_MODELS"),
-    reason="set SURENESS_TEST_MODELS=1 to download models",
-)
+TEXT_MODEL = ("config.json", "tokenizer.json", "model.safetensors")
 
 
-@pytest.fixture(autouse=True)
-def file(tmp_path, monkeypatch):
-    monkeypatch.setenv("SURENESS_CACHE", str(tmp_path / "cache"))
-    messages().to_csv(tmp_path / "f.csv", index=False)
-    return tmp_path / "f.csv"
+def folder_of(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("{}")
+    return folder
 
 
-def vectors(file, embed):
-    table = sureness.read_table(file, embed=embed)
-    return table.vectors["message"](table.X["message"])
-
-
-def test_a_folder_s_model_encodes_the_text(file, cli, tmp_path):
-    done = cli("measure --plan-only --target 0.8", file, "--embed", tiny_bert(tmp_path / "bert"))
-    assert "encoded by" in done.out
-    assert "Plan on" in done.out
-
-
-def test_a_second_run_needs_no_model_but_other_weights_do(file, tmp_path, monkeypatch):
-    first, other = (tiny_bert(tmp_path / name, seed) for seed, name in enumerate("ab"))
-    expected = vectors(file, first)
-    assert np.abs(vectors(file, other) - expected).max() > 0.1
-    monkeypatch.setattr(model_files.ModelFiles, "network", None)
-    assert (vectors(file, first.rename(tmp_path / "moved")) == expected).all()
-
-
-def test_a_damaged_cache_only_warns(file, tmp_path):
-    expected = vectors(file, tiny_bert(tmp_path / "bert"))
-    next((tmp_path / "cache").iterdir()).write_text("rubbish " * 100)
-    with pytest.warns(sureness.SurenessWarning, match="can't be kept"):
-        assert vectors(file, tmp_path / "bert") == pytest.approx(expected)
-
-
-def test_what_is_lacking_is_said_with_what_to_do(file, cli, tmp_path, monkeypatch):
-    bert = tiny_bert(tmp_path / "bert")
-    assert "no column of text" in cli("measure iris --embed", bert).err
-    (bert / "model.safetensors").write_text("cut short")
-    assert "can't be run" in cli("measure", file, "--embed", bert).err
-    (bert / "config.json").write_text('{"model_type": "llama"}')
-    assert "ONNX version" in cli("measure", file, "--embed", bert).err
-
-    def offline(*arguments):
-        raise OSError("no network")
-
-    monkeypatch.setattr("huggingface_hub.list_repo_files", offline)
-    assert "give its folder to --embed" in cli("measure --embed some/model", file).err
-    monkeypatch.setattr(
-        model_files,
-        "find_spec",
-        lambda name: name != "tokenizers" and importlib.util.find_spec(name),
-    )
-    assert "pip install '.[embed]'" in cli("measure --embed auto", file).err
+def test_a_lacking_extra_is_named(cli, monkeypatch):
+    monkeypatch.setattr(pretrained, "_LIBRARIES", ["not-installed"])
+    assert "pip install '.[embed]'" in cli("measure iris --embed auto").err
 
 
 def test_auto_goes_by_the_language():
     found = [
-        pretrained.default_text_model(messages(language=each)["message"].tolist())
+        choosing.default_text_model(messages(language=each)["message"].tolist())
         for each in ("en", "ru", "zh")
     ]
-    assert found == [pretrained.ENGLISH_MODEL, *[pretrained.MULTILINGUAL_MODEL] * 2]
+    assert found == [choosing.ENGLISH_MODEL, *[choosing.MULTILINGUAL_MODEL] * 2]
 
 
-@real_models
-def test_our_bert_agrees_with_onnx_runtime(file):
-    ours, theirs = (vectors(file, name) for name in ("auto", "Xenova/all-MiniLM-L6-v2"))
-    assert ours.shape == (120, 384)
-    assert (ours * theirs).sum(axis=1).min() > 0.9999
-    assert (ours[:1] * ours[2::2]).sum(axis=1).mean() > (ours[:1] * ours[1::2]).sum(
-        axis=1
-    ).mean() + 0.1
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (("tokenizer.json", "onnx/model.onnx", "onnx/model.onnx_data"), "lacks model.safetensors"),
+        (("tokenizer.json", "pytorch_model.bin"), "Pickled"),
+        ((*TEXT_MODEL, "modules.json", "2_Dense/pytorch_model.bin"), "Pickled"),
+        ((*TEXT_MODEL, "1_Pooling/config.json"), "lacks modules.json"),
+        (("config.json", "model.safetensors"), "neither a tokenizer"),
+    ],
+)
+def test_a_folder_that_would_not_give_the_model_s_vectors_is_refused(names, cause, tmp_path):
+    with pytest.raises(sureness.InputError, match=f"mine.*{cause}"):
+        ModelFiles(str(folder_of(tmp_path / "mine", *names)))
 
 
-@real_models
-def test_our_dinov2_agrees_with_pytorch(tmp_path, monkeypatch):
-    monkeypatch.setattr(pretrained, "SMALL_SIDE", 112)  # so that the picture is not resized
-    stripes(True, np.random.default_rng(0), (112, 112)).save(tmp_path / "a.png")
-    model = pretrained.ImageModel(model_files.model_files(pretrained.IMAGE_MODEL), 112)
-    # From Dinov2Model of transformers, on the same pixels.
-    expected = [-0.0462, 0.0188, 0.0995, -0.0261, 0.0354, -0.0251]
-    assert model([str(tmp_path / "a.png")])[0, :6] == pytest.approx(expected, abs=0.001)
+def test_a_model_with_code_of_its_own_is_refused(tmp_path):
+    folder_of(tmp_path, *TEXT_MODEL)
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "auto_map": {}}')
+    with pytest.raises(sureness.InputError, match="code of its own"):
+        ModelFiles(str(tmp_path))
+
+
+def test_the_digest_follows_every_part_and_nothing_else(tmp_path):
+    parts = *TEXT_MODEL, "modules.json", "1_Pooling/config.json", "2_Dense/model.safetensors"
+    digests = {ModelFiles(str(folder_of(tmp_path, *parts))).digest()}
+    folder_of(tmp_path, ".DS_Store", "pytorch_model.bin", "onnx/model.onnx")
+    assert ModelFiles(str(tmp_path)).digest() in digests
+    for part in parts:
+        (tmp_path / part).write_text("[]")
+        digests.add(ModelFiles(str(tmp_path)).digest())
+    assert len(digests) == 1 + len(parts)
+
+
+@pytest.mark.parametrize(
+    ("name", "card", "prompt"),
+    [
+        ("multilingual-e5-large", "", "query: "),
+        ("mine", '# Each input text should start with "query: " or "passage: ".', "query: "),
+        ("multilingual-e5-large-instruct", "", None),
+        ("mine", "", None),
+    ],
+)
+def test_e5_is_known_by_its_name_or_its_card(name, card, prompt, tmp_path):
+    (folder_of(tmp_path / name, *TEXT_MODEL) / "README.md").write_text(card)
+    assert ModelFiles(str(tmp_path / name)).card_prompt() == prompt

@@ -82,9 +82,42 @@ def test_any_mode_gives_the_same_picture(mode, tmp_path):
         else Image.fromarray(grey).convert(mode)
     )
     image.save(tmp_path / "a.tiff")
-    assert pictures.square(str(tmp_path / "a.tiff"), 32)[..., 1] == pytest.approx(
-        grey / 255, abs=0.01
+    found = pictures.upright(str(tmp_path / "a.tiff")).convert("RGB")
+    assert np.asarray(found)[..., 1] == pytest.approx(grey, abs=2)
+
+
+def pixel_features(folder, **arrays):
+    for name, array in arrays.items():
+        Image.fromarray(array).save(folder / f"{name}.tiff")
+    return pixels.Pixels()([str(folder / f"{name}.tiff") for name in arrays])
+
+
+def test_a_dark_image_stays_dark_at_any_depth(tmp_path):
+    dark = np.random.default_rng(0).integers(0, 60, (32, 32), dtype=np.uint8)
+    eight, sixteen, floats = pixel_features(
+        tmp_path, a=dark, b=dark * np.uint16(257), c=dark / np.float32(255)
     )
+    assert sixteen == pytest.approx(eight, abs=1e-3)
+    assert floats == pytest.approx(eight, abs=1e-3)
+
+
+def test_faint_detail_in_16_bits_is_kept(tmp_path):
+    faint = np.tile(np.arange(100, 132, dtype=np.uint16), (32, 1))
+    across, down = pixel_features(tmp_path, a=faint, b=faint.T.copy())
+    assert np.linalg.norm(across - down) > 1
+
+
+@pytest.mark.parametrize("pixel", [np.float32(300), np.int32(-1_000), np.int32(100_000)])
+def test_pixels_of_an_unknown_scale_are_refused_by_name(pixel, tmp_path):
+    with pytest.raises(sureness.InputError, match=r"scan\.tiff.*outside 0 to"):
+        pixel_features(tmp_path, scan=np.full((8, 8), pixel))
+
+
+def test_avif_is_read(tmp_path):
+    image = stripes(True, np.random.default_rng(0))
+    image.save(tmp_path / "a.avif", quality=100, subsampling="4:4:4")
+    found = np.asarray(pictures.upright(str(tmp_path / "a.avif")), dtype=int)
+    assert np.abs(found - image).mean() < 2
 
 
 def test_only_a_batch_is_decoded_at_a_time(tmp_path, monkeypatch):
@@ -99,7 +132,7 @@ def test_only_a_batch_is_decoded_at_a_time(tmp_path, monkeypatch):
 
 def test_a_huge_image_is_refused_by_its_header(tmp_path, monkeypatch):
     Image.new("1", (10_000, 9_000)).save(photos(tmp_path / "photos", each=2) / "flat/huge.png")
-    monkeypatch.setattr(pictures, "square", None)
+    monkeypatch.setattr(pictures, "upright", None)
     with pytest.raises(sureness.InputError, match=r"huge\.png.*80,000,000 pixels"):
         sureness.read_table(tmp_path / "photos")
 

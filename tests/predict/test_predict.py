@@ -148,7 +148,7 @@ def test_a_number_is_predicted_and_scored(here, cli):
 @pytest.mark.parametrize("embedded", [False, True])
 def test_text_is_encoded_as_it_was_for_select(embedded, here, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("SURENESS_CACHE", "cache")
-    embed = f"--embed {tiny_bert(tmp_path / 'bert')}" * embedded
+    embed = f"--embed {tiny_bert(tmp_path / 'bert')}" if embedded else ""
     for name, seed in (("a.csv", 0), ("b.csv", 1)):
         messages(seed=seed).to_csv(name, index=False)
     words = f"select a.csv --test b.csv --size 6 --scoring neg_log_loss --out out --json {embed}"

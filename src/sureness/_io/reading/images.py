@@ -77,8 +77,7 @@ class ImageReader:
         for path, (width, height) in sizes.items():
             limits.PIXELS.check(width * height, quoted(Path(path).name), " Scale it down.")
         if sizes:
-            usual_side = float(np.median([min(size) for size in sizes.values()]))
-            self.vectoriser = self.vectoriser or self.embedding.for_images(usual_side)
+            self.vectoriser = self.vectoriser or self.embedding.for_images()
             found = zip(sizes, self.vectoriser(list(sizes)), strict=True)
             self._vectors |= {path: vector for path, vector in found if not np.isnan(vector[0])}
         readable = np.array([not path or path in self._vectors for path in paths])

@@ -3,21 +3,28 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from sureness._core.progress import counting
 from sureness._core.rows import Array
-from sureness._io.vectors.pictures import in_batches
+from sureness._io.vectors.pictures import described
 
 SIDE, COLOUR_CELLS, EDGE_CELLS, DIRECTIONS = 32, 4, 4, 9
+BATCH = 32
 
 
 class Pixels:
     length = 1.5
 
     def __call__(self, cells: Sequence[str]) -> Array:
-        return np.vstack(
-            list(counting("Reading images", len(cells), in_batches(cells, SIDE, 1, features)))
-        )
+        batches = (cells[start : start + BATCH] for start in range(0, len(cells), BATCH))
+        vectors = (described(batch, _middle, features, 2 * SIDE) for batch in batches)
+        return np.vstack(list(counting("Reading images", len(cells), vectors)))
+
+
+def _middle(image: Image.Image) -> Array:
+    values = np.atleast_3d(np.asarray(ImageOps.fit(image, (SIDE, SIDE)), dtype=np.float32))
+    return np.broadcast_to(values / 255, (SIDE, SIDE, 3))
 
 
 def features(images: Array) -> Array:
