@@ -170,6 +170,11 @@ def test_a_key_may_have_numbers_and_words(read):
     np.testing.assert_array_equal(read(json_lines(data)).X.x[4:7], [2, np.nan, 3])
 
 
+def test_so_may_a_nested_key_and_a_text_may_end_in_half_an_emoji(cells):
+    content = '{"a": {"n": 1, "text": "so \\ud83d"}}\n{"a": {"n": "two"}}\n{}'
+    assert cells(content) == {"a.n": ["1", "two", ""], "a.text": ["so ?", "", ""]}
+
+
 def test_huge_integers_stay_apart(read):
     labels = [2**63 + 1, 2**63 + 2, 7] * 20
     stored = parquet({"text": TEXTS, "label": pa.array(labels, pa.uint64())})

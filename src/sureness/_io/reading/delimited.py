@@ -27,19 +27,21 @@ _ALIGNED_NUMBERS = r"^[^,;|]*?\d\.?  +[-+.\d]+  +[-+.\d][^,;|]*$"
 
 def read_delimited(data: bytes, source: str, encoding: str, separator: str | None) -> Sheet:
     """Split UTF-8 text. An empty line is a row too, so rows keep their numbers."""
-    line_count = (data.count(b"\n") or data.count(b"\r")) + (data[-1:] not in b"\r\n")
+    line_count = _count_lines(data)
     limits.ROWS.check(line_count, source)
     head = data[: 2**16 + 20 * min(len(data) // max(line_count, 1), 2**18)]
-    masked = re.sub(_QUOTED + r"(?!\w)", "0", head.decode(errors="ignore").replace("\0", ""))
+    masked, quoted = re.subn(_QUOTED + r"(?!\w)", "0", head.decode(errors="ignore"))
     lines = [line.strip(" ") for line in re.split("[\r\n]", masked) if line.strip(" \t,;|")]
     lines = lines[: -1 if len(head) < len(data) else None] or lines or [""]
     separator = _sniffed(lines[:100]) if separator is None else _named(separator)
     counts = _cell_counts(lines, separator)
     width = _usual(counts)
     limits.check_shape(line_count, width, source)
-    data = _without_padding(data, separator)
+    if separator == " " or (f"{separator} " in masked and b' "' in data):
+        data = _without_padding(data, separator)
     # Tabs and bare lines are mostly written without quoting, so a quote may be part of a text.
-    quoting = b'"' in data and not (separator in ("\t", _NONE) and _stray_quote(data, separator))
+    may_be_bare = separator in ("\t", _NONE) and quoted < len(lines)
+    quoting = b'"' in data and not (may_be_bare and _stray_quote(data, separator))
     with refusing(source, "CSV (is a row past the limit of 1 MB?)", pa.ArrowException, csv.Error):
         table, lengths = _split(data, separator, quoting, width, min(max(counts), 2 * width + 10))
     if quoting and len(table) < line_count and (row := _stray_quote(data, separator)):
@@ -53,6 +55,12 @@ def read_delimited(data: bytes, source: str, encoding: str, separator: str | Non
     return Sheet(source, columns, rows, form, separator=separator, lengths=lengths)
 
 
+def _count_lines(data: bytes) -> int:
+    end, codes = max(b"\n\r", key=data[: 2**22].count), np.frombuffer(data, np.uint8)
+    ends = (np.count_nonzero(codes[at : at + 2**18] == end) for at in range(0, len(data), 2**18))
+    return int(sum(ends)) + (data[-1:] not in b"\r\n")
+
+
 def _named(separator: str) -> str:
     mark = _MARKS.get(separator.lower(), separator.replace("\\t", "\t"))
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
@@ -63,18 +71,22 @@ def _named(separator: str) -> str:
 
 def _sniffed(lines: list[str]) -> str:
     """Return the separator. The spaces and commas of one text a line are none."""
-    import clevercsv  # slow to import
-
     short = [line if len(line) < 400 else line[:200] + line[-200:] for line in lines]
-    dialect = clevercsv.Detector().detect("\n".join(short), delimiters="\t|;, ")
-    found = (dialect and dialect.delimiter) or _NONE
-    counts = _cell_counts(lines, found)
-    width = _usual(counts)
 
-    def most(pattern: str) -> bool:
+    def most(pattern: str | re.Pattern[str]) -> bool:
         return 2 * sum(re.search(pattern, line) is not None for line in short) > len(short)
 
+    marks = [mark for mark in "\t|;, " if any(mark in line for line in short)] or [_NONE]
+    found = marks[0]
+    if len(marks) > 1:
+        import clevercsv  # slow to import
+
+        dialect = clevercsv.Detector().detect("\n".join(short).replace("\0", ""), marks)
+        found = (dialect and dialect.delimiter) or _NONE
+    counts = _cell_counts(lines, found)
+    width = _usual(counts)
     is_ragged = 2 * counts[len(lines) // 3 :].count(width) <= len(lines) and most(PHRASE)
+    is_ragged &= found == " " or not most(_TIGHT_MARK)
     are_words = most(r"[^\W\d]{2} ?[.!?]$") or (width == 2 and not most(r"\d"))
     is_text = width == 1 or is_ragged or (found == " " and are_words)
     if most(_ALIGNED_NUMBERS):
@@ -96,13 +108,10 @@ def _usual(counts: list[int]) -> int:
 
 def _without_padding(data: bytes, separator: str) -> bytes:
     """Remove the spaces that would pass for empty cells, or hide an opening quote."""
+    padding = rf' (?<={re.escape(separator)} ) *(?=")'
     if separator == " ":  # NumPy writes "# " before a header
         data = data.replace(b"\t", b" ")
-        padding = r"(?<![^\r\n])# +|(?<![^ \r\n]) +| +(?![^\r\n])"
-    elif b'"' in data and b' "' in data:
-        padding = rf'(?<={re.escape(separator)}) +(?=")'
-    else:
-        return data
+        padding = r"#(?<![^\r\n]#) +| (?:(?<![^ \r\n] ) *| *(?![^\r\n]))"
     return re.sub(f"({_QUOTED})|{padding}".encode(), rb"\1", data)
 
 

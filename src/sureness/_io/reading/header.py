@@ -55,7 +55,8 @@ class Preview:
     """
 
     def __init__(self, grid: Sheet, positions: IntArray) -> None:
-        middle = positions[spread(len(positions), 200)]
+        runs = spread(len(positions), 20)[:, None] + np.arange(10)
+        middle = positions[runs[runs < len(positions)]]
         self.positions = np.unique(np.r_[positions[:HEAD], middle, positions[-TAIL:]])
         body, columns = slice(len(self.positions) // 2, None), grid.columns
         lengths = np.full(len(self.positions), len(columns))

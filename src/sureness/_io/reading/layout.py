@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import FromRows
@@ -26,7 +25,7 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
 
     `header` is the header's row number, 0 for none, or None to find it, helped by `known` names.
     """
-    blank = _rows_reading(grid, [""] * len(grid.columns), trim=True)
+    blank = _rows_reading(grid, [""] * len(grid.columns), 0, len(grid.rows))
     filled = np.delete(np.arange(len(grid.rows)), blank)
     if not len(filled):
         raise InputError(f"{grid.source} is empty.")
@@ -42,7 +41,8 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
     start, stop = _between_asides(grid, rows, start, named is not None, remarks)
     if start >= stop:
         raise InputError(f"{grid.source} has a header but no rows of data.")
-    body = filled[(filled >= rows.positions[start]) & (filled <= rows.positions[stop - 1])]
+    first, last = filled.searchsorted(rows.positions[[start, stop - 1]])
+    body = filled[first : last + 1]
     cells, length = [""] * len(grid.columns), None
     form = phrase("{grid}, no header[ (`--header`)]", grid=grid.form)
     if named is not None:
@@ -63,20 +63,25 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
     return replace(table, columns=columns, form=form, header="absent" if named is None else "named")
 
 
+def _is_blank(column: SheetColumn) -> bool:
+    return not column.cells[0].as_py().strip() and not len(_filled(column))
+
+
 def _filled(column: SheetColumn) -> IntArray:
     return np.flatnonzero(~among(trimmed(column.cells), [""]))
 
 
-def _rows_reading(grid: Sheet, cells: list[str], *, trim: bool, start: int = 0) -> IntArray:
+def _rows_reading(grid: Sheet, cells: list[str], start: int, stop: int) -> IntArray:
     """Return the rows with just these cells, ruling rows out column by column."""
-    found = np.arange(start, len(grid.rows))
+    found = None
     for column, cell in zip(grid.columns, cells, strict=True):
-        part = column.cells[found[0] : found[-1] + 1]
-        part = part if len(part) == len(found) else part.take(found - found[0])
-        found = found[pc.equal(trimmed(part) if trim else part, cell).to_numpy(False)]
+        part = column.cells[start:stop]
+        same = np.flatnonzero(among(part if cell else trimmed(part), [cell])) + start
+        found = same if found is None else np.intersect1d(found, same, assume_unique=True)
         if len(found) == 0:
             break
-    return found
+        start, stop = found[0], found[-1] + 1
+    return np.asarray(found)
 
 
 def _between_asides(
@@ -107,8 +112,7 @@ def _between_asides(
 
 def _without_repeats(grid: Sheet, body: IntArray, header: list[str], remarks: Remarks) -> IntArray:
     """Leave out the copies of the header that joining files leaves."""
-    repeats = _rows_reading(grid, header, trim=False, start=body[0])
-    repeats = repeats[repeats <= body[-1]]
+    repeats = _rows_reading(grid, header, body[0], body[-1] + 1)
     if len(repeats) == 0 or len(repeats) == len(body) or len(grid.columns) == 1:
         return body
     repeat = "Left out {rows} of {file}, a repeat of the header."
@@ -123,10 +127,12 @@ def _check_lengths(
     if table.lengths is None:
         return names
     # Texts that have no label yet may be the commonest rows.
-    width = longest = int(np.bincount(table.lengths[table.lengths > 1], minlength=2).argmax()) or 1
-    while width > 1 and not names[width - 1] and not len(_filled(table.columns[width - 1])):
+    counts = np.bincount(table.lengths)
+    width = longest = max(range(2, len(counts)), key=counts.item, default=1)
+    while width > 1 and not names[width - 1] and _is_blank(table.columns[width - 1]):
         width -= 1  # a separator at the end of each row
-    if header_length == width - 1 and len(table.columns[0].cells.unique()) == len(table.rows):
+    lacks_a_name = header_length == width - 1 and not counts[:width].any()
+    if lacks_a_name and len(table.columns[0].cells.unique()) == len(table.rows):
         names = ["", *names[:-1]]
         remarks.warn(
             "row-names",
@@ -162,11 +168,11 @@ def _named_columns(
     """Name the columns. Those without a name that hold nothing, or only remarks, are no part."""
     kept = []
     for place, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
-        is_used = cell or (not has_header and column.cells[0].as_py().strip())
-        filled = table.rows if is_used else _filled(column)
-        if len(filled) and (not has_header or 2 * len(filled) >= len(table.rows)):
+        if not cell and _is_blank(column):
+            continue
+        if cell or not has_header or 2 * len(filled := _filled(column)) >= len(table.rows):
             kept.append(place)
-        elif len(filled):
+        else:
             text, row = FromRows(quoted(column.cells[filled[0]].as_py())), table.rows[filled[0]]
             left = (
                 "Left out a mostly empty column of {file} that has no name, with {cell} in row {n}."

@@ -62,11 +62,16 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
 
 
 def _columns(name: str, values: list[Any], source: str, remarks: Remarks) -> list[SheetColumn]:
+    if set(map(type, values)) - {type(None)} == {dict}:
+        keys = list({key: None for value in values if value for key in value})
+        if keys == ["choices"]:
+            return [tag_column(name, _tags(values))]
+        limits.check_shape(len(values), len(keys), source)
+        parts = ((f"{name}.{key}", [(value or {}).get(key) for value in values]) for key in keys)
+        return [column for part in parts for column in _columns(*part, source, remarks)]
     try:
         cells = pa.array(values)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # several types, or huge integers
-        return [tag_column(name, _tags(values))]
-    if pa.types.is_struct(cells.type) and cells.type.names == ["choices"]:
+    except (ValueError, TypeError, OverflowError):  # several types, huge integers, half an emoji
         return [tag_column(name, _tags(values))]
     # JSON declares nothing, and many programs write their numbers and gaps as strings.
     return [
@@ -79,7 +84,7 @@ def _tags(values: list[Any]) -> pa.Array:
     """Return each value as a list of texts. Label Studio writes ``{"choices": [...]}``."""
     values = [value.get("choices", value) if isinstance(value, dict) else value for value in values]
     lists = (value if isinstance(value, list) else [value] for value in values)
-    spelled = [[str(tag) for tag in tags if tag is not None] for tags in lists]
+    spelled = [[str(t).encode(errors="replace") for t in tags if t is not None] for tags in lists]
     return pa.array(spelled, pa.list_(pa.string()))
 
 
