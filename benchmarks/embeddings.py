@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from PIL import Image
 from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 from sklearn.datasets import load_sample_images
 from sklearn.preprocessing import normalize
 from transformers import AutoImageProcessor, AutoModel
@@ -30,7 +30,6 @@ TEXT_MODELS = {
     ENGLISH_MODEL: "",
     "sentence-transformers/all-mpnet-base-v2": "",
     MULTILINGUAL_MODEL: "",
-    "sentence-transformers/distiluse-base-multilingual-cased-v2": "",
     "intfloat/e5-small-v2": "query: ",
 }
 IMAGE_MODELS = {
@@ -41,22 +40,32 @@ IMAGE_MODELS = {
 FOREIGN = ["Meine Karte ist nicht angekommen.", "Мою карту украли.", "我的转账为什么延迟了"]
 
 
-def with_cls_and_prompt(folder):
-    modules = [Transformer(ENGLISH_MODEL, max_seq_length=64), Pooling(384, "cls")]
-    prompts = {"classify": "Classify this message: "}
-    model = SentenceTransformer(modules=modules, prompts=prompts, default_prompt_name="classify")
-    model.save(str(folder), create_model_card=False)
-    return str(folder)
+def assembled(scratch):
+    """Save two models of other makes around the English one, and return their folders."""
+    torch.manual_seed(0)
+    models = {
+        "cls-and-prompt": SentenceTransformer(
+            modules=[Transformer(ENGLISH_MODEL, max_seq_length=64), Pooling(384, "cls")],
+            prompts={"classify": "Classify this message: "},
+            default_prompt_name="classify",
+        ),
+        "dense": SentenceTransformer(
+            modules=[Transformer(ENGLISH_MODEL), Pooling(384, "mean"), Dense(384, 128)]
+        ),
+    }
+    for name, model in models.items():
+        model.save(str(scratch / name), create_model_card=False)
+    return [str(scratch / name) for name in models]
 
 
 def print_cosine(name, ours, theirs):
-    print(f"| {name} | {(ours * normalize(theirs)).sum(axis=1).min():.6f} |", flush=True)
+    print(f"| {Path(name).name} | {(ours * normalize(theirs)).sum(axis=1).min():.6f} |", flush=True)
 
 
 def compare(messages, photos, scratch):
     print("| Model | Lowest cosine |\n|---|--:|")
     texts = [*messages[::100], *FOREIGN, " ".join(messages[:100])]
-    for name, prefix in (TEXT_MODELS | {with_cls_and_prompt(scratch / "cls"): ""}).items():
+    for name, prefix in (TEXT_MODELS | dict.fromkeys(assembled(scratch), "")).items():
         theirs = SentenceTransformer(name).encode([prefix + text for text in texts])
         print_cosine(name, Embedding(name).for_texts(texts)(texts), theirs)
     paths = [*map(str, sorted(photos.rglob("*.jpg"))[::100]), *load_sample_images().filenames]

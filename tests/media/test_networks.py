@@ -162,12 +162,14 @@ def test_weights_that_are_lacking_or_cut_short_are_refused(file, cli, bert):
     assert "can't be run" in cli("measure", file, "--embed", bert).err
 
 
-def test_a_second_run_imports_no_torch(file, bert):
-    sureness.read_table(file, embed=bert)
-    code = "import sys, sureness; sureness.read_table(sys.argv[1], embed=sys.argv[2]); "
-    code += "print('torch' in sys.modules)"
-    command = [sys.executable, "-c", code, file, bert.rename(bert.with_name("moved"))]
-    assert subprocess.check_output(command, text=True).strip() == "False"
+def test_a_second_run_resumes_the_study_and_imports_no_torch(file, cli, bert, tmp_path):
+    words = ["measure", file, "--embed", bert, "--out", tmp_path / "out", "--assurance", "none"]
+    words += ["--splits", "1", "--runs", "1", "--jobs", "1"]
+    assert cli("", *words).code == 0
+    command = [sys.executable, "-X", "importtime", "-m", "sureness", *words, "--resume"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported and "torch" not in imported
 
 
 def test_other_weights_or_libraries_share_no_vectors(bert, tmp_path, monkeypatch):

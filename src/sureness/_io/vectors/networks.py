@@ -25,9 +25,7 @@ def text_network(files: ModelFiles) -> Network:
     from sentence_transformers import SentenceTransformer
 
     with _quiet():
-        model = SentenceTransformer(
-            str(files.folder), device="cpu", model_kwargs=dict(_PLAIN), **_LOCAL
-        )
+        model = SentenceTransformer(files.folder, device="cpu", model_kwargs=dict(_PLAIN), **_LOCAL)
         if (inner := model.transformers_model) is not None:
             _loaded(type(inner), inner.name_or_path)  # only this tells of missing weights
     _use_onednn(model)
@@ -38,7 +36,7 @@ def text_network(files: ModelFiles) -> Network:
 def image_network(files: ModelFiles) -> Network:
     with _quiet():
         processor = transformers.AutoImageProcessor.from_pretrained(files.folder, **_LOCAL)
-        model, has_pooler = _loaded(transformers.AutoModel, str(files.folder))
+        model, has_pooler = _loaded(transformers.AutoModel, files.folder)
     _use_onednn(model)
     run = getattr(model, "get_image_features", model)  # a model such as CLIP reads texts too
 
