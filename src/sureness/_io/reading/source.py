@@ -31,7 +31,7 @@ _MAGIC: dict[bytes, Format] = {
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
 # Not cp1250: a table has too few words to tell it from the far commoner cp1252.
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030", "cp949")
-_BLOCK = 2**16
+_BLOCK = 2**18
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,12 @@ def load(source: str) -> Content:
     if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("Nothing is piped to standard input, which - stands for.")
     name = "standard input" if source == "-" else printable(path.name)
-    data = _drained(sys.stdin.buffer, name) if source == "-" else _file(source, name)
+    data = b"".join(_blocks(sys.stdin.buffer, name)) if source == "-" else _file(source, name)
     with refusing(name, "an archive", *ARCHIVE_ERRORS):
-        stream = xopen(packed := io.BytesIO(data), "rb", threads=0)
-        data, form = _identified(data if stream is packed else _drained(stream, name), name)
+        if (stream := xopen(file := io.BytesIO(data), "rb", threads=0)) is not file:
+            size = sum(map(len, _blocks(stream, name)))  # first, so that refusing takes no memory
+            data = xopen(io.BytesIO(data), "rb", threads=0).read(size)
+        data, form = _identified(data, name)
     if not data:
         raise InputError(f"{name} is empty.")
     return Content(name, data, form, path.parent)
@@ -76,7 +78,7 @@ def _file(source: str, name: str) -> bytes:
     try:
         with path.open("rb") as file:
             limits.BYTES.check(os.fstat(file.fileno()).st_size, name)
-            return file.read() if path.is_file() else _drained(file, name)
+            return file.read() if path.is_file() else b"".join(_blocks(file, name))
     except FileNotFoundError:
         nearby = [*BUNDLED, *(sibling.name for sibling in path.parent.glob("*"))]
         hint = suggestion(path.name, nearby) or f" The bundled sets are {some(BUNDLED, 9)}."
@@ -85,12 +87,12 @@ def _file(source: str, name: str) -> bytes:
         raise InputError(f"{source!r} can't be read: {error.strerror}.") from None
 
 
-def _drained(stream: IO[bytes], name: str) -> bytes:
+def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
     """Read a stream, which doesn't tell its size, up to the limit."""
-    whole = io.BytesIO()
-    while whole.write(stream.read(_BLOCK)):
-        limits.BYTES.check(whole.tell(), name)
-    return whole.getvalue()
+    size = 0
+    while block := stream.read(_BLOCK):
+        limits.BYTES.check(size := size + len(block), name)
+        yield block
 
 
 def _identified(data: bytes, name: str, *, nested: bool = False) -> tuple[bytes, Format]:
