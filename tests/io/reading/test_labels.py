@@ -31,7 +31,7 @@ def test_free_text_is_not_the_label(read):
 def test_the_label_is_asked_for_where_several_columns_could_be_it(read):
     frame = pd.DataFrame({"mood": MOODS, "stars": np.arange(60) % 5, "comment": COMMENTS})
     with pytest.raises(InputError, match=r"'comment'.* free text.*'mood', 'stars'"):
-        read(frame, separator=",")
+        read(frame)
     assert read(frame, label="stars").y.name == "stars"
 
 
@@ -42,8 +42,8 @@ def test_several_tags_are_refused_by_name(form, read):
     alone = [f"['{tag}']" if "[" in form else tag for tag in tags]
     frame = with_labels(mixes + alone * 3)
     with pytest.raises(InputError, match=r"'y'.*several tags.* in rows 2, .*multi-label"):
-        read(frame, separator=",")
-    assert read(frame, separator=",", categorical="y").y.tolist() == frame["y"].tolist()
+        read(frame)
+    assert read(frame, categorical="y").y.tolist() == frame["y"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_several_tags_are_refused_by_name(form, read):
     ],
 )
 def test_a_class_may_hold_a_separator(classes, read):
-    assert read(with_labels(classes * 10), separator=",").y.tolist() == classes * 10
+    assert read(with_labels(classes * 10)).y.tolist() == classes * 10
 
 
 def test_several_labels_in_libsvm_and_arrays_are_refused_by_name(read, tmp_path):
