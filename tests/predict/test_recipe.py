@@ -98,6 +98,15 @@ def test_kinds_markers_and_spellings_last(verb, cli):
     assert predicted(cli, "zone,depth\nNA,0.5\nnorth,0.1\n") == ["in NA", "in North"]
 
 
+def test_labels_in_another_coding_give_no_score(cli):
+    write_doses()
+    cli("blocks train.csv --keep dose --out out")
+    Path("new.csv").write_text("dose,label\n2.5,0\n8.5,1\n")
+    done = cli("predict out new.csv --json")
+    assert (done.json["predictions"], done.json["score"]) == (["low", "high"], None)
+    assert "has the labels '0', '1'" in done.err
+
+
 def test_the_recipe_names_no_category_without_row_values(cli):
     towns = np.tile(["Leeds", "York"], 60)
     pd.DataFrame({"town": towns, "dose": DOSES, "label": DOSES > 5}).to_csv("t.csv", index=False)

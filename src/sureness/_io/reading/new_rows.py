@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sureness._core.notices import FromRows
 from sureness._core.recipe import Recipe
 from sureness._core.rows import Array, BoolArray
 from sureness._core.sample import DataSummary
@@ -17,7 +18,7 @@ from sureness._io.reading.hints import Hints
 from sureness._io.reading.images import ImageReader
 from sureness._io.reading.labels import later_labels
 from sureness._io.reading.names import find_name
-from sureness._io.reading.remarks import Remarks
+from sureness._io.reading.remarks import Remarks, some
 from sureness._io.reading.roles import named_alike, require
 from sureness._io.reading.values import Reading
 from sureness._io.vectors.choosing import Embedding
@@ -58,5 +59,11 @@ def read_new_rows(
     labels = (
         None if place is None else later_labels(file.column(place, recipe.label), [*data.classes])
     )
+    given = pd.Series(labels, dtype=object).dropna()
+    if data.classes and len(given) and not given.isin(data.classes).any():
+        other = "{file} has the labels {given}, and the model {classes}, so there is no score."
+        given, classes = FromRows(some(given.unique())), some(data.classes)
+        remarks.warn("new-categories", other, file=sheet.source, given=given, classes=classes)
+        labels = None
     usable = np.isin(np.arange(len(originals)), readable)
     return NewRows(sheet.source, originals, X, usable, labels, remarks)
