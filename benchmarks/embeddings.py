@@ -77,7 +77,8 @@ def compare(messages, photos, scratch):
 
 
 def cpu_seconds(data):
-    code = "import sys, sureness; sureness.read_table(sys.argv[1], embed='auto')"
+    code = "import sys, sureness; table = sureness.read_table(sys.argv[1], embed='auto'); "
+    code += "table.preprocess.fit_transform(table.X)"
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([sys.executable, "-c", code, data], check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
