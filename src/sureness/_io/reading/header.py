@@ -84,10 +84,12 @@ class Preview:
         codes = (pd.factorize(column)[0] for column in self.text.T)
         seen = word & np.transpose([np.bincount(c, witness)[c] > witness for c in codes])
         repeating, self.novel = 2 * seen[body].sum(axis=0) > words, word & ~seen
-        phrases = [sum(bool(re.search(PHRASE, cell)) for cell in c) for c in self.text[body].T]
-        self.prose = ~repeating & (2 * np.array(phrases) > words)
+        phrases, names_label = np.zeros((2, *word.shape), dtype=bool)
+        phrases[word] = [bool(re.search(PHRASE, cell)) for cell in self.text[word]]
+        names_label[self.novel] = list(map(_is_label, self.text[self.novel]))
+        self.prose = ~repeating & (2 * phrases[body].sum(axis=0) > words)
         self.bare_text = ~(self.filled & ~self.prose).any(axis=1) & (self.used.sum() <= 4)
-        self._names_label = (self.novel & np.vectorize(_is_label)(self.text)).any(axis=1)
+        self._names_label = names_label.any(axis=1)
         self.for_header = (self.novel & (self.numeric | repeating)).sum(axis=1)
         self.for_header += len(columns) * self._names_label
         self.for_data = ((number & self.numeric) | seen).sum(axis=1)
