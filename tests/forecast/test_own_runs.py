@@ -126,3 +126,17 @@ def test_a_model_keeps_its_name_and_its_family(forecast):
     network = forecast(twice("seed", 0, 1), "--model", "network").json
     assert (found["model"], found["tenfold"]) == ("mlp", network["tenfold"])
     assert_refuses(forecast("", "--model", "mlp", "--model", "svm"), "one --model")
+
+
+def test_a_tracker_s_export_with_a_crashed_run_and_short_sizes(forecast):
+    sizes, states = ["500", "1k", "2k", "4k", "8k"], ["FINISHED"] * 4 + ["FAILED"]
+    log = {"status": states, "params.n_train": sizes, "metrics.val_acc": [*SCORES, 0.41]}
+    done = forecast(pd.DataFrame(log).to_csv(index=False))
+    assert_is_the_curve(done)
+    assert "unfinished runs in row 6" in done.err
+
+
+@pytest.mark.parametrize("target", ["0.25", "0.25%"])
+def test_errors_of_under_one_percent(target, forecast):
+    done = forecast("rows,error (%)\n500,0.76\n1000,0.6\n2000,0.48\n", "--target", target)
+    assert (done.json["threshold"], done.json["full_score"]) == pytest.approx((0.0025, 0.0048))

@@ -143,3 +143,40 @@ def test_a_campaign_keeps_its_recipe_and_follows_a_new_dialect(cli):
     rows = pd.read_csv(io.StringIO(cli("predict out pool.csv").out))
     assert (rows["prediction"] == np.where(open_doses > 5, "high", "low")).mean() > 0.9
     assert (rows["predicted_by"] == "label").sum() == 40
+
+
+@pytest.mark.parametrize(("first", "later"), [("{}%", "{}"), ("{}", "{}%")])
+def test_a_percent_sign_may_not_come_or_go(first, later, read_both):
+    rates = np.arange(10, 70)
+    with pytest.raises(sureness.InputError, match=r"'x'.*percent sign"):
+        read_both(map(first.format, rates), map(later.format, rates))
+    assert read_both(map("{}%".format, rates), rates / 100).tolist() == pytest.approx(rates / 100)
+
+
+@pytest.mark.parametrize("names", [("01", "00"), ("True", "False")])
+def test_categories_outlast_being_saved_as_numbers(names, read_both):
+    assert read_both(names * 30, [1, 0] * 30, categorical="x").tolist() == [*names] * 30
+
+
+def test_dates_that_became_numbers_are_an_error(read_both):
+    with pytest.raises(sureness.InputError, match=r"'x'.*45000.*training file has dates"):
+        read_both(DAYS[:60].date, range(45_000, 45_060))
+
+
+def test_another_locale_does_not_inherit_the_order_of_dates():
+    Path("train.csv").write_text("x;day;label\n" + "1,5;27/01/2024;a\n2,5;03/02/2024;b\n" * 9)
+    Path("test.csv").write_text("x,day,label\n1.5,06/11/2024,a\n")
+    with pytest.raises(sureness.InputError, match=r"'day'.*day can't be told"):
+        sureness.read_table("train.csv", test="test.csv")
+
+
+@pytest.fixture
+def read_both():
+    """Return a later file's only feature."""
+
+    def read(first, later, **options):
+        for name, cells in (("train.csv", first), ("test.csv", later)):
+            pd.DataFrame({"x": list(cells), "label": ["a", "b"] * 30}).to_csv(name, index=False)
+        return sureness.read_table("train.csv", test="test.csv", **options).test[0]["x"]
+
+    return read

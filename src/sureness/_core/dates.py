@@ -30,6 +30,7 @@ _TWO_WAYS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b,?(.*)$"
 _SHORT_YEAR = (
     rf"(?i)^({_WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]|{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?))(\d\d)(?!\d)"
 )
+_SHORT_FIRST, _YEAR_FIRST = r"^\d\d(?=[-/.]\d\d?[-/.]\d\d?(?!\d))", "year-first"
 _NUMBERED_DATES = {
     r"((?:19|20)\d\d)([01]\d)([0-3]\d)": r"\1-\2-\3",
     r"([0-3]\d)([0-3]\d)((?:19|20)\d\d)": r"\1.\2.\3",
@@ -54,10 +55,12 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
     written = written.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True)
+    if (order := order or evident_order(written)) == _YEAR_FIRST:
+        written = written.str.replace(_SHORT_FIRST, lambda m: _century(m[0]) + m[0], regex=True)
     written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + _century(m[2]) + m[2], regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
     if len(parts):
-        day, month = (0, 1) if (order or evident_order(written)) != "month-first" else (1, 0)
+        day, month = (0, 1) if order != "month-first" else (1, 0)
         iso = parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
         # Else the lenient parser below would swap a month of 13 with the day.
         written[parts.index] = (iso + parts[3]).where(parts[month].astype(int) <= 12)
@@ -83,6 +86,13 @@ def evident_order(written: pd.Series, usual: str | None = None) -> str | None:
     """Return which comes first in texts such as 31/01/2024, or the `usual` if none shows it."""
     parts = written.str.extract(_TWO_WAYS).dropna()
     first, second = parts[0].astype(int), parts[1].astype(int)
+    last = parts[2].astype(int)
+    if len(last) and last.between(1, 31).all() and second.le(12).all():
+        # In 24-01-31 the last part varies as days do, and the first is no month's middle or end.
+        are_years = first.between(13, 27).all() and first.ne(15).any()
+        if usual == _YEAR_FIRST or (are_years and last.nunique() > 3 * first.nunique() + 6):
+            return _YEAR_FIRST
+    usual = None if usual == _YEAR_FIRST else usual
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() and month_first.any():
         raise UnclearDates(written[day_first.idxmax()], written[month_first.idxmax()])

@@ -16,8 +16,10 @@ class ColumnRecipe:
     ----------
     decimal, thousands, unit
         The decimal mark, whether the other mark grouped the digits, and a unit in each cell.
+    percent
+        Whether they were shares with a percent sign, or bare numbers too large to be shares.
     date_order, date_mark
-        Whether the day or the month came first, and what stood between them.
+        Whether the day, the month or a short year came first, and what stood between them.
     categories, exact
         The categories that other spellings are taken to mean, unless each is `exact`.
     """
@@ -26,6 +28,7 @@ class ColumnRecipe:
     decimal: str | None = None
     thousands: bool = False
     unit: str | None = None
+    percent: bool | None = None
     date_order: str | None = None
     date_mark: str | None = None
     categories: tuple[str, ...] = ()

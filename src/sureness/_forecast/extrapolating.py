@@ -137,7 +137,8 @@ def _criterion(target: Any, scale: Scale, curves: Curves) -> Score | Margin | No
     if written["full"]:
         gain = number / 100 if scale.percent and abs(number) >= 1 else number
         return Margin(gain if scale.lower_is_better else -gain)
-    if not curves.floor <= (threshold := scale.single(number)) <= curves.ceiling:
+    threshold = scale.flipped(number) if written["percent"] else scale.single(number)
+    if not curves.floor <= threshold <= curves.ceiling:
         hint = f" Did you mean {number / 100:g}?" * (curves.ceiling == 1 < number <= 100)
         raise InputError(f"The target {number:g} is outside the range of {scale.name}.{hint}")
     return Score(threshold)

@@ -52,6 +52,7 @@ class Scale:
     lower_is_better: bool
     percent: bool
     is_rate: bool
+    largest_share: float = 1
     notices: list[Notice] = field(default_factory=list)
 
     def score(self, value: Any) -> Any:
@@ -63,8 +64,8 @@ class Scale:
         return self.is_rate - value if self.lower_is_better else value
 
     def single(self, value: float) -> float:
-        """Return a target or a guess as a score. Beside percentages it may be either."""
-        return self.flipped(value / 100 if self.percent and value > 1 else value)
+        """Return a target or a guess as a score. Beside large percentages it may be a share."""
+        return self.flipped(value / 100 if self.percent and value > self.largest_share else value)
 
 
 def words_of(name: str) -> str:
@@ -145,7 +146,8 @@ def scale_of(
             value=f"{values.min():g}",
         )
     may_be_share = is_error and not is_loss if lower_is_better else values.min() >= 0 or is_score
-    percent = bool(may_be_share and 1 < values.max() <= 100)
+    says_so = re.search(r"(?i)%|percent(?!age.?err)|\bpct\b", name) and lower_is_better
+    percent = bool(may_be_share and (says_so or values.max() > 1) and values.max() <= 100)
     if percent:
         if not lower_is_better and values.max() > 20 and ((values > 0) & (values <= 1)).any():
             raise InputError(
@@ -164,6 +166,7 @@ def scale_of(
         lower_is_better,
         percent,
         bool(is_rate),
+        0 if values.min() < 2 else 1,
         notices,
     )
 

@@ -18,11 +18,12 @@ from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.source import load
 from sureness._io.reading.values import Reading
 
-_ROWS = r"^n$|^n train|\b(rows?|sizes?|samples?|examples?|labels|images|documents)\b"
+_ROWS = r"^n$|\b(n|num) train|\b(rows?|sizes?|samples?|examples?|labels|images|documents)\b"
 _TRAINING = r"\btrain(ing)?\b"
 _TESTED = r"\b(test|val|valid|validation|dev|eval)\b"
 _EPOCHS = r"^((n|num|max|total|global|train\w*) )*(epoch|step|iter|iteration)s?( num\w*)?$"
 _CURVES = r"\b(model|arch|architecture|method|algorithm|metric)( name)?$"
+_UNFINISHED = r"(?i)^(crashed|fail(ed)?|killed|running|scheduled|pending|pruned|aborted|preempted)$"
 _OF_A_RUN = (
     r"^(run|rep|repeat|repetition|replicate|trial|id|index|column\d+|unnamed.*)$|run id|"
     r"\b(seed|random state|fold|(run)?times?|seconds?|seen|best epoch)\b|"
@@ -34,6 +35,8 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
     """Return the file's name, and the arguments of `extrapolate`."""
     sheet = read_sheet(load(source), hints, remarks)
     reading, named = Reading(sheet, hints, remarks), sheet.header != "absent"
+    _keep_finished(reading)
+    sheet = reading.sheet
     texts = {c.name: cleaned(c.cells.cast("string").fill_null("")) for c in sheet.columns}
     label = hints.label and sheet.names[find_name(hints.label, sheet.names, "label")]
     names = _columns_of(pd.DataFrame(texts, dtype="str"), label, named, sheet.source)
@@ -49,7 +52,12 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
             raise columns["rows"].refusal(unclear + advice, cell=quoted(sizes[0]))
         counts = Reading(sheet, replace(hints, decimal=decimal), remarks)
         columns["rows"] = counts.column(sheet.names.index(names["rows"]))
-    values = {key: column.numbers() for key, column in columns.items()}
+    short = pd.Series(sizes, dtype="str").str.extract(r"^(\d+(?:\.\d+)?) ?([kKM]?)$")
+    in_thousands = short[1].notna().all() and short[1].ne("").any()
+    values = {k: c.numbers() for k, c in columns.items() if k != "rows" or not in_thousands}
+    if in_thousands:
+        scale = short[1].map({"": 1, "k": 1e3, "K": 1e3, "M": 1e6})
+        values["rows"] = (short[0].astype(float) * scale).round().to_numpy()
     for key in ("rows", "scores"):
         if (gaps := np.isnan(values[key])).all():
             raise columns[key].refusal("{column} must hold numbers.")
@@ -62,6 +70,16 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
     return sheet.source, {
         key: pd.Series(values[key][whole], name=names[key] if named else None) for key in names
     }
+
+
+def _keep_finished(file: Reading) -> None:
+    """A tracker also lists the last score of a run that crashed."""
+    for name in named_like(r"\b(state|status)$", file.sheet.names):
+        column = file.column(name)
+        early = matching(column.distinct, _UNFINISHED)[column.codes]
+        if early.any():
+            column.warn("missing-runs", "{column} has unfinished runs in {rows}: left out.", early)
+            file.keep(np.flatnonzero(~early))
 
 
 def _columns_of(cells: pd.DataFrame, label: str | None, named: bool, source: str) -> dict[str, str]:

@@ -79,3 +79,27 @@ def test_a_long_double_is_read(read, tmp_path):
     table = read(npy(X.astype(np.longdouble)), label=tmp_path / "y.npy")
     np.testing.assert_array_equal(table.X, X)
     np.testing.assert_array_equal(table.y, X[:, 0])
+
+
+def test_numbered_tags_are_refused_but_half_stars_are_not(read):
+    rng = np.random.default_rng(0)
+    tags = [",".join(map(str, rng.choice(12, 1 + (n % 5 == 0), False))) for n in range(200)]
+    with pytest.raises(InputError, match="multi-label"):
+        read(with_labels(tags).to_csv(sep="\t", index=False))
+    stars = with_labels(rng.choice(["1", "2", "3", "4", "5", "3,5", "4,5"], 200))
+    assert read(stars.to_csv(sep="\t", index=False), task="regression").y.max() == 5
+
+
+def test_a_label_of_flags_is_one_class_or_several_tags(read):
+    codes = np.arange(30) % 3
+    flags = np.eye(3, dtype=int)[codes]
+    frame = pd.DataFrame({"x": np.arange(30) / 7, "labels": flags.tolist()})
+    assert read(frame.to_json(orient="records")).y.tolist() == codes.tolist()
+    with pytest.raises(InputError, match="multi-label"):
+        read(frame.assign(labels=(1 - flags).tolist()).to_json(orient="records"))
+
+
+def test_a_class_that_reads_as_missing_is_named_with_the_flag(read):
+    frame = with_labels(["NA", "EU", "APAC"] * 10)
+    assert """If 'NA' is a class, give missing=()""" in read(frame).warnings[0]
+    assert read(frame, missing=()).y.tolist() == frame["y"].tolist()

@@ -207,3 +207,10 @@ def test_a_tensor_column_is_a_vector(read):
     np.testing.assert_array_equal(
         read(parquet({"t": tensors, "y": LABELS})).X, values.reshape(60, 6)
     )
+
+
+def test_json_of_one_object_gives_its_records_or_says_why_not(read, people, assert_holds):
+    assert_holds(read(people.to_json(orient="table", index=False)), people)
+    for orient in ("columns", "split", "index"):
+        with pytest.raises(InputError, match="no record for each row"):
+            read(people.to_json(orient=orient))

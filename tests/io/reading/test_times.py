@@ -19,6 +19,8 @@ def with_times(cells):
     [
         *((MONTHS, form) for form in ("%m.%Y", "%m%Y", "%m/%Y", "%Y-%m", "%b %Y")),
         *((DAYS, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d-%b-%y", "%d.%m.%y")),
+        (DAYS, "%y-%m-%d"),
+        (pd.date_range("2001", periods=30, freq="8ME"), "%d-%m-%y"),
         (DAYS - pd.DateOffset(years=52), "%d-%b-%y"),
         (DAYS - pd.DateOffset(years=52), "%d/%m/%y"),
     ],

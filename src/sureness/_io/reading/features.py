@@ -72,6 +72,9 @@ def read_feature(column: Values) -> Any:
         return column.categories()
     if kind == "dates":
         if (strays := np.isnat(found := column.dates()) & column.is_known[column.codes]).any():
+            if column.column.name in column.file.earlier.features and np.isnat(found).all():
+                has = "{column} has {cells}, where the training file has dates. Write them as such."
+                raise column.refusal(has, cells=column.cite(column.is_known))
             lacks = "{column} holds dates, but not in {rows}: read as missing."
             column.warn("stray-words", lacks, strays)
         return found

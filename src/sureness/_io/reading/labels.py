@@ -19,6 +19,7 @@ from sureness._io.columns import level_codes
 from sureness._io.reading import limits
 from sureness._io.reading.cells import MISSING_NUMBER, matching
 from sureness._io.reading.names import folded
+from sureness._io.reading.numerals import COMMA
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.spellings import likely_typos
 from sureness._io.reading.values import Reading, Values
@@ -54,7 +55,7 @@ def read_labels(column: Values, task: Task | None, given: Kind | None) -> Labels
     exact = categorical or (column.column.declared == "categories" and not numeric)
     column.recipe = replace(column.recipe, exact=exact)
     numbers, words = column.tally()
-    if not categorical:
+    if not categorical and (words or not (numeric or task == "regression")):
         refuse_several_tags(column)
     declared = categorical or (column.column.is_typed and not numeric)
     if declared and task != "regression":  # "NA" is then a word like any other
@@ -106,9 +107,10 @@ def _of_numbers(
 
 def refuse_several_tags(column: Values) -> None:
     """A cell such as ``a;b`` has several tags if those also stand alone, or in other company."""
-    if not column.tally()[1] or len(column.distinct) > 50 * limits.CLASSES.most:
+    are_plain = column.plain is not None and column.file.mark != COMMA
+    if are_plain or not column.is_known.any() or len(column.distinct) > 50 * limits.CLASSES.most:
         return
-    cells = zip(column.distinct.to_pylist(), column.is_word, strict=True)
+    cells = zip(column.distinct.to_pylist(), column.is_word | _numbered_tags(column), strict=True)
     tags = [
         {t.strip() for t in _TAG.findall(cell)} - {""} if word else {cell} for cell, word in cells
     ]
@@ -125,6 +127,13 @@ def refuse_several_tags(column: Values) -> None:
         advice = " To make each mix a class of its own, name the column in `--categorical`."
         has = "{column}, the label, has several tags: {cells}. "
         raise column.refusal(has + MULTI_LABEL + advice, cells=column.cite(several))
+
+
+def _numbered_tags(column: Values) -> Array:
+    """Tell 6,8 among class numbers from decimals, of which few are whole unless they are halves."""
+    pairs, whole = (matching(column.distinct, cell) for cell in (r"^\d+,\d+$", r"^\d+$"))
+    seconds = {cell.partition(",")[2] for cell in column.distinct.filter(pairs).to_pylist()}
+    return pairs & (len(seconds) > 3 and column.counts[whole].sum() > column.counts[pairs].sum())
 
 
 def later_labels(column: Values, classes: Sequence[str | int]) -> Array:
@@ -196,9 +205,11 @@ def _labelled(column: Values, has_label: Array) -> IntArray:
     if not has_label.any():
         raise column.refusal(_EMPTY)
     if not has_label.all():
-        column.warn(
-            "missing-labels", "{column}, the label, is missing in {rows}: left out.", ~has_label
-        )
+        cells = column.distinct.take(np.unique(column.codes[~has_label])).to_pylist()
+        words = [cell for cell in cells if cell.isalpha()]
+        template = "{column}, the label, is missing in {rows}: left out."
+        template += '[ If {word} is a class, give `--missing ""|missing=()`.]' * bool(words)
+        column.warn("missing-labels", template, ~has_label, word=FromRows(some(words)))
     return np.flatnonzero(has_label)
 
 

@@ -56,9 +56,21 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
         record, at = decode(text, gap.end())
         if not isinstance(record, dict):
             raise json.JSONDecodeError("Expecting a record in braces", text, gap.end())
-        yield record
+        is_all = not gap.group().strip() and not gap.start() and not text[at:].strip()
+        yield from _unwrapped(record) if is_all else [record]
     if re.match(r"\s*\[", text) and "]" not in text[at:]:  # cut off between two records
         raise json.JSONDecodeError("Expecting ']'", text, at)
+
+
+def _unwrapped(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the records of a file that is one object, such as ``{"data": [...]}``."""
+    lists = [value for value in whole.values() if isinstance(value, list) and value]
+    tables = [rows for rows in lists if all(isinstance(row, dict) for row in rows)]
+    if len(tables) == 1:
+        return tables[0]
+    if all(isinstance(value, list | dict) for value in whole.values()):
+        raise ValueError('it has no record for each row, as pandas writes with orient="records"')
+    return [whole]
 
 
 def _columns(name: str, values: list[Any], source: str, remarks: Remarks) -> list[SheetColumn]:

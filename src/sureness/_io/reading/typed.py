@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sureness._core.errors import InputError
 from sureness._io.reading import limits
+from sureness._io.reading.names import LABEL_NAMES
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.sheet import Cells, SheetColumn, joined
 
@@ -70,6 +71,13 @@ def _of_lists(name: str, cells: Cells, about: str) -> list[SheetColumn]:
     odd = present & (lengths != width)
     is_ragged = odd.sum() >= 0.1 * len(lengths)
     are_codes = pa.types.is_integer(kind) and lengths.max(initial=0) <= _MOST_NUMBERED_TAGS
+    if (
+        are_codes and name.lower() in (*LABEL_NAMES, "labels") and not odd.any()
+    ):  # such as [0, 1, 1]
+        rows = [row or [] for row in cells.to_pylist()]
+        if {flag for row in rows for flag in row} == {0, 1} and width > 1:
+            cells = pa.array([np.flatnonzero(row).tolist() for row in rows])
+        return [tag_column(name, cells)]
     if not (_is_number(kind) and width) or (are_codes and (width == 1 or is_ragged)):
         return [tag_column(name, cells)]
     if is_ragged:

@@ -1,5 +1,6 @@
 """A column's cells turned into numbers, dates or categories, with a warning for each that won't."""
 
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import replace
@@ -60,6 +61,16 @@ def _evident_mark(sheet: Sheet) -> str | None:
     columns = [texts[place] for place in spread(len(texts), 100)]
     cells = stacked(columns, spread(min(len(sheet.rows), 10_000), 100))
     return numerals.evident_mark(numerals.respelled(cleaned(cells)))
+
+
+def _as_resaved(categories: frozenset[str]) -> dict[str, str]:
+    """Return categories by what another program makes of them: 7 of 007, and 1 of True."""
+    forms = {name: {"true": "1", "false": "0"}.get(name.lower(), name) for name in categories}
+    forms = {
+        name: str(int(form)) for name, form in forms.items() if re.fullmatch(r"\d{1,15}", form)
+    }
+    counts = Counter(forms.values())
+    return {form: name for name, form in forms.items() if counts[form] == 1}
 
 
 class Values:
@@ -191,7 +202,26 @@ class Values:
         if (infinite := np.isinf(values)).any():
             self.warn("infinities", "{column} is infinite in {rows}: read as missing.", infinite)
             values = np.where(infinite, np.nan, values)
+        self._check_percent(values)
         return values
+
+    def _check_percent(self, values: FloatArray) -> None:
+        """47% is 0.47, so a 47 in its place would be a hundred times too large."""
+        rows = spread(len(values), 1_000)
+        rows = rows[~np.isnan(values[rows])]
+        signed = np.zeros(len(rows), dtype=bool)
+        if self.plain is None:
+            signed = matching(self.distinct.take(self.codes[rows]), "%")
+        large = np.abs(values[rows]) > 2
+        shares, bare = (signed & ~large).sum(), (~signed & large).sum()
+        percent = bool(shares > bare) if 2 * max(shares, bare) >= len(rows) > 0 else None
+        mixed = "{column} has a percent sign in some {where} and not in others, but 47% is 0.47."
+        if {percent, self.recipe.percent} == {True, False}:
+            raise self.refusal(mixed + " Write it as the first file does.", where="files")
+        if shares and bare:
+            self.warn("decimal-marks", mixed, where="rows")
+        if self.recipe.percent is None:
+            self.recipe = replace(self.recipe, percent=percent)
 
     def _decimal_mark(self, cells: Cells) -> str | None:
         """Go by the column's cells, then the recipe or the other columns, then the separator."""
@@ -226,7 +256,9 @@ class Values:
         """Return whether the day or the month comes first. It may raise `UnclearDates`."""
         texts, earlier = self.distinct.to_pandas(), self.recipe
         mark = dates.mark_of(texts)
-        usual = earlier.date_order if earlier.date_mark in (mark, None) else None
+        # Another decimal mark shows another locale, which may order its dates otherwise.
+        same_locale = {self.file.mark, self.file.earlier.decimal} != {POINT, COMMA}
+        usual = earlier.date_order if same_locale and earlier.date_mark in (mark, None) else None
         order = self.file.hints.dates or dates.evident_order(texts, usual)
         if order:
             self.recipe = replace(earlier, date_order=order, date_mark=mark or earlier.date_mark)
@@ -247,6 +279,9 @@ class Values:
             self.warn("stray-words", "{column} has {errors}: read as missing.", errors=errors)
         known, settled = self.is_known, frozenset(self.recipe.categories)
         texts = [unicodedata.normalize("NFC", t) for t in self.distinct.filter(known).to_pylist()]
+        if not settled.issuperset(texts):
+            resaved = _as_resaved(settled)
+            texts = [text if text in settled else resaved.get(text, text) for text in texts]
         counts: Counter[str] = Counter()
         for text, count in zip(texts, self.counts[known].tolist(), strict=True):
             counts[text] += count
