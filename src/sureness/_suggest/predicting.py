@@ -1,0 +1,88 @@
+"""What `predict` needs of a labelling folder."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.containers import feature_hashes
+from sureness._core.errors import InputError
+from sureness._core.rows import IntArray
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.kept_rows import read_labelled_rows
+from sureness._io.reading.new_rows import NewRows
+from sureness._io.table import Table
+from sureness._suggest.campaign import Campaign, load_campaign
+from sureness._suggest.folder import check_training, unread_answers
+from sureness._suggest.result import SuggestResult
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """The model is fitted on the `table`'s rows at `positions`, each of which is called a `noun`.
+
+    `known` gives each new row the label that a person gave it, or NaN.
+    """
+
+    table: Table
+    positions: IntArray
+    noun: str
+    known: Callable[[NewRows], pd.Series]
+
+
+def remembered_flags(folder: Path) -> dict[str, Any] | None:
+    """Return the command's flags, or None where only the result's command line has them."""
+    campaign = load_campaign(folder)
+    return None if campaign is None else campaign.flags
+
+
+def training_data(folder: Path, result: SuggestResult, hints: Hints) -> TrainingData:
+    campaign = load_campaign(folder) or Campaign()
+    if campaign.questions and (unread := unread_answers(folder, campaign)):
+        raise InputError(
+            f"{unread[0].name} has answers that were not read yet. Repeat the command 'sureness "
+            "suggest' first."
+        )
+    check_training(folder, campaign)
+    if not result.trained:
+        raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
+    table = read_labelled_rows(folder, result.data, hints)
+    # "met" was shown for the model without the audit rows. One with them is another model.
+    met = result.verdict == "met"
+    positions = np.flatnonzero(~table.y.index.isin(campaign.held_out if met else []))
+    answered = {question.row for question in campaign.questions if question.label is not None}
+    noun = "training row" if met else "labelled row"
+    return TrainingData(table, positions, noun, partial(known_labels, table, answered))
+
+
+def known_labels(labelled: Table, answered: set[int], rows: NewRows) -> pd.Series:
+    """Return each row's label, or NaN. `answered` are the numbers of the rows that have answers.
+
+    Equal rows may have different labels, so a row takes an equal row's only if it has none of its
+    own, and they all agree.
+    """
+    equal: dict[int, dict[int, Any]] = defaultdict(dict)
+    for key, (number, label) in zip(
+        feature_hashes(labelled.X).tolist(), labelled.y.items(), strict=True
+    ):
+        equal[key][number] = label
+    classes = {str(label): label for label in labelled.y.unique().tolist()}
+    keys, numbers = feature_hashes(rows.X), rows.originals.index[rows.usable]
+    known = np.full(len(keys), np.nan, dtype=object)
+    agreed = {key: set(labels.values()) for key, labels in equal.items()}
+    asked = {key for key, labels in equal.items() if not answered.isdisjoint(labels)}
+    for at in np.flatnonzero(pd.Index(keys).isin(np.array(list(equal), dtype=np.uint64))):
+        key, number = int(keys[at]), numbers[at]
+        own = None if rows.labels is None else classes.get(str(rows.labels[at]), rows.labels[at])
+        if number in equal[key] and (number in answered or pd.isna(own)):
+            known[at] = equal[key][number]
+        elif pd.notna(own) and (own in agreed[key] or key not in asked):
+            known[at] = own
+        elif len(agreed[key]) == 1:
+            known[at] = next(iter(agreed[key]))
+    return pd.Series(known)
