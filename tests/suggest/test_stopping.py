@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
-from sureness._engine.target_parts import lower_bounds
+from sureness._core.bounds import lower_bounds
 from sureness._suggest import coverage
 from sureness._suggest.audit import risk_of_look
 

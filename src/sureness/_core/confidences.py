@@ -79,19 +79,18 @@ class ConfidentModel(ClassifierMixin, BaseEstimator):
         return values[1] - values[0] if len(values) == 2 else values.T
 
 
-def _weights(rows: Rows) -> FloatArray:
-    return np.ones(len(rows)) if rows.weight is None else rows.weight
-
-
 def _ranked(ranking: FloatArray, hit: BoolArray, rows: Rows) -> tuple[FloatArray, FloatArray]:
     """Return the running weights of hits and of others from the top, with ties taken together."""
-    order, weight = (-ranking).argsort(axis=1), _weights(rows)
-    hits, others = (weight * hit)[order], (weight * ~hit)[order]
+    order, weights = (-ranking).argsort(axis=1), rows.weights
+    # There are several models or several resamples, never both.
+    weights = weights[:, order].reshape(-1, len(rows))
+    hits = weights * hit[order]
+    others = weights - hits
     ordered = np.take_along_axis(ranking, order, axis=1)
     sums = np.stack([hits, others]).cumsum(axis=2)
     tied = ordered[:, :-1] == ordered[:, 1:]
     if tied.any():
-        sums[:, :, :-1][:, tied] = np.inf
+        np.copyto(sums[:, :, :-1], np.inf, where=tied)
         sums = np.minimum.accumulate(sums[:, :, ::-1], axis=2)[:, :, ::-1]
     return sums[0], sums[1]
 
@@ -116,49 +115,56 @@ def _average_precision(said: Confidences, rows: Rows, positive: int) -> FloatArr
     return _precision(said.ranking(positive), rows.truth == positive, rows)
 
 
-def _shares(rows: Rows) -> dict[int, float]:
-    """Return the weight of each class that the rows have. No other has a ranking to score."""
-    totals = np.bincount(rows.truth, rows.weight)
-    if np.count_nonzero(totals) < 2:
+def _present(rows: Rows) -> tuple[list[int], FloatArray]:
+    """Return the classes that have a ranking to score, and each class's weight by resample."""
+    totals = rows.class_weights().T
+    if len(labels := np.flatnonzero(totals.any(axis=1))) < 2:
         raise ValueError("The rows to score are of one class, so there is no ranking.")
-    return {int(label): totals[label] for label in np.flatnonzero(totals)}
+    return labels.tolist(), totals
+
+
+def _average(areas: list[FloatArray], weights: Array) -> FloatArray:
+    return np.where(weights > 0, areas * weights, 0).sum(axis=0) / weights.sum(axis=0)
 
 
 def _roc_auc_ovr(
     said: Confidences, rows: Rows, positive: int, weighted: bool = False
 ) -> FloatArray:
-    shares = _shares(rows)
-    areas = [_area(said.probabilities[:, label], rows.truth == label, rows) for label in shares]
-    return np.average(areas, axis=0, weights=list(shares.values()) if weighted else None)
+    labels, totals = _present(rows)
+    areas = [_area(said.probabilities[:, label], rows.truth == label, rows) for label in labels]
+    return _average(areas, totals[labels] if weighted else totals[labels] > 0)
 
 
 def _roc_auc_ovo(
     said: Confidences, rows: Rows, positive: int, weighted: bool = False
 ) -> FloatArray:
-    shares, areas, weights = _shares(rows), [], []
-    for label, other in permutations(shares, 2):
+    (labels, totals), areas, weights = _present(rows), [], []
+    for label, other in permutations(labels, 2):
         chosen = np.flatnonzero((rows.truth == label) | (rows.truth == other))
-        pair = rows.take(chosen)
+        pair, both = rows.take(chosen), totals[[label, other]]
         areas.append(_area(said.probabilities[:, label, chosen], pair.truth == label, pair))
-        weights.append(shares[label] + shares[other] if weighted else 1.0)
-    return np.average(areas, axis=0, weights=weights)
+        weights.append(both.all(axis=0) * (both.sum(axis=0) if weighted else 1.0))
+    return _average(areas, np.array(weights))
 
 
 def _mean_average_precision(said: Confidences, rows: Rows, positive: int) -> FloatArray:
-    values = said.decisions if said.decides else said.probabilities
-    each = [_precision(values[:, label], rows.truth == label, rows) for label in _shares(rows)]
-    return np.mean(each, axis=0)
+    values, (labels, totals) = (
+        said.decisions if said.decides else said.probabilities,
+        _present(rows),
+    )
+    each = [_precision(values[:, label], rows.truth == label, rows) for label in labels]
+    return _average(each, totals[labels] > 0)
 
 
 def _negated_log_loss(said: Confidences, rows: Rows, positive: int) -> FloatArray:
-    own, weight = said.probabilities[:, rows.truth, np.arange(len(rows))], _weights(rows)
+    own, weights = said.probabilities[:, rows.truth, np.arange(len(rows))], rows.weights
     least = np.finfo(own.dtype).eps
-    return np.log(own.clip(least, 1 - least)) @ weight / weight.sum()
+    return np.vecdot(np.log(own.clip(least, 1 - least)), weights) / weights.sum(axis=1)
 
 
 def _negated_brier(said: Confidences, rows: Rows, positive: int) -> FloatArray:
-    errors, weight = said.probabilities[:, positive] - (rows.truth == positive), _weights(rows)
-    return -(errors**2) @ weight / weight.sum()
+    errors, weights = said.probabilities[:, positive] - (rows.truth == positive), rows.weights
+    return -np.vecdot(errors**2, weights) / weights.sum(axis=1)
 
 
 QuickScore = Callable[[Confidences, Rows, int], FloatArray]

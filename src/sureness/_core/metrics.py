@@ -32,7 +32,8 @@ def _mean(values: Array, rows: Rows) -> FloatArray:
     """Average (models, rows, ...) over its rows, by their weights."""
     if rows.weight is None:
         return values.sum(axis=1) / values.shape[1]
-    return np.tensordot(values, rows.weight, axes=(1, 0)) / rows.weight.sum()
+    weights = rows.weights.reshape(-1, len(rows), *[1] * (values.ndim - 2))
+    return (values * weights).sum(axis=1) / weights.sum(axis=1)
 
 
 def _over_outputs(values: FloatArray) -> FloatArray:
@@ -44,23 +45,22 @@ def _accuracy(predictions: Array, rows: Rows) -> FloatArray:
 
 
 def _balanced_accuracy(predictions: Array, rows: Rows) -> FloatArray:
-    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-    totals = np.bincount(rows.truth, weight)
-    share = weight / np.where(totals > 0, totals, 1)[rows.truth]
-    return (predictions == rows.truth) @ share / np.count_nonzero(totals)
+    totals = rows.class_weights()
+    shares = rows.weights / np.where(totals > 0, totals, 1)[:, rows.truth]
+    return np.vecdot(predictions == rows.truth, shares) / np.count_nonzero(totals, axis=1)
 
 
 def _r2(predictions: Array, rows: Rows) -> FloatArray:
-    if len(rows) < 2:
-        return np.full(len(predictions), np.nan)
     truth = rows.truth[np.newaxis]
-    variance = _mean((truth - _mean(truth, rows)) ** 2, rows)
+    variance = _mean((truth - _mean(truth, rows)[:, np.newaxis]) ** 2, rows)
+    variance[variance < 1e-30 * _mean(truth**2, rows)] = 0  # rounding, in a weighted mean
     error = _mean((predictions - truth) ** 2, rows)
     if variance.all():
         return _over_outputs(1 - error / variance)
     # As in scikit-learn, a constant label scores 1 if it is hit exactly and 0 otherwise.
     explained = 1 - error / np.where(variance > 0, variance, 1)
-    return _over_outputs(np.where((variance > 0) | ~np.isfinite(error), explained, error == 0))
+    scores = _over_outputs(np.where((variance > 0) | ~np.isfinite(error), explained, error == 0))
+    return np.where(np.count_nonzero(rows.weights, axis=1) > 1, scores, np.nan)
 
 
 def _negated_mse(predictions: Array, rows: Rows) -> FloatArray:
@@ -151,18 +151,26 @@ class Metric:
 
     def of_model(self, model: Any, rows: Rows) -> float:
         """Score a fitted model on the rows."""
-        if self.quick is not None and self._has_a_formula(rows):
-            said = confidences_of(model, rows, self.name.partition(" ")[0] in RANKINGS)
-            if said is not None:
-                return float(self.quick(said, rows, self._positive_code(rows))[0])
+        if (said := self.confidences_read(model, rows)) is not None:
+            return float(self.by_formula(said, rows)[0])
         if self.needs_model:
             return self._among_all_classes(model, rows)
         return float(self.of_predictions(rows.encode(model.predict(rows.X))[np.newaxis], rows)[0])
 
+    def confidences_read(self, model: Any, rows: Rows) -> Confidences | None:
+        """Return what the score's formula reads of the model, if one applies."""
+        if self.quick is None or not self._has_a_formula(rows):
+            return None
+        return confidences_of(model, rows, self.name.partition(" ")[0] in RANKINGS)
+
+    def by_formula(self, said: Confidences, rows: Rows) -> FloatArray:
+        assert self.quick is not None
+        return self.quick(said, rows, self._positive_code(rows))
+
     def of_confidences(self, said: Confidences, rows: Rows) -> FloatArray:
         """Score each model as the scorer would, which raises where that does."""
         if self.quick is not None and self._has_a_formula(rows):
-            return self.quick(said, rows, self._positive_code(rows))
+            return self.by_formula(said, rows)
         each = (said.of_models([index]) for index in range(len(said.values)))
         return np.array([self._of_one(one, rows) for one in each])
 

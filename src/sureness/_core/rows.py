@@ -30,6 +30,8 @@ class Rows:
         What predictions are compared with: indices into `classes`, or floats for regression.
     classes
         The whole data set's sorted classes, or None for regression.
+    weight
+        One for each row. A score's formula also takes a line of them for each of several resamples.
     groups
         Each row's group as the user named it, for an estimator that asks for them.
     """
@@ -53,6 +55,16 @@ class Rows:
         """Return `X` without keeping the copy, for rows that are read only once."""
         return self.source if self.positions is None else take(self.source, self.positions)
 
+    @property
+    def weights(self) -> FloatArray:
+        """The weights as (resamples, rows)."""
+        return np.ones((1, len(self))) if self.weight is None else np.atleast_2d(self.weight)
+
+    def class_weights(self) -> FloatArray:
+        """Return the total weight of each class, as (resamples, classes)."""
+        assert self.classes is not None
+        return np.array([np.bincount(self.truth, w, len(self.classes)) for w in self.weights])
+
     def take(self, chosen: IntArray) -> "Rows":
         """Return the rows at these positions among these rows."""
         return Rows(
@@ -60,7 +72,7 @@ class Rows:
             self.y[chosen],
             self.truth[chosen],
             self.classes,
-            None if self.weight is None else self.weight[chosen],
+            None if self.weight is None else self.weight[..., chosen],
             chosen if self.positions is None else self.positions[chosen],
             None if self.groups is None else self.groups[chosen],
         )

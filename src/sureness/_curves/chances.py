@@ -16,14 +16,14 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
 
+from sureness._core.bounds import root_mean_square, student_quantiles
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._curves.continuing import continue_curves
 from sureness._curves.families import score_family
 from sureness._curves.grid import Curves, at_last_size, geometric_sizes
-from sureness._curves.groups import error_quantiles
 from sureness._curves.measuring import finite_mean, score_range
 from sureness._curves.plan_fits import FOLDS, Folds, PlanFit
-from sureness._engine.target_parts import TargetParts, root_mean_square
+from sureness._engine.target_parts import TargetParts
 from sureness.criteria.builtin import Recall
 from sureness.criteria.named import NamedBound
 
@@ -104,7 +104,7 @@ class Outcomes:
         self._top = self._sizes[-1]
         self._least_error = folds.resolution(target)
         rng = np.random.default_rng(0)  # only integrates: the same fits give the same answer
-        steps = error_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, folds.groups)
+        steps = student_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, folds.groups)
         self._normal = rng.permuted(np.tile(steps, (len(target.parts), 1)), axis=1).T
         self._uniform = rng.random(self._normal.shape)
         self.top_values = self._top.scored.mean(axis=0)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from sureness._core.bounds import student_quantiles
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.grid import Curves
-from sureness._curves.groups import error_quantiles
 from sureness._curves.prior import MIDDLE, Prior, loss_ratios, shipped_prior
 from sureness._curves.shape import shape_of
 
@@ -47,7 +47,7 @@ def continue_curves(
     steps = ndtri((np.arange(count) + 0.5) / count)
     luck = rng.permutation(steps)
     mixed = prior.shared_luck * luck + math.sqrt(1 - prior.shared_luck**2) * rng.permutation(steps)
-    errors = error_quantiles((np.arange(count) + 0.5) / count, curves.tested_groups)
+    errors = student_quantiles((np.arange(count) + 0.5) / count, curves.tested_groups)
     levels = _levels(curves, prior, errors[mixed.argsort().argsort()])
     learning = curves.guess is None or bool(np.quantile(levels, 0.05) > curves.guess)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from sureness._core.bounds import sign_test_size
 from sureness._core.errors import InputError
 from sureness._core.metrics import Metric
 from sureness._core.notices import Notice
@@ -15,7 +16,7 @@ from sureness._core.text import counted
 from sureness._curves.draws import LEAST_SIZES, CurveWork, DrawTask, MeasuredDraw
 from sureness._curves.families import model_family, score_family
 from sureness._curves.grid import Curves, at_last_size, error_from_test_rows, on_grid
-from sureness._curves.groups import effective_groups, fewest_groups, too_few_groups
+from sureness._curves.groups import effective_groups, too_few_groups
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_warnings, failed_fits
@@ -79,7 +80,7 @@ def measure_draws(
 def check_groups(problem: Problem, tested: IntArray) -> float:
     """Return the effective groups among the tested rows, if they can show a 90% interval."""
     groups = effective_groups(problem, tested)
-    if groups < fewest_groups(0.05):
+    if groups < sign_test_size(0.05):
         assert problem.groups is not None
         why = too_few_groups(len(np.unique(problem.groups[tested])), 0.05)
         raise InputError(f"There is no forecast: {why}")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sureness._core.bounds import half_samples
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.streams import (
@@ -25,12 +26,12 @@ from sureness._core.streams import (
 from sureness._curves.drift import RowErrors
 from sureness._curves.groups import effective_groups
 from sureness._engine.caught import caught_warnings
+from sureness._engine.held_out import HeldOut
 from sureness._engine.orders import Orders, dealt_into_folds
 from sureness._engine.prefix.model import PathFitter
-from sureness._engine.replay import Answers
 from sureness._engine.scoring import error_text
 from sureness._engine.splits import Split, random_split
-from sureness._engine.target_parts import TargetParts, random_halves
+from sureness._engine.target_parts import TargetParts
 
 FOLDS = 5
 # Stratified folds give a scored row's class more training rows than a new row's would have, by
@@ -218,25 +219,29 @@ class PlanWork:
         rows, predict = folds.rows(held_out), target.criterion.needs_predictions
         with caught_warnings() as warned:
             fitted = fitter.fit(train)
-            answers = Answers(fitted, rows, target.metric, predict)
-            values = target.values(answers.fits, rows, task.full_score)
+            answers = HeldOut(
+                rows, fitted.on(rows, target.metric, predict), held_out, target.metric
+            )
+            values = target.values(answers, task.full_score)
         more: dict[str, Any] = {}
         with caught_warnings():  # these scores are ours, not the user's
             values, errors = self._errors(answers, values, held_out, split.test, task)
             if task.size == folds.largest and task.number < FOLDS:
                 seen = train.take(np.arange(min(len(train), TRAINING_SCORE_ROWS)))
                 on_seen = fitted.on(seen, target.metric, predict)
-                more["training"] = target.values(on_seen, seen, task.full_score)
+                more["training"] = target.values(
+                    HeldOut(seen, on_seen, held_out, target.metric), task.full_score
+                )
                 more["guess"] = target.of_a_guess(train, rows)
                 if folds.are_random:
-                    more["row_errors"] = RowErrors.of_last_fit(held_out, rows, answers.fits)
+                    more["row_errors"] = RowErrors.of_last_fit(held_out, rows, answers.outputs)
         return PlanFit(
             size=task.size,
             number=task.number,
             values=values,
             errors=errors,
             share=len(held_out) / len(folds.scoring),
-            error=error_text(answers.fits.error),
+            error=error_text(answers.outputs.error),
             warned=tuple(warned.values()),
             on_newest=folds.newest is not None,
             **more,
@@ -253,18 +258,18 @@ class PlanWork:
         return pool[order.rows[: order.whole_groups(np.array([min(size, len(pool))]))[0]]]
 
     def _errors(
-        self, answers: Answers, values: FloatArray, held: IntArray, fold: IntArray, task: PlanTask
+        self, answers: HeldOut, values: FloatArray, held: IntArray, fold: IntArray, task: PlanTask
     ) -> tuple[FloatArray, FloatArray]:
         """Return the values, and their errors from halving the rows."""
         folds, target = self.folds, self.target
         among, centre = np.arange(len(held)), values
         if target.relative.any() and len(fold) < len(held):
             among = np.searchsorted(held, fold)
-            centre = target.values(*answers.on(among), task.full_score)
+            centre = target.values(answers.take(among), task.full_score)
         rng = stream(folds.seed, PLAN_HALF_STREAM, task.number)
         count = HALVES if target.metric.is_quick else SLOW_HALVES
-        halves = [among[half] for half in random_halves(folds.units(held[among]), count, rng)]
-        found = target.on_halves(answers, halves, task.full_score)
+        halves = half_samples(folds.units(held[among]), count, rng)
+        found = target.resampled(answers.take(among), halves, task.full_score)
         errors = (found - centre) * math.sqrt(len(among) / len(folds.scoring))
         # A verdict has no size to doubt, so its value is the share of the halves that pass.
         errors[:, ~target.numeric] = 0

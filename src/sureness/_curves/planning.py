@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from sureness._core.bounds import sign_test_size
 from sureness._curves.chances import SMALL_SHARE, SUREST, ChanceCurve, Outcomes
 from sureness._curves.families import model_family
 from sureness._curves.grid import SIZES_PER_DOUBLING, geometric_sizes
-from sureness._curves.groups import count_groups, fewest_groups
+from sureness._curves.groups import count_groups
 from sureness._curves.plan import Chance
 from sureness._curves.plan_fits import FOLDS, PlanFit, PlanTask, PlanWork
 
@@ -56,7 +57,7 @@ class Planner:
         return [self.fits[key] for key in sorted(self.fits) if key[0] == self._grid[0]][:FOLDS]
 
     def _obstacle(self) -> str | None:
-        if self._folds.groups < fewest_groups(1 - self._assurance):
+        if self._folds.groups < sign_test_size(1 - self._assurance):
             return "too-few-groups"
         return "too-few-rows" if self._grid[0] < FEWEST_ROWS or len(self._coarse) < 3 else None
 

@@ -76,7 +76,8 @@ class Fitted:
             rows, predictions = self.prepared(rows), None
             if predict or not metric.needs_model:
                 predictions = self.predictions(rows)
-            score = metric.of_model(self.model, rows) if metric.needs_model else None
+            said = metric.confidences_read(self.model, rows) if metric.needs_model else None
+            score = metric.of_model(self.model, rows) if metric.needs_model and not said else None
         except Exception as error:
             return Fits.failed(error)
         return Fits(
@@ -86,6 +87,7 @@ class Fitted:
             score=score,
             columns=self.columns,
             prepared=rows,
+            confidences=said,
         )
 
     def score(self, rows: Rows, metric: Metric) -> float | None:

@@ -33,7 +33,7 @@ class Fits:
     prepared
         The rows as `model` takes them.
     confidences
-        From a fast path, where a score needs more than predictions.
+        Where a score needs more than predictions: from a fast path, or for the score's formula.
     """
 
     predictions: Array | None

@@ -6,15 +6,14 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from sureness._core.errors import InputError
 from sureness._core.metrics import Metric
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted, Fitter
-from sureness._engine.replay import Answers
-from sureness._engine.scoring import Fits, scores_of
+from sureness._engine.held_out import HeldOut
+from sureness._engine.scoring import scores_of
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 from sureness.criteria.builtin import Margin, Recall, Score
 from sureness.criteria.named import NamedBound
@@ -44,25 +43,34 @@ class TargetParts:
         )
         self.levels = np.array(list(map(_level, self.parts)))
 
-    def values(self, fits: Fits, rows: Rows, full_score: float | None = None) -> FloatArray:
+    def values(self, held_out: HeldOut, full_score: float | None = None) -> FloatArray:
         """Return each part's value: NaN where the fit failed, or these rows can't show it."""
+        fits, rows = held_out.outputs, held_out.rows
         scores = scores_of(fits, rows, self.metric)
         values = np.full(len(self.parts), scores[0])
-        if not math.isnan(scores[0]):
-            evidence = Evidence(
-                rows, scores, fits.predictions, fits.model, full_score, fits.prepared
-            )
-            try:
-                for place in np.flatnonzero(~self.is_score):
-                    part: Any = self.parts[place]
-                    values[place] = (part._found if self.numeric[place] else part.holds)(evidence)[
-                        0
-                    ]
-            except InputError:
-                raise
-            except Exception as error:  # a user's criterion may not expect so few rows
-                fits.error, values[:] = error, np.nan
+        if math.isnan(scores[0]):
+            return values
+        evidence = Evidence(
+            rows, scores, fits.predictions, fits.model, full_score, fits.prepared, fits.confidences
+        )
+        try:
+            for place in np.flatnonzero(~self.is_score):
+                part: Any = self.parts[place]
+                values[place] = (part._found if self.numeric[place] else part.holds)(evidence)[0]
+        except InputError:
+            raise
+        except Exception as error:  # a user's criterion may not expect so few rows
+            fits.error, values[:] = error, np.nan
         return values
+
+    def resampled(
+        self, held_out: HeldOut, counts: Array, full_score: float | None = None
+    ) -> FloatArray:
+        """Return the values of resamples, given as how often each has each row."""
+        if self.is_score.all():
+            return held_out.scores(counts)[:, np.newaxis].repeat(len(self.parts), axis=1)
+        values = [self.values(held_out.resample(each), full_score) for each in counts]
+        return np.reshape(values, (len(counts), len(self.parts)))
 
     def holds(self, leads: FloatArray) -> BoolArray:
         """Return the target's verdicts, given how far each value lies above its level."""
@@ -95,18 +103,12 @@ class TargetParts:
                 least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)
         return least
 
-    def on_halves(
-        self, answers: Answers, halves: list[IntArray], full_score: float | None = None
-    ) -> FloatArray:
-        values = [self.values(*answers.on(half), full_score) for half in halves]
-        return np.reshape(values, (len(halves), len(self.parts)))
-
     def of_a_guess(self, train: Rows, rows: Rows) -> FloatArray:
         """Return the values of a constant guess. It fails any part that wants a real model."""
         numeric = [part for part, is_ in zip(self.parts, self.numeric, strict=True) if is_]
         plain = TargetParts(reduce(operator.and_, numeric), self.metric)
         values = np.zeros(len(self.parts))
-        values[self.numeric] = plain.values(guess(train).on(rows, self.metric), rows)[:-1]
+        values[self.numeric] = plain.values(HeldOut.of(guess(train), rows, self.metric))[:-1]
         return values
 
     def lack_of_signal(
@@ -134,39 +136,3 @@ def _level(part: Criterion) -> float:
 def guess(train: Rows) -> Fitted:
     """Return the model that ignores the features."""
     return Fitter(DummyRegressor() if train.classes is None else DummyClassifier()).fit(train)
-
-
-def random_halves(units: Array, count: int, rng: np.random.Generator) -> list[IntArray]:
-    """Return the positions of random halves of the rows, whose `units` stay whole.
-
-    A half's value strays from that of all the rows as far as theirs does from the truth.
-    """
-    codes = np.unique(units, return_inverse=True)[1]
-    total = codes.max() + 1
-    halves = ((rng.permutation(total) < total // 2)[codes] for _ in range(count * (total > 1)))
-    return list(map(np.flatnonzero, halves))
-
-
-def root_mean_square(deviations: FloatArray) -> FloatArray:
-    """Return it over all axes but the last, leaving out NaN. Where all are NaN, it is infinite."""
-    flat = deviations.reshape(-1, deviations.shape[-1])
-    known = np.isfinite(flat).sum(axis=0)
-    return np.where(known, np.sqrt(np.nansum(flat**2, axis=0) / np.maximum(known, 1)), np.inf)
-
-
-def lower_bounds(
-    values: FloatArray, errors: FloatArray, row_worth: FloatArray, risk: float, paired: BoolArray
-) -> FloatArray:
-    """Return the bounds that the true values fall under with that risk.
-
-    A share gets Clopper and Pearson's, for as many independent rows as its error shows, so that a
-    few perfect rows promise little. A paired share allows for differences that these rows lack.
-    """
-    bounds = values - np.maximum(-ndtri(risk) * errors + row_worth, -np.log(risk) * row_worth)
-    for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
-        share, error = min(values[place], 1), errors[place]
-        error = np.hypot(error, row_worth[place])
-        # A share that is all but perfect rests on as many rows as a perfect one.
-        rows = max(share * (1 - share), row_worth[place]) / error**2
-        bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
-    return bounds

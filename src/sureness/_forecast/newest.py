@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from sureness._core.bounds import half_samples
 from sureness._core.errors import FitError, InputError
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._curves.draws import CurveWork, MeasuredDraw
@@ -17,7 +18,6 @@ from sureness._curves.measuring import gather, measure_draws
 from sureness._curves.plan_fits import rows_apart_from
 from sureness._engine.engine import Engine
 from sureness._engine.splits import Split, SplitPlan
-from sureness._engine.target_parts import random_halves
 
 HALVINGS = 3
 
@@ -48,8 +48,8 @@ def basis_of(work: CurveWork, draws: Sequence[MeasuredDraw], engine: Engine) -> 
         return Basis(work, draws)
     engine.warn([found.drift.notice()])
     rng = stream(engine.seed, PLAN_HALF_STREAM)
-    halves = random_halves(problem.units(found.newest), HALVINGS, rng) if len(found.newest) else ()
-    tests = [part for h in halves for part in (found.newest[h], np.delete(found.newest, h))]
+    halves = half_samples(problem.units(found.newest), HALVINGS, rng) if len(found.newest) else ()
+    tests = [part for h in halves for part in (found.newest[h], found.newest[~h])]
     splits = tuple(Split(rows_apart_from(problem, test), test) for test in tests)
     if splits and not engine.interrupted:
         plan = SplitPlan(len(splits), engine.seed, given=splits)

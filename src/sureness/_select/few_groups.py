@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sureness._core.bounds import kish_count, sign_test_size
 from sureness._core.rows import IntArray, Rows
-from sureness._curves.groups import fewest_groups, kish_count
 
-FEWEST_GROUPS = fewest_groups(risk=0.05)
+FEWEST_GROUPS = sign_test_size(risk=0.05)
 
 
 def independent_rows(rows: Rows, groups: IntArray | None) -> float:

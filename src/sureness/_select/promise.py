@@ -13,10 +13,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr
 
+from sureness._core.bounds import half_samples, lower_bounds, root_mean_square, student_quantiles
 from sureness._core.rows import IntArray
-from sureness._curves.groups import error_quantiles
-from sureness._engine.replay import Answers
-from sureness._engine.target_parts import TargetParts, lower_bounds, random_halves, root_mean_square
+from sureness._engine.held_out import HeldOut
+from sureness._engine.target_parts import TargetParts
 from sureness._select.few_groups import FEWEST_GROUPS
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES
@@ -49,16 +49,16 @@ class Promise:
         self._view, self._validator, self._assurance = view, validator, assurance
         rows, check = validator.validation, validator.check
         self._target = target = TargetParts(check.criterion, check.metric)
-        self._halves = random_halves(units, HALVES if check.metric.is_quick else SLOW_HALVES, rng)
+        self._halves = half_samples(units, HALVES if check.metric.is_quick else SLOW_HALVES, rng)
         self._least_error = target.resolution(rows, units)
-        full = Answers(view.full, rows, check.metric)
-        self._full_errors = target.on_halves(full, self._halves)[:, -1:] - whole.score
+        full = HeldOut.of(view.full, rows, check.metric)
+        self._full_errors = target.resampled(full, self._halves)[:, -1:] - whole.score
         # Either of two parts is two tries at passing.
         tries = check.criterion._fold(lambda _: 1, max, operator.add)
         self._risk = RISK_SHARE * (1 - assurance) / tries
         enough_groups = groups is None or groups >= FEWEST_GROUPS
         if groups is not None and enough_groups:
-            self._risk = float(ndtr(error_quantiles(self._risk, groups)))
+            self._risk = float(ndtr(student_quantiles(self._risk, groups)))
         self._subsets: list[IntArray] = []
         sure = whole.passed and enough_groups and self._is_sure(full, is_full=True)
         self.best = replace(whole, passed=sure)
@@ -90,15 +90,17 @@ class Promise:
         for subset in reversed(self._subsets):
             found = validator.assess(subset, self._strategy, charged=False)
             fitted = validator.fitter.fit(subset, charged=False)
-            if not (found.passed and self._is_sure(Answers(fitted, validator.validation, metric))):
+            if not (
+                found.passed and self._is_sure(HeldOut.of(fitted, validator.validation, metric))
+            ):
                 return
             self.best = found
 
-    def _is_sure(self, answers: Answers, is_full: bool = False) -> bool:
+    def _is_sure(self, answers: HeldOut, is_full: bool = False) -> bool:
         target, full_score = self._target, self._validator.check.full_score
         assert full_score is not None
-        values = target.values(answers.fits, self._validator.validation, full_score)
-        halves = target.on_halves(answers, self._halves, full_score)
+        values = target.values(answers, full_score)
+        halves = target.resampled(answers, self._halves, full_score)
         if not len(halves):
             return False
         errors = halves - values - np.where(target.relative, self._full_errors, 0)

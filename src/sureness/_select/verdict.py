@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
+from sureness._core.bounds import half_samples, root_mean_square, student_quantiles
 from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
-from sureness._curves.groups import error_quantiles
 from sureness._engine.fitter import Fitted
-from sureness._engine.replay import Answers
+from sureness._engine.held_out import HeldOut
 from sureness._engine.scoring import Fits, TargetCheck
-from sureness._engine.target_parts import TargetParts, random_halves, root_mean_square
+from sureness._engine.target_parts import TargetParts
 from sureness._select.few_groups import (
     FEWEST_GROUPS,
     effective_groups,
@@ -53,18 +53,19 @@ def put_to_test(
     A target relative to the full pool is relative to the full pool's score on the same rows.
     """
     metric, criterion = check.metric, check.criterion
-    own, pool = Answers(fitted, rows, metric), Answers(full, rows, metric)
-    full_score = pool.score(np.arange(len(rows)))
+    own, pool = HeldOut.of(fitted, rows, metric), HeldOut.of(full, rows, metric)
+    full_score = pool.score
 
     def judged(drawn: IntArray) -> tuple[float, bool]:
-        fits, drawn_rows = own.on(drawn)
-        reference = pool.score(drawn) if criterion.needs_full_score else None
+        part = own.take(drawn)
+        fits, drawn_rows = part.outputs, part.rows
+        reference = pool.take(drawn).score if criterion.needs_full_score else None
         scores, passes = replace(check, full_score=reference).verdicts(fits, drawn_rows)
         return float(scores[0]), bool(passes[0])
 
     score, holds = judged(np.arange(len(rows)))
     if math.isnan(score):
-        return Tested(None, None, "unknown", full_score, own.fits.error)
+        return Tested(None, None, "unknown", full_score, own.outputs.error)
     count = effective_groups(rows, groups)
     if count == 1:  # nothing shows how groups differ
         return Tested(score, None, "unknown", full_score)
@@ -80,7 +81,7 @@ def put_to_test(
     sure = sure and scored.any() and np.mean(passes[scored] == holds) >= agreeing
     if sure and interval is not None and not criterion.needs_model:
         tested = replace(check, full_score=full_score)
-        sure = _survives(own.fits, rows, groups, tested, score, interval, holds)
+        sure = _survives(own.outputs, rows, groups, tested, score, interval, holds)
     verdicts: dict[tuple[bool, bool], Verdict] = {
         (True, True): "met",
         (True, False): "probably met",
@@ -100,10 +101,10 @@ def lack_of_signal(
     """Say why meeting the target would mean nothing, going by sets of rows with their units."""
     target, found = TargetParts(check.criterion, check.metric), []
     for rows, units in held_out:
-        answers = Answers(full, rows, check.metric)
-        values = target.values(answers.fits, rows, check.full_score)
-        halves = target.on_halves(
-            answers, random_halves(units, SIGNAL_HALVES, rng), check.full_score
+        answers = HeldOut.of(full, rows, check.metric)
+        values = target.values(answers, check.full_score)
+        halves = target.resampled(
+            answers, half_samples(units, SIGNAL_HALVES, rng), check.full_score
         )
         found.append([values, root_mean_square(halves - values), target.of_a_guess(pool, rows)])
     sizes = np.array([len(rows) for rows, _ in held_out])
@@ -152,7 +153,7 @@ def _expanded(level: float, groups: int) -> float:
 
     It is too narrow by a factor of sqrt((n - 1) / n), and ignores the doubt about its own spread.
     """
-    return error_quantiles(level, groups) * math.sqrt(groups / (groups - 1))
+    return student_quantiles(level, groups) * math.sqrt(groups / (groups - 1))
 
 
 def _survives(

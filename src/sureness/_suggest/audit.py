@@ -8,17 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from sureness._core.bounds import half_samples, lower_bounds, root_mean_square
 from sureness._core.metrics import Metric
 from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted
-from sureness._engine.replay import Answers
-from sureness._engine.target_parts import (
-    TargetParts,
-    guess,
-    lower_bounds,
-    random_halves,
-    root_mean_square,
-)
+from sureness._engine.held_out import HeldOut
+from sureness._engine.target_parts import TargetParts, guess
 from sureness.criteria.builtin import Recall
 
 # Half of the risk is spent by this many labels. Any value is valid; this is a usual campaign.
@@ -67,8 +62,8 @@ def audited(
     Return None where these rows give no score, such as a ROC AUC on one class.
     """
     metric, units = target.metric, np.arange(len(rows))
-    answers = Answers(fitted, rows, metric)
-    values = target.values(answers.fits, rows)
+    answers = HeldOut.of(fitted, rows, metric)
+    values = target.values(answers)
     by_class = re.search("balanced|macro", metric.name) is not None
     found = len(np.unique(rows.truth))
     if math.isnan(values[-1]) or (by_class and found < 2):
@@ -106,7 +101,7 @@ def audited(
 
 def _standard_errors(
     target: TargetParts,
-    answers: Answers,
+    answers: HeldOut,
     values: FloatArray,
     worth: FloatArray,
     units: IntArray,
@@ -117,8 +112,8 @@ def _standard_errors(
     binomial |= target.is_score & (target.metric.name == "accuracy")
     errors = np.sqrt(np.abs(values * (1 - values)) * worth)
     if (target.numeric & ~binomial).any():
-        halves = random_halves(units, HALVES if target.metric.is_quick else SLOW_HALVES, rng)
-        resampled = root_mean_square(target.on_halves(answers, halves) - values)
+        halves = half_samples(units, HALVES if target.metric.is_quick else SLOW_HALVES, rng)
+        resampled = root_mean_square(target.resampled(answers, halves) - values)
         errors = np.where(binomial, errors, resampled)
     return errors
 
@@ -144,11 +139,11 @@ def _loss_bounds(
 
 
 def _holds_in_every_block(
-    target: TargetParts, answers: Answers, rows: Rows, risk: float, rng: np.random.Generator
+    target: TargetParts, answers: HeldOut, rows: Rows, risk: float, rng: np.random.Generator
 ) -> BoolArray:
     """A sign test, for parts that give only a verdict: a false one passes about half the blocks."""
     blocks = math.ceil(-math.log2(risk))
     if target.numeric.all() or len(rows) < blocks * FEWEST_ROWS:
         return np.zeros(len(target.parts), dtype=bool)
-    disjoint = list(map(np.sort, np.array_split(rng.permutation(len(rows)), blocks)))
-    return (target.on_halves(answers, disjoint) == 1).all(axis=0)
+    disjoint = rng.permutation(len(rows)) % blocks == np.arange(blocks)[:, np.newaxis]
+    return (target.resampled(answers, disjoint) == 1).all(axis=0)

@@ -49,7 +49,7 @@ class NamedBound(Criterion):
             if not self.needs_model:
                 assert evidence.predictions is not None
                 return self.metric.of_predictions(evidence.predictions, evidence.rows)
-            if evidence.confidences is None:
+            if evidence.model is not None or evidence.confidences is None:
                 rows = evidence.prepared or evidence.rows
                 values = np.array([self.metric.of_model(evidence.model, rows)])
             else:

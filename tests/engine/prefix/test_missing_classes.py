@@ -13,9 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sureness._core.metrics import make_metric
 from sureness._core.rows import Rows
 from sureness._engine.fitter import Fitter
+from sureness._engine.held_out import HeldOut
 from sureness._engine.prefix.model import PathFitter
 from sureness._engine.prefix.paths import fast_path
-from sureness._engine.replay import Answers
 from sureness._engine.scoring import scores_of
 
 NAMES = np.array(["apple", "fig", "pear", "plum"])
@@ -57,7 +57,7 @@ def every_way(estimator, scoring, pool, test):
     prefixes = fast_path(estimator, pool, test, True).follow(np.arange(len(pool)), 0)
     return [
         fitted.score(test, metric),
-        Answers(fitted, test, metric).score(np.arange(len(test))),
+        HeldOut.of(fitted, test, metric).scores(np.ones((2, len(test)), dtype=int))[1],
         stand_in.score(test, metric),
         scores_of(prefixes.on_test(np.array([len(pool)])), test, metric)[0],
     ]

@@ -1,0 +1,112 @@
+"""A model's outputs on rows that it wasn't trained on, to be scored on any resample of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sureness._core.metrics import Metric
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._engine.fitter import Fitted
+from sureness._engine.scoring import Fits, known, scores_of
+
+# Resamples are scored in blocks of this many cells, which bounds the memory.
+BLOCK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """`rows` have the truth and the weights, and `outputs` are one model's.
+
+    `units` number the rows' groups. A row without a group is a unit of its own.
+    """
+
+    rows: Rows
+    outputs: Fits
+    units: IntArray
+    metric: Metric
+    _responses: dict[str, Array] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls, fitted: Fitted, rows: Rows, metric: Metric, units: IntArray | None = None
+    ) -> "HeldOut":
+        units = np.arange(len(rows)) if units is None else units
+        return cls(rows, fitted.on(rows, metric), units, metric)
+
+    @property
+    def score(self) -> float | None:
+        return known(scores_of(self.outputs, self.rows, self.metric)[0])
+
+    def scores(self, counts: Array) -> FloatArray:
+        """Score resamples, given as how often each has each row. NaN is one without a score."""
+        metric, outputs = self.metric, self.outputs
+        if not outputs.fitted[0] or not len(counts):
+            return np.full(len(counts), np.nan)
+        if not metric.is_quick or outputs.score is not None:
+            return np.array([self.resample(each).score for each in counts], dtype=float)
+        scores = []
+        for block in np.array_split(counts, min(counts.size // BLOCK_CELLS + 1, len(counts))):
+            try:
+                with np.errstate(all="ignore"):
+                    scores.append(
+                        self._by_formula(replace(self.rows, weight=block * self.rows.weights))
+                    )
+            except ValueError:  # all are of one class
+                scores.append(np.full(len(block), np.nan))
+        return np.where(np.isfinite(found := np.concatenate(scores)), found, np.nan)
+
+    def _by_formula(self, rows: Rows) -> FloatArray:
+        if self.metric.needs_model:
+            assert self.outputs.confidences is not None
+            return self.metric.by_formula(self.outputs.confidences, rows)
+        assert self.outputs.predictions is not None
+        return self.metric.of_predictions(self.outputs.predictions, rows)
+
+    def resample(self, counts: Array) -> "HeldOut":
+        return self.take(np.repeat(np.arange(len(counts)), counts))
+
+    def take(self, chosen: IntArray) -> "HeldOut":
+        whole = self.outputs
+        outputs = replace(
+            whole,
+            predictions=None if whole.predictions is None else whole.predictions[:, chosen],
+            confidences=whole.confidences and whole.confidences.of_rows(chosen),
+            prepared=None if whole.prepared is None else whole.prepared.take(chosen),
+        )
+        if whole.score is not None and outputs.prepared is not None:
+            shown = outputs.prepared
+            try:
+                model = _Proxy(lambda name: self._memoised(name, shown.X, chosen))
+                outputs.score = self.metric.of_model(model, shown)
+            except Exception as error:  # such as rows of a single class
+                outputs = Fits.failed(error)
+        return HeldOut(self.rows.take(chosen), outputs, self.units[chosen], self.metric)
+
+    def _memoised(self, name: str, X: Any, chosen: IntArray) -> Any:
+        """Return the model's attribute. Its answers for `X` come from one call on all rows."""
+        attribute, whole = getattr(self.outputs.model, name), self.outputs.prepared
+        if whole is None or not (name.startswith("predict") or name == "decision_function"):
+            return attribute
+
+        def respond(asked: Any, **options: Any) -> Any:
+            if asked is not X or options:
+                return attribute(asked, **options)
+            if name not in self._responses:
+                self._responses[name] = np.asarray(attribute(whole.X))
+            return self._responses[name][chosen]
+
+        respond.__name__ = name  # scorers tell the kinds of response apart by this
+        return respond
+
+
+class _Proxy:
+    def __init__(self, look_up: Callable[[str], Any]) -> None:
+        self._look_up = look_up
+
+    def __getattr__(self, name: str) -> Any:
+        return self._look_up(name)
+
+    def __getitem__(self, step: Any) -> Any:
+        return self._look_up("__getitem__")(step)
