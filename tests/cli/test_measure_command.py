@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import sureness
-from sureness._cli.models import parse_param
 from sureness._cli.values import parse_size, parse_sizes, with_recalls
+from sureness._engine.named_models import parse_param
 
 QUICK = "--splits 1 --runs 1 --step 0.5 --no-fast --assurance none"
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from sureness import InputError
-from sureness._cli.models import parse_param
 from sureness._cli.values import parse_size, parse_sizes, with_recalls
 from sureness._core.problem import Problem
 from sureness._engine.budget import Budget
+from sureness._engine.named_models import parse_param
 from sureness.criteria.targets import resolve_target
 
 pytestmark = pytest.mark.filterwarnings("error")

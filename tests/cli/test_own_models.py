@@ -80,7 +80,7 @@ def test_more_models_by_name(model, data, least, cli):
 
 
 def test_a_library_that_is_not_installed_is_named(cli, monkeypatch):
-    monkeypatch.setattr("sureness._cli.models.find_spec", lambda name: None)
+    monkeypatch.setattr("sureness._engine.named_models.find_spec", lambda name: None)
     assert "pip install xgboost" in cli("measure iris --model xgboost").err
 
 

@@ -68,4 +68,6 @@ def test_warnings_stored_as_words_alone_are_left_out(kind):
     # Nothing says which of their words came from rows.
     result, words = sureness.load(STORED / kind), "The whole pool misses the target"
     assert words in sentences(sureness.report.render(result))
-    assert leaked(sureness.report.render(result, row_values=False), words) == []
+    shared = sureness.report.render(result, row_values=False)
+    assert leaked(shared, words) == []
+    assert "for fear of quoting the data: 1 message" in sentences(shared)

@@ -7,6 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
+from sureness.hyperblocks import HyperblockClassifier
 
 SPLIT = {"X", "test", "groups", "random_state"}
 MODEL = SPLIT | {"estimator", "sample_weight", "scoring", "preprocess", "n_jobs", "progress"}
@@ -101,7 +102,13 @@ VERBS = [
         {"X", "random_state", "task", "n_jobs", "progress"},
         ("interrupted", True),
     ),
-    Verb("hyperblocks.find_blocks", "BlocksResult", {}, "blocks --all", SPLIT | {"sample_weight"}),
+    Verb(
+        "hyperblocks.find_blocks",
+        "BlocksResult",
+        {"estimator": HyperblockClassifier()},
+        "blocks --all",
+        SPLIT | {"sample_weight"},
+    ),
 ]
 BY_NAME = {verb.name: verb for verb in VERBS}
 

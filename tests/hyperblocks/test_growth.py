@@ -108,7 +108,7 @@ def test_found_blocks_are_scored_on_rows_that_they_never_saw(messy):
     train, test = result.subset, result.held_out.positions
     assert sorted([*train, *test]) == list(range(120))
     assert not set(groups[train]) & set(groups[test])
-    model = HyperblockClassifier().fit(X.iloc[train], y[train], weight[train])
+    model = HyperblockClassifier(prune=True).fit(X.iloc[train], y[train], weight[train])
     assert [str(block) for block in result.blocks] == model.rules()
     assert result.test_score == pytest.approx(model.score(X.iloc[test], y[test], weight[test]))
     inside = model.contains(X.iloc[test]).any(axis=1)

@@ -121,7 +121,7 @@ def test_tables_hold_no_formulas(result, tmp_path):
         ("result.json", lambda text: text[:-9], "cut short or changed"),
         ("manifest.json", lambda text: text[:-9], r"damaged \(manifest.json"),
         ("manifest.json", lambda text: "[" * 99_999, "damaged"),
-        ("manifest.json", lambda text: '{"format": 2}', "format 2, from a newer sureness"),
+        ("manifest.json", lambda text: '{"format": 99}', "format 99, from a newer sureness"),
         ("manifest.json", lambda text: text.replace('"measure"', '"os"'), "kind 'os'"),
         ("manifest.json", lambda text: text.replace('"measure"', '"comparison"'), "damaged"),
     ],

@@ -1,12 +1,16 @@
 import io
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import sureness
+from sureness._core.recipe import ModelRecipe
+from sureness._predict.api import predict
 from sureness.hyperblocks import HyperblockClassifier, find_blocks
 from tests.media.samples import messages, photos, tiny_bert
 
@@ -81,12 +85,86 @@ def test_columns_go_by_name_in_any_format_and_labels_are_optional(verb, here, cl
     assert "lacks 'height'" in cli("predict out lacking.csv").err
 
 
-@pytest.mark.parametrize("verb", VERBS[:2])
+@pytest.mark.parametrize("verb", VERBS[:3])
 def test_python_predicts_the_same(verb, here, cli):
     cli(f"{verb} train.csv --out out")
-    expected = cli("predict out new.csv --json").json["predictions"]
-    frame = orchard(80, 1)
-    assert sureness.load("out").predict(frame.assign(soil=" " + frame["soil"])).tolist() == expected
+    done, found = cli("predict out new.csv --json"), predict(Path("out"), Path("new.csv"))
+    assert found.to_dict() == done.json
+    assert repr(found) in done.err
+    assert found.to_frame()["prediction"].tolist() == done.json["predictions"]
+    if (result := sureness.load("out")).kind != "select":
+        frame = orchard(80, 1)
+        expected = result.predict(frame.assign(soil=" " + frame["soil"]))
+        assert found.predictions.tolist() == expected.tolist()
+
+
+def test_a_result_saved_from_python_reads_a_file_with_dates(here):
+    train, new = orchard(150, 0), orchard(80, 1)
+    late = train["planted"].dt.year > 2020
+    result = find_blocks(train.drop(columns="label"), late.rename("late"))
+    found = predict(result.save("out"), "new.csv")
+    assert found.predictions.tolist() == (new["planted"].dt.year > 2020).tolist()
+
+
+def resave(**changes):
+    """Store the result in `out` with other fields, as anyone could."""
+    for path in replace(sureness.load("out"), **changes).save("changed").glob("*.json"):
+        path.replace(Path("out", path.name))
+    shutil.rmtree("changed")
+
+
+@pytest.mark.parametrize("file", ["train.csv --sample-weight 3", "train.arff"])
+def test_the_recipe_refits_with_parameters_scale_and_weights(file, here, cli):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(90, 2)).round(3), columns=["u", "v"])
+    rows = rows.assign(row=rng.integers(1, 30, 90), mass=3 * rows["u"] + rows["v"] ** 2)
+    rows.to_csv("train.csv", index=False)
+    header = "@relation r\n" + "".join(f"@attribute {c} numeric\n" for c in ("u", "v", "mass"))
+    lines = "".join(f"{u},{v},{mass},{{{w}}}\n" for u, v, w, mass in rows.itertuples(index=False))
+    Path("train.arff").write_text(f"{header}@data\n{lines}")
+    done = cli(f"select {file} --param alpha=40 --scale none --size 20 --no-suspects --out out")
+    assert done.code == 0, done.err
+    result = sureness.load("out")
+    assert result.model_recipe == ModelRecipe("ridge", ("alpha=40",), "none")
+    resave(command="sureness select other.csv --model tree")
+    kept = rows.iloc[result.subset]
+    for alpha, given in ((40, {}), (1, {"param": ["alpha=1"]})):
+        truth = Ridge(alpha).fit(kept[["u", "v"]], kept["mass"], kept["row"])
+        found = predict("out", "train.csv", **given).predictions.tolist()
+        assert found == pytest.approx(truth.predict(rows[["u", "v"]]), abs=1e-4)
+
+
+def test_a_folder_s_word_imports_and_fetches_nothing(here, cli, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    Path("planted.py").write_text("open('ran', 'w').close()\n")
+    cli("select train.csv --model knn --size 9 --no-suspects --out out")
+    honest = sureness.load("out")
+    for option, changes in {
+        "model": {"model_recipe": ModelRecipe("planted:model")},
+        "param": {"model_recipe": ModelRecipe("LightGBM", ("forcedsplits_filename=x",))},
+        "embed": {"recipe": replace(honest.recipe, embed="./encoder")},
+    }.items():
+        resave(**{"model_recipe": honest.model_recipe, "recipe": honest.recipe} | changes)
+        with pytest.raises(sureness.InputError, match=f"repeat {option} here"):
+            predict("out", "new.csv")
+    resave(model_recipe=ModelRecipe("planted:model", ("C=1",)), recipe=honest.recipe)
+    assert predict("out", "new.csv", model="tree").rows == 80
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"data": pd.DataFrame()}, "data must be a path"),
+        ({"model": Ridge()}, "model and param are text"),
+        ({"param": {"C": 1}}, "model and param are text"),
+        ({"scale": "none"}, "scale applies only to the folder of select"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    stored = Path(__file__).parents[1] / "results/stored/4f85a27"
+    with pytest.raises(sureness.InputError, match=message):
+        predict(stored / "blocks", **{"data": stored / "seeds.csv"} | arguments)
 
 
 @pytest.mark.parametrize(
@@ -119,8 +197,6 @@ def test_stored_rules_decide_as_their_classifier(options, seed, tmp_path):
         model.blocks_[n].rule for n in expected["block"][inside]
     ]
     assert found["rule"][~inside].str.match("nearest to: |otherwise").all()
-    if not options:  # the first release stored no ranges
-        assert replace(result, ranges={}).predict(new).tolist() == expected["prediction"].tolist()
 
 
 @pytest.mark.parametrize("verb", [VERBS[0], VERBS[2]])

@@ -1,5 +1,6 @@
 """A later file is read as the first one was, unless its own cells show another dialect."""
 
+import hashlib
 import io
 import json
 from pathlib import Path
@@ -13,6 +14,7 @@ import sureness
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 VERBS = ["blocks", "evolve --population-size 80 --generations 4", "select --model tree --size 60"]
+FOLDER_FILES = Path("out/result.json"), Path("out/manifest.json")
 DOSES = np.r_[np.random.default_rng(0).uniform(0.1, 9.9, 118).round(3), 0.5, 12.25]
 DAYS = pd.Timestamp("2023") + pd.to_timedelta(np.random.default_rng(0).permutation(364)[:200], "D")
 
@@ -33,14 +35,14 @@ def predicted(cli, text, *flags):
     return cli("predict out new.csv --json", *flags).json["predictions"]
 
 
-def forget_recipe():
-    """As the folders of earlier releases are."""
-    result = sureness.load("out")
-    Path("out/manifest.json").unlink()
-    Path("out/result.json").unlink()
-    object.__setattr__(result, "recipe", None)
-    for path in result.save("bare").iterdir():
-        path.replace(Path("out") / path.name)
+def as_format_1():
+    """Such a folder has only the command line and the reader's notes."""
+    stored, manifest = (json.loads(path.read_bytes()) for path in FOLDER_FILES)
+    del stored["recipe"], stored["model_recipe"]
+    content = json.dumps(stored).encode()
+    manifest |= {"format": 1, "sha256": hashlib.sha256(content).hexdigest()}
+    for path, text in zip(FOLDER_FILES, (content, json.dumps(manifest).encode()), strict=True):
+        path.write_bytes(text)
 
 
 @pytest.mark.parametrize("earlier_release", [False, True])
@@ -49,7 +51,7 @@ def test_the_first_file_decides_what_the_new_one_leaves_open(verb, earlier_relea
     write_doses()
     assert cli(f"{verb} train.csv --keep dose --out out").code == 0
     if earlier_release:
-        forget_recipe()
+        as_format_1()
     for text in (
         "dose;id\n2,345;a\n8,125;b\n",
         'dose,id\n"2,345",a\n"8,125",b\n',

@@ -13,6 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import sureness
 from sureness import ComparisonResult, InputError
+from sureness._core.notices import Notice
 from sureness._engine.fit_notices import failed_fits
 from sureness._engine.runs import RunCurve
 from sureness.report import render, write
@@ -98,14 +99,6 @@ def test_an_estimators_message_is_hidden(result_of):
     assert "Smith" not in shared
 
 
-def test_a_warning_that_was_stored_as_words_alone_is_left_out_whole(result_of):
-    stored = replace(result_of("measure"), warnings=("Row Smith",), warning_notices=())
-    assert "Smith" in words_of(render(stored))
-    shared = words_of(render(stored, row_values=False))
-    assert "Smith" not in shared
-    assert "1 message" in shared
-
-
 def test_a_frames_index_is_left_out(iris):
     X, y = iris
     X = pd.DataFrame(X, index=[f"patient{i}" for i in range(len(X))])
@@ -150,7 +143,7 @@ def test_a_page_stays_under_10_mb_and_owns_up_to_sampling():
 
 def test_long_lists_are_folded_but_whole(result_of):
     warnings = tuple(f"Warning number {n}." for n in range(9))
-    page = render(replace(result_of("estimate"), warnings=warnings))
+    page = render(result_of("estimate")._warned(Notice("test", text) for text in warnings))
     opened, folded = page.split("<summary>5 more warnings</summary>")
     assert [warning in opened for warning in warnings] == [True] * 4 + [False] * 5
     assert all(warning in folded for warning in warnings[4:])

@@ -1,11 +1,7 @@
 """`sureness blocks`."""
 
 import inspect
-import operator
-import time
-import warnings
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import typer
@@ -92,17 +88,19 @@ def blocks(
             )
         from sureness.hyperblocks import find_blocks
         from sureness.hyperblocks.classifier import check_options
+        from sureness.hyperblocks.growth import grow
 
-        model = ModelFlags(model=["hyperblocks"], param=param).build_one(run.table).estimator
-        check_options(model.set_params(**own.keywords()))
-        if not (all_blocks or growth.grow or param or own.given()):
-            model.set_params(prune=True)
-        if not growth.grow:
+        model = None
+        if all_blocks or growth.grow or param or own.given():
+            model = ModelFlags(model=["hyperblocks"], param=param).build(run.table)[0].estimator
+            check_options(model.set_params(**own.keywords()))
+        if model is None or not growth.grow:
             size = {"train_size": keywords["train_size"][0]} if search.train_size else {}
             run.finish(find_blocks(**run.rows(), **size, estimator=model, random_state=work.seed))
             return
-        keywords |= run.rows() | {"curves": output.out is not None, "assurance": None}
-        study = run.call(lambda: _grow(model, growth, keywords), work.cluster)
+        keywords |= run.rows() | {"curves": output.out is not None}
+        keywords |= {"max_blocks": growth.max_blocks, "min_purity": growth.min_purity}
+        study = run.call(lambda: grow(model, **keywords), work.cluster)
         if run.interrupted:
             run.show(study)
             raise KeyboardInterrupt
@@ -120,42 +118,3 @@ def _refuse_search_flags(keywords: dict[str, Any], *groups: Flags) -> None:
             raise InputError(f"{name} applies only with --grow.")
     if len(keywords.get("train_size", ())) > 1:
         raise InputError("Several values of --train-size apply only with --grow.")
-
-
-def _grow(model: Any, growth: GrowthFlags, keywords: dict[str, Any]) -> Any:
-    from sureness._core.problem import Problem
-    from sureness._engine.budget import Budget
-    from sureness._measure.api import measure
-    from sureness._measure.study import FEWEST_FITS
-    from sureness.criteria.targets import is_auto, resolve_target
-    from sureness.hyperblocks import MaxBlocks, MinPurity, record_growth
-
-    limits = [
-        *([] if growth.max_blocks is None else [MaxBlocks(growth.max_blocks)]),
-        *([] if growth.min_purity is None else [MinPurity(growth.min_purity)]),
-    ]
-    budget, started = Budget.of(keywords.get("budget")), time.time()
-    fits = 1  # of the blocks that are shown
-    if limits:
-        target = keywords.get("target", "auto")
-        if is_auto(target):  # what it comes to shows in a study of one fit a split
-            third = Budget(
-                fits=budget.fits and max(budget.fits // 3, FEWEST_FITS),
-                iterations=1,
-                seconds=budget.seconds and budget.seconds / 3,
-            )
-            quick: Any = {"runs": 1, "budget": third, "curves": False, "progress": False}
-            with warnings.catch_warnings(action="ignore"):  # the real study repeats them
-                settled = measure(model, **keywords | quick)
-            target, fits = settled.target, fits + settled.fits
-        target = resolve_target(target, Problem.of(keywords["X"], keywords["y"], keywords, [model]))
-        keywords = keywords | {"target": reduce(operator.and_, limits, target)}
-    if budget.fits is not None and budget.fits < fits + FEWEST_FITS:
-        raise InputError(f"--grow takes at least {fits + FEWEST_FITS} fits here.")
-    left = replace(
-        budget,
-        fits=budget.fits and budget.fits - fits,
-        seconds=budget.seconds and max(budget.seconds - (time.time() - started), 1e-9),
-    )
-    keywords = keywords | {"budget": left}
-    return measure(model, observe=record_growth, **keywords)

@@ -57,7 +57,7 @@ def command(
         if readable or (resume and _is_early_journal(output)):
             more["kinds"] = ["numbers", "categories", *["dates"] * readable]
         table = read_table(data, **reading.keywords(), **more)
-        table = _with_calendar(table) if readable else table
+        table = table._with_calendar() if readable else table
         stack.enter_context(stdout_to_ourselves())
         run = Command(table, output, keep_rows=reading.keep_rows)
         run.tell(FileAccount(table.source, table.reading_notices, table.warning_notices))
@@ -72,17 +72,6 @@ def _is_early_journal(output: OutputFlags) -> bool:
     assert output.out is not None
     with Journal(output.out / JOURNAL, resume=True) as journal:
         return journal.header is not None and not journal.header.thorough
-
-
-def _with_calendar(table: "Table") -> "Table":
-    from sureness._io.columns import with_calendar
-
-    test = table.test and (with_calendar(table.test[0]), table.test[1])
-    if (X := with_calendar(table.X)) is table.X:
-        return table
-    # A weekday is known in advance, however well it tells the label.
-    keep = tuple(name for name in X if name in table.keep or name not in table.X)
-    return replace(table, X=X, test=test, keep=keep)
 
 
 class FileAccount(NamedTuple):
@@ -171,16 +160,12 @@ class Command:
             data = replace(result.data, source=account.source, notes=notes)
             result = replace(result, data=data, reading_notices=account.notes)
             notices = (*account.warnings, *notices)
-        if self.read is not None and (self.read.text or self.read.images):
-            result = _with_vector_columns(result, self.read)
         if self.read is not None:
-            recipe = self.read.recipe
-            unnamed = dict.fromkeys(recipe.features, ())
-            recipe = recipe if self.output.row_values else recipe.with_categories(unnamed)
-            result = replace(result, recipe=recipe)
+            result = self.read._recorded_in(result, self.output.row_values)
         result = replace(
             result._warned(notices, "terminal"),
             command=invocation.get().command,
+            model_recipe=invocation.get().model,
             sample=result.sample if self.output.row_values else None,
         )
         for message in result.warnings:
@@ -193,22 +178,6 @@ class Command:
                 summary = replace(summary, headline="")
             write(summary.text(width(), details=self.details))
         return result
-
-
-def _with_vector_columns(result: "Result", table: "Table") -> "Result":
-    """To the library, texts and paths are categories. They are named apart, and not drawn."""
-    names, sample = {*table.text, *table.images}, result.sample
-    categorical = tuple(name for name in result.data.categorical if name not in names)
-    data = replace(
-        result.data,
-        categorical=categorical,
-        text=table.text,
-        images=table.images,
-        image_folder=table.image_folder,
-    )
-    if sample is not None:
-        sample = replace(sample, columns=tuple(c for c in sample.columns if c.name not in names))
-    return replace(result, data=data, sample=sample)
 
 
 @contextmanager

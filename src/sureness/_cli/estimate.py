@@ -1,6 +1,6 @@
 """`sureness estimate`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sureness._cli.command import command
 from sureness._cli.flags import Flags, flag
@@ -40,26 +40,13 @@ def estimate(
     """
     keywords = own.keywords()
     with command(data, reading, output, readable=True, features_required=False) as run:
-        from sureness import entropy
-        from sureness._core.containers import column_kinds
-        from sureness._core.problem import Problem
+        from sureness.entropy import api
 
         if data is None:
-            run.finish(entropy.estimate(task=reading.task, **keywords))
+            run.finish(api.estimate(task=reading.task, **keywords))
             return
         if reading.test or reading.groups or reading.sample_weight:
             show_warning(
                 "The estimate counts each row of DATA once: no test set, groups or weights."
             )
-        table = run.table
-        y, of_rows = table.y, []
-        if table.X.shape[1] and y.nunique() > 1:  # the features show which rows are copies
-            asked = {"keep": table.keep, "keep_rows": reading.keep_rows}
-            left_out = Problem.of(table.X, y, asked, task=table.task).left_out
-            y = y if left_out.kept is None else y.iloc[left_out.kept]
-            of_rows = [n for n in left_out.notices if n.code in ("duplicates", "totals")]
-        result = entropy.estimate(y, task=table.task, **keywords)
-        result = result._warned((*of_rows, *result.warning_notices))
-        numeric, categorical = column_kinds(table.X)
-        described = replace(result.data, numeric=numeric, categorical=categorical)
-        run.finish(replace(result, data=described))
+        run.finish(api.estimate_of_table(run.table, bool(reading.keep_rows), **keywords))

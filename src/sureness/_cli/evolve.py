@@ -110,8 +110,6 @@ def evolve(
     saw. With --sweep it finds how many cases a generation needs instead.
     """
     keywords = breeding.keywords() | one_run.keywords() | sweep.keywords()
-    if keywords.keys() & {"max_seconds", "max_evaluations"}:
-        keywords.setdefault("generations", None)
     given = [*breeding.given(), *one_run.given(), *sweep.given(), *reading.given()]
     if sweep.sweep:
         reason = "A sweep draws its cases from all rows and holds none out"

@@ -1,39 +1,29 @@
-"""The flags of an earlier command, as a folder recorded them. Nothing that they name is run."""
+"""The flags that a labelling folder remembers from earlier rounds. Nothing they name is run."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from sureness._cli.flags import Flags
-from sureness._cli.models import KNOWN_MODELS, ModelFlags
+from sureness._cli.models import ModelFlags
 from sureness._core.errors import InputError
-
-if TYPE_CHECKING:
-    from sureness._suggest.campaign import Campaign
+from sureness._core.recipe import ModelRecipe
+from sureness._engine.named_models import trusted_embed, trusted_model
 
 Group = TypeVar("Group", bound=Flags)
 
 
-def recorded_flags(result: Any, context: Any) -> dict[str, Any]:
-    """Return the flags of the command that made a result, as text. Parsing runs nothing."""
-    verb = context.parent.command.get_command(context.parent, result.kind)
-    try:
-        words = shlex.split(result.command or "")[2:]
-    except ValueError:
-        words = []
-    flags = verb.make_context(result.kind, words, resilient_parsing=True).params
-    return {name: list(v) if isinstance(v, tuple) else v for name, v in flags.items() if v != ()}
-
-
-def campaign_flags(folder: Path, campaign: "Campaign", context: Any) -> dict[str, Any]:
+def campaign_flags(folder: Path, *_: Any) -> dict[str, Any]:
+    """A campaign of format 1 kept its flags only in the command line of its result."""
     from sureness._core.folder import load
+    from sureness._core.migrations import flags_of_command
+    from sureness._suggest.predicting import remembered_flags
 
-    if campaign.flags is None:
+    if (flags := remembered_flags(folder)) is None:
         with suppress(InputError):  # a first round may have ended before it saved a result
-            return recorded_flags(load(folder), context)
-    return campaign.flags or {}
+            return flags_of_command(load(folder).command or "")
+    return flags or {}
 
 
 def with_earlier(group: Group, earlier: dict[str, Any], context: Any) -> Group:
@@ -66,28 +56,11 @@ def to_remember(*groups: Flags) -> dict[str, Any]:
 
 def recorded_model(flags: dict[str, Any], given: ModelFlags) -> ModelFlags:
     """Return the flags that were given, and else the recorded ones."""
-    names, params = list(flags.get("model") or ()), list(flags.get("param") or ())
-    if not given.model and any(n.lower().replace("_", "-") not in KNOWN_MODELS for n in names):
-        raise _to_repeat("--model", names[0])
-    same = not given.model or given.model == names
-    # These two take any keyword, some of which name files and hosts.
-    if params and not given.param and same and {"xgboost", "lightgbm"} & {n.lower() for n in names}:
-        raise _to_repeat("--param", " --param ".join(params))
-    return ModelFlags(
-        model=list(filter(None, given.model or names)),
-        param=list(filter(None, given.param or params * same)),
-        scale=given.scale or flags.get("scale"),
-    )
+    name, params = next(iter(flags.get("model") or ()), None), tuple(flags.get("param") or ())
+    model = trusted_model(ModelRecipe(name, params, flags.get("scale")), given.recipe())
+    names = [model.name] if model.name else []
+    return ModelFlags(model=names, param=list(model.params), scale=model.scale)
 
 
 def recorded_embed(flags: dict[str, Any], given: str | None) -> str | None:
-    if given is None and flags.get("embed") not in (None, "auto"):
-        raise _to_repeat("--embed", str(flags["embed"]))
-    return flags.get("embed") if given is None else given or None
-
-
-def _to_repeat(flag: str, value: str) -> InputError:
-    return InputError(
-        f"This result was made with {flag} {value}. A folder is not trusted to name what is run: "
-        f"if that is yours, repeat {flag} here."
-    )
+    return trusted_embed(flags.get("embed"), given)

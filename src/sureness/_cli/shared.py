@@ -9,6 +9,7 @@ import typer
 
 from sureness._cli.flags import Flags, flag
 from sureness._cli.values import with_recalls
+from sureness._core.options import DEFAULT_SEED
 
 _DATA = typer.Argument(
     metavar="DATA",
@@ -92,9 +93,8 @@ class ScoreFlags(Flags):
     """For any verb that scores a model."""
 
     scoring: str | None = flag("NAME", "A scikit-learn scorer. Default: accuracy, or r2.")
-    # Unlike a call, a command is expected to repeat itself.
     seed: int = flag(
-        "N", "One seed gives one result. Default: 0.", keyword="random_state", default=0
+        "N", "One seed gives one result. Default: 0.", keyword="random_state", default=DEFAULT_SEED
     )
 
 
@@ -105,8 +105,8 @@ class WorkFlags(ScoreFlags):
     target: str | None = flag(
         "TARGET",
         "A score (0.95 or 95%), a margin to the full pool's (full-0.01), recall(CLASS)>=0.99, a "
-        "named score (calibration_slope>=0.9), or these joined by & and |. auto, the default but "
-        "for forecast, is 0.95 if the full pool reaches it, else full-0.01.",
+        "named score (calibration_slope>=0.9), or these joined by & and |. Default: auto, which "
+        "is 0.95 if the full pool reaches it, else full-0.01; for forecast, none.",
     )
     recall: list[str] | None = flag("CLASS=SHARE", "Also require this recall of a class.")
     budget: list[str] | None = flag(

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import TextIO
 
 from sureness._core.errors import SurenessWarning, message_of
+from sureness._core.recipe import ModelRecipe
 from sureness._core.text import printable, wrapped
 
 
@@ -22,6 +23,7 @@ class _Invocation:
     command: str
     stdout: TextIO
     columns: int = field(default_factory=lambda: shutil.get_terminal_size((100, 24)).columns)
+    model: ModelRecipe | None = None
     # An answer that was printed early. None where stdout is not for people.
     answered: str | None = None
     warned: set[str] = field(default_factory=set)

@@ -8,8 +8,6 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from sureness._core.kinds import result_class
-
 Record = TypeVar("Record")
 
 
@@ -21,8 +19,16 @@ def encode(record: Any) -> bytes:
 def decode(text: bytes, kind: type[Record]) -> Record:
     """Rebuild a record, or raise a ValueError that says what is wrong with the text."""
     try:
-        return msgspec.json.decode(text, type=kind, strict=False, dec_hook=_rebuilt)
+        return msgspec.json.decode(text, type=kind, strict=False, dec_hook=_array)
     except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)) from error
+
+
+def convert(data: Any, kind: type[Record]) -> Record:
+    """As `decode`, from JSON that is already parsed."""
+    try:
+        return msgspec.convert(data, kind, strict=False, dec_hook=_array)
+    except (msgspec.ValidationError, RecursionError) as error:
         raise ValueError(str(error)) from error
 
 
@@ -57,12 +63,7 @@ def _plain(value: Any, lossless: bool) -> Any:
     return value
 
 
-def _rebuilt(annotation: Any, stored: Any) -> Any:
-    """Rebuild an array, or another verb's result, which its holder knows by `kind` alone."""
-    if hasattr(annotation, "kind"):
-        return msgspec.convert(
-            stored, result_class(annotation.kind), strict=False, dec_hook=_rebuilt
-        )
+def _array(_: Any, stored: Any) -> np.ndarray:
     if not isinstance(stored, dict) or stored.keys() != {"dtype", "shape", "values"}:
         raise TypeError("Expected an array")
     dtype = np.dtype(stored["dtype"])

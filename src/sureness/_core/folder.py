@@ -5,21 +5,21 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sureness._core.codec import decode, encode, strict_json
+from sureness._core.codec import convert, decode, encode, strict_json
 from sureness._core.errors import InputError, refusal, warn
 from sureness._core.files import csv_bytes, sole_writer, write_atomically
 from sureness._core.kinds import KINDS, result_class
+from sureness._core.migrations import FORMAT, migrated_manifest, migrated_result
 from sureness._core.notices import Notice
 from sureness._core.text import listed
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 RESULT = "result.json"
 JOURNAL = "journal.jsonl"
@@ -43,8 +43,8 @@ class Manifest(_AnyManifest):
     kind: str
     sha256: str
     files: tuple[str, ...]
-    digests: dict[str, str] = field(default_factory=dict)
-    complete: bool = True
+    digests: dict[str, str]
+    complete: bool
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def _write_manifest(folder: Path, manifest: Manifest) -> None:
 def _earlier_manifest(folder: Path) -> Manifest:
     with suppress(InputError):
         return _manifest(folder)
-    return Manifest(FORMAT, "", "", ())
+    return Manifest(FORMAT, "", "", (), {}, complete=True)
 
 
 def _manifest(folder: Path) -> Manifest:
@@ -154,7 +154,7 @@ def _manifest(folder: Path) -> Manifest:
         text = (folder / MANIFEST).read_bytes()
         version = decode(text, _AnyManifest).format
         if version <= FORMAT:
-            return decode(text, Manifest)
+            return convert(migrated_manifest(decode(text, dict)), Manifest)
     raise InputError(
         f"{str(folder)!r} has result format {version}, from a newer sureness; this one reads "
         f"formats up to {FORMAT}. Upgrade sureness to open it."
@@ -190,7 +190,8 @@ def load(folder: str | os.PathLike[str]) -> Any:
         stored = (path / RESULT).read_bytes()
         if _digest(stored) != manifest.sha256:
             raise ValueError("it was cut short or changed after it was saved")
-        return decode(stored, result_class(manifest.kind))
+        current = migrated_result(decode(stored, dict), manifest.kind, manifest.format)
+        return convert(current, result_class(manifest.kind))
 
 
 @contextmanager

@@ -49,4 +49,4 @@ def left_out_words(data: DataSummary) -> str:
 def software_sentence(versions: dict[str, str], seed: int | None = None) -> str:
     named = ", ".join(f"{name} {version}" for name, version in versions.items())
     seeded = "" if seed is None else f", with the random seed {seed}"
-    return f"The software was {named or 'sureness (its versions were not recorded)'}{seeded}."
+    return f"The software was {named}{seeded}."

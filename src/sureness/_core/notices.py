@@ -9,7 +9,6 @@ A template is a sentence with three kinds of markup:
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -63,13 +62,6 @@ class Notice:
 
     def __str__(self) -> str:
         return self.words("python")
-
-
-def notices_behind(texts: Sequence[str], notices: Sequence[Notice]) -> Sequence[Notice]:
-    """Return a notice for each text. Early folders have words alone, which may hold anything."""
-    if len(notices) == len(texts):
-        return notices
-    return [Notice.of("stored-text", "{text}", text=FromRows(text)) for text in texts]
 
 
 def worded(template: str, audience: Audience, /, **values: object) -> str:

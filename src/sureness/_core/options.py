@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, cast, get_type_hints
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
+DEFAULT_SEED = 0
 
 
 class Option(NamedTuple):
@@ -52,7 +53,12 @@ class SplitOptions(LeakOptions, total=False):
     sample_weight: Annotated[Any, Option("array-like", "Weights for both the fit and the score.")]
     random_state: Annotated[
         Any,
-        Option("int", "One seed gives one result, time budgets aside. The result records it."),
+        Option(
+            "int or None",
+            "One seed gives one result, time budgets aside. None draws a new seed, which the "
+            "result records.",
+            DEFAULT_SEED,
+        ),
     ]
 
 

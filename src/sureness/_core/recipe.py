@@ -1,4 +1,4 @@
-"""How a file's columns were read, so that later files are read the same way."""
+"""How a file was read and how a model was made, so that both can be done again."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,9 @@ from typing import Literal, Self, get_args
 
 Kind = Literal["numbers", "categories", "dates", "text", "images"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Scale = Literal["minmax", "standard", "none"]
+# The features that a date becomes, named as in `sold.year`.
+CALENDAR = ("year", "month", "day", "weekday", "hour")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class ColumnRecipe:
 class Recipe:
     """`names` are all the file's columns, and `missing` the user's own markers, if any.
 
-    The file's `decimal` mark and `separator` show whether a later one has the same dialect.
+    The file's `decimal` mark and `separator` show whether a later one has the same dialect. The
+    last four fields are options of `read_table`, for reading that same file's rows again.
     """
 
     features: dict[str, ColumnRecipe] = field(default_factory=dict)
@@ -48,6 +52,10 @@ class Recipe:
     missing: tuple[str, ...] | None = None
     decimal: str | None = None
     separator: str | None = None
+    groups: str | None = None
+    sample_weight: str | None = None
+    categorical: tuple[str, ...] = ()
+    embed: str | None = None
 
     def for_kinds(self, kinds: Mapping[str, Kind]) -> Self:
         """Return the recipe for just these columns. One of another kind starts anew."""
@@ -64,3 +72,21 @@ class Recipe:
 
     def named(self, kind: Kind) -> list[str]:
         return [name for name, column in self.features.items() if column.kind == kind]
+
+
+@dataclass(frozen=True)
+class ModelRecipe:
+    """A model by its name, with parameters as KEY=VALUE. None leaves a field to its default."""
+
+    name: str | None = None
+    params: tuple[str, ...] = ()
+    scale: Scale | None = None
+
+
+def dates_for_calendar(kinds: dict[str, Kind]) -> dict[str, Kind]:
+    """Return the kinds of a file's columns, given those of a formula's or a rule's features."""
+    for stem in [name.removesuffix(f".{CALENDAR[0]}") for name in kinds]:
+        if (parts := {f"{stem}.{part}" for part in CALENDAR}) <= kinds.keys():
+            kinds = {name: kind for name, kind in kinds.items() if name not in parts}
+            kinds[stem] = "dates"
+    return kinds

@@ -10,12 +10,15 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 
 from sureness._core.codec import strict_json
-from sureness._core.folder import FORMAT, claimed, write_folder
+from sureness._core.folder import claimed, write_folder
 from sureness._core.kinds import verb_module
 from sureness._core.notices import Audience, Notice
-from sureness._core.recipe import Recipe
+from sureness._core.recipe import ModelRecipe, Recipe
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.summary import Summary
+
+# Of `to_dict`, whose keys are only ever added to. A folder has a format of its own.
+JSON_FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -23,8 +26,8 @@ class Result(ABC):
     """The answer of one verb.
 
     A subclass is a frozen dataclass (with `eq=False, repr=False`) whose fields are scalars,
-    tuples, dicts, arrays or such dataclasses. Those fields are the stored format: a later
-    release may add one with a default, but never rename or drop one.
+    tuples, dicts, arrays or such dataclasses. Those fields are the stored format: any
+    change but a new field with a default needs a step in `migrations.py`.
 
     Attributes
     ----------
@@ -40,8 +43,9 @@ class Result(ABC):
     warnings: tuple[str, ...] = ()
     command: str | None = None
     sample: RowSample | None = None
-    # How the command line read the file. The first releases kept none.
+    # How the command line read the file, and made the model of a verb that takes one.
     recipe: Recipe | None = None
+    model_recipe: ModelRecipe | None = None
     # What `warnings` and `data.notes` were worded from, for a page to word them its own way.
     warning_notices: tuple[Notice, ...] = ()
     reading_notices: tuple[Notice, ...] = ()
@@ -58,7 +62,7 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as strict JSON data: what `--json` prints."""
-        common = {"format": FORMAT, "kind": self.kind, "warnings": self.warnings, "data": self.data}
+        common = {"format": JSON_FORMAT} | self._attributes("kind warnings data")
         return strict_json(common | self._answer())
 
     def save(self, folder: str | os.PathLike[str]) -> Path:

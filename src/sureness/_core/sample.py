@@ -9,6 +9,7 @@ import pandas as pd
 
 from sureness._core.containers import as_texts, column_kinds, date_columns, named_columns, take
 from sureness._core.problem import Problem
+from sureness._core.recipe import KINDS, Kind
 from sureness._core.rows import FloatArray, IntArray
 
 SAMPLE_ROWS = 2_000
@@ -66,6 +67,12 @@ class DataSummary:
         return self.rows + self.copies + self.totals
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        """What each feature column holds."""
+        names = self.numeric, self.categorical, self.dates, self.text, self.images
+        return {name: kind for kind, each in zip(KINDS, names, strict=True) for name in each}
+
+    @property
     def attributes(self) -> int:
         """The number of feature columns, before any encoding."""
         return sum(map(len, (self.numeric, self.categorical, self.dates, self.text, self.images)))
@@ -101,16 +108,15 @@ class RowSample:
     drawn: np.ndarray
     columns: tuple[Column, ...]
     label: Column
-    names: tuple[str, ...] = ()
-    jumps: IntArray | None = None
+    names: tuple[str, ...]
+    jumps: IntArray | None
 
     def name_of(self, position: int) -> str | None:
         """Return the name of any row of the data, if it is known."""
         if self.jumps is not None:
             start, number = self.jumps[np.searchsorted(self.jumps[:, 0], position, "right") - 1]
             return str(int(number) + int(position - start))
-        place = np.flatnonzero(self.positions == position)
-        return self.names[place[0]] if len(place) and self.names else None
+        return dict(zip(self.positions.tolist(), self.names, strict=False)).get(position)
 
     @classmethod
     def of(cls, problem: Problem, featured: IntArray | None = None) -> "RowSample":

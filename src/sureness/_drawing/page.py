@@ -20,7 +20,7 @@ from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes
 from sureness._core.kinds import verb_module
 from sureness._core.methods import left_out_words
-from sureness._core.notices import HIDDEN, Notice, notices_behind
+from sureness._core.notices import HIDDEN, Notice
 from sureness._core.result import Result
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, printable
@@ -62,8 +62,8 @@ def render(result: Result, *, row_values: bool = True) -> str:
     return _template().render(
         result=result,
         summary=summary,
-        warnings=_sentences(result.warnings, result.warning_notices, row_values),
-        reading=_sentences(result.data.notes, result.reading_notices, row_values),
+        warnings=_sentences(result.warning_notices, row_values),
+        reading=_sentences(result.reading_notices, row_values),
         rule_list=figures.rules,
         sentences=re.split(r"(?<=\.) (?=[A-Z0-9])", summary.headline, maxsplit=1),
         rules=rules,
@@ -98,11 +98,10 @@ def _template() -> Template:
     return environment.from_string(_own_file("page.html"))
 
 
-def _sentences(texts: Sequence[str], notices: Sequence[Notice], row_values: bool) -> list[str]:
+def _sentences(notices: Sequence[Notice], row_values: bool) -> list[str]:
     """Word warnings or notes for the page. Those that are hidden whole are counted."""
     sentences = [
-        (notice if row_values else notice.without_row_values()).words("page")
-        for notice in notices_behind(texts, notices)
+        (notice if row_values else notice.without_row_values()).words("page") for notice in notices
     ]
     shown = [sentence for sentence in sentences if sentence != HIDDEN]
     if hidden := len(sentences) - len(shown):

@@ -94,7 +94,7 @@ def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> Row
 
 
 def row_name(result: Result, position: int) -> str:
-    """Name a row for a figure, as every message does. Older folders know only its position."""
+    """Name a row for a figure, as every message does, or else by its position."""
     known = None if result.sample is None else result.sample.name_of(position)
     return f"at position {position}" if known is None else name(known)
 

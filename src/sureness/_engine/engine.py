@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from sureness._core.errors import Interrupted, refusal, warn
 from sureness._core.notices import Notice
+from sureness._core.options import DEFAULT_SEED
 from sureness._core.progress import Progress
 from sureness._core.result import Result
 from sureness._core.streams import root_seed
@@ -44,12 +45,13 @@ class Engine:
             raise refusal("`--resume|resume` needs the `--out folder|journal` to continue from.")
 
     def __enter__(self) -> Self:
-        random_state, path = self._options.get("random_state"), self._options.get("journal")
+        random_state = self._options.get("random_state", DEFAULT_SEED)
+        path = self._options.get("journal")
         with ExitStack() as stack:
             if path is not None:
                 resume = bool(self._options.get("resume"))
                 self._journal = stack.enter_context(Journal(Path(path), resume))
-                if random_state is None and self._journal.header is not None:
+                if self._options.get("random_state") is None and self._journal.header is not None:
                     random_state = self._journal.header.seed
             self.seed = root_seed(random_state)
             stack.enter_context(limit_threads())

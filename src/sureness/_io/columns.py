@@ -9,11 +9,11 @@ import pandas as pd
 from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows, Notice
+from sureness._core.recipe import CALENDAR
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted, listed
 
 MOST_LEVELS = 100
-CALENDAR = ("year", "month", "day", "weekday", "hour")
 _MONTHS = pd.CategoricalDtype(
     ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 )

@@ -1,9 +1,9 @@
 """A file as the verbs see it: features, a label, and an account of how it was understood."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from sureness._core.notices import Notice
 from sureness._core.recipe import Kind, Recipe
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._io.vectors.lookup import Vectors
+
+if TYPE_CHECKING:
+    from sureness._core.result import Result
 
 Features: TypeAlias = pd.DataFrame | Array
 
@@ -120,6 +123,33 @@ class Table:
         if self.originals is None:
             raise InputError("original_rows needs a table read with keep_originals=True.")
         return self.originals(np.asarray(positions, dtype=np.intp))
+
+    def _with_calendar(self) -> Self:
+        """Return the table with calendar features for its dates, as formulas and rules name."""
+        from sureness._io.columns import with_calendar
+
+        if (X := with_calendar(self.X)) is self.X:
+            return self
+        test = self.test and (with_calendar(self.test[0]), self.test[1])
+        # A weekday is known in advance, however well it tells the label.
+        keep = tuple(name for name in X if name in self.keep or name not in self.X)
+        return replace(self, X=X, test=test, keep=keep)
+
+    def _recorded_in(self, result: "Result", row_values: bool) -> "Result":
+        """Return a result of these rows with their recipe, and with texts and images named.
+
+        To a verb, those are categories. They are not drawn.
+        """
+        recipe, data, sample = self.recipe, result.data, result.sample
+        if not row_values:
+            recipe = recipe.with_categories(dict.fromkeys(recipe.features, ()))
+        if names := {*self.text, *self.images}:
+            data = replace(data, text=self.text, images=self.images, image_folder=self.image_folder)
+            data = replace(data, categorical=tuple(n for n in data.categorical if n not in names))
+            if sample is not None:
+                drawn = tuple(column for column in sample.columns if column.name not in names)
+                sample = replace(sample, columns=drawn)
+        return replace(result, recipe=recipe, data=data, sample=sample)
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, *(f"Warning: {text}" for text in self.warnings)])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sureness._core.checks import check_choice, check_count, check_size, is_number, rows_of
+from sureness._core.containers import column_kinds
 from sureness._core.entropy import (
     DEFAULT_BINS,
     bin_counts,
@@ -18,9 +19,11 @@ from sureness._core.errors import InputError, refusal
 from sureness._core.labels import TASKS, Label
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
+from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
+from sureness._io.table import Table
 from sureness.entropy.clinical import for_a_number, for_two_classes
 from sureness.entropy.coverage import expected_coverage, generations_for_coverage
 from sureness.entropy.result import Binning, ClinicalSize, Coverage, EstimateResult
@@ -146,6 +149,20 @@ def estimate(
         versions=library_versions(),
         **binning,
     )._warned(_notices(data, counts, binned, numbers))
+
+
+def estimate_of_table(table: Table, keep_rows: bool, **options: Any) -> EstimateResult:
+    """Estimate from a file's label, without the rows that its features show to be copies."""
+    y, of_rows = table.y, []
+    if table.X.shape[1] and y.nunique() > 1:
+        asked = {"keep": table.keep, "keep_rows": keep_rows}
+        left_out = Problem.of(table.X, y, asked, task=table.task).left_out
+        y = y if left_out.kept is None else y.iloc[left_out.kept]
+        of_rows = [n for n in left_out.notices if n.code in ("duplicates", "totals")]
+    result = estimate(y, task=table.task, **options)
+    numeric, categorical = column_kinds(table.X)
+    result = replace(result, data=replace(result.data, numeric=numeric, categorical=categorical))
+    return result._warned((*of_rows, *result.warning_notices))
 
 
 def _clinical(

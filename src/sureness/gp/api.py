@@ -61,7 +61,7 @@ def evolve(
     {shared}
     **options
         Parameters of `SymbolicRegressor` or `SymbolicClassifier`. Their `loss` steers the run,
-        and `scoring` doesn't.
+        and `scoring` doesn't. With a budget and no `generations`, it runs until that is spent.
 
     Returns
     -------
@@ -80,7 +80,9 @@ def evolve(
     >>> round(result.test_score, 6)
     1.0
     """
-    shared = {name: options.pop(name, None) for name in _SHARED}
+    shared = {name: options.pop(name) for name in _SHARED if name in options}
+    if options.get("max_seconds") is not None or options.get("max_evaluations") is not None:
+        options.setdefault("generations", None)
     problem = table_problem(X, y, task, shared)
     with Engine(shared) as engine:
         model = new_model(problem.task, options).set_params(random_state=engine.seed)

@@ -82,7 +82,7 @@ def sweep(
     >>> [(count.cases, count.convergent) for count in result.counts]
     [(3, 0), (40, 5), (128, 5)]
     """
-    shared = {name: options.pop(name, None) for name in _SHARED}
+    shared = {name: options.pop(name) for name in _SHARED if name in options}
     problem = table_problem(X, y, task, shared)
     check_count("runs", runs, most=MOST_RUNS)
     if tolerance is not None and not (is_number(tolerance) and tolerance >= 0):
@@ -96,8 +96,8 @@ def sweep(
     rows, (encoded, _) = problem.rows, encode(problem.rows.X)
     suggested = suggested_rows(rows.truth, discrete=rows.classes is not None)
     sizes = _sizes(cases, suggested, len(rows), with_all=tolerance is None)
-    if shared["n_jobs"] != "auto":
-        shared["n_jobs"] = thread_count(shared["n_jobs"])
+    if shared.get("n_jobs") != "auto":
+        shared["n_jobs"] = thread_count(shared.get("n_jobs"))
     with Engine(shared, threads=True) as engine:
         engine.warn(problem.left_out.notices)
         seeds = np.random.default_rng(engine.seed).integers(2**31, size=runs).tolist()

@@ -138,11 +138,11 @@ class EvolveResult(Result):
     seconds: float
     stopped_by: str
     seed: int
-    case_rows: IntArray | None = None
-    curve: FittedCurve | None = None
-    search: str = "plain"
-    front: tuple[FrontFormula, ...] = ()
-    choosing_rows: int = 0
+    case_rows: IntArray | None
+    curve: FittedCurve | None
+    search: str
+    front: tuple[FrontFormula, ...]
+    choosing_rows: int
 
     @property
     def breeding_rows(self) -> int:
@@ -245,7 +245,7 @@ class SweepResult(Result):
     population_size: int
     entropy_rows: int
     seed: int
-    interrupted: bool = False
+    interrupted: bool
 
     @property
     def cases_needed(self) -> int | None:

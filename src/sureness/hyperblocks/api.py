@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
-from sureness._core.notices import Notice, notices_behind
+from sureness._core.notices import Notice
 from sureness._core.options import SplitOptions, takes
 from sureness._core.problem import Problem
 from sureness._core.rows import Rows
@@ -19,9 +19,10 @@ from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.splits import Split, held_out_split
 from sureness._io.columns import with_calendar
+from sureness._measure.result import MeasureResult
 from sureness.hyperblocks.classifier import HyperblockClassifier
 from sureness.hyperblocks.columns import Numeric
-from sureness.hyperblocks.result import BlocksResult, GrowthStudy, HeldOut, breakers
+from sureness.hyperblocks.result import BlocksResult, HeldOut, breakers
 from sureness.hyperblocks.rules import Block
 
 
@@ -32,7 +33,7 @@ def find_blocks(
     *,
     estimator: HyperblockClassifier | None = None,
     train_size: int | float = 0.7,
-    growth: Any = None,
+    growth: MeasureResult | None = None,
     **options: Unpack[SplitOptions],
 ) -> BlocksResult:
     """Describe the classes by interval rules, and try the rules on held-out rows.
@@ -42,8 +43,8 @@ def find_blocks(
     X, y
         As for `sureness.measure`.
     estimator : HyperblockClassifier, optional
-        The settings to use. It is cloned. By default it builds the full cover; with
-        `prune=True` it gives the short list that the command prints.
+        The settings to use. It is cloned. By default it is the short list, `prune=True`, or with
+        `growth` the full cover. `HyperblockClassifier()` gives the full cover.
     train_size : int or float
         The rows, or the share, that the blocks are built from. The others are held out.
     growth : MeasureResult, optional
@@ -62,10 +63,10 @@ def find_blocks(
     >>> result.train_rows, result.test_rows
     (124, 54)
     """
-    estimator = HyperblockClassifier() if estimator is None else estimator
+    estimator = HyperblockClassifier(prune=growth is None) if estimator is None else estimator
     if not isinstance(estimator, HyperblockClassifier):
         raise InputError(f"estimator must be a HyperblockClassifier; got {estimator!r}.")
-    if growth is not None and not isinstance(growth, GrowthStudy):
+    if growth is not None and not isinstance(growth, MeasureResult):
         raise InputError(f"growth must be a result of measure; got {type(growth).__name__}.")
     problem = Problem.of(X, y, options, [estimator]).as_table().with_features(with_calendar)
     if growth is not None and growth.model != estimator_name(estimator):
@@ -84,7 +85,7 @@ def _tried_blocks(
     estimator: HyperblockClassifier,
     problem: Problem,
     split: Split,
-    growth: GrowthStudy | None,
+    growth: MeasureResult | None,
     seed: int,
     engine: Engine,
 ) -> BlocksResult:
@@ -120,14 +121,10 @@ def _tried_blocks(
         subset=pool,
         held_out=_held_out(model, train, tried, problem),
         row_names=dict(zip(cited, names, strict=True)),
-        growth=None if growth is None else replace(cast(Any, growth), sample=None, plan=None),
+        growth=None if growth is None else replace(growth, sample=None, plan=None),
     )
     engine.warn(_notices(result, model, train))
-    return (
-        result
-        if growth is None
-        else result._warned(notices_behind(growth.warnings, growth.warning_notices))
-    )
+    return result if growth is None else result._warned(growth.warning_notices)
 
 
 def _ranges(model: HyperblockClassifier) -> dict[str, float]:
@@ -139,7 +136,7 @@ def _ranges(model: HyperblockClassifier) -> dict[str, float]:
     }
 
 
-def _grown(problem: Problem, growth: GrowthStudy) -> Split:
+def _grown(problem: Problem, growth: MeasureResult) -> Split:
     """Return the rows of the typical run and its split's test rows."""
     described = DataSummary.of(problem)
     if not growth.splits or replace(growth.data, source=None, notes=()) != described:
@@ -157,7 +154,7 @@ def _grown(problem: Problem, growth: GrowthStudy) -> Split:
     return Split(pool if run is None else problem.own(np.sort(run.subset)), test)
 
 
-def _cited(blocks: tuple[Block, ...], growth: GrowthStudy | None) -> list[int]:
+def _cited(blocks: tuple[Block, ...], growth: MeasureResult | None) -> list[int]:
     """Return the rows that span a block or that broke one."""
     steps = [step for run in growth.runs for step in run.observations] if growth else []
     rows = [*(block.boundary_rows for block in blocks), *map(breakers, steps)]

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sureness._core.kinds import verb_module
 from sureness._core.text import counted
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, literal
@@ -14,6 +13,7 @@ from sureness._drawing.figures import Figures, RuleList, drawings_of, row_drawin
 from sureness._drawing.limits import MOST_POINTS, MOST_RUNS, evenly, thinned
 from sureness._drawing.row_view import Focus
 from sureness._engine.runs import Run
+from sureness._measure.charts import figures as growth_figures
 from sureness.hyperblocks.result import BlocksResult
 from sureness.hyperblocks.rules import Block
 
@@ -27,7 +27,7 @@ GROWTH_FIGURES = 3
 def figures(result: BlocksResult) -> Figures:
     focus, of_growth = Focus(pool=result.subset), []
     if result.growth is not None:
-        growth: Figures = verb_module(result.growth.kind, "charts").figures(result.growth)
+        growth = growth_figures(result.growth)
         focus = focus if result.grown_run is None else growth.focus
         of_growth = list(growth.drawings[:GROWTH_FIGURES])
     focus = replace(focus, boxes=result.blocks, first_box_decides=result.pruned)

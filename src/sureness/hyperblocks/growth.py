@@ -1,5 +1,10 @@
-"""The Additive Hyperblock Grower's own parts: two criteria and an observer for `measure`."""
+"""The Additive Hyperblock Grower: `measure`, with two more criteria and an observer."""
 
+import operator
+import time
+import warnings
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -7,9 +12,15 @@ import numpy as np
 from sureness._core.checks import check_count, is_number
 from sureness._core.errors import InputError
 from sureness._core.estimators import last_step
+from sureness._core.problem import Problem
 from sureness._core.rows import BoolArray
 from sureness._core.text import counted
+from sureness._engine.budget import Budget
+from sureness._measure.api import measure
+from sureness._measure.result import MeasureResult
+from sureness._measure.study import FEWEST_FITS
 from sureness.criteria.base import Criterion, Evidence, Step
+from sureness.criteria.targets import is_auto, resolve_target
 from sureness.hyperblocks.classifier import HyperblockClassifier, least_purity
 from sureness.hyperblocks.space import SLACK
 
@@ -68,6 +79,46 @@ class MinPurity(Criterion):
 
     def __str__(self) -> str:
         return f"purity>={self.purity:.12g}"
+
+
+def grow(
+    model: HyperblockClassifier,
+    X: Any,
+    y: Any,
+    *,
+    max_blocks: int | None = None,
+    min_purity: float | None = None,
+    **options: Any,
+) -> MeasureResult:
+    """Return the study that `find_blocks` takes as `growth`. Its budget leaves a fit for that."""
+    limits = [
+        *([] if max_blocks is None else [MaxBlocks(max_blocks)]),
+        *([] if min_purity is None else [MinPurity(min_purity)]),
+    ]
+    options |= {"assurance": None}
+    budget, started, fits = Budget.of(options.get("budget")), time.time(), 1
+    if limits:
+        target = options.get("target", "auto")
+        if is_auto(target):  # what it comes to shows in a study of one fit a split
+            third = Budget(
+                fits=budget.fits and max(budget.fits // 3, FEWEST_FITS),
+                iterations=1,
+                seconds=budget.seconds and budget.seconds / 3,
+            )
+            quick: Any = {"runs": 1, "budget": third, "curves": False, "progress": False}
+            with warnings.catch_warnings(action="ignore"):  # the real study repeats them
+                settled = measure(model, X, y, **options | quick)
+            target, fits = settled.target, fits + settled.fits
+        target = resolve_target(target, Problem.of(X, y, options, [model]))
+        options["target"] = reduce(operator.and_, limits, target)
+    if budget.fits is not None and budget.fits < fits + FEWEST_FITS:
+        raise InputError(f"The grower takes at least {fits + FEWEST_FITS} fits here.")
+    options["budget"] = replace(
+        budget,
+        fits=budget.fits and budget.fits - fits,
+        seconds=budget.seconds and max(budget.seconds - (time.time() - started), 1e-9),
+    )
+    return measure(model, X, y, observe=record_growth, **options)
 
 
 def record_growth(step: Step, previous: Step | None) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """The result of `sureness blocks` and `find_blocks`."""
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,40 +10,14 @@ import pandas as pd
 
 from sureness._core.codec import strict_json
 from sureness._core.errors import warn
-from sureness._core.folder import FORMAT
-from sureness._core.notices import Audience, Notice
-from sureness._core.result import Result
+from sureness._core.result import JSON_FORMAT, Result
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
-from sureness._core.sample import DataSummary
 from sureness._core.summary import Summary
-from sureness._engine.runs import Run, SplitRecord, mean_of
+from sureness._engine.runs import Run, mean_of
 from sureness._io.columns import needed_columns, unknown_levels
+from sureness._measure.result import MeasureResult
 from sureness.hyperblocks.rules import Block
 from sureness.hyperblocks.stored_rules import StoredRules
-
-
-class _ByKind(type):
-    def __instancecheck__(cls, value: object) -> bool:
-        return isinstance(value, Result) and value.kind == "measure"
-
-
-class GrowthStudy(metaclass=_ByKind):
-    """What this verb reads of a `MeasureResult`, which it knows by its `kind` alone."""
-
-    kind: ClassVar[str] = "measure"
-
-    data: DataSummary
-    model: str
-    scoring: str
-    seed: int
-    splits: tuple[SplitRecord, ...]
-    runs: tuple[Run, ...]
-    typical_run: Run | None
-    warning_notices: tuple[Notice, ...]
-    warnings: tuple[str, ...]
-    summary: Callable[[Audience], Summary]
-    to_frame: Callable[[], pd.DataFrame]
-    _answer: Callable[[], dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -119,9 +93,9 @@ class BlocksResult(Result):
     subset: IntArray
     held_out: HeldOut
     row_names: dict[int, str]
-    growth: GrowthStudy | None = None
-    ranges: dict[str, float] = field(default_factory=dict)
-    pruned: bool = False
+    growth: MeasureResult | None
+    ranges: dict[str, float]
+    pruned: bool
 
     def predict(self, X: Any) -> Array:
         """Return each row's class. A frame's columns go by name."""
@@ -256,7 +230,7 @@ class BlocksResult(Result):
         ]
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        rules = {"format": FORMAT, "blocks": self._block_dicts(), "otherwise": self.otherwise}
+        rules = {"format": JSON_FORMAT, "blocks": self._block_dicts(), "otherwise": self.otherwise}
         files: dict[str, pd.DataFrame | str] = {
             "blocks.csv": self.to_frame(),
             "blocks.json": json.dumps(strict_json(rules), indent=2) + "\n",

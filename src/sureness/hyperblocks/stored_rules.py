@@ -14,7 +14,7 @@ from sureness.hyperblocks.rules import Block, Condition
 
 
 class StoredRules:
-    """`ranges` are the numeric columns' in training. Without them, the envelopes' span serves."""
+    """`ranges` are the numeric columns' in training."""
 
     def __init__(
         self, blocks: Sequence[Block], otherwise: str | None, ranges: Mapping[str, float]
@@ -39,9 +39,7 @@ class StoredRules:
         rest = -1 if otherwise is None else self._place_of(otherwise)
         envelopes = self._bounds([block.envelope for block in blocks])
         rules = self._bounds([block.conditions for block in blocks])
-        self._boxes = Boxes(
-            labels, rules, envelopes, self._scale(envelopes, ranges), len(self._classes), rest
-        )
+        self._boxes = Boxes(labels, rules, envelopes, self._scale(ranges), len(self._classes), rest)
 
     def explain(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return each row's `prediction`, and the `rule` that decided it, in words."""
@@ -71,11 +69,9 @@ class StoredRules:
                     row[where] = column.bounds(by_name[column.name])
         return bounds
 
-    def _scale(self, envelopes: FloatArray, ranges: Mapping[str, float]) -> FloatArray:
-        scale = np.ones(envelopes.shape[1])
-        reach = np.max(envelopes, axis=0, initial=-np.inf, where=envelopes < np.inf)
+    def _scale(self, ranges: Mapping[str, float]) -> FloatArray:
+        scale = np.ones(len(self._columns.is_indicator))
         for column, where in zip(self._columns.columns, self._columns.slices, strict=True):
             if isinstance(column, Numeric):
-                span = ranges.get(column.name, reach[where][0] + reach[where][-1])
-                scale[where] = np.array([1, 0, 1]) / (span if span > 0 else np.inf)
+                scale[where] = np.array([1, 0, 1]) / (ranges.get(column.name) or np.inf)
         return scale

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
@@ -60,7 +60,7 @@ def _headline(result: BlocksResult) -> str:
     if result.growth is None:
         return found
     which = "A whole pool" if result.grown_run is None else "The typical run"
-    growth = replace(cast(Any, result.growth), model="The block grower")
+    growth = replace(result.growth, model="The block grower")
     return f"{growth.summary().headline} {which} has {found}"
 
 

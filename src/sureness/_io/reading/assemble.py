@@ -57,7 +57,14 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         summary = labels.summary
     file.keep(labels.positions)
     features, recipe = _read_features(file, roles, known)
-    recipe = replace(recipe, label=replace(column.recipe, categories=()))
+    recipe = replace(
+        recipe,
+        label=replace(column.recipe, categories=()),
+        groups=roles.groups,
+        sample_weight=roles.weight,
+        categorical=tuple(name for name, kind in roles.kinds.items() if kind == "categories"),
+        embed=hints.embed,
+    )
     if required and not features:
         raise _without_features(file, f"the label {quoted(roles.label)}, but")
     about = "Label: {label}{why}; {summary}."

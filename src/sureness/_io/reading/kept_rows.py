@@ -88,7 +88,8 @@ def _read(
     if sheets[-1].names != first.names:
         raise InputError(f"{KEPT} and {DROPPED} in {str(folder)!r} have different columns.")
     # The first column is the row's number, and a column of the data named "row" became "row_2".
-    own = {"row_2": "row"} if "row" in {*recipe.features, data.label} else {}
+    used = {*recipe.features, data.label, recipe.groups, recipe.sample_weight}
+    own = {"row_2": "row"} if "row" in used else {}
     rows = np.concatenate(numbers)
     columns = [
         SheetColumn(

@@ -9,30 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._cli.models import ModelFlags
-from sureness._cli.remembered import campaign_flags, recorded_embed, recorded_flags, recorded_model
-from sureness._cli.shared import FileFlags
-from sureness._core.errors import FitError, InputError, warn
+from sureness._core.errors import FitError, InputError, refusal, warn
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
-from sureness._core.recipe import KINDS, ColumnRecipe, Kind, Recipe
+from sureness._core.recipe import CALENDAR, Kind, ModelRecipe, Recipe, dates_for_calendar
 from sureness._core.rows import Array, BoolArray, IntArray, Rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.named_models import build_models, trusted_embed, trusted_model
 from sureness._engine.scoring import error_text
-from sureness._io.columns import CALENDAR, level_codes, unknown_levels
+from sureness._io.columns import level_codes, unknown_levels
 from sureness._io.handing_over import is_pipeline
 from sureness._io.reading.hints import Hints
-from sureness._io.reading.kept_rows import read_kept_rows, read_labelled_rows
+from sureness._io.reading.kept_rows import read_kept_rows
 from sureness._io.reading.new_rows import NewRows
 from sureness._io.table import Table
 from sureness._io.vectors.lookup import Vectoriser
-from sureness._suggest.campaign import Campaign, load_campaign
-from sureness._suggest.folder import check_training, unread_answers
-from sureness._suggest.known_labels import known_labels
+from sureness._suggest.predicting import training_data
 
 
 @dataclass(frozen=True)
@@ -91,57 +87,39 @@ class Predictor:
             return metric.name, float(metric.of_predictions(said[None], scored)[0])
 
 
-def predictor_of(folder: Path, models: ModelFlags, reading: FileFlags, context: Any) -> Predictor:
+def load_predictor(folder: Path, model: ModelRecipe, embed: str | None) -> Predictor:
+    """`model` and `embed` are the user's own word, which stands above the folder's."""
     result = load(folder)
     if result.kind not in ("evolve", "blocks", "select", "suggest"):
         raise InputError(
             f"{str(folder)!r} holds a result of {result.kind}, which has no model. predict takes "
             "the folder of select, suggest, evolve or blocks."
         )
-    campaign = load_campaign(folder) if result.kind == "suggest" else None
-    flags = (
-        campaign_flags(folder, campaign, context) if campaign else recorded_flags(result, context)
+    recipe = result.recipe or _default_recipe(result.data)
+    if result.kind in ("evolve", "blocks"):
+        given = {"model": model.name, "param": model.params, "scale": model.scale, "embed": embed}
+        for name in filter(given.get, given):
+            raise refusal(f"`--{name}|{name}` applies only to the folder of select or suggest.")
+        return _formula(result, recipe) if result.kind == "evolve" else _rules(result, recipe)
+    hints = Hints(
+        categorical=recipe.categorical,
+        task=result.data.task,
+        embed=trusted_embed(recipe.embed, embed),
+        recipe=recipe.for_kinds(result.data.kinds),
     )
-    recipe = result.recipe or _recipe_of_earlier_release(result.data, flags)
-    if result.kind in ("select", "suggest"):
-        refit = _of_select if result.kind == "select" else _of_suggest
-        hints = Hints(
-            sample_weight=flags.get("sample_weight"),
-            groups=flags.get("groups"),
-            categorical=flags.get("categorical") or (),
-            task=result.data.task,
-            embed=recorded_embed(flags, reading.embed),
-            recipe=recipe.for_kinds(_kinds(result.data)),
-        )
-        return refit(folder, result, recorded_model(flags, models), hints)
-    if given := [*models.given(), *["--embed"] * bool(reading.embed)]:
-        raise InputError(f"{given[0]} applies only to the folder of select or suggest.")
-    return _formula(result, recipe) if result.kind == "evolve" else _rules(result, recipe)
+    model = trusted_model(result.model_recipe or ModelRecipe(), model)
+    if result.kind == "select":
+        hints = replace(hints, sample_weight=recipe.sample_weight, groups=recipe.groups)
+        return _refitted(result, model, *read_kept_rows(folder, result.data, hints), "kept row")
+    training = training_data(folder, result, hints)
+    refitted = _refitted(result, model, training.table, training.positions, training.noun)
+    return replace(refitted, known=training.known)
 
 
-def _kinds(data: DataSummary) -> dict[str, Kind]:
-    names = data.numeric, data.categorical, data.dates, data.text, data.images
-    return {name: kind for kind, each in zip(KINDS, names, strict=True) for name in each}
-
-
-def _recipe_of_earlier_release(data: DataSummary, flags: dict[str, Any]) -> Recipe:
-    """Such a folder, like one saved from Python, has only its flags and the reader's notes."""
-    notes, kinds = " ".join(data.notes), _kinds(data)
-    commas = flags.get("decimal") == "comma" or "decimal commas" in notes
-    mark = "," if commas else "." if flags.get("decimal") else None
-    like = ColumnRecipe("numbers", mark, date_order=flags.get("dates"))
-    for name in data.numeric:  # a formula or a rule has calendar features, where a file has a date
-        stem = name.removesuffix(f".{CALENDAR[0]}")
-        if (parts := {f"{stem}.{each}" for each in CALENDAR}) <= kinds.keys():
-            kinds = {n: kind for n, kind in kinds.items() if n not in parts} | {stem: "dates"}
-    return Recipe(
-        features={name: replace(like, kind=kind) for name, kind in kinds.items()},
-        label=like,
-        names=(*kinds, data.label),
-        missing=flags.get("missing") and tuple(flags["missing"]),
-        decimal=mark,
-        separator=";" if "semicolon" in notes else None,
-    )
+def _default_recipe(data: DataSummary) -> Recipe:
+    """A result that was saved from Python read no file, and knows only its columns' kinds."""
+    kinds = dates_for_calendar(data.kinds)
+    return Recipe(names=(*kinds, data.label)).for_kinds(kinds)
 
 
 def _needed(recipe: Recipe, names: Any, levels: Any) -> Recipe:
@@ -189,35 +167,13 @@ def _rules(result: Any, recipe: Recipe) -> Predictor:
     )
 
 
-def _of_select(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
-    return _refitted(result, recorded, *read_kept_rows(folder, result.data, hints), "kept row")
-
-
-def _of_suggest(folder: Path, result: Any, recorded: ModelFlags, hints: Hints) -> Predictor:
-    campaign = load_campaign(folder) or Campaign()
-    if campaign.questions and (unread := unread_answers(folder, campaign)):
-        raise InputError(
-            f"{unread[0].name} has answers that were not read yet. Repeat the command 'sureness "
-            "suggest' first."
-        )
-    check_training(folder, campaign)
-    if not result.trained:
-        raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
-    table = read_labelled_rows(folder, result.data, hints)
-    # "met" was shown for the model without the audit rows. One with them is another model.
-    met = result.verdict == "met"
-    positions = np.flatnonzero(~table.y.index.isin(campaign.held_out if met else []))
-    answered = {question.row for question in campaign.questions if question.label is not None}
-    return replace(
-        _refitted(result, recorded, table, positions, "training row" if met else "labelled row"),
-        known=lambda rows: known_labels(table, answered, rows),
-    )
-
-
 def _refitted(
-    result: Any, recorded: ModelFlags, table: Table, positions: IntArray, noun: str
+    result: Any, recipe: ModelRecipe, table: Table, positions: IntArray, noun: str
 ) -> Predictor:
-    model = recorded.build_one(table)
+    if recipe.name is None and result.model_recipe is None:
+        raise refusal("This result was saved from Python, so name its model with `--model|model`.")
+    names = [recipe.name] if recipe.name else []
+    (model,) = build_models(names, recipe.params, recipe.scale, table)
 
     def padded(X: Any) -> Any:
         """A pipeline may name a column that was left out, and had it as a constant then too."""

@@ -1,0 +1,1 @@
+"""`predict`: a saved result, applied to a file of new rows."""

@@ -1,0 +1,177 @@
+"""`predict`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.codec import strict_json
+from sureness._core.dates import DateOrder
+from sureness._core.errors import InputError, warn
+from sureness._core.files import csv_bytes, write_atomically
+from sureness._core.recipe import ModelRecipe, Scale
+from sureness._core.rows import Array
+from sureness._core.text import counted, figure, printable
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.new_rows import read_new_rows
+from sureness._predict.predictors import load_predictor
+from sureness.criteria.wording import score_name
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Predictions:
+    """What a saved result predicts for a file. It prints as one sentence.
+
+    Attributes
+    ----------
+    predictions : array
+        One for each row of the file, in its order. None for a row whose image can't be read.
+    rows : int
+        The rows that got a prediction.
+    score, scoring, labelled_rows
+        The score on the file's own labels, its name, and the rows that count for it. None, None
+        and 0 if there are none.
+    """
+
+    predictions: Array
+    rows: int
+    labelled_rows: int
+    scoring: str | None
+    score: float | None
+    source: str
+    model: str
+    _frame: pd.DataFrame
+    _keeps_labels: bool
+    _is_training_file: bool
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the file's own rows and columns, with `prediction` beside each."""
+        return self._frame.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        names = ("rows", "labelled_rows", "scoring", "score", "predictions")
+        return strict_json({"kind": "predict"} | {name: getattr(self, name) for name in names})
+
+    def save(self, file: str | os.PathLike[str]) -> Path:
+        """Write `to_frame()` as CSV. A file with other content is never written over."""
+        path, content = Path(file), csv_bytes(self._frame)
+        if path.exists() and not (path.is_file() and path.read_bytes() == content):
+            raise InputError(
+                f"{str(path)!r} exists. Nothing is written over other files: choose another name."
+            )
+        write_atomically(path, content)
+        return path
+
+    def _sentence(self, saved_in: Path | None = None) -> str:
+        text = f"Predicted {counted(self.rows, 'row')} of {self.source} with {self.model}"
+        text += "." if saved_in is None else f", in {saved_in}."
+        if self._keeps_labels:
+            text += " Rows that were labelled keep their label, and count for no score."
+        if self.scoring is not None:
+            seen = ", from which it was made, so that flatters it" * self._is_training_file
+            text += (
+                f" Its {score_name(self.scoring)} is {figure(self.score)} on the "
+                f"{counted(self.labelled_rows, 'labelled row')} of that file{seen}."
+            )
+        return printable(text)
+
+    def __repr__(self) -> str:
+        return self._sentence()
+
+
+def predict(
+    folder: str | os.PathLike[str],
+    data: str | os.PathLike[str],
+    *,
+    model: str | None = None,
+    param: Sequence[str] = (),
+    scale: Scale | None = None,
+    embed: str | os.PathLike[str] | None = None,
+    label: str | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+    missing: Sequence[str] | None = None,
+) -> Predictions:
+    """Apply a saved result to a file of new rows, and score it if the file has labels.
+
+    Parameters
+    ----------
+    folder : str or path
+        What `evolve` or `blocks` saved, or the command `select` or `suggest`. Nothing that it names
+        is imported or fetched, so repeat `model` for ``module:name``, `embed` for any but "auto",
+        and `param` for XGBoost and LightGBM.
+    data : str or path
+        Any file that `read_table` reads. Its columns go by name, and are read as the first file's.
+    model, param, scale
+        For `select` and `suggest`, in place of the recorded ones: a model by its name on the
+        command line, its parameters as ``["C=10"]``, and "minmax", "standard" or "none".
+    embed, label, sheet, header, separator, decimal, dates, encoding, missing
+        As for `read_table`.
+
+    Returns
+    -------
+    Predictions
+
+    Raises
+    ------
+    InputError
+        If the folder holds no model, or the file lacks a column that the model needs.
+    """
+    for name, path in (("folder", folder), ("data", data)):
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"{name} must be a path; got {type(path).__name__}.")
+    params = (param,) if isinstance(param, str) else param
+    if isinstance(params, dict) or not all(isinstance(t, str) for t in (model or "", *params)):
+        raise InputError('model and param are text, such as model="svm" and param=["C=10"].')
+    embed = None if embed is None else os.fspath(embed)
+    predictor = load_predictor(Path(folder), ModelRecipe(model, tuple(params), scale), embed)
+    hints = Hints(
+        label=label,
+        sheet=sheet,
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        dates=dates,
+        encoding=encoding,
+        missing=[missing] if isinstance(missing, str) else missing,
+        recipe=predictor.recipe,
+    )
+    rows = read_new_rows(os.fspath(data), predictor.data, hints, predictor.vectoriser)
+    for notice in rows.remarks.warnings:
+        warn(notice)
+    added = predictor.predict(rows)
+    scored = np.full(len(added), False) if rows.labels is None else pd.notna(rows.labels)
+    if predictor.known is not None:
+        given = predictor.known(rows)
+        predicted = added["prediction"].astype(object)
+        added["prediction"] = predicted.mask(given.notna(), given).infer_objects()
+        added["predicted_by"] = given.notna().map({True: "label", False: "model"})
+        scored = scored & given.isna().to_numpy()
+    scoring = score = None
+    if scored.any():
+        scoring, score = predictor.score(rows, added["prediction"].to_numpy(), scored)
+    # As objects, whole numbers stay whole beside the blank of a row without a prediction.
+    beside = added.astype(object).set_axis(rows.originals.index[rows.usable])
+    renamed = rows.originals.rename(columns={name: f"{name}_before" for name in added})
+    frame = renamed.join(beside).reset_index(drop=True)
+    return Predictions(
+        predictions=frame["prediction"].to_numpy(object, na_value=None),
+        rows=len(added),
+        labelled_rows=int(scored.sum()),
+        scoring=scoring,
+        score=score,
+        source=rows.source,
+        model=predictor.name,
+        _frame=frame,
+        _keeps_labels=predictor.known is not None,
+        _is_training_file=rows.source == predictor.data.source and predictor.known is None,
+    )
