@@ -138,8 +138,8 @@ def _turning_points(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _notes(result: BlocksResult, audience: Audience) -> Iterator[str]:
     if result.pruned:
         note = (
-            "Cross-validation on the training rows set the list's length.[ `--all|prune=False` "
-            "gives blocks that cover every training row.]"
+            "Cross-validation on the training rows set the list's length.[ "
+            "`--all|estimator=HyperblockClassifier()` gives blocks that cover every training row.]"
         )
         yield worded(note, audience)
     elif len(result.blocks) > MANY_BLOCKS and audience != "page":
