@@ -8,8 +8,8 @@ import pandas as pd
 
 from benchmarks.prior.fitting import fitted, is_held_out, material
 from studies.datasets import argument_parser
-from sureness._curves.continuing import continue_curves
-from sureness._curves.grid import Curves, negligible_gain
+from sureness._curves.extrapolation import negligible_gain, plausible_curves
+from sureness._curves.shape import ScoresBySize
 from sureness._forecast.answers import QUANTILES, outlook
 
 REACHES = (4, 10)
@@ -20,7 +20,7 @@ CLOUD = 400
 def seen_ways(true, last):
     """Yield LCDB's test curve up to a size, as more or less of it might be known."""
     known = true.sizes <= last
-    whole = Curves(
+    whole = ScoresBySize(
         sizes=true.sizes[known],
         scores=1 - true.as_measured[1:, known],
         training_scores=1 - true.training[known],
@@ -48,7 +48,7 @@ def seen_ways(true, last):
 
 def judged(prior, seen, truths, start):
     """Yield a line for each reach whose true score is known. `start` is the last size's."""
-    cloud = continue_curves(seen, seen.sizes[-1] * np.array(REACHES), CLOUD, prior)
+    cloud = plausible_curves(seen, seen.sizes[-1] * np.array(REACHES), CLOUD, prior)
     negligible = negligible_gain(seen.mean[-1], seen.ceiling)
     for reach, truth, scores, gains in zip(REACHES, truths, cloud.scores, cloud.gains, strict=True):
         if np.isfinite(truth):

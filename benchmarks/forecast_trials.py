@@ -6,7 +6,7 @@ the whole set. The truth is tenfold cross-validation on the whole set, in plain 
 
 import json
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +19,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import sureness
-from sureness._curves.families import model_family, score_family
-from sureness._curves.grid import Curves, at_last_size, on_grid
-from sureness._forecast.answers import findings
+from sureness._curves.shape import ScoresBySize, at_last_size, model_family, score_family
+from sureness._forecast.answers import forecast_of
 from sureness._io.encoding import make_preprocessor
 
 FOLDS = 10
@@ -100,10 +99,10 @@ def _forecast(folder, estimator, X, y, **options):
 def _with_todays_prior(result, estimator):
     """Continue a stored result's curves anew, so that a changed prior costs no fits."""
     sizes = result.curve.sizes
-    scores = on_grid(result.draws, sizes)
-    curves = Curves(
+    scores = np.array([draw.at(sizes) for draw in result.draws if np.isfinite(draw.scores[-1])])
+    curves = ScoresBySize(
         sizes=sizes,
-        scores=scores[np.isfinite(scores[:, -1])],
+        scores=scores,
         training_scores=at_last_size(result.training_score, len(sizes)),
         test_error=result.test_error,
         tested_rows=result.tested_rows,
@@ -114,7 +113,7 @@ def _with_todays_prior(result, estimator):
         score_family=score_family(result.scoring),
     )
     wanted = [prediction.rows for prediction in result.predictions]
-    return replace(result, **findings(curves, result.data.rows, wanted, None, result.drifts))
+    return forecast_of(curves, result.data, wanted, None, result.drifts)
 
 
 def _truth(estimator, X, y, rows, folder):

@@ -14,8 +14,12 @@ from benchmarks import plan_truth as truth
 from benchmarks.plan_populations import MODELS, REPORTED, TUNING, population
 from studies.datasets import argument_parser
 from sureness._core.problem import Problem
-from sureness._curves.plan_fits import Folds, PlanWork
-from sureness._curves.planning import MOST_FITS, Planner
+from sureness._curves.draws import Draws
+from sureness._curves.plan import open_plan
+from sureness._curves.planning import MOST_FITS, plan_of, sample_for_plan
+from sureness._curves.sampler import CurveWork, Sampler
+from sureness._engine.engine import Engine
+from sureness._engine.experiment import Experiment
 from sureness._engine.target_parts import TargetParts
 from sureness.criteria import Margin, Score
 
@@ -24,6 +28,17 @@ PILOTS = {300: 12, 1_500: 12, 10_000: 4}
 IDEAL_ROWS = {"steep": 150, "flat": 1_000}
 MARGIN = 0.01
 FRESH_DRAWS = {0.9: 10, 0.8: 5, 0.5: 5}
+
+
+def plan_from(draws, model, criterion, assurance, made):
+    """Plan as `measure` does, but share the fits `made` among a pilot's plans."""
+    settings = {"preprocess": None, "splits": None, "sampling": "random", "predict": False}
+    experiment = Experiment(name="", estimator=model, problem=draws.problem, fast=True, **settings)
+    work = CurveWork(experiment, draws, TargetParts(criterion, draws.problem.metric))
+    with Engine({"progress": False}) as engine:
+        sampler = Sampler(work, engine, made, made.append, MOST_FITS, np.inf)
+        question = open_plan(criterion, draws, assurance, None, "$", 0)
+        return plan_of(sample_for_plan(sampler, assurance), question)
 
 
 def one_pilot(case, folder, table, rows, repeat):
@@ -36,23 +51,14 @@ def one_pilot(case, folder, table, rows, repeat):
         "groups": None if people.groups is None else people.groups[pilot],
     }
     problem = Problem.of(people.X[pilot], people.y[pilot], options, [MODELS[model]])
-    folds, made, lines = Folds(problem, (), repeat), {}, []
+    design, made, lines = Draws(problem, repeat), {False: [], True: []}, []
     targets = {part: Score(truth.target_for(case, table, n)) for part, n in IDEAL_ROWS.items()}
     for part, criterion in (targets | {"relative": Margin(MARGIN)}).items():
-        work = PlanWork(folds, MODELS[model], None, TargetParts(criterion, problem.metric))
-
-        def run(tasks, work=work, relative=part == "relative"):
-            """Make the fits as `measure` does, but share them among the pilot's plans."""
-            for task in tasks:
-                if (relative, *task[:2]) not in made:
-                    made[relative, *task[:2]] = work.fit(task)
-                yield made[relative, *task[:2]]
-
         reference = pilot if part == "relative" else None
         full = None if reference is None else truth.score(case, folder, pilot, outside)
         for assurance, draws in FRESH_DRAWS.items():
-            found = Planner(work, run, assurance, MOST_FITS).findings()
-            planned, held = found.get("rows"), None
+            plan = plan_from(design, MODELS[model], criterion, assurance, made[part == "relative"])
+            planned, held = plan.rows, None
             if planned is not None:
                 scores = truth.fresh_scores(case, folder, planned, draws, rng, outside, reference)
                 held = np.mean(scores >= criterion.lowest_score(0))
@@ -63,7 +69,7 @@ def one_pilot(case, folder, table, rows, repeat):
                     "target": part,
                     "pilot": rows,
                     "assurance": assurance,
-                    "verdict": found["verdict"],
+                    "verdict": plan.verdict,
                     "held": held,
                     "ratio": planned / ideal if planned and ideal else None,
                 }

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sureness._curves.grid import Curves, at_last_size
 from sureness._curves.prior import REACHES
-from sureness._curves.shape import shape_of
+from sureness._curves.shape import ScoresBySize, at_last_size, shape_of
 
 LEAST_ROWS = 32
 # The steps of a third of a doubling, down from the last size, that `forecast` and a plan measure.
@@ -42,7 +41,7 @@ def last_size(true, rng):
     return round(np.exp(rng.uniform(low, max(low, high))))
 
 
-def simulated_pilot(true, rng, wander):
+def simulated_pilot(true, rng, walk_step):
     """Add the noise of a small sample, split a few times, as `forecast` or a plan would see it."""
     steps = FORECAST_STEPS if rng.random() < 0.65 else PLAN_STEPS[rng.integers(2)]
     sizes = np.unique(np.rint(last_size(true, rng) / 2 ** (steps / 3)).astype(int))
@@ -59,13 +58,13 @@ def simulated_pilot(true, rng, wander):
     error, luck = noise / np.sqrt(tested), rng.standard_normal()
     unrest = restlessness(loss[-1], training[-1])
     lags = np.log2(sizes[-1] / sizes)
-    shared = error * luck + wander * unrest * noise / np.sqrt(rows) * _walk(lags, 1, rng)[0]
+    shared = error * luck + walk_step * unrest * noise / np.sqrt(rows) * _walk(lags, 1, rng)[0]
     own_rows = error * (1 if fixed else np.sqrt(5))
     jitter = np.hypot(spread, 0.6 * unrest * own_rows) * _ripple(lags, draws, rng)
     splits = 0 if fixed else own_rows * 0.7 * rng.standard_normal((draws, 1))
     seen = loss + shared + splits + jitter
     alike = min(loss[-1] / max(guess[-1], 1e-9), 1) ** 2 if true.score_family != "squared" else 0
-    curves = Curves(
+    curves = ScoresBySize(
         sizes=sizes,
         scores=(true.ceiling - seen).clip(true.floor, true.ceiling),
         training_scores=at_last_size(
@@ -112,7 +111,7 @@ def simulated_runs(true, rng):
         noise = np.hypot(true.at(true.spread, sizes), 0.5 * error)
         seen = seen + noise * rng.standard_normal((rng.choice([1, 1, 2, 3, 5]), len(sizes)))
     told = rng.random(5) < (0.6, 0.6, 0.2, 0.4, 0.4)
-    curves = Curves(
+    curves = ScoresBySize(
         sizes=sizes,
         scores=(true.ceiling - seen).clip(true.floor, true.ceiling),
         training_scores=true.ceiling - true.at(true.training, sizes) + (0 if told[0] else np.nan),
@@ -140,7 +139,7 @@ def real_pilot(true, pilot, place):
     if not (whole[-3:].all() and np.isfinite(error)) or pilot["sizes"][-1] < true.sizes[0]:
         return None
     scores = true.ceiling - losses[:, whole]
-    return Curves(
+    return ScoresBySize(
         sizes=pilot["sizes"][whole],
         scores=scores[..., 0],
         training_scores=at_last_size(scores[:3, -1, 1].mean(), whole.sum()),

@@ -41,7 +41,7 @@ def material(data, cache):
 
 
 def fitted(curves, pilots):
-    level_misses, wander, restless_wander = pilot_noise(pilots)
+    level_misses, walk_step, restless_wander = pilot_noise(pilots)
     parallel = joblib.Parallel(-1)
     counts = Counter(true.source for true in curves)
     batches = parallel(
@@ -64,7 +64,7 @@ def fitted(curves, pilots):
         for layer in zip(*networks, strict=True)
     ]
     doubt = np.quantile(np.abs(level_misses), COVERAGE) / norm.ppf((1 + COVERAGE) / 2)
-    prior = Prior(*layers, np.ones((2, len(REACHES))), float(doubt), wander, 0.0)
+    prior = Prior(*layers, np.ones((2, len(REACHES))), float(doubt), walk_step, 0.0)
 
     said = np.empty((len(table), len(REACHES), len(LEVELS)))
     for fold in range(FOLDS):
@@ -77,7 +77,7 @@ def fitted(curves, pilots):
     gain_misses = misses[-len(real) :, 2]
     both = np.isfinite(gain_misses)
     luck = np.corrcoef(level_misses[both].clip(-3, 3), gain_misses[both].clip(-2, 2))[0, 1]
-    return replace(prior, widening=widening, shared_luck=float(luck))
+    return replace(prior, widening=widening, error_correlation=float(luck))
 
 
 def pilot_noise(pilots):
@@ -94,13 +94,13 @@ def pilot_noise(pilots):
             )
         )
     usual = norm.ppf(0.9)
-    wander, restless = (
+    walk_step, restless = (
         np.quantile(np.abs(s), 0.8) / usual for s in (strays, np.divide(strays, unrest))
     )
-    return np.array(levels), float(wander), float(restless)
+    return np.array(levels), float(walk_step), float(restless)
 
 
-def _simulated(curves, counts, wander, seed):
+def _simulated(curves, counts, walk_step, seed):
     rng, found = np.random.default_rng(seed), []
     for true in curves:
         doublings = np.log2(true.sizes[-1] / examples.LEAST_ROWS / 2)
@@ -108,7 +108,7 @@ def _simulated(curves, counts, wander, seed):
         weight = OWN_WEIGHT.get(true.score_family, 1) * min(1, 28 / counts[true.source]) ** 0.5
         weight *= 1 if true.score_family == "accuracy" else _realness(true)
         for _ in range(round(DENSITY * np.clip(doublings, 0, 9))):
-            pilot = examples.simulated_pilot(true, rng, wander * rng.uniform(0.4, 1))
+            pilot = examples.simulated_pilot(true, rng, walk_step * rng.uniform(0.4, 1))
             for each in filter(None, (pilot, examples.simulated_runs(true, rng))):
                 found.append(each._replace(weight=each.weight * weight))
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sureness._curves.families import model_family
+from sureness._curves.shape import model_family
 
 WHERE = (
     "This needs lcdb.npz in --data: the error rates of LCDB 1.1 (Yan, Mohr and Viering), from "

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 
 import sureness
 from sureness._core.problem import Problem
+from sureness._curves.draws import Draws
 from sureness._curves.drift import find_drift
-from sureness._curves.plan_fits import Folds
 from tests.contract.models import Centroids
 from tests.measure.helpers import plan_of, planned
 from tests.time.streams import stream
@@ -131,9 +131,9 @@ def test_an_easy_last_spell_gives_no_plan_that_the_other_rows_miss():
 def test_groups_stay_whole_when_only_the_newest_rows_are_scored():
     X, y, _ = stream(600)
     problem = Problem.of(X, y, {"groups": np.arange(600) % 100})
-    split = Folds(problem, (), 0).scoring_on(np.arange(540, 600)).split(0)
-    assert split.test.min() >= 540
-    assert not np.isin(problem.groups[split.pool], problem.groups[split.test]).any()
+    draws = Draws(problem, 0, newest=np.arange(540, 600))
+    assert draws.fold(0).min() >= 540
+    assert not np.isin(problem.groups[draws.pool(0)], problem.groups[draws.fold(0)]).any()
 
 
 @pytest.mark.parametrize("numbers", [False, True])

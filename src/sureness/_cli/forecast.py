@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from sureness._cli.command import FileAccount, command
 from sureness._cli.flags import Flags, flag
@@ -16,7 +18,6 @@ from sureness._cli.shared import (
     TimeFlags,
     WorkFlags,
     price_flag,
-    sampling_flag,
 )
 from sureness._cli.values import parse_size
 from sureness._core.errors import InputError
@@ -46,12 +47,12 @@ class ForecastFlags(Flags):
     )
     price: str | None = price_flag()
     reliability: str | None = flag(
-        "SHARE", "The share of draws that must meet the target. Default: 0.9.", parse_size
+        "SHARE", "The chance with which the plan meets the target. Default: 0.9.", parse_size
     )
-    sampling: Sampling = sampling_flag()
-    splits: int | None = flag("N", "Random splits. Default: 20.")
+    sampling: Sampling = flag(None, "The order of rows, on splits of the curves' own.")
+    splits: int | None = flag("N", "Splits or folds. Default: 20.")
     runs: int | None = flag("N", "Draws on each split. Default: enough for 20 in all.")
-    train_size: str | None = flag("SIZE", "The pool's rows or share. Default: 0.8.", parse_size)
+    train_size: str | None = flag("SIZE", "The pool's rows or share, on such splits.", parse_size)
     min_rows: str | None = flag("SIZE", "Measure no size below this.", parse_size)
 
 
@@ -75,6 +76,9 @@ def forecast(
     own: ForecastFlags,
     timing: TimeFlags,
     runs_file: CurveFlags,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also print where the curves met the target.")
+    ] = False,
     resuming: ResumeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
@@ -82,8 +86,8 @@ def forecast(
     """Would more data help, and how much?
 
     Measures the learning curve, and says what ten times the rows would bring, with 90% intervals.
-    With --curve it does so from scores that you measured elsewhere. A target that is a score, or a
-    gain such as full+0.01, is forecast too; any other is judged inside the data only.
+    With --curve it does so from scores that you measured elsewhere. With DATA and a target, it
+    also gives the plan of `measure`.
     """
     if (data is None) == (runs_file.curve is None):
         raise InputError("Give either DATA, or your own runs with --curve FILE.")
@@ -102,7 +106,7 @@ def forecast(
     with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
         from sureness._forecast import api
 
-        model = models.build_one(run.table)
+        model, run.details = models.build_one(run.table), details
         keywords |= run.rows() | run.journal() | {"preprocess": model.preprocess}
         result = run.call(lambda: api.forecast(model.estimator, **keywords), work.cluster)
         run.finish(replace(result, model=model.name))

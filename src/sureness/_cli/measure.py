@@ -83,7 +83,7 @@ def measure(
     output: OutputFlags,
     reading: ReadingFlags,
     details: Annotated[
-        bool, typer.Option("--details", help="Also print every figure of the paper's search.")
+        bool, typer.Option("--details", help="Also print the even odds, and the paper's search.")
     ] = False,
 ) -> None:
     """How many rows should I plan on?

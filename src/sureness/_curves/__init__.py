@@ -1,5 +1,5 @@
-"""Scores by size.
+"""The learning curve, and what follows from it.
 
-`draws` measures learning curves with the engine, `grid` and `measuring` bring them together, and
-`power_law` continues them as a cloud of plausible curves.
+`draws` says which rows are trained and scored on, and `sampler` fits them into a `LearningCurve`.
+The plan, the history and the extrapolation are functions of that curve.
 """

@@ -1,15 +1,13 @@
-"""From a plan's fits to the chance of meeting the target with each number of new rows.
+"""From a learning curve to the chance of meeting the target with each number of new rows.
 
-At each size, many outcomes are simulated. An outcome is the usual value at that size, the luck of
-one draw of training rows, and the error of having had only these rows to score on. The chance is
-the share of them that meets the target. Past the largest fit, the usual value is a forecast's.
+It is a Monte Carlo estimate. An outcome is the mean value at a size, plus the residual of one draw
+of training rows, plus the error of having had only these rows to score on. The chance is the share
+of outcomes that meet the target. Past the largest fit, the mean is the prior's extrapolation.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
+from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,32 +16,28 @@ from scipy.optimize import isotonic_regression
 
 from sureness._core.bounds import root_mean_square, student_quantiles
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._curves.continuing import continue_curves
-from sureness._curves.families import score_family
-from sureness._curves.grid import Curves, at_last_size, geometric_sizes
-from sureness._curves.measuring import finite_mean, score_range
-from sureness._curves.plan_fits import FOLDS, Folds, PlanFit
-from sureness._engine.target_parts import TargetParts
-from sureness.criteria.builtin import Recall
+from sureness._curves.curve import UNKNOWN_ERROR, FitsOfSize, LearningCurve
+from sureness._curves.draws import geometric_sizes
+from sureness._curves.extrapolation import plausible_curves
+from sureness._curves.shape import at_last_size
 from sureness.criteria.named import NamedBound
 
 OUTCOMES = 2_000
 HORIZON = 100
-# Above this share of the largest size, draws overlap too much to show how new rows would vary.
-SMALL_SHARE = 1 / 3
 FEWEST_FORECAST_SIZES = 3
-FEWEST_HALVED = 20
-UNKNOWN_ERROR = 1e100
 # No chance is taken as nearer to 0 or 1 than this: 200 fits can't show that.
 SUREST = 0.002
-# Only lucky data gives a plan where the curve is flat, so errors count for more than their size.
-ERROR_WEIGHT = 1.15
-# For the same reason, a forecast's gains count for less.
-GAIN_WEIGHT = 0.8
+# These four were tuned with `python -m benchmarks.plan --tuning`, but GAIN_WEIGHT on its reported
+# populations. Above this share of the largest size, draws overlap too much to show how new rows
+# would vary.
+SMALL_SHARE = 1 / 3
+# Only lucky data gives a plan where the curve is flat (the winner's curse), so errors count for
+# more than their size, and a forecast's gains for less.
+ERROR_WEIGHT, GAIN_WEIGHT = 1.15, 0.8
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
-SETTLING = 0.7
-# A calibration slope compares a model with rows that share its luck, so most of their error
-# cancels. What is left grows with the slope's distance from 1, between these shares.
+SPREAD_POWER = 0.7
+# A calibration slope compares a model with rows of the same sample, so most of their error cancels.
+# What is left grows with the slope's distance from 1. See `benchmarks.plan_calibration`.
 SLOPE_ERROR, LEAST_SLOPE_ERROR = 2.5, 0.25
 
 
@@ -67,58 +61,36 @@ class ChanceCurve(NamedTuple):
         return max(nearest + int(self.at(max(nearest, 1)) < chance), 1)
 
 
-@dataclass(frozen=True)
-class _SizeFits:
-    """The fits of one size. `values` has a row for each, and `scored` for those that succeeded."""
+class Simulation:
+    """The outcomes that a curve makes plausible. Some fit of its largest size must have succeeded.
 
-    size: int
-    fits: list[PlanFit]
-    values: FloatArray
-    scored: FloatArray
+    Arrays end in the target's parts, as in `TargetParts`.
+    """
 
-    @cached_property
-    def by_outcome(self) -> FloatArray:
-        """The values of a fit for each outcome, taken in turn."""
-        return self.values[np.arange(OUTCOMES) % len(self.values)]
-
-    @cached_property
-    def typical(self) -> list[PlanFit]:
-        """Without the wild fits, such as an R² of -40, whose errors say nothing of the others'."""
-        if not len(self.scored):
-            return []
-        low, middle, high = np.quantile(self.scored[:, -1], [0.25, 0.5, 0.75], method="nearest")
-        wild = middle - 10 * max(high - middle, (high - low) / 2)
-        return [fit for fit in self.fits if fit.values[-1] >= wild]
-
-
-class Outcomes:
-    """What the fits so far say. Some fit of the largest size must have succeeded."""
-
-    def __init__(
-        self, fits: Sequence[PlanFit], folds: Folds, target: TargetParts, family: str | None
-    ) -> None:
-        self._folds, self._target, self._rows = folds, target, len(folds.problem.rows)
-        self._family, self._settling = family, np.where(target.is_slope, 0.5, SETTLING)
-        self._cancels = target.is_slope & (folds.problem.test is None)
-        self._sizes = list(_by_size(fits))
-        self._top = self._sizes[-1]
-        self._least_error = folds.resolution(target)
-        rng = np.random.default_rng(0)  # only integrates: the same fits give the same answer
-        steps = student_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, folds.groups)
-        self._normal = rng.permuted(np.tile(steps, (len(target.parts), 1)), axis=1).T
-        self._uniform = rng.random(self._normal.shape)
+    def __init__(self, curve: LearningCurve) -> None:
+        draws, target = curve.draws, curve.target
+        self._curve, self._target, self._rows = curve, target, len(draws.problem.rows)
+        self._top, self._sizes = curve.top, list(curve.by_size.values())
+        self._power = np.where(target.is_slope, 0.5, SPREAD_POWER)
+        self._cancels = target.is_slope & (draws.problem.test is None)
+        self._least_error = target.resolution(draws.rows(draws.scoring), draws.units(draws.scoring))
+        self._normal, self._uniform, shuffle = _deviates(
+            len(target.parts), draws.effective_groups(draws.scoring)
+        )
         self.top_values = self._top.scored.mean(axis=0)
-        self.top_error = self._error(self._top)
-        self._luck, self._spreads = self._luck_of_large_draws()
+        self.top_error = curve.standard_error(self._top)
+        self._residuals, self._spreads = self._residuals_of_small_draws()
         ahead = geometric_sizes(self._top.size, HORIZON * self._rows)
         self._ahead = np.union1d(ahead[ahead > self._top.size], [self._rows])
         self._gains = self._forecast_gains()
         # What all the rows at hand would score, which a relative target is measured from.
         rise = np.zeros(1) if self._gains is None else self._gains[self._ahead == self._rows, :, -1]
-        self.full_score = min(float(self.top_values[-1] + np.median(rise)), target.metric.highest)
+        middle = np.median(rise)
+        self.full_score = min(float(self.top_values[-1] + middle), target.metric.highest)
         # How far the model of these very rows may lie from that.
-        own_luck = rng.permutation(self._luck[:, -1]) * self._spread(self._rows)[-1]
-        self._full_luck = np.outer(own_luck + rise.ravel() - np.median(rise), target.relative)
+        own = self._residuals[shuffle, -1] * self._spread(self._rows)[-1]
+        self._full_error = np.outer(own + rise.ravel() - middle, target.relative)
+        self._outcomes = [self._measured(fits) for fits in self._sizes] + self._extrapolated()
 
     @property
     def knows_error(self) -> bool:
@@ -128,204 +100,187 @@ class Outcomes:
     def forecasts(self) -> bool:
         return self._gains is not None
 
-    @property
-    def last_size(self) -> int:
-        return HORIZON * self._rows if self.forecasts else self._rows
-
-    def curve(self, shift: float | None = None) -> ChanceCurve:
+    def chances(self, shift: float | None = None) -> ChanceCurve:
         """Return the chances or, with `shift`, those with every error that many times its size."""
-        normal = self._normal if shift is None else np.full_like(self._normal, shift)
-        sizes = [fits.size for fits in self._sizes]
-        weights = [len(fits.fits) for fits in self._sizes]
-        chances = [self._chance(fits, self._measured(fits, normal)) for fits in self._sizes]
-        for size, values in self._forecast(normal):
-            sizes.append(size)
-            weights.append(weights[-1])
-            chances.append(self._chance(self._top, values))
-        return rising_curve(np.array(sizes), np.array(chances), np.array(weights))
+        normal = self._normal if shift is None else shift
+        chances = [self._chance(at.fits, at.values + normal * at.error) for at in self._outcomes]
+        sizes, weights = np.transpose([(at.size, len(at.fits.fits)) for at in self._outcomes])
+        return rising_curve(sizes, np.array(chances), weights)
 
     def settling_rows(self) -> int:
         """Return about how many rows would show most plausible curves clear of the target."""
-        numeric = self._target.numeric
-        for size, values in self._forecast(self._normal):
-            leads = self._target.leads(values, self.full_score)
+        target = self._target
+        for size, _, values, error in self._outcomes[len(self._sizes) :]:
+            leads = target.leads(values + self._normal * error, self.full_score)
             error = np.hypot(self.top_error, self._least_error) * math.sqrt(self._rows / size)
-            clear = self._target.holds(leads - 2 * error * numeric)
-            clear |= ~self._target.holds(leads + 2 * error * numeric)
+            clear = target.holds(leads - 2 * error) | ~target.holds(leads + 2 * error)
             if size >= 2 * self._rows and clear.mean() >= 2 / 3:
                 return size
         return (HORIZON if self.forecasts else 4) * self._rows
 
-    def _chance(self, fits: _SizeFits, values: FloatArray) -> float:
+    def _chance(self, fits: FitsOfSize, values: FloatArray) -> float:
         """A failed fit is a miss, and a part that is no number passes as it did in the fits."""
-        own = fits.by_outcome
-        if not self._target.numeric.all():
-            values = np.where(self._target.numeric, values, self._uniform < own)
-        highest = np.where(self._target.is_score, self._target.metric.highest, np.inf)
-        values = np.minimum(values - self._full_luck, highest)
-        holds = self._target.holds(self._target.leads(values, self.full_score))
-        return np.count_nonzero(holds & ~np.isnan(own[:, -1])) / OUTCOMES
+        target = self._target
+        if not target.numeric.all():
+            values = np.where(target.numeric, values, self._uniform < _in_turn(fits.values))
+        highest = np.where(target.is_score, target.metric.highest, np.inf)
+        leads = target.leads(np.minimum(values - self._full_error, highest), self.full_score)
+        return (
+            np.count_nonzero(target.holds(leads) & _in_turn(~np.isnan(fits.values[:, -1])))
+            / OUTCOMES
+        )
 
-    def _measured(self, fits: _SizeFits, normal: FloatArray) -> FloatArray:
+    def _measured(self, fits: FitsOfSize) -> "_Outcomes":
         if not len(fits.scored):
-            return np.full(normal.shape, np.nan)
-        error = self._doubt(fits)
+            return _Outcomes(fits.size, fits, _in_turn(fits.values) * np.nan, self.top_error)
         if fits.size > SMALL_SHARE * self._top.size:
-            return fits.scored.mean(axis=0) + self._luck * self._spread(fits.size) + normal * error
-        # These draws are taken as they came, since few rows are far from normal.
-        centre = np.median(fits.scored, axis=0)
-        return centre + (fits.by_outcome - centre) * self._as_if_new(fits) + normal * error
+            values = fits.scored.mean(axis=0) + self._residuals * self._spread(fits.size)
+        else:  # these draws are taken as they came, since few rows are far from normal
+            centre = np.median(fits.scored, axis=0)
+            values = _in_turn(centre + (fits.values - centre) * self._to_new_rows(fits))
+        return _Outcomes(fits.size, fits, values, self._lead_error(fits))
 
-    def _forecast(self, normal: FloatArray) -> Iterator[tuple[int, FloatArray]]:
+    def _extrapolated(self) -> list["_Outcomes"]:
         if self._gains is None:
-            return
-        level = self.top_values + normal * self._doubt(self._top)
-        for size, gains in zip(self._ahead.tolist(), self._gains, strict=True):
-            if size > self._top.size:
-                yield size, level + gains + self._luck * self._spread(size)
+            return []
+        top, error = self._top, self._lead_error(self._top)
+        return [
+            _Outcomes(
+                size, top, self.top_values + gain + self._residuals * self._spread(size), error
+            )
+            for size, gain in zip(self._ahead.tolist(), self._gains, strict=True)
+            if size > top.size
+        ]
 
-    def _as_if_new(self, fits: _SizeFits) -> FloatArray:
+    def _to_new_rows(self, fits: FitsOfSize) -> FloatArray:
         """Return the factor from the spread of these draws to that of new rows, scored on all rows.
 
-        Each was scored on other rows, which adds to the spread. They share training rows, which
-        takes from it, and leaves their mean with some of the luck of the data.
+        Each was scored on other rows, which adds to the variance. They are drawn without
+        replacement from one sample, which takes from it (a finite-population correction).
         """
         variance = fits.scored.var(axis=0, ddof=len(fits.scored) > 1)
-        noise = self._error(fits) ** 2 * (1 / np.mean([fit.share for fit in fits.fits]) - 1)
+        share = np.mean([fit.share for fit in fits.fits])
+        noise = self._curve.standard_error(fits) ** 2 * (1 / share - 1)
         real = np.clip(1 - noise / np.maximum(variance, 1e-300), 0.25, 1)
         shared = min(fits.size / self._rows, 0.9)
         return np.sqrt(np.where(self._cancels, 1 - shared, real * (1 + shared) / (1 - shared)))
 
-    def _error(self, fits: _SizeFits) -> FloatArray:
-        """Return the standard error of a value at this size, from the fits of the nearest sizes."""
-        near = [
-            fit.errors
-            for other in self._sizes
-            if fits.size <= other.size <= 2 * fits.size
-            for fit in other.typical
-        ]
-        error = root_mean_square(np.concatenate(near))
-        # A fold of a few rows, or of one group, can't be halved. But the folds differ among them.
-        tiny = fits is self._top and fits.fits[0].share * len(self._folds.scoring) < FEWEST_HALVED
-        between_folds = 1.5 * self._top.scored.std(axis=0) / math.sqrt(FOLDS - 1)
-        if self._folds.problem.test is not None or len(self._folds.given) == 1:
-            between_folds = np.where(np.isfinite(error), error, UNKNOWN_ERROR)
-        return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
-
-    def _doubt(self, fits: _SizeFits) -> FloatArray:
-        """Return how far the usual value's lead over its level may be from the truth."""
-        error, relative = self._error(fits), self._target.relative
-        error, few = error * self._uncancelled(fits), self._from_few_fits(fits)
+    def _lead_error(self, fits: FitsOfSize) -> FloatArray:
+        """Return the standard error of the mean value's lead over its level."""
+        relative, of_draws = self._target.relative, self._error_of_draws(fits)
+        error = self._curve.standard_error(fits) * self._uncancelled(fits)
         if relative.any():
             top = {fit.number: fit.errors for fit in self._top.typical}
-            pairs = [f.errors - top[f.number] for f in fits.typical if f.number in top]
-            paired = (
-                np.minimum(root_mean_square(np.concatenate(pairs)), 2 * error) if pairs else error
-            )
-            error = np.where(relative, paired, error)
-            few = np.where(relative, np.hypot(few, self._from_few_fits(self._top)), few)
-            few *= ~relative | (fits is not self._top)
-        return np.sqrt((ERROR_WEIGHT * error) ** 2 + few**2 + self._least_error**2)
+            pairs = [
+                fit.errors[: len(other)] - other[: len(fit.errors)]
+                for fit in fits.typical
+                if (other := top.get(fit.number)) is not None
+            ]
+            paired = root_mean_square(np.concatenate(pairs)) if pairs else error
+            error = np.where(relative, np.minimum(paired, 2 * error), error)
+            of_both = np.hypot(of_draws, self._error_of_draws(self._top)) * (fits is not self._top)
+            of_draws = np.where(relative, of_both, of_draws)
+        return np.sqrt((ERROR_WEIGHT * error) ** 2 + of_draws**2 + self._least_error**2)
 
-    def _uncancelled(self, fits: _SizeFits) -> FloatArray:
+    def _uncancelled(self, fits: FitsOfSize) -> FloatArray:
+        if not self._cancels.any():
+            return np.ones(len(self._cancels))
         distance = np.abs(1 - np.abs(np.median(fits.scored, axis=0)))
         return np.where(self._cancels, (SLOPE_ERROR * distance).clip(LEAST_SLOPE_ERROR, 1), 1)
 
-    def _from_few_fits(self, fits: _SizeFits) -> FloatArray:
-        """Return the error of a size's usual value that more fits would remove."""
+    def _error_of_draws(self, fits: FitsOfSize) -> FloatArray:
+        """Return the error of a size's mean that more draws would remove."""
         if fits.size <= SMALL_SHARE * self._top.size:
             return np.zeros(len(self._target.parts))  # their chance is no higher for being noisy
         # Folds score each row once, so most of their spread cancels in their mean.
-        in_folds = fits is self._top and self._folds.problem.test is None
+        in_folds = fits is self._top and self._curve.draws.problem.test is None
         cancelled = 0.5 * self._uncancelled(fits) if in_folds else 1
         return cancelled * fits.scored.std(axis=0) / math.sqrt(max(len(fits.scored) - 1, 1))
 
-    def _luck_of_large_draws(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
-        """Return draws' deviations in units of their spread, and limits on it by size."""
+    def _residuals_of_small_draws(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
+        """Return standardised residuals for the large sizes, and limits on their spread by size."""
         small = [f for f in self._sizes if f.size <= SMALL_SHARE * self._top.size]
         usable = [f for f in small if len(f.scored) > 2 and f.size >= small[-1].size / 3]
         if not usable:
             return self._normal[::-1], [(self._top.size, self._top.scored.std(axis=0))]
-        deviations, variances = [], []
+        residuals, variances = [], []
         for fits in usable:
             spread = fits.scored.std(axis=0)
-            deviations.append(
-                (fits.scored - fits.scored.mean(axis=0)) / np.where(spread, spread, 1)
-            )
-            new = fits.scored.std(axis=0, ddof=1) * self._as_if_new(fits)
-            variances += [new**2 * fits.size ** (2 * self._settling)] * len(fits.scored)
-        luck = np.concatenate(deviations)
+            residuals.append((fits.scored - fits.scored.mean(axis=0)) / np.where(spread, spread, 1))
+            new = fits.scored.std(axis=0, ddof=1) * self._to_new_rows(fits)
+            variances += [new**2 * fits.size ** (2 * self._power)] * len(fits.scored)
         spreads = [(1, np.sqrt(np.mean(variances, axis=0)))]
-        # A curve may settle faster than usual, as past a peak of its error.
+        # The spread may fall faster than usual, as past a peak of the error.
         for fits in self._sizes[len(small) - 1 :]:
             if len(fits.scored) > 2 and fits.size < 0.7 * self._rows:
                 shared = fits.size / self._rows
                 seen = fits.scored.std(axis=0, ddof=1) * math.sqrt((1 + shared) / (1 - shared))
                 spreads.append((fits.size, 1.5 * seen))
-        return luck[np.arange(OUTCOMES) % len(luck)], spreads
+        return _in_turn(np.concatenate(residuals)), spreads
 
     def _spread(self, size: int) -> FloatArray:
-        """Return how far models of this many new rows stray from their usual value."""
-        known = [
-            spread * (at / size) ** self._settling for at, spread in self._spreads if at <= size
-        ]
+        """Return the standard deviation of models of this many new rows."""
+        known = [spread * (at / size) ** self._power for at, spread in self._spreads if at <= size]
         return np.min(known or [self._spreads[0][1]], axis=0)
 
     def _forecast_gains(self) -> FloatArray | None:
         """Return plausible rises from the largest fit, as (sizes ahead, outcomes, parts)."""
-        numbers = [fit.number for fit in self._top.fits if np.isfinite(fit.values).all()]
-        table = {}
-        for fits in self._sizes:
-            by_number = {f.number: f.values for f in fits.fits if np.isfinite(f.values).all()}
-            if numbers and by_number.keys() >= set(numbers):
-                table[fits.size] = [by_number[number] for number in numbers]
-        if len(table) < FEWEST_FORECAST_SIZES or not (
-            self.knows_error and self._target.numeric.all()
-        ):
+        target = self._target
+        if not (self.knows_error and target.numeric.all()):
             return None
-        values, target = np.transpose(list(table.values())), self._target
         gains = np.empty((len(self._ahead), OUTCOMES, len(target.parts)))
         for place in (*np.flatnonzero(~target.is_score), -1):
-            cloud = self._gains_of(place, np.array(list(table)), values[place])
-            gains[..., target.is_score if place == -1 else [place]] = cloud[..., np.newaxis]
+            if (rises := self._gains_of(place)) is None:
+                return None
+            gains[..., target.is_score if place == -1 else [place]] = rises[..., np.newaxis]
         return gains
 
-    def _gains_of(self, place: int, sizes: IntArray, values: FloatArray) -> FloatArray:
-        part, top = self._target.parts[place], self._top.fits
-        metric = part.metric if isinstance(part, NamedBound) else self._target.metric
-        floor, ceiling = (0.0, 1.0) if isinstance(part, Recall) else score_range(metric, values)
-        family = score_family("recall" if isinstance(part, Recall) else metric.name)
-        training = finite_mean([fit.training[place] for fit in top if fit.training is not None])
-        guess = finite_mean([fit.guess[place] for fit in top if fit.guess is not None])
-        side = 1
+    def _gains_of(self, place: int) -> FloatArray | None:
+        part, scores, side = self._target.parts[place], self._curve.scores_by_size(place), 1
+        if len(scores.sizes) < FEWEST_FORECAST_SIZES:
+            return None
         if isinstance(part, NamedBound) and part.is_slope:  # it nears 1 from either side
             aim = -1 if part.at_most else 1
-            side = 1 if values[:, -1].mean() <= aim else -1
-            values = 1 + side * (values - aim)
-            values -= (values.mean(axis=0) - 1).clip(min=0)
-            ceiling, training, guess = 1.0, None, None
-        curves = Curves(
-            sizes=sizes,
-            scores=values,
-            training_scores=at_last_size(training, len(sizes)),
-            test_error=float((self.top_error * self._uncancelled(self._top))[place]),
-            tested_rows=len(self._folds.scoring),
-            guess=None if isinstance(part, Recall) else guess,
-            ceiling=ceiling,
-            floor=floor,
-            model_family=self._family,
-            score_family=family,
-        )
+            side = 1 if scores.mean[-1] <= aim else -1
+            values = 1 + side * (scores.scores - aim)
+            scores = replace(
+                scores,
+                scores=values - (values.mean(axis=0) - 1).clip(min=0),
+                training_scores=at_last_size(None, len(scores.sizes)),
+                test_error=float((self.top_error * self._uncancelled(self._top))[place]),
+                guess=None,
+                ceiling=1.0,
+            )
         # As in the chances, more rows are taken not to hurt.
-        return side * GAIN_WEIGHT * continue_curves(curves, self._ahead, OUTCOMES).gains.clip(min=0)
+        return (
+            side * GAIN_WEIGHT * plausible_curves(scores, self._ahead, OUTCOMES).gains.clip(min=0)
+        )
 
 
-def _by_size(fits: Sequence[PlanFit]) -> Iterator[_SizeFits]:
-    ordered = sorted(fits, key=lambda fit: (fit.size, fit.number))
-    for size, group in groupby(ordered, key=lambda fit: fit.size):
-        members = list(group)
-        values = np.array([fit.values for fit in members])
-        yield _SizeFits(size, members, values, values[np.isfinite(values).all(axis=1)])
+class _Outcomes(NamedTuple):
+    """One size's `values` before their `error` is added, and the fits whose failures they share."""
+
+    size: int
+    fits: FitsOfSize
+    values: FloatArray
+    error: FloatArray
+
+
+@cache
+def _deviates(parts: int, groups: float) -> tuple[FloatArray, FloatArray, IntArray]:
+    """Return a Latin hypercube of errors, uniform numbers and a shuffle.
+
+    They only integrate, so their seed is fixed: the same fits give the same answer.
+    """
+    rng = np.random.default_rng(0)
+    steps = student_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, groups)
+    normal = rng.permuted(np.tile(steps, (parts, 1)), axis=1).T
+    return normal, rng.random(normal.shape), rng.permutation(OUTCOMES)
+
+
+def _in_turn(values: Array) -> Array:
+    """Return a row for each outcome."""
+    return np.resize(values, (OUTCOMES, *values.shape[1:]))
 
 
 def rising_curve(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:

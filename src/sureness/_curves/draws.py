@@ -1,197 +1,190 @@
-"""Measuring one learning curve: a prefix scorer scanned over a geometric grid."""
+"""The design of a learning curve: which rows each draw trains on, in what order, and scores on.
+
+By default that is repeated five-fold cross-validation. A draw leaves out one fold, and puts the
+other rows in a random order, as a person would collect them. Its fits are prefixes of that order,
+each scored on all the rows that it wasn't trained on.
+"""
 
 import math
-import time
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from sureness._core.metrics import Metric
+from sureness._core.bounds import kish_count, sign_test_size
 from sureness._core.problem import Problem
-from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
-from sureness._curves.drift import RowErrors
-from sureness._engine.caught import caught_warnings
-from sureness._engine.experiment import Experiment
-from sureness._engine.prefix.protocol import Prefixes
-from sureness._engine.scoring import Fits, TargetCheck, error_text, scores_of
-from sureness._engine.splits import Fold
-from sureness._engine.target_parts import guess
-from sureness.criteria.base import Criterion
+from sureness._core.rows import IntArray, Rows
+from sureness._core.streams import PLAN_DRAW_STREAM, PLAN_FOLD_STREAM, SEED_RANGE, stream
+from sureness._core.text import counted
+from sureness._engine.orders import NEWEST_FIRST, Order, Orders, dealt_into_folds
+from sureness._engine.splits import Split, SplitPlan, random_split
 
-# The score on the training rows themselves varies little, so a small sample of it is enough.
-TRAINING_SPLITS = 3
-TRAINING_ROWS = 2_000
-# The test rows of a draw whose errors are kept, for the check for drift.
-KEPT_ERRORS = 2_000
-LEAST_SIZES = 4
-
-
-def least_sizes(problem: Problem) -> int:
-    """Return the sizes to fit for a forecast. Whole groups may miss the smallest of them."""
-    return LEAST_SIZES + (problem.groups is not None)
+FOLDS = 5
+SIZES_PER_DOUBLING = 3
+# Stratified folds give a scored row's class about one more training row than a new row's would
+# have. That flattered models in the spoiled-pilot study's 100 classes, so such folds are random.
+MANY_CLASSES, FEW_ROWS_A_CLASS = 20, 50
+# A share is then known within half a point.
+MOST_SCORING_ROWS = 10_000
+# Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
+FIRST_ROWS = 20_000
 
 
-def thinned(sizes: IntArray, count: int) -> IntArray:
-    """Return `count` sizes of a grid from the largest down, each at least half of the next."""
-    stride = int(np.clip(len(sizes) // count, 1, 3))
-    return sizes[::-stride][:count][::-1]
+def geometric_sizes(
+    smallest: int, largest: int, per_doubling: int = SIZES_PER_DOUBLING
+) -> IntArray:
+    """Return rising sizes at a constant ratio, counted down from `largest`.
+
+    Examples
+    --------
+    >>> geometric_sizes(20, 80).tolist()
+    [20, 25, 32, 40, 50, 63, 80]
+    """
+    steps = np.arange(math.floor(per_doubling * math.log2(largest / smallest) + 1e-9) + 1)
+    return np.unique(np.rint(largest / 2 ** (steps / per_doubling)).astype(np.intp))
 
 
-class DrawTask(NamedTuple):
-    """Past the `deadline` a draw is given up or, if it is `needed`, ends with few sizes."""
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """With `splits`, draws take turns on those, and score on their test rows alone.
 
-    split: int
-    number: int
-    deadline: float
-    needed: bool = False
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class MeasuredDraw:
-    """One draw. `passes` has a row for each of the study's criteria.
-
-    `test_errors` are samples of how far the last score lies from its value on endless test rows.
-    `training_score` is the last model's score on rows that it has seen; most draws leave it NaN.
-    `row_errors` are the last model's, where the test rows are random ones.
+    Where the rows drift, only the `newest` are scored on.
     """
 
-    split: int
-    number: int
-    sizes: IntArray
-    scores: FloatArray
-    passes: BoolArray
-    test_rows: int
-    test_errors: FloatArray
-    training_score: float
-    baseline: float
-    path: str
-    error: str | None
-    notices: tuple[str, ...]
-    row_errors: RowErrors | None = None
+    problem: Problem
+    seed: int
+    splits: SplitPlan | None = None
+    sampling: str = "random"
+    newest: IntArray | None = None
+    _folds: dict[int, IntArray] = field(default_factory=dict, init=False)
 
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CurveWork:
-    """All that a worker needs to measure a draw at the sizes of `grid`."""
-
-    experiment: Experiment
-    criteria: tuple[Criterion, ...]
-    grid: IntArray
-    halvings: int
+    @classmethod
+    def for_plan(cls, problem: Problem, splits: SplitPlan) -> "Draws":
+        """Make five of a user's splits: by joining folds that divide the rows, else the last."""
+        if problem.times is not None:
+            return cls(problem, splits.seed, splits, NEWEST_FIRST)
+        if problem.test is not None or not splits.given:
+            return cls(problem, splits.seed)
+        if splits.count > FOLDS:
+            given, rows = list(splits.given), np.arange(len(problem.rows))
+            tests = [rows[split.test] for split in given]
+            whole = all(len(s.pool) + len(rows[s.test]) == len(rows) for s in given)
+            if whole and np.array_equal(np.sort(np.concatenate(tests)), rows):
+                joined = (np.sort(np.concatenate(tests[n::FOLDS])) for n in range(FOLDS))
+                given = [Split(np.delete(rows, test), test) for test in joined]
+            splits = replace(splits, count=FOLDS, given=tuple(given[-FOLDS:]))
+        return cls(problem, splits.seed, splits)
 
     @property
-    def metric(self) -> Metric:
-        return self.experiment.problem.metric
+    def score_on_fold(self) -> bool:
+        """Whether every size of a draw is scored on the same rows."""
+        return self.splits is not None or self.problem.test is not None
 
-    def fits_of(self, split: int) -> int:
-        """Return the most fits that a draw of this split makes: the grid's, and its pool's."""
-        pool = self.experiment.splits.split(self.experiment.problem, split).pool
-        return len(np.union1d(self.grid, [len(pool)]))
+    @property
+    def are_random(self) -> bool:
+        """Whether the rows to score on are drawn at random from all rows."""
+        given = self.splits is not None and bool(self.splits.given)
+        return not given and self.problem.test is None and self.newest is None
 
-    def draw(self, task: DrawTask) -> MeasuredDraw | None:
-        """Measure one curve, unless the time for that is over."""
-        if time.time() > task.deadline and not task.needed:
-            return None
-        prepared = self.experiment.prepared(task.split)
-        fold, (rng, seed) = prepared.fold, self.experiment.run_stream(task.split, task.number)
-        with caught_warnings() as warned:
-            order = prepared.orders.draw(rng)
-            sizes = order.whole_groups(np.union1d(self.grid, [len(fold.pool)]))
-            prefixes = prepared.scorer.follow(order.rows, seed)
-            if (scanned := self._scan(prefixes, sizes, fold.test, task)) is None:
-                return None
-            sizes, fits, scores = scanned
-            passes = self._passes(fits, fold.test, scores)
-        with caught_warnings():  # these scores are ours, not the user's
-            test_errors, training_score = self._test_errors(fits[-1], fold, rng), math.nan
-            row_errors = self._row_errors(task.split, fits[-1], fold.test)
-            baseline = guess(fold.pool).score(fold.test, self.metric)
-            # With time, no row may be scored by a model that saw a later one.
-            if (
-                task.split < TRAINING_SPLITS
-                and task.number == 0
-                and self.experiment.problem.times is None
-            ):
-                seen = order.rows[:TRAINING_ROWS]
-                on_seen = prefixes.on_pool(len(fold.pool), seen)
-                training_score = float(scores_of(on_seen, fold.pool.take(seen), self.metric)[0])
-        return MeasuredDraw(
-            split=task.split,
-            number=task.number,
-            sizes=sizes,
-            scores=scores,
-            passes=passes,
-            test_rows=len(fold.test),
-            test_errors=test_errors if math.isfinite(scores[-1]) else np.empty(0),
-            training_score=training_score,
-            baseline=math.nan if baseline is None else baseline,
-            path=prepared.scorer.name,
-            error=error_text(next((f.error for f in reversed(fits) if f.error), None)),
-            notices=tuple((prepared.warned | warned).values()),
-            row_errors=row_errors,
-        )
+    @cached_property
+    def scoring(self) -> IntArray:
+        """Ascending positions in the fixed test set, if there is one, or else in X."""
+        problem, rng = self.problem, stream(self.seed, PLAN_FOLD_STREAM)
+        if problem.test is not None:
+            return np.sort(rng.permutation(len(problem.test))[:MOST_SCORING_ROWS])
+        if self.newest is not None:
+            return self.newest
+        if self.splits is not None:
+            return self.tested(range(self.splits.count))
+        if len(problem.rows) <= MOST_SCORING_ROWS:
+            return np.arange(len(problem.rows))
+        return random_split(problem.strata, problem.groups, MOST_SCORING_ROWS, rng).pool
 
-    def _scan(
-        self, prefixes: Prefixes, sizes: IntArray, test: Rows, task: DrawTask
-    ) -> tuple[IntArray, list[Fits], FloatArray] | None:
-        batches: list[Fits] = []
-        scores = np.empty(0)
-        keep_models = any(criterion.needs_model for criterion in self.criteria)
-        essential = thinned(sizes, least_sizes(self.experiment.problem))
-        while len(scores) < len(sizes):
-            if time.time() > task.deadline:
-                if not task.needed:
-                    return None
-                sizes = np.union1d(sizes[: len(scores)], essential)
-            if batches and not keep_models:
-                batches[-1].model = None
-            batches.append(prefixes.on_test(sizes[len(scores) :]))
-            scores = np.append(scores, scores_of(batches[-1], test, self.metric))
-        return sizes, batches, scores
+    def tested(self, numbers: Iterable[int]) -> IntArray:
+        """Return the rows in the folds of these draws."""
+        tested = np.zeros(len(self.problem.test or self.problem.rows), dtype=bool)
+        for number in numbers:
+            tested[self.fold(number)] = True
+        return np.flatnonzero(tested)
 
-    def _row_errors(self, split: int, fits: Fits, test: Rows) -> RowErrors | None:
-        problem, splits = self.experiment.problem, self.experiment.splits
-        if splits.given:
-            return None
-        positions = splits.split(problem, split).test
-        assert positions is not None
-        if (found := RowErrors.of_last_fit(positions, test, fits)) is None:
-            return None
-        kept = slice(None, None, math.ceil(len(test) / KEPT_ERRORS))
-        return RowErrors(found.positions[kept].copy(), found.errors[kept].copy())
+    @cached_property
+    def pool_sizes(self) -> list[int]:
+        return [len(self.pool(n)) for n in range(self.splits.count if self.splits else FOLDS)]
 
-    def _passes(self, batches: list[Fits], test: Rows, scores: FloatArray) -> BoolArray:
-        # Judged after the scan, since a margin needs the whole pool's score.
-        full_score = float(scores[-1]) if math.isfinite(scores[-1]) else None
-        passes = np.empty((len(self.criteria), len(scores)), dtype=bool)
-        for row, criterion in zip(passes, self.criteria, strict=True):
-            check = TargetCheck(self.metric, criterion, full_score)
-            row[:] = np.concatenate([check.verdicts(fits, test)[1] for fits in batches])
-        return passes
+    @property
+    def largest(self) -> int:
+        """The largest size that all splits have. Whole groups may leave a draw a few rows less."""
+        return min(self.pool_sizes)
 
-    def _test_errors(self, fits: Fits, fold: Fold, rng: np.random.Generator) -> FloatArray:
-        """Halve the test rows: half the difference of the halves errs as the whole set does."""
-        test, groups = fold.test, fold.test_groups
-        groups = (
-            np.arange(len(test)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        )
-        count, errors = groups.max() + 1, []
-        for _ in range(self.halvings if count > 1 else 0):
-            first = (rng.permutation(count) < count // 2)[groups]
-            one, other = (self._rescore(fits, test, np.flatnonzero(s)) for s in (first, ~first))
-            errors.append((one - other) * math.sqrt(first.mean() * (1 - first.mean())))
-        return np.array([error for error in errors if math.isfinite(error)])
+    @cached_property
+    def group_count(self) -> int | None:
+        groups = self.problem.groups
+        return None if groups is None else int(np.count_nonzero(np.bincount(groups)))
 
-    def _rescore(self, fits: Fits, test: Rows, chosen: IntArray) -> float:
-        rows = test.take(chosen)
-        try:
-            if self.metric.needs_model and fits.confidences is not None:
-                said = fits.confidences.of_models([-1]).of_rows(chosen)
-                return float(self.metric.of_confidences(said, rows)[0])
-            if self.metric.needs_model:
-                return self.metric.of_model(fits.model, rows.against(fits.columns))
-            assert fits.predictions is not None
-            return float(self.metric.of_predictions(fits.predictions[-1:, chosen], rows)[0])
-        except Exception:  # the fit failed, or a half lacks a class that the score needs
-            return math.nan
+    @property
+    def group_rows(self) -> int:
+        return len(self.problem.rows) // (self.group_count or len(self.problem.rows))
+
+    def effective_groups(self, scored: IntArray) -> float:
+        """Return how many equal groups these rows are worth. Without groups it is infinite."""
+        if self.problem.groups is None or self.problem.test is not None:
+            return math.inf
+        return math.ceil(kish_count(np.bincount(self.problem.groups[scored])) - 1e-9)
+
+    def rows(self, scored: IntArray) -> Rows:
+        return (self.problem.test or self.problem.rows).take(scored)
+
+    def units(self, scored: IntArray) -> IntArray:
+        return self.problem.units(scored) if self.problem.test is None else scored
+
+    def fold(self, number: int) -> IntArray:
+        """Return the scoring rows that no fit of this draw is trained on."""
+        problem = self.problem
+        if problem.test is not None:
+            return self.scoring
+        if self.splits is not None:
+            test = self.splits.split(problem, number % self.splits.count).test
+            assert test is not None
+            return test
+        if (repeat := number // FOLDS) not in self._folds:
+            rng, strata = stream(self.seed, PLAN_FOLD_STREAM, repeat), problem.strata[self.scoring]
+            if MANY_CLASSES <= len(problem.class_counts) > len(problem.rows) / FEW_ROWS_A_CLASS:
+                strata = np.zeros_like(strata)
+            order = Orders(strata, problem.groups_at(self.scoring), "stratified", rng).draw(rng)
+            self._folds[repeat] = dealt_into_folds(order, strata, FOLDS)
+        folds = self._folds[repeat]
+        return self.scoring[folds == number % FOLDS % (folds.max() + 1)]
+
+    def pool(self, number: int) -> IntArray:
+        problem = self.problem
+        if problem.test is not None:
+            return np.arange(len(problem.rows))
+        if self.splits is not None:
+            return self.splits.split(problem, number % self.splits.count).pool
+        if problem.groups is None:
+            return np.delete(np.arange(len(problem.rows)), self.fold(number))
+        return np.flatnonzero(~np.isin(problem.groups, problem.groups[self.fold(number)]))
+
+    def order(self, number: int, size: int) -> tuple[Order, int]:
+        """Return at least `size` of a draw's training rows in order, and its estimator's seed."""
+        problem, pool = self.problem, self.pool(number)
+        rng, groups = stream(self.seed, PLAN_DRAW_STREAM, number), problem.groups_at(pool)
+        seed = int(rng.integers(SEED_RANGE))
+        if self.sampling == "random" and groups is None and len(pool) > 5 * FIRST_ROWS:
+            first = rng.choice(len(pool), FIRST_ROWS, replace=False)
+            rest = rng.permutation(np.delete(pool, first)) if size > FIRST_ROWS else first[:0]
+            return Order(np.append(pool[first], rest)), seed
+        times = None if problem.times is None else problem.times.ranks[pool]
+        order = Orders(problem.strata[pool], groups, self.sampling, rng, times).draw(rng)
+        return Order(pool[order.rows], order.ends), seed
+
+
+def too_few_groups(groups: int, risk: float) -> str:
+    """Return the reason as a clause, and what to do as a sentence."""
+    fewest = sign_test_size(risk)
+    uneven = ", of which few hold most of the scored rows," * (groups >= fewest)
+    return (
+        f"{counted(groups, 'group')}{uneven} can't show how a new group will differ. That takes at "
+        f"least {fewest} of similar size, so add groups rather than rows."
+    )

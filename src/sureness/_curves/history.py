@@ -1,27 +1,41 @@
-"""How much history to train on, from windows of the newest rows tested on the period after them."""
+"""A learning curve in time: windows of the newest rows, each tested on the period after them.
+
+The history says how much to train on. The plan says how few rows are likely to meet the target on
+the next period: each cut is one trial of what the user will do, so the chance is that of one more.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from sureness._core.problem import Problem
+from sureness._core.bounds import jeffreys_interval, student_prediction_chance, student_quantiles
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.draws import MeasuredDraw
-from sureness._curves.grid import negligible_gain, on_grid
+from sureness._curves.chances import HORIZON, SUREST, ChanceCurve
+from sureness._curves.curve import Draw, LearningCurve
+from sureness._curves.draws import SIZES_PER_DOUBLING, Draws, geometric_sizes
+from sureness._curves.drift import find_drift
+from sureness._curves.extrapolation import negligible_gain, plausible_curves
+from sureness._curves.plan import Plan, with_verdict
+from sureness._curves.sampler import LEAST_SIZES
+from sureness._engine.cuts import FEWEST_CUTS
+from sureness._engine.target_parts import CLEAR_LEAD
+from sureness.criteria.base import TOLERANCE
 
 OlderRows = Literal["help", "hurt", "cannot-tell"]
 
+# These are conventions, checked by `python -m benchmarks.history`.
 # The chance of a false verdict for one window. The best of many is tried, so "hurt" needs more.
 HELP_RISK, HURT_RISK = 0.025, 0.005
 # The chance of taking steady scores for fallen ones.
 FALL_RISK = 0.03
 # Older rows help if all of them beat this share of the newest.
 NEWER_SHARE = 1 / 3
+SMALLEST_WINDOW = 10
+OUTCOMES = 500
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -94,23 +108,33 @@ class TimeHistory:
         return {name: getattr(self, name) for name in names.split()} | {"windows": windows}
 
 
-def window_scores(draws: Sequence[MeasuredDraw], grid: IntArray) -> tuple[IntArray, FloatArray]:
-    """Return the windows that every cut could score, and the scores with all rows' beside them."""
-    scores = np.column_stack([on_grid(draws, grid), [draw.scores[-1] for draw in draws]])
-    # Several draws of a cut differ only in the order of equal times, and in the estimator's seed.
-    scores = (
-        pd.DataFrame(scores).groupby(np.array([draw.split for draw in draws])).mean().to_numpy()
-    )
-    scores = scores[np.isfinite(scores[:, -1])]
-    known = np.isfinite(scores).all(axis=0)
-    return grid[known[:-1]], scores[:, known]
+def window_sizes(draws: Draws, most_fits: float) -> IntArray:
+    """Return the windows that the fits allow at every cut, beside its whole history."""
+    largest, classes = draws.largest, len(draws.problem.class_counts)
+    smallest = min(max(SMALLEST_WINDOW, 2 * classes), math.ceil(largest / 4))
+    affordable = max(most_fits // len(draws.pool_sizes), min(most_fits, LEAST_SIZES)) - 1
+    count = min(affordable, 1 + SIZES_PER_DOUBLING * math.log2(largest / smallest))
+    return np.unique(np.geomspace(largest, smallest, max(int(count), 1)).round().astype(np.intp))
 
 
-def history_of(problem: Problem, draws: Sequence[MeasuredDraw], grid: IntArray) -> TimeHistory:
+def _scored_cuts(curve: LearningCurve) -> dict[int, Draw]:
+    scored = (number for number, fits in curve.by_draw.items() if math.isfinite(fits[-1].score))
+    return {number: curve.draw(number) for number in scored}
+
+
+def history_of(curve: LearningCurve) -> TimeHistory:
     """Some cut's whole history must have been scored."""
-    times, (windows, scores) = problem.times, window_scores(draws, grid)
+    problem, cuts = curve.draws.problem, _scored_cuts(curve)
+    times, windows = problem.times, np.array([s for s in curve.by_size if s <= curve.top.size])
     assert times is not None
-    sizes, mean = np.append(windows, len(problem.rows)), scores.mean(axis=0)
+    table = pd.DataFrame(
+        [[*cut.at(windows), cut.scores[-1]] for cut in cuts.values()],
+        [cut.split for cut in cuts.values()],
+    )
+    # Several draws of a cut differ only in the order of equal times, and in the estimator's seed.
+    table = table.groupby(level=0).mean().dropna(axis=1)
+    sizes, scores = np.append(windows, len(problem.rows))[table.columns], table.to_numpy()
+    mean = scores.mean(axis=0)
     least = negligible_gain(mean[-1], problem.metric.highest) / 2
     best = int(np.argmax(mean))
     newer = max(int(np.searchsorted(sizes, NEWER_SHARE * sizes[-1])) - 1, 0)
@@ -133,7 +157,7 @@ def history_of(problem: Problem, draws: Sequence[MeasuredDraw], grid: IntArray) 
         sizes=sizes,
         scores=scores,
         spans=spans,
-        period_rows=round(np.mean([draw.test_rows for draw in draws])),
+        period_rows=round(np.mean([len(curve.draws.fold(number)) for number in cuts])),
     )
 
 
@@ -151,25 +175,96 @@ def fallen_periods(scores: FloatArray) -> IntArray:
         variance = (len(before) * before.var(axis=0) + newest * after.var(axis=0)) / (cuts - 2)
         error = np.sqrt(variance * cuts / (newest * len(before)))
         falls.append((before.mean(axis=0) - after.mean(axis=0) - 1e-12) / (error + 1e-12))
-    clear = np.max(falls, axis=0) > stdtrit(cuts - 2, 1 - FALL_RISK / len(falls))
+    clear = np.max(falls, axis=0) > student_quantiles(1 - FALL_RISK / len(falls), cuts - 1)
     return np.where(clear, np.argmax(falls, axis=0) + 1, 0)
 
 
 def lead_error(leads: FloatArray) -> FloatArray:
     """Return the standard error of a mean over the cuts, along the first axis.
 
-    It goes by the steps from one cut to the next where those are smaller than the spread, so that
+    The variance is von Neumann's, from successive differences, where that is the smaller, so that
     a rule that changed between two cuts is not taken for noise.
     """
-    variance = np.minimum(
-        np.mean(np.diff(leads, axis=0) ** 2, axis=0) / 2, leads.var(axis=0, ddof=1)
-    )
-    return np.sqrt(variance / len(leads))
+    successive = np.mean(np.diff(leads, axis=0) ** 2, axis=0) / 2
+    return np.sqrt(np.minimum(successive, leads.var(axis=0, ddof=1)) / len(leads))
 
 
 def _surely(leads: FloatArray, risk: float) -> bool:
     if len(leads) < 2:
         return False
-    # Successive steps are worth two thirds of as many independent residuals.
-    freedom = math.ceil(2 * (len(leads) - 1) / 3)
-    return bool(leads.mean() > stdtrit(freedom, 1 - risk) * lead_error(leads))
+    # Successive differences are worth two thirds of as many independent residuals.
+    units = math.ceil(2 * (len(leads) - 1) / 3) + 1
+    return bool(leads.mean() > student_quantiles(1 - risk, units) * lead_error(leads))
+
+
+def plan_in_time(curve: LearningCurve, history: TimeHistory, question: Plan) -> Plan:
+    """Return the plan that a curve of one draw for each cut supports."""
+    if history.cuts < FEWEST_CUTS:
+        finished = len(curve.by_draw) == len(curve.draws.pool_sizes)
+        return replace(question, reason="too-few-rows" if finished else "out-of-budget")
+    cuts, target, criterion = _scored_cuts(curve), curve.target, curve.target.criterion
+    sizes, scores, at_hand = history.sizes, history.scores, question.rows_at_hand
+    best, fallen = int(sizes.searchsorted(history.best_rows)), fallen_periods(scores)
+    guesses = np.array(
+        [fit.guess[-1] for n in cuts if (fit := curve.by_draw[n][-1]).guess is not None]
+    )
+    guess = float(guesses.mean()) if np.isfinite(guesses).all() else None
+    plan = replace(question, measured_rows=at_hand, full_score=history.all_score, guess_score=guess)
+    if guess is not None and target.is_score.all():
+        skill = scores[:, scores.mean(axis=0).argmax()] - guesses
+        if skill.mean() <= CLEAR_LEAD * skill.std(ddof=1) / math.sqrt(len(skill)):
+            return replace(plan, verdict="no-signal", reason="no-skill")
+        if not plan.relative and guess >= criterion.lowest_score(None) - TOLERANCE:
+            return replace(plan, verdict="no-signal", reason="guess-meets-target")
+    if fallen[best] and plan.relative:
+        return replace(plan, reason="drift")
+    levels = np.array([criterion.lowest_score(score) for score in scores[:, -1]])
+    leads, chances, end = scores - levels[:, None] + TOLERANCE, np.ones(len(sizes)), best + 1
+    if np.isfinite(levels).all():
+        chances = _chance_of_one_more(leads, fallen)
+    if not target.is_score.all():
+        chances = np.minimum(chances, _rule_of_succession(list(cuts.values()), sizes, fallen))
+    elif not (plan.relative or fallen[-1]) and _may_be_extended(curve, history):
+        ahead = geometric_sizes(at_hand, HORIZON * at_hand)[1:]
+        gains = plausible_curves(curve.scores_by_size(), np.append(at_hand, ahead), OUTCOMES).gains
+        means = leads[:, -1].mean() + (gains - gains[0]).clip(min=0)
+        expected = student_prediction_chance(means, leads[:, -1].std(ddof=1), len(leads)).mean(1)
+        sizes = np.append(sizes, ahead)
+        chances, end = np.append(chances, chances[-1] + expected[1:] - expected[0]), len(sizes)
+    chances = chances.clip(SUREST, 1 - SUREST).round(4)
+    # A lucky window is no plan: every longer one must do too, up to the one that is advised.
+    sure = ChanceCurve(sizes[:end], np.minimum.accumulate(chances[:end][::-1])[::-1])
+    sees_far = not fallen[best] and (history.older_rows == "hurt" or sizes[-1] > at_hand)
+    plan = with_verdict(plan, ChanceCurve(sizes, chances), sure, sees_far)
+    return replace(plan, reason="drift") if fallen[best] and plan.rows is None else plan
+
+
+def _may_be_extended(curve: LearningCurve, history: TimeHistory) -> bool:
+    """Under drift, rows older than these may hurt though these still help."""
+    has_a_curve = curve.top_score is not None and len(curve.table()[0]) >= LEAST_SIZES
+    return history.older_rows == "help" and has_a_curve and not find_drift(curve.draws.problem)
+
+
+def _chance_of_one_more(leads: FloatArray, fallen: IntArray) -> FloatArray:
+    """Return each window's chance of a further lead that is not negative.
+
+    Where scores have `fallen`, the next period is taken to be no better than the newest ones.
+    """
+    periods = len(leads)
+    chances = student_prediction_chance(leads.mean(axis=0), leads.std(axis=0, ddof=1), periods)
+    # Scores may be far from normal, so the chance stays within what the count of passes allows.
+    chances = chances.clip(*jeffreys_interval(np.count_nonzero(leads >= 0, axis=0), periods, 0.8))
+    for window in np.flatnonzero(fallen):
+        before, newest = np.split(leads[:, window], [-fallen[window]])
+        spread = np.sqrt((len(before) * before.var() + len(newest) * newest.var()) / (periods - 2))
+        lead = min(newest.mean(), newest[-1])
+        now = student_prediction_chance(lead, math.sqrt(2) * spread, periods - 1)
+        # So few periods can't rule out a recovery.
+        chances[window] = min(chances[window], max(float(now), 0.5 / (len(newest) + 1)))
+    return chances
+
+
+def _rule_of_succession(cuts: Sequence[Draw], sizes: IntArray, fallen: IntArray) -> FloatArray:
+    passed = np.array([cut.passes_at(sizes) for cut in cuts])
+    chances = (passed.sum(axis=0) + 1) / (len(cuts) + 2)
+    return np.where((fallen > 0) & ~passed[-1], np.minimum(chances, 1 / 3), chances)

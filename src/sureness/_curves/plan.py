@@ -1,6 +1,7 @@
-"""The plan: how many rows to count on."""
+"""The plan: how many rows to count on, and the verdict that its chances support."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,9 +10,14 @@ import pandas as pd
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
 from sureness._curves.chances import ChanceCurve
+from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
+from sureness.criteria.base import Criterion
+from sureness.criteria.wording import plain_goal
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
+# A convention: under this chance at every size, a target is unlikely.
+LOW_CHANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -109,3 +115,47 @@ class Plan:
             "full_score guess_score price cost fits cut_short chances groups_at_hand drift"
         )
         return {name: getattr(self, name) for name in names.split()}
+
+
+def open_plan(
+    criterion: Criterion,
+    draws: Draws,
+    assurance: float,
+    price: float | None,
+    currency: str,
+    fits: int,
+) -> Plan:
+    """Return the question as a plan that can't tell yet, and has cost so many `fits`."""
+    return Plan(
+        verdict="cannot-tell",
+        assurance=assurance,
+        goal=plain_goal(criterion, draws.problem.metric.name, "that all your rows give"),
+        relative=criterion.needs_full_score,
+        rows_at_hand=len(draws.problem.rows),
+        groups_at_hand=draws.group_count,
+        price=price,
+        currency=currency,
+        fits=fits,
+    )
+
+
+def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: bool) -> Plan:
+    """Answer a plan from its chances by size, of which `sure` is the part that never falls.
+
+    Only a curve that `sees_far` enough can call a target unlikely.
+    """
+
+    def rows_for(chance: float) -> int | None:
+        """Round up to groups of the mean size, since each fit was given whole groups."""
+        rows, groups = sure.rows_for(chance), plan.groups_at_hand
+        if rows is None or groups is None:
+            return rows
+        return math.ceil(rows * groups / plan.rows_at_hand) * plan.rows_at_hand // groups
+
+    verdict: PlanVerdict = "cannot-tell"
+    if (rows := rows_for(plan.assurance)) is not None:
+        verdict = "enough" if rows <= plan.rows_at_hand else "collect"
+    elif sees_far and chances.chances.max() < LOW_CHANCE:
+        verdict = "unlikely"
+    points = tuple(map(Chance, chances.sizes.tolist(), chances.chances.tolist()))
+    return replace(plan, verdict=verdict, rows=rows, even_odds_rows=rows_for(0.5), chances=points)

@@ -31,10 +31,10 @@ class Prior:
     widening
         For each reach, the factor on the quantiles' distance from the median: first where the test
         rows' error is unknown, then where it is known.
-    level_doubt, wander
-        In test errors: how far a pilot's last score lies from the truth, and how far its curve
-        strays besides over a doubling.
-    shared_luck
+    level_error, walk_step
+        In test errors: how far a pilot's last score lies from the truth, and the step, over a
+        doubling, of the random walk by which its curve strays besides.
+    error_correlation
         The correlation of the errors of that score and of the gain.
     """
 
@@ -42,9 +42,9 @@ class Prior:
     second: Array
     last: Array
     widening: FloatArray
-    level_doubt: float
-    wander: float
-    shared_luck: float
+    level_error: float
+    walk_step: float
+    error_correlation: float
 
     def quantiles(self, features: FloatArray, tested: bool) -> FloatArray:
         """Return them as (..., reaches, levels)."""
@@ -67,7 +67,7 @@ def shipped_prior() -> Prior:
     return Prior(**values)
 
 
-def loss_ratios(quantiles: FloatArray, reach: FloatArray, luck: FloatArray) -> FloatArray:
+def loss_ratios(quantiles: FloatArray, reach: FloatArray, normal: FloatArray) -> FloatArray:
     """Return the loss over the last one, for each reach in doublings and each normal deviate."""
     knots = np.vstack([np.zeros(len(LEVELS)), quantiles])
     along = PchipInterpolator(np.append(0, REACHES), knots)(np.minimum(reach, REACHES[-1]))
@@ -76,6 +76,6 @@ def loss_ratios(quantiles: FloatArray, reach: FloatArray, luck: FloatArray) -> F
     along -= 2 * trend * np.expm1(-(reach[:, None] - REACHES[-1]).clip(min=0) / 2)
     along.sort(axis=1)
     deviates = ndtri(LEVELS)
-    low = np.searchsorted(deviates, luck).clip(1, len(LEVELS) - 1) - 1
-    share = (luck - deviates[low]) / np.diff(deviates)[low]
+    low = np.searchsorted(deviates, normal).clip(1, len(LEVELS) - 1) - 1
+    share = (normal - deviates[low]) / np.diff(deviates)[low]
     return np.exp(along[:, low] * (1 - share) + along[:, low + 1] * share)

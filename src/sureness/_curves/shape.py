@@ -5,20 +5,131 @@ of their ratio to the last, and sizes by their lag: how many doublings they lie 
 """
 
 import math
-from typing import NamedTuple
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sureness._core.rows import FloatArray
-from sureness._curves.families import MODEL_FAMILIES, SCORE_FAMILIES
-from sureness._curves.grid import Curves
+from sureness._core.estimators import last_step
+from sureness._core.rows import FloatArray, IntArray
 
+# The prior was fitted to features made with these numbers: refit it after changing any.
 LAGS = np.array([1 / 3, 2 / 3, 1, 1.5, 2, 3, 4])
 TRAINING_LAGS = np.array([1.0, 2.0, 3.0])
 # Lines through the recent losses forget by a factor of e over this many doublings.
 MEMORIES = np.array([0.4, 0.8, 1.6])
 LEAST_LOSS = 0.001
 CLEAR_GAIN = 0.05
+
+# The first pattern that a class's name matches decides.
+_MODELS = {
+    "forest": r"RandomForest|ExtraTrees|Bagging",
+    "boosting": r"Boost|XGB|LGBM",
+    "tree": r"(Decision|Extra)Tree",
+    "neighbours": r"Neighbors",
+    "network": r"MLP",
+    "online": r"SGD|Perceptron|PassiveAggressive",
+    "discriminant": r"LinearDiscriminant|LinearRegression",
+    "quadratic": r"QuadraticDiscriminant",
+    "averages": r"NB$|NearestCentroid",
+    "linear": r"Logistic|Ridge(?!$)|^Ridge|Lasso|ElasticNet|LinearSV",
+    "kernel": r"SV[CR]$|KernelRidge|GaussianProcess",
+}
+_SCORES = {
+    "accuracy": r"accuracy|top_k|\w+_micro",
+    "balanced": r"balanced_accuracy|f1|precision|recall|jaccard|matthews",
+    "ranking": r"roc_auc|average_precision",
+    "log-loss": r"(neg|d2)_log_loss",
+    "brier": r"(neg|d2)_brier",
+    "squared": r"r2|explained_variance|neg_mean_squared",
+    "absolute": r"neg_(mean|median)_absolute|neg_root|d2_absolute",
+}
+MODEL_FAMILIES, SCORE_FAMILIES = tuple(_MODELS), tuple(_SCORES)
+
+
+def model_family(estimator: Any) -> str | None:
+    """Return the family of the model inside any pipeline or search, if it has one.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> model_family(SVC()), model_family(SVC(kernel="linear"))
+    ('kernel', 'linear')
+    """
+    model = last_step(estimator)
+    name = type(model).__name__
+    family = next((key for key, pattern in _MODELS.items() if re.search(pattern, name)), None)
+    if family == "kernel" and str(getattr(model, "kernel", "")) == "linear":
+        return "linear"
+    inner = getattr(model, "estimator", None)
+    return family if family or inner is None else model_family(inner)
+
+
+def score_family(scoring: str) -> str | None:
+    return next((key for key, pattern in _SCORES.items() if re.match(pattern, scoring)), None)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoresBySize:
+    """What the prior reads of a learning curve. Whatever is None or NaN is unknown.
+
+    Attributes
+    ----------
+    scores : array of shape (draws, sizes)
+        Every size has one at least. They are `paired` if each row is one draw's curve.
+    training_scores : array of shape (sizes,)
+        On the models' own training rows.
+    test_error : float or None
+        The standard error that the limited test rows give the last size's mean score.
+    guess : float or None
+        The score of a constant guess.
+    ceiling, floor : float
+        The best and the worst possible score, or infinities.
+    """
+
+    sizes: IntArray
+    scores: FloatArray
+    paired: bool = True
+    training_scores: FloatArray
+    test_error: float | None
+    tested_rows: int | None
+    tested_groups: float = math.inf
+    guess: float | None
+    ceiling: float
+    floor: float
+    model_family: str | None = None
+    score_family: str | None = None
+
+    @cached_property
+    def mean(self) -> FloatArray:
+        return np.nansum(self.scores, axis=0) / np.isfinite(self.scores).sum(axis=0)
+
+    @cached_property
+    def rise_errors(self) -> FloatArray:
+        """The standard error, from the draws alone, of the rise from each size to the last."""
+        if self.paired:
+            return _standard_errors(self.scores - self.scores[:, -1:])
+        errors = _standard_errors(self.scores)
+        return np.append(np.hypot(errors[:-1], errors[-1]), 0)
+
+    @property
+    def level_error(self) -> float:
+        """The standard error of the last size's mean score."""
+        from_draws = np.nan_to_num(_standard_errors(self.scores[:, -1:])[0])
+        return math.hypot(self.test_error or 0, from_draws)
+
+
+def _standard_errors(values: FloatArray) -> FloatArray:
+    counts = np.isfinite(values).sum(axis=0)
+    squares = np.nansum((values - np.nansum(values, axis=0) / np.maximum(counts, 1)) ** 2, axis=0)
+    return np.sqrt(squares / np.where(counts > 1, counts * (counts - 1), np.nan))
+
+
+def at_last_size(score: float | None, sizes: int) -> FloatArray:
+    """Return training scores of which only the last is known."""
+    return np.append(np.full(sizes - 1, np.nan), np.nan if score is None else score)
 
 
 class Shape(NamedTuple):
@@ -29,7 +140,7 @@ class Shape(NamedTuple):
     loss: float
 
 
-def shape_of(curves: Curves) -> Shape:
+def shape_of(curves: ScoresBySize) -> Shape:
     mean, lags = curves.mean, np.log2(curves.sizes[-1] / curves.sizes)
     top = _top(curves)
     loss = top - mean[-1]
@@ -70,7 +181,7 @@ def shape_of(curves: Curves) -> Shape:
     return Shape(features, top, loss)
 
 
-def _top(curves: Curves) -> float:
+def _top(curves: ScoresBySize) -> float:
     """Return a little more than the best score, since no loss seen doesn't mean none to come."""
     mean = curves.mean
     if curves.ceiling == 1:
@@ -80,7 +191,7 @@ def _top(curves: Curves) -> float:
     return curves.ceiling + LEAST_LOSS * float(curves.ceiling - np.median(mean) or 1e-300)
 
 
-def _is_misleading(curves: Curves, lags: FloatArray, loss: float) -> np.bool_:
+def _is_misleading(curves: ScoresBySize, lags: FloatArray, loss: float) -> np.bool_:
     """Whether the training score leaves far less room than the last doubling clearly gained.
 
     Augmentation and dropout hold it down like that, and it then says nothing of what is left.

@@ -1,4 +1,4 @@
-"""One model on a problem's splits. `measure` and `forecast` share its orders, seed for seed."""
+"""One model on a problem's splits."""
 
 import threading
 import uuid
@@ -17,7 +17,7 @@ from sureness._engine.orders import Orders
 from sureness._engine.prefix.paths import has_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.prefix.refit import prefix_scorer
-from sureness._engine.scoring import Fits, error_text, scores_of
+from sureness._engine.scoring import Fits, error_text, known, majority_score, scores_of
 from sureness._engine.splits import Fold, SplitPlan, make_fold
 
 # A split is prepared for its whole pool's score, and met again for its runs. Small ones are kept.
@@ -85,6 +85,13 @@ class Experiment:
         elif self.sampling != "file" and depends_on_row_order(self.estimator):
             rng.shuffle(order)
         return prepared.scorer.follow(order, seed).on_test(np.array([len(order)]))
+
+    def full_scores(self, split: int) -> tuple[float | None, float | None]:
+        """Return the test scores of a split's whole pool, and of guessing its commonest class."""
+        fold, metric = self.prepared(split).fold, self.problem.metric
+        with caught_warnings():  # other fits collect the same warnings
+            score = known(scores_of(self.whole_pool(split), fold.test, metric)[0])
+            return score, majority_score(fold.pool, fold.test, metric)
 
     def fit_error(self, split: int, recorded: str | None) -> FitError:
         """Refit a whole pool here, to have the estimator's own error as the cause."""

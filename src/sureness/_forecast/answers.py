@@ -1,4 +1,4 @@
-"""What a cloud of plausible curves supports."""
+"""The forecast that a curve's scores support."""
 
 import math
 from collections.abc import Iterable
@@ -8,11 +8,23 @@ import numpy as np
 
 from sureness._core.checks import is_count, is_number, rows_of
 from sureness._core.errors import InputError
+from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.continuing import continue_curves
-from sureness._curves.grid import Curves, geometric_sizes, negligible_gain
-from sureness._forecast.result import Band, Outlook, RowsNeeded, TargetOutlook
+from sureness._core.sample import DataSummary
+from sureness._curves.chances import HORIZON
+from sureness._curves.draws import geometric_sizes
+from sureness._curves.extrapolation import negligible_gain, plausible_curves
+from sureness._curves.shape import ScoresBySize
+from sureness._forecast.result import (
+    OWN_RUNS,
+    Band,
+    ForecastResult,
+    MeanCurve,
+    Outlook,
+    RowsNeeded,
+    TargetOutlook,
+)
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Margin, Score
 
@@ -21,7 +33,6 @@ QUANTILES = (0.05, 0.5, 0.95)
 VERDICT_CHANCE = 0.8
 DEFAULT_AT = (2.0, 4.0, 10.0)
 GAIN_AT = 10
-HORIZON = 100
 MOST_ROWS = 10**12
 MOST_PREDICTIONS = 1_000
 BAND_SIZES_PER_DOUBLING = 12
@@ -43,24 +54,29 @@ def sizes_wanted(at: int | float | Iterable[int | float], rows: int) -> list[int
     return [int(s) if is_count(s) else rows_of(float(s), rows) for s in sizes or DEFAULT_AT]
 
 
-def below_the_curve(wanted: list[int], curves: Curves) -> list[Notice]:
+def below_the_curve(wanted: list[int], curves: ScoresBySize) -> list[Notice]:
     template = "There is no score for at={rows}: the curve starts at {first} rows."
     notice = Notice.of("below-the-curve", template, rows=min(wanted), first=f"{curves.sizes[0]:,}")
     return [notice] if min(wanted) < curves.sizes[0] else []
 
 
-def findings(
-    curves: Curves, rows: int, wanted: list[int], criterion: Criterion | None, drifts: bool = False
-) -> dict[str, Any]:
-    """Return the fields of a result that the curves decide. `rows` are those at hand."""
+def forecast_of(
+    curves: ScoresBySize,
+    data: DataSummary,
+    wanted: list[int],
+    criterion: Criterion | None,
+    drifts: bool = False,
+) -> ForecastResult:
+    """Return a result with all that the scores decide. The caller says where they came from."""
+    rows = data.rows
     first, last, full_score = int(curves.sizes[0]), int(curves.sizes[-1]), float(curves.mean[-1])
     wanted = [size for size in wanted if size >= first]
     dense = geometric_sizes(first, max([HORIZON * rows, *wanted]), BAND_SIZES_PER_DOUBLING)
     sizes = np.union1d(dense, [*curves.sizes, *wanted, GAIN_AT * rows, HORIZON * rows])
-    cloud = continue_curves(curves, sizes, drifts=drifts)
+    plausible = plausible_curves(curves, sizes, drifts=drifts)
     # A gain is read as added to the measured score, which may lie above the true one.
-    rises = cloud.gains.clip(curves.floor - full_score, curves.ceiling - full_score)
-    band, gains = band_of(sizes, cloud.scores), band_of(sizes, rises)
+    rises = plausible.gains.clip(curves.floor - full_score, curves.ceiling - full_score)
+    band, gains = band_of(sizes, plausible.scores), band_of(sizes, rises)
     negligible = negligible_gain(full_score, curves.ceiling)
     chance = float(np.mean(rises[sizes.searchsorted(GAIN_AT * rows)] > negligible))
     threshold = target_outlook = rows_needed = None
@@ -69,31 +85,46 @@ def findings(
         edges, level = (
             (gains, -criterion.margin) if isinstance(criterion, Margin) else (band, threshold)
         )
-        target_outlook, rows_needed = rows_for(edges, level, last, HORIZON * rows, cloud.learning)
+        target_outlook, rows_needed = rows_for(
+            edges, level, last, HORIZON * rows, plausible.learning
+        )
         if drifts and target_outlook != "reached":  # the curve says nothing of rows to come
             target_outlook, rows_needed = "cannot-tell", None
-    return {
-        "outlook": outlook(chance, cloud.learning and not drifts),
-        "gain": gains.at(GAIN_AT * rows),
-        "gain_chance": chance,
-        "negligible_gain": negligible,
-        "predictions": tuple(band.at(size) for size in wanted),
-        "threshold": threshold,
-        "target_outlook": target_outlook,
-        "rows_needed": rows_needed,
-        "horizon_rows": HORIZON * rows,
-        "baseline_score": curves.guess,
-        "training_score": None if np.isnan(seen := curves.training_scores[-1]) else float(seen),
-        "learning": cloud.learning,
-        "drifts": drifts,
-        "band": band,
-        "tested_rows": curves.tested_rows or 0,
-        "test_error": curves.test_error or 0.0,
-    }
+    return ForecastResult(
+        outlook=outlook(chance, plausible.learning and not drifts),
+        gain=gains.at(GAIN_AT * rows),
+        gain_chance=chance,
+        negligible_gain=negligible,
+        predictions=tuple(band.at(size) for size in wanted),
+        threshold=threshold,
+        target_outlook=target_outlook,
+        rows_needed=rows_needed,
+        horizon_rows=HORIZON * rows,
+        baseline_score=curves.guess,
+        training_score=None if np.isnan(seen := curves.training_scores[-1]) else float(seen),
+        learning=plausible.learning,
+        drifts=drifts,
+        band=band,
+        tested_rows=curves.tested_rows or 0,
+        test_error=curves.test_error or 0.0,
+        curve=MeanCurve(sizes=curves.sizes, scores=curves.mean),
+        data=data,
+        model="your model",
+        scoring=data.label,
+        target=None,
+        target_words=None,
+        reliability=0.9,
+        reliable_rows=None,
+        draws=(),
+        sampling="unknown",
+        seed=0,
+        path=OWN_RUNS,
+        versions=library_versions(),
+    )
 
 
-def band_of(sizes: IntArray, cloud: FloatArray) -> Band:
-    low, score, high = np.quantile(cloud, QUANTILES, axis=1)
+def band_of(sizes: IntArray, plausible: FloatArray) -> Band:
+    low, score, high = np.quantile(plausible, QUANTILES, axis=1)
     return Band(sizes=sizes, score=score, low=low, high=high)
 
 

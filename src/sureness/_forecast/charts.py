@@ -30,7 +30,10 @@ def forecast(result: ForecastResult) -> Chart:
     band, curve, pool = result.band, result.curve, result.pool_rows
     needed = result.rows_needed
     wanted = [result.gain.rows, *(prediction.rows for prediction in result.predictions)]
-    wanted += [] if needed is None else [needed.high or result.horizon_rows]
+    if result.plan and result.plan.rows:
+        wanted.append(result.plan.rows)
+    elif needed is not None:
+        wanted.append(needed.high or result.horizon_rows)
     # One point more, so that the band runs up to the furthest size asked for.
     shown = np.arange(len(band.sizes)) <= np.searchsorted(band.sizes, max(wanted))
     inside, beyond = shown & (band.sizes <= pool), shown & (band.sizes >= pool)
@@ -108,7 +111,12 @@ def _answers(result: ForecastResult) -> list[Spec]:
         x, y = [p.rows for p in asked], [p.score for p in asked]
         style: Spec = {"symbol": "square", "error_y": error, "hover": hover}
         traces.append(marks.dots(x, y, "In the table", INK, **style))
-    if (needed := result.rows_needed) is not None:
+    if result.plan and result.plan.rows and result.threshold is not None:
+        name = f"Plan on {counted(result.plan.rows, 'row')}"
+        traces.append(
+            marks.dots([result.plan.rows], [result.threshold], name, RED, symbol="diamond", size=13)
+        )
+    elif (needed := result.rows_needed) is not None:
         reach = (needed.low, needed.estimate, needed.high or result.horizon_rows)
         high = f"more than {result.horizon_rows:,}" if needed.high is None else f"{needed.high:,}"
         hover = [f"{counted(needed.estimate, 'row')} ({needed.low:,} to {high})"]

@@ -10,14 +10,13 @@ import numpy as np
 from sureness._core.checks import check_choice, is_number
 from sureness._core.errors import InputError, warn
 from sureness._core.estimators import check_estimator, estimator_name
-from sureness._core.methods import library_versions
 from sureness._core.price import checked_price
 from sureness._core.sample import DataSummary
-from sureness._curves.families import MODEL_FAMILIES, model_family
-from sureness._curves.grid import Curves
-from sureness._forecast.answers import below_the_curve, findings, sizes_wanted
+from sureness._curves.curve import Draw
+from sureness._curves.shape import MODEL_FAMILIES, ScoresBySize, model_family
+from sureness._forecast.answers import below_the_curve, forecast_of, sizes_wanted
 from sureness._forecast.own_runs import Scale, checked_rows, curves_of, numbers_of, scale_of
-from sureness._forecast.result import OWN_RUNS, Band, Draw, ForecastResult, MeanCurve, Prediction
+from sureness._forecast.result import Band, ForecastResult, Prediction
 from sureness.criteria.builtin import Margin, Score
 
 _TARGET = re.compile(
@@ -89,42 +88,31 @@ def extrapolate(
     curves = curves_of(sizes, values, scale, train_scores, guess, test_rows, family)
     largest, criterion = int(curves.sizes[-1]), _criterion(target, scale, curves)
     wanted, (amount, currency) = sizes_wanted(at, largest), checked_price(price)
-    found = findings(curves, largest, wanted, criterion)
-    words = None
-    if criterion is not None:
-        side = "most" if scale.lower_is_better else "least"
-        words = f"{scale.name} of at {side} {scale.flipped(found['threshold']):.6g}"
-    result = ForecastResult(
-        **found,
-        data=DataSummary(rows=largest, label=scale.name, task="unknown"),
-        model="your model" if isinstance(model, str | None) else estimator_name(model),
-        scoring=scale.name,
-        target=scale.flipped(found["threshold"])
-        if isinstance(criterion, Score)
-        else None
-        if target is None
-        else str(target),
-        target_words=words,
-        reliability=0.9,
-        reliable_rows=None,
+    data = DataSummary(rows=largest, label=scale.name, task="unknown")
+    result = forecast_of(curves, data, wanted, criterion)
+    if result.threshold is not None:
+        level, side = scale.flipped(result.threshold), "most" if scale.lower_is_better else "least"
+        result = replace(
+            result,
+            target=level if isinstance(criterion, Score) else str(target),
+            target_words=f"{scale.name} of at {side} {level:.6g}",
+        )
+    result = replace(
+        result,
+        model=result.model if isinstance(model, str | None) else estimator_name(model),
         draws=tuple(
             Draw(split=number, sizes=curves.sizes[np.isfinite(row)], scores=row[np.isfinite(row)])
             for number, row in enumerate(curves.scores)
         ),
-        curve=MeanCurve(sizes=curves.sizes, scores=curves.mean),
-        sampling="unknown",
-        seed=0,
-        path=OWN_RUNS,
         price=amount,
         currency=currency,
-        versions=library_versions(),
     )._warned([*scale.notices, *below_the_curve(wanted, curves)])
     for notice in result.warning_notices:
         warn(notice)
     return _as_errors(result, scale) if scale.lower_is_better else result
 
 
-def _criterion(target: Any, scale: Scale, curves: Curves) -> Score | Margin | None:
+def _criterion(target: Any, scale: Scale, curves: ScoresBySize) -> Score | Margin | None:
     if target is None:
         return None
     written = _TARGET.fullmatch(repr(float(target)) if is_number(target) else str(target))

@@ -15,8 +15,7 @@ from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray
 from sureness._core.text import counted
-from sureness._curves.families import score_family
-from sureness._curves.grid import Curves
+from sureness._curves.shape import ScoresBySize, score_family
 from sureness._forecast.answers import MOST_ROWS
 
 FEWEST_SIZES = 3
@@ -179,7 +178,7 @@ def curves_of(
     guess: Any,
     test_rows: Any,
     model: str | None,
-) -> Curves:
+) -> ScoresBySize:
     runs = pd.DataFrame(
         {"rows": sizes.astype(np.intp), "score": scale.score(values), "training": np.nan}
     )
@@ -203,7 +202,7 @@ def curves_of(
         # A squared normal error varies by the root of 2 times its mean, which serves for any loss.
         one_row = math.sqrt(loss * (1 - loss)) if is_share else math.sqrt(2) * loss
         error = one_row / math.sqrt(check_count("test_rows", test_rows))
-    return Curves(
+    return ScoresBySize(
         sizes=table.columns.to_numpy(),
         scores=table.to_numpy(),
         paired=False,

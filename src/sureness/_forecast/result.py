@@ -7,27 +7,15 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.result import Result
+from sureness._curves.curve import Draw
 from sureness._curves.drift import TimeDrift
 from sureness._curves.history import TimeHistory
+from sureness._curves.plan import Plan
 
 Outlook = Literal["helps", "unlikely-to-help", "cannot-tell"]
 TargetOutlook = Literal["reached", "reachable", "unlikely", "cannot-tell"]
 # The `path` of a result that `extrapolate` made.
 OWN_RUNS = "own runs"
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Draw:
-    """One measured curve: the test scores of growing prefixes of one order of one split's pool.
-
-    `sizes` are the true ones, which differ between draws where groups are added whole. A failed
-    fit scores NaN. `passes` says where the target held, and is None without a target.
-    """
-
-    split: int
-    sizes: np.ndarray
-    scores: np.ndarray
-    passes: np.ndarray | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -92,6 +80,9 @@ class ForecastResult(Result):
         `tenfold` is the score there, and `cost` the `price` of the rows that it takes.
     gain_chance : float or None
         The chance that the gain is more than `negligible_gain`.
+    plan : Plan or None
+        With a target, the rows to count on: the plan that `measure` gives for the same seed, with
+        `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
     drift : TimeDrift or None
@@ -156,7 +147,8 @@ class ForecastResult(Result):
     currency: str = "$"
     drifts: bool = False
     drift: TimeDrift | None = None
-    # Of curves that drift made worthless.
+    plan: Plan | None = None
+    # Those outside `draws`: the plan's, and those of curves that drift made worthless.
     discarded_fits: int = 0
     history: TimeHistory | None = None
     lower_is_better: bool = False
@@ -219,4 +211,5 @@ class ForecastResult(Result):
             "seed path fits curve interrupted gain_chance tenfold price cost drifts drift "
             "lower_is_better"
         )
-        return self._attributes(names) | {"history": self.history and self.history._answer()}
+        parts = {"plan": self.plan, "history": self.history}
+        return self._attributes(names) | {key: v and v._answer() for key, v in parts.items()}

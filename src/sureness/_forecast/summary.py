@@ -14,6 +14,7 @@ from sureness._curves.history_words import (
     history_methods,
     history_notes,
 )
+from sureness._curves.plan_words import clause_in_time, plan_sentence
 from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
 
@@ -31,14 +32,15 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
         )
         for p in result.predictions
     ]
+    sizes = tuple(_lesser_sizes(result))
     header = (
         "Training rows",
         score_name(result.scoring),
         "90% interval",
         "Cost" * (result.price is not None),
     )
-    sentences = [_decision(result), _about_target(result)]
-    if result.drift is not None:
+    sentences, plan = [_decision(result), _about_target(result, audience)], result.plan
+    if result.drift is not None and not (plan and plan.reason == "drift"):  # which says the same
         sentences.append(result.drift.advice(audience))
     if result.history is not None:
         sentences.insert(0, history_headline(result.history, result.model, result.scoring))
@@ -48,6 +50,7 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
         facts=tuple(_facts(result)),
         table=(header, *rows) if rows else (),
         notes=tuple(_notes(result, audience)),
+        details=Summary("The target, in detail", sizes) if sizes else None,
         methods=" ".join(_methods(result)),
     )
 
@@ -100,11 +103,19 @@ def _decision(result: ForecastResult) -> str:
     )
 
 
-def _about_target(result: ForecastResult) -> str:
+def _on_newest(result: ForecastResult) -> bool:
+    return result.drift is not None and bool(result.predictions)
+
+
+def _about_target(result: ForecastResult, audience: Audience) -> str:
+    if (plan := result.plan) is not None and plan.reason != "out-of-budget":
+        if result.history is None or plan.verdict == "no-signal":
+            return plan_sentence(plan, result.model, result.scoring, result.data, audience)
+        return f"As for the target, {clause_in_time(plan, result.model, result.history)}."
     words, needed, horizon = result.target_words, result.rows_needed, result.horizon_rows
     if words is None:
         return ""
-    on = ", on the newest rows" * bool(result.discarded_fits)
+    on = ", on the newest rows" * _on_newest(result)
     if result.reliable_rows is not None:
         return (
             f"From {counted(result.reliable_rows, 'training row')} on, it reached {words} in at "
@@ -166,7 +177,7 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
     yield (
         "Measured",
         f"{score_name(result.scoring)} {figure(result.full_score)} on the "
-        f"{'newest' if result.discarded_fits else 'test'} rows, with "
+        f"{'newest' if _on_newest(result) else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
     )
@@ -181,15 +192,6 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
         f"matter{chance}",
     )
-    if result.rows_needed is not None and result.reliable_rows is not None:
-        yield "On average", f"the target takes {_rows_interval(result, result.rows_needed)}"
-    if (shares := result.curve.shares) is not None:
-        size = result.reliable_rows or result.pool_rows
-        passed = round(shares[result.curve.sizes.searchsorted(size)] * len(result.draws))
-        met = (
-            f"{passed:,} of {_tries(result)} met it on their test rows with {counted(size, 'row')}"
-        )
-        yield "Reliably", met if result.reliable_rows else f"not inside the data: {met}"
     if result.history is not None:
         yield from history_facts(result.history)
     if result.is_from_own_runs:
@@ -198,6 +200,19 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         how = "by refitting" if result.path == "refit" else f"path: {result.path}"
         tested = counted(result.tested_rows, "different row")
         yield "Fits", f"{result.fits:,} ({how}), tested on {tested}, seed {result.seed}"
+
+
+def _lesser_sizes(result: ForecastResult) -> Iterator[tuple[str, str]]:
+    """Yield the sizes that are no plan, since they leave out some of the doubt."""
+    if result.rows_needed is not None and not result.is_from_own_runs:
+        yield "On average", f"the target takes {_rows_interval(result, result.rows_needed)}"
+    if (shares := result.curve.shares) is not None:
+        size = result.reliable_rows or result.pool_rows
+        passed = round(shares[result.curve.sizes.searchsorted(size)] * len(result.draws))
+        met = (
+            f"{passed:,} of {_tries(result)} met it on their test rows with {counted(size, 'row')}"
+        )
+        yield "Reliably", met if result.reliable_rows else f"not inside the data: {met}"
 
 
 def _own_runs(result: ForecastResult) -> str:
@@ -216,12 +231,13 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
             "A curve at the level of a guess may stay flat or take off later, which no forecast "
             "foresees."
         )
-    if result.target is not None and result.threshold is None:
+    if result.target is not None and result.threshold is None and result.plan is None:
         yield (
             "This target is judged inside the data only. To forecast its rows, give a score or a "
             "margin; for a class's recall, make that the scoring."
         )
-    if result.reliable_rows is not None and result.target_outlook not in (None, "reached"):
+    unsure = result.plan is None and result.target_outlook not in (None, "reached")
+    if result.reliable_rows is not None and unsure:
         yield (
             f"The tries meet the target, but with {counted(result.tested_rows, 'test row')} it is "
             "not sure that new rows would."

@@ -6,7 +6,7 @@ from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, percent
 from sureness._curves.history_words import history_methods
-from sureness._measure.history_summary import plan_in_time
+from sureness._curves.plan_words import clause_in_time
 from sureness._measure.result import MeasureResult
 
 
@@ -23,7 +23,8 @@ def _method(results: Sequence[MeasureResult]) -> Iterator[str]:
             assert result.history is not None
             yield history_methods(result.history, result.model, result.scoring)
             if result.plan is not None and result.plan.chances:
-                yield f"Taking each period as one trial, {plan_in_time(result)}."
+                clause = clause_in_time(result.plan, result.model, result.history)
+                yield f"Taking each period as one trial, {clause}."
     elif first.plan is not None:
         yield (
             "The sample size was chosen by assurance: the chance that a model fitted to that "

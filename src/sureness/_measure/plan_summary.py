@@ -5,98 +5,21 @@ from collections.abc import Iterator
 
 from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
-from sureness._core.price import more_rows
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, listed, odds, percent
-from sureness._curves.groups import too_few_groups
-from sureness._curves.plan import Plan
+from sureness._core.text import counted, figure, listed, percent
+from sureness._curves.plan_words import plan_sentence
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
 
 # A plan this many times the rows of even odds is mostly doubt, which more rows would lessen.
 MOSTLY_DOUBT = 4
 
-_OBSTACLES = {
-    "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
-    "failed-fits": "it could not be fitted on most of your rows",
-    "out-of-budget": "the budget ran out first, and a plan takes at least 20 fits",
-}
 _VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 
 
 def plan_headline(result: MeasureResult, audience: Audience) -> str:
-    plan, model = result.plan, result.model
-    assert plan is not None
-    have, once = f"{plan.rows_at_hand:,}", " without copies" * bool(result.data.copies)
-    if plan.verdict == "no-signal":
-        new = "" if (by := result.data.subjects) is None else f" for new subjects, by {by!r}"
-        return f"There is no signal to plan on{new}: {lack_of_signal(plan, model, result.scoring)}"
-    if plan.verdict == "unlikely":
-        last = plan.chances[-1]
-        return (
-            f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
-            f"{plan.goal} on new data, by labels like yours, is {percent(last.chance)}. You have "
-            f"{have}{once}."
-        )
-    question = f"how many it takes until {model} {plan.goal}"
-    if plan.reason == "drift" and plan.drift is not None:
-        return (
-            f"Your {have} rows cannot tell {question}: {plan.drift.finding(model)}. "
-            + plan.drift.advice(audience)
-        )
-    if plan.reason == "too-few-groups" and plan.groups_at_hand is not None:
-        why = too_few_groups(plan.groups_at_hand, 1 - plan.assurance)
-        return f"Your {have} rows cannot tell {question}: {why}"
-    if plan.rows is None:
-        why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
-        settled = ""
-        if plan.settling_rows is not None:
-            more = plan.settling_rows - plan.rows_at_hand
-            settled = (
-                f" About {_rows(plan, plan.settling_rows)} should settle it: "
-                f"{more_rows(more, plan.price, plan.currency)}."
-            )
-        return f"Your {have} rows cannot tell {question}{why}.{settled}"
-    rest = "which is enough"
-    if plan.verdict == "collect":
-        rest = (
-            "so collect about "
-            f"{more_rows(plan.rows - plan.rows_at_hand, plan.price, plan.currency)}"
-        )
-    toss = plan.even_odds_rows is not None and plan.even_odds_rows < plan.rows
-    like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
-    if _has_real_groups(plan):
-        have += f" in {plan.groups_at_hand:,} groups"
-    return (
-        f"Plan on {_rows(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} on "
-        f"new data{like}. You have {have}{once}, {rest}."
-        + (f" With {plan.even_odds_rows:,} it is a coin toss." if toss else "")
-    )
-
-
-def _has_real_groups(plan: Plan) -> bool:
-    """A few pairs of copies among single rows are not worth a word."""
-    return (plan.groups_at_hand or math.inf) < 0.9 * plan.rows_at_hand
-
-
-def _rows(plan: Plan, rows: int) -> str:
-    """Return "300 rows", or "300 rows in about 30 groups"."""
-    if plan.groups_at_hand is None or not _has_real_groups(plan):
-        return counted(rows, "row")
-    groups = math.ceil(rows * plan.groups_at_hand / plan.rows_at_hand)
-    return f"{counted(rows, 'row')} in about {counted(groups, 'group')}"
-
-
-def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
-    score, guess = score_name(scoring), figure(plan.guess_score)
-    if plan.reason == "guess-meets-target":
-        return f"a constant guess already {plan.goal}."
-    cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
-    return (
-        f"{cause}{model} is not clearly better than a constant guess. With your "
-        f"{plan.rows_at_hand:,} rows its {score} on new data is {figure(plan.full_score)}, and a "
-        f"guess's is {guess}."
-    )
+    assert result.plan is not None
+    return plan_sentence(result.plan, result.model, result.scoring, result.data, audience)
 
 
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
@@ -108,7 +31,7 @@ def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
 
 
 def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str]]:
-    plan, needed = result.plan, result.rows_needed
+    plan = result.plan
     assert plan is not None
     if left_out := left_out_words(result.data):
         named = f" ({listed(result.data.left_out)})" * bool(result.data.left_out)
@@ -123,11 +46,22 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
             f"{score_name(result.scoring)} of about {figure(plan.full_score)} on {scored} left out "
             f"of training, where a constant guess scores {figure(plan.guess_score)}",
         )
-        toss = ""
-        if plan.rows is None and plan.even_odds_rows is not None:  # else the headline says it
-            toss = f"; with {plan.even_odds_rows:,} it is a coin toss"
-        yield "Chance", f"{percent(chance)} with {plan.rows_at_hand:,} new rows like yours{toss}"
-    if needed is not None and plan.verdict != "no-signal":
+        yield "Chance", f"{percent(chance)} with {plan.rows_at_hand:,} new rows like yours"
+    if result.sureness is not None and plan.verdict != "no-signal":
+        stop = "first" if result.direction == "add" else "last"
+        unused = f"the share of training rows unused at the paper's {stop} pass"
+        yield "Sureness", f"{sureness_figure(result)}, {unused}"
+    yield "Fits", f"{plan.fits:,} for the plan, seed {result.seed}"
+
+
+def lesser_sizes(result: MeasureResult) -> Iterator[tuple[str, str]]:
+    """Yield the sizes that are no plan, each with its chance by the plan's own curve."""
+    plan, needed = result.plan, result.rows_needed
+    if plan is None or result.history is not None or plan.verdict == "no-signal":
+        return
+    if plan.even_odds_rows is not None:
+        yield "Even odds", f"with {counted(plan.even_odds_rows, 'row')} it is a coin toss"
+    if needed is not None:
         reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
         among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
         chance = plan.chance_at(needed.mean) or 0
@@ -135,10 +69,6 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         which = "First pass" if result.direction == "add" else "Last pass"
         rough = " (approximate: bisection skips sizes)" * (result.schedule != "linear")
         yield which, f"at {counted(needed.mean, 'row')} on average{rough}{among}{lucky}"
-        yield "Sureness", f"{sureness_figure(result)}, the share of training rows unused by then"
-    elif result.runs and needed is None:
-        yield "First pass", f"none, in {counted(len(result.runs), 'try', 'tries')}"
-    yield "Fits", f"{plan.fits:,} for the plan, seed {result.seed}"
 
 
 def sureness_figure(result: MeasureResult) -> str:
@@ -214,17 +144,14 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
 
 
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
-    rows = [
-        ("Model", "Plan on", "Coin toss", "Verdict", "With your rows", "First pass", "Sureness")
-    ]
+    rows = [("Model", "Plan on", "Verdict", "With your rows", "Sureness")]
     for result in comparison.models:
-        plan, needed = result.plan, result.rows_needed
+        plan = result.plan
         assert plan is not None
-        sizes = (plan.rows, plan.even_odds_rows, needed and round(needed.mean))
-        plan_on, toss, first = ("none" if size is None else f"{size:,}" for size in sizes)
+        plan_on = "none" if plan.rows is None else f"{plan.rows:,}"
         verdict = _VERDICTS.get(plan.verdict, plan.verdict)
-        scores = figure(plan.full_score), first, figure(result.sureness)
-        rows.append((result.model, plan_on, toss, verdict, *scores))
+        scores = figure(plan.full_score), figure(result.sureness)
+        rows.append((result.model, plan_on, verdict, *scores))
     searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
     whose: dict[str, list[str]] = {}
     for result in comparison.models:
@@ -236,7 +163,7 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
     key = f"{score_name(first_model.scoring)} on rows left out of training"
     return Summary(
         plans_headline(comparison, audience),
-        table=tuple(row if searched else row[:-2] for row in rows),
+        table=tuple(row if searched else row[:-1] for row in rows),
         facts=(("With your rows", key),),
         notes=tuple(notes),
     )

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sureness._core.checks import check_choice, check_count, check_size
-from sureness._core.errors import InputError
+from sureness._core.checks import check_assurance, check_choice, check_count, check_size
+from sureness._core.errors import InputError, refusal
+from sureness._core.price import checked_price
 from sureness._engine.orders import SAMPLINGS
 from sureness.criteria.base import Step
 
@@ -17,8 +18,8 @@ Observer = Callable[[Step, Step | None], dict[str, Any]]
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings:
     target: Any
-    assurance: Any
-    plan_only: Any
+    assurance: float | None
+    plan_only: bool
     price: Any
     direction: str
     step: int | float | None
@@ -37,6 +38,13 @@ class SearchSettings:
         check_choice("direction", self.direction, ("add", "remove"))
         check_choice("sampling", self.sampling, SAMPLINGS)
         check_choice("schedule", self.schedule, ("linear", "bisect"))
+        object.__setattr__(self, "assurance", check_assurance(self.assurance))
+        if not self.plans and (self.plan_only or checked_price(self.price)[0] is not None):
+            raise refusal(
+                "There is no plan with `--assurance none|assurance=None` or `--sampling file`:"
+                " a plan is for rows that come at random. So `--plan-only|plan_only` and "
+                "`--price|price` don't apply."
+            )
         for name in ("runs", "patience"):
             object.__setattr__(self, name, check_count(name, getattr(self, name), most=MOST_RUNS))
         for name in ("step", "min_rows"):
@@ -44,6 +52,10 @@ class SearchSettings:
                 object.__setattr__(self, name, check_size(name, getattr(self, name)))
         if self.observe is not None and not callable(self.observe):
             raise InputError(f"observe must be a function(step, previous); got {self.observe!r}.")
+
+    @property
+    def plans(self) -> bool:
+        return self.assurance is not None and self.sampling != "file"
 
     def hashed(self) -> dict[str, Any]:
         """Return the settings that a journal knows by their own names."""

@@ -11,26 +11,29 @@ from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
+from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
-from sureness._curves.draws import MeasuredDraw
+from sureness._curves.curve import CurveFit
+from sureness._curves.draws import Draws
 from sureness._curves.drift import find_drift
-from sureness._curves.history import TimeHistory
-from sureness._curves.plan import Plan
-from sureness._curves.plan_fits import Folds, PlanFit
-from sureness._curves.planning import MOST_FITS
+from sureness._curves.history import TimeHistory, history_of, window_sizes
+from sureness._curves.plan import Plan, open_plan
+from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan, sample_windows
+from sureness._curves.sampler import CurveWork, Sampler, fit_notices
+from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
+from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import checked_sampling
 from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
-from sureness._measure.in_time import history_and_plan
+from sureness._engine.target_parts import TargetParts
 from sureness._measure.notices import after_full_pools, after_runs
-from sureness._measure.planning import PlanSettings, make_plan
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
@@ -40,21 +43,19 @@ from sureness.criteria.base import needs_estimator
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
-# The full pools that settle an "auto" target are charged to the plan, up to this many.
-MOST_SETTLING_FITS = 20
 # A whole pool, one step of a run, and the fit that its audit may take.
 FEWEST_FITS = 3
 
 
 @dataclass(frozen=True)
 class StudyEntry:
-    """A line of the journal: one split's full-pool record, a run, a plan's fit or a cut's curve."""
+    """A line of the journal: one split's full-pool record, a run, or a fit of the curve."""
 
     model: int
     split: SplitRecord | None = None
     run: Run | None = None
-    plan_fit: PlanFit | None = None
-    cut: MeasuredDraw | None = None
+    plan_fit: CurveFit | None = None
+    cut: StoredDraw | None = None
 
 
 class Study:
@@ -69,9 +70,7 @@ class Study:
         engine: Engine,
     ) -> None:
         check_not_money(options.get("budget"), settings.price)
-        self._planning = PlanSettings.of(
-            settings.assurance, settings.plan_only, settings.price, settings.sampling
-        )
+        self._price = checked_price(settings.price)
         self._sampling = checked_sampling(settings.sampling, problem)
         if problem.times is not None:  # there is only one order
             settings = replace(settings, runs=1)
@@ -91,17 +90,14 @@ class Study:
         self._experiments = self._experiments_for(estimators, options.get("preprocess"))
         if all(experiment.releases_gil for experiment in self._experiments):
             engine.workers.prefer_threads()
-        folds = Folds.of(problem, self._split_plan.given, engine.seed)
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
-        self._work = StudyWork(
-            self._experiments, replace(settings, splits=None), engine.budget, folds
-        )
+        self._work = StudyWork(self._experiments, replace(settings, splits=None), engine.budget)
         self._models = range(len(estimators))
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
-        self._plan_fits: list[list[PlanFit]] = [[] for _ in self._models]
-        self._cuts: list[list[MeasuredDraw]] = [[] for _ in self._models]
-        self._answers: list[tuple[TimeHistory | None, Plan | None]] = []
+        self._plan_fits: list[list[CurveFit]] = [[] for _ in self._models]
+        self._cuts: list[list[StoredDraw]] = [[] for _ in self._models]
+        self._answers: list[tuple[Plan | None, TimeHistory | None]] = []
         self._target_settled, self._paid_splits = False, 0
         self._fits_left = engine.budget.fits or math.inf
         if self._fits_left < FEWEST_FITS * len(estimators):
@@ -140,7 +136,7 @@ class Study:
                     problem.metric,
                     budget,
                     confident=criterion.needs_model,
-                    once=self._planning.only and problem.times is None,
+                    once=settings.plan_only,
                 ),
                 predict=criterion.needs_predictions,
                 confident=criterion.needs_model,
@@ -151,12 +147,11 @@ class Study:
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():
             self._engine.warn(self._early_notices)
-            planned = self._planning.assurance is not None and self._sampling != "file"
-            if planned or self._problem.times is not None:
+            if self._settings.plans or self._problem.times is not None:
                 self._plan()
             elif not self._split_plan.given and (found := find_drift(self._problem)):
                 self._engine.warn([found.drift.notice()])
-            if not self._planning.only:
+            if not self._settings.plan_only:
                 self._search_all_splits()
         results = self._results()
         typical = results[0].typical_run
@@ -164,7 +159,7 @@ class Study:
         return ComparisonResult(data=results[0].data, models=tuple(results), sample=sample)
 
     def _plan(self) -> None:
-        engine, only, settling = self._engine, self._planning.only, range(0)
+        engine, only, settling = self._engine, self._settings.plan_only, range(0)
         # Plans come before the search, which gets the fits that they leave.
         each = (only and engine.budget.iterations) or math.inf
         if is_auto(self._settings.target):  # the search must mean the same by it
@@ -174,10 +169,13 @@ class Study:
         spent = len(self._scored(settling))
         most = int(min(MOST_FITS, each, spent + self._fits_left / len(self._models)))
         answers, end = [], engine.part_of_time(1 if only else 0.5)
+        draws = Draws.for_plan(self._problem, self._split_plan)
         for model in self._models:
             now = time.time()
             deadline = now + (end - now) / (len(self._models) - model)
-            answers.append(self._answer(model, spent, most, deadline))
+            sampler = self._sampler(model, draws, most - spent, deadline)
+            answers.append(self._answer(sampler, spent))
+            self._fits_left -= sampler.fits
         self._answers = answers
         if not only:
             results = ComparisonResult(
@@ -186,29 +184,29 @@ class Study:
             engine.progress.close()
             logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
-    def _answer(
-        self, model: int, spent: int, most: int, deadline: float
-    ) -> tuple[TimeHistory | None, Plan | None]:
-        asked = self._criterion, self._planning, self._engine
-        limits: dict[str, Any] = {"spent_fits": spent, "most_fits": most, "deadline": deadline}
+    def _sampler(self, model: int, draws: Draws, most_fits: int, deadline: float) -> Sampler:
+        target, known = TargetParts(self._criterion, self._problem.metric), self._plan_fits[model]
+        if self._cuts[model]:
+            known += migrated(self._cuts[model], draws, target, window_sizes(draws, most_fits))
 
-        def record_fit(fit: PlanFit) -> None:
-            self._record(StudyEntry(model, plan_fit=fit), lasting=fit.error is None)
+        def record(fit: CurveFit) -> None:
+            self._engine.record(StudyEntry(model, plan_fit=fit))
 
-        def record_cut(cut: MeasuredDraw) -> None:
-            self._engine.record(StudyEntry(model, cut=cut))
+        work = CurveWork(self._experiments[model], draws, target)
+        return Sampler(work, self._engine, known, record, most_fits, deadline)
 
-        history, plan = None, None
-        if self._problem.times is None:
-            plan = make_plan(
-                self._work, model, *asked, self._plan_fits[model], record_fit, **limits
-            )
-        else:
-            history, plan = history_and_plan(
-                self._experiments[model], *asked, self._cuts[model], record_cut, **limits
-            )
-        self._fits_left -= (most if plan is None else plan.fits) - spent
-        return history, plan
+    def _answer(self, sampler: Sampler, spent: int) -> tuple[Plan | None, TimeHistory | None]:
+        criterion, assurance = self._criterion, self._settings.assurance
+        if assurance is None:
+            return None, history_of(sample_windows(sampler))
+        question = open_plan(criterion, sampler.draws, assurance, *self._price, fits=spent)
+        plan, history = make_plan(sampler, question)
+        if self._settings.plan_only:  # else the search reports on the estimator
+            if plan.reason == "failed-fits":
+                raise sampler.work.experiment.fit_error(0, sampler.curve().fits[0].error)
+            self._engine.warn(fit_notices(sampler.curve()))
+            self._engine.warn(about_target(criterion, self._problem.metric, plan.full_score, None))
+        return plan, history
 
     def _affordable(self, wave: range) -> range:
         """Return the splits whose whole pools fit in a quarter of the fits that are left."""
@@ -276,9 +274,9 @@ class Study:
                     entropy_rows=self._entropy_rows(splits),
                     seconds=self._engine.seconds,
                     interrupted=self._engine.interrupted,
-                    assurance=self._planning.assurance,
-                    plan=self._answers[model][1] if self._answers else None,
-                    history=self._answers[model][0] if self._answers else None,
+                    assurance=self._settings.assurance,
+                    plan=self._answers[model][0] if self._answers else None,
+                    history=self._answers[model][1] if self._answers else None,
                     versions=versions,
                 )
             )
@@ -301,7 +299,7 @@ class Study:
             if record is not None:
                 self._record(StudyEntry(task.model, record), lasting=record.full_score is not None)
         skipped = len(wave) - len(self._scored(wave))
-        if skipped and not (self._split_plan.open_ended or self._planning.only):
+        if skipped and not (self._split_plan.open_ended or self._settings.plan_only):
             left_out = f"{skipped:,} of {counted(len(wave), 'split')}"
             self._warn([Notice.of("out-of-time", "The time budget left out {n}.", n=left_out)])
 

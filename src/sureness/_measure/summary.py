@@ -11,6 +11,7 @@ from sureness._measure.comparison_summary import summarise_comparison
 from sureness._measure.history_summary import summarise_histories
 from sureness._measure.methods import methods
 from sureness._measure.plan_summary import (
+    lesser_sizes,
     summarise_plan,
     summarise_plans,
     sureness_digits,
@@ -42,6 +43,9 @@ def _answer(
     """Lead with the history or the plan, and keep the paper's search as the details."""
     first, search = models[0], _of_search(result, audience)
     details = replace(search, headline="The paper's search, in detail") if first.runs else None
+    if not isinstance(result, ComparisonResult) and (sizes := tuple(lesser_sizes(result))):
+        details = details or Summary("The plan, in detail")
+        details = replace(details, facts=(*sizes, *details.facts))
     if first.history is not None:
         return replace(summarise_histories(models), details=details)
     if first.plan is None:

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sureness._core.rows import IntArray
-from sureness._curves.plan_fits import Folds, PlanFit, PlanTask, PlanWork
 from sureness._engine import scan
 from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
 from sureness._engine.runs import Run, SplitRecord, Status
 from sureness._engine.scoring import TargetCheck, error_text, known, majority_score, scores_of
-from sureness._engine.target_parts import TargetParts
 from sureness._measure.run_fits import RunFits
 from sureness._measure.settings import SearchSettings
 from sureness.criteria.base import Criterion
@@ -40,12 +38,6 @@ class RunTask(NamedTuple):
     most_fits: float = math.inf
 
 
-class PlanFitTask(NamedTuple):
-    model: int
-    target: TargetParts
-    fit: PlanTask
-
-
 @dataclass(frozen=True, eq=False)
 class StudyWork:
     """All that a worker needs: an experiment for each model, and how to search it."""
@@ -53,16 +45,7 @@ class StudyWork:
     experiments: tuple[Experiment, ...]
     settings: SearchSettings
     budget: Budget
-    folds: Folds
     _sizes: dict[int, IntArray] = field(default_factory=dict)
-
-    def plan_fit(self, task: PlanFitTask) -> PlanFit | None:
-        experiment = self.experiments[task.model]
-        folds = self.folds.scoring_on(task.fit.newest)
-        work = PlanWork(
-            folds, experiment.estimator, experiment.preprocess, task.target, experiment.fast
-        )
-        return work.fit(task.fit)
 
     def full_pool(self, task: SplitTask) -> SplitRecord | None:
         """Score a split's whole pool, unless the time for that is over."""

@@ -8,10 +8,9 @@ from scipy.special import ndtri
 
 from sureness._core.metrics import Metric
 from sureness._core.rows import FloatArray, IntArray, Rows
-from sureness._curves.continuing import continue_curves
-from sureness._curves.families import model_family, score_family
-from sureness._curves.grid import Curves, at_last_size, geometric_sizes, negligible_gain
-from sureness._curves.measuring import score_range
+from sureness._curves.draws import geometric_sizes
+from sureness._curves.extrapolation import negligible_gain, plausible_curves
+from sureness._curves.shape import ScoresBySize, at_last_size, model_family, score_family
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.target_parts import CLEAR_LEAD
 from sureness._suggest.audit import FEWEST_ROWS, Audit, risk_of_look
@@ -75,8 +74,8 @@ class Outlook:
             or not math.isfinite(audit.errors[-1])
         ):
             return
-        floor, ceiling = score_range(metric, progress.scores[known])
-        curves = Curves(
+        floor, ceiling = metric.lowest, metric.highest
+        curves = ScoresBySize(
             sizes=progress.sizes[known],
             scores=progress.scores[np.newaxis, known],
             training_scores=at_last_size(None, known.sum()),
@@ -88,7 +87,7 @@ class Outlook:
             model_family=model_family(fitter.estimator),
             score_family=score_family(metric.name),
         )
-        gains = continue_curves(curves, np.append(self.ahead, 4 * self.labels), CLOUD).gains
+        gains = plausible_curves(curves, np.append(self.ahead, 4 * self.labels), CLOUD).gains
         gains = gains.clip(max=ceiling - audit.score)
         self.gains, self._negligible = gains[:-1], negligible_gain(audit.score, ceiling)
         self._chance_of_gain = float(np.mean(gains[-1] > self._negligible))

@@ -17,7 +17,7 @@ from sureness._core.threads import limit_threads
 from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted, Fitter, seeded
-from sureness._engine.prefix.paths import fast_path, path_of
+from sureness._engine.prefix.paths import fast_path, path_of, pays_once
 from sureness._engine.scoring import Fits
 
 MOST_QUERIES, FEWEST_ROWS = 2_000, 20
@@ -45,7 +45,7 @@ def path_holds(
     `once`, it makes only single fits, as `PathFitter` does.
     """
     path = path_of(estimator)
-    if path is None or metric.needs_estimator or (once and not path.pays_once(rows)):
+    if path is None or metric.needs_estimator or (once and not pays_once(estimator, rows)):
         return False
     if budget.fits is not None:  # which has no room for ours
         return False

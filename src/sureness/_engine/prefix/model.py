@@ -11,7 +11,7 @@ from sureness._core.errors import FitError
 from sureness._core.rows import Array, Rows
 from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.dense import plain_numbers
-from sureness._engine.prefix.paths import fast_path, path_of
+from sureness._engine.prefix.paths import fast_path, pays_once
 from sureness._engine.prefix.protocol import PathPrefixes
 from sureness._engine.scoring import Fits
 
@@ -25,7 +25,7 @@ def path_model(estimator: Any, rows: Rows, confident: bool) -> Any:
     It predicts, and if `confident` gives what the estimator does of probabilities and decision
     values. It has no other attribute of the estimator.
     """
-    if (known := path_of(estimator)) is None or not known.pays_once(rows):
+    if not pays_once(estimator, rows):
         return None
     rows = rows.with_features(rows.X)  # so that the rest of a large table isn't checked
     confident = confident and rows.classes is not None
@@ -35,7 +35,11 @@ def path_model(estimator: Any, rows: Rows, confident: bool) -> Any:
     prefixes = path.follow(np.arange(len(rows)), 0)
     if not prefixes.can_fit(len(rows)):
         return None
-    return (_Regressor if rows.classes is None else _Classifier)(prefixes, len(rows))
+    return (_Regressor if rows.classes is None else _Classifier)(prefixes, len(rows), path.name)
+
+
+def path_name(model: Any) -> str | None:
+    return model.path if isinstance(model, _PathModel) else None
 
 
 class PathFitter(Fitter):
@@ -52,8 +56,8 @@ class PathFitter(Fitter):
 
 
 class _PathModel(BaseEstimator):
-    def __init__(self, prefixes: PathPrefixes, size: int) -> None:
-        self.prefixes, self.size = prefixes, size
+    def __init__(self, prefixes: PathPrefixes, size: int, path: str) -> None:
+        self.prefixes, self.size, self.path = prefixes, size, path
 
     def _on(self, X: Any, confident: bool) -> Fits:
         if (queries := plain_numbers(X)) is None:

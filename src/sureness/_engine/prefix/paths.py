@@ -52,10 +52,6 @@ class Path:
     most_classes_once: float = math.inf
     checked_rows: int = 10_000  # the most that `path_holds` fits
 
-    def pays_once(self, rows: Rows) -> bool:
-        """Tell whether one fit, with no earlier one to start from, is quicker than a refit."""
-        return rows.classes is None or len(rows.classes) <= self.most_classes_once
-
 
 _NEIGHBORS = Path(
     "sklearn.neighbors",
@@ -158,6 +154,12 @@ def fast_path(estimator: Any, pool: Rows, test: Rows, confident: bool = False) -
     make = getattr(import_module(f"{__package__}.{module}"), name)
     scorer: PathScorer | None = make(split)
     return scorer if scorer is not None and agrees_with_installed(make, split) else None
+
+
+def pays_once(estimator: Any, rows: Rows) -> bool:
+    """Tell whether it has a path whose one fit, with no warm start, is quicker than a refit."""
+    path, classes = path_of(estimator), 0 if rows.classes is None else len(rows.classes)
+    return path is not None and classes <= path.most_classes_once
 
 
 def has_path(estimator: Any) -> bool:

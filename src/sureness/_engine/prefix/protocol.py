@@ -33,7 +33,8 @@ class Prefixes(Protocol):
 class PrefixScorer(Protocol):
     """Fits prefixes of one split's pool."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def follow(self, order: IntArray, seed: int) -> Prefixes:
         """Begin an order of pool positions. `seed` is for an estimator that needs one."""

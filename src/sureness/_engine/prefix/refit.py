@@ -1,5 +1,8 @@
 """The prefix scorer for any estimator: fit a fresh copy at every size."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +11,7 @@ from sureness._core.metrics import Metric
 from sureness._core.rows import IntArray, Rows
 from sureness._engine.fitter import Fitted, Fitter, is_a_lone_tree
 from sureness._engine.prefix.dense import plain_numbers
+from sureness._engine.prefix.model import PathFitter
 from sureness._engine.prefix.paths import fast_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.scoring import Fits
@@ -24,46 +28,50 @@ def prefix_scorer(
     predict: bool = False,
     backwards: bool = False,
     confident: bool = False,
+    preprocess: Any = None,
 ) -> PrefixScorer:
     """Return a fast path where `fast` allows and one applies, else the refitting scorer.
 
     `predict` and `confident` ask for predictions and confidences even where the metric has no use
     for them. With `backwards`, a prefix is handed over last row first, so that rows taken newest
-    first arrive in time order.
+    first arrive in time order. `preprocess` is fitted on each prefix, so sizes then share no work,
+    and a fast path answers them one by one.
     """
-    confident = confident or metric.needs_model
-    path = (
-        fast_path(estimator, pool, test, confident) if fast and not metric.needs_estimator else None
+    confident, fast = confident or metric.needs_model, fast and not metric.needs_estimator
+    if preprocess is not None:
+        fitter = partial(PathFitter, estimator, preprocess, fast=fast, confident=confident)
+        return RefitScorer(fitter, pool, test, metric, predict, backwards)
+    if path := fast and fast_path(estimator, pool, test, confident):
+        return path
+    finite = all(
+        isinstance(rows.source, np.ndarray) and plain_numbers(rows.source) is not None
+        for rows in (pool, test)
     )
-    return path or RefitScorer(estimator, pool, test, metric, predict, backwards)
-
-
-class RefitScorer:
-    name = REFIT
-
-    def __init__(
-        self,
-        estimator: Any,
-        pool: Rows,
-        test: Rows,
-        metric: Metric,
-        predict: bool,
-        backwards: bool = False,
-    ) -> None:
-        self.finite = all(
-            isinstance(rows.source, np.ndarray) and plain_numbers(rows.source) is not None
-            for rows in (pool, test)
+    if finite and is_a_lone_tree(estimator) and not metric.needs_estimator:
+        pool, test = (
+            r.with_features(np.ascontiguousarray(r.features(), np.float32)) for r in (pool, test)
         )
-        if self.finite and is_a_lone_tree(estimator) and not metric.needs_estimator:
-            pool, test = (
-                r.with_features(np.ascontiguousarray(r.features(), np.float32))
-                for r in (pool, test)
-            )
-        self.estimator, self.pool, self.test = estimator, pool, test
-        self.metric, self.predict, self.backwards = metric, predict, backwards
+    plain = partial(Fitter, estimator, None, finite=finite)
+    return RefitScorer(plain, pool, test, metric, predict, backwards)
+
+
+@dataclass(frozen=True, eq=False)
+class RefitScorer:
+    """`fitter` makes one for a seed."""
+
+    fitter: Callable[[int], Fitter]
+    pool: Rows
+    test: Rows
+    metric: Metric
+    predict: bool
+    backwards: bool
+
+    @property
+    def name(self) -> str:
+        return REFIT
 
     def follow(self, order: IntArray, seed: int) -> "_Refits":
-        return _Refits(self, order, Fitter(self.estimator, seed=seed, finite=self.finite))
+        return _Refits(self, order, self.fitter(seed))
 
 
 class _Refits:

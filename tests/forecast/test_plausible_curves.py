@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.stats import beta, norm
 
 from benchmarks.prior import network
-from sureness._curves.continuing import continue_curves
-from sureness._curves.grid import Curves, at_last_size, geometric_sizes
+from sureness._curves.draws import geometric_sizes
+from sureness._curves.extrapolation import plausible_curves
 from sureness._curves.prior import LEVELS, REACHES, Prior, loss_ratios, shipped_prior
+from sureness._curves.shape import ScoresBySize, at_last_size
 from sureness._forecast.answers import band_of
 
 SIZES = geometric_sizes(25, 800)
@@ -20,13 +21,13 @@ FAR = np.array([800, 3_000, 10_000, 100_000])
 def curves_of(scores, training=None, **fields):
     usual = {"test_error": None, "tested_rows": None, "guess": None, "ceiling": 1.0, "floor": 0.0}
     trained = at_last_size(training, len(SIZES))
-    return Curves(
+    return ScoresBySize(
         sizes=SIZES, scores=np.atleast_2d(scores), training_scores=trained, **usual | fields
     )
 
 
 def forecast_band(curves, sizes=FAR, **options):
-    return band_of(sizes, continue_curves(curves, sizes, 1000, **options).scores)
+    return band_of(sizes, plausible_curves(curves, sizes, 1000, **options).scores)
 
 
 def law(rows, limit, factor, exponent):
@@ -72,7 +73,7 @@ def test_the_band_holds_an_exact_law(exponent):
 def test_the_level_is_as_unsure_as_the_test_rows_leave_it():
     for misses in (0, 5, 60):
         share = 1 - misses / 300
-        error = math.sqrt(share * (1 - share) / 300) / shipped_prior().level_doubt
+        error = math.sqrt(share * (1 - share) / 300) / shipped_prior().level_error
         band = forecast_band(
             curves_of(np.full(len(SIZES), share), test_error=error, tested_rows=300)
         )

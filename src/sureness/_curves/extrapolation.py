@@ -1,4 +1,4 @@
-"""A measured curve continued as a cloud of plausible ones: a level, and the prior's gain on it."""
+"""A measured curve continued by Monte Carlo: a true score at its end, and the prior's gain."""
 
 import math
 from dataclasses import dataclass
@@ -8,16 +8,21 @@ from scipy.special import ndtri
 
 from sureness._core.bounds import student_quantiles
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.grid import Curves
 from sureness._curves.prior import MIDDLE, Prior, loss_ratios, shipped_prior
-from sureness._curves.shape import shape_of
+from sureness._curves.shape import ScoresBySize, shape_of
 
-CLOUD = 4_000
+CURVES = 4_000
 TINY = 1e-150
+# A convention: the least gain that matters, in points and as a share of a score in other units.
+NEGLIGIBLE_POINTS, NEGLIGIBLE_SHARE = 0.01, 0.02
+
+
+def negligible_gain(score: float, ceiling: float) -> float:
+    return NEGLIGIBLE_POINTS if ceiling == 1 else NEGLIGIBLE_SHARE * abs(score)
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class PlausibleCurves:
     """Plausible curves, as arrays of shape (sizes, curves).
 
     `scores` are expected scores on new rows. `gains` are rises from the last measured size, which
@@ -30,14 +35,14 @@ class Cloud:
     learning: bool
 
 
-def continue_curves(
-    curves: Curves,
+def plausible_curves(
+    curves: ScoresBySize,
     sizes: IntArray,
-    count: int = CLOUD,
+    count: int = CURVES,
     prior: Prior | None = None,
     *,
     drifts: bool = False,
-) -> Cloud:
+) -> PlausibleCurves:
     """Return `count` plausible curves at the rising `sizes`, inside the data and beyond it.
 
     Where the data `drifts`, or the model has shown no skill, the middle curve promises nothing.
@@ -45,8 +50,10 @@ def continue_curves(
     prior = prior or shipped_prior()
     rng = np.random.default_rng(0)  # only integrates: the same curves give the same answer
     steps = ndtri((np.arange(count) + 0.5) / count)
-    luck = rng.permutation(steps)
-    mixed = prior.shared_luck * luck + math.sqrt(1 - prior.shared_luck**2) * rng.permutation(steps)
+    deviates = rng.permutation(steps)
+    mixed = prior.error_correlation * deviates + math.sqrt(
+        1 - prior.error_correlation**2
+    ) * rng.permutation(steps)
     errors = student_quantiles((np.arange(count) + 0.5) / count, curves.tested_groups)
     levels = _levels(curves, prior, errors[mixed.argsort().argsort()])
     learning = curves.guess is None or bool(np.quantile(levels, 0.05) > curves.guess)
@@ -56,18 +63,18 @@ def continue_curves(
     if curves.mean[-1] >= curves.mean.max():
         # A curve that is at its best may have been lucky, but the levels allow for that already.
         quantiles = quantiles - quantiles[:, [MIDDLE]].clip(min=0)
-    beyond = (shape.top - levels) * (1 - loss_ratios(quantiles, reach[reach > 0], luck))
+    beyond = (shape.top - levels) * (1 - loss_ratios(quantiles, reach[reach > 0], deviates))
     if drifts or not learning:
         room = 0 if drifts or curves.guess is None else max(curves.guess - curves.mean[-1], 0)
         beyond = _held_down(beyond, room)
     gains = np.vstack([_inside(curves, prior, reach[reach <= 0], rng.permutation(steps)), beyond])
     scores = np.clip(levels + gains, curves.floor, curves.ceiling)
-    return Cloud(scores, scores - levels, learning)
+    return PlausibleCurves(scores, scores - levels, learning)
 
 
-def _levels(curves: Curves, prior: Prior, steps: FloatArray) -> FloatArray:
+def _levels(curves: ScoresBySize, prior: Prior, steps: FloatArray) -> FloatArray:
     """Return plausible true scores at the last size: the higher the deviate, the lower."""
-    last, error = curves.mean[-1], prior.level_doubt * curves.level_error
+    last, error = curves.mean[-1], prior.level_error * curves.level_error
     if math.isinf(curves.ceiling):
         return last - error * steps
     # The headroom is log-normal, so that near the ceiling the doubt lies mostly below the score.
@@ -80,14 +87,16 @@ def _levels(curves: Curves, prior: Prior, steps: FloatArray) -> FloatArray:
     return np.maximum(curves.ceiling - headrooms, curves.floor)
 
 
-def _inside(curves: Curves, prior: Prior, reach: FloatArray, luck: FloatArray) -> FloatArray:
+def _inside(
+    curves: ScoresBySize, prior: Prior, reach: FloatArray, deviates: FloatArray
+) -> FloatArray:
     """Return how far below the last size's score the smaller sizes' may truly lie."""
     measured = np.log2(curves.sizes / curves.sizes[-1])
     # What all draws share can't show in their spread, so it is a random walk back from the end.
-    shared = prior.wander * (curves.test_error or 0) * np.sqrt(-measured)
+    shared = prior.walk_step * (curves.test_error or 0) * np.sqrt(-measured)
     errors = np.hypot(np.nan_to_num(curves.rise_errors), shared)
     drop, error = (np.interp(reach, measured, v) for v in (curves.mean - curves.mean[-1], errors))
-    return drop[:, None] + error[:, None] * luck
+    return drop[:, None] + error[:, None] * deviates
 
 
 def _held_down(gains: FloatArray, room: float) -> FloatArray:

@@ -1,0 +1,246 @@
+"""The learning curve: the fits of some draws at some sizes, read by size or by draw."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from sureness._core.bounds import root_mean_square
+from sureness._core.rows import BoolArray, FloatArray, IntArray
+from sureness._curves.draws import FOLDS, Draws
+from sureness._curves.drift import RowErrors
+from sureness._curves.shape import ScoresBySize, at_last_size, score_family
+from sureness._engine.prefix.refit import REFIT
+from sureness._engine.runs import mean_of
+from sureness._engine.target_parts import TargetParts
+from sureness.criteria.builtin import Recall
+from sureness.criteria.named import NamedBound
+
+# A fold of fewer rows is too small to halve.
+FEWEST_HALVED = 20
+UNKNOWN_ERROR = 1e100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CurveFit:
+    """One fit of the draw `number`, which a journal keeps. Arrays are as in `TargetParts`.
+
+    Attributes
+    ----------
+    size, rows
+        The size that was asked for and, where whole groups made it another, the true one.
+    values
+        On the `share` of the scoring rows that it wasn't trained on.
+    errors
+        Half-sample deviations, scaled to all the scoring rows. Under a relative target all fits of
+        a draw take them on its fold, so that they pair. A part that is only a verdict has each
+        half's verdict less the whole's.
+    training, guess, row_errors
+        At the largest size: the values on its own training rows, those of a constant guess, and
+        its error on each row of its fold.
+    on_newest : bool
+        Whether it was scored on the newest rows alone, since the rows drift.
+    """
+
+    size: int
+    number: int
+    values: FloatArray
+    errors: FloatArray
+    share: float
+    rows: int | None = None
+    training: FloatArray | None = None
+    guess: FloatArray | None = None
+    row_errors: RowErrors | None = None
+    on_newest: bool = False
+    path: str = REFIT
+    error: str | None = None
+    warned: tuple[str, ...] = ()
+
+    @property
+    def score(self) -> float:
+        return float(self.values[-1])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Draw:
+    """One measured curve: the test scores of growing prefixes of one order of one split's pool.
+
+    `sizes` are the true ones, which differ between draws where groups are added whole. A failed
+    fit scores NaN. `passes` says where the target held, and is None without a target.
+    """
+
+    split: int
+    sizes: np.ndarray
+    scores: np.ndarray
+    passes: np.ndarray | None = None
+
+    def at(self, sizes: IntArray) -> FloatArray:
+        """Return the scores at these sizes. There must be one, and none is made up below it.
+
+        Where whole groups or a failed fit left none, those on both sides stand in.
+        """
+        scored = np.isfinite(self.scores)
+        return np.interp(np.log(sizes), np.log(self.sizes[scored]), self.scores[scored], np.nan)
+
+    def passes_at(self, sizes: IntArray) -> BoolArray:
+        """Return the verdict of the largest fit within each size."""
+        assert self.passes is not None
+        within = self.sizes.searchsorted(sizes, side="right") - 1
+        return self.passes[within] & (within >= 0)
+
+
+@dataclass(frozen=True, eq=False)
+class FitsOfSize:
+    """`values` has a row for each fit, and `scored` for those that succeeded.
+
+    For a part that is only a verdict, they hold the share of half-samples that pass.
+    """
+
+    size: int
+    fits: list[CurveFit]
+    values: FloatArray
+    scored: FloatArray
+
+    @cached_property
+    def typical(self) -> list[CurveFit]:
+        """Without the outliers, such as an R² of -40, whose errors say nothing of the others'."""
+        if not len(self.scored):
+            return []
+        scores = np.sort(self.scored[:, -1])
+        low, middle, high = (scores[round(q * (len(scores) - 1))] for q in (0.25, 0.5, 0.75))
+        outlying = middle - 10 * max(high - middle, (high - low) / 2)
+        return [fit for fit in self.fits if fit.score >= outlying]
+
+
+@dataclass(frozen=True, eq=False)
+class LearningCurve:
+    """The `fits` so far, sorted by size and then by draw. `family` is the model's."""
+
+    draws: Draws
+    target: TargetParts
+    family: str | None
+    fits: tuple[CurveFit, ...]
+
+    def within(self, numbers: Collection[int], sizes: IntArray | None = None) -> "LearningCurve":
+        """Return the curve of these draws, without the smaller sizes that `sizes` lacks."""
+        wanted = None if sizes is None else set(sizes.tolist())
+        kept = (
+            fit
+            for fit in self.fits
+            if fit.number in numbers
+            and (wanted is None or fit.size in wanted or fit.size > self.draws.largest)
+        )
+        return replace(self, fits=tuple(kept))
+
+    @cached_property
+    def by_size(self) -> dict[int, FitsOfSize]:
+        found, verdicts = {}, ~self.target.numeric
+        for size, group in groupby(self.fits, key=lambda fit: fit.size):
+            fits = list(group)
+            values = np.array([fit.values for fit in fits])
+            if verdicts.any():
+                shifts = [fit.errors.sum(axis=0) / (len(fit.errors) + 1) for fit in fits]
+                values += np.where(verdicts, shifts, 0)
+            found[size] = FitsOfSize(size, fits, values, values[np.isfinite(values).all(axis=1)])
+        return found
+
+    @cached_property
+    def by_draw(self) -> dict[int, list[CurveFit]]:
+        ordered = sorted(self.fits, key=lambda fit: fit.number)
+        return {number: list(fits) for number, fits in groupby(ordered, lambda fit: fit.number)}
+
+    @cached_property
+    def top(self) -> FitsOfSize:
+        """The fits of the largest size."""
+        none = np.empty((0, len(self.target.parts)))
+        size = self.draws.largest
+        return self.by_size.get(size) or FitsOfSize(size, [], none, none)
+
+    @property
+    def top_score(self) -> float | None:
+        """Their mean score, over one round of the folds."""
+        return _finite_mean([fit.score for fit in self.top.fits[:FOLDS]])
+
+    @cached_property
+    def _top_mean(self) -> float:
+        return float(self.top.scored[:, -1].mean()) if len(self.top.scored) else math.nan
+
+    @cached_property
+    def guess(self) -> FloatArray:
+        """The values of a constant guess."""
+        guesses = [fit.guess for fit in self.top.fits if fit.guess is not None]
+        means = [_finite_mean([each[n] for each in guesses]) for n in range(len(self.target.parts))]
+        return np.array(means, dtype=float)
+
+    def standard_error(self, at: FitsOfSize) -> FloatArray:
+        """Return the error that the limited scoring rows give a value, pooled over a doubling."""
+        top = self.top
+        near = [f for f in self.by_size.values() if at.size <= f.size <= min(2 * at.size, top.size)]
+        error = root_mean_square(np.concatenate([f.errors for at in near for f in at.typical]))
+        tiny = at is top and top.fits[0].share * len(self.draws.scoring) < FEWEST_HALVED
+        if not tiny and np.isfinite(error).all():
+            return error
+        # A fold of a few rows, or of one group, can't be halved. But the folds differ among them.
+        if len(top.scored) < 2 or top.fits[0].share == 1:
+            return np.minimum(error, UNKNOWN_ERROR)
+        between_folds = 1.5 * top.scored.std(axis=0) / math.sqrt(FOLDS - 1)
+        return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
+
+    def draw(self, number: int, place: int = -1) -> Draw:
+        """A relative target goes by the draw's own last score, if that is on the same rows."""
+        fits = list({fit.rows or fit.size: fit for fit in self.by_draw[number]}.values())
+        values = np.array([fit.values for fit in fits])
+        full = values[-1, -1] if self.draws.score_on_fold else self._top_mean
+        return Draw(
+            split=number % (self.draws.splits.count if self.draws.splits else number + 1),
+            sizes=np.array([fit.rows or fit.size for fit in fits]),
+            scores=values[:, place],
+            passes=self.target.holds(self.target.leads(values, full)),
+        )
+
+    def table(self, place: int = -1) -> tuple[IntArray, FloatArray]:
+        """Return the sizes that all draws with a largest fit share, and their values there."""
+        numbers = {
+            fit.number for fit in self.top.fits if np.isfinite(fit.values[[place, -1]]).all()
+        }
+        shared = [s for s, at in self.by_size.items() if numbers <= {f.number for f in at.fits}]
+        sizes = np.array([size for size in shared if size <= self.top.size], dtype=np.intp)
+        values = np.array([self.draw(number, place).at(sizes) for number in sorted(numbers)])
+        complete = np.isfinite(values).all(axis=0)
+        return sizes[complete], values[:, complete]
+
+    @cached_property
+    def tested(self) -> IntArray:
+        """The rows that the largest fits were scored on."""
+        return self.draws.tested(fit.number for fit in self.top.fits)
+
+    def scores_by_size(self, place: int = -1) -> ScoresBySize:
+        """Return one part's values as the prior reads them. Some largest fit must have one."""
+        part, (sizes, values) = self.target.parts[place], self.table(place)
+        metric = part.metric if isinstance(part, NamedBound) else self.target.metric
+        is_recall, highest = isinstance(part, Recall), metric.highest
+        if math.isinf(highest):  # a user's scorer is held to a usual range that it hasn't left
+            highest = 0.0 if values.max() <= 0 else 1.0 if values.max() <= 1 else math.inf
+        training = [fit.training[place] for fit in self.top.fits if fit.training is not None]
+        # Draws share their rows, so their mean is only as sure as one test on all tested rows.
+        fewer_rows = math.sqrt(len(self.draws.scoring) / len(self.tested))
+        return ScoresBySize(
+            sizes=sizes,
+            scores=values,
+            training_scores=at_last_size(_finite_mean(training), len(sizes)),
+            test_error=float(self.standard_error(self.top)[place] * fewer_rows),
+            tested_rows=len(self.tested),
+            tested_groups=self.draws.effective_groups(self.tested),
+            guess=None if is_recall else _finite_mean([self.guess[place]]),
+            ceiling=1.0 if is_recall else highest,
+            floor=0.0 if is_recall else metric.lowest,
+            model_family=self.family,
+            score_family=score_family("recall" if is_recall else metric.name),
+        )
+
+
+def _finite_mean(values: Sequence[float]) -> float | None:
+    return mean_of([value for value in values if math.isfinite(value)])
