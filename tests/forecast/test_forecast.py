@@ -232,8 +232,40 @@ def test_a_curve_at_its_best_is_not_expected_to_fall():
 def test_no_score_or_gain_passes_a_perfect_score():
     X, y = load_wine(return_X_y=True)
     result = sureness.forecast(
-        LinearDiscriminantAnalysis(), X, y, target="full+0.02", splits=8, runs=1, random_state=0
+        LinearDiscriminantAnalysis(), X, y, target="full+0.04", splits=8, runs=1, random_state=0
     )
-    assert result.full_score > 0.98
+    assert result.full_score > 0.96
     assert max(result.band.high.max(), result.full_score + result.gain.high) <= 1
     assert (result.target_outlook, result.rows_needed) == ("unlikely", None)
+
+
+def test_the_plan_is_measure_s_and_the_first_screen_has_no_other_size(iris):
+    options = {"target": 0.9, "price": 0.5, "random_state": 3}
+    result = sureness.forecast(GaussianNB(), *iris, **options)
+    measured = sureness.measure(GaussianNB(), *iris, plan_only=True, **options)
+    assert result.to_dict()["plan"] == measured.to_dict()["plan"]
+    assert measured.summary().headline in result.summary().headline
+    assert result.fits < result.plan.fits + sum(len(draw.sizes) for draw in result.draws)
+    for summary in (result.summary(), measured.summary()):
+        assert not {"Reliably", "On average", "Even odds"} & dict(summary.facts).keys()
+        assert {"Reliably", "Even odds"} & dict(summary.details.facts).keys()
+
+
+@pytest.mark.parametrize(
+    ("shared", "own"),
+    [
+        ({"target": "auto"}, {"splits": 2}),
+        ({"groups": np.arange(240) // 4}, {"train_size": 0.5, "splits": 3}),
+        ({"splits": KFold(10)}, {}),
+        ({"time": "file"}, {}),
+        ({"time": "file"}, {"train_size": 0.9}),
+    ],
+)
+def test_no_option_of_the_curves_changes_the_plan(shared, own):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(240, 3)) + 1.5 * (y := rng.integers(2, size=240))[:, None]
+    options = {"target": 0.75, "random_state": 1} | shared
+    result = sureness.forecast(GaussianNB(), X, y, **options, **own)
+    measured = sureness.measure(GaussianNB(), X, y, plan_only=True, **options)
+    assert result.plan.chances
+    assert result.to_dict()["plan"] == measured.to_dict()["plan"]

@@ -71,7 +71,8 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
         ({"reliable_rows": 400}, None, "From 400 training rows on, it reached"),
     ],
 )
-def test_the_headline_for_a_target(result, changes, rows, words):
+def test_the_headline_for_a_target_without_a_plan(result, changes, rows, words):
+    result = replace(result, plan=None)
     needed = rows and RowsNeeded(low=rows[0], estimate=rows[1], high=rows[2])
     assert words in replace(result, rows_needed=needed, **changes).summary().headline
 
@@ -80,7 +81,9 @@ def test_caveats_appear_only_where_they_apply(result):
     far = Prediction(rows=10**6, score=0.9, low=0.8, high=0.95)
     assert len(result.summary().notes) == 1
     assert "further than" in replace(result, predictions=(far,)).summary().notes[0]
-    assert "not sure that new rows" in replace(result, reliable_rows=800).summary().notes[0]
+    assert (
+        "not sure that new rows" in replace(result, reliable_rows=800, plan=None).summary().notes[0]
+    )
 
 
 def test_the_first_sentence_is_the_decision_with_its_cost(scripted):

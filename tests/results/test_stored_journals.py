@@ -29,14 +29,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 STORED = Path(__file__).parent / "stored"
 JOURNAL = Path("out/journal.jsonl")
 # For each kind of work, the field that shows which rows it was done on.
-EVIDENCE = {"split": "pool_bits", "run": "subset", "plan_fit": "values", "cut": "scores"}
+EVIDENCE = {"split": "pool_bits", "run": "subset", "plan_fit": "values"}
 
 
 def work_of(line):
     """Return what names a line's piece of work, and its evidence."""
     entry = json.loads(line)[0]
-    if "model" not in entry:  # a curve of `forecast`
-        entry = {"model": 0, "cut": entry}
     kind = next(kind for kind in EVIDENCE if entry.get(kind))
     work = entry[kind]
     name = kind, entry["model"], work.get("split"), work.get("size"), work["number"]
@@ -79,7 +77,37 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+WHOLE_DRAWS = ["4f85a27/forecast/journal.jsonl", "4f85a27/measure-time/journal.jsonl"]
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+@pytest.mark.parametrize("name", WHOLE_DRAWS)
+def test_a_journal_of_whole_draws_is_migrated(name, lost, cli):
+    """Its draws keep their scores and aren't fitted again. One that it lacks is."""
+    before = sureness.load((STORED / name).parent)
+    lines = (STORED / name).read_bytes().splitlines(keepends=True)
+    draws = [line for line in lines if b'"test_errors"' in line]
+    start = b"".join(line for line in lines if line not in draws[:lost])
+    JOURNAL.parent.mkdir()
+    JOURNAL.write_bytes(start)
+    words = shlex.split(before.command.removeprefix("sureness").partition("--out")[0])
+    assert cli("", *words, "--out", "out", "--resume").code == 0
+    after, added = sureness.load("out"), JOURNAL.read_bytes()[len(start) :].splitlines()
+    entries = [json.loads(line)[0] for line in added]
+    fits = [e.get("plan_fit") or e["fit"] for e in entries if not e.get("of_plan")]
+    assert len({fit["number"] for fit in fits}) == lost
+    if before.kind == "measure":
+        kept = slice(-1 if lost else None)
+        assert after.history.scores[kept] == pytest.approx(before.history.scores[kept])
+        assert lost or after.plan.guess_score == pytest.approx(before.plan.guess_score)
+    else:
+        for new, old in zip(after.draws[lost:], before.draws[lost:], strict=True):
+            assert new.scores == pytest.approx(old.scores, nan_ok=True)
+            assert new.passes.tolist() == old.passes.tolist()
+        assert lost or after.test_error == pytest.approx(before.test_error, rel=0.05)
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in WHOLE_DRAWS])
 def test_a_command_s_journal_resumes(name, cli):
     recorded = COMMANDS[name] or sureness.load((STORED / name).parent).command
     words = shlex.split(recorded.removeprefix("sureness").partition("--out")[0])

@@ -78,7 +78,7 @@ class ForecastResult(Result):
     gain : Prediction
         How much the score improves from `pool_rows` to `gain.rows`, ten times the data's rows.
         `tenfold` is the score there, and `cost` the `price` of the rows that it takes.
-    gain_chance : float or None
+    gain_chance : float
         The chance that the gain is more than `negligible_gain`.
     plan : Plan or None
         With a target, the rows to count on: the plan that `measure` gives for the same seed, with
@@ -142,7 +142,10 @@ class ForecastResult(Result):
     seed: int
     path: str
     interrupted: bool = False
-    gain_chance: float | None = None
+    gain_chance: float
+    extrapolation: str = (
+        "a prior fitted to the Learning Curves Database 1.1 (Yan, Mohr and Viering)"
+    )
     price: float | None = None
     currency: str = "$"
     drifts: bool = False

@@ -39,8 +39,8 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
         "90% interval",
         "Cost" * (result.price is not None),
     )
-    sentences, plan = [_decision(result), _about_target(result, audience)], result.plan
-    if result.drift is not None and not (plan and plan.reason == "drift"):  # which says the same
+    sentences = [_decision(result), _about_target(result, audience)]
+    if result.drift is not None:
         sentences.append(result.drift.advice(audience))
     if result.history is not None:
         sentences.insert(0, history_headline(result.history, result.model, result.scoring))
@@ -92,14 +92,9 @@ def _decision(result: ForecastResult) -> str:
             f"{amount}{cost}."
         )
     reach = f"by {low} to {high}" if _above_zero(low) else f"by nothing, or by as much as {high}"
-    chance = (
-        ""
-        if result.gain_chance is None
-        else f" The chance of gaining over {least} is {percent(result.gain_chance)}."
-    )
     return (
         f"More data may or may not pay: {rows} could improve {model}'s {score} of {now} "
-        f"{reach}{cost}.{chance}"
+        f"{reach}{cost}. The chance of gaining over {least} is {percent(result.gain_chance)}."
     )
 
 
@@ -108,7 +103,9 @@ def _on_newest(result: ForecastResult) -> bool:
 
 
 def _about_target(result: ForecastResult, audience: Audience) -> str:
-    if (plan := result.plan) is not None and plan.reason != "out-of-budget":
+    if (plan := result.plan) is not None and plan.drift is not None and plan.rows is None:
+        return f"Nothing shows that it reaches {result.target_words} on rows like the newest."
+    if plan is not None and plan.reason != "out-of-budget":
         if result.history is None or plan.verdict == "no-signal":
             return plan_sentence(plan, result.model, result.scoring, result.data, audience)
         return f"As for the target, {clause_in_time(plan, result.model, result.history)}."
@@ -181,16 +178,11 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
     )
-    chance = (
-        ""
-        if result.gain_chance is None
-        else f", and the chance of more is {percent(result.gain_chance)}"
-    )
     yield (
         "Gain",
         f"{middle} (90% interval {low} to {high}) from there to "
         f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
-        f"matter{chance}",
+        f"matter, and the chance of more is {percent(result.gain_chance)}",
     )
     if result.history is not None:
         yield from history_facts(result.history)
@@ -277,11 +269,9 @@ def _methods(result: ForecastResult) -> Iterator[str]:
                 f"{counted(result.pool_rows, 'row')} in {_tries(result)}, and scored by {score} on "
                 "rows left out of training."
             )
-    how = "a prior fitted to the Learning Curves Database 1.1 (Yan, Mohr and Viering)"
     yield (
-        "The learning curve was extrapolated with "
-        f"{'a power law' if result.gain_chance is None else how}. The expected {score} with "
-        f"{counted(then.rows, 'row')} was {figure(then.score)}, with a 90% interval of "
+        f"The learning curve was extrapolated with {result.extrapolation}. The expected {score} "
+        f"with {counted(then.rows, 'row')} was {figure(then.score)}, with a 90% interval of "
         f"{figure(then.low)} to {figure(then.high)}; no other assurance was attached."
     )
     yield software_sentence(result.versions, None if result.is_from_own_runs else result.seed)
