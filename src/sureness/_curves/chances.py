@@ -89,7 +89,8 @@ class Simulation:
         self.full_score = min(float(self.top_values[-1] + middle), target.metric.highest)
         # How far the model of these very rows may lie from that.
         own = self._residuals[shuffle, -1] * self._spread(self._rows)[-1]
-        self._full_error = np.outer(own + rise.ravel() - middle, target.relative)
+        self._full_error = np.outer(target.relative, own + rise.ravel() - middle).T
+        self._highest = np.where(target.is_score, target.metric.highest, np.inf)
         self._outcomes = [self._measured(fits) for fits in self._sizes] + self._extrapolated()
 
     @property
@@ -123,12 +124,9 @@ class Simulation:
         target = self._target
         if not target.numeric.all():
             values = np.where(target.numeric, values, self._uniform < _in_turn(fits.values))
-        highest = np.where(target.is_score, target.metric.highest, np.inf)
-        leads = target.leads(np.minimum(values - self._full_error, highest), self.full_score)
-        return (
-            np.count_nonzero(target.holds(leads) & _in_turn(~np.isnan(fits.values[:, -1])))
-            / OUTCOMES
-        )
+        leads = target.leads(np.minimum(values - self._full_error, self._highest), self.full_score)
+        scored = _in_turn(~np.isnan(fits.values[:, -1]))
+        return np.count_nonzero(target.holds(leads) & scored) / OUTCOMES
 
     def _measured(self, fits: FitsOfSize) -> "_Outcomes":
         if not len(fits.scored):
@@ -228,7 +226,7 @@ class Simulation:
         target = self._target
         if not (self.knows_error and target.numeric.all()):
             return None
-        gains = np.empty((len(self._ahead), OUTCOMES, len(target.parts)))
+        gains = np.empty((len(self._ahead), len(target.parts), OUTCOMES)).swapaxes(1, 2)
         for place in (*np.flatnonzero(~target.is_score), -1):
             if (rises := self._gains_of(place)) is None:
                 return None
@@ -275,12 +273,17 @@ def _deviates(parts: int, groups: float) -> tuple[FloatArray, FloatArray, IntArr
     rng = np.random.default_rng(0)
     steps = student_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, groups)
     normal = rng.permuted(np.tile(steps, (parts, 1)), axis=1).T
-    return normal, rng.random(normal.shape), rng.permutation(OUTCOMES)
+    return normal, rng.random((parts, OUTCOMES)).T, rng.permutation(OUTCOMES)
+
+
+@cache
+def _turns(count: int) -> IntArray:
+    return np.arange(OUTCOMES) % count
 
 
 def _in_turn(values: Array) -> Array:
-    """Return a row for each outcome."""
-    return np.resize(values, (OUTCOMES, *values.shape[1:]))
+    """Return a row for each outcome. With so few parts, NumPy is far quicker in column order."""
+    return values.T.take(_turns(len(values)), axis=-1).T
 
 
 def rising_curve(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:

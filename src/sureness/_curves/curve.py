@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -123,6 +123,7 @@ class LearningCurve:
     target: TargetParts
     family: str | None
     fits: tuple[CurveFit, ...]
+    _errors: dict[int, FloatArray] = field(default_factory=dict, init=False)
 
     def within(self, numbers: Collection[int], sizes: IntArray | None = None) -> "LearningCurve":
         """Return the curve of these draws, without the smaller sizes that `sizes` lacks."""
@@ -177,6 +178,11 @@ class LearningCurve:
 
     def standard_error(self, at: FitsOfSize) -> FloatArray:
         """Return the error that the limited scoring rows give a value, pooled over a doubling."""
+        if at.size not in self._errors:
+            self._errors[at.size] = self._standard_error(at)
+        return self._errors[at.size]
+
+    def _standard_error(self, at: FitsOfSize) -> FloatArray:
         top = self.top
         near = [f for f in self.by_size.values() if at.size <= f.size <= min(2 * at.size, top.size)]
         error = root_mean_square(np.concatenate([f.errors for at in near for f in at.typical]))

@@ -12,7 +12,7 @@ import numpy as np
 from sureness._core.bounds import half_samples
 from sureness._core.estimators import is_pairwise
 from sureness._core.notices import Notice
-from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.rows import FloatArray, IntArray
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._core.text import counted
 from sureness._curves.curve import CurveFit, LearningCurve
@@ -26,7 +26,6 @@ from sureness._engine.fit_notices import about_warnings, failed_fits
 from sureness._engine.held_out import HeldOut
 from sureness._engine.prefix.model import path_name
 from sureness._engine.prefix.paths import pays_once
-from sureness._engine.prefix.protocol import Prefixes, PrefixScorer
 from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
@@ -67,110 +66,110 @@ class CurveWork:
         """Fit from the largest size down, since a relative target is measured from that."""
         if time.time() > task.deadline and not task.essential:
             return []
-        draws, problem = self.draws, self.draws.problem
-        (order, seed), fold = draws.order(task.number, task.sizes[-1]), draws.fold(task.number)
-        ends = [order.whole_groups(np.array([min(n, len(order.rows))]))[0] for n in task.sizes]
-        positions, is_scored = order.rows[: ends[-1]], np.zeros(len(problem.rows), dtype=bool)
-        if not draws.score_on_fold:  # the pool also holds the other rows to score on
-            is_scored[draws.scoring] = True
-            others = np.setdiff1d(draws.scoring, positions, assume_unique=True)
-            positions = np.append(positions, others)
-        pool, fits = problem.rows.take(positions), list[CurveFit]()
-        scorer, full_score = self._scorer(pool, draws.rows(fold)), task.full_score
-        prefixes = scorer.follow(np.arange(len(pool)), seed)
-        pairs = self.target.relative.any() and not draws.score_on_fold
-        for size, end in zip(task.sizes[::-1], map(int, ends[::-1]), strict=True):
-            if time.time() > task.deadline and size not in task.essential:
-                continue
-            places = end + np.flatnonzero(is_scored[positions[end:]])
-            scored = fold if draws.score_on_fold else positions[places]
-            with caught_warnings() as warned:
-                if draws.score_on_fold:
-                    outputs = prefixes.on_test(np.array([end]))
-                else:
-                    outputs = prefixes.on_pool(end, places)
-                held_out = HeldOut(draws.rows(scored), outputs, draws.units(scored), problem.metric)
-                if size >= draws.largest and not fits:
-                    full_score = held_out.score
-                values = self.target.values(held_out, full_score)
-            with caught_warnings():  # these scores are ours, not the user's
-                paired = np.flatnonzero(np.isin(scored, fold)) if pairs else None
-                fit = CurveFit(
-                    size=size,
-                    number=task.number,
-                    values=values,
-                    errors=self._errors(held_out, values, paired, size, task.number, full_score),
-                    share=len(scored) / len(draws.scoring),
-                    rows=None if end == size else end,
-                    on_newest=draws.newest is not None,
-                    path=path_name(outputs.model) or scorer.name,
-                    error=error_text(outputs.error),
-                    warned=tuple(warned.values()),
-                )
-                if size >= draws.largest and (task.number < FOLDS or problem.times is not None):
-                    trained = pool.take(np.arange(end))
-                    fit = self._with_context(fit, prefixes, trained, held_out, scored, full_score)
-            fits.append(fit)
-        return fits
+        draw = _DrawFitter(self, task)
+        return [
+            draw.fit(size)
+            for size in task.sizes[::-1]
+            if time.time() <= task.deadline or size in task.essential
+        ]
 
-    def _scorer(self, pool: Rows, fold: Rows) -> PrefixScorer:
-        experiment = self.experiment
+
+class _DrawFitter:
+    """One draw's order of rows, and the prefix scorer that follows it."""
+
+    def __init__(self, work: CurveWork, task: DrawTask) -> None:
+        experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
+        self._draws, self._target, self._task = draws, work.target, task
+        self._full_score, self._fold = task.full_score, draws.fold(task.number)
+        self._order, seed = draws.order(task.number, task.sizes[-1])
+        self._positions = self._order.rows[: self._rows_for(task.sizes[-1])]
+        if not draws.score_on_fold:  # the pool also holds the other rows to score on
+            others = np.setdiff1d(draws.scoring, self._positions, assume_unique=True)
+            self._positions = np.append(self._positions, others)
+        self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
+        pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
         if not is_pairwise(experiment.estimator):  # so that the rest of a large table isn't read
-            pool, fold = (rows.with_features(rows.X) for rows in (pool, fold))
-        return prefix_scorer(
+            pool, test = (rows.with_features(rows.X) for rows in (pool, test))
+        scorer = prefix_scorer(
             experiment.estimator,
             pool,
-            fold,
-            self.target.metric,
+            test,
+            work.target.metric,
             fast=experiment.fast and pays_once(experiment.estimator, pool),
-            predict=self.target.criterion.needs_predictions,
-            backwards=self.draws.problem.times is not None,
-            confident=self.target.criterion.needs_model,
+            predict=criterion.needs_predictions,
+            backwards=draws.problem.times is not None,
+            confident=criterion.needs_model,
             preprocess=experiment.preprocess,
+        )
+        self._pool, self._path = pool, scorer.name
+        self._prefixes = scorer.follow(np.arange(len(pool)), seed)
+
+    def fit(self, size: int) -> CurveFit:
+        draws, rows = self._draws, self._rows_for(size)
+        with caught_warnings() as warned:
+            scored, held_out = self._held_out(rows)
+            if size == self._task.sizes[-1] >= draws.largest:
+                self._full_score = held_out.score
+            values = self._target.values(held_out, self._full_score)
+        with caught_warnings():  # these scores are ours, not the user's
+            fit = CurveFit(
+                size=size,
+                number=self._task.number,
+                values=values,
+                errors=self._errors(held_out, scored, values, size),
+                share=len(scored) / len(draws.scoring),
+                rows=None if rows == size else rows,
+                on_newest=draws.newest is not None,
+                path=path_name(held_out.outputs.model) or self._path,
+                error=error_text(held_out.outputs.error),
+                warned=tuple(warned.values()),
+            )
+            if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
+                return self._with_baselines(fit, held_out, scored)
+        return fit
+
+    def _rows_for(self, size: int) -> int:
+        return int(self._order.whole_groups(np.array([min(size, len(self._order.rows))]))[0])
+
+    def _held_out(self, rows: int) -> tuple[IntArray, HeldOut]:
+        draws = self._draws
+        if draws.score_on_fold:
+            scored, outputs = self._fold, self._prefixes.on_test(np.array([rows]))
+        else:
+            places = rows + np.flatnonzero(self._is_scoring[rows:])
+            scored, outputs = self._positions[places], self._prefixes.on_pool(rows, places)
+        return scored, HeldOut(
+            draws.rows(scored), outputs, draws.units(scored), self._target.metric
         )
 
     def _errors(
-        self,
-        held_out: HeldOut,
-        values: FloatArray,
-        paired: IntArray | None,
-        size: int,
-        number: int,
-        full_score: float | None,
+        self, held_out: HeldOut, scored: IntArray, values: FloatArray, size: int
     ) -> FloatArray:
-        target, centre = self.target, values
-        if paired is not None:
-            held_out = held_out.take(paired)
-            centre = target.values(held_out, full_score)
+        draws, target, centre = self._draws, self._target, values
+        if target.relative.any() and len(scored) > len(self._fold):
+            held_out = held_out.take(np.flatnonzero(np.isin(scored, self._fold, kind="table")))
+            centre = target.values(held_out, self._full_score)
         count = HALVES if target.metric.is_quick else SLOW_HALVES
-        count *= TIMES_AT_THE_TOP if size == self.draws.largest else 1
-        halves = half_samples(
-            held_out.units, count, stream(self.draws.seed, PLAN_HALF_STREAM, number)
+        count *= TIMES_AT_THE_TOP if size == draws.largest else 1
+        rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
+        found = target.resampled(
+            held_out, half_samples(held_out.units, count, rng), self._full_score
         )
-        found = target.resampled(held_out, halves, full_score)
-        scale = math.sqrt(len(held_out.rows) / len(self.draws.scoring))
+        scale = math.sqrt(len(held_out.rows) / len(draws.scoring))
         return np.where(target.numeric, (found - centre) * scale, np.nan_to_num(found) - values)
 
-    def _with_context(
-        self,
-        fit: CurveFit,
-        prefixes: Prefixes,
-        trained: Rows,
-        held_out: HeldOut,
-        scored: IntArray,
-        full_score: float | None,
-    ) -> CurveFit:
-        fit = replace(fit, guess=self.target.of_a_guess(trained, held_out.rows))
-        if self.draws.are_random:
+    def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
+        target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
+        fit = replace(fit, guess=target.of_a_guess(trained, held_out.rows))
+        if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors)
-        if self.draws.problem.times is not None:  # no row is scored by a model that saw a later one
+        if self._draws.problem.times is not None:  # a model that saw later rows scores none
             return fit
         seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
-        on_seen = HeldOut(
-            trained.take(seen), prefixes.on_pool(len(trained), seen), seen, self.target.metric
-        )
-        return replace(fit, training=self.target.values(on_seen, full_score))
+        outputs = self._prefixes.on_pool(len(trained), seen)
+        on_seen = HeldOut(trained.take(seen), outputs, seen, target.metric)
+        return replace(fit, training=target.values(on_seen, self._full_score))
 
 
 class Sampler:
