@@ -54,7 +54,8 @@ def test_the_headline_is_printed_once_and_before_the_search(cli, capsys):
 def test_the_search_s_own_words_wait_for_details(cli):
     first, detailed = (cli(f"{MEASURE} clouds.csv {more}").out for more in ("", "--details"))
     assert COINED.findall(first) == []
-    assert re.search(r"First pass.*Sureness", joined(first))
+    assert ("Sureness" in first, "First pass" in first) == (True, False)
+    assert re.search(r"Even odds.*First pass", joined(detailed))
     assert joined(detailed).startswith(joined(first))
     assert {"runs", "pool", "audit"} <= set(map(str.lower, COINED.findall(detailed)))
 

@@ -3,12 +3,12 @@
 Two permutation tests, each on consecutive blocks, so that small batches of similar rows raise no
 alarm. A scan statistic asks whether errors are higher on the newest rows: those of the user's model
 on held-out rows, and those of one ridge regression on all rows. A score test asks whether
-neighbouring blocks pull that regression's coefficients the same way, which finds slow drift too.
+that regression's gradients agree in neighbouring blocks, which finds slow drift too.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from sureness._curves.time_orders import date_ranks, is_sorted
 from sureness._engine.scoring import Fits
 from sureness._io.encoding import TableEncoder
 
+# Sizes and limits only bound the work. The rest was tuned on the streams of `benchmarks.drift`.
 FEWEST_ROWS, MOST_ROWS = 60, 8_000
 MOST_COLUMNS, MOST_LEVELS, BENT_COLUMNS = 60, 8, 30
 MOST_CLASSES, SHARPNESS = 20, 8
@@ -190,8 +191,8 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             time=None if name is None else str(name),
             newest_rows=round(count * total / len(rows)),
             numeric=rows.classes is None,
-            **(_rise(errors[order], count) if risen else {}),
         )
+        drift = _with_rise(drift, errors[order], count) if risen else drift
         newest = order[-count:]
         if rows.classes is not None and not np.ptp(rows.truth[newest]):
             newest = newest[:0]
@@ -266,22 +267,22 @@ def _rows_with_higher_errors(series: FloatArray, units: IntArray, risk: float) -
     found = (sums @ contrasts).max(axis=0)
     if found.max() < 1.5:  # far from rare, so the shuffles can be spared
         return 0
-    by_luck = (sums[:, _shuffles(len(starts))] @ contrasts).max(axis=0)
-    if np.mean(by_luck.max(axis=1) >= found.max()) <= risk:
+    under_null = (sums[:, _shuffles(len(starts))] @ contrasts).max(axis=0)
+    if np.mean(under_null.max(axis=1) >= found.max()) <= risk:
         return int(np.append(sizes, sizes[-1])[found.argmax()])
     # As one contrast among many steps, a steady rise would seldom stand out in a small pilot.
     # That weaker evidence counts only if the last series, the model's own errors, rises too.
-    rare = np.mean(by_luck[:, -1] >= found[-1]) <= TREND_RISKS * risk
+    rare = np.mean(under_null[:, -1] >= found[-1]) <= TREND_RISKS * risk
     return int(sizes[-1]) if rare and sums[-1] @ trend > 0.5 else 0
 
 
-def _rise(errors: FloatArray, count: int) -> dict[str, Any]:
-    """Return the model's mean errors, if it is this model that does worse on the newest rows."""
+def _with_rise(drift: TimeDrift, errors: FloatArray, count: int) -> TimeDrift:
+    """Add the model's mean errors, if it is this model that does worse on the newest rows."""
     newest, earlier = pd.Series(errors[-count:]), pd.Series(errors[:-count])
     error = pd.Series(errors).std() / np.sqrt(max(newest.count(), 1))
     if not newest.mean() - earlier.mean() > max(2 * error, LEAST_SPREAD * earlier.mean()):
-        return {}
-    return {"newest_error": float(newest.mean()), "earlier_error": float(earlier.mean())}
+        return drift
+    return replace(drift, newest_error=float(newest.mean()), earlier_error=float(earlier.mean()))
 
 
 def _rule_changes(
@@ -290,22 +291,22 @@ def _rule_changes(
     starts = _block_starts(units, RULE_BLOCKS)
     if len(starts) < RULE_BLOCKS / 2:
         return False
-    pulls = np.array(
+    gradients = np.array(
         [
             (features[rows].T @ residuals[rows]).ravel() / len(rows)
             for rows in np.split(np.arange(len(units)), starts[1:])
         ]
     )
-    pulls -= pulls.mean(axis=0)
-    agreement, places = pulls @ pulls.T, np.arange(len(starts))
+    gradients -= gradients.mean(axis=0)
+    agreement, places = gradients @ gradients.T, np.arange(len(starts))
     nearness = np.exp(-np.abs(places[:, None] - places) / 2) * (1 - np.eye(len(starts)))
     trend = (places - places.mean()) / places.std() / len(places)
     kernels = np.array([nearness / nearness.sum(), np.outer(trend, trend)])
     shuffled = _shuffles(len(starts))
-    by_luck = np.tensordot(agreement[shuffled[:, :, None], shuffled[:, None]], kernels.T)
+    under_null = np.tensordot(agreement[shuffled[:, :, None], shuffled[:, None]], kernels.T)
     found = np.tensordot(kernels, agreement)
-    rare = np.mean(by_luck >= found, axis=0) <= risk * np.array(KERNEL_RISKS)
-    return bool(np.any(rare & (found - by_luck.mean(axis=0) > LEAST_SHARES)))
+    rare = np.mean(under_null >= found, axis=0) <= risk * np.array(KERNEL_RISKS)
+    return bool(np.any(rare & (found - under_null.mean(axis=0) > LEAST_SHARES)))
 
 
 def _ridge_probe(

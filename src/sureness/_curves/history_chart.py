@@ -4,7 +4,7 @@ import numpy as np
 
 from sureness._core.text import counted, figure
 from sureness._curves.history import TimeHistory, lead_error
-from sureness._curves.history_words import span_words
+from sureness._curves.words import span_words
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import MUTED, series, translucent

@@ -3,7 +3,7 @@
 import threading
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from sureness._engine.orders import Orders
 from sureness._engine.prefix.paths import has_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.prefix.refit import prefix_scorer
-from sureness._engine.scoring import Fits, error_text, known, majority_score, scores_of
+from sureness._engine.scoring import error_text, known, majority_score, scores_of
 from sureness._engine.splits import Fold, SplitPlan, make_fold
 
 # A split is prepared for its whole pool's score, and met again for its runs. Small ones are kept.
@@ -33,6 +33,14 @@ class PreparedSplit:
     scorer: PrefixScorer
     orders: Orders
     warned: dict[str, str]
+
+
+class WholePool(NamedTuple):
+    """The test scores of a split's whole pool, and of guessing its commonest class."""
+
+    score: float | None
+    majority_score: float | None
+    error: str | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,22 +84,19 @@ class Experiment:
         rng = stream(self.splits.seed, RUN_STREAM, split, number)
         return rng, int(rng.integers(SEED_RANGE))
 
-    def whole_pool(self, split: int) -> Fits:
-        """Fit a split's whole pool, and try it on the test rows."""
+    def whole_pool(self, split: int) -> WholePool:
         prepared, rng = self.prepared(split), stream(self.splits.seed, FULL_POOL_STREAM, split)
         seed, order = int(rng.integers(SEED_RANGE)), np.arange(len(prepared.fold.pool))
         if self.problem.times is not None:
             order = prepared.orders.draw(rng).rows
         elif self.sampling != "file" and depends_on_row_order(self.estimator):
             rng.shuffle(order)
-        return prepared.scorer.follow(order, seed).on_test(np.array([len(order)]))
-
-    def full_scores(self, split: int) -> tuple[float | None, float | None]:
-        """Return the test scores of a split's whole pool, and of guessing its commonest class."""
-        fold, metric = self.prepared(split).fold, self.problem.metric
+        fold, metric = prepared.fold, self.problem.metric
         with caught_warnings():  # other fits collect the same warnings
-            score = known(scores_of(self.whole_pool(split), fold.test, metric)[0])
-            return score, majority_score(fold.pool, fold.test, metric)
+            fits = prepared.scorer.follow(order, seed).on_test(np.array([len(order)]))
+            score = known(scores_of(fits, fold.test, metric)[0])
+            majority = majority_score(fold.pool, fold.test, metric)
+        return WholePool(score, majority, error_text(fits.error))
 
     def fit_error(self, split: int, recorded: str | None) -> FitError:
         """Refit a whole pool here, to have the estimator's own error as the cause."""

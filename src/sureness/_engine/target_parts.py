@@ -18,9 +18,10 @@ from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 from sureness.criteria.builtin import Margin, Recall, Score
 from sureness.criteria.named import NamedBound
 
-# A model that leads a guess by fewer standard errors than this has shown no skill.
+# A convention: a model that leads a guess by fewer standard errors has shown no skill.
 CLEAR_LEAD = 2.0
 # A few lucky rows of a rare class raise a score and hide its error too, so each counts this often.
+# Chosen on the population of `benchmarks.plan` that has 2% positives.
 RARE_ROW_WORTH = 5
 RARE_ROWS = 30
 

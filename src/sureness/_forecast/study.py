@@ -132,17 +132,17 @@ def _settled(
     target: Any, as_measure: Experiment, engine: Engine, least: int
 ) -> tuple[Criterion | None, int]:
     """Return the target, and the fits that it took to learn what "auto" means."""
-    problem, scores = as_measure.problem, []
+    problem, pools = as_measure.problem, []
     if not is_auto(target):
         return None if target is None else resolve_target(target, problem), 0
     count = min(as_measure.splits.count, MOST_SETTLING_FITS, (engine.budget.most_fits - least) / 4)
     deadline, splits = engine.part_of_time(0.25), range(int(count))
-    for _, pair in engine.map("Scoring the full pools", Experiment.full_scores, as_measure, splits):
-        scores.append(pair)
+    for _, pool in engine.map("Scoring the full pools", Experiment.whole_pool, as_measure, splits):
+        pools.append(pool)
         if time.time() > deadline:
             break
-    full, guess = (mean_of([pair[side] for pair in scores]) for side in (0, 1))
-    return resolve_target(target, problem, full, guess), len(scores)
+    full, guess = mean_of([p.score for p in pools]), mean_of([p.majority_score for p in pools])
+    return resolve_target(target, problem, full, guess), len(pools)
 
 
 def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) -> Plan | None:

@@ -8,13 +8,14 @@ from sureness._core.notices import Audience, worded
 from sureness._core.price import more_rows
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, money, percent
-from sureness._curves.history_words import (
+from sureness._curves.words import (
+    clause_in_time,
     history_facts,
     history_headline,
     history_methods,
     history_notes,
+    plan_sentence,
 )
-from sureness._curves.plan_words import clause_in_time, plan_sentence
 from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, percent
-from sureness._curves.history_words import history_methods
-from sureness._curves.plan_words import clause_in_time
+from sureness._curves.words import clause_in_time, history_methods
 from sureness._measure.result import MeasureResult
 
 

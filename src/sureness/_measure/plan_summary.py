@@ -1,13 +1,21 @@
-"""Plans in plain words. A reader of these has never heard of a run, a pool or a split."""
+"""The first screen of a study: its plans or, with time, its histories."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, listed, percent
-from sureness._curves.plan_words import plan_sentence
+from sureness._curves.words import (
+    clause_in_time,
+    history_facts,
+    history_headline,
+    history_notes,
+    lack_of_signal,
+    plan_sentence,
+    span_words,
+)
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
 
@@ -15,6 +23,11 @@ from sureness.criteria.wording import score_name
 MOSTLY_DOUBT = 4
 
 _VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
+_SHORT_OF_TARGET = {
+    "collect": "The target takes a longer history",
+    "unlikely": "The target is out of reach",
+    "cannot-tell": "Nothing shows that the target is reached",
+}
 
 
 def plan_headline(result: MeasureResult, audience: Audience) -> str:
@@ -167,3 +180,32 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         facts=(("With your rows", key),),
         notes=tuple(notes),
     )
+
+
+def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
+    """Lead with the model that scores best on its own best window."""
+    histories = [(result, result.history) for result in results if result.history is not None]
+    best, history = max(histories, key=lambda pair: pair[1].best_score)
+    headline, facts = history_headline(history, best.model, best.scoring), [*history_facts(history)]
+    if (plan := best.plan) is not None:
+        if plan.verdict == "no-signal":
+            headline = (
+                f"There is no signal to plan on: {lack_of_signal(plan, best.model, best.scoring)}"
+            )
+        elif plan.verdict != "enough":
+            target = (
+                f"{_SHORT_OF_TARGET[plan.verdict]}: {clause_in_time(plan, best.model, history)}."
+            )
+            headline = f"{headline} {target}" if best.auto_target else f"{target} {headline}"
+        else:
+            facts.insert(0, ("Target", clause_in_time(plan, best.model, history)))
+        facts.append(("Fits", f"{plan.fits:,}, seed {best.seed}"))
+    table = [("Model", "Train on", "Covering", "Older rows", "Its score", "All rows' score")]
+    for result, each in histories:
+        window = f"{each.best_rows:,}", span_words(each, each.best_span) or ""
+        scores = figure(each.best_score), figure(each.all_score)
+        table.append((result.model, *window, each.older_rows.replace("-", " "), *scores))
+    notes = [*history_notes(history)]
+    if best.interrupted:
+        notes.append("Interrupted after the answer, so the paper's figures are partial.")
+    return Summary(headline, tuple(facts), tuple(table) if results[1:] else (), notes=tuple(notes))

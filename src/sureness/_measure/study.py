@@ -35,9 +35,9 @@ from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import TargetParts
 from sureness._measure.notices import after_full_pools, after_runs
 from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness._measure.search import RunTask, SplitTask, StudyWork
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
-from sureness._measure.tasks import RunTask, SplitTask, StudyWork
 from sureness._measure.time_estimate import TimeEstimate
 from sureness.criteria.base import needs_estimator
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score

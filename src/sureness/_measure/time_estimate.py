@@ -13,7 +13,7 @@ from sureness._core.text import counted, duration
 from sureness._engine.prefix.refit import REFIT
 from sureness._engine.runs import Run, SplitRecord
 from sureness._engine.workers import Workers
-from sureness._measure.tasks import RunTask, StudyWork
+from sureness._measure.search import RunTask, StudyWork
 
 WORTH_SAYING_SECONDS = 5.0
 ENOUGH_SECONDS_TO_JUDGE = 2.0
