@@ -2,7 +2,8 @@
 
 Each campaign draws a new pool from a known population, and every round's model is also scored on
 20,000 new rows. The batches don't depend on the target, so one campaign serves every target. They
-are random and only the stopping rule runs, unless `--whole` has `suggest` itself run each round.
+are random and only the stopping rule runs, unless `--whole` has `suggest` itself run each round, or
+`--ask-tell` a `Campaign`, which has its own audit share.
 """
 
 import argparse
@@ -108,6 +109,17 @@ def whole_rounds(X, truth, setting, seed):
         order += list(result.rows)
 
 
+def through_campaign(X, truth, setting, seed):
+    options = {"estimator": setting.model, "scoring": setting.scoring, "random_state": seed}
+    labelling = sureness.Campaign(X, **options)
+    for look in range(setting.looks):
+        rows = labelling.ask(setting.size if look else setting.size + 5 * setting.first_audit)
+        labelling.tell(rows, truth[rows])
+        if (result := labelling.result()).interval is not None:
+            levelled = result.verdict == "levelled-off"
+            yield labelling.model(), result.audited, result.interval, levelled
+
+
 def campaign(X, truth, setting, looks, seed):
     """Return each round's audit labels, both ends, true score, and whether it levelled off."""
     rows = np.random.default_rng(seed).permutation(len(truth))
@@ -141,10 +153,11 @@ def judged(rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--campaigns", type=int, default=200)
-    parser.add_argument("--whole", action="store_true")
+    for flag, looks in (("--whole", whole_rounds), ("--ask-tell", through_campaign)):
+        parser.add_argument(flag, dest="looks", action="store_const", const=looks)
     parser.add_argument("--jobs", type=int, default=-1)
     options, table = parser.parse_args(), {}
-    looks = whole_rounds if options.whole else rule_alone
+    looks = options.looks or rule_alone
     for name, setting in SETTINGS.items():
         X, y = setting.population()
         found = joblib.Parallel(options.jobs)(

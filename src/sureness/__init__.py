@@ -1,7 +1,8 @@
 """How much training data does my model need, and which rows?
 
 `measure` gives a number of rows to plan on, `forecast` says whether more would help, `suggest`
-which to label next, and `select` which few are enough. Each returns a `Result`.
+which to label next, and `select` which few are enough. Each returns a `Result`. A `Campaign`
+keeps the rounds of `suggest` for you.
 
 Two promises:
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from sureness._select.result import SelectResult
     from sureness._select.sampler import SubsetSampler
     from sureness._suggest.api import suggest
+    from sureness._suggest.campaign import Campaign
     from sureness._suggest.result import SuggestResult
     from sureness.entropy import EstimateResult, estimate
     from sureness.gp import EvolveResult, SweepResult
@@ -46,6 +48,7 @@ __version__ = VERSION
 __all__ = [
     "BlocksResult",
     "Budget",
+    "Campaign",
     "ComparisonResult",
     "EstimateResult",
     "EvolveResult",
@@ -99,6 +102,7 @@ _HOMES = {
     "_select.result": ["SelectResult"],
     "_select.sampler": ["SubsetSampler"],
     "_suggest.api": ["suggest"],
+    "_suggest.campaign": ["Campaign"],
     "_suggest.result": ["SuggestResult"],
     "entropy": ["EstimateResult", "estimate"],
     "gp": ["EvolveResult", "SweepResult"],

@@ -132,7 +132,7 @@ def test_a_campaign_keeps_its_recipe_and_follows_a_new_dialect(cli):
     def labelled():
         done = cli("suggest pool.csv --out out --size 20 --model tree --keep dose")
         assert done.code == 0, done.err
-        return sum(q["label"] is not None for q in json.loads(record.read_text())["questions"])
+        return sum(entry["label"] is not None for entry in json.loads(record.read_text())["log"])
 
     record, open_doses = Path("out/campaign.json"), DOSES[DOSES >= 1]
     write(open_doses, decimal=",")  # "2,345" between commas would pass for thousands

@@ -5,6 +5,9 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
+
+import sureness
 
 STORED = Path(__file__).parent / "stored/4f85a27"
 COMMAND = "suggest new-seeds.csv --size 20 --model lda --price 0.4 --target 0.9 --json --out out"
@@ -16,8 +19,12 @@ def labels_in(path):
 
 
 def audit_rows(folder):
-    questions = json.loads((folder / "campaign.json").read_bytes())["questions"]
-    return {question["row"]: question["audit"] for question in questions}
+    """Return whether each row is an audit row, by its number."""
+    record = json.loads((folder / "campaign.json").read_bytes())
+    if record["format"] == 1:
+        return {question["row"]: question["audit"] for question in record["questions"]}
+    drawn = {entry["row"] for entry in record["log"] if entry["event"] == "audit"}
+    return {each["number"]: each["id"] in drawn for each in record["files"]["questions"]}
 
 
 def test_a_half_answered_campaign_goes_on(cli, tmp_path, monkeypatch):
@@ -44,3 +51,23 @@ def test_a_half_answered_campaign_goes_on(cli, tmp_path, monkeypatch):
     assert {
         path.read_bytes() for path in [then / "to-label.csv", *then.glob("answers/*")]
     } <= copies
+
+
+def test_python_goes_on_with_a_copy_of_it(tmp_path):
+    folder, data = shutil.copytree(STORED / "suggest", tmp_path / "old"), STORED / "new-seeds.csv"
+    frame, audit = pd.read_csv(data), audit_rows(folder)
+    answers = {
+        n - 2: text for n, text in labels_in(folder / "labels.csv").items() if text != "skip"
+    }
+    with pytest.warns(sureness.SurenessWarning, match="Answers in to-label.csv count only once"):
+        campaign = sureness.Campaign.load(folder, frame)
+    assert campaign.labels().query("source == 'person'")["label"].to_dict() == answers
+    assert set(campaign.result().audit_rows + 2) == {row for row in audit if audit[row]}
+    assert set(campaign.ask(20) + 2) == labels_in(folder / "to-label.csv").keys()
+    with pytest.raises(sureness.InputError, match="Nothing is written over"):
+        campaign.save(folder)
+    for other in (frame[::-1], frame[1:], frame.drop(columns="coat"), frame.to_numpy()):
+        with pytest.raises(sureness.InputError, match="X must be a frame"):
+            sureness.Campaign.load(folder, other)
+    copy = sureness.Campaign.load(campaign.save(tmp_path / "new"), frame)
+    assert copy.labels().equals(campaign.labels())

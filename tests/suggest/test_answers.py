@@ -12,7 +12,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
-from sureness._suggest.likeness import Likeness, likeness
+from sureness._io.reading.likeness import Likeness, likeness
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sureness
 from tests.media.samples import messages, photos
 
 COMMAND = "suggest data.csv --size 20 --model lda --json"
@@ -77,6 +78,19 @@ def test_a_whole_campaign(here, cli):
     right = (predicted["prediction"] == truth(predicted)).groupby(predicted["predicted_by"])
     assert right.size()["label"] == 240 and right.mean()["label"] == 1
     assert right.mean()["model"] > 0.9
+
+
+def test_python_opens_the_command_s_folder_with_the_same_result(here, cli):
+    data = shop(300)
+    given = np.where((data.index % 10 == 0) & (truth(data) != "NA"), truth(data), "")
+    data.assign(label=given).to_csv("data.csv", index=False)
+    cli("suggest data.csv --size 50 --target 0.9 --assurance 0.8 --seed 4")
+    filled().to_csv(BATCH, index=False)
+    expected = cli("suggest data.csv --json").json
+    result = sureness.Campaign.load("labelling", read("data.csv")).result().to_dict()
+    assert expected["labellers"] == [{"name": "to-label.csv", "rows": 50}]
+    for key in ("model", "target", "score", "training_rows", "audit_rows", "rows", "labellers"):
+        assert result[key] == expected[key]
 
 
 SAVED = {

@@ -90,50 +90,56 @@ def suggest(
         raise InputError(f"suggest can't honour {name}: it draws and scores single rows at random.")
     from sureness._io.reading.hints import Hints
     from sureness._io.reading.remarks import Remarks
-    from sureness._suggest import api
-    from sureness._suggest.folder import TO_LABEL, LabellingFolder, held
-    from sureness._suggest.rereading import COLUMN_FLAGS, first_reading, later_reading
-    from sureness._suggest.rounds import round_of
+    from sureness._suggest.api import suggest_in_folder
+    from sureness._suggest.folder import TO_LABEL, LabellingFolder
+    from sureness._suggest.folder_labels import folder_labels
+    from sureness._suggest.record import Record, held
+    from sureness._suggest.row_keys import COLUMN_FLAGS, first_reading, later_reading
 
     out = output.out or DEFAULT_FOLDER
     with held(out) as known, stdout_to_ourselves():
-        earlier = {} if known is None else campaign_flags(out, known, context)
+        if known is not None and known.files is None:
+            raise InputError(
+                f"{str(out)!r} was saved from Python, and its rows are positions in an X. Go on "
+                "with sureness.Campaign.load, or choose another --out."
+            )
+        earlier, record = campaign_flags(out), known or Record(log=[])
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
         embed = recorded_embed(earlier, reading.embed)
         reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
         output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
         reading, output = replace(reading, embed=embed), replace(output, out=out)
         keywords, hints, remarks = own.keywords(), Hints(**reading.keywords()), Remarks()
-        rows, campaign, exact = (
+        rows, files, exact = (
             first_reading(data, hints)
-            if known is None
-            else later_reading(data, hints, known, earlier)
+            if record.files is None
+            else later_reading(data, hints, record.files, earlier)
         )
         # The reader's flags go with the keys. The others are remembered once they have worked.
         table, lasting = rows.table, _lasting(reading, exact)
         working = to_remember(own, models) | {"row_values": output.row_values}
         others = {each.name for group in (own, models) for each in fields(group)} | {"row_values"}
-        campaign.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
-        folder = LabellingFolder(out, campaign, rows, remarks)
+        files.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
+        folder = LabellingFolder(out, replace(record, files=files), files, rows, remarks)
         folder.settle_skip_word(answers.skip_word)
         folder.take_answers(answers.answers or [])
-        at_random = bool(answers.given_at_random)
-        now = round_of(folder, table, reading.task, at_random, remarks, exact=table.y.name in exact)
+        labels = folder_labels(folder.record, folder.positions, table.y, reading.task, remarks)
         run = Command(table, output)
         notes = (*table.reading_notices, *remarks.notes)
         run.tell(FileAccount(table.source, notes, (*table.warning_notices, *remarks.warnings)))
-        model = _model(models, now.table, decided=bool(len(now.texts) or reading.task))
-        keywords |= now.arguments | {"preprocess": model.preprocess, "n_jobs": "auto"}
+        typed = replace(table, task=labels.task or "classification")
+        model = _model(models, typed, decided=labels.task is not None)
+        keywords |= {"estimator": model.estimator, "preprocess": model.preprocess, "n_jobs": "auto"}
         keywords |= {"keep": table.keep, "keep_rows": bool(reading.keep_rows)}
-        result = api.suggest(model.estimator, table.X, now.table.y, **keywords)
-        campaign.flags = working | lasting
-        folder.ask(result, now.texts)
-        run.finish(replace(result, model=model.name, paid=now.paid))
+        result = suggest_in_folder(folder, labels, bool(answers.given_at_random), **keywords)
+        files.flags = working | lasting
+        folder.write(result, labels.texts)
+        run.finish(replace(result, model=model.name))
         if len(result.rows):
             going = "Now" if result.verdict == "continue" else "To go on anyway,"
             say(
-                f"{going} fill in the column {campaign.label!r} of {out / TO_LABEL}, and repeat "
-                f"this command. The answer {campaign.skip_word} retires a row."
+                f"{going} fill in the column {files.label!r} of {out / TO_LABEL}, and repeat "
+                f"this command. The answer {files.skip_word} retires a row."
             )
         if result.verdict != "continue":
             say(f"To label the other rows with the model: sureness predict {out} {data}")
@@ -143,7 +149,7 @@ def suggest(
 
 def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
     """Return the reader's flags to remember. A column's number may not last, and its name does."""
-    from sureness._suggest.rereading import COLUMN_FLAGS
+    from sureness._suggest.row_keys import COLUMN_FLAGS
 
     # The recipe holds what --decimal and --dates settled, and yields to a file in another dialect.
     passing = {

@@ -95,39 +95,43 @@ def popped(X: Any, name: Any) -> tuple[Any, Any]:
     return wrapped[name].to_pandas(), wrapped.drop(name).to_native()
 
 
-def blanked(X: Any, places: Sequence[int]) -> Any:
+def blanked(X: Any, places: Sequence[int], like: Any = None) -> Any:
     """Return a copy whose columns at these places are constant, and so tell a model nothing.
 
-    Dropping them would break any estimator that takes columns by name or by position.
+    Dropping them would break any estimator that takes columns by name or by position. New rows for
+    a fitted model take their constants from `like`, a row that it was fitted on.
     """
+
+    def constant(place: int, column: pd.Series) -> Any:
+        if column.dtype.kind in "biuf":
+            return pd.Series(np.zeros(len(column), dtype=bool)).astype(column.dtype).array
+        cells = column if like is None else pd.DataFrame(as_pandas(like)).iloc[:, place]
+        return cells.array.take(np.full(len(column), cells.notna().to_numpy().argmax()))
+
     if sparse.issparse(X):
-        X = X.copy()
+        X = X.tocsr(copy=True)
         X.data[np.isin(X.indices, places)] = 0
         X.eliminate_zeros()
         return X
     if (wrapped := _foreign(X)) is not None:
-        columns = [wrapped[wrapped.columns[place]] for place in places]
+        source = wrapped if like is None or _foreign(like) is None else _foreign(like)
+        columns = [source[source.columns[place]] for place in places]
         return wrapped.with_columns(
             nw.lit(0).cast(column.dtype).alias(column.name)
             if column.dtype.is_numeric()
-            else column.drop_nulls()[np.zeros(len(column), dtype=np.intp)]
+            else column.drop_nulls()[np.zeros(len(wrapped), dtype=np.intp)]
             for column in columns
         ).to_native()
     if isinstance(X, pd.DataFrame):
         X = X.copy(deep=False)
         for place in places:
-            X.isetitem(place, _constant(X.iloc[:, place]))
+            X.isetitem(place, constant(place, X.iloc[:, place]))
         return X
-    flat = np.array(X).reshape(len(X), -1)
+    X = np.array(X)
+    flat = X.reshape(len(X), -1)
     for place in places:
-        flat[:, place] = _constant(pd.Series(flat[:, place]).infer_objects())
+        flat[:, place] = constant(place, pd.Series(flat[:, place]).infer_objects())
     return flat.reshape(X.shape)
-
-
-def _constant(column: pd.Series) -> Any:
-    if column.dtype.kind in "biuf":
-        return pd.Series(np.zeros(len(column), dtype=bool)).astype(column.dtype).array
-    return column.array.take(np.full(len(column), column.notna().to_numpy().argmax()))
 
 
 def without_columns(X: Any, places: Sequence[int]) -> pd.DataFrame:

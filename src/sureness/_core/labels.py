@@ -1,5 +1,6 @@
 """The label: its values, and whether they are classes or a quantity."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -90,6 +91,34 @@ class Label(NamedTuple):
             position = np.argwhere(~np.isfinite(numbers))[0, 0]
             raise InputError(f"The label {self.name!r} is infinite at position {position}.")
         return numbers
+
+
+def known_labels(name: str, y: Any, rows: int) -> pd.Series:
+    """Return the labels that are not missing, by position."""
+    y = as_pandas(y)
+    y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
+    y = y if hasattr(y, "dtype") else np.asarray(y, dtype=object)
+    if y.shape != (rows,):
+        raise InputError(
+            f"{name} must hold a label or NaN for each of the {counted(rows, 'row')}; got the "
+            f"shape {y.shape}."
+        )
+    labels = pd.Series(y).reset_index(drop=True)
+    # NumPy turns the NaN in an array of text into the text "nan".
+    return labels[labels.notna() & ~labels.isin(["", "nan"])].infer_objects()
+
+
+def plain_labels(labels: list[Any], *, numbers: bool = False) -> list[Any]:
+    """Return labels that can be stored and fitted on: all text, or all finite `numbers`."""
+    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    for label in labels:
+        is_finite = isinstance(label, int | float) and math.isfinite(label)
+        if not (is_finite or (isinstance(label, str) and not numbers)):
+            kinds = "a finite number" if numbers else "text or a finite number"
+            raise InputError(f"A label must be {kinds}; got {label!r:.80}.")
+        if isinstance(label, str) != isinstance(labels[0], str):
+            raise InputError(f"Labels can't mix text and numbers, as {labels[0]!r} and {label!r}.")
+    return labels
 
 
 def guess_task(numbers: Array, name: str) -> Task:

@@ -13,13 +13,15 @@ from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
 from sureness._core.labels import TASKS, Label
-from sureness._core.leaks.removal import LeftOut, without_leaks
+from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
+from sureness._core.leaks.screening import Leaks
 from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.text import counted, listed
 from sureness._core.times import Times, split_off_times
 
+NO_CLASS = -1
 REGRESSION_STRATA = 10
 # An extreme label lies this many times further from the median than 95% of all labels do.
 EXTREME_DISTANCE = 10
@@ -30,6 +32,7 @@ class Problem:
     """Checked data without its leaks. `test` is a fixed test set; `groups` numbers groups from 0.
 
     Positions in a problem count its own rows. Those in a result count the user's: see `given`.
+    In a `partly_labelled` problem, the `truth` of a row without a label is `NO_CLASS` or NaN.
     """
 
     rows: Rows
@@ -112,6 +115,37 @@ class Problem:
             )
         return cls(rows, test_rows, groups, label.name, metric, times)
 
+    @classmethod
+    def partly_labelled(
+        cls, X: Any, y: pd.Series, leaks: Leaks, options: Mapping[str, Any], estimator: Any
+    ) -> "Problem":
+        """Return all rows of X, with the labels that `y` has under ascending positions.
+
+        `leaks` are those that show without labels. No row is left out for them, since any copy may
+        be the one that has a label.
+        """
+        at, label = y.index.to_numpy(np.intp), Label.of(y)
+        if learnable := y.nunique() > 1:
+            given = cls.as_given(containers.take(X, at), y, options, [estimator])
+            known, metric = given.rows, given.metric
+        else:  # too few to check the score against
+            classes = None if estimator_task(estimator) == "regression" else label.classes()
+            known = _rows(X, label, classes, None)
+            metric = make_metric(None, known)
+        left_out = left_out_columns(X, at, known if learnable else None, leaks, options, label.name)
+        values = np.zeros(containers.length(X), known.y.dtype)
+        truth = np.full(len(values), np.nan if known.classes is None else NO_CLASS)
+        values[at], truth[at] = known.y, known.truth
+        X = containers.blanked(X, list(left_out.columns)) if left_out.columns else X
+        rows = Rows(X, values, truth, known.classes)
+        return cls(rows, None, None, label.name, metric, left_out=left_out)
+
+    @cached_property
+    def labelled(self) -> IntArray:
+        """The ascending positions of the rows that have a label."""
+        truth = self.rows.truth.reshape(len(self.rows), -1)[:, 0]
+        return np.flatnonzero(~np.isnan(truth) if self.rows.classes is None else truth != NO_CLASS)
+
     def with_features(self, change: Callable[[Any], Any]) -> "Problem":
         """Return the problem with `change` applied to its features, the test rows' included."""
         test = None if self.test is None else self.test.with_features(change(self.test.X))
@@ -134,7 +168,7 @@ class Problem:
     def class_counts(self) -> dict[str, int]:
         if self.rows.classes is None:
             return {}
-        counts = np.bincount(self.rows.truth, minlength=len(self.rows.classes))
+        counts = np.bincount(self.rows.truth[self.labelled], minlength=len(self.rows.classes))
         return {str(name): int(n) for name, n in zip(self.rows.classes, counts, strict=True)}
 
     @cached_property

@@ -1,126 +1,373 @@
-"""The record of a labelling folder: every row that was asked for, and every answer.
+"""`Campaign`: a log of labels, from which the next rows, the model and the verdict follow."""
 
-It is the one file that counts. The others are written from it, or merged into it, so a kill
-between any two writes loses nothing.
-"""
-
-from dataclasses import dataclass, field
+import hashlib
+import os
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, cast
 
-from sureness._core.codec import decode, encode
-from sureness._core.errors import InputError
-from sureness._core.files import write_atomically
-from sureness._core.recipe import Kind, Recipe
-from sureness._io.reading.answers import BLANK
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-CAMPAIGN_FORMAT = 2
-CAMPAIGN = "campaign.json"
-SKIP = "skip"
+from sureness._core import containers
+from sureness._core.checks import check_assurance, check_choice, check_count, is_number
+from sureness._core.errors import InputError, warn
+from sureness._core.estimators import check_estimator, estimator_name, estimator_task, is_pairwise
+from sureness._core.labels import known_labels, plain_labels
+from sureness._core.leaks.removal import leaks_without_labels
+from sureness._core.notices import FromRows, Notice
+from sureness._core.options import DEFAULT_SEED, takes
+from sureness._core.problem import Problem
+from sureness._core.rows import IntArray
+from sureness._core.streams import BATCH_STREAM, root_seed, stream
+from sureness._core.text import counted, listed
+from sureness._engine.default_model import DefaultModel
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
+from sureness._engine.named_models import NamedModel
+from sureness._suggest.assessment import Assessment, Goal, assess, check_absolute, result_of
+from sureness._suggest.folder_labels import for_python
+from sureness._suggest.log import LabelState, Log
+from sureness._suggest.record import CAMPAIGN, GivenData, Record, Settings, held, read_record
+from sureness._suggest.result import Labeller, SuggestResult
+from sureness._suggest.sampling import Sampler
+from sureness._suggest.strategy import chosen_rows, unlabelled
+
+# Conventions: the most rows in a batch, and the share of them that is drawn at random.
+MOST_ROWS, AUDIT_SHARE = 20_000, 0.2
+OPTIONS = ("scoring", "preprocess", "random_state", "n_jobs", "progress", "keep", "keep_rows")
 
 
-@dataclass
-class Question:
-    """One row, known by the `key` of its features, and last written under the number `row`.
+class Campaign:
+    """Label rows batch by batch, until a model is shown to meet a target.
 
-    `rest` is a hash of its other cells, which tells equal rows apart, and `earlier_rows` are the
-    numbers that it had before. A `given` row had its label in the data, and is here only as an
-    audit row. `listed` is its label as `labels.csv` last had it and `said` as each other file did,
-    which shows what a person has edited since. `replaced` are the answers that were corrected.
-    Where the data has `ids`, they and the hashes of single `cells` find a row that has `changed`.
+    A fifth of the rows that it asks for are audit rows: drawn at random, and never trained on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, truth = load_digits(return_X_y=True)
+    >>> campaign = Campaign(X, target=0.7)
+    >>> while len(rows := campaign.ask(100)):
+    ...     campaign.tell(rows, truth[rows])
+    >>> campaign.result().verdict, campaign.model().score(X, truth) > 0.9
+    ('met', True)
     """
 
-    key: str
-    row: int
-    round: int
-    audit: bool = False
-    given: bool = False
-    label: str | None = None
-    listed: str | None = None
-    rest: str = ""
-    earlier_rows: list[int] = field(default_factory=list)
-    said: dict[str, str] = field(default_factory=dict)
-    replaced: list[str] = field(default_factory=list)
-    ids: dict[str, str] = field(default_factory=dict)
-    cells: dict[str, int] = field(default_factory=dict)
-    changed: bool = False
+    @takes(OPTIONS)
+    def __init__(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        goal: str = "model",
+        estimator: Any = None,
+        target: Any = None,
+        assurance: float = 0.9,
+        **options: Any,
+    ) -> None:
+        """Begin with some labels, or none.
 
-    def take_hashes(self, now: "Question") -> None:
-        self.key, self.rest, self.ids, self.cells = now.key, now.rest, now.ids, now.cells
+        Parameters
+        ----------
+        X : array, frame, sparse matrix or list
+        y : array-like or None
+            Labels that you have, with None or NaN for the others. They train, and never score.
+        goal : {"model"}
+            "met" means that the model scores `target` on new rows.
+        estimator : scikit-learn estimator or pipeline, optional
+            By default the command's: logistic or ridge regression on encoded columns and texts.
+        target : float, str or criterion, optional
+            As for `measure`, but not relative to a full score.
+        assurance : float
+            The chance that "met" is never given wrongly, though you look after every label.
+        {shared}
+        """
+        check_choice("goal", goal, ["model"])
+        check_absolute(target)
+        if estimator is not None:
+            check_estimator(estimator)
+            if is_pairwise(estimator):
+                raise InputError("Labelling needs the rows' features, not a kernel or distances.")
+        self._X, self._estimator = containers.checked_features(X, "X"), estimator
+        if not (rows := containers.length(self._X)):
+            raise InputError("X has no rows.")
+        self._given = known_labels("y", [None] * rows if y is None else y, rows)
+        self._goal = Goal(target, options.get("scoring"), check_assurance(assurance) or 0.9)
+        seed = root_seed(options.get("random_state", DEFAULT_SEED))
+        self._options = options | {"random_state": seed}
+        self._sampler = Sampler.of(self._X, leaks_without_labels(self._X, options))
+        self._default = DefaultModel(self._X, self._goal.scoring, options.get("preprocess"))
+        self._resume(Record(log=[]))
 
+    def ask(self, n: int = 100) -> IntArray:
+        """Return up to `n` positions to label next: none once the target is met, or none are left.
 
-@dataclass
-class _AnyCampaign:
-    format: int = CAMPAIGN_FORMAT
+        Rows that still lack an answer come again, and first. Label them in the order given, so that
+        the audit rows are a random sample wherever you stop.
+        """
+        n = check_count("n", n, most=MOST_ROWS)
+        return np.empty(0, dtype=np.intp) if self._assessment().met else self._batch(n, AUDIT_SHARE)
 
+    def tell(self, rows: Any, labels: Any, labeller: str | None = None) -> None:
+        """Record a label for each of these positions, asked for or not. None or NaN is no answer.
 
-@dataclass
-class _WithoutRecipe:
-    kinds: dict[str, Kind] = field(default_factory=dict)
+        A new label corrects the same `labeller`'s earlier one, and without a name anyone's. Where
+        two labellers differ, both answers are kept and the first stands.
+        """
+        if not (labeller is None or isinstance(labeller, str)):
+            raise InputError(f"labeller must be a name or None; got {labeller!r}.")
+        rows = self._positions("rows", rows)
+        told = known_labels(
+            "labels", [labels] if pd.api.types.is_scalar(labels) else labels, len(rows)
+        )
+        told = told.set_axis(rows[told.index])
+        others = self._log.state(self._given).labels.drop(told.index, errors="ignore")
+        numbers = self._estimator is not None and estimator_task(self._estimator) == "regression"
+        values = plain_labels([*told.tolist(), *others.iloc[:1]], numbers=numbers)[: len(told)]
+        if len(twice := told.index[told.groupby(level=0).transform("nunique") > 1]):
+            raise InputError(f"Row {twice[0]} is given two labels. Nothing was recorded.")
+        disputed = []
+        for row, label in zip(told.index.tolist(), values, strict=True):
+            self._log.tell(row, labeller, label)
+            disputed += [row] * (self._log.answered[row].label != label)
+        if disputed:
+            template = (
+                "Another answer stands for {count}, such as row {row}.[ To overrule it, tell the "
+                "label without a labeller.]"
+            )
+            count, first = counted(len(disputed), "row"), FromRows(disputed[0])
+            warn(Notice.of("disputed", template, count=count, row=first))
 
+    def skip(self, rows: Any) -> None:
+        """Retire these positions, and any label that they have, until they are told a new one."""
+        for row in self._positions("rows", rows).tolist():
+            self._log.tell(row, None, None)
 
-@dataclass
-class Campaign(_AnyCampaign):
-    """Keys are made of the `recipe`'s features. `written` has the digests of our own files.
+    def result(self) -> SuggestResult:
+        """Return the verdict and its evidence. Its `rows` are those that await an answer."""
+        found, state = self._assessment(), self._log.state(self._given)
+        waiting = self._sampler.waiting(state)
+        return self._result(found, waiting[:0] if found.met else waiting, AUDIT_SHARE)
 
-    `flags` are those that later rounds remember, or None where only the last command shows them.
-    `training` has the digests that `training.csv` may have, and `held_out` the numbers of its rows
-    that the scored model didn't see. `gone_rows` were asked for, and then left the data.
-    """
+    def model(self) -> Any:
+        """Return the fitted model that `result` scores, which takes rows like those of X.
 
-    label: str = ""
-    recipe: Recipe = field(default_factory=Recipe)
-    questions: list[Question] = field(default_factory=list)
-    written: dict[str, str] = field(default_factory=dict)
-    flags: dict[str, Any] | None = None
-    skip_word: str = SKIP
-    training: list[str] = field(default_factory=list)
-    held_out: list[int] = field(default_factory=list)
-    gone_rows: list[int] = field(default_factory=list)
+        Once the target is met it stays that very model, unless a label behind it is corrected.
+        """
+        found = self._assessment()
+        if found.fitted is None:
+            raise InputError("There are too few labels to fit a model on. Label more first.")
+        steps = [
+            step for step in (found.fitted.transformer, found.fitted.model) if step is not None
+        ]
+        if places := list(found.problem.left_out.columns):
+            like = containers.take(found.problem.rows.X, np.arange(1))
+            blanking = {"places": places, "like": like}
+            steps.insert(0, FunctionTransformer(containers.blanked, kw_args=blanking))
+        return deepcopy(make_pipeline(*steps) if steps[1:] else steps[0])
 
-    @property
-    def rounds(self) -> int:
-        return max((question.round for question in self.questions), default=0)
+    def labels(self) -> pd.DataFrame:
+        """Return each row's `label`, its `source` ("person" or "model") and its `confidence`.
 
-    def is_skip(self, label: str | None) -> bool:
-        return label is not None and label.casefold() == self.skip_word.casefold()
+        That is 1 for a person's label, and else the model's probability, if it gives any. A copy
+        takes the label on which its labelled copies agree. Before there is a model, others are NaN.
+        """
+        found, told = self._assessment(), self._log.state(self._given).labels.astype(object)
+        originals = self._sampler.leaks.originals
+        by_case = told.groupby(originals[told.index])
+        agreed = by_case.first()[by_case.nunique() == 1]
+        label = agreed.reindex(originals).to_numpy(object, copy=True)
+        label[told.index] = told
+        rest = np.flatnonzero(pd.isna(label))
+        source, confidence = np.full(len(label), "person", object), np.ones(len(label))
+        source[rest], confidence[rest] = None, np.nan
+        if found.fitted is not None and len(rest):
+            model = found.fitted.model
+            X = found.fitted.prepared(unlabelled(found.problem.rows.X, rest)).X
+            label[rest], source[rest] = np.ravel(model.predict(X)), "model"
+            if hasattr(model, "predict_proba"):
+                confidence[rest] = np.max(model.predict_proba(X), axis=1)
+        index = self._X.index if isinstance(self._X, pd.DataFrame | pd.Series) else None
+        columns = {"label": label, "source": source, "confidence": confidence}
+        return pd.DataFrame(columns, index).infer_objects()
 
-    def other_answers(self, question: Question) -> str:
-        """Return what files answered otherwise, but for skips and what was corrected."""
-        return "; ".join(
-            f"{label} ({name})"
-            for name, label in question.said.items()
-            if label not in (question.label, *question.replaced) and not self.is_skip(label)
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the campaign, without X, to a new or empty folder, or over its earlier state."""
+        name = None if self._given.name is None else str(self._given.name)
+        labels = dict(
+            zip(self._given.index.tolist(), plain_labels(self._given.tolist()), strict=True)
+        )
+        is_classes = isinstance(self._given.dtype, pd.CategoricalDtype)
+        data = GivenData(self._digest, name, is_classes, labels)
+        with held(folder := Path(folder)) as old:
+            if old and (old.data != data or old.log != self._record.log[: len(old.log)]):
+                raise InputError(
+                    f"{str(folder)!r} holds another campaign, or answers that this one lacks. "
+                    "Nothing is written over them: choose a new folder."
+                )
+            replace(self._record, settings=self._settings(), data=data).save(folder)
+        return folder
+
+    @classmethod
+    @takes(("scoring", "preprocess", "n_jobs", "progress"))
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        X: Any,
+        estimator: Any = None,
+        *,
+        target: Any = None,
+        **options: Any,
+    ) -> Self:
+        """Go on with a saved campaign, or with a copy of the command's.
+
+        Parameters
+        ----------
+        folder : str or path
+        X : array, frame, sparse matrix or list
+            The campaign's own rows, in their order. For the command's folder, its file as a frame.
+        estimator, target
+            No code is stored, so give again whatever was an object. A new value replaces the old.
+        {shared}
+        """
+        if (record := read_record(folder := Path(folder))) is None:
+            raise InputError(f"{str(folder)!r} holds no campaign: it has no {CAMPAIGN}.")
+        stored, given = record.settings, {"estimator": estimator, "target": target, **options}
+        given = {name: value for name, value in given.items() if value is not None}
+        y, data = None, record.data
+        if record.files is not None:
+            X, y, record = for_python(folder, record, record.files, X)
+        elif absent := [name for name in stored.objects if name not in given]:
+            raise InputError(f"No code is stored, so give load the campaign's {listed(absent)}.")
+        settings = {name: getattr(stored, name) for name in ("goal", "target", "scoring", "keep")}
+        settings |= {"assurance": stored.assurance, "keep_rows": stored.keep_rows}
+        campaign = cls(X, y, random_state=stored.seed, **settings | given)
+        if y is None:
+            if data is None or data.digest != campaign._digest:
+                raise InputError(
+                    f"X is not that of the campaign in {str(folder)!r}. Its labels go by position, "
+                    "so give the same rows and columns in the same order."
+                )
+            rows = campaign._positions(f"The data in {CAMPAIGN}", list(data.labels))
+            campaign._given = pd.Series(
+                list(data.labels.values()),
+                rows,
+                "category" if data.categorical else object,
+                data.name,
+            )
+        campaign._positions(f"The log in {CAMPAIGN}", [entry.row for entry in record.log])
+        campaign._resume(record)
+        return campaign
+
+    def __repr__(self) -> str:
+        labels = counted(len(self._log.state(self._given).labels), "label")
+        return f"<Campaign: {labels} for {counted(len(self._sampler.hashes), 'row')}>"
+
+    def _resume(self, record: Record) -> None:
+        self._record, self._log = record, Log(record.log)
+        self._latest: Assessment | None = None
+        name = estimator_name(
+            (self._estimator, self._options.get("preprocess"), self._goal.scoring)
+        )
+        if record.models[-1:] != [name]:
+            record.models.append(name)
+            record.proven = None
+
+    def _assessment(self) -> Assessment:
+        """Assess the labels that met the target while they all stand, and else today's."""
+        record, now = self._record, self._log.state(self._given)
+        if record.proven is not None:
+            then = Log(record.log[: record.proven]).state(self._given)
+            stand = then.labels.astype(object).eq(now.labels.reindex(then.labels.index)).all()
+            if stand and (proof := self._assess(then)).met:
+                return proof
+        found = self._assess(now)
+        record.proven = len(record.log) if found.met else None
+        return found
+
+    def _assess(self, state: LabelState) -> Assessment:
+        # Each further model is one more look at the audit rows.
+        state = replace(state, look=state.look + len(self._record.models) - 1)
+        if self._latest is None or self._latest.state.look != state.look:
+            if self._estimator is None:
+                model = self._default.for_labels(state.labels)
+            else:
+                name, preprocess = estimator_name(self._estimator), self._options.get("preprocess")
+                model = NamedModel(name, self._estimator, preprocess)
+            problem = Problem.partly_labelled(
+                self._X, state.labels, self._sampler.leaks, self._options, model.estimator
+            )
+            with Engine(self._options) as engine:
+                self._latest = assess(state, problem, model, self._goal, self._sampler, engine)
+                engine.warn(self._latest.notices)
+        return self._latest
+
+    def _batch(self, size: int, audit_share: float) -> IntArray:
+        """Ask for new rows until `size` await an answer, whether or not the target is met."""
+        state, seed = self._log.state(self._given), self._options["random_state"]
+        waiting, found = self._sampler.waiting(state), self._assess(state)
+        if (count := size - len(waiting)) <= 0:
+            return waiting[:size]
+        drawn, candidates = self._sampler.draw(state, count, audit_share, seed)
+        covered = np.setdiff1d(np.union1d(state.labels.index, waiting), state.audit_rows)
+        X, rng = found.problem.rows.X, stream(seed, BATCH_STREAM, len(state.order))
+        fitter = Fitter(found.model.estimator, found.model.preprocess, seed)
+        trained = None if found.fitted is None else (found.fitted, found.train)
+        with Engine(self._options) as engine:
+            engine.progress.begin("Choosing rows")
+            chosen = chosen_rows(X, candidates, covered, count - len(drawn), fitter, trained, rng)
+        self._log.mark("audit", drawn)
+        self._log.mark("asked", new := rng.permutation(np.append(drawn, chosen)))
+        return np.append(waiting, new)
+
+    def _result(self, found: Assessment, rows: IntArray, audit_share: float) -> SuggestResult:
+        state, counts = self._log.state(self._given), self._log.rows_by_labeller()
+        left = np.append(self._sampler.waiting(state), self._sampler.unasked(state))
+        labellers = tuple(Labeller(name=name, rows=count) for name, count in counts.items())
+        with Engine(self._options) as engine:
+            result = result_of(found, state, rows, left, audit_share, engine)
+            return engine.finish(replace(result, labellers=labellers))
+
+    def _audit_given(self) -> None:
+        """Make audit rows of half the labels in y, which the user says are a random sample."""
+        if np.isin(self._log.rows("audit"), self._log.rows("asked")).all():  # only once
+            rows = np.setdiff1d(self._given.index, self._log.rows("asked", "label"))
+            self._log.mark("audit", rows[self._sampler.hashes[rows] % np.uint64(2) == 0])
+
+    def _settings(self) -> Settings:
+        (target, scoring, assurance), keep = self._goal, cast(Any, self._options.get("keep"))
+        code = {"estimator": self._estimator, "target": target, "scoring": scoring}
+        code["preprocess"] = self._options.get("preprocess")
+        objects = [n for n, v in code.items() if not (v is None or is_number(v) or type(v) is str)]
+        return Settings(
+            target=None if "target" in objects else target,
+            scoring=None if "scoring" in objects else scoring,
+            assurance=assurance,
+            seed=self._options["random_state"],
+            keep=tuple(keep)
+            if pd.api.types.is_list_like(keep)
+            else ()
+            if keep is None
+            else (keep,),
+            keep_rows=bool(self._options.get("keep_rows")),
+            objects=tuple(objects),
         )
 
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / CAMPAIGN, encode(self))
+    @cached_property
+    def _digest(self) -> str:
+        return hashlib.sha256(self._sampler.hashes.astype("<u8").tobytes()).hexdigest()
 
-
-def load_campaign(folder: Path) -> Campaign | None:
-    """Return the folder's record, or None if it has none."""
-    if not (path := folder / CAMPAIGN).exists():
-        return None
-    try:
-        if (version := decode(text := path.read_bytes(), _AnyCampaign).format) <= CAMPAIGN_FORMAT:
-            return _migrated(decode(text, Campaign), decode(text, _WithoutRecipe).kinds)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{str(path)!r} is damaged ({error}). Your answers are still in labels.csv, and in the "
-            "folder answers: put them in the data's label column, and start a new folder."
-        ) from error
-    raise InputError(
-        f"{str(path)!r} has format {version}, from a newer sureness. Upgrade to open it."
-    )
-
-
-def _migrated(campaign: Campaign, kinds: dict[str, Kind]) -> Campaign:
-    if kinds:
-        campaign.recipe = Recipe().for_kinds(kinds)
-    if campaign.format == 1:
-        campaign.held_out = [question.row for question in campaign.questions if question.audit]
-        for question in campaign.questions:
-            if question.label in BLANK:  # format 1 took #N/A for a class
-                question.label = None
-    campaign.format = CAMPAIGN_FORMAT
-    return campaign
+    def _positions(self, name: str, given: Any) -> IntArray:
+        rows = len(self._sampler.hashes)
+        values = np.array(list(given) if np.iterable(given) else [given])
+        is_whole = values.ndim == 1 and values.dtype.kind in "iu"
+        if values.size and not (is_whole and values.min() >= 0 and values.max() < rows):
+            raise InputError(
+                f"{name} must hold positions of rows, from 0 to {rows - 1:,}; got {given!r:.80}."
+            )
+        return values.astype(np.intp)

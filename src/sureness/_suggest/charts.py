@@ -9,7 +9,7 @@ from sureness._drawing.colours import BLUE, INK, MUTED
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._suggest.result import SuggestResult
 
-MOST_BARS = 20
+MOST_BARS = 20  # a convention
 
 
 def figures(result: SuggestResult) -> Figures:

@@ -1,8 +1,6 @@
 """A labelling folder: taking answers in, and writing the next batch, without ever losing one."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,57 +8,61 @@ import pandas as pd
 
 from sureness._core.codec import encode
 from sureness._core.errors import InputError
-from sureness._core.files import csv_bytes, sole_writer, write_atomically
+from sureness._core.files import csv_bytes, write_atomically
+from sureness._core.notices import FromRows
 from sureness._core.rows import Array, IntArray
 from sureness._core.text import counted, listed
-from sureness._io.reading.answers import BLANK, OTHER_ANSWERS, ROW, TIMES_CORRECTED, read_answers
+from sureness._io.reading.answers import (
+    BLANK,
+    OTHER_ANSWERS,
+    ROW,
+    TIMES_CORRECTED,
+    AnsweredRows,
+    read_answers,
+)
 from sureness._io.reading.kept_rows import TEXTS, TRAINING
+from sureness._io.reading.likeness import Likeness, is_padded, likeness
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, rows_named
 from sureness._io.reading.source import load
 from sureness._io.vectors.lookup import distinct_cells
 from sureness._io.vectors.tfidf import fitted_sample
-from sureness._suggest.campaign import CAMPAIGN, SKIP, Campaign, Question, load_campaign
+from sureness._suggest.log import Entry, Log, RowLabel
 from sureness._suggest.matching import questions_of
-from sureness._suggest.merging import Merger
+from sureness._suggest.record import SKIP, Files, Question, Record
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.row_keys import KeyedRows
 
 TO_LABEL, LABELS, ANSWERS = "to-label.csv", "labels.csv", "answers"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-_LOCK = ".lock"
+_MOST_NAMED = 5
+_MESSAGES = {
+    "corrected": "Corrected {count}: {changes}.",
+    "correction-kept": "A file still has {count} from before a correction, which stands: "
+    "{changes}. To go back, open labels.csv anew and edit it.",
+    "disputed": "Files disagree on {count}, and the first stands: {changes}. labels.csv shows "
+    "both; change the label there if the other is right.",
+    "skip-ignored": "A file says to skip what has {count}: {changes}. To retire such a row, "
+    "edit labels.csv.",
+    "blank-ignored": "labels.csv was blank for {count}, now put back: {changes}. To take one "
+    "back, write another label there, or {skip}.",
+    "spelling-kept": "A spreadsheet seems to have dropped the zeros of {count}, kept as first "
+    "written: {changes}. To change one, give it another label for a round.",
+}
 
 
-@contextmanager
-def held(folder: Path) -> Iterator[Campaign | None]:
-    """Keep other commands out, and yield the folder's record if it has one."""
-    if folder.is_file():
-        raise InputError(f"{str(folder)!r} is a file; labelling needs a folder.")
-    with sole_writer(folder, folder / _LOCK):
-        campaign = load_campaign(folder)
-        names = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
-        if campaign is None and names:
-            raise InputError(
-                f"{str(folder)!r} already holds {listed(names, most=3)}, but no {CAMPAIGN}. "
-                "Nothing is written over other files: choose a new or empty folder."
-            )
-        yield campaign
-
-
-def unread_answers(folder: Path, campaign: Campaign) -> list[Path]:
+def unread_answers(folder: Path, files: Files) -> list[Path]:
     """Return the files that a person has saved since we wrote them, the oldest first."""
     paths = [path for path in folder.glob("to-label*") if path.suffix.lower() in _SUFFIXES]
     paths += [folder / LABELS] * (folder / LABELS).exists()
-    changed = (
-        path for path in paths if _digest(path.read_bytes()) != campaign.written.get(path.name)
-    )
+    changed = (path for path in paths if _digest(path.read_bytes()) != files.written.get(path.name))
     return sorted(changed, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
-def check_training(folder: Path, campaign: Campaign) -> None:
+def check_training(folder: Path, files: Files) -> None:
     """Refuse an edited `training.csv`: no answer is read from it, and each round writes it anew."""
     path = folder / TRAINING
-    if campaign.training and path.exists() and _digest(path.read_bytes()) not in campaign.training:
+    if files.training and path.exists() and _digest(path.read_bytes()) not in files.training:
         raise InputError(
             f"{str(path)!r} was edited, but it is only written from the data and {LABELS}. Make "
             "the change in one of those, move this file away, and repeat the command 'sureness "
@@ -69,47 +71,52 @@ def check_training(folder: Path, campaign: Campaign) -> None:
 
 
 class LabellingFolder:
-    """`positions` places each of the campaign's questions in the table."""
+    """`positions` places each question in the table.
 
-    def __init__(self, path: Path, campaign: Campaign, rows: KeyedRows, remarks: Remarks) -> None:
-        self.path, self.campaign, self._remarks = path, campaign, remarks
-        self._rows, self._table, self.keys = rows, rows.table, rows.keys
+    The record is the one file that counts. The others are written from it, or merged into it, so a
+    kill between any two writes loses nothing.
+    """
+
+    def __init__(
+        self, path: Path, record: Record, files: Files, rows: KeyedRows, remarks: Remarks
+    ) -> None:
+        self.path, self.record, self.files, self.table = path, record, files, rows.table
+        self._log, self._rows, self._remarks = Log(record.log), rows, remarks
         self.positions: IntArray = np.empty(0, dtype=np.intp)
-        columns = self._table.original_rows([]).columns
-        self._columns = [name for name in columns if name != self._table.y.name]
+        columns = self.table.original_rows([]).columns
+        self._columns = [name for name in columns if name != self.table.y.name]
         # The label's own name, unless that is the number's.
-        self._label = campaign.label if folded(campaign.label) != ROW else "label"
+        self._label = files.label if folded(files.label) != ROW else "label"
 
     def settle_skip_word(self, chosen: str | None) -> None:
         """Keep the word that retires a row apart from the data's classes.
 
         A `chosen` word frees "skip", whose answers so become a class.
         """
-        campaign = self.campaign
-        classes = {label.casefold() for label in self._table.y.dropna().unique()}
-        is_freed = chosen is not None and campaign.skip_word == SKIP
-        retired = [q for q in campaign.questions if campaign.is_skip(q.label) and not is_freed]
+        files, classes = self.files, {label.casefold() for label in self.table.y.dropna().unique()}
         if chosen is not None:
             if chosen.casefold() in classes or chosen in BLANK:
                 raise InputError(f"--skip-word {quoted(chosen)} is a class, or a blank answer.")
-            campaign.skip_word = chosen
-        while campaign.skip_word.casefold() in classes:
-            campaign.skip_word = f"({campaign.skip_word})"
-        for question in retired:
-            question.label = campaign.skip_word
+            was, files.skip_word = files.skip_word, chosen
+            for row, known in self._log.answered.items():
+                text = SKIP if known.label is None and was == SKIP else known.label
+                if text is not None and (label := files.label_of(str(text))) != known.label:
+                    self._log.tell(row, None, label)
+        while files.skip_word.casefold() in classes:
+            files.skip_word = f"({files.skip_word})"
 
     def take_answers(self, others: list[Path]) -> None:
         """Merge what people have saved. Each file is copied before anything is written over it."""
-        campaign, unread = self.campaign, unread_answers(self.path, self.campaign)
-        check_training(self.path, campaign)
+        files, unread = self.files, unread_answers(self.path, self.files)
+        check_training(self.path, files)
         # An edit of the list has the last word.
         paths = sorted([*unread, *others], key=lambda path: path == self.path / LABELS)
         contents = [load(str(path)) for path in paths]
         saved = [path.read_bytes() for path in paths]
-        merger = Merger(campaign)
+        merger = _Merger(files, self._log)
         for path, content, content_bytes in zip(paths, contents, saved, strict=True):
             answers = read_answers(content, self._label, self._columns, self._remarks)
-            questions = questions_of(answers, campaign, self._rows)
+            questions = questions_of(answers, files, self._rows)
             if path == self.path / LABELS:
                 merger.take_list(questions, answers)
             else:
@@ -121,20 +128,20 @@ class LabellingFolder:
                     template = "{file} has no answer in its column {label}."
                     self._remarks.warn("no-answers", template, file=name, label=quoted(self._label))
         if paths:
-            campaign.save(self.path)  # first, so that a copy shows that a file was merged
+            self.record.save(self.path)  # first, so that a copy shows that a file was merged
             for path, content_bytes in zip(paths, saved, strict=True):
                 self._keep_copy(path.name, content_bytes)
                 if path in unread:
-                    campaign.written[path.name] = _digest(content_bytes)
-            campaign.save(self.path)
+                    files.written[path.name] = _digest(content_bytes)
+            self.record.save(self.path)
         merger.report(self._remarks)
         self._warn_of_other_files()
         self._place_questions()
-        if campaign.questions:
+        if self.record.log:
             self._write_labels()
 
     def _warn_of_other_files(self) -> None:
-        ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self._table.source).name}
+        ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self.table.source).name}
         if names := sorted(
             path.name
             for path in self.path.iterdir()
@@ -151,105 +158,100 @@ class LabellingFolder:
         return any((self.path / ANSWERS).glob(f"*-{_digest(content)[:8]}-*"))
 
     def _keep_copy(self, name: str, content: bytes) -> None:
-        name = f"{self.campaign.rounds:03}-{_digest(content)[:8]}-{name}"
+        name = f"{self.files.rounds:03}-{_digest(content)[:8]}-{name}"
         write_atomically(self.path / ANSWERS / name, content)
 
     def _place_questions(self) -> None:
         """Find each question's row, and forget those that are gone with no answer to lose."""
-        campaign = self.campaign
-        positions = self._rows.positions_of(campaign.questions)
-        kept = [campaign.questions[n] for n in np.flatnonzero(positions >= 0)]
-        gone = [campaign.questions[n] for n in np.flatnonzero(positions < 0)]
-        held = {(question.key, question.label) for question in kept}
+        files = self.files
+        positions = self._rows.positions_of(files.questions)
+        kept = [files.questions[n] for n in np.flatnonzero(positions >= 0)]
+        gone = [files.questions[n] for n in np.flatnonzero(positions < 0)]
+        labels = {row: known.label for row, known in self._log.answered.items()}
+        held = {(q.key, labels.get(q.id)) for q in kept}
         if lost := [
-            q.row
-            for q in gone
-            if q.label is not None
-            and not campaign.is_skip(q.label)
-            and (q.key, q.label) not in held
+            q.number for q in gone if labels.get(q.id) and (q.key, labels[q.id]) not in held
         ]:
             raise InputError(
-                f"{self._table.source} no longer has what was {rows_named(np.array(lost))}, which "
+                f"{self.table.source} no longer has what was {rows_named(np.array(lost))}, which "
                 "you labelled. Every answer is kept. Undo the change, or give the first file; to "
-                f"let those rows go, change their label in labels.csv to {campaign.skip_word}."
+                f"let those rows go, change their label in labels.csv to {files.skip_word}."
             )
-        campaign.gone_rows += [row for q in gone if not q.given for row in (q.row, *q.earlier_rows)]
-        campaign.questions, self.positions = kept, positions[positions >= 0]
+        files.gone += [n for q in gone if not q.given for n in (q.number, *q.earlier_numbers)]
+        files.questions, self.positions = kept, positions[positions >= 0]
         if changed := sum(question.changed for question in kept):
             template = "Found by id, with other cells than when asked for: {rows}."
             self._remarks.note("changed-rows", template, rows=counted(changed, "row"))
 
-    def ask(self, result: SuggestResult, training: pd.Series) -> None:
-        """Record and write the next batch. `training` has every label, by position."""
-        campaign, number, rows = self.campaign, self.campaign.rounds + 1, result.rows
+    def record_asked(self, entries: list[Entry]) -> None:
+        """Append a round's entries, whose rows are positions in the table, to the log."""
+        files, asked = self.files, {entry.row for entry in entries if entry.event == "asked"}
+        new = np.setdiff1d([entry.row for entry in entries], self.positions).astype(np.intp)
+        added = files.add(self._rows.questions(new, files.rounds + 1))
+        for question, position in zip(added, new.tolist(), strict=True):
+            question.given = position not in asked
+        self.positions = np.append(self.positions, new)
+        ids = dict(zip(self.positions.tolist(), (q.id for q in files.questions), strict=True))
+        self.record.log += [Entry(entry.event, ids[entry.row]) for entry in entries]
+
+    def write(self, result: SuggestResult, training: pd.Series) -> None:
+        """Write the next batch and the lists. `training` has every label, by position."""
+        files, rows = self.files, result.rows
         self._check_unchanged()
-        new = np.random.default_rng(number).permutation(np.setdiff1d(rows, self.positions))
-        for question, position in zip(self._add(new, number), new, strict=True):
-            question.audit = bool(position in result.audit_rows)
-        today = self._rows.questions(self.positions, number)
-        for question, now in zip(campaign.questions, today, strict=True):
-            if question.row != now.row:
-                question.earlier_rows = sorted({*question.earlier_rows, question.row})
-            question.row = now.row
+        for question, now in zip(
+            files.questions, self._rows.questions(self.positions, 0), strict=True
+        ):
+            if question.number != now.number:
+                question.earlier_numbers = sorted({*question.earlier_numbers, question.number})
+            question.number = now.number
             question.take_hashes(now)
         # A stale copy would undo later corrections. What it holds is in the folder of answers.
-        for name in campaign.written.keys() - {TO_LABEL, LABELS}:
+        for name in files.written.keys() - {TO_LABEL, LABELS}:
             if (path := self.path / name).parent == self.path:
                 path.unlink(missing_ok=True)
-            del campaign.written[name]
-        campaign.save(self.path)
+            del files.written[name]
+        self.record.save(self.path)
         self._write(TO_LABEL, self._frame(rows, [""] * len(rows)))
         self._write_labels()
         self._write_training(training, result.training_rows)
 
-    def _add(self, positions: IntArray, round_: int) -> list[Question]:
-        self.campaign.questions += (added := self._rows.questions(positions, round_))
-        self.positions = np.append(self.positions, positions)
-        return added
-
     def _write_training(self, training: pd.Series, trained: IntArray) -> None:
         """Write what `predict` fits on. No answer is ever read from it."""
-        campaign, path = self.campaign, self.path / TRAINING
-        table, frame = self._table, self._frame(training.index.to_numpy(), training.tolist())
+        files, path = self.files, self.path / TRAINING
+        table, frame = self.table, self._frame(training.index.to_numpy(), training.tolist())
         content = csv_bytes(frame.rename(columns={self._label: table.y.name}))
-        check_training(self.path, campaign)
+        check_training(self.path, files)
         before = [path.read_bytes()] if path.exists() else []
-        if before and not campaign.training:  # with no digest, it may hold a person's edits
+        if before and not files.training:  # with no digest, it may hold a person's edits
             self._keep_copy(TRAINING, before[0])
-        campaign.training = list(map(_digest, [*before, content]))
-        campaign.held_out = table.y.index[np.setdiff1d(training.index, trained)].tolist()
-        campaign.save(self.path)
+        files.training = list(map(_digest, [*before, content]))
+        files.held_out = table.y.index[np.setdiff1d(training.index, trained)].tolist()
+        self.record.save(self.path)
         write_atomically(path, content)
         if table.text and not table.embedded:
             texts = {name: fitted_sample(distinct_cells(table.X[name])) for name in table.text}
             write_atomically(self.path / TEXTS, encode(texts))
 
-    def note_given(self, positions: IntArray) -> None:
-        """Make audit rows of some whose labels came with the data."""
-        for question in self._add(np.setdiff1d(positions, self.positions), 0):
-            question.audit = question.given = True
-
     def _write_labels(self) -> None:
-        questions = self.campaign.questions
-        answered = [
-            n for n in np.argsort([q.row for q in questions]) if questions[n].label is not None
-        ]
-        frame = self._frame(self.positions[answered], [questions[n].label for n in answered])
+        files, answered = self.files, self._log.answered
+        places = sorted((q.number, n) for n, q in enumerate(files.questions) if q.id in answered)
+        questions = [files.questions[n] for _, n in places]
+        known = [answered[question.id] for question in questions]
+        texts = [files.text_of(each.label) for each in known]
+        frame = self._frame(self.positions[[n for _, n in places]], texts)
         for name, cells in (
-            (TIMES_CORRECTED, [len(questions[n].replaced) for n in answered]),
-            (OTHER_ANSWERS, [self.campaign.other_answers(questions[n]) for n in answered]),
+            (TIMES_CORRECTED, [len(each.replaced) for each in known]),
+            (OTHER_ANSWERS, list(map(_other_answers, known))),
         ):
             if any(cells) and name not in frame:
                 frame.insert(frame.shape[1] - 1, name, np.array(cells))
-        self._write(
-            LABELS, frame.set_axis(pd.Index([questions[n].row for n in answered], name=ROW))
-        )
-        for question in questions:
-            question.listed = question.label
-        self.campaign.save(self.path)
+        self._write(LABELS, frame.set_axis(pd.Index([q.number for q in questions], name=ROW)))
+        for question, text in zip(questions, texts, strict=True):
+            question.listed = text
+        self.record.save(self.path)
 
-    def _frame(self, positions: Array, labels: list[object]) -> pd.DataFrame:
-        frame = self._table.original_rows(positions)[self._columns].rename_axis(ROW)
+    def _frame(self, positions: Array, labels: list[str]) -> pd.DataFrame:
+        frame = self.table.original_rows(positions)[self._columns].rename_axis(ROW)
         return frame.assign(**{self._label: labels})
 
     def _write(self, name: str, frame: pd.DataFrame) -> None:
@@ -259,15 +261,95 @@ class LabellingFolder:
         content = content if content.isascii() else b"\xef\xbb\xbf" + content
         write_atomically(self.path / name, content)
         # After a kill right here the file is read as a person's, which adds nothing.
-        self.campaign.written[name] = _digest(content)
-        self.campaign.save(self.path)
+        self.files.written[name] = _digest(content)
+        self.record.save(self.path)
 
     def _check_unchanged(self, name: str | None = None) -> None:
-        for path in unread_answers(self.path, self.campaign):
+        for path in unread_answers(self.path, self.files):
             if name in (None, path.name):
                 raise InputError(
                     f"{path.name} was saved while this command ran. Repeat the command to read it."
                 )
+
+
+class _Merger:
+    """Tells the log a round's files, each as a labeller, but for what a stale copy would undo."""
+
+    def __init__(self, files: Files, log: Log) -> None:
+        self._files, self._log = files, log
+        self._events: dict[str, list[str]] = {code: [] for code in _MESSAGES}
+
+    def take_list(self, questions: list[Question], answers: AnsweredRows) -> None:
+        """Take the lines of `labels.csv` that were edited, as the owner's word.
+
+        A line that counts too few corrections is from a spreadsheet that stayed open.
+        """
+        texts, keeps_zeros = answers.labels, any(map(is_padded, answers.labels))
+        counts = answers.cells.get(folded(TIMES_CORRECTED), pd.Series(0, texts.index))
+        counts = pd.to_numeric(counts, errors="coerce").fillna(0).clip(0, 1e6).astype(int)
+        for question, text, seen in zip(questions, texts, counts, strict=True):
+            edited, question.listed = text != question.listed, text
+            known, label = self._log.answered.get(question.id), self._files.label_of(text)
+            if known is not None and (not edited or label == known.label):
+                continue
+            if known is not None and label in known.replaced[seen:]:
+                self._note_kept("correction-kept", question)
+            else:
+                self._tell(question, None, label, keeps_zeros)
+        for question in self._files.questions:
+            if question.id in self._log.answered and question.number in answers.blank:
+                self._note_kept("blank-ignored", question)
+
+    def take_file(
+        self, questions: list[Question], texts: pd.Series, name: str, *, read_before: bool
+    ) -> None:
+        keeps_zeros = any(map(is_padded, texts))
+        for question, label in zip(questions, map(self._files.label_of, texts), strict=True):
+            known = self._log.answered.get(question.id)
+            if known is not None and label not in (None, known.label):
+                is_old = (read_before or known.has_said(name, label)) and not known.backers(name)
+                if is_old or label in known.replaced:
+                    self._note_kept("correction-kept", question)
+                    continue
+            self._tell(question, name, label, keeps_zeros)
+
+    def _tell(self, question: Question, name: str | None, label: str | None, zeros: bool) -> None:
+        known = self._log.answered.get(question.id)
+        if known is not None and known.label != label:
+            old, new = self._files.text_of(known.label), self._files.text_of(label)
+            if name is None or known.yields_to(name, label):
+                if is_padded(old) and not zeros and likeness(new, old) == Likeness.SAME:
+                    self._note_kept("spelling-kept", question)
+                    return
+                self._note("corrected", question, f"from {quoted(old)} to {quoted(new)}")
+            elif label is None:
+                self._note_kept("skip-ignored", question)
+            else:
+                first = f"{quoted(old)} in {(known.backers(name) or [LABELS])[0]}"
+                self._note("disputed", question, f"is {first} and {quoted(new)} in {name}")
+        self._log.tell(question.id, name, label)
+        question.given = False
+
+    def _note(self, code: str, question: Question, what: str) -> None:
+        self._events[code].append(f"row {question.number} {what}")
+
+    def _note_kept(self, code: str, question: Question) -> None:
+        text = self._files.text_of(self._log.answered[question.id].label)
+        self._note(code, question, f"stays {quoted(text)}")
+
+    def report(self, remarks: Remarks) -> None:
+        for code, events in self._events.items():
+            if events:
+                more = f" and {len(events) - _MOST_NAMED:,} more" * (len(events) > _MOST_NAMED)
+                changes = FromRows("; ".join(events[:_MOST_NAMED]) + more)
+                count, skip = counted(len(events), "answer"), self._files.skip_word
+                remarks.warn(code, _MESSAGES[code], count=count, changes=changes, skip=skip)
+
+
+def _other_answers(known: RowLabel) -> str:
+    """Return what files answered otherwise, but for skips and what was corrected."""
+    settled = (None, known.label, *known.replaced)
+    return "; ".join(f"{said} ({name})" for name, said in known.said.items() if said not in settled)
 
 
 def _digest(content: bytes) -> str:

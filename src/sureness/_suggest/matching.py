@@ -13,10 +13,10 @@ import pandas as pd
 from sureness._core.errors import InputError
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._io.reading.answers import ROW, AnsweredRows
+from sureness._io.reading.likeness import Likeness, likeness, plain
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import rows_named
-from sureness._suggest.campaign import Campaign, Question
-from sureness._suggest.likeness import Likeness, likeness, plain
+from sureness._suggest.record import Files, Question
 from sureness._suggest.row_keys import KeyedRows
 
 
@@ -27,12 +27,12 @@ class _Candidate(NamedTuple):
     question: Question | None
 
 
-def questions_of(answers: AnsweredRows, campaign: Campaign, rows: KeyedRows) -> list[Question]:
+def questions_of(answers: AnsweredRows, files: Files, rows: KeyedRows) -> list[Question]:
     """Return each line's question. One is added for a row that was answered unasked."""
     numbers, source = answers.labels.index.tolist(), rows.table.source
-    positions = rows.positions_of(campaign.questions).tolist()
-    known = dict(zip(positions, campaign.questions, strict=True))
-    now, earlier = _by_number(campaign, positions)
+    positions = rows.positions_of(files.questions).tolist()
+    known = dict(zip(positions, files.questions, strict=True))
+    now, earlier = _by_number(files, positions)
     candidates = [
         [*now[number], *earlier[number], *[_Candidate(at, known.get(at))] * (at >= 0)]
         for number, at in zip(numbers, rows.numbers.get_indexer(numbers).tolist(), strict=True)
@@ -69,20 +69,19 @@ def questions_of(answers: AnsweredRows, campaign: Campaign, rows: KeyedRows) -> 
             "latest to-label.csv. Nothing was changed."
         )
     unasked = np.array([one.position for one in chosen if one.question is None], dtype=np.intp)
-    campaign.questions += (added := rows.questions(unasked, campaign.rounds))
-    new = iter(added)
+    new = iter(files.add(rows.questions(unasked, files.rounds)))
     return [one.question or next(new) for one in chosen]
 
 
-def _by_number(campaign: Campaign, positions: list[int]) -> list[dict[int, list[_Candidate]]]:
+def _by_number(files: Files, positions: list[int]) -> list[dict[int, list[_Candidate]]]:
     """Return the rows that were last written under each number, and those that were before."""
     now, earlier = defaultdict(list), defaultdict(list)
-    for position, question in zip(positions, campaign.questions, strict=True):
+    for position, question in zip(positions, files.questions, strict=True):
         if not question.given:
-            now[question.row].append(_Candidate(position, question))
-            for number in question.earlier_rows:
+            now[question.number].append(_Candidate(position, question))
+            for number in question.earlier_numbers:
                 earlier[number].append(_Candidate(position, question))
-    for number in campaign.gone_rows:
+    for number in files.gone:
         earlier[number].append(_Candidate(-1, None))
     return [now, earlier]
 

@@ -17,8 +17,9 @@ from sureness._io.reading.hints import Hints
 from sureness._io.reading.kept_rows import read_labelled_rows
 from sureness._io.reading.new_rows import NewRows
 from sureness._io.table import Table
-from sureness._suggest.campaign import Campaign, load_campaign
 from sureness._suggest.folder import check_training, unread_answers
+from sureness._suggest.log import Log
+from sureness._suggest.record import Files, Record, read_record
 from sureness._suggest.result import SuggestResult
 
 
@@ -37,25 +38,26 @@ class TrainingData:
 
 def remembered_flags(folder: Path) -> dict[str, Any] | None:
     """Return the command's flags, or None where only the result's command line has them."""
-    campaign = load_campaign(folder)
-    return None if campaign is None else campaign.flags
+    record = read_record(folder)
+    return record.files.flags if record and record.files else None
 
 
 def training_data(folder: Path, result: SuggestResult, hints: Hints) -> TrainingData:
-    campaign = load_campaign(folder) or Campaign()
-    if campaign.questions and (unread := unread_answers(folder, campaign)):
+    record = read_record(folder) or Record(log=[])
+    files, told = record.files or Files(), Log(record.log).answered
+    if files.questions and (unread := unread_answers(folder, files)):
         raise InputError(
             f"{unread[0].name} has answers that were not read yet. Repeat the command 'sureness "
             "suggest' first."
         )
-    check_training(folder, campaign)
+    check_training(folder, files)
     if not result.trained:
         raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
     table = read_labelled_rows(folder, result.data, hints)
     # "met" was shown for the model without the audit rows. One with them is another model.
     met = result.verdict == "met"
-    positions = np.flatnonzero(~table.y.index.isin(campaign.held_out if met else []))
-    answered = {question.row for question in campaign.questions if question.label is not None}
+    positions = np.flatnonzero(~table.y.index.isin(files.held_out if met else []))
+    answered = {question.number for question in files.questions if question.id in told}
     noun = "training row" if met else "labelled row"
     return TrainingData(table, positions, noun, partial(known_labels, table, answered))
 

@@ -23,6 +23,14 @@ class SecondLook:
     predicted: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Labeller:
+    """How many `rows` someone labelled. For the command, the `name` is a file's."""
+
+    name: str | None
+    rows: int
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SuggestResult(Result):
     """Which rows to label next, and whether to go on.
@@ -30,7 +38,8 @@ class SuggestResult(Result):
     Attributes
     ----------
     rows : array
-        The ascending positions to label. Fewer than `size` only where no more are left.
+        The ascending positions to label. Fewer than `size` only where no more are left. From a
+        `Campaign`, those that were asked for and await an answer.
     audit_rows : array
         Every random row so far, those among `rows` included. Pass them back next time.
     score, interval
@@ -49,6 +58,8 @@ class SuggestResult(Result):
         With "continue", about how many more it takes: a guide, with no stated chance.
     labelled, spent
         The rows that have labels, and what those that were paid for cost at `price`.
+    labellers : tuple of Labeller
+        Who answered, and for how many rows.
     second_look : tuple of SecondLook
         A few answers to check. Audit rows are never among them: mending only those that the model
         gets wrong would flatter it.
@@ -82,6 +93,7 @@ class SuggestResult(Result):
     left: int
     price: float | None
     currency: str
+    labellers: tuple[Labeller, ...] = ()
     second_look: tuple[SecondLook, ...] = ()
     sizes: tuple[int, ...] = ()
     scores: tuple[float, ...] = ()
@@ -107,9 +119,9 @@ class SuggestResult(Result):
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
-            "drift seed"
+            "drift labellers seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:
-        result = replace(self, second_look=())
+        result = replace(self, second_look=(), labellers=())
         return result, result.summary("page")

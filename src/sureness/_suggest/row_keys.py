@@ -1,21 +1,32 @@
-"""Finding the rows of a labelling folder in today's data, by their content or their id."""
+"""Reading the data again in each round, and finding a folder's rows in it by content or by id."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.containers import feature_hashes
+from sureness._core.errors import InputError
 from sureness._core.files import content_digest
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.identifiers import identifier_columns
 from sureness._core.rows import IntArray
+from sureness._io.reading import read_partly_labelled
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.names import find_names
+from sureness._io.reading.roles import named_kinds
 from sureness._io.table import Table
-from sureness._suggest.campaign import Question
+from sureness._suggest.record import Files, Question
 
-# These bound the record's size, and the work on data that has no id.
+# Conventions, which bound the record's size, and the work on data that has no id.
 MOST_CELLS, FIRST_ROWS = 30, 1_000
+# These name columns. What they did lives on in the recipe, so they add up over rounds.
+COLUMN_FLAGS = ("drop", "categorical", "numeric", "text", "images")
+# These change what cells are read as, and so the rows' keys.
+_CELL_FLAGS = ("missing", "decimal", "dates")
 
 
 class KeyedRows:
@@ -106,7 +117,7 @@ class KeyedRows:
                 lambda: ([], [])
             )
             for place in sorted(
-                np.flatnonzero(positions < 0).tolist(), key=lambda n: questions[n].row
+                np.flatnonzero(positions < 0).tolist(), key=lambda n: questions[n].number
             ):
                 groups[int(wanted[place]), questions[place].rest * with_rest][0].append(place)
             for position, key, rest in rows:
@@ -115,7 +126,7 @@ class KeyedRows:
             for places, equal in (group for group in groups.values() if all(group)):
                 # Rows that nothing tells apart stay at their numbers, or else keep their order.
                 if len(equal) > len(places):
-                    same = self.numbers.get_indexer([questions[n].row for n in places]).tolist()
+                    same = self.numbers.get_indexer([questions[n].number for n in places]).tolist()
                     equal = same if len(set(same) & set(equal)) == len(places) else equal
                 positions[places[: len(equal)]] = equal[: len(places)]
         return positions
@@ -131,3 +142,52 @@ class KeyedRows:
 
 def _text(key: int) -> str:
     return f"{key:016x}"
+
+
+def first_reading(data: str, hints: Hints) -> tuple[KeyedRows, Files, list[str]]:
+    """Return the rows, their new record, and the columns whose spellings are kept apart."""
+    table = read_partly_labelled(data, hints)
+    files = Files(label=str(table.y.name), recipe=table.recipe)
+    return KeyedRows(table), files, _named(hints.categorical, table)
+
+
+def later_reading(
+    data: str, hints: Hints, files: Files, earlier: dict[str, Any]
+) -> tuple[KeyedRows, Files, list[str]]:
+    """As `first_reading`. If `hints` change the `earlier` flags' reading, the keys follow."""
+    nothing: dict[str, Any] = dict.fromkeys(COLUMN_FLAGS, ())
+    now = replace(hints, **nothing, label=hints.label or files.label, recipe=files.recipe)
+    now = replace(now, categorical=earlier.get("categorical") or ())
+    cells: dict[str, Any] = {name: earlier.get(name) for name in _CELL_FLAGS}
+    then = replace(now, **cells)
+    if earlier.get("embed") != hints.embed:  # it may be for a column that isn't text yet
+        then = replace(then, embed=None)
+    try:
+        table = read_partly_labelled(data, then)
+    except InputError:  # the file itself may have changed its dialect
+        if then == now:
+            raise
+        table = read_partly_labelled(data, then := now)
+    names, kinds = list(table.recipe.names), table.kinds
+    named, dropped = named_kinds(hints, names), find_names(hints.drop, names, "drop")
+    if table.y.name in dropped:
+        raise InputError(f"The label {table.y.name!r} can't also be in --drop.")
+    before = [n for n in _named(then.categorical, table) if kinds.get(n) in (None, "categories")]
+    exact = sorted(
+        {name for name in before if name not in named.keys() | dropped}
+        | {name for name, kind in named.items() if kind == "categories" and name not in dropped}
+    )
+    kinds = {n: kind for n, kind in (kinds | named).items() if n not in {*dropped, table.y.name}}
+    is_same = (kinds, exact, now) == (table.kinds, before, then)
+    rows = KeyedRows(table)
+    rows.follow_ids(files.questions)
+    if not is_same:
+        now = replace(now, recipe=files.recipe.for_kinds(kinds), categorical=exact)
+        rows, old = KeyedRows(read_partly_labelled(data, now)), rows
+        rows.rekey(files.questions, old)
+    files.recipe = rows.table.recipe
+    return rows, files, exact
+
+
+def _named(wanted: Any, table: Table) -> list[str]:
+    return sorted(find_names(wanted, table.recipe.names, "categorical"))

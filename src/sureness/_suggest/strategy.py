@@ -15,7 +15,9 @@ from sureness._engine.geometry import Geometry, geometry_of
 from sureness._suggest.coverage import covering_rows
 from sureness._suggest.doubt import doubts
 
+# Conventions, which bound the work of a round.
 MOST_SCORED, MOST_COVERED, MOST_FITTED = 200_000, 12_000, 5_000
+# The others were tuned on the sets `TUNING` of `benchmarks/suggest_sets.py`.
 # The weight falls by a factor of e over this many batches of the most doubtful rows at least,
 SHARPEST = 2.0
 # and over all rows with this many labels a class, narrowing by this power of further labels.

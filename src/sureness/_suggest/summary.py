@@ -27,28 +27,29 @@ def _cost(result: SuggestResult, labels: int) -> str:
 
 
 def _decision(result: SuggestResult) -> str:
-    batch = f"the next {counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
     if result.verdict == "met":
         return (
             f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
             f"new rows, as fitted on its {counted(result.trained, 'training label')}."
         )
-    if not len(result.rows):
+    if not result.left:
         return "Stop: no rows are left to label."
     if result.verdict == "levelled-off":
         short = "" if result.goal is None else f" It is not shown that it {result.goal}."
         return f"You can stop: more labels are unlikely to improve {result.model} by much.{short}"
     if result.more_labels is None:
-        return f"Label {batch}."
+        return f"Label the next {_batch(result)}." if len(result.rows) else "Label more rows."
     until = (
         "the score should level off"
         if result.goal is None
         else "it should be clear that the target is met"
     )
-    return (
-        f"Label {batch}: after about {result.more_labels:,} "
-        f"more{_cost(result, result.more_labels)}, {until}."
-    )
+    more = f"{counted(result.more_labels, 'more label')}{_cost(result, result.more_labels)}"
+    return f"Go on: after about {more}, {until}."
+
+
+def _batch(result: SuggestResult) -> str:
+    return f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
 
 
 def _drift(result: SuggestResult) -> str:
@@ -60,7 +61,7 @@ def _drift(result: SuggestResult) -> str:
 def _score(result: SuggestResult) -> str:
     if result.score is None or result.scoring is None:
         return "There is no score yet." if result.labelled else ""
-    whose = f"{result.model}'s" if result.verdict == "continue" or not len(result.rows) else "its"
+    whose = f"{result.model}'s" if result.verdict == "continue" or not result.left else "its"
     name, score = f"{whose} {score_name(result.scoring)}", figure(result.score)
     rows = counted(result.audited, "random row")
     if result.interval is None:
@@ -77,6 +78,8 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         "Labels",
         f"{result.labelled:,} of {counted(result.data.rows, 'row')}" + uses * bool(result.trained),
     )
+    if result.more_labels is not None and len(result.rows):
+        yield "Next batch", f"{_batch(result)} of those"
     if result.spent is not None:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
     if classes := result.class_counts:
@@ -102,10 +105,9 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
     if result.threshold is None or result.score is None:
         return
     if result.score > result.threshold:
-        template = (
-            "The score is above the target, but too few random rows show it.[ A larger share of "
-            "them (`--audit 0.8`) settles that sooner.]"
+        advice = " A larger share of them (--audit 0.8) settles that sooner."
+        yield "The score is above the target, but too few random rows show it." + advice * (
+            audience == "terminal"  # a Campaign has no such option
         )
-        yield worded(template, audience)
     elif result.more_labels is None and result.audited >= 50 and result.interval is not None:
         yield "At this rate, even labelling every row may not show that the target is met."

@@ -61,7 +61,7 @@ def without_leaks(
     cells, pairwise = Cells.of(*(part.X for part in parts)), any(map(is_pairwise, estimators))
     # A test row is in a group of its own, after the others.
     in_groups = None if groups is None else np.append(groups, np.full(len(cells) - count, count))
-    asked = screening_of(cells, options, in_groups, np.arange(len(cells)) >= count)
+    asked = _screening_of(cells, options, in_groups, np.arange(len(cells)) >= count)
     asked = replace(asked, curves=bool(estimators))  # without an estimator, a formula is sought
     if pairwise:  # its columns are rows
         asked = replace(asked, keep=frozenset(cells.places))
@@ -102,7 +102,33 @@ def without_leaks(
     return rows, test, groups, left_out
 
 
-def screening_of(
+def leaks_without_labels(X: Any, options: Mapping[str, Any]) -> Leaks:
+    cells = Cells.of(X)
+    return find_leaks(cells, None, 0, _screening_of(cells, options))
+
+
+def left_out_columns(
+    X: Any, at: IntArray, known: Rows | None, leaks: Leaks, options: Mapping[str, Any], label: str
+) -> LeftOut:
+    """Add to `leaks_without_labels` the columns that the rows `at`, once `known`, give away."""
+    cells = Cells.of(X)
+    if known is not None:
+        asked = replace(_screening_of(cells, options), keep_rows=True)
+        classes = 0 if known.classes is None else len(known.classes)
+        shown = find_leaks(cells.take(at), known.truth, classes, asked)
+        ids = tuple(sorted({*leaks.identifiers, *shown.identifiers}))
+        leaks = replace(leaks, restating=shown.restating, identifiers=ids)
+
+    def name(position: int) -> str:
+        return containers.row_names(X, np.array([position]))[0]
+
+    return LeftOut(
+        columns={place: cells.name(place) for place in leaks.columns},
+        notices=tuple(leak_notices(leaks, cells, label, len(cells), name)),
+    )
+
+
+def _screening_of(
     cells: Cells, options: Mapping[str, Any], groups: IntArray | None = None, tested: Any = None
 ) -> Screening:
     """Return what a verb's shared options ask of a screening."""

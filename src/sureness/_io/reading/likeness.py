@@ -9,6 +9,7 @@ from enum import IntEnum
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?")
 # A spreadsheet keeps 15 digits.
 _PRECISION = Decimal("1e-14")
+# Conventions: the share of letters that a mended text keeps, and how many are compared.
 _SIMILAR, _COMPARED_LETTERS = 0.7, 300
 
 

@@ -1,0 +1,316 @@
+"""From one state of the labels to a model, its score on the audit rows, and a result."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.checks import is_number
+from sureness._core.errors import FitError, InputError
+from sureness._core.notices import FromRows, Notice
+from sureness._core.price import checked_price
+from sureness._core.problem import Problem
+from sureness._core.rows import IntArray, Rows
+from sureness._core.sample import DataSummary
+from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, RECHECK_STREAM, stream
+from sureness._curves.drift import RowErrors, TimeDrift, find_drift
+from sureness._engine.caught import caught_warnings
+from sureness._engine.engine import Engine
+from sureness._engine.fit_notices import about_target, about_warnings
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.named_models import NamedModel
+from sureness._engine.prefix.check_on_data import path_holds
+from sureness._engine.prefix.model import PathFitter
+from sureness._engine.scoring import error_text
+from sureness._engine.target_parts import TargetParts
+from sureness._suggest import recheck
+from sureness._suggest.audit import Audit, audited, risk_of_look
+from sureness._suggest.log import LabelState
+from sureness._suggest.outlook import Outlook, PrefixModels, changed_share, prefix_sizes
+from sureness._suggest.result import SecondLook, SuggestResult
+from sureness._suggest.sampling import Sampler
+from sureness._suggest.strategy import unlabelled
+from sureness.criteria.base import Criterion
+from sureness.criteria.builtin import Score, UnknownClass
+from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
+from sureness.criteria.wording import plain_goal
+
+# Conventions: two models are compared on this many rows; with this many labels a class, a fit no
+# longer fails for lack of them; and this many audit rows show what a guess scores.
+COMPARED_ROWS, PLENTY, ROWS_FOR_A_GUESS = 5_000, 30, 50
+
+
+class Goal(NamedTuple):
+    target: Any
+    scoring: Any
+    assurance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`fitted` is the estimator itself, fitted on the `training_rows` in ascending order.
+
+    They and the `sequence` of all labelled rows are in the order of labelling. The `scored_rows`
+    are one audit row of each subject; with `drift`, only the newest.
+    """
+
+    state: LabelState
+    problem: Problem
+    model: NamedModel
+    goal: Goal
+    sequence: IntArray
+    training_rows: IntArray
+    scored_rows: IntArray
+    notices: tuple[Notice, ...]
+    fitted: Fitted | None = None
+    drift: TimeDrift | None = None
+    criterion: Criterion | None = None
+    audit: Audit | None = None
+
+    @property
+    def met(self) -> bool:
+        return self.criterion is not None and self.audit is not None and self.audit.met
+
+    @property
+    def train(self) -> Rows:
+        return self.problem.rows.take(self.training_rows)
+
+
+def check_absolute(target: Any) -> None:
+    relative = (
+        target.needs_full_score
+        if isinstance(target, Criterion)
+        else is_auto(target) or str(target).lstrip().startswith("full")
+    )
+    if relative:
+        raise InputError(
+            "Without every label there is no full score to measure from, so target must be a score "
+            f"such as 0.9; got {str(target)!r}."
+        )
+
+
+def assess(
+    state: LabelState,
+    problem: Problem,
+    model: NamedModel,
+    goal: Goal,
+    sampler: Sampler,
+    engine: Engine,
+) -> Assessment:
+    """Fit on every label but those of the audit rows' subjects, and score on the audit rows."""
+    turn = np.zeros(len(problem.rows), dtype=np.intp)  # labels of unknown order first, at random
+    turn[state.order] = np.arange(1, len(state.order) + 1)
+    mixed = stream(engine.seed, PREFIX_STREAM).permutation(problem.labelled)
+    sequence = mixed[turn[mixed].argsort(kind="stable")]
+    cases = sampler.leaks.originals[sequence], problem.rows.truth[sequence]
+    drawn = np.intersect1d(problem.labelled, state.audit_rows)
+    closed = sampler.subjects_of(drawn) | sampler.leaks.totals
+    training = sequence[~pd.MultiIndex.from_arrays(cases).duplicated() & ~closed[sequence]]
+    scored, notices = sampler.one_a_subject(drawn), problem.left_out.notices
+    found = Assessment(state, problem, model, goal, sequence, training, scored, notices)
+    if len(training) and state.labels.nunique() > 1:
+        found = _fitted(found, engine)
+    with caught_warnings():  # a few rows draw warnings that say nothing about the model
+        return found if found.fitted is None else _scored(found, found.fitted, sampler, engine.seed)
+
+
+def _fitted(found: Assessment, engine: Engine) -> Assessment:
+    problem, (name, estimator, preprocess) = found.problem, found.model
+    train = problem.rows.take(np.sort(found.training_rows))
+    fitted = Fitter(estimator, preprocess, engine.seed).fit(train)
+    # Neighbours, for one, fit fewer rows than they need and fail only when they predict.
+    error = fitted.on(train.take(np.arange(1)), replace(problem.metric, needs_model=False)).error
+    if error is None:
+        warned = about_warnings(list(engine.caught.values()), "fit")
+        return replace(found, fitted=fitted, notices=(*found.notices, *warned))
+    if len(np.unique(train.truth)) < 2:
+        return found
+    if np.bincount(_among(problem, problem.labelled).strata).min() >= PLENTY:
+        raise FitError(f"{name} could not be fitted. {error_text(error)}") from error
+    template = (
+        "The model can't be fitted on these labels yet, so the rows were chosen to cover the data. "
+        "{error}"
+    )
+    failure = Notice.of("failed-fits", template, error=FromRows(error_text(error)))
+    return replace(found, notices=(*found.notices, failure))
+
+
+def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> Assessment:
+    (target, scoring, assurance), notices = found.goal, list(found.notices)
+    known = with_auto_score(_among(found.problem, found.problem.labelled), target, scoring, [])[0]
+    criterion, audit = None, None
+    try:
+        criterion = None if target is None else resolve_target(target, known)
+    except UnknownClass as error:
+        template = "{why} It can't be met until that class is found."
+        notices.append(Notice.of("class-not-found", template, why=error))
+    check_absolute(criterion)
+    rows, drift = _rows_like_new_ones(found, fitted, sampler)
+    if len(rows):
+        parts = TargetParts(Score(0) if criterion is None else criterion, known.metric)
+        risk, rng = risk_of_look(found.state.look, 1 - assurance), stream(seed, AUDIT_STREAM)
+        audit = audited(fitted, found.problem.rows.take(rows), parts, risk, rng)
+    if criterion is not None:
+        shows_guess = known.class_counts and len(rows) >= ROWS_FOR_A_GUESS
+        guess = audit.guess if audit is not None and shows_guess else None
+        notices += about_target(criterion, known.metric, None, guess)
+    problem = replace(found.problem, metric=known.metric)
+    found = replace(found, problem=problem, scored_rows=rows, drift=drift, notices=tuple(notices))
+    return replace(found, criterion=criterion, audit=audit)
+
+
+def _among(problem: Problem, rows: IntArray) -> Problem:
+    return replace(problem, rows=problem.rows.take(rows))
+
+
+def _rows_like_new_ones(
+    found: Assessment, fitted: Fitted, sampler: Sampler
+) -> tuple[IntArray, TimeDrift | None]:
+    """Where the labelled rows drift, only the newest audit rows stand for new rows."""
+    problem, scored = found.problem, found.scored_rows
+    if not len(scored):
+        return scored, None
+    rows, once = problem.rows.take(scored), sampler.one_a_subject(problem.labelled)
+    fits = fitted.on(rows, replace(problem.metric, needs_model=False))
+    tested = np.union1d(np.intersect1d(once, found.training_rows), scored)
+    errors = RowErrors.of_last_fit(tested.searchsorted(scored), rows, fits)
+    if errors is None or (drifting := find_drift(_among(problem, tested), [errors])) is None:
+        return scored, None
+    newest = np.isin(errors.positions, drifting.newest)
+    if newest.any() and errors.errors[newest].mean() <= errors.errors.mean():
+        return scored, None  # this model does no worse on them
+    return scored[newest], drifting.drift
+
+
+def result_of(
+    found: Assessment,
+    state: LabelState,
+    rows: IntArray,
+    left: IntArray,
+    share: float,
+    engine: Engine,
+) -> SuggestResult:
+    """`rows` are to be labelled next, of those `left`. `share` of them will be audit rows."""
+    problem, audit, criterion = found.problem, found.audit, found.criterion
+    firsts = np.unique(problem.rows.truth[found.sequence], return_index=True)[1] + 1
+    result = SuggestResult(
+        data=DataSummary.of(problem),
+        warning_notices=found.notices,
+        model=found.model.name,
+        target=found.goal.target if is_number(found.goal.target) else None,
+        assurance=found.goal.assurance,
+        rows=np.sort(rows),
+        audit_rows=state.audit_rows,
+        verdict="met" if found.met else "continue" if len(left) else "levelled-off",
+        drift=found.drift,
+        labelled=len(state.labels),
+        paid=len(state.labels),
+        audited=len(found.scored_rows),
+        left=len(left),
+        price=None,
+        currency=checked_price(None)[1],
+        first_seen=dict(zip(problem.class_counts, firsts.tolist(), strict=False)),
+        seed=engine.seed,
+    )
+    if found.fitted is None:
+        return result
+    fitter = _quick_fitter(found, engine)
+    prefixes, levelled, more = _outlook(found, found.fitted, left, share, fitter, engine)
+    result = replace(
+        result,
+        scoring=problem.metric.name,
+        trained=len(found.training_rows),
+        training_rows=np.sort(found.training_rows),
+        second_look=_second_looks(found, fitter, engine),
+    )
+    if audit is not None:
+        sizes, scores = tuple(prefixes.sizes.tolist()), tuple(prefixes.scores.tolist())
+        result = replace(
+            result, score=audit.score, interval=audit.interval, guess_score=audit.guess
+        )
+        result = replace(result, sizes=sizes, scores=scores)
+    if criterion is not None:
+        lowest, words = criterion.lowest_score(None), plain_goal(criterion, problem.metric.name, "")
+        threshold = lowest if math.isfinite(lowest) else None
+        result = replace(result, target=as_argument(criterion), goal=words, threshold=threshold)
+    if result.verdict != "continue":
+        return result
+    if levelled:
+        return replace(result, verdict="levelled-off")
+    if more is not None:
+        more = max(min(int(float(f"{more:.2g}")), len(left)), len(rows)) or None
+    return replace(result, more_labels=more)
+
+
+def _quick_fitter(found: Assessment, engine: Engine) -> Fitter:
+    """A fast path only comes close to the estimator, so it never fits the model that is proven."""
+    (_, estimator, preprocess), problem = found.model, found.problem
+    rows, metric = problem.rows.take(problem.labelled), problem.metric
+    # A function may read anything of a model, which a fast path's stand-in doesn't have.
+    fast = not callable(found.goal.scoring) and path_holds(
+        estimator, preprocess, rows, metric, engine.budget, confident=True, once=True
+    )
+    return PathFitter(estimator, preprocess, engine.seed, fast=fast, confident=True)
+
+
+def _outlook(
+    found: Assessment, fitted: Fitted, left: IntArray, share: float, fitter: Fitter, engine: Engine
+) -> tuple[PrefixModels, bool, int | None]:
+    """Return the scores of the first labels, whether they level off, and how many more it takes."""
+    problem, train, audit, criterion = found.problem, found.train, found.audit, found.criterion
+    sizes, metric = prefix_sizes(len(train)), problem.metric
+    title, scored = "Scoring the labels so far", problem.rows.take(found.scored_rows)
+    models = dict(engine.map(title, _fit_prefix, (fitter, train), sizes[:-1].tolist()))
+    models[int(sizes[-1])] = fitted
+    half, changed = models[int(sizes[np.abs(sizes - sizes[-1] / 2).argmin()])], None
+    compared = stream(engine.seed, PREFIX_STREAM).permutation(left)[:COMPARED_ROWS]
+    with caught_warnings():
+        scores = [models[n].score(scored, metric) if len(scored) else None for n in sizes.tolist()]
+        with suppress(ValueError):
+            changed = changed_share(half, fitted, unlabelled(problem.rows.X, compared), train)
+    prefixes = PrefixModels(sizes, np.array(scores, dtype=float), changed)
+    outlook = Outlook(prefixes, audit, metric, fitter, len(train) + round((1 - share) * len(left)))
+    levelled = outlook.has_levelled_off(len(problem.class_counts))
+    if criterion is None:
+        return prefixes, levelled, outlook.labels_to_level_off(share)
+    more, parts, risk = None, TargetParts(criterion, metric), 1 - found.goal.assurance
+    if type(criterion) is Score:
+        more = outlook.labels_to_meet(
+            criterion.threshold, share, found.state.look, risk, not levelled
+        )
+    if audit is not None and parts.holds(parts.leads(audit.values, 0)):
+        # A model that no longer improves may still be shown to meet the target.
+        can_tell = type(criterion) is Score and share < 1 and audit.interval is not None
+        levelled &= can_tell and more is None
+    return prefixes, levelled, more
+
+
+def _fit_prefix(shared: tuple[Fitter, Rows], size: int) -> Fitted:
+    fitter, train = shared
+    with caught_warnings():
+        return fitter.fit(train.take(np.arange(size)))
+
+
+def _second_looks(found: Assessment, fitter: Fitter, engine: Engine) -> tuple[SecondLook, ...]:
+    if len(train := found.train) < recheck.FEWEST_LABELS:
+        return ()
+    folds = stream(engine.seed, RECHECK_STREAM).permutation(len(train)) % recheck.FOLDS
+    shared, tasks = (fitter, train, folds), range(recheck.FOLDS)
+    objections = engine.map("Checking the answers", recheck.fold_objections, shared, tasks)
+    strongest = recheck.strongest([each for _, each in objections if each], train.classes is None)
+    return tuple(
+        SecondLook(
+            position=(position := int(found.training_rows[place])),
+            name=found.problem.row_names([position])[0],
+            label=_text(train.y[place]),
+            predicted=_text(predicted),
+        )
+        for place, predicted in strongest
+    )
+
+
+def _text(label: object) -> str:
+    return f"{label:.6g}" if isinstance(label, float) else str(label)

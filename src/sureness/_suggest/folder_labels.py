@@ -1,0 +1,149 @@
+"""From the texts in a labelling folder and in its data to the labels that a campaign takes."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.containers import as_pandas, as_texts, feature_hashes
+from sureness._core.errors import InputError, warn
+from sureness._core.labels import Task
+from sureness._core.notices import FromRows, Notice
+from sureness._core.rows import IntArray
+from sureness._core.text import counted, listed
+from sureness._io.reading.answers import BLANK, typed_labels
+from sureness._io.reading.likeness import Likeness, likeness
+from sureness._io.reading.remarks import Remarks, quoted
+from sureness._io.reading.spellings import likely_typos
+from sureness._suggest.folder import LABELS, unread_answers
+from sureness._suggest.log import Entry, Log
+from sureness._suggest.record import Files, Record
+
+
+@dataclass(frozen=True, eq=False)
+class FolderLabels:
+    """`given` and `record` are a campaign's y and log: by position, and typed for the `task`.
+
+    `texts` has every label as it is written. `paid` of them are answers.
+    """
+
+    given: pd.Series
+    record: Record
+    task: Task | None
+    texts: pd.Series
+    paid: int
+
+
+def folder_labels(
+    record: Record, positions: IntArray, column: pd.Series, task: Task | None, remarks: Remarks
+) -> FolderLabels:
+    """`column` is the data's label as text, by row number. `positions` are the questions'."""
+    files = record.files or Files()
+    at = dict(zip((q.id for q in files.questions), positions.tolist(), strict=True))
+    log = Log([replace(entry, row=at[entry.row]) for entry in record.log if entry.row in at])
+    own = column.mask(column.isin(BLANK)).reset_index(drop=True).astype(object).dropna()
+    state = log.state(own)
+    texts = state.labels.astype(object)
+    answers = texts[[row for row, each in log.answered.items() if each.label is not None]]
+    _warn_of_overruled(own, answers, column.index, remarks)
+    if len(state.skipped):
+        template = "Skipped: {rows}, answered {word}[ (if that is a class, give `--skip-word`)]."
+        rows = counted(len(state.skipped), "row")
+        remarks.note("skipped", template, rows=rows, word=quoted(files.skip_word))
+    exact = files.label in ((files.flags or {}).get("categorical") or ())
+    read = typed_labels(
+        texts.set_axis(column.index[texts.index]), LABELS, task, remarks, exact=exact
+    )
+    y, unread = texts.iloc[:0], texts.index
+    if read is not None:
+        y = pd.Series(list(read.values), texts.index[read.positions], dtype=object)
+        if read.classes and isinstance(read.classes[0], str):
+            y = _as_the_data_spells(y, texts.drop(answers.index))
+        if read.classes:
+            rounds = {at[q.id]: q.round for q in files.questions if at[q.id] in answers.index}
+            _warn_of_near_spellings(y.astype(str), answers, rounds, remarks)
+        unread, texts = unread.difference(y.index), y if read.classes else texts
+    typed = y.to_dict()
+    entries = [
+        replace(e, label=typed.get(e.row)) if e.event == "label" and e.label is not None else e
+        for e in log.entries
+    ]
+    # A label that can't be read is warned of, and not asked for again.
+    entries += [Entry("label", row) for row in unread.tolist()]
+    return FolderLabels(
+        given=y[y.index.isin(own.index)].reindex(range(len(column))).rename(column.name),
+        record=Record(log=entries, models=list(record.models)),
+        task=(read and read.task) or task,
+        texts=texts[y.index],
+        paid=len(answers),
+    )
+
+
+def for_python(folder: Path, record: Record, files: Files, X: Any) -> tuple[Any, pd.Series, Record]:
+    """Return the features, labels and record of the command's folder, given its data as a frame."""
+    frame, names = as_pandas(X), list(files.recipe.features)
+    wrong = InputError(
+        f"X must be a frame with the columns {listed(names)}, and the rows that 'sureness suggest' "
+        f"last read for {str(folder)!r}, cell for cell and in their order."
+    )
+    try:
+        features = frame[names].astype(dict.fromkeys(files.recipe.named("numbers"), float))
+    except (LookupError, TypeError, ValueError):
+        raise wrong from None
+    keys = feature_hashes(features[sorted(names)])
+    wanted = np.array([int(q.key, 16) for q in files.questions], dtype=np.uint64)
+    numbers = np.array([q.number for q in files.questions], dtype=np.intp)
+    for first in (2, 1, 0):  # the number of a file's first row
+        if np.array_equal(pd.Series(keys).astype(object).reindex(numbers - first), wanted):
+            break
+    else:
+        raise wrong
+    for path in unread_answers(folder, files):
+        template = "Answers in {file} count only once 'sureness suggest' has read them."
+        warn(Notice.of("unread-files", template, file=path.name))
+    cells = frame[files.label].convert_dtypes() if files.label in frame else [None] * len(frame)
+    column = as_texts(cells).set_axis(np.arange(len(frame)) + first).rename(files.label)
+    task = (files.flags or {}).get("task")
+    labels = folder_labels(record, numbers - first, column, task, Remarks())
+    return features, labels.given, labels.record
+
+
+def _as_the_data_spells(classes: pd.Series, given: pd.Series) -> pd.Series:
+    """Name each class as the data does, however many answers spell it another way."""
+    given = given[given.index.isin(classes.index)]
+    usual = given.groupby(classes[given.index]).agg(lambda texts: texts.mode().iloc[0])
+    return classes.map(usual).where(classes.isin(usual.index), classes)
+
+
+def _warn_of_overruled(
+    given: pd.Series, answers: pd.Series, numbers: pd.Index, remarks: Remarks
+) -> None:
+    both = given[given.index.isin(answers.index)]
+    if rows := [at for at, text in both.items() if likeness(text, answers[at]) != Likeness.SAME]:
+        template = (
+            "Your answer differs from the data's label for {count} of them, such as row {row}. The "
+            "answer counts."
+        )
+        remarks.warn("overruled", template, count=f"{len(rows):,}", row=numbers[rows[0]])
+
+
+def _warn_of_near_spellings(
+    labels: pd.Series, answers: pd.Series, rounds: dict[int, int], remarks: Remarks
+) -> None:
+    """Warn of a new class that is a slip away from another, however few labels that has."""
+    latest = max(rounds.values(), default=0)
+    older = {text for row, text in answers.to_dict().items() if rounds[row] < latest}
+    counts = labels.value_counts().to_dict()
+    said = {text for text, _ in likely_typos(counts)}
+    for text, usual in likely_typos(counts, commoner=1, likeness=0.88):
+        if text not in older | said and counts[text] <= 2:
+            said.add(usual)
+            template = (
+                "The new class {new} is spelled nearly like {usual}. If it is a slip, mend it in "
+                "labels.csv."
+            )
+            remarks.warn(
+                "spellings", template, new=FromRows(quoted(text)), usual=FromRows(quoted(usual))
+            )

@@ -1,0 +1,131 @@
+"""A campaign's append-only log of what was asked and answered, and what follows from it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.rows import IntArray
+
+# None is a skip, which retires the row.
+Value = str | bool | int | float | None
+Event = Literal["asked", "audit", "label", "opinion"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A "label" becomes the row's label, and an "opinion" is an answer that leaves it as it is.
+
+    That is settled when the entry is made, so a stored log means the same to every release. A
+    `labeller` of None is the campaign's owner.
+    """
+
+    event: Event
+    row: int
+    labeller: str | None = None
+    label: Value = None
+
+
+@dataclass
+class RowLabel:
+    """A row's label, who gave it, those that it `replaced`, and what each labeller last `said`."""
+
+    label: Value
+    labeller: str | None
+    replaced: list[Value] = field(default_factory=list)
+    said: dict[str, Value] = field(default_factory=dict)
+
+    def backers(self, but: str) -> list[str]:
+        return [name for name, said in self.said.items() if name != but and said == self.label]
+
+    def has_said(self, labeller: str, label: Value) -> bool:
+        return (labeller, label) in self.said.items()
+
+    def yields_to(self, labeller: str | None, label: Value) -> bool:
+        """The owner has the last word. Others replace a skip, or correct themselves."""
+        if label == self.label or labeller is None:
+            return label != self.label
+        if label is None or self.has_said(labeller, label):
+            return False
+        return self.label is None or (labeller in self.said and not self.backers(labeller))
+
+
+@dataclass(frozen=True, eq=False)
+class LabelState:
+    """`labels` are indexed by ascending row. `order` is that in which rows were asked or told.
+
+    `look` rises with every change of a label, so each set of labels has its own share of the risk.
+    """
+
+    labels: pd.Series
+    skipped: IntArray
+    asked: IntArray
+    audit_rows: IntArray
+    order: IntArray
+    look: int
+
+
+class Log:
+    """Appends to the list of `entries` that it is given. `answered` has each row's standing."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+        self.answered: dict[int, RowLabel] = {}
+        for entry in entries:
+            self._apply(entry)
+
+    def mark(self, event: Event, rows: Iterable[int]) -> None:
+        self.entries += [Entry(event, int(row)) for row in rows]
+
+    def tell(self, row: int, labeller: str | None, label: Value) -> None:
+        """Record an answer, unless it only repeats the labeller's last one."""
+        known = self.answered.get(row)
+        if known is None or known.yields_to(labeller, label):
+            self.entries.append(Entry("label", row, labeller, label))
+        elif labeller is None or known.has_said(labeller, label):
+            return
+        else:
+            self.entries.append(Entry("opinion", row, labeller, label))
+        self._apply(self.entries[-1])
+
+    def _apply(self, entry: Entry) -> None:
+        known = self.answered.get(entry.row)
+        if entry.event == "label" and known is None:
+            known = self.answered[entry.row] = RowLabel(entry.label, entry.labeller)
+        elif entry.event == "label" and known is not None:
+            known.replaced.append(known.label)
+            known.label, known.labeller = entry.label, entry.labeller
+        if known is not None and entry.labeller is not None:
+            known.said[entry.labeller] = entry.label
+
+    def rows(self, *events: Event) -> IntArray:
+        """Return the rows of such entries, each once, the earliest first."""
+        return pd.unique(np.array([e.row for e in self.entries if e.event in events], np.intp))
+
+    def rows_by_labeller(self) -> Counter[str | None]:
+        pairs = dict.fromkeys((e.labeller, e.row) for e in self.entries if e.label is not None)
+        return Counter(labeller for labeller, _ in pairs)
+
+    def state(self, given: pd.Series) -> LabelState:
+        """`given` labels came with the data. An answer replaces one, as does the owner's skip."""
+        told = {row: each.label for row, each in self.answered.items() if each.label is not None}
+        skipped = [
+            row
+            for row, each in self.answered.items()
+            if each.label is None and (each.labeller is None or row not in given.index)
+        ]
+        labels = given[~given.index.isin([*told, *skipped])]
+        if told:
+            labels = pd.concat([labels.astype(object), pd.Series(told, dtype=object)]).sort_index()
+        labels = labels.infer_objects().rename(given.name)
+        return LabelState(
+            labels=labels.astype("category") if given.dtype == "category" else labels,
+            skipped=np.array(skipped, dtype=np.intp),
+            asked=self.rows("asked"),
+            audit_rows=self.rows("audit"),
+            order=self.rows("asked", "label"),
+            look=len(given) + sum(entry.event == "label" for entry in self.entries),
+        )

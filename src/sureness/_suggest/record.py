@@ -1,0 +1,193 @@
+"""`campaign.json`: the one stored form of a campaign, for `Campaign.save` and for the command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sureness._core.codec import decode, encode
+from sureness._core.errors import InputError
+from sureness._core.files import sole_writer, write_atomically
+from sureness._core.recipe import Kind, Recipe
+from sureness._core.text import listed
+from sureness._io.reading.answers import BLANK
+from sureness._suggest.log import Entry, Value
+
+FORMAT = 2
+CAMPAIGN = "campaign.json"
+SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`objects` names the arguments that were code, which is never stored."""
+
+    goal: str = "model"
+    target: float | str | None = None
+    scoring: str | None = None
+    assurance: float = 0.9
+    seed: int = 0
+    keep: tuple[str | int, ...] = ()
+    keep_rows: bool = False
+    objects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GivenData:
+    """A `digest` of the X of `Campaign`, and the `labels` that its y had, by position."""
+
+    digest: str
+    name: str | None
+    categorical: bool
+    labels: dict[int, Value]
+
+
+@dataclass
+class Question:
+    """The log's row `id`, known by the `key` of its features, and last written as `number`.
+
+    `rest` is a hash of its other cells, which tells equal rows apart. A `given` row had its label
+    in the data, and was never written out. `listed` is its label as `labels.csv` last had it, which
+    shows what a person has edited since. Where the data has `ids`, they and the hashes of single
+    `cells` find a row that has `changed`.
+    """
+
+    key: str
+    number: int
+    round: int
+    id: int = -1
+    given: bool = False
+    listed: str | None = None
+    rest: str = ""
+    earlier_numbers: list[int] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)
+    cells: dict[str, int] = field(default_factory=dict)
+    changed: bool = False
+
+    def take_hashes(self, now: "Question") -> None:
+        self.key, self.rest, self.ids, self.cells = now.key, now.rest, now.ids, now.cells
+
+
+@dataclass
+class Files:
+    """What the command adds: how the data is read, where the log's rows are, and what it wrote.
+
+    `flags` are those that later rounds remember, or None where only the last command shows them.
+    `written` and `training` are digests of our own files. `held_out` are the numbers of labelled
+    rows that the scored model didn't see, and `gone` those of asked rows that left the data.
+    """
+
+    label: str = ""
+    recipe: Recipe = field(default_factory=Recipe)
+    questions: list[Question] = field(default_factory=list)
+    next_id: int = 0
+    written: dict[str, str] = field(default_factory=dict)
+    flags: dict[str, Any] | None = None
+    skip_word: str = SKIP
+    training: list[str] = field(default_factory=list)
+    held_out: list[int] = field(default_factory=list)
+    gone: list[int] = field(default_factory=list)
+
+    @property
+    def rounds(self) -> int:
+        return max((question.round for question in self.questions), default=0)
+
+    def add(self, questions: list[Question]) -> list[Question]:
+        for question in questions:
+            question.id, self.next_id = self.next_id, self.next_id + 1
+        self.questions += questions
+        return questions
+
+    def label_of(self, text: str) -> str | None:
+        return None if text.casefold() == self.skip_word.casefold() else text
+
+    def text_of(self, label: Value) -> str:
+        return self.skip_word if label is None else str(label)
+
+
+@dataclass(kw_only=True)
+class _AnyRecord:
+    format: int = FORMAT
+
+
+@dataclass(kw_only=True)
+class Record(_AnyRecord):
+    """It has either `data`, and the log's rows are positions, or `files`, and they are ids.
+
+    `models` names those that were tried in turn. The log's first `proven` entries met the target.
+    """
+
+    log: list[Entry]
+    settings: Settings = Settings()
+    models: list[str] = field(default_factory=list)
+    proven: int | None = None
+    data: GivenData | None = None
+    files: Files | None = None
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / CAMPAIGN, encode(self))
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[Record | None]:
+    """Keep other writers out, and yield the folder's record if it has one."""
+    if folder.is_file():
+        raise InputError(f"{str(folder)!r} is a file; labelling needs a folder.")
+    with sole_writer(folder, folder / ".lock"):
+        record = read_record(folder)
+        names = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+        if record is None and names:
+            raise InputError(
+                f"{str(folder)!r} already holds {listed(names, most=3)}, but no {CAMPAIGN}. "
+                "Nothing is written over other files: choose a new or empty folder."
+            )
+        yield record
+
+
+def read_record(folder: Path) -> Record | None:
+    """Return the folder's record in today's format, or None if it has none."""
+    if not (path := folder / CAMPAIGN).exists():
+        return None
+    try:
+        if (version := decode(text := path.read_bytes(), _AnyRecord).format) <= FORMAT:
+            return decode(text, Record) if version == FORMAT else _migrated(decode(text, _Format1))
+    except (OSError, ValueError) as error:
+        advice = (
+            " Your answers are still in labels.csv, and in the folder answers: put them in the "
+            "data's label column, and start a new folder."
+        ) * (folder / "labels.csv").exists()
+        raise InputError(f"{str(path)!r} is damaged ({error}).{advice}") from error
+    raise InputError(
+        f"{str(path)!r} has format {version}, from a newer sureness. Upgrade to open it."
+    )
+
+
+@dataclass
+class _Format1Question:
+    key: str
+    row: int
+    round: int
+    audit: bool
+    given: bool
+    label: str | None
+    listed: str | None
+
+
+@dataclass
+class _Format1:
+    label: str
+    kinds: dict[str, Kind]
+    questions: list[_Format1Question]
+    written: dict[str, str]
+
+
+def _migrated(old: _Format1) -> Record:
+    files, log = Files(old.label, Recipe().for_kinds(old.kinds), written=old.written), []
+    for row, each in enumerate(old.questions):
+        files.add([Question(each.key, each.row, each.round, given=each.given, listed=each.listed)])
+        log += [Entry("asked", row)] * (not each.given) + [Entry("audit", row)] * each.audit
+        if each.label is not None and each.label not in BLANK:  # it took #N/A for a class
+            log.append(Entry("label", row, None, files.label_of(each.label)))
+    files.held_out = [each.row for each in old.questions if each.audit]
+    return Record(log=log, files=files)
