@@ -24,13 +24,14 @@ def played(X, y, column=list, **options):
 
 
 def outcome(campaign, X):
-    predicted = campaign.model().predict(X).tolist()
+    predicted = campaign.model().predict_proba(X[5:]).round(9).tolist()
     return answer(campaign.result()), campaign.labels()["label"].tolist(), predicted
 
 
 @pytest.mark.parametrize("frame", ["polars", "arrow"])
 def test_frames_and_columns_give_one_answer_and_open_one_folder(frame, tmp_path):
     X, y = plants_with_soil()
+    X = X.assign(plant_id=[f"P{n}" for n in range(len(X))])
     usual, other = played(X, y), FRAMES[frame](X)
     assert outcome(played(other, y, COLUMNS[frame]), other) == outcome(usual, X)
     assert outcome(sureness.Campaign.load(usual.save(tmp_path), other), other) == outcome(usual, X)

@@ -79,7 +79,7 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         f"{result.labelled:,} of {counted(result.data.rows, 'row')}" + uses * bool(result.trained),
     )
     if result.more_labels is not None and len(result.rows):
-        yield "Next batch", f"{_batch(result)} of those"
+        yield "Next batch", _batch(result)
     if result.spent is not None:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
     if classes := result.class_counts:
