@@ -17,7 +17,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from sureness import FitError, InputError, Interrupted, SurenessWarning
-from sureness._select import verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -77,6 +76,14 @@ def test_the_random_figure_is_the_first_passing_prefix(model, blobs):
     assert trace.passed[scan].tolist() == [False] * (scan.sum() - 1) + [True]
 
 
+def test_the_first_screen_has_one_count_of_rows_to_keep(model, blobs):
+    result = select(model, *blobs, target="full", random_state=1)
+    random_figure = f"with {result.random_rows} rows"
+    assert result.rows < result.random_rows
+    assert random_figure not in result.summary().text(999)
+    assert random_figure in result.summary().text(999, details=True)
+
+
 def test_a_fast_path_gives_the_random_figure_of_refitting():
     class Refitted(GaussianNB):
         pass
@@ -102,13 +109,12 @@ def test_a_function_can_be_the_target(model, blobs):
         return len(fitted.means_) == 3 and bool(abs(fitted.means_ - 3 * np.eye(3, 6)).max() < 1.5)
 
     X, y = blobs
-    result = select(model, X, y, target=near_the_truth)
+    result = select(model, X, y, target=near_the_truth, test_size=120)
     assert near_the_truth(clone(model).fit(X[result.subset], y[result.subset]), None, None)
     assert (result.target, result.threshold, result.verdict) == ("near_the_truth", None, "met")
 
 
-def test_a_score_may_need_the_model(model, blobs, monkeypatch):
-    monkeypatch.setattr(verdict, "RESAMPLES", 20)
+def test_a_score_may_need_the_model(model, blobs):
     X, y = blobs[0], blobs[1] == 0
     result = select(model, X, y, target=0.9, scoring="roc_auc", strategy="margin")
     chances = clone(model).fit(X[result.subset], y[result.subset]).predict_proba(X[result.test])

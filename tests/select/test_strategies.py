@@ -10,10 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier
 import sureness
 from sureness._core.problem import Problem
 from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
 from sureness._select.division import divide
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import STRATEGIES, swap_search
-from sureness._select.voting_fitter import VotingFitter
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 every_strategy = pytest.mark.parametrize("strategy", STRATEGIES)
@@ -28,7 +28,7 @@ def view_for(estimator, X, y, groups=None):
     )
     division = divide(problem, None, None, 0, tested=True)
     with Engine({"random_state": 0, "progress": False}) as engine:
-        return SubsetSearch(problem, division, VotingFitter(estimator), settings, engine).view
+        return SubsetSearch(problem, division, Fitter(estimator), settings, engine).view
 
 
 @pytest.fixture(params=["classes", "neighbours", "regression", "groups"])

@@ -4,7 +4,8 @@ from scipy.stats import binomtest
 
 from sureness._core.problem import Problem
 from sureness._engine.fitter import Fitted
-from sureness._engine.scoring import TargetCheck
+from sureness._engine.held_out import HeldOut
+from sureness._engine.target_parts import TargetParts
 from sureness._select.verdict import put_to_test
 from sureness.criteria.targets import resolve_target
 
@@ -23,15 +24,19 @@ def outcome(target, count, wrong, full_wrong=0, groups=None, weight=None):
     y, place = np.arange(count) % 2, np.arange(count)
     X = np.column_stack([y ^ (place < wrong), y ^ (place < full_wrong)])
     problem = Problem.of(X, y, {"sample_weight": weight})
-    rows, metric = problem.rows, problem.metric
-    judge = TargetCheck(metric, resolve_target(target, problem), full_score=0.5)
-    models = Fitted(Column(0)), Fitted(Column(1))
-    return put_to_test(*models, rows, groups, judge, np.random.default_rng(0))
+    return judged(problem, target, groups, np.random.default_rng(0))
+
+
+def judged(problem, target, groups, rng):
+    own, full = (
+        HeldOut.of(Fitted(Column(n)), problem.rows, problem.metric, groups) for n in (0, 1)
+    )
+    return put_to_test(own, full, TargetParts(resolve_target(target, problem), problem.metric), rng)
 
 
 @pytest.mark.parametrize(("count", "wrong"), [(30, 0), (30, 2), (1000, 80), (10, 10)])
-def test_the_interval_of_an_accuracy_is_wilsons(count, wrong):
-    expected = binomtest(count - wrong, count).proportion_ci(method="wilson")
+def test_the_interval_of_an_accuracy_is_the_exact_binomial_one(count, wrong):
+    expected = binomtest(count - wrong, count).proportion_ci(method="exact")
     assert outcome(0.9, count, wrong).interval == pytest.approx(tuple(expected), abs=1e-6)
 
 
@@ -81,9 +86,8 @@ def test_few_groups_give_an_interval_that_covers_and_few_wrong_verdicts(count):
     for seed in range(30):
         rng = np.random.default_rng(seed)
         right = rng.random(len(y)) < rng.beta(8, 2, count)[groups]
-        problem = Problem.of(np.column_stack([y ^ ~right, rng.random(len(y))]), y, {})
-        judge = TargetCheck(problem.metric, resolve_target(0.801, problem), full_score=0.5)
-        found = put_to_test(Fitted(Column(0)), Fitted(Column(0)), problem.rows, groups, judge, rng)
+        problem = Problem.of(np.column_stack([y ^ ~right, rng.random(len(y)) < 0.5]), y, {})
+        found = judged(problem, 0.801, groups, rng)
         assert 0 <= found.interval[0] <= found.score <= found.interval[1] <= 1
         covered += found.interval[0] <= 0.8 <= found.interval[1]
         met += found.verdict == "met"

@@ -10,7 +10,6 @@ from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
-from sureness._core.bounds import lower_bounds
 from sureness._suggest import coverage
 from sureness._suggest.audit import risk_of_look
 
@@ -30,16 +29,12 @@ def with_hits(hits, rows, training=100, **options):
     return sureness.suggest(LogisticRegression(), X[order, None], y[order], **options)
 
 
-def test_the_risks_of_all_looks_add_up_to_the_whole():
-    assert 0.0999 < risk_of_look(np.arange(2_000_000.0), 0.1).sum() <= 0.1
-
-
 @pytest.mark.parametrize(("hits", "rows"), [(20, 20), (70, 100), (290, 300)])
 @pytest.mark.parametrize("training", [100, 3000])
 def test_so_many_hits_are_as_rare_under_the_bound_as_one_look_may_risk(hits, rows, training):
     low, high = with_hits(hits, rows, training).interval
     allowed = risk_of_look(training + rows, 0.1)
-    assert allowed / 100 < binom.sf(hits - 1, rows, low) < 1.001 * allowed
+    assert binom.sf(hits - 1, rows, low) == pytest.approx(allowed)
     assert high == 1 or binom.cdf(hits, rows, high) < 1.001 * allowed
 
 
@@ -101,12 +96,6 @@ def test_a_class_that_no_audit_row_has_is_not_taken_as_learned(scoring):
     assert (of_three.score, of_two.score) == (pytest.approx(1), None)
     assert 0.6 < of_three.interval[0] < 2 / 3
     assert "met" not in (of_three.verdict, of_two.verdict)
-
-
-def test_a_nearly_perfect_share_has_nearly_the_bound_of_a_perfect_one():
-    shares = np.array([1, 1 - 1e-15, 0.9999])
-    bounds = lower_bounds(shares, np.zeros(3), np.full(3, 1 / 300), 0.05, np.zeros(3, dtype=bool))
-    assert bounds == pytest.approx(0.05 ** (1 / 300), abs=0.001)  # Clopper and Pearson's
 
 
 def test_the_lazy_cover_is_the_plain_greedy_one():

@@ -1,4 +1,8 @@
-"""Standard errors and confidence bounds, as functions of arrays."""
+"""Standard errors and confidence bounds, as functions of arrays.
+
+A `risk` is the chance that the truth lies beyond one end of an interval. A `level` is the chance
+that it lies between the two. `units` count the independent rows or groups.
+"""
 
 import math
 from typing import Any
@@ -14,30 +18,6 @@ def kish_count(weights: Array) -> float:
     return float(weights.sum() ** 2 / np.square(weights, dtype=float).sum())
 
 
-def sign_test_size(risk: float) -> int:
-    """Return the fewest units, and at least 3, with which a one-sided sign test can reject."""
-    return max(math.ceil(-math.log2(risk) - 1e-9), 3)
-
-
-def student_quantiles(levels: FloatArray | float, units: float) -> Any:
-    """Return quantiles in standard errors, where the error was estimated from so many units."""
-    return ndtri(levels) if units > 1_000 else stdtrit(max(units - 1, 1), levels)
-
-
-def student_prediction_chance(mean: Any, deviation: Any, units: int) -> FloatArray:
-    """Return the chance that one more normal value is above 0, by Student's prediction interval."""
-    return stdtr(units - 1, mean / (deviation * math.sqrt(1 + 1 / units) + 1e-24))
-
-
-def jeffreys_interval(successes: Any, trials: int, level: float) -> tuple[Any, Any]:
-    """Return Jeffreys's interval for a share (Brown, Cai and DasGupta, 2001)."""
-    low, high = (
-        betaincinv(successes + 0.5, trials - successes + 0.5, (1 + side * level) / 2)
-        for side in (-1, 1)
-    )
-    return np.where(successes, low, 0), np.where(successes < trials, high, 1)
-
-
 def half_samples(units: Array, count: int, rng: np.random.Generator) -> BoolArray:
     """Return random halves of the rows, as (halves, rows). The rows of a unit stay together.
 
@@ -50,25 +30,123 @@ def half_samples(units: Array, count: int, rng: np.random.Generator) -> BoolArra
 
 
 def root_mean_square(deviations: FloatArray) -> FloatArray:
-    """Return it over all axes but the last, leaving out NaN. Where all are NaN, it is infinite."""
+    """Return it over all axes but the last, leaving out NaN. Where all are NaN, it is infinite.
+
+    Of the deviations of `half_samples`, it is the standard error.
+    """
     flat = deviations.reshape(-1, deviations.shape[-1])
     known = np.isfinite(flat).sum(axis=0)
     return np.where(known, np.sqrt(np.nansum(flat**2, axis=0) / np.maximum(known, 1)), np.inf)
 
 
-def lower_bounds(
-    values: FloatArray, errors: FloatArray, row_worth: FloatArray, risk: float, paired: BoolArray
-) -> FloatArray:
-    """Return the bounds that the true values fall under with that risk.
+def student_quantiles(levels: FloatArray | float, units: float) -> Any:
+    """Return quantiles in standard errors, where so many units gave the error (Student, 1908)."""
+    return ndtri(levels) if units > 1_000 else stdtrit(max(units - 1, 1), levels)
 
-    A share gets Clopper and Pearson's, for as many independent rows as its error shows, so that a
-    few perfect rows promise little. A paired share allows for differences that these rows lack.
+
+def student_prediction_chance(mean: Any, deviation: Any, units: int) -> FloatArray:
+    """Return the chance that one more normal value is above 0 (Geisser, 1993, chapter 2)."""
+    return stdtr(units - 1, mean / (deviation * math.sqrt(1 + 1 / units) + 1e-24))
+
+
+def student_interval(value: Any, error: Any, units: float, risk: float) -> tuple[Any, Any]:
+    """Return the t interval around a value with this standard error (Student, 1908)."""
+    reach = -student_quantiles(risk, units) * error
+    return value - reach, value + reach
+
+
+def log_student_interval(loss: float, error: float, units: float, risk: float) -> tuple[Any, Any]:
+    """Return the t interval of a loss's logarithm, by the delta method (Oehlert, 1992).
+
+    A few large errors make up most of a loss, so it is more often higher than it looks than lower.
     """
-    bounds = values - np.maximum(-ndtri(risk) * errors + row_worth, -np.log(risk) * row_worth)
-    for place in np.flatnonzero((row_worth > 0) & ~paired & (values > 0) & np.isfinite(errors)):
-        share, error = min(values[place], 1), errors[place]
-        error = np.hypot(error, row_worth[place])
-        # A share that is all but perfect rests on as many rows as a perfect one.
-        rows = max(share * (1 - share), row_worth[place]) / error**2
-        bounds[place] = betaincinv(share * rows, (1 - share) * rows + 1, risk)
-    return bounds
+    if not loss:
+        return 0.0, 0.0
+    with np.errstate(over="ignore"):
+        low, high = np.exp(student_interval(math.log(loss), error / loss, units, risk))
+    return low, high
+
+
+def cluster_robust_interval(
+    values: FloatArray, clusters: Array, level: float
+) -> tuple[float, float] | None:
+    """Return the t interval of a mean whose values are alike in a cluster (Liang and Zeger, 1986).
+
+    One cluster gives none.
+    """
+    distinct, codes = np.unique(clusters, return_inverse=True)
+    if (count := len(distinct)) < 2:
+        return None
+    residuals = np.bincount(codes, values - values.mean())
+    error = math.sqrt(count / (count - 1) * (residuals @ residuals)) / len(values)
+    low, high = student_interval(values.mean(), error, count, (1 - level) / 2)
+    return float(low), float(high)
+
+
+def clopper_pearson_interval(share: Any, trials: Any, risk: float) -> tuple[Any, Any]:
+    """Return the exact binomial interval (Clopper and Pearson, 1934). Counts need not be whole."""
+    hits, misses = share * trials, (1 - share) * trials
+    return (
+        np.where(hits > 0, betaincinv(hits, misses + 1, risk), 0.0),
+        np.where(misses > 0, 1 - betaincinv(misses, hits + 1, risk), 1.0),
+    )
+
+
+def korn_graubard_interval(
+    share: float, error: float, resolution: float, units: float, risk: float
+) -> tuple[Any, Any]:
+    """Return Clopper and Pearson's for as many trials as the error shows (Korn and Graubard, 1998).
+
+    A nearly perfect sample shows almost no error. So `resolution`, what one unit is worth to the
+    share, is added to it, and a perfect sample counts as 1 / `resolution` trials.
+    """
+    error *= student_quantiles(risk, units) / ndtri(risk)
+    trials = max(share * (1 - share), resolution) / (error**2 + resolution**2)
+    return clopper_pearson_interval(share, trials, risk)
+
+
+def jeffreys_interval(successes: Any, trials: int, level: float) -> tuple[Any, Any]:
+    """Return Jeffreys's interval for a share (Brown, Cai and DasGupta, 2001)."""
+    low, high = (
+        betaincinv(successes + 0.5, trials - successes + 0.5, (1 + side * level) / 2)
+        for side in (-1, 1)
+    )
+    return np.where(successes, low, 0), np.where(successes < trials, high, 1)
+
+
+def unseen_share(units: float, risk: float) -> float:
+    """Return how common a kind of unit may be that the sample lacks.
+
+    At a risk of 5% it is about 3 / n: the rule of three (Hanley and Lippman-Hand, 1983).
+    """
+    return float(1 - risk ** (1 / units))
+
+
+def paired_interval(
+    difference: float, error: float, resolution: float, units: float, risk: float
+) -> tuple[Any, Any]:
+    """Return the t interval for the difference of two shares on the same units.
+
+    `resolution`, what one unit is worth, is its continuity correction (Fleiss, 1981). Two models
+    that agree on every unit may still differ on an `unseen_share` of all.
+    """
+    reach = student_interval(resolution, error, units, risk)[1]
+    reach = max(reach, unseen_share(1 / resolution, risk) if resolution else 0)
+    return difference - reach, difference + reach
+
+
+def sign_test_size(risk: float) -> int:
+    """Return the fewest units, and at least 3, with which a one-sided sign test can reject.
+
+    It rejects where all of them have one sign (Dixon and Mood, 1946).
+    """
+    return max(math.ceil(-math.log2(risk) - 1e-9), 3)
+
+
+def spent_risk(look: Any, risk: float, half_spent: float) -> Any:
+    """Return the risk of one of the looks 0, 1, 2 and so on, which add up to `risk`.
+
+    This is alpha spending (Lan and DeMets, 1983) by a union bound, so it holds however the looks
+    depend on each other. Those before `half_spent` take half.
+    """
+    return risk * half_spent / ((look + half_spent) * (look + half_spent + 1))

@@ -1,4 +1,4 @@
-"""Probabilities and decision values of many models at once, and the scores that read them."""
+"""Probabilities and decision values: reading a model's, and scoring those of many at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
+from sureness._core.estimators import is_a, is_from, last_step
 from sureness._core.relabelled import NEVER, class_places
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 
@@ -191,8 +192,49 @@ def quick_score(name: str, classes: int) -> QuickScore | None:
     return (_OF_TWO if classes == 2 else _OF_MORE if classes > 2 else {}).get(name)
 
 
+def class_scores(model: Any, X: Any, decides: bool = False) -> FloatArray | None:
+    """Return a probability or decision value for each row and each of `model.classes_`, if any.
+
+    Probabilities come first, unless it `decides`. Two classes get opposite decision values.
+    """
+    if not hasattr(model, "classes_"):
+        return None
+    classes = len(model.classes_)
+    if hasattr(model, "predict_proba") and not decides:
+        # Boosting that has seen one class still gives two columns.
+        return np.asarray(model.predict_proba(X))[:, :classes]
+    if not hasattr(model, "decision_function"):
+        return None
+    scores = np.asarray(model.decision_function(X))
+    if scores.size == len(scores) and classes == 2:
+        return np.column_stack([-scores, scores])
+    if classes > 2 and scores.shape[1:] == (classes * (classes - 1) // 2,):
+        votes = pair_votes(scores, classes)
+        if classes > 3 or _scores_pairs(model, X, scores, votes):
+            return votes
+    return scores if scores.shape[1:] == (classes,) else None
+
+
+def pair_votes(leads: FloatArray, classes: int) -> FloatArray:
+    """Turn one-against-one leads into votes, with ties broken as `SVC` does for "ovr"."""
+    first, second = (np.eye(classes)[each] for each in np.triu_indices(classes, 1))
+    summed = leads @ (first - second)
+    return (leads >= 0) @ first + (leads < 0) @ second + summed / (3 * (np.abs(summed) + 1))
+
+
+def _scores_pairs(model: Any, X: Any, scores: FloatArray, votes: FloatArray) -> bool:
+    """Three classes have three pairs, so a wrapper's own predictions must tell which it gave."""
+    if is_a(last := last_step(model), "sklearn.svm", "SVC") or is_from(last, "svm linear_model"):
+        return getattr(last, "decision_function_shape", None) == "ovo"
+    predicted, names = np.ravel(model.predict(X)), np.asarray(model.classes_)
+    by_pair, by_class = (
+        (names[each.argmax(axis=1)] == predicted).sum() for each in (votes, scores)
+    )
+    return bool(by_pair > by_class)
+
+
 def confidences_of(model: Any, rows: Rows, decides: bool) -> Confidences | None:
-    """Return a model's probabilities, if they are in the usual form.
+    """Return a model's probabilities among all classes of the rows, if they are finite.
 
     With `decides`, its decision values come first.
     """
@@ -202,14 +244,12 @@ def confidences_of(model: Any, rows: Rows, decides: bool) -> Confidences | None:
     if not (decides or hasattr(model, "predict_proba")) or known.ndim != 1 or not known.size:
         return None
     places = class_places(known, rows.classes)
-    if places is None:
+    if places is None or (scores := class_scores(model, rows.X, decides)) is None:
         return None
-    found = np.asarray((model.decision_function if decides else model.predict_proba)(rows.X))
-    if decides and found.ndim == 1:
-        found = np.column_stack([np.zeros_like(found), found])
-    if found.shape != (len(rows), len(known)) or not np.isfinite(found).all():
+    if scores.shape != (len(rows), len(known)) or not np.isfinite(scores).all():
         return None
-    values = np.zeros((1, len(rows.classes), len(rows)), np.result_type(found, np.float32))
+    values = np.zeros((1, len(rows.classes), len(rows)), np.result_type(scores, np.float32))
     present = np.zeros((1, len(rows.classes)), dtype=bool)
-    values[0, places], present[0, places] = found.T, True
+    # Of two opposite values, a ranking reads the difference.
+    values[0, places], present[0, places] = scores.T / (1 + (decides and len(known) == 2)), True
     return Confidences(values, present, logarithmic=decides, decides=decides)

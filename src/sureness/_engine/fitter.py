@@ -49,13 +49,13 @@ class Fitted:
     """A model with what prepares rows for it, or the error that prevented it.
 
     `columns` are the training rows' columns in a precomputed kernel or distance matrix.
-    `predictor` answers for `model.predict`, where something quicker gives the same predictions.
+    `unchecked` marks a lone tree whose rows are known to be finite.
     """
 
     model: Any = None
     transformer: Any = None
     columns: IntArray | None = None
-    predictor: Any = None
+    unchecked: bool = False
     error: Exception | None = None
 
     def prepared(self, rows: Rows) -> Rows:
@@ -65,8 +65,8 @@ class Fitted:
         return rows.with_features(self.transformer.transform(rows.X))
 
     def predictions(self, prepared: Rows) -> Array:
-        predictor = self.model if self.predictor is None else self.predictor
-        return prepared.encode(predictor.predict(prepared.X))[np.newaxis]
+        options = {"check_input": prepared.X.dtype != np.float32} if self.unchecked else {}
+        return prepared.encode(self.model.predict(prepared.X, **options))[np.newaxis]
 
     def on(self, rows: Rows, metric: Metric, predict: bool = True) -> Fits:
         """Try the model on the rows. Without `predict`, it predicts only if the metric needs it."""
@@ -97,14 +97,6 @@ class Fitted:
 def is_a_lone_tree(estimator: Any) -> bool:
     """Tell whether it works in float32, and checks such rows only for being finite."""
     return is_from(estimator, "tree") and estimator.criterion != "poisson"
-
-
-@dataclass(frozen=True)
-class _UncheckedTree:
-    tree: Any
-
-    def predict(self, X: Array) -> Array:
-        return self.tree.predict(X, check_input=X.dtype != np.float32)
 
 
 class Fitter:
@@ -159,18 +151,14 @@ class Fitter:
                     rows.X, rows.y, **arguments, **{"check_input": False} if unchecked else {}
                 )
             if unchecked:
-                return Fitted(model, predictor=_UncheckedTree(model))
+                return Fitted(model, unchecked=True)
         else:
             model.fit(rows.X, rows.y, **arguments)
             self._has_fitted = True
         if names is not None and names.tolist() != list(range(len(names))):
             model = Relabelled(model, names)
-        return Fitted(model, transformer, columns, self._predictor(model, rows))
+        return Fitted(model, transformer, columns)
 
     def _stand_in(self, rows: Rows) -> Any:
         """Return something that answers as the estimator would if fitted on these rows."""
-        return None
-
-    def _predictor(self, model: Any, rows: Rows) -> Any:
-        """Return a quicker stand-in for the `predict` of a model just fitted on these rows."""
         return None

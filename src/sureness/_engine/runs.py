@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
+from sureness._core.bounds import cluster_robust_interval
 from sureness._core.rows import FloatArray, IntArray
 
 Status = Literal["reached", "unreached", "out-of-budget", "failed"]
@@ -141,17 +141,11 @@ def nested_interval(
 ) -> tuple[float, float] | None:
     """Return a confidence interval for the mean of runs that are nested in splits.
 
-    Runs on one split share its test rows, so the split is the unit of evidence: this is the
-    cluster-robust t interval. A study of one split has only its runs to go by.
+    Runs on one split share its test rows, so the split is the unit of evidence. A study of one
+    split has only its runs to go by.
     """
-    units = np.arange(len(values)) if one_split else np.unique(splits, return_inverse=True)[1]
-    if not len(values) or units.max() < 1:
-        return None
-    count, mean = units.max() + 1, np.mean(values)
-    residuals = np.bincount(units, np.subtract(values, mean))
-    error = math.sqrt(count / (count - 1) * (residuals @ residuals)) / len(values)
-    half_width = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error
-    return float(mean - half_width), float(mean + half_width)
+    clusters = np.arange(len(values)) if one_split else np.asarray(splits)
+    return cluster_robust_interval(np.asarray(values, dtype=float), clusters, CONFIDENCE)
 
 
 def spread_of(runs: Sequence[Run], one_split: bool) -> Spread | None:

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
-
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task
@@ -15,21 +13,20 @@ from sureness._core.options import ModelOptions, takes
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.sample import DataSummary, RowSample
-from sureness._core.streams import ARRIVAL_STREAM, SIGNAL_STREAM, TEST_STREAM, stream
+from sureness._core.streams import ARRIVAL_STREAM, TEST_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
-from sureness._engine.scoring import error_text, known, scores_of
+from sureness._engine.held_out import HeldOut
+from sureness._engine.score_bounds import effective_units
+from sureness._engine.scoring import error_text
 from sureness._select.division import divide
 from sureness._select.drift import measure_drift
-from sureness._select.few_groups import effective_groups
-from sureness._select.newest import heeding_drift
 from sureness._select.result import SelectResult, Transfer
 from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
 from sureness._select.suspects import find_suspects, spelled
 from sureness._select.validator import ScoredSubset
-from sureness._select.verdict import lack_of_signal, put_to_test
-from sureness._select.voting_fitter import VotingFitter
+from sureness._select.verdict import heeding_drift, lack_of_signal, put_to_test
 from sureness.criteria.targets import as_argument, is_auto, with_auto_score
 
 # Each model is tested on the subset and on two other sets of rows.
@@ -143,12 +140,12 @@ def select(
         engine.warn(chosen)
         other_fitters = _other_fitters(others, preprocess, problem, engine.seed)
         division = divide(problem, validation_size, test_size, engine.seed, problem.test is None)
-        fitter = VotingFitter(estimator, preprocess, engine.seed)
+        fitter = Fitter(estimator, preprocess, engine.seed)
         test_fits = TEST_FITS * (1 + len(other_fitters))
         search = SubsetSearch(problem, division, fitter, settings, engine, test_fits)
-        found, result = search.run(), None
+        best, result = search.run(), None
         with engine.until_interrupted():
-            result = _tested(estimator_name(estimator), search, found, epsilon, other_fitters)
+            result = _tested(estimator_name(estimator), search, best, epsilon, other_fitters)
             if suspects:
                 search.fitter.reserved = 0
                 if not engine.interrupted:
@@ -156,7 +153,7 @@ def select(
                 rng, in_time = stream(engine.seed, ARRIVAL_STREAM), search.stopped is None
                 ranked = find_suspects(problem, division, search.view, rng, tried=in_time)
                 result = replace(result, suspects=ranked)
-        result = result or _tested(estimator_name(estimator), search, found, epsilon, {})
+        result = result or _tested(estimator_name(estimator), search, best, epsilon, {})
         search.warn_of_fits()
         spent = engine.seconds
         result = replace(result, stopped=search.stopped, fits=search.fitter.fits, seconds=spent)
@@ -175,12 +172,12 @@ def _other_fitters(
         check_estimator(estimator, weighted=problem.rows.weight is not None)
         if estimator_task(estimator) not in (None, problem.task):
             raise InputError(f"The model {name!r} in others doesn't do {problem.task}.")
-        fitters[str(name)] = VotingFitter(estimator, own_preprocess, seed)
+        fitters[str(name)] = Fitter(estimator, own_preprocess, seed)
     return fitters
 
 
 def _tested(
-    model: str, search: SubsetSearch, found: ScoredSubset, epsilon: float, others: dict[str, Fitter]
+    model: str, search: SubsetSearch, best: ScoredSubset, epsilon: float, others: dict[str, Fitter]
 ) -> SelectResult:
     """Put the settled subset to the test, and gather all that is known of it."""
     problem, division, engine = search.problem, search.division, search.engine
@@ -188,35 +185,25 @@ def _tested(
     engine.progress.begin("Scoring the test rows")
     test, groups = problem.test, None
     if test is None:
-        test = problem.rows.take(division.test)
-        groups = problem.groups_at(division.test)
-    fitted = (
-        search.full
-        if found.strategy == "full" and not found.pruned
-        else fitter.fit(found.subset, charged=False)
-    )
-    outcome = put_to_test(
-        fitted, search.full, test, groups, check, stream(engine.seed, TEST_STREAM)
-    )
-    if outcome.error is not None:
-        template, error = "The test rows could not be scored: {error}", error_text(outcome.error)
-        engine.warn([Notice.of("failed-test", template, error=FromRows(error))])
+        test, groups = problem.rows.take(division.test), problem.groups_at(division.test)
+    fitted = search.full
+    full = own = HeldOut.of(fitted, test, check.metric, groups)
+    if best.strategy != "full" or best.pruned:
+        fitted = fitter.fit(best.subset, charged=False)
+        own = HeldOut.of(fitted, test, check.metric, groups)
+    outcome = put_to_test(own, full, search.target, stream(engine.seed, TEST_STREAM))
+    if outcome.score is None:
+        template, error = "The test rows could not be scored: {error}", own.outputs.error
+        engine.warn([Notice.of("failed-test", template, error=FromRows(error_text(error)))])
 
     def random_score(rows: int | None) -> float | None:
         if rows is None or rows == len(view.pool):
-            return None if rows is None else outcome.full_score
+            return None if rows is None else full.score
         return fitter.fit(Random(view).grow(rows), charged=False).score(test, check.metric)
 
-    held_out = [
-        (search.validator.validation, problem.units(division.validation)),
-        (test, np.arange(len(test)) if groups is None else groups),
-    ]
-    lack = lack_of_signal(
-        search.full, view.pool, held_out, check, stream(engine.seed, SIGNAL_STREAM)
-    )
-    lack = "extreme-labels" if lack and len(problem.extremes) else lack
+    lack = lack_of_signal(search, full)
     threshold = check.criterion.lowest_score(check.full_score)
-    subset = division.pool[found.subset]
+    subset = division.pool[best.subset]
     result = SelectResult(
         data=DataSummary.of(problem),
         sample=RowSample.of(problem, problem.given(subset)),
@@ -227,9 +214,9 @@ def _tested(
         auto_target=is_auto(search.settings.target),
         threshold=threshold if math.isfinite(threshold) else None,
         size=search.size,
-        strategy=found.strategy,
-        pruned=found.pruned,
-        reached=found.passed,
+        strategy=best.strategy,
+        pruned=best.pruned,
+        reached=best.passed,
         stopped=search.stopped,
         subset=subset,
         subset_names=problem.row_names(subset),
@@ -237,29 +224,35 @@ def _tested(
         pool=division.pool,
         validation=division.validation,
         test=division.test,
-        validation_score=found.score,
+        validation_score=best.score,
         test_score=outcome.score,
         test_interval=outcome.interval,
         verdict="no-signal" if lack else outcome.verdict,
         reason=lack,
-        validation_groups=search.validation_groups,
-        test_groups=effective_groups(test, groups),
+        validation_groups=_equal_groups(
+            search.validator.validation, problem.groups_at(division.validation)
+        ),
+        test_groups=_equal_groups(test, groups),
         assurance=search.settings.assurance,
         full_validation_score=check.full_score,
-        full_test_score=outcome.full_score,
+        full_test_score=full.score,
         random_rows=search.random_rows,
         random_test_score=random_score(search.random_rows),
-        same_size_test_score=random_score(found.rows),
-        sureness_bounds=search.proof.bounds(found, len(view.pool), epsilon),
+        same_size_test_score=random_score(best.rows),
+        sureness_bounds=search.proof.bounds(best, len(view.pool), epsilon),
         trace=search.validator.trace(),
         suspects=None,
-        drift=measure_drift(view, found.subset),
-        others=tuple(_transfers(others, search, found.subset, test)),
+        drift=measure_drift(view, best.subset),
+        others=tuple(_transfers(others, search, best.subset, test)),
         fits=0,
         seconds=0.0,
         seed=engine.seed,
     )
     return heeding_drift(result, search, fitted)
+
+
+def _equal_groups(rows: Rows, groups: IntArray | None) -> int | None:
+    return None if groups is None else round(effective_units(rows, groups))
 
 
 def _transfers(
@@ -270,10 +263,10 @@ def _transfers(
         search.engine.progress.advance(f"Testing {name}")
         scores, error = [], None
         for rows in (subset, random_rows, search.whole_pool(fitter.estimator)):
-            fits = fitter.fit(search.view.pool.take(rows)).on(test, metric)
+            held_out = HeldOut.of(fitter.fit(search.view.pool.take(rows)), test, metric)
             search.fitter.fits += 1
-            scores.append(known(scores_of(fits, test, metric)[0]))
-            error = error or error_text(fits.error)
+            scores.append(held_out.score)
+            error = error or error_text(held_out.outputs.error)
         if error is not None:
             template = "The model {name} failed on some of its rows: {error}"
             notice = Notice.of("failed-fits", template, name=repr(name), error=FromRows(error))

@@ -1,4 +1,7 @@
-"""The figures of a selection: its search, its test scores, and its mix of classes."""
+"""The figures of a selection: its search, its test scores and its mix, and tables of rows."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,11 +11,10 @@ from sureness._core.text import counted, figure
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, SYMBOLS, series
-from sureness._drawing.figures import Figures, drawings_of, row_drawings
+from sureness._drawing.figures import Figures, RowTable, drawings_of, row_drawings
 from sureness._drawing.limits import score_limits, thinned
 from sureness._drawing.row_view import PALE, Focus
-from sureness._select.result import SelectResult, Trace
-from sureness._select.row_tables import row_tables
+from sureness._select.result import SelectResult, Suspects, Trace
 
 MOST_SIZES = 300
 MOST_CLASSES = 12
@@ -136,3 +138,37 @@ def _best_by_size(trace: Trace) -> dict[str, tuple[IntArray, FloatArray]]:
         best = subsets.groupby("rows")["score"].max()
         stages[str(stage)] = best.index.to_numpy(), best.to_numpy()
     return stages
+
+
+def row_tables(result: SelectResult) -> list[Callable[[], RowTable]]:
+    tables: list[Callable[[], RowTable]] = [partial(_kept, result)] if result.subset_labels else []
+    if result.suspects is not None and result.suspects.found:
+        tables.append(partial(_suspects, result, result.suspects))
+    return tables
+
+
+def _kept(result: SelectResult) -> RowTable:
+    frame = pd.DataFrame({"Row": result.subset_names, "Given label": result.subset_labels})
+    about = "The rows to train on."
+    if result.suspects is not None:
+        doubted = result.suspects.positions.tolist(), result.suspects.predicted
+        likely = dict(zip(*doubted, strict=True))
+        given = zip(result.subset.tolist(), result.subset_labels, strict=True)
+        frame["Likely label"] = [likely.get(position, label) for position, label in given]
+        about += " The likely label is the given one, unless the row is a suspect."
+    return RowTable("The kept rows", about, frame, result.rows, "kept-rows.csv")
+
+
+def _suspects(result: SelectResult, suspects: Suspects) -> RowTable:
+    frame = pd.DataFrame(
+        {
+            "Row": suspects.names,
+            "Given label": suspects.labels,
+            "Likely label": suspects.predicted,
+            "Doubt": suspects.doubt.round(2),
+            "Kept": np.where(np.isin(suspects.positions, result.subset), "yes", "no"),
+        }
+    )
+    doubt = "its lead over the given one" if result.data.classes else "the miss, in typical misses"
+    about = f"The likely label comes from a model that never saw the row. Doubt is {doubt}."
+    return RowTable("Rows whose labels look wrong", about, frame, suspects.found, "suspects.csv")

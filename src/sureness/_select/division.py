@@ -13,8 +13,7 @@ from sureness._core.streams import SPLIT_STREAM, stream
 from sureness._core.text import counted
 from sureness._engine.splits import random_split
 
-HELD_OUT_SHARE = 0.2
-MOST_HELD_OUT = 10_000
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 10_000  # conventions
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,18 +13,18 @@ from sureness._core.metrics import Metric
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted
 from sureness._engine.geometry import Geometry, geometry_of
+from sureness._engine.label_doubt import Margins
 from sureness._engine.orders import Order
-from sureness._select.confidence import Confidence, confidence
+from sureness._engine.score_bounds import averages_classes
 from sureness._select.division import Division
-from sureness._select.held_out import HeldOutMargins
 from sureness._select.subset_fitter import SubsetFitter
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Recall
 
-SCORING_ROWS = 10_000
-GEOMETRY_ROWS = 10_000
-ROWS_OF_EACH_CLASS = 200
-SLIGHT_DOUBT = 0.3
+# These bound the time of a step.
+SCORING_ROWS, GEOMETRY_ROWS = 10_000, 10_000
+# Conventions: the least rows of a class in a sample, and the doubt of a narrowly contradicted row.
+ROWS_OF_EACH_CLASS, SLIGHT_DOUBT = 200, 0.3
 
 # How many subsets a step compares. It depends on the model's kind and not on a clock, so that one
 # seed gives one result.
@@ -34,12 +34,12 @@ _QUICK = "linear_model tree svm neighbors naive_bayes discriminant_analysis dumm
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A subset, its model, and that model's merit and confidence on the view's scoring rows."""
+    """A subset, its model, and that model's merit and margins on the view's scoring rows."""
 
     subset: IntArray
     fitted: Fitted
     merit: float
-    seen: Confidence | None
+    seen: Margins | None
 
 
 class PoolView:
@@ -49,7 +49,7 @@ class PoolView:
         self,
         fitter: SubsetFitter,
         full: Fitted,
-        held_out: HeldOutMargins,
+        held_out: Margins,
         division: Division,
         order: Order,
         metric: Metric,
@@ -59,7 +59,7 @@ class PoolView:
         self.fitter, self.pool, self.order, self.rng = fitter, fitter.pool, order, rng
         self.strata, self.groups, self.metric = division.strata, division.groups, metric
         self.full, self.held_out = full, held_out
-        self.model = last_step(fitter.base.estimator)
+        self.model = last_step(fitter.estimator)
         self.quick = is_from(self.model, _QUICK)
         self.recalls = {
             part.class_index(self.pool.classes): part.at_least
@@ -128,8 +128,9 @@ class PoolView:
         if self.pool.classes is None:
             return weight
         truth = self.pool.truth[rows]
-        by_class = self.metric.name.startswith("balanced") or "macro" in self.metric.name
-        wanted = np.bincount(self.pool.truth, self.pool.weight) ** (0.0 if by_class else 1.0)
+        wanted = np.bincount(self.pool.truth, self.pool.weight) * 1.0
+        if averages_classes(self.metric):
+            wanted[:] = 1
         for label in self.recalls:  # it then counts as much as the largest class
             wanted[label : label + 1] = wanted.max()
         present = np.bincount(truth, weight, minlength=len(wanted))
@@ -179,7 +180,7 @@ class PoolView:
         return [kept if kept and is_known else next(tried) for is_known in known]
 
     def _tried(self, subset: IntArray, fitted: Fitted) -> Trial:
-        seen = confidence(fitted, self._scoring_rows)
+        seen = Margins.of(fitted, self._scoring_rows)
         return Trial(subset, fitted, self._merit(fitted, seen, self._scoring_rows), seen)
 
     def best(self, subsets: Iterable[IntArray], *, on_new_rows: bool = False) -> Trial:
@@ -195,7 +196,7 @@ class PoolView:
             new = np.flatnonzero(~np.isin(self.scoring, np.concatenate([*distinct.values()])))
             if len(new) > len(self.scoring) // 4:
                 rows = self._scoring_rows.take(new)
-                merits = [self._merit(t.fitted, t.seen and t.seen.at(new), rows) for t in trials]
+                merits = [self._merit(t.fitted, t.seen and t.seen.take(new), rows) for t in trials]
         self._kept = trials[int(np.argmax(merits))]
         self.fitter.remember(self._kept.subset, self._kept.fitted)
         return self._kept
@@ -205,7 +206,7 @@ class PoolView:
         recalls = {c: predictions[truth == c] == c for c in self.recalls}
         return {c: self.recalls[c] - hits.mean() for c, hits in recalls.items() if len(hits)}
 
-    def _merit(self, fitted: Fitted, seen: Confidence | None, rows: Rows) -> float:
+    def _merit(self, fitted: Fitted, seen: Margins | None, rows: Rows) -> float:
         """The score on the rows, less what any required recall lacks."""
         if seen is None:
             return -math.inf

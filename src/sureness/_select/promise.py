@@ -7,61 +7,50 @@ correction (fixed-sequence testing; Angelopoulos and others, *Learn then Test*).
 if the target, the subsets and their order are fixed before the validation rows are seen.
 """
 
-import operator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr
 
-from sureness._core.bounds import half_samples, lower_bounds, root_mean_square, student_quantiles
 from sureness._core.rows import IntArray
 from sureness._engine.held_out import HeldOut
+from sureness._engine.score_bounds import bound_score
 from sureness._engine.target_parts import TargetParts
-from sureness._select.few_groups import FEWEST_GROUPS
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES
 from sureness._select.strategies.prototypes import suits_prototypes
 from sureness._select.strategy_runner import rising_sizes
 from sureness._select.validator import ScoredSubset, Validator
 
-HALVES, SLOW_HALVES = 200, 50
+# The first two are conventions that bear on the subset's size, and not on the promise's truth.
 # Growing ends at this many times the size that first looks sufficient on the pool.
 HEADROOM = 8
-# Small steps add tests that may fail by luck, and each failure ends the sequence.
+# Small steps add tests that may fail by chance, and each failure ends the sequence.
 TESTED_RATIO = 1.2
-# Unlucky validation rows get no promise, so the wrong ones are a larger share of those made.
+# Hard validation rows get no promise, so the wrong ones are a larger share of those made. A half
+# makes up for that wherever half of all samples get one.
 RISK_SHARE = 0.5
 
 
 class Promise:
-    """`best` is the smallest subset promised so far; or else the whole pool, as not passed."""
+    """`best` is the smallest subset promised so far; or else the whole pool, as not passed.
+
+    `full` is the whole pool's model on the validation rows.
+    """
 
     def __init__(
         self,
         view: PoolView,
         validator: Validator,
         whole: ScoredSubset,
-        units: IntArray,
-        groups: int | None,
+        full: HeldOut,
+        target: TargetParts,
         assurance: float,
         rng: np.random.Generator,
     ) -> None:
-        self._view, self._validator, self._assurance = view, validator, assurance
-        rows, check = validator.validation, validator.check
-        self._target = target = TargetParts(check.criterion, check.metric)
-        self._halves = half_samples(units, HALVES if check.metric.is_quick else SLOW_HALVES, rng)
-        self._least_error = target.resolution(rows, units)
-        full = HeldOut.of(view.full, rows, check.metric)
-        self._full_errors = target.resampled(full, self._halves)[:, -1:] - whole.score
-        # Either of two parts is two tries at passing.
-        tries = check.criterion._fold(lambda _: 1, max, operator.add)
-        self._risk = RISK_SHARE * (1 - assurance) / tries
-        enough_groups = groups is None or groups >= FEWEST_GROUPS
-        if groups is not None and enough_groups:
-            self._risk = float(ndtr(student_quantiles(self._risk, groups)))
+        self._view, self._validator, self._full, self._target = view, validator, full, target
+        self._risk, self._rng = RISK_SHARE * (1 - assurance), rng
         self._subsets: list[IntArray] = []
-        sure = whole.passed and enough_groups and self._is_sure(full, is_full=True)
-        self.best = replace(whole, passed=sure)
+        self.best = replace(whole, passed=whole.passed and self._surely_meets(full))
 
     def grow(self, strategy: str, pool_score: float | None) -> None:
         """Build the subsets to test, going by the pool alone and its cross-validated score."""
@@ -85,31 +74,16 @@ class Promise:
                     largest = min(largest, max(HEADROOM * size, 100))
 
     def test(self) -> None:
-        validator, metric = self._validator, self._validator.check.metric
+        validator, full = self._validator, self._full
         validator.fitter.reserved -= len(self._subsets)
         for subset in reversed(self._subsets):
-            found = validator.assess(subset, self._strategy, charged=False)
+            scored = validator.assess(subset, self._strategy, charged=False)
             fitted = validator.fitter.fit(subset, charged=False)
-            if not (
-                found.passed and self._is_sure(HeldOut.of(fitted, validator.validation, metric))
-            ):
+            own = HeldOut.of(fitted, full.rows, full.metric, full.units)
+            if not (scored.passed and self._surely_meets(own)):
                 return
-            self.best = found
+            self.best = scored
 
-    def _is_sure(self, answers: HeldOut, is_full: bool = False) -> bool:
-        target, full_score = self._target, self._validator.check.full_score
-        assert full_score is not None
-        values = target.values(answers, full_score)
-        halves = target.resampled(answers, self._halves, full_score)
-        if not len(halves):
-            return False
-        errors = halves - values - np.where(target.relative, self._full_errors, 0)
-        lowest = lower_bounds(
-            values, root_mean_square(errors), self._least_error, self._risk, target.relative
-        )
-        # The whole pool is what a relative target is measured from, so it can't fall behind.
-        lowest = np.where(target.relative & is_full, values, lowest)
-        steady = np.nan_to_num(halves).mean(axis=0) >= self._assurance
-        return bool(
-            target.holds(target.leads(np.where(target.numeric, lowest, steady), full_score))
-        )
+    def _surely_meets(self, own: HeldOut) -> bool:
+        bounds = bound_score(own, self._target, self._risk, self._rng, reference=self._full)
+        return bounds is not None and bounds.met

@@ -260,14 +260,14 @@ class SelectResult(Result):
 
     def _placed(self, given: Callable[[IntArray], IntArray]) -> Self:
         """Turn positions among the rows that the search had into those in the user's X."""
-        found = self.suspects
+        suspects = self.suspects
         return replace(
             self,
             subset=given(self.subset),
             pool=given(self.pool),
             validation=given(self.validation),
             test=given(self.test),
-            suspects=found and replace(found, positions=given(found.positions)),
+            suspects=suspects and replace(suspects, positions=given(suspects.positions)),
         )
 
     def _files(self) -> dict[str, pd.DataFrame | str]:

@@ -11,9 +11,9 @@ from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness._core.text import counted, figure
 from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
 from sureness._select.division import divide
 from sureness._select.search import SelectSettings, SubsetSearch
-from sureness._select.voting_fitter import VotingFitter
 from sureness.criteria.targets import with_auto_score
 
 
@@ -80,19 +80,19 @@ class SubsetSampler(BaseEstimator):
         with Engine(options) as engine:
             engine.warn(chosen)
             division = divide(problem, self.validation_size, None, engine.seed, tested=False)
-            fitter = VotingFitter(self.estimator, seed=engine.seed)
+            fitter = Fitter(self.estimator, seed=engine.seed)
             search = SubsetSearch(problem, division, fitter, settings, engine)
-            found = search.run()
+            best = search.run()
             if engine.interrupted:
                 raise KeyboardInterrupt
-            if not found.passed and self.size is None:
+            if not best.passed and self.size is None:
                 template = "No subset met the target {target}. Keeping the closest: {closest}."
-                closest = f"{counted(found.rows, 'row')}, which score {figure(found.score)}"
+                closest = f"{counted(best.rows, 'row')}, which score {figure(best.score)}"
                 target = search.check.criterion
                 engine.warn([Notice.of("target-missed", template, target=target, closest=closest)])
             search.warn_of_fits()
-        self.sample_indices_ = problem.given(division.pool[found.subset])
-        self.validation_score_, self.reached_ = found.score, found.passed
+        self.sample_indices_ = problem.given(division.pool[best.subset])
+        self.validation_score_, self.reached_ = best.score, best.passed
         return self
 
     def fit_resample(

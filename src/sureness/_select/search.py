@@ -18,24 +18,25 @@ from sureness._core.streams import ORDER_STREAM, PROMISE_STREAM, STRATEGY_STREAM
 from sureness._core.text import counted, figure
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, pool_misses
-from sureness._engine.fitter import Fitter
+from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.held_out import HeldOut
+from sureness._engine.label_doubt import Margins
 from sureness._engine.orders import Orders
 from sureness._engine.scoring import TargetCheck, error_text, majority_score, scores_of
-from sureness._select.baseline import random_rows
-from sureness._select.bounds import Proof, exhaust
+from sureness._engine.target_parts import TargetParts
 from sureness._select.division import Division
-from sureness._select.few_groups import effective_groups
-from sureness._select.held_out import HeldOutMargins, cross_examine
 from sureness._select.pool_view import PoolView
 from sureness._select.promise import Promise
 from sureness._select.strategies import STRATEGIES, Random
-from sureness._select.strategy_runner import StrategyRunner
+from sureness._select.strategy_runner import StrategyRunner, random_rows
 from sureness._select.subset_fitter import OutOfBudget, SubsetFitter
+from sureness._select.sureness_bounds import Proof, exhaust
+from sureness._select.suspects import cross_examine
 from sureness._select.validator import ScoredSubset, Validator
 from sureness.criteria.base import TOLERANCE
 from sureness.criteria.targets import resolve_target
 
-# Of what is left of a budget, so that the strategies always get their turn.
+# Conventions: shares of what is left of a budget, so that the strategies always get their turn.
 RANDOM_SHARE, LABEL_CHECK_SHARE = 0.4, 0.3
 # The whole pool, and one subset.
 FEWEST_FITS = 2
@@ -89,8 +90,6 @@ class SubsetSearch:
         self.random_rows: int | None = None
         self._ran_out = self._labels_checked = False
         pool, validation = problem.rows.take(division.pool), problem.rows.take(division.validation)
-        groups = problem.groups_at(division.validation)
-        self.validation_groups = effective_groups(validation, groups)
         metric, everything = problem.metric, np.arange(len(pool))
         resolve_target(settings.target, problem)  # refuse a bad one before any fit
         self.size = _checked_size(settings.size, division)
@@ -118,7 +117,7 @@ class SubsetSearch:
                 f"{error_text(fits.error)}"
             ) from fits.error
         self._majority = majority_score(pool, validation, metric)
-        self._held_out = HeldOutMargins.unknown(pool)
+        self._margins = Margins.unknown(pool.truth, pool.classes)
         self._pool_score: float | None = None
         if settings.assurance is None:
             criterion = resolve_target(settings.target, problem, score, self._majority)
@@ -128,6 +127,7 @@ class SubsetSearch:
             guess = majority_score(pool, pool, metric)
             criterion = resolve_target(settings.target, problem, self._pool_score, guess)
         self.check = TargetCheck(metric, criterion, score)
+        self.target = TargetParts(criterion, metric)
         passed = bool(self.check.verdicts(fits, validation)[1][0])
         passed = passed and not engine.budget.too_large(self.full.model)
         self.whole = ScoredSubset(everything, score, passed, "full")
@@ -137,7 +137,7 @@ class SubsetSearch:
         self.validator.enter(self.whole)
         rng = stream(engine.seed, STRATEGY_STREAM)
         self.view = PoolView(
-            self.fitter, self.full, self._held_out, division, self._order, metric, criterion, rng
+            self.fitter, self.full, self._margins, division, self._order, metric, criterion, rng
         )
         self.proof = Proof.by_counting(self.view, self.validator)
         engine.warn(self._notices())
@@ -150,6 +150,11 @@ class SubsetSearch:
         """Return the pool's rows for a score to compare with, free of the file's order."""
         rows = self._order.rows
         return rows if depends_on_row_order(estimator) else np.arange(len(rows))
+
+    def held_out(self, fitted: Fitted, positions: IntArray) -> HeldOut:
+        problem = self.problem
+        rows, groups = problem.rows.take(positions), problem.groups_at(positions)
+        return HeldOut.of(fitted, rows, problem.metric, groups)
 
     def _notices(self) -> Iterator[Notice]:
         """Say what the full pool's score shows about the target."""
@@ -197,16 +202,14 @@ class SubsetSearch:
         metric = None if self.settings.assurance is None else self.problem.metric
         with self.fitter.at_most(share):
             self._pool_score = cross_examine(
-                self._held_out, self.fitter, self.division.strata, self._order, self.engine, metric
+                self._margins, self.fitter, self.division.strata, self._order, self.engine, metric
             )
             self._labels_checked = True
 
     def _promised(self, assurance: float) -> ScoredSubset:
-        engine, units = self.engine, self.problem.units(self.division.validation)
+        engine, full = self.engine, self.held_out(self.full, self.division.validation)
         rng = stream(engine.seed, PROMISE_STREAM)
-        promise = Promise(
-            self.view, self.validator, self.whole, units, self.validation_groups, assurance, rng
-        )
+        promise = Promise(self.view, self.validator, self.whole, full, self.target, assurance, rng)
         with engine.until_interrupted(), suppress(OutOfBudget):
             if not engine.interrupted:
                 engine.progress.begin("Choosing rows")

@@ -1,16 +1,25 @@
-"""Which strategies run, at which sizes, and when pruning gives up."""
+"""The random order to beat, which strategies run at which sizes, and when pruning gives up."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
+import numpy as np
+
 from sureness._core.rows import IntArray
-from sureness._select.baseline import smallest_size
+from sureness._engine import scan
+from sureness._engine.budget import Budget
+from sureness._engine.prefix.check_on_data import path_holds
+from sureness._engine.prefix.paths import fast_path
 from sureness._select.pool_view import PoolView
 from sureness._select.strategies import STRATEGIES, Refiner, Strategy, swap_search
 from sureness._select.strategies.prototypes import suits_prototypes
 from sureness._select.validator import ScoredSubset, Validator
+from sureness.criteria.base import needs_estimator
 
+# Conventions, which trade fits for rows: the steps as shares of a subset, the swaps that may repair
+# a miss, and how far past a given size a subset grows before it is pruned.
 GROWTH = 0.12
 PRUNING_STEPS = (0.1, 0.03)
 REPAIRS = 3
@@ -134,3 +143,53 @@ def rising_sizes(view: PoolView) -> Iterator[int]:
 
 def _less(size: int, share: float) -> int:
     return size - max(1, int(size * share))
+
+
+def smallest_size(view: PoolView) -> int:
+    """Return where a search starts: a row for each class, or two for regression."""
+    return min(2 if view.pool.classes is None else len(view.pool.classes), len(view.pool))
+
+
+def random_rows(view: PoolView, validator: Validator) -> int | None:
+    """Scan the sizes that `measure` would, short of the whole pool, for the first that passes."""
+    order = view.order
+    sizes = order.whole_groups(
+        scan.schedule(len(view.pool), None, None, smallest_size(view), False)
+    )
+
+    def verdicts(sizes: IntArray) -> Iterator[tuple[int, bool]]:
+        for size in _promising(view, validator, sizes):
+            yield size, validator.assess(np.sort(order.rows[:size]), "random").passed
+
+    return scan.add(verdicts, sizes[:-1], patience=1)
+
+
+def _promising(view: PoolView, validator: Validator, sizes: IntArray) -> Iterator[int]:
+    """Yield the sizes that deserve a real fit: all, or those that pass on a fast path."""
+    fitter, check, validation, path = view.fitter, validator.check, validator.validation, None
+    # A fast path would keep one fitted `preprocess`, where each subset must have its own. And it
+    # checks itself by fits, which a budget could not count.
+    if (
+        fitter.base.preprocess is None
+        and math.isinf(fitter.most_fits)
+        and not (check.metric.needs_estimator or needs_estimator(check.criterion))
+    ):
+        confident = check.metric.needs_model or check.criterion.needs_model
+        estimator = fitter.estimator
+        if path_holds(estimator, None, view.pool, check.metric, Budget(), confident=confident):
+            path = fast_path(estimator, view.pool, validation, confident)
+    if path is None:
+        yield from sizes.tolist()
+        return
+    prefixes = path.follow(view.order.rows, fitter.base.seed)
+    while len(sizes):
+        fitter.require()
+        scores, passes = check.verdicts(prefixes.on_test(sizes), validation)
+        for size, score, passed in zip(sizes.tolist(), scores.tolist(), passes, strict=False):
+            if passed:
+                yield size
+            else:
+                fitter.require()
+                fitter.fits += 1
+                validator.record("random", size, score, False)
+        sizes = sizes[len(scores) :]

@@ -12,6 +12,7 @@ from sureness._core.rows import IntArray, Rows
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitted, Fitter
+from sureness._select.matrix_svc import with_matrix_svc
 
 REMEMBERED_FITS = 4
 # On fewer rows, a fit is mostly Python.
@@ -27,11 +28,13 @@ class OutOfBudget(Exception):
 class SubsetFitter:
     """Fits subsets of the pool, given as positions in it.
 
-    `reserved` fits of the budget are kept for later work that can't be refused.
+    `estimator` is the user's, and `base` fits one that answers alike. `reserved` fits of the budget
+    are kept for later work that can't be refused.
     """
 
     def __init__(self, base: Fitter, pool: Rows, engine: Engine, reserved: int) -> None:
-        self.base, self.pool, self.budget = base, pool, engine.budget
+        self.estimator, self.pool, self.budget = base.estimator, pool, engine.budget
+        self.base = Fitter(with_matrix_svc(base.estimator), base.preprocess, base.seed)
         self.fits, self.workers, self._caught = 0, engine.workers, engine.caught
         self.in_threads = len(pool) >= THREADED_ROWS and fits_in_threads(base.estimator)
         self.ran_out = False

@@ -7,7 +7,7 @@ import numpy as np
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
-from sureness._select.few_groups import FEWEST_GROUPS
+from sureness._engine.score_bounds import FEWEST_UNITS
 from sureness._select.result import SelectResult, Suspects
 
 FEW_TEST_ROWS = 1_000
@@ -23,7 +23,7 @@ _VERDICTS = {
 
 
 def summarise(result: SelectResult, audience: Audience) -> Summary:
-    if result.verdict == "no-signal":  # the subset's figures would be luck alone
+    if result.verdict == "no-signal":  # the subset's figures would be chance alone
         suspects = [fact for fact in _subset_facts(result) if fact[0] == "Suspects"]
         headline = f"There is no signal to choose rows by: {_lack_of_signal(result)}"
         return Summary(headline, facts=tuple(suspects))
@@ -39,6 +39,7 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
         facts=(*_score_facts(result), *_subset_facts(result)),
         table=_others(result),
         notes=tuple(_notes(result, audience)),
+        details=Summary("The paper's figures", facts=tuple(_paper_facts(result))),
     )
 
 
@@ -46,26 +47,26 @@ def _headline(result: SelectResult) -> str:
     share = f"{result.rows:,} of {counted(result.pool_rows, 'pool row')}"
     goal = f"{result.target_words} on the validation rows"
     if result.assurance is not None:
-        found = _promise(result, odds(result.assurance))
+        answer = _promise(result, odds(result.assurance))
     elif result.size is not None:
-        found = (
+        answer = (
             f"The best {share} found for {result.model} "
             f"{'reach' if result.reached else 'fall short of'} {goal}."
         )
     elif result.reached and result.stopped:
-        found = f"{result.model} needs at most {share} to reach {goal}; the search was cut short."
+        answer = f"{result.model} needs at most {share} to reach {goal}; the search was cut short."
     elif result.reached:
-        found = f"{result.model} needs {share} to reach {goal}."
+        answer = f"{result.model} needs {share} to reach {goal}."
     else:
-        found = f"No subset found lets {result.model} reach {goal}; the closest has {share}."
+        answer = f"No subset found lets {result.model} reach {goal}; the closest has {share}."
     return (
-        f"{found} On {counted(result.test_rows, 'untouched test row')} the score is "
+        f"{answer} On {counted(result.test_rows, 'untouched test row')} the score is "
         f"{figure(result.test_score)}: {_verdict(result)}."
     )
 
 
 def _too_few(groups: int | None) -> bool:
-    return groups is not None and groups < FEWEST_GROUPS
+    return groups is not None and groups < FEWEST_UNITS
 
 
 def _verdict(result: SelectResult) -> str:
@@ -129,19 +130,22 @@ def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
         f"stopped the search and so flatter it; the full pool scores "
         f"{figure(result.full_validation_score)}",
     )
+    if result.same_size_test_score is not None and result.rows < result.pool_rows:
+        yield (
+            "Random",
+            f"as many random rows score {figure(result.same_size_test_score)} on the test",
+        )
+
+
+def _paper_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.random_rows is None:
         needed = "had not reached the target" if result.stopped else "never reached the target"
     else:
         needed = (
-            f"needed {counted(result.random_rows, 'row')} (test score "
-            f"{figure(result.random_test_score)})"
+            f"first passed on the validation rows with {counted(result.random_rows, 'row')} (test "
+            f"score {figure(result.random_test_score)})"
         )
-    if result.same_size_test_score is not None and result.rows != result.random_rows:
-        needed += f"; its first {result.rows:,} score {figure(result.same_size_test_score)}"
-    yield "Random", f"one random order {needed}"
-
-
-def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
+    yield "One random order", needed
     yield "Sureness", _bounds(result)
     gain = result.noise_reduction
     if gain is not None:
@@ -151,6 +155,9 @@ def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
             if gain
             else "none: the subset doesn't beat the full pool on the test rows",
         )
+
+
+def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.suspects is not None:
         yield "Suspects", _suspects(result.suspects, from_file=result.data.source is not None)
     yield "Drift", _drift(result)
@@ -235,7 +242,7 @@ def _notes(result: SelectResult, audience: Audience) -> Iterator[str]:
                 audience,
             )
     elif result.rows == result.pool_rows and audience != "page":
-        few = f"A promise needs at least {FEWEST_GROUPS} validation groups of like size."
+        few = f"A promise needs at least {FEWEST_UNITS} validation groups of like size."
         room = (
             "A promise needs room: more rows, a larger `--validation-size|validation_size`, or a "
             "lower target."

@@ -8,46 +8,95 @@ nearest neighbours have a say in its rank.
 """
 
 import operator
+import time
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
+from sureness._core.distances import nearest
+from sureness._core.estimators import depends_on_row_order
+from sureness._core.metrics import Metric
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
-from sureness._engine.orders import Orders
-from sureness._select.confidence import confidence
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._engine.caught import caught_warnings
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
+from sureness._engine.label_doubt import Margins
+from sureness._engine.orders import Order, Orders, dealt_into_folds
 from sureness._select.division import Division
-from sureness._select.held_out import HeldOutMargins
 from sureness._select.pool_view import PoolView
 from sureness._select.result import Suspects
+from sureness._select.subset_fitter import SubsetFitter
 
-MOST_LISTED = 10_000
-# A model must get this many unseen rows of a class right before its word against one counts.
-RECOGNISED_ROWS = 3
-ARRIVALS = 4
+# Conventions.
+FOLDS, NEIGHBOURS, ARRIVALS, BASE_ROWS_PER_CLASS = 5, 10, 4, 5
+# These bound the time and the result's size.
+MOST_TRAINING_ROWS, MOST_NEIGHBOURING_ROWS, SCORING_ROWS = 10_000, 20_000, 2_000
 TRIED_QUICK, TRIED_SLOW = 20, 5
-BASE_ROWS_PER_CLASS = 5
-SCORING_ROWS = 2_000
-NEIGHBOURS = 10
-MOST_NEIGHBOURING_ROWS = 20_000
+MOST_LISTED = 10_000
+
+
+class _FoldTask(NamedTuple):
+    training: IntArray
+    held_out: IntArray
+    deadline: float
+
+
+def cross_examine(
+    held_out: Margins,
+    fitter: SubsetFitter,
+    strata: Array,
+    order: Order,
+    engine: Engine,
+    metric: Metric | None,
+) -> float | None:
+    """Fill in the pool's margins by cross-validation along a stratified order.
+
+    With a `metric`, return the mean score of the folds that have one.
+    """
+    fitter.require(FOLDS)
+    fold = dealt_into_folds(order, strata, FOLDS)
+    tasks = []
+    for number in np.unique(fold):
+        # Each fold starts elsewhere in the order, so a capped model's rows differ from the last's.
+        others = order.rows[fold[order.rows] != number]
+        start = number * max(len(others) - MOST_TRAINING_ROWS, 0) // FOLDS
+        training = np.union1d(others[start : start + MOST_TRAINING_ROWS], others[:100])
+        if depends_on_row_order(fitter.estimator):
+            training = others[np.isin(others, training)]
+        tasks.append(_FoldTask(training, np.flatnonzero(fold == number), fitter.deadline))
+    shared, scores = (fitter.base, fitter.pool, metric), []
+    for task, (fits, seen, score) in engine.map("Checking the labels", _examine, shared, tasks):
+        held_out.put(task.held_out, seen)
+        fitter.fits += fits
+        scores += [] if score is None else [score]
+    fitter.require(0)
+    return fmean(scores) if scores else None
+
+
+def _examine(
+    shared: tuple[Fitter, Rows, Metric | None], fold: _FoldTask
+) -> tuple[int, Margins | None, float | None]:
+    """Return how many fits were made, and what the fold's model makes of its held-out rows."""
+    fitter, pool, metric = shared
+    if time.time() > fold.deadline:
+        return 0, None, None
+    with caught_warnings():  # the search's own fits give the same warnings
+        fitted, rows = fitter.fit(pool.take(fold.training)), pool.take(fold.held_out)
+        return 1, Margins.of(fitted, rows), None if metric is None else fitted.score(rows, metric)
 
 
 def find_suspects(
-    problem: Problem,
-    division: Division,
-    view: PoolView,
-    rng: np.random.Generator,
-    tried: bool,
+    problem: Problem, division: Division, view: PoolView, rng: np.random.Generator, tried: bool
 ) -> Suspects:
     """Rank all rows of X. Those outside the pool are judged by the model of the whole pool."""
-    held_out = HeldOutMargins.unknown(problem.rows)
-    held_out.predictions[division.pool] = view.held_out.predictions
-    held_out.margins[division.pool] = view.held_out.margins
+    held_out = Margins.unknown(problem.rows.truth, problem.rows.classes)
+    held_out.put(division.pool, view.held_out)
     outside = np.union1d(division.validation, division.test)
-    held_out.learn(outside, confidence(view.full, problem.rows.take(outside)))
-    doubt, judged = held_out.doubt(), _judged(held_out)
-    found = np.flatnonzero(held_out.contradicted() & judged)
-    rows = found[np.argsort(-doubt[found], kind="stable")[:MOST_LISTED]]
+    held_out.put(outside, Margins.of(view.full, problem.rows.take(outside)))
+    doubt, suspects = held_out.doubt(), held_out.suspects()
+    rows = suspects[:MOST_LISTED]
     arrivals, drops = np.zeros((2, len(doubt)), dtype=np.intp)
     if tried:
         in_pool = np.searchsorted(division.pool, rows[np.isin(rows, division.pool)])
@@ -61,8 +110,8 @@ def find_suspects(
         problem.rows.truth[rows], held_out.predictions[rows], problem.rows.classes
     )
     return Suspects(
-        found=len(found),
-        unjudged=int(np.count_nonzero(~judged)),
+        found=len(suspects),
+        unjudged=int(np.count_nonzero(~held_out.judged())),
         positions=rows,
         names=problem.row_names(rows),
         labels=labels,
@@ -75,26 +124,16 @@ def find_suspects(
     )
 
 
-def _judged(held_out: HeldOutMargins) -> BoolArray:
-    """Return the rows with a held-out prediction, less those of a class that was not learned."""
-    rows, seen = held_out.rows, ~np.isnan(held_out.margins)
-    if rows.classes is None:
-        return seen
-    recognised = np.bincount(rows.truth, seen & ~held_out.contradicted())
-    return seen & (recognised >= RECOGNISED_ROWS)[rows.truth]
-
-
 def _dissent(problem: Problem, division: Division, view: PoolView, rows: IntArray) -> FloatArray:
     """Return the share of each row's nearest other pool rows that have another class."""
     if view.pool.classes is None or view.geometry is None or not len(rows):
         return np.full(len(rows), np.nan)
     known = view.order.rows[:MOST_NEIGHBOURING_ROWS]
     points = view.geometry.points(problem.rows.take(rows))
-    index = NearestNeighbors(n_neighbors=min(NEIGHBOURS + 1, len(known)), algorithm="brute")
-    nearest = division.pool[known[index.fit(view.points(known)).kneighbors(points)[1]]]
-    others = nearest != rows[:, np.newaxis]
+    near = division.pool[known[nearest(points, view.points(known), NEIGHBOURS + 1)[0]]]
+    others = near != rows[:, np.newaxis]
     others &= others.cumsum(axis=1) <= NEIGHBOURS
-    differ = problem.rows.truth[nearest] != problem.rows.truth[rows, np.newaxis]
+    differ = problem.rows.truth[near] != problem.rows.truth[rows, np.newaxis]
     return (differ & others).sum(axis=1) / others.sum(axis=1)
 
 

@@ -8,13 +8,13 @@ import heapq
 
 import numpy as np
 
-from sureness._core.distances import squared_distances
+from sureness._core.distances import nearest, squared_distances
 from sureness._core.rows import Array, FloatArray, IntArray
 
+# These were chosen with the strategy's constants, on seven sets that the evidence doesn't report.
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 30, 300
 # The kernel's squared width, over the usual squared distance to the last of those neighbours.
 WIDTH = 1.0
-BLOCK_CELLS = 4_000_000
 
 
 def covering_rows(points: Array, weights: FloatArray, labelled: Array, count: int) -> IntArray:
@@ -22,13 +22,13 @@ def covering_rows(points: Array, weights: FloatArray, labelled: Array, count: in
     # A new label stands for about its share of the weight, so no more neighbours than that matter.
     spread = weights.sum() ** 2 / (weights @ weights)
     share = 3 * spread / (count + len(labelled) * spread / len(points))
-    neighbours, distances = _nearest(
+    neighbours, distances = nearest(
         points, points, int(np.clip(share, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
     )
     width = WIDTH * np.median(distances.max(axis=1)) + 1e-12
     likeness, covered = np.exp(-distances / width), np.zeros(len(points))
     if len(labelled):
-        covered = np.exp(-_nearest(points, labelled, 1)[1][:, 0] / width)
+        covered = np.exp(-nearest(points, labelled, 1)[1][:, 0] / width)
 
     def gain(row: int) -> float:
         near = neighbours[row]
@@ -44,20 +44,6 @@ def covering_rows(points: Array, weights: FloatArray, labelled: Array, count: in
             heapq.heappush(queue, (fresh, row))
             continue
         chosen.append(row)
-        covered = np.maximum(covered, np.exp(-_distances(points, row) / width))
+        apart = squared_distances(points[[row]], points)[0].clip(min=0)
+        covered = np.maximum(covered, np.exp(-apart / width))
     return np.array(chosen, dtype=np.intp)
-
-
-def _distances(points: Array, row: int) -> Array:
-    return squared_distances(points[[row]], points)[0].clip(min=0)
-
-
-def _nearest(points: Array, others: Array, count: int) -> tuple[IntArray, Array]:
-    """Return each point's nearest others and their squared distances, a block at a time."""
-    count, places, distances = min(count, len(others)), [], []
-    step = max(1, min(BLOCK_CELLS // len(others), len(points) // 4))
-    for start in range(0, len(points), step):
-        block = squared_distances(points[start : start + step], others)
-        places.append(np.argpartition(block, count - 1, axis=1)[:, :count].copy())
-        distances.append(np.take_along_axis(block, places[-1], axis=1))
-    return np.vstack(places), np.vstack(distances).clip(min=0)

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.stats import rankdata
 
+from sureness._core.confidences import class_scores
 from sureness._core.rows import FloatArray, Rows
-from sureness._engine.class_scores import class_scores
 from sureness._engine.fitter import Fitted, Fitter
 
-COMMITTEE = 7
-# Margins with fewer values than this, such as a tree's, leave too many rows tied.
-FEWEST_VALUES = 12
+# Margins with fewer values than this, such as a tree's, leave too many rows tied, and a committee
+# of bootstrap models ranks them instead. Both are conventions.
+FEWEST_VALUES, COMMITTEE = 12, 7
 
 
 def doubts(
@@ -30,17 +30,12 @@ def doubts(
     return dissent if margins is None else dissent + rankdata(-margins) / len(rows) / 2
 
 
-def confidences(fitted: Fitted, rows: Rows) -> FloatArray | None:
-    """Return each class's probability or decision value, in the order of the model's classes."""
-    values = class_scores(fitted.model, fitted.prepared(rows).X)
-    return None if values is None else np.nan_to_num(values.astype(float))
-
-
 def _margins(fitted: Fitted, rows: Rows) -> FloatArray | None:
-    values = confidences(fitted, rows)
+    """Return the lead of each row's best class over its second."""
+    values = class_scores(fitted.model, fitted.prepared(rows).X)
     if values is None or values.shape[1] < 2:
         return None
-    best = np.partition(values, -2, axis=1)
+    best = np.partition(np.nan_to_num(values.astype(float)), -2, axis=1)
     return best[:, -1] - best[:, -2]
 
 

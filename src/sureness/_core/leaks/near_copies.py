@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sureness._core.distances import squared_distances
+from sureness._core.distances import nearest, squared_distances
 from sureness._core.leaks.cells import MANY_VALUES, Cells, distinct_values
 from sureness._core.rows import Array, FloatArray, IntArray, spread
 
@@ -129,15 +129,10 @@ def _word_counts(column: pd.Series) -> Any:
 
 def _nearest(points: Array, probes: IntArray, count: int) -> tuple[FloatArray, IntArray]:
     """Return each probe's ascending distances to its nearest other rows, and those rows."""
-    found, lengths = [], np.einsum("ij,ij->i", points, points)
-    for rows in np.array_split(probes, -(-len(probes) * len(points) // (4 * CHUNK_CELLS))):
-        for row, squares in zip(rows, lengths + (-2 * points[rows]) @ points.T, strict=True):
-            squares[row] = np.inf
-            # A part of the rows bounds the distance, which spares most of the selection.
-            part = squares[:: len(points) // (20 * count) + 1]
-            near = np.flatnonzero(squares <= np.partition(part, count)[count])
-            found.append(near[squares[near].argpartition(count - 1)[:count]])
-    neighbours = np.array(found)
+    near = nearest(points[probes], points, count + 1)[0]
+    itself_last = (near == probes[:, np.newaxis]).argsort(axis=1, kind="stable")
+    neighbours = np.take_along_axis(near, itself_last[:, :count], 1)
+    # Differences keep the digits of a small distance, which squares lose.
     distances = np.linalg.norm(points[neighbours] - points[probes, np.newaxis], axis=2)
     order = distances.argsort(axis=1)
     return np.take_along_axis(distances, order, 1), np.take_along_axis(neighbours, order, 1)
@@ -164,8 +159,8 @@ def _plateau(distances: FloatArray, largest_cluster: float, least_share: float) 
     return float(radii[np.where(flat, high, np.inf).argmin()] * np.sqrt(REACH))
 
 
-def _on_a_lattice(cells: Cells, rows: IntArray, nearest: IntArray) -> bool:
-    table = cells.sample(np.r_[rows, nearest, spread(len(cells), PROBES)], most_sparse=2_000)[1]
+def _on_a_lattice(cells: Cells, rows: IntArray, closest: IntArray) -> bool:
+    table = cells.sample(np.r_[rows, closest, spread(len(cells), PROBES)], most_sparse=2_000)[1]
     own, other, usual = np.split(table, [len(rows), 2 * len(rows)])
     many_valued = (usual[1:] == usual[:-1]).mean(axis=0) < 1 / MANY_VALUES
     differing, shared = (np.abs(own - other) > 0).sum(axis=1), (own == other)[:, many_valued]

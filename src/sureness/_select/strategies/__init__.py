@@ -5,8 +5,7 @@ from typing import Protocol
 
 from sureness._core.rows import IntArray
 from sureness._select.pool_view import PoolView
-from sureness._select.strategies.exchange import Exchange
-from sureness._select.strategies.margin import SmallestMargin
+from sureness._select.strategies.margin import Exchange, SmallestMargin
 from sureness._select.strategies.medoids import Medoids
 from sureness._select.strategies.prototypes import Prototypes, suits_prototypes
 

@@ -12,12 +12,13 @@ from itertools import count, islice
 import numpy as np
 
 from sureness._core.rows import BoolArray, FloatArray, IntArray
-from sureness._select.confidence import Confidence, confidence
+from sureness._engine.label_doubt import Margins
 from sureness._select.pool_view import PoolView, Trial
 from sureness._select.strategies.medoids import Medoids
 
-CANDIDATES = 20_000
-LARGEST_BATCH = 0.12
+CANDIDATES = 20_000  # bounds the time of a step
+# Conventions: the shares of a subset that one step adds, and exchanges.
+LARGEST_BATCH, EXCHANGED_SHARE = 0.12, 0.08
 
 # How much each row is needed, which pool rows may come first, and the shortlist in batches.
 Preference = tuple[FloatArray, BoolArray, int]
@@ -61,7 +62,7 @@ def _rankings(view: PoolView, trial: Trial, batch: int) -> Iterator[IntArray]:
     rows, seen = view.scoring, trial.seen
     if seen is not None and len(rows) < len(view.pool):
         rows = view.sample(max(CANDIDATES, 4 * batch))
-        seen = confidence(trial.fitted, view.pool.take(rows))
+        seen = Margins.of(trial.fitted, view.pool.take(rows))
     if seen is None:  # too few rows or classes to fit
         yield view.order.rows[: len(trial.subset) + batch]
         return
@@ -75,7 +76,7 @@ def _rankings(view: PoolView, trial: Trial, batch: int) -> Iterator[IntArray]:
         yield ranked
 
 
-def _uncertainties(view: PoolView, rows: IntArray, seen: Confidence) -> Iterator[Preference]:
+def _uncertainties(view: PoolView, rows: IntArray, seen: Margins) -> Iterator[Preference]:
     truth, importance = view.pool.truth[rows], view.importance(rows)
     wrong, nearness = seen.predictions != truth, -np.abs(seen.margins)
     if np.ptp(nearness) == 0:  # no scores: all that is known is where it disagrees with the labels
@@ -89,9 +90,53 @@ def _uncertainties(view: PoolView, rows: IntArray, seen: Confidence) -> Iterator
         yield np.where(wrong, 1 / (1 + lottery), nearness), view.trusted, 1
 
 
-def _errors(view: PoolView, rows: IntArray, seen: Confidence) -> Iterator[Preference]:
+def _errors(view: PoolView, rows: IntArray, seen: Margins) -> Iterator[Preference]:
     """Prefer rows that this model gets wrong and held-out models get right: signal, not noise."""
     noise = -np.nan_to_num(view.held_out.margins[rows])
     for turn in count():
         yield -seen.margins - 2 * noise, view.trusted, 3 + 5 * turn
         yield -seen.margins - noise, view.trusted, 10 + 10 * turn
+
+
+class Exchange:
+    """Swap search and pruning for any model, by refitting it."""
+
+    def __init__(self, view: PoolView) -> None:
+        self._view, self._margin = view, SmallestMargin(view)
+
+    def grow(self, size: int) -> IntArray:
+        subset = self.improve(self._margin.grow(size))
+        self._margin.resume(subset)
+        return subset
+
+    def shrink(self, subset: IntArray, size: int) -> IntArray:
+        view = self._view
+        rankings = islice(self._rankings(subset, len(subset) - size), view.tries(size))
+        return view.best(view.trimmed(ranked, size) for ranked in rankings).subset
+
+    def improve(self, subset: IntArray) -> IntArray:
+        """Add a few promising rows, drop as many, and keep the change if it helps on the pool."""
+        view, size = self._view, len(subset)
+        before = view.best([subset])
+        extra = max(1, int(size * EXCHANGED_SHARE))
+        if view.groups is not None:
+            extra = max(extra, int(np.bincount(view.groups[subset]).max(initial=1)))
+        larger = with_additions(view, subset, min(size + extra, len(view.pool))).subset
+        after = view.trial(self.shrink(larger, size))
+        return after.subset if after.merit >= before.merit else subset
+
+    def _rankings(self, subset: IntArray, excess: int) -> Iterator[IntArray]:
+        """Yield the subset's rows, the most needed first, in ever different ways."""
+        view = self._view
+        seen = Margins.of(view.best([subset]).fitted, view.pool.take(subset))
+        ease = np.zeros(len(subset)) if seen is None else seen.margins
+        if view.pool.classes is None:
+            ease = -np.nan_to_num(view.held_out.margins[subset])
+        shortlist = max(excess, 1)
+        while True:
+            ranked = subset[
+                np.lexsort((view.rng.random(len(subset)), ease, ~view.plausible[subset]))
+            ]
+            view.rng.shuffle(ranked[-shortlist:])
+            yield ranked
+            shortlist = min(3 * shortlist, len(subset))

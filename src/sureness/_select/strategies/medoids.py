@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from sureness._core.distances import squared_distances
+from sureness._core.distances import nearest, squared_distances
 from sureness._core.rows import Array, IntArray
 from sureness._select.pool_view import PoolView
 
+# These bound the time.
 MOST_ROWS_OF_A_CLASS = 5_000
 MOST_MEDOIDS_OF_A_CLASS = 1_000
 ITERATIONS = 8
@@ -35,7 +36,7 @@ def medoids(points: Array, count: int, rng: np.random.Generator) -> IntArray:
     """Return the positions of `count` distinct points, each near one centre of k-means."""
     centres = points[rng.choice(len(points), count, replace=False)]
     for _ in range(ITERATIONS if count > 1 else 1):
-        cluster = squared_distances(points, centres).argmin(axis=1)
+        cluster = nearest(points, centres, 1)[0][:, 0]
         order = cluster.argsort(kind="stable")
         used, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
         centres[used] = np.add.reduceat(points[order], starts) / sizes[:, np.newaxis]

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sureness
-from sureness._engine.class_scores import class_scores
+from sureness._core.confidences import class_scores
 
 WRAPPERS = {
     "plain": lambda svc: svc,

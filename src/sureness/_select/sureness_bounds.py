@@ -1,4 +1,4 @@
-"""Bounds on the sureness (the paper's Definitions 5 to 9).
+"""The paper's bounds on the sureness (Definitions 5 to 9), which are proofs and no statistics.
 
 Any subset that passes bounds the smallest size from above, and so the sureness from below. An upper
 bound needs a proof that no smaller subset passes: a count of the classes that the target needs, or
@@ -21,7 +21,7 @@ from sureness._select.validator import ScoredSubset, Validator
 from sureness.criteria.base import TOLERANCE, Evidence
 from sureness.criteria.builtin import Margin, Recall, Score
 
-AUTO_FITS_QUICK, AUTO_FITS_SLOW = 2_000, 100
+AUTO_FITS_QUICK, AUTO_FITS_SLOW = 2_000, 100  # these bound the time of an unasked proof
 
 
 @dataclass
