@@ -53,7 +53,7 @@ class MatrixSVC(SVC):
         if self.break_ties or (leads := self._leads(X)) is None:
             return super().predict(X)
         predictions = self.classes_[pair_votes(leads, len(self.classes_)).round().argmax(axis=1)]
-        if len(close := np.flatnonzero(np.abs(leads).min(axis=1) < TOO_CLOSE)):
+        if len(close := np.flatnonzero(~(np.abs(leads) > TOO_CLOSE).all(axis=1))):
             predictions[close] = super().predict(take(X, close))
         return predictions
 
