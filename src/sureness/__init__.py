@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from sureness._io.table import Table
     from sureness._measure.api import compare, measure
     from sureness._measure.result import ComparisonResult, MeasureResult
+    from sureness._predict.api import Predictions, predict
     from sureness._select.api import select
     from sureness._select.result import SelectResult
     from sureness._select.sampler import SubsetSampler
@@ -58,6 +59,7 @@ __all__ = [
     "Interrupted",
     "MeasureResult",
     "Plan",
+    "Predictions",
     "Result",
     "SelectResult",
     "SubsetSampler",
@@ -78,6 +80,7 @@ __all__ = [
     "load",
     "measure",
     "plots",
+    "predict",
     "read_table",
     "report",
     "select",
@@ -98,6 +101,7 @@ _HOMES = {
     "_io.table": ["Table"],
     "_measure.api": ["compare", "measure"],
     "_measure.result": ["ComparisonResult", "MeasureResult"],
+    "_predict.api": ["predict", "Predictions"],
     "_select.api": ["select"],
     "_select.result": ["SelectResult"],
     "_select.sampler": ["SubsetSampler"],

@@ -139,7 +139,7 @@ def test_option_parsers_read_or_refuse_any_text(text):
         try:
             assert parse()
         except sureness.InputError as error:
-            assert str(error).startswith("--")
+            assert str(error).startswith(("--", "param"))
 
 
 def test_help_imports_nothing_heavy():

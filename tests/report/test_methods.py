@@ -3,6 +3,7 @@
 import html
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import sklearn
@@ -45,4 +46,5 @@ def test_the_versions_are_those_of_the_study_and_not_of_the_reader(tmp_path):
     assert "sureness 0.0.9." in paragraph(
         sureness.report.render(sureness.load(result.save(tmp_path / "o")))
     )
-    assert "not recorded" in paragraph(sureness.report.render(replace(result, versions={})))
+    first_release = sureness.load(Path(__file__).parents[1] / "results/stored/format-1/estimate")
+    assert "not recorded" in paragraph(sureness.report.render(first_release))

@@ -14,7 +14,7 @@ from sureness._engine.named_models import trusted_embed, trusted_model
 Group = TypeVar("Group", bound=Flags)
 
 
-def campaign_flags(folder: Path, *_: Any) -> dict[str, Any]:
+def campaign_flags(folder: Path) -> dict[str, Any]:
     """A campaign of format 1 kept its flags only in the command line of its result."""
     from sureness._core.folder import load
     from sureness._core.migrations import flags_of_command

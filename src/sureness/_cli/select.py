@@ -1,7 +1,7 @@
 """`sureness select`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -53,6 +53,9 @@ def select(
     timing: TimeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also print the paper's figures.")
+    ] = False,
 ) -> None:
     """Which few rows are enough?
 
@@ -65,7 +68,7 @@ def select(
     ) as run:
         from sureness._select import api
 
-        model = models.build_one(run.table)
+        model, run.details = models.build_one(run.table), details
         keywords |= run.rows() | {"preprocess": model.preprocess}
         if own.others:
             others = replace(models, model=own.others, param=None).build(run.table)

@@ -30,8 +30,9 @@ class CurveFit:
 
     Attributes
     ----------
-    size, rows
-        The size that was asked for and, where whole groups made it another, the true one.
+    size, rows, repeats
+        The size that was asked for and, where whole groups made it another, the true one. It
+        `repeats` a larger size's fit if they gave both the same rows.
     values
         On the `share` of the scoring rows that it wasn't trained on.
     errors
@@ -51,6 +52,7 @@ class CurveFit:
     errors: FloatArray
     share: float
     rows: int | None = None
+    repeats: bool = False
     training: FloatArray | None = None
     guess: FloatArray | None = None
     row_errors: RowErrors | None = None

@@ -101,11 +101,12 @@ class _DrawFitter:
             confident=criterion.needs_model,
             preprocess=experiment.preprocess,
         )
-        self._pool, self._path = pool, scorer.name
+        self._pool, self._path, self._last_rows = pool, scorer.name, 0
         self._prefixes = scorer.follow(np.arange(len(pool)), seed)
 
     def fit(self, size: int) -> CurveFit:
         draws, rows = self._draws, self._rows_for(size)
+        repeats, self._last_rows = rows == self._last_rows, rows
         with caught_warnings() as warned:
             scored, held_out = self._held_out(rows)
             if size == self._task.sizes[-1] >= draws.largest:
@@ -119,6 +120,7 @@ class _DrawFitter:
                 errors=self._errors(held_out, scored, values, size),
                 share=len(scored) / len(draws.scoring),
                 rows=None if rows == size else rows,
+                repeats=repeats,
                 on_newest=draws.newest is not None,
                 path=path_name(held_out.outputs.model) or self._path,
                 error=error_text(held_out.outputs.error),
@@ -195,7 +197,7 @@ class Sampler:
 
     @property
     def fits(self) -> int:
-        return len(self._used)
+        return sum(not fit.repeats for fit in self._used.values())
 
     def on_newest(self, newest: IntArray) -> "Sampler":
         """Return one that scores on these rows alone, and shares this one's count of fits."""

@@ -189,16 +189,18 @@ def _grid(draws: Draws, min_rows: int | float | None, spent: int) -> IntArray:
 
 
 def _whole_draws(sampler: Sampler, grid: IntArray, count: int) -> LearningCurve:
-    """Thin the sizes to suit a budget. After Ctrl-C in the plan, its fits must do."""
-    problem = sampler.draws.problem
-    if sampler.engine.interrupted:
-        if (curve := sampler.curve()).top_score is None or len(curve.table()[0]) < LEAST_SIZES:
-            raise KeyboardInterrupt
-        return curve.within(range(FOLDS))
+    """Thin the sizes to suit a budget. After Ctrl-C before a whole draw, the plan's fits do."""
+    problem, engine = sampler.draws.problem, sampler.engine
     each = (sampler.most_fits - sampler.fits) / FEWEST_DRAWS - (problem.times is not None)
     if each < len(grid):
         grid = thinned(grid, max(int(each), LEAST_SIZES + (problem.groups is not None)))
-    return sampler.add_draws(grid, count)
+    if not engine.interrupted:
+        with engine.until_interrupted():
+            return sampler.add_draws(grid, count)
+    curve = sampler.curve().within(range(FOLDS))
+    if curve.top_score is None or len(curve.table()[0]) < LEAST_SIZES:
+        raise KeyboardInterrupt
+    return curve
 
 
 def _forecast(

@@ -24,12 +24,13 @@ from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.named_models import NamedModel
 from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.prefix.model import PathFitter
+from sureness._engine.score_bounds import ScoreBounds
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest import recheck
-from sureness._suggest.audit import Audit, audited, risk_of_look
+from sureness._suggest.audit import audited, risk_of_look
 from sureness._suggest.log import LabelState
-from sureness._suggest.outlook import Outlook, PrefixModels, changed_share, prefix_sizes
+from sureness._suggest.outlook import Outlook, changed_share, curve_so_far
 from sureness._suggest.result import SecondLook, SuggestResult
 from sureness._suggest.sampling import Sampler
 from sureness._suggest.strategy import unlabelled
@@ -68,7 +69,7 @@ class Assessment:
     fitted: Fitted | None = None
     drift: TimeDrift | None = None
     criterion: Criterion | None = None
-    audit: Audit | None = None
+    audit: ScoreBounds | None = None
 
     @property
     def met(self) -> bool:
@@ -217,8 +218,15 @@ def result_of(
     )
     if found.fitted is None:
         return result
-    fitter = _quick_fitter(found, engine)
-    prefixes, levelled, more = _outlook(found, found.fitted, left, share, fitter, engine)
+    fast, curve = _fast_path_holds(found, engine), None
+    fitter = PathFitter(*found.model[1:], engine.seed, fast=fast, confident=True)
+    if audit is not None:
+        tested = replace(problem, rows=found.train, test=problem.rows.take(found.scored_rows))
+        curve = curve_so_far(replace(tested, groups=None), found.model, fast, audit, engine)
+    changed = _changed_by_last_half(found, found.fitted, left, fitter)
+    most = len(found.training_rows) + round((1 - share) * len(left))
+    outlook = Outlook(curve, audit, changed, len(found.training_rows), most)
+    levelled, more = _what_is_left(found, outlook, share)
     result = replace(
         result,
         scoring=problem.metric.name,
@@ -226,8 +234,8 @@ def result_of(
         training_rows=np.sort(found.training_rows),
         second_look=_second_looks(found, fitter, engine),
     )
-    if audit is not None:
-        sizes, scores = tuple(prefixes.sizes.tolist()), tuple(prefixes.scores.tolist())
+    if audit is not None and curve is not None:
+        sizes, scores = zip(*((fit.size, fit.score) for fit in curve.fits), strict=True)
         result = replace(
             result, score=audit.score, interval=audit.interval, guess_score=audit.guess
         )
@@ -245,38 +253,34 @@ def result_of(
     return replace(result, more_labels=more)
 
 
-def _quick_fitter(found: Assessment, engine: Engine) -> Fitter:
+def _fast_path_holds(found: Assessment, engine: Engine) -> bool:
     """A fast path only comes close to the estimator, so it never fits the model that is proven."""
     (_, estimator, preprocess), problem = found.model, found.problem
     rows, metric = problem.rows.take(problem.labelled), problem.metric
     # A function may read anything of a model, which a fast path's stand-in doesn't have.
-    fast = not callable(found.goal.scoring) and path_holds(
+    return not callable(found.goal.scoring) and path_holds(
         estimator, preprocess, rows, metric, engine.budget, confident=True, once=True
     )
-    return PathFitter(estimator, preprocess, engine.seed, fast=fast, confident=True)
 
 
-def _outlook(
-    found: Assessment, fitted: Fitted, left: IntArray, share: float, fitter: Fitter, engine: Engine
-) -> tuple[PrefixModels, bool, int | None]:
-    """Return the scores of the first labels, whether they level off, and how many more it takes."""
-    problem, train, audit, criterion = found.problem, found.train, found.audit, found.criterion
-    sizes, metric = prefix_sizes(len(train)), problem.metric
-    title, scored = "Scoring the labels so far", problem.rows.take(found.scored_rows)
-    models = dict(engine.map(title, _fit_prefix, (fitter, train), sizes[:-1].tolist()))
-    models[int(sizes[-1])] = fitted
-    half, changed = models[int(sizes[np.abs(sizes - sizes[-1] / 2).argmin()])], None
-    compared = stream(engine.seed, PREFIX_STREAM).permutation(left)[:COMPARED_ROWS]
-    with caught_warnings():
-        scores = [models[n].score(scored, metric) if len(scored) else None for n in sizes.tolist()]
-        with suppress(ValueError):
-            changed = changed_share(half, fitted, unlabelled(problem.rows.X, compared), train)
-    prefixes = PrefixModels(sizes, np.array(scores, dtype=float), changed)
-    outlook = Outlook(prefixes, audit, metric, fitter, len(train) + round((1 - share) * len(left)))
+def _changed_by_last_half(
+    found: Assessment, fitted: Fitted, left: IntArray, fitter: Fitter
+) -> float | None:
+    train, compared = found.train, stream(fitter.seed, PREFIX_STREAM).permutation(left)
+    with caught_warnings(), suppress(ValueError):
+        half = fitter.fit(train.take(np.arange(round(len(train) / 2))))
+        rows = unlabelled(found.problem.rows.X, compared[:COMPARED_ROWS])
+        return changed_share(half, fitted, rows, train)
+    return None
+
+
+def _what_is_left(found: Assessment, outlook: Outlook, share: float) -> tuple[bool, int | None]:
+    """Return whether the scores have levelled off, and how many more labels it takes."""
+    problem, audit, criterion = found.problem, found.audit, found.criterion
     levelled = outlook.has_levelled_off(len(problem.class_counts))
     if criterion is None:
-        return prefixes, levelled, outlook.labels_to_level_off(share)
-    more, parts, risk = None, TargetParts(criterion, metric), 1 - found.goal.assurance
+        return levelled, outlook.labels_to_level_off(share)
+    more, parts, risk = None, TargetParts(criterion, problem.metric), 1 - found.goal.assurance
     if type(criterion) is Score:
         more = outlook.labels_to_meet(
             criterion.threshold, share, found.state.look, risk, not levelled
@@ -285,13 +289,7 @@ def _outlook(
         # A model that no longer improves may still be shown to meet the target.
         can_tell = type(criterion) is Score and share < 1 and audit.interval is not None
         levelled &= can_tell and more is None
-    return prefixes, levelled, more
-
-
-def _fit_prefix(shared: tuple[Fitter, Rows], size: int) -> Fitted:
-    fitter, train = shared
-    with caught_warnings():
-        return fitter.fit(train.take(np.arange(size)))
+    return levelled, more
 
 
 def _second_looks(found: Assessment, fitter: Fitter, engine: Engine) -> tuple[SecondLook, ...]:

@@ -8,15 +8,11 @@ from sureness._core.bounds import spent_risk
 from sureness._core.rows import Rows
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
-from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, averages_classes, bound_score
+from sureness._engine.score_bounds import ScoreBounds, averages_classes, bound_score
 from sureness._engine.target_parts import TargetParts
-
-__all__ = ["FEWEST_ROWS", "Audit", "audited", "risk_of_look"]
 
 # Half of the risk is spent by this many labels. Any value is valid; this is a usual campaign.
 HALF_SPENT = 1_000
-
-Audit = ScoreBounds
 
 
 def risk_of_look(labels: int, risk: float) -> float:

@@ -1,39 +1,67 @@
 """Whether more labels would still change the model, and about how many more it takes."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from sureness._core.metrics import Metric
-from sureness._core.rows import FloatArray, IntArray, Rows
-from sureness._curves.draws import geometric_sizes
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, Rows
+from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import negligible_gain, plausible_curves
-from sureness._curves.shape import ScoresBySize, at_last_size, model_family, score_family
-from sureness._engine.fitter import Fitted, Fitter
-from sureness._engine.target_parts import CLEAR_LEAD
-from sureness._suggest.audit import FEWEST_ROWS, Audit, risk_of_look
+from sureness._curves.sampler import CurveWork, Sampler
+from sureness._engine.engine import Engine
+from sureness._engine.experiment import Experiment
+from sureness._engine.fitter import Fitted
+from sureness._engine.named_models import NamedModel
+from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds
+from sureness._engine.splits import SplitPlan
+from sureness._engine.target_parts import CLEAR_LEAD, TargetParts
+from sureness._suggest.audit import risk_of_look
+from sureness.criteria.builtin import Score
 
+# Conventions, checked by `python -m benchmarks.suggest_stopping`.
 SHARES = np.array([1 / 8, 1 / 4, 1 / 2, 0.7, 1])
 FEWEST_LABELS, FEWEST_A_CLASS = 100, 10
 # Predictions have settled if the last half of the labels changed this share of them, at most.
 SETTLED = 0.025
 UNLIKELY = 0.15
-CLOUD = 500
+CURVES = 500
 
 
-@dataclass(frozen=True, eq=False)
-class PrefixModels:
-    """The audit `scores` of the first labels, and how far the last half `changed` predictions."""
+def curve_so_far(
+    problem: Problem, model: NamedModel, fast: bool, audit: ScoreBounds, engine: Engine
+) -> LearningCurve:
+    """Return one draw: the problem's rows in the order of labelling, tested on the audit rows.
 
-    sizes: IntArray
-    scores: FloatArray
-    changed: float | None
-
-
-def prefix_sizes(labels: int) -> IntArray:
-    return np.unique(np.rint(SHARES * labels).astype(np.intp).clip(min=min(2, labels)))
+    Its largest fit is the audited model itself.
+    """
+    labels, both = len(problem.rows), np.ones(2)
+    last = CurveFit(
+        size=labels,
+        number=0,
+        values=audit.score * both,
+        errors=np.array([audit.errors[-1] * both]),
+        share=1,
+        guess=None if audit.guess is None else audit.guess * both,
+    )
+    experiment = Experiment(
+        name=model.name,
+        estimator=model.estimator,
+        preprocess=model.preprocess,
+        problem=problem,
+        splits=SplitPlan.of(problem, 1, None, engine.seed),
+        sampling="file",
+        fast=fast,
+        predict=False,
+    )
+    draws = Draws(problem, engine.seed, sampling="file")
+    work = CurveWork(experiment, draws, TargetParts(Score(0), problem.metric))
+    sampler = Sampler(work, engine, [last], lambda _: None, len(SHARES), math.inf)
+    engine.progress.begin("Scoring the labels so far", len(SHARES) - 1)
+    sampler.add(set(np.rint(SHARES * labels).astype(int).clip(min=min(2, labels)).tolist()), 1)
+    return sampler.curve()
 
 
 def changed_share(earlier: Fitted, latest: Fitted, rows: Rows, train: Rows) -> float | None:
@@ -50,56 +78,38 @@ def changed_share(earlier: Fitted, latest: Fitted, rows: Rows, train: Rows) -> f
 
 
 class Outlook:
-    """`gains` are the plausible rises at each count of training labels in `ahead`."""
+    """`gains` are the plausible rises at each count of training labels in `ahead`.
+
+    `changed` is how far the last half of the `labels` changed the predictions.
+    """
 
     def __init__(
         self,
-        progress: PrefixModels,
-        audit: Audit | None,
-        metric: Metric,
-        fitter: Fitter,
+        curve: LearningCurve | None,
+        audit: ScoreBounds | None,
+        changed: float | None,
+        labels: int,
         most: int,
     ) -> None:
-        self._progress, self._audit, self.labels = progress, audit, int(progress.sizes[-1])
-        self.ahead = geometric_sizes(self.labels, max(most, self.labels), 8)
+        self._audit, self._changed, self.labels = audit, changed, labels
+        self.ahead = geometric_sizes(labels, max(most, labels), 8)
         self.gains: FloatArray | None = None
-        known, guess = np.isfinite(progress.scores), None if audit is None else audit.guess
-        self.learning = (
-            audit is None or guess is None or audit.score - guess > CLEAR_LEAD * audit.errors[-1]
-        )
-        if (
-            audit is None
-            or audit.rows < FEWEST_ROWS
-            or known.sum() < 3
-            or not math.isfinite(audit.errors[-1])
-        ):
+        self._unlikely_to_gain = False
+        if curve is None or audit is None or audit.rows < FEWEST_ROWS:
             return
-        floor, ceiling = metric.lowest, metric.highest
-        curves = ScoresBySize(
-            sizes=progress.sizes[known],
-            scores=progress.scores[np.newaxis, known],
-            training_scores=at_last_size(None, known.sum()),
-            test_error=float(audit.errors[-1]),
-            tested_rows=audit.rows,
-            guess=guess,
-            ceiling=ceiling,
-            floor=floor,
-            model_family=model_family(fitter.estimator),
-            score_family=score_family(metric.name),
-        )
-        gains = plausible_curves(curves, np.append(self.ahead, 4 * self.labels), CLOUD).gains
-        gains = gains.clip(max=ceiling - audit.score)
-        self.gains, self._negligible = gains[:-1], negligible_gain(audit.score, ceiling)
-        self._chance_of_gain = float(np.mean(gains[-1] > self._negligible))
+        if len((scores := curve.scores_by_size()).sizes) < 3 or math.isinf(audit.errors[-1]):
+            return
+        gains = plausible_curves(scores, np.append(self.ahead, 4 * labels), CURVES).gains
+        gains = gains.clip(max=scores.ceiling - audit.score)
+        self.gains, self._negligible = gains[:-1], negligible_gain(audit.score, scores.ceiling)
+        # A curve at the level of a guess may still take off.
+        learns = audit.guess is None or audit.score - audit.guess > CLEAR_LEAD * audit.errors[-1]
+        self._unlikely_to_gain = bool(learns and np.mean(gains[-1] > self._negligible) <= UNLIKELY)
 
     def has_levelled_off(self, classes: int) -> bool:
         if self.labels < max(FEWEST_LABELS, FEWEST_A_CLASS * classes):
             return False
-        changed = self._progress.changed
-        settled = changed is not None and changed <= SETTLED
-        return settled or (
-            self.learning and self.gains is not None and self._chance_of_gain <= UNLIKELY
-        )
+        return self._unlikely_to_gain or (self._changed is not None and self._changed <= SETTLED)
 
     def labels_to_meet(
         self, threshold: float, audit_share: float, labels: int, risk: float, growing: bool

@@ -100,11 +100,6 @@ class NeighborPrefixes(PathPrefixes):
         nearest = self._scorer.begin(queries, self._scorer.screen.of(queries, are_queries=True))
         return self._answer(nearest, np.array([size], dtype=np.intp), confident)
 
-    def nearest_of_all(self) -> Nearest:
-        """Return the test rows' neighbours in the whole order."""
-        self._advance(self._nearest, len(self._order))
-        return self._nearest
-
     def _answer(self, nearest: Nearest, sizes: IntArray, confident: bool) -> Fits:
         classes = self.split.classes
         shares = np.zeros((len(sizes), classes, len(nearest.queries))) if confident else None
