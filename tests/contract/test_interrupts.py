@@ -81,7 +81,7 @@ def test_a_finished_result_is_not_marked(verb, usual):
     assert value not in [getattr(own, name) for own in per_model(usual(verb))]
 
 
-@each_verb("estimator")
+@each_verb("estimator", where=lambda verb: verb.interrupted)
 def test_ctrl_c_in_any_fit_loses_nothing_that_was_known(verb, tmp_path):
     def run():
         return verb(*plants(), Counted())
@@ -157,7 +157,7 @@ def assert_printed_and_saved(verb, outcome, folder):
     assert (folder / "report.html").exists()
 
 
-@each_verb("estimator", without="journal")
+@each_verb("estimator", without="journal", where=lambda verb: verb.interrupted)
 def test_the_command_saves_an_interrupted_search(verb, cli, plants_csv, tmp_path):
     arguments = verb.arguments(plants_csv, model=COUNTED)
     Counted.reset(interrupt_at=fits_of(lambda: cli("", *arguments)) // 2)

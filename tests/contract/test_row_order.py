@@ -8,12 +8,12 @@ import pytest
 
 from tests.contract.models import Forgetful
 from tests.contract.tables import plants, write_csv
-from tests.contract.verbs import each_verb, per_model
+from tests.contract.truth import whole_pool
+from tests.contract.verbs import each_verb
 
 
 def full_score(result):
-    own = per_model(result)[0]
-    return own.full_test_score if own.kind == "select" else own.full_score
+    return whole_pool(result)[1]
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 import sureness
 from tests.contract.models import Centroids
 from tests.contract.tables import ROWS, plants
-from tests.contract.truth import assert_scores_as_scikit_learn
-from tests.contract.verbs import answer, each_verb, per_model
+from tests.contract.truth import assert_scores_as_scikit_learn, whole_pool
+from tests.contract.verbs import answer, each_verb
 
 PAIRWISE = {
     "kernel": (SVC(kernel="precomputed"), lambda A, B: A @ B.T),
@@ -40,10 +40,7 @@ def test_a_precomputed_matrix_is_cut_on_both_axes(verb, kind, iris):
 def test_a_precomputed_test_set_holds_its_rows_against_the_training_rows(verb):
     (X, y), (X_test, y_test) = plants(), plants(30, seed=1)
     model, pairs = PAIRWISE["distance"]
-    result = per_model(verb(pairs(X, X), y, model, test=(pairs(X_test, X), y_test)))[0]
-    pool, score = slice(None), getattr(result, "full_score", None)
-    if "splits" not in verb.takes:
-        pool, score = result.pool, result.full_test_score
+    pool, score = whole_pool(verb(pairs(X, X), y, model, test=(pairs(X_test, X), y_test)))
     plain = KNeighborsClassifier(1).fit(X.iloc[pool], y.iloc[pool])
     assert score == pytest.approx(plain.score(X_test, y_test))
 

@@ -7,6 +7,14 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from tests.contract.verbs import per_model
 
 
+def whole_pool(result):
+    """Return the positions of a pool, where there is one split, and the test score of its model."""
+    own = per_model(result)[0]
+    if own.kind == "select":
+        return own.pool, own.full_test_score
+    return getattr(own, "pool", slice(None)), own.full_score
+
+
 def assert_scores_as_scikit_learn(verb, model, X, y, *, cv=None, plain=None, **options):
     """Run a verb, and hold its scores to `cross_val_score`, whose arguments `plain` overrides."""
     plain = {"estimator": model, "X": X, "y": y, "scoring": options.get("scoring")} | (plain or {})
@@ -22,6 +30,8 @@ def assert_scores_as_scikit_learn(verb, model, X, y, *, cv=None, plain=None, **o
             assert own.full_score == expected(folds)
     else:
         result = verb(X, y, model, **options)
-        assert result.full_test_score == expected([(result.pool, result.test)])
-        assert result.test_score == expected([(result.subset, result.test)])
+        pool, score = whole_pool(result)
+        assert score == expected([(pool, result.test)])
+        if result.kind == "select":
+            assert result.test_score == expected([(result.subset, result.test)])
     return result

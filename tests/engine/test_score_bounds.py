@@ -108,3 +108,19 @@ def test_a_bare_verdict_is_sure_only_if_all_of_enough_blocks_agree(count, sure, 
     criterion = Custom(lambda _, y, predicted: np.mean(y == predicted) > least)
     judged = bound(classes(np.random.default_rng(0), count, 1), criterion)
     assert (judged.met, judged.missed) == (sure and least == 0.5, sure and least == 0.99)
+
+
+@pytest.mark.filterwarnings("ignore:Precision is ill-defined")
+@pytest.mark.parametrize("in_groups", [False, True])
+@pytest.mark.parametrize(("scoring", "trials"), [("recall", 20), ("f1", 20), ("precision", 8)])
+def test_a_share_of_one_class_counts_only_that_class_s_rows(scoring, trials, in_groups):
+    """Of 400 rows 20 are positive, and every row that the model flags is one of them."""
+    y = (np.arange(400) < 20) * 1
+    rows = Rows(np.where(np.arange(400) < trials, 1.0, -1.0)[:, np.newaxis], y, y, np.arange(2))
+    units = np.arange(400) % (200 if in_groups else 400)
+    held_out = HeldOut.of(Fitted(Sign()), rows, make_metric(scoring, rows), units)
+    target = TargetParts(Score(0.9), held_out.metric)
+    found = score_bounds.bound_score(held_out, target, RISK, np.random.default_rng(0))
+    assert (found.score, found.met) == (1, False)
+    exact = RISK ** (1 / trials)
+    assert exact - (0.2 if in_groups else 0.01) < found.interval[0] < exact + 0.01

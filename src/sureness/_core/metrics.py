@@ -1,10 +1,11 @@
 """Scores: any scikit-learn scorer, with the common ones computed for many models at once."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn import metrics
@@ -40,17 +41,17 @@ def _over_outputs(values: FloatArray) -> FloatArray:
     return values if values.ndim == 1 else values.mean(axis=1)
 
 
-def _accuracy(predictions: Array, rows: Rows) -> FloatArray:
+def _accuracy(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     return _mean(predictions == rows.truth, rows)
 
 
-def _balanced_accuracy(predictions: Array, rows: Rows) -> FloatArray:
+def _balanced_accuracy(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     totals = rows.class_weights()
     shares = rows.weights / np.where(totals > 0, totals, 1)[:, rows.truth]
     return np.vecdot(predictions == rows.truth, shares) / np.count_nonzero(totals, axis=1)
 
 
-def _r2(predictions: Array, rows: Rows) -> FloatArray:
+def _r2(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     truth = rows.truth[np.newaxis]
     variance = _mean((truth - _mean(truth, rows)[:, np.newaxis]) ** 2, rows)
     variance[variance < 1e-30 * _mean(truth**2, rows)] = 0  # rounding, in a weighted mean
@@ -63,19 +64,21 @@ def _r2(predictions: Array, rows: Rows) -> FloatArray:
     return np.where(np.count_nonzero(rows.weights, axis=1) > 1, scores, np.nan)
 
 
-def _negated_mse(predictions: Array, rows: Rows) -> FloatArray:
+def _negated_mse(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     return -_over_outputs(_mean((predictions - rows.truth) ** 2, rows))
 
 
-def _negated_rmse(predictions: Array, rows: Rows) -> FloatArray:
+def _negated_rmse(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     return -_over_outputs(np.sqrt(_mean((predictions - rows.truth) ** 2, rows)))
 
 
-def _negated_mae(predictions: Array, rows: Rows) -> FloatArray:
+def _negated_mae(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     return -_over_outputs(_mean(np.abs(predictions - rows.truth), rows))
 
 
-_AT_ONCE: dict[str, Callable[[Array, Rows], FloatArray]] = {
+# Scores of predictions, for many models or many resamples at once. The third argument is the
+# positive class's code. scikit-learn's scorer serves any name that has no formula.
+_FORMULAS: dict[str, Callable[[Array, Rows, int], FloatArray]] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
     "r2": _r2,
@@ -83,36 +86,36 @@ _AT_ONCE: dict[str, Callable[[Array, Rows], FloatArray]] = {
     "neg_root_mean_squared_error": _negated_rmse,
     "neg_mean_absolute_error": _negated_mae,
 }
+
+
+class _Kind(NamedTuple):
+    """What a score reads of a model, and its range. One from 0 to 1 is bounded as a share."""
+
+    reads: Literal["classes", "confidences", "values", "model"]
+    lowest: float = -math.inf
+    highest: float = 1
+
+
+# The first pattern that a name starts with decides.
+_KINDS = {
+    "accuracy|balanced_accuracy|f1|precision|recall|jaccard": _Kind("classes", 0),
+    "matthews": _Kind("classes"),
+    "roc_auc|average_precision|top_k": _Kind("confidences", 0),
+    "neg_log_loss|neg_brier": _Kind("confidences", highest=0),
+    "d2_log|d2_brier": _Kind("confidences"),
+    "r2|explained_variance|d2_absolute": _Kind("values"),
+    "neg_(mean|median|root|max)": _Kind("values", highest=0),
+    "neg_": _Kind("model", highest=0),
+    ".*ratio|mutual_info_score": _Kind("model", highest=math.inf),
+    "": _Kind("model"),
+}
+# Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
 _RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
-_FROM_CLASSES = (
-    "accuracy",
-    "balanced_accuracy",
-    "f1",
-    "precision",
-    "recall",
-    "jaccard",
-    "matthews",
-)
-_FROM_CONFIDENCE = (
-    "roc_auc",
-    "average_precision",
-    "top_k",
-    "neg_log_loss",
-    "neg_brier",
-    "d2_log",
-    "d2_brier",
-)
-_FROM_VALUES = (
-    "r2",
-    "explained_variance",
-    "neg_mean",
-    "neg_median",
-    "neg_root",
-    "neg_max",
-    "d2_absolute",
-)
-_SHARES = (*_FROM_CLASSES[:-1], *_FROM_CONFIDENCE[:3])
+
+
+def _kind_of(name: str) -> _Kind:
+    return next(kind for pattern, kind in _KINDS.items() if re.match(pattern, name))
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,16 @@ class Metric:
     quick: QuickScore | None = None
 
     @property
+    def key(self) -> str:
+        """The `name` without its class: "recall" of "recall of 'ill'"."""
+        return self.name.partition(" of ")[0]
+
+    def counted_class(self, rows: Rows) -> int | None:
+        """Return the code of the one class that the score is a share of, if it is."""
+        is_binary = rows.classes is not None and len(rows.classes) == 2
+        return self._positive_code(rows) if is_binary and self.key in _ONE_CLASS else None
+
+    @property
     def needs_estimator(self) -> bool:
         """Whether nothing that a fast path gives will do."""
         return self.needs_model and not self.reads_confidences
@@ -140,12 +153,12 @@ class Metric:
     @property
     def is_quick(self) -> bool:
         """Whether a score takes microseconds, where a scorer's checks take a millisecond."""
-        return self.name in _AT_ONCE or self.quick is not None
+        return self.key in _FORMULAS or self.quick is not None
 
     def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
         """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
-        if self.name in _AT_ONCE:
-            return _AT_ONCE[self.name](predictions, rows)
+        if self.key in _FORMULAS:
+            return _FORMULAS[self.key](predictions, rows, self._positive_code(rows))
         replay = _ReplayedValues if rows.classes is None else _ReplayedClasses
         return np.array([self._call(replay(p, rows.classes), None, rows) for p in predictions])
 
@@ -161,7 +174,7 @@ class Metric:
         """Return what the score's formula reads of the model, if one applies."""
         if self.quick is None or not self._has_a_formula(rows):
             return None
-        return confidences_of(model, rows, self.name.partition(" ")[0] in RANKINGS)
+        return confidences_of(model, rows, self.key in RANKINGS)
 
     def by_formula(self, said: Confidences, rows: Rows) -> FloatArray:
         assert self.quick is not None
@@ -206,8 +219,8 @@ class Metric:
         return self._call(model, padded.X, padded)
 
     def _positive_code(self, rows: Rows) -> int:
-        assert rows.classes is not None
-        if self.name == "roc_auc":  # it ranks by the last class, whatever that is called
+        # An AUC ranks by the last class, whatever that is called.
+        if rows.classes is None or self.name == "roc_auc":
             return 1
         return int(rows.classes[0] != (1 if self.positive is None else self.positive))
 
@@ -252,26 +265,22 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
             CALIBRATION_SLOPE, calibration_slope, True, reads_confidences=rows.classes is not None
         )
     name = _scorer_name(scoring, rows)
-    one_sided = name in _ONE_CLASS + _RATIOS
+    kind, one_sided = _kind_of(name), name in _ONE_CLASS + _RATIOS
     positive = _positive(rows) if one_sided or "brier" in name else None
     return Metric(
         f"{name} of {str(positive)!r}" if one_sided and positive is not None else name,
-        metrics.get_scorer(name),
+        None if name in _FORMULAS else metrics.get_scorer(name),
         positive=positive,
-        reads_confidences=name.startswith(_FROM_CONFIDENCE),
+        reads_confidences=kind.reads == "confidences",
         quick=quick_score(name, 0 if rows.classes is None else len(rows.classes)),
-        needs_model=not name.startswith(_FROM_CLASSES + _FROM_VALUES),
-        lowest=0 if name.startswith(_SHARES) else -math.inf,
-        highest=0
-        if name.startswith("neg_")
-        else math.inf
-        if "ratio" in name or name == "mutual_info_score"
-        else 1,
+        needs_model=kind.reads in ("confidences", "model"),
+        lowest=kind.lowest,
+        highest=kind.highest,
     )
 
 
 def _scorer_name(scoring: Any, rows: Rows) -> str:
-    known = metrics.get_scorer_names()
+    known = sorted({*metrics.get_scorer_names(), *_FORMULAS})
     name = str(scoring).lower().replace("-", "_")
     if name not in known:
         raise InputError(
@@ -279,11 +288,12 @@ def _scorer_name(scoring: Any, rows: Rows) -> str:
             "'balanced_accuracy' or 'r2'; got "
             f"{scoring!r}.{suggestion(name, [*known, CALIBRATION_SLOPE])}"
         )
-    if rows.classes is None and name.startswith(_FROM_CLASSES + _FROM_CONFIDENCE):
+    if rows.classes is None and _kind_of(name).reads in ("classes", "confidences"):
         raise InputError(f"The score {name!r} needs classes, but this is regression; try 'r2'.")
-    if rows.classes is not None and name.startswith(_FROM_VALUES):
+    if rows.classes is not None and _kind_of(name).reads == "values":
         raise InputError(f"The score {name!r} is for regression, but the label has classes.")
-    if name in _ONE_CLASS[:-1] and rows.classes is not None and len(rows.classes) > 2:
+    of_two = name in _ONE_CLASS and _kind_of(name).reads == "classes"
+    if of_two and rows.classes is not None and len(rows.classes) > 2:
         raise InputError(
             f"The score {name!r} is for two classes, and there are {len(rows.classes)}; "
             f"try '{name}_macro'."

@@ -95,9 +95,11 @@ def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
 def clause_in_time(plan: Plan, model: str, history: TimeHistory) -> str:
     claim = f"{model} {plan.goal} on the next period"
     if plan.rows is not None:
-        more = plan.rows - plan.rows_at_hand
+        # Every window from the plan's up to the advised one has the assurance.
+        rows = max(plan.rows, history.best_rows)
+        more = rows - plan.rows_at_hand
         need = f" (that is {more_rows(more, plan.price, plan.currency)})" * (more > 0)
-        return f"with the newest {counted(plan.rows, 'row')}{need}, {claim} {odds(plan.assurance)}"
+        return f"with the newest {counted(rows, 'row')}{need}, {claim} {odds(plan.assurance)}"
     if plan.reason == "drift" and not plan.chances:
         return "it follows the model's own score, which has fallen in the newest periods"
     if not plan.chances:
@@ -108,6 +110,11 @@ def clause_in_time(plan: Plan, model: str, history: TimeHistory) -> str:
         chance = percent(plan.chance_at(rows) or 0)
         return f"with the newest {counted(rows, 'row')}, the chance that {claim} is {chance}"
     return f"with any window, the chance that {claim} is at most {percent(best.chance)}"
+
+
+def shortest_window(plan: Plan) -> Iterator[tuple[str, str]]:
+    if plan.verdict == "enough" and plan.rows is not None:
+        yield "Shortest window", f"the newest {counted(plan.rows, 'row')} would do for the target"
 
 
 def span_words(history: TimeHistory, span: float | None) -> str | None:

@@ -140,8 +140,19 @@ def _plain_hits(held_out: HeldOut, part: Criterion) -> int:
         return 0
     if type(part) is Recall:
         return int(np.count_nonzero(rows.truth == part.class_index(rows.classes)))
-    is_absolute = type(part) in (Score, NamedBound)
-    return len(rows) * (is_absolute and _metric(held_out, part).name == "accuracy")
+    if type(part) not in (Score, NamedBound):
+        return 0
+    metric = _metric(held_out, part)
+    if metric.key == "recall":
+        return int(np.count_nonzero(rows.truth == metric.counted_class(rows)))
+    return len(rows) if metric.key == "accuracy" else len(_flagged(held_out, metric))
+
+
+def _flagged(held_out: HeldOut, metric: Metric) -> IntArray:
+    """Return the units of the rows that a precision is a share of. Other scores have none."""
+    if metric.key != "precision" or (predictions := held_out.outputs.predictions) is None:
+        return held_out.units[:0]
+    return held_out.units[predictions[0] == metric.counted_class(held_out.rows)]
 
 
 def _metric(held_out: HeldOut, part: Criterion) -> Metric:
@@ -201,9 +212,11 @@ class _Value:
         self._trials, self._is_paired = _plain_hits(held_out, part), type(part) is Margin
         own = TargetParts(Score(0) if type(part) is NamedBound else part, metric)
         resolution = own.resolution(rows, held_out.units, rare_worth=1)[0]
+        if type(part) is not Recall and len(flagged := np.unique(_flagged(held_out, metric))):
+            resolution = max(resolution, 1 / len(flagged))
         # Units of unequal weight are fewer in effect, and each is worth more.
         self._resolution = resolution * len(np.unique(held_out.units)) / units
-        self._floor = _FLOORS.get(metric.name.partition(" of ")[0], metric.lowest)
+        self._floor = _FLOORS.get(metric.key, metric.lowest)
         self._best, self._guess_loss, self._share_of_classes = math.inf, 0.0, 1.0
         if not (resolution or self._is_paired or metric.name == CALIBRATION_SLOPE):
             self._best = _best_score(metric, rows, value)

@@ -99,6 +99,8 @@ class TargetParts:
             least[self.is_score] = np.linalg.norm(1 / present) / len(present)
             rarity = (1 - present.min() / present.max()) * min(1, RARE_ROWS / present.min())
             least[self.is_score & ~self.relative] *= 1 + (rare_worth - 1) * rarity
+            if (counted := self.metric.counted_class(rows)) is not None:
+                least[self.is_score] = np.maximum(least[self.is_score], 1 / max(counts[counted], 1))
         for place, part in enumerate(self.parts):
             if type(part) is Recall:
                 least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)

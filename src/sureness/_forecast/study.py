@@ -146,12 +146,12 @@ def _settled(
 
 
 def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) -> Plan | None:
-    """The plan gets up to half of a budget. After Ctrl-C there is none."""
+    """It gets half of the time, and all fits but a few short draws'. Ctrl-C leaves none."""
     engine, criterion = sampler.engine, sampler.work.target.criterion
     assurance = min(max(settings.reliability, 0.01), 0.99)
     question = open_plan(criterion, sampler.draws, assurance, *settings.price, fits=spent)
     limits = sampler.most_fits, sampler.deadline
-    if (most := min(MOST_FITS - spent, (limits[0] - least) / 2)) < FOLDS * LEAST_SIZES:
+    if (most := min(MOST_FITS - spent, limits[0] - FEWEST_DRAWS * least)) < FOLDS * LEAST_SIZES:
         return replace(question, reason="out-of-budget")
     sampler.most_fits, sampler.deadline, plan = int(most), engine.part_of_time(0.5), None
     with engine.until_interrupted():

@@ -15,6 +15,7 @@ from sureness._curves.words import (
     history_methods,
     history_notes,
     plan_sentence,
+    shortest_window,
 )
 from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
@@ -106,10 +107,13 @@ def _on_newest(result: ForecastResult) -> bool:
 def _about_target(result: ForecastResult, audience: Audience) -> str:
     if (plan := result.plan) is not None and plan.drift is not None and plan.rows is None:
         return f"Nothing shows that it reaches {result.target_words} on rows like the newest."
-    if plan is not None and plan.reason != "out-of-budget":
-        if result.history is None or plan.verdict == "no-signal":
-            return plan_sentence(plan, result.model, result.scoring, result.data, audience)
+    if plan is not None and result.history is not None and plan.verdict != "no-signal":
         return f"As for the target, {clause_in_time(plan, result.model, result.history)}."
+    if plan is not None:
+        asks_for_more = plan.verdict == "collect" or plan.settling_rows is not None
+        why = " Those rows would show where its score lies rather than raise it: collect in steps."
+        sentence = plan_sentence(plan, result.model, result.scoring, result.data, audience)
+        return sentence + why * (asks_for_more and result.outlook == "unlikely-to-help")
     words, needed, horizon = result.target_words, result.rows_needed, result.horizon_rows
     if words is None:
         return ""
@@ -179,12 +183,13 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
     )
-    yield (
-        "Gain",
-        f"{middle} (90% interval {low} to {high}) from there to "
-        f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
-        f"matter, and the chance of more is {percent(result.gain_chance)}",
-    )
+    if result.history is None or result.history.older_rows != "hurt":
+        yield (
+            "Gain",
+            f"{middle} (90% interval {low} to {high}) from there to "
+            f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
+            f"matter, and the chance of more is {percent(result.gain_chance)}",
+        )
     if result.history is not None:
         yield from history_facts(result.history)
     if result.is_from_own_runs:
@@ -197,6 +202,8 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
 
 def _lesser_sizes(result: ForecastResult) -> Iterator[tuple[str, str]]:
     """Yield the sizes that are no plan, since they leave out some of the doubt."""
+    if result.plan is not None and result.history is not None:
+        yield from shortest_window(result.plan)
     if result.rows_needed is not None and not result.is_from_own_runs:
         yield "On average", f"the target takes {_rows_interval(result, result.rows_needed)}"
     if (shares := result.curve.shares) is not None:

@@ -14,6 +14,7 @@ from sureness._curves.words import (
     history_notes,
     lack_of_signal,
     plan_sentence,
+    shortest_window,
     span_words,
 )
 from sureness._measure.result import ComparisonResult, MeasureResult
@@ -70,7 +71,10 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
 def lesser_sizes(result: MeasureResult) -> Iterator[tuple[str, str]]:
     """Yield the sizes that are no plan, each with its chance by the plan's own curve."""
     plan, needed = result.plan, result.rows_needed
-    if plan is None or result.history is not None or plan.verdict == "no-signal":
+    if plan is None or plan.verdict == "no-signal":
+        return
+    if result.history is not None:
+        yield from shortest_window(plan)
         return
     if plan.even_odds_rows is not None:
         yield "Even odds", f"with {counted(plan.even_odds_rows, 'row')} it is a coin toss"
