@@ -31,9 +31,9 @@ def test_fewer_fits_than_that_are_refused():
 
 
 def test_fits_are_counted_over_all_curves():
-    forecast(target=None)
+    forecast()
     half = Counted.fits // 2
-    result = forecast(target=None, budget=sureness.Budget(iterations=half))
+    result = forecast(budget=sureness.Budget(iterations=half))
     assert 1 < len(result.draws) < SPLITS
     assert Counted.fits <= half
 

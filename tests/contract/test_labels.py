@@ -44,7 +44,8 @@ class FirstLabel(BaseEstimator):
 def test_the_rarer_class_is_the_positive_one_for_every_scorer(verb, scorer):
     X, y = plants()
     # "no" is also the first in order, where scikit-learn would take the last.
-    options = {"scoring": SCORERS[scorer], "target": "full-0.05", "plain": {"y": y == "no"}}
+    options = {"scoring": SCORERS[scorer], "plain": {"y": y == "no"}}
+    options |= {"target": "full-0.05"} if "target" in verb.options else {}
     assert_scores_as_scikit_learn(verb, GaussianNB(), X, y, **options)
 
 

@@ -125,3 +125,19 @@ def test_names_and_cells_stay_off_a_plan_s_page():
         assert result.summary("page").headline in sentences(page)
         assert ("Okonkwo" in page) == row_values
     assert "12.987" not in page
+
+
+def test_a_forecast_s_plan_outlasts_ctrl_c_and_resumes(tmp_path):
+    def forecast(**options):
+        return BY_NAME["forecast"](*plants(), Counted(), target=0.7, splits=8, **options)
+
+    unbroken, journal = forecast(), tmp_path / "journal"
+    assert vars(unbroken.plan) == vars(whole("measure")[0].plan)
+    for fit, plan in ((unbroken.plan.fits - 1, None), (unbroken.plan.fits + 1, unbroken.plan)):
+        Counted.reset(interrupt_at=fit)
+        with pytest.raises(sureness.Interrupted) as stop:
+            forecast(journal=f"{journal}{fit}")
+        assert stop.value.result.to_dict()["plan"] == (plan and unbroken.to_dict()["plan"])
+        Counted.reset()
+        assert answer(forecast(journal=f"{journal}{fit}", resume=True)) == answer(unbroken)
+        assert Counted.fits < unbroken.fits / 2

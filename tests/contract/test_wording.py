@@ -27,7 +27,7 @@ def awkward():
 @each_verb()
 def test_python_names_keywords(verb):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        result = verb(*awkward())
+        result = verb(*awkward(), **{"target": 0.8} if verb.name == "forecast" else {})
     issued = [str(warning.message) for warning in caught]
     assert FLAG.findall(" ".join([*issued, *result.warnings, repr(result)])) == []
     if verb.name in ADVISED:
@@ -38,7 +38,8 @@ def test_python_names_keywords(verb):
 @each_verb()
 def test_the_terminal_names_flags_and_its_page_names_nothing(verb, cli, tmp_path):
     file = write_csv(tmp_path / "awkward.csv", *awkward())
-    outcome = cli("", *verb.arguments(file, "--out", tmp_path / "out"))
+    target = ["--target", 0.8] * (verb.name == "forecast")
+    outcome = cli("", *verb.arguments(file, "--out", tmp_path / "out", *target))
     assert outcome.code == 0
     assert "--label" in outcome.out
     assert KEYWORD.findall(outcome.out + outcome.err) == []

@@ -72,8 +72,8 @@ VERBS = [
     Verb(
         "forecast",
         "ForecastResult",
-        {"target": 0.8, "splits": 2, "runs": 1, "min_rows": 7},
-        "forecast --target 0.8 --splits 2 --runs 1 --min-rows 7",
+        {"splits": 2, "runs": 1, "min_rows": 7},  # without a target, for the same reason
+        "forecast --splits 2 --runs 1 --min-rows 7",
         MODEL | ANY_CONTAINER | {"splits", "journal", "cluster"},
         ("interrupted", True),
     ),

@@ -11,7 +11,8 @@ from sureness._engine.fitter import Fitter
 from sureness._engine.held_out import HeldOut
 
 SCORES = {
-    2: "accuracy balanced_accuracy f1 roc_auc average_precision neg_log_loss neg_brier_score",
+    2: "accuracy balanced_accuracy f1 recall precision jaccard roc_auc average_precision "
+    "neg_log_loss neg_brier_score",
     3: "roc_auc_ovr roc_auc_ovr_weighted roc_auc_ovo roc_auc_ovo_weighted top_k_accuracy",
     0: "r2 neg_mean_squared_error neg_mean_absolute_error neg_median_absolute_error",
 }

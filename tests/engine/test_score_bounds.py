@@ -110,7 +110,6 @@ def test_a_bare_verdict_is_sure_only_if_all_of_enough_blocks_agree(count, sure, 
     assert (judged.met, judged.missed) == (sure and least == 0.5, sure and least == 0.99)
 
 
-@pytest.mark.filterwarnings("ignore:Precision is ill-defined")
 @pytest.mark.parametrize("in_groups", [False, True])
 @pytest.mark.parametrize(("scoring", "trials"), [("recall", 20), ("f1", 20), ("precision", 8)])
 def test_a_share_of_one_class_counts_only_that_class_s_rows(scoring, trials, in_groups):

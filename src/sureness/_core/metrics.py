@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -51,6 +52,15 @@ def _balanced_accuracy(predictions: Array, rows: Rows, positive: int) -> FloatAr
     return np.vecdot(predictions == rows.truth, shares) / np.count_nonzero(totals, axis=1)
 
 
+def _one_class_share(
+    predictions: Array, rows: Rows, positive: int, of_true: float, of_predicted: float
+) -> FloatArray:
+    """Return the hits over a mix of the true and the predicted positives, or 0 without any."""
+    true, predicted = rows.truth[np.newaxis] == positive, predictions == positive
+    base = of_true * _mean(true, rows) + of_predicted * _mean(predicted, rows)
+    return _mean(true & predicted, rows) / np.where(base > 0, base, 1)
+
+
 def _r2(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     truth = rows.truth[np.newaxis]
     variance = _mean((truth - _mean(truth, rows)[:, np.newaxis]) ** 2, rows)
@@ -81,6 +91,9 @@ def _negated_mae(predictions: Array, rows: Rows, positive: int) -> FloatArray:
 _FORMULAS: dict[str, Callable[[Array, Rows, int], FloatArray]] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
+    "recall": partial(_one_class_share, of_true=1, of_predicted=0),
+    "precision": partial(_one_class_share, of_true=0, of_predicted=1),
+    "f1": partial(_one_class_share, of_true=0.5, of_predicted=0.5),
     "r2": _r2,
     "neg_mean_squared_error": _negated_mse,
     "neg_root_mean_squared_error": _negated_rmse,
