@@ -35,6 +35,9 @@ def test_frames_and_columns_give_one_answer_and_open_one_folder(frame, tmp_path)
     usual, other = played(X, y), FRAMES[frame](X)
     assert outcome(played(other, y, COLUMNS[frame]), other) == outcome(usual, X)
     assert outcome(sureness.Campaign.load(usual.save(tmp_path), other), other) == outcome(usual, X)
+    new = FRAMES[frame](X.iloc[:, -2::-1])  # in another order, and without the id
+    for model in (usual.model(), played(other, y).model()):
+        np.testing.assert_allclose(model.predict_proba(new), usual.model().predict_proba(X))
 
 
 def test_sparse_rows_reach_the_default_model(tmp_path):

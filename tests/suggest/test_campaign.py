@@ -1,6 +1,7 @@
 """`sureness.Campaign`, as a program uses it."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sureness import Campaign, InputError, SurenessWarning
+from sureness import Campaign, InputError, SurenessWarning, suggest
 from tests.contract.models import Centroids, Counted
 from tests.contract.verbs import answer
 from tests.media.samples import messages
@@ -202,6 +203,106 @@ def test_the_model_is_as_blind_to_an_id_as_the_one_that_was_scored(estimator):
     assert np.mean(rest["label"] == TRUTH[rest.index]) > 0.85
 
 
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_new_frames_go_by_name_and_need_no_left_out_column(estimator):
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame.insert(0, "patient_id", np.arange(1500) + 1000)
+    campaign, new = played(Campaign(frame[:600], estimator=estimator)), frame[600:]
+    model, train = campaign.model(), campaign.result().training_rows
+    steps = [MinMaxScaler()] * (estimator is None)
+    expected = make_pipeline(*steps, LogisticRegression()).fit(X[train], TRUTH[train])
+    for rows in (new, new.iloc[:, ::-1], new.iloc[:, 1:], new.assign(note=1), new.to_numpy()):
+        with warnings.catch_warnings(action="ignore"):  # that an array has no names
+            chances = model.predict_proba(rows)
+        np.testing.assert_allclose(chances, expected.predict_proba(X[600:]), atol=1e-6)
+    assert new["patient_id"].is_unique
+    for rows, cause in ((new.drop(columns="x1"), "lacks the columns 'x1'"), (X, "has the shape")):
+        with pytest.raises(InputError, match=cause):
+            model.predict(rows)
+
+
+def test_every_printed_row_is_a_position_whatever_the_index():
+    rows, y = np.vstack([X[:200], X[:100]]), np.where(X[:300, 0] > 0, "yes", "no").astype(object)
+    wrong = int(rows[:200, 0].argmax())
+    y[wrong], y[200:] = "no", None
+    frame, model = pd.DataFrame(rows, np.arange(300)[::-1]), LogisticRegression()
+    campaign = Campaign(frame, y, estimator=model)
+    for result in (campaign.result(), suggest(model, frame, y)):
+        assert [line[0] for line in result.summary().table[1:]] == [str(wrong)]
+        assert "row 200 repeats row 0" in " ".join(result.warnings)
+    campaign.tell(wrong, "yes")
+    assert not campaign.result().second_look
+    y[250] = np.inf
+    with pytest.raises(InputError, match="position 250"):
+        Campaign(frame, y)
+
+
+def test_stray_spellings_join_their_class_and_markers_are_no_answer(tmp_path):
+    campaign = Campaign(X[:50])
+    rows = campaign.ask(20)
+    answers = (
+        ["ok"] * 6 + ["late"] * 6 + ["OK", "OK", "ok ", "LATE", " ?", "#N/A", "#REF!", "laate"]
+    )
+    with pytest.warns(SurenessWarning) as caught:
+        campaign.tell(rows, answers)
+    said = " ".join(str(each.message) for each in caught)
+    assert "'LATE'" in said and "'#N/A'" in said and "'laate' is spelled nearly like 'late'" in said
+    expected = dict(zip(rows, answers[:12] + ["ok"] * 3 + ["late"], strict=False))
+    for each in (campaign, Campaign.load(campaign.save(tmp_path), X[:50])):
+        assert told(each) == expected | {rows[-1]: "laate"}
+        assert list(each.ask(3)) == list(rows[16:19])
+    numbers = Campaign(X[:50])
+    numbers.tell([0, 1, 2], [1.5, "?", 2])
+    assert told(numbers) == {0: 1.5, 2: 2}
+
+
+@pytest.mark.parametrize(
+    ("y", "answers"),
+    [
+        (pd.Categorical([None] * 50), ["late", "late", "LATE", "?"]),
+        (["late", "LATE", "?"] + [None] * 47, ["late", "late", "LATE", "?"]),
+        (["AA"] + [None] * 49, ["AA", "Aa", "aa", "AA", "Aa", "aa"]),
+        (None, ["7", "007", "1.1", "1.10", "NA", "none", " padded"]),
+    ],
+)
+def test_labels_that_really_differ_stay_apart(y, answers):
+    campaign = Campaign(X[:50], y)
+    for row, answer_ in enumerate(answers, 10):
+        campaign.tell(row, answer_)
+    assert [label for row, label in told(campaign).items() if row >= 10] == answers
+
+
+COUNTS = np.rint(2 * X[:, 0] + X[:, 1]).astype(int)
+
+
+@pytest.mark.parametrize(
+    "stated", [{"task": "regression"}, {"scoring": "r2"}, {"target": "r2>=0.999"}]
+)
+def test_a_stated_task_outlasts_labels_that_look_like_classes(stated, tmp_path):
+    folder = played(Campaign(X[:300], **stated), COUNTS, 2).save(tmp_path)
+    result = Campaign.load(folder, X[:300]).result()
+    assert (result.model, result.scoring) == ("ridge", "r2") and result.score > 0.9
+
+
+def test_a_guessed_task_changes_early_with_a_warning_and_later_not_at_all(tmp_path):
+    early = Campaign(X[:300])
+    early.tell(range(10), np.arange(10)), early.result()
+    early.tell(range(10, 40), np.arange(30) % 10)
+    with pytest.warns(SurenessWarning, match="first 10 labels were taken as a quantity"):
+        assert early.result().model == "logistic"
+    late, values = Campaign(X[:300]), np.arange(60) % 15
+    late.tell(range(30), values[:30])
+    assert late.result().model == "ridge"
+    late.tell(range(30, 60), values[30:])
+    for each in (late, Campaign.load(late.save(tmp_path), X[:300])):
+        with pytest.raises(InputError, match='load it with task="regression"'):
+            each.ask(5)
+    result = Campaign.load(tmp_path, X[:300], task="regression").result()
+    assert (result.model, result.labelled) == ("ridge", 60)
+    few = played(Campaign(X[:300], target="recall(3)>=0.9"), np.arange(300) % 10, 1, 12)
+    assert few.result().model == "logistic"
+
+
 def test_the_default_model_takes_numbers_texts_and_numbered_classes():
     rows, values = make_friedman1(400, random_state=0)
     result = played(Campaign(rows), values).result()
@@ -251,6 +352,8 @@ def test_other_bad_input_is_named(tmp_path):
         (lambda: Campaign(X[:0]), "no rows"),
         (lambda: Campaign(X, estimator=KNeighborsClassifier(metric="precomputed")), "features"),
         (lambda: Campaign(X, estimator=Ridge()).tell(0, "yes"), "must be a finite number"),
+        (lambda: Campaign(X, estimator=Ridge(), task="classification"), "is for regression"),
+        (lambda: Campaign(X, task="numbers"), "task must be"),
         (lambda: Campaign(X).model(), "too few labels"),
         (lambda: Campaign.load(tmp_path, X), "no campaign"),
     ):

@@ -93,6 +93,41 @@ def test_python_opens_the_command_s_folder_with_the_same_result(here, cli):
         assert result[key] == expected[key]
 
 
+def test_a_copy_of_the_command_s_folder_takes_the_same_frame(here, cli):
+    data = shop(100).assign(rooms=np.arange(100) % 7, note="x", label="")
+    data.to_csv("data.csv", index=False)
+    cli(COMMAND, "--drop", "note")
+    filled().to_csv(BATCH, index=False)
+    cli(COMMAND)
+    first = copy = sureness.Campaign.load("labelling", data)
+    for _ in range(2):
+        copy = sureness.Campaign.load(copy.save("again"), data)
+    assert copy.labels().equals(first.labels()) and copy.result().labelled == 20
+    with pytest.raises(sureness.InputError, match="X is not that of the campaign"):
+        sureness.Campaign.load("again", data.assign(rooms=0))
+
+
+def test_a_guessed_task_is_not_changed_unasked(here, cli):
+    shop(200).to_csv("data.csv", index=False)
+    cli("suggest data.csv --size 30")
+    for is_last in (False, True):
+        read(BATCH).assign(label=np.arange(30) % 15).to_csv(BATCH, index=False)
+        error = " ".join(cli("suggest data.csv").err.split())
+        assert ("repeat the command with --task regression" in error) == is_last
+    result = cli("suggest data.csv --task regression --json").json
+    assert (result["model"], result["labelled"]) == ("ridge", 60)
+    assert sureness.Campaign.load("labelling", read("data.csv")).result().model == "ridge"
+
+
+def test_a_second_look_names_the_file_s_row(here, cli):
+    data = shop(200)
+    data = data.assign(label=np.where(data["width"] > 0, "wide", "slim"))
+    data.loc[wrong := data["width"].argmax(), "label"] = "slim"
+    data.to_csv("data.csv", index=False)
+    look = cli(COMMAND).json["second_look"][0]
+    assert (look["position"], look["name"]) == (wrong, str(wrong + 2))
+
+
 SAVED = {
     "sorted": lambda f: f.sort_values("label").to_csv(BATCH, index=False),
     "more columns": lambda f: f.assign(note="ok").iloc[:, ::-1].to_csv(BATCH, index=False),

@@ -95,18 +95,16 @@ def popped(X: Any, name: Any) -> tuple[Any, Any]:
     return wrapped[name].to_pandas(), wrapped.drop(name).to_native()
 
 
-def blanked(X: Any, places: Sequence[int], like: Any = None) -> Any:
+def blanked(X: Any, places: Sequence[int]) -> Any:
     """Return a copy whose columns at these places are constant, and so tell a model nothing.
 
-    Dropping them would break any estimator that takes columns by name or by position. New rows for
-    a fitted model take their constants from `like`, a row that it was fitted on.
+    Dropping them would break any estimator that takes columns by name or by position.
     """
 
-    def constant(place: int, column: pd.Series) -> Any:
+    def constant(column: pd.Series) -> Any:
         if column.dtype.kind in "biuf":
             return pd.Series(np.zeros(len(column), dtype=bool)).astype(column.dtype).array
-        cells = column if like is None else pd.DataFrame(as_pandas(like)).iloc[:, place]
-        return cells.array.take(np.full(len(column), cells.notna().to_numpy().argmax()))
+        return column.array.take(np.full(len(column), column.notna().to_numpy().argmax()))
 
     if sparse.issparse(X):
         X = X.tocsr(copy=True)
@@ -114,8 +112,7 @@ def blanked(X: Any, places: Sequence[int], like: Any = None) -> Any:
         X.eliminate_zeros()
         return X
     if (wrapped := _foreign(X)) is not None:
-        source = wrapped if like is None or _foreign(like) is None else _foreign(like)
-        columns = [source[source.columns[place]] for place in places]
+        columns = [wrapped[wrapped.columns[place]] for place in places]
         return wrapped.with_columns(
             nw.lit(0).cast(column.dtype).alias(column.name)
             if column.dtype.is_numeric()
@@ -125,13 +122,36 @@ def blanked(X: Any, places: Sequence[int], like: Any = None) -> Any:
     if isinstance(X, pd.DataFrame):
         X = X.copy(deep=False)
         for place in places:
-            X.isetitem(place, constant(place, X.iloc[:, place]))
+            X.isetitem(place, constant(X.iloc[:, place]))
         return X
     X = np.array(X)
     flat = X.reshape(len(X), -1)
     for place in places:
-        flat[:, place] = constant(place, pd.Series(flat[:, place]).infer_objects())
+        flat[:, place] = constant(pd.Series(flat[:, place]).infer_objects())
     return flat.reshape(X.shape)
+
+
+def blanked_like(X: Any, like: Any, places: Sequence[int]) -> Any:
+    """Return new rows with the columns of `like`, one `blanked` row, and with its constants.
+
+    Between frames, columns go by name, and those that were blanked may be absent.
+    """
+    X, names = checked_features(X, "X"), column_names(like)
+    if names is None or column_names(X) is None:
+        if sparse.issparse(X := aligned(X, like, "X")):
+            return blanked(X, places)
+        cells = np.array(as_pandas(X))
+        flat, row = cells.reshape(len(cells), -1), np.ravel(as_pandas(like))
+        flat[:, places] = row[places]
+        return flat.reshape(cells.shape)
+    constants = take(like, np.zeros(length(X), dtype=np.intp))
+    if type(X) is type(like) and (wrapped := _foreign(X)) is not None:
+        X = wrapped.with_columns(_foreign(constants)[names[at]] for at in places).to_native()
+    else:
+        X, constants = as_pandas(X).copy(deep=False), as_pandas(constants)
+        for place in places:
+            X[names[place]] = constants.iloc[:, place].array
+    return aligned(X, like, "X")
 
 
 def without_columns(X: Any, places: Sequence[int]) -> pd.DataFrame:
@@ -196,17 +216,18 @@ def _highest(values: Any, most: int) -> Any:
     return np.sort(np.argsort(-values, kind="stable")[:most])
 
 
-def aligned(X_test: Any, X: Any) -> Any:
+def aligned(X_test: Any, X: Any, name: str = "X_test") -> Any:
     """Return test rows with the columns of `X`: by name between frames, else by position."""
     wanted, given = column_names(X), column_names(X_test)
     if wanted is None or given is None:
         if hasattr(X, "shape") and hasattr(X_test, "shape") and X.shape[1:] != X_test.shape[1:]:
             raise InputError(
-                f"X_test has the shape {X_test.shape}, which doesn't match X's {X.shape}."
+                f"{name} has the shape {X_test.shape}, which doesn't match the {X.shape[1:]} of a "
+                "training row."
             )
         return X_test
     if len(absent := pd.Index(wanted).difference(given, sort=False)):
-        raise InputError(f"The test set lacks the columns {listed(absent)}.")
+        raise InputError(f"{name} lacks the columns {listed(absent)}.")
     if given == wanted:
         return X_test
     wrapped = _foreign(X_test)

@@ -1,19 +1,23 @@
 """The label: its values, and whether they are classes or a quantity."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.containers import as_pandas
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
+from sureness._core.notices import Notice
 from sureness._core.rows import Array, FloatArray
 from sureness._core.text import counted, listed
 
 Task = Literal["classification", "regression"]
 TASKS = ("classification", "regression")
 MOST_NUMBERED_CLASSES = 20
+# A convention: ten numbered classes need this many labels before `guess_task` sees them repeat.
+SETTLING_LABELS = 30
 
 
 class Label(NamedTuple):
@@ -104,6 +108,8 @@ def known_labels(name: str, y: Any, rows: int) -> pd.Series:
             f"shape {y.shape}."
         )
     labels = pd.Series(y).reset_index(drop=True)
+    if (infinite := labels.isin([np.inf, -np.inf])).any():
+        raise InputError(f"{name} must hold finite numbers; position {infinite.argmax()} has none.")
     # NumPy turns the NaN in an array of text into the text "nan".
     return labels[labels.notna() & ~labels.isin(["", "nan"])].infer_objects()
 
@@ -138,6 +144,36 @@ def guess_task(numbers: Array, name: str) -> Task:
     name = name.strip().casefold()
     named = name == "class" or (name == "label" and numbered)
     return "classification" if few or balanced or named else "regression"
+
+
+@dataclass(frozen=True)
+class TaskGuess:
+    """The task that was guessed from the first so many `labels` of a campaign."""
+
+    task: Task
+    labels: int
+
+    def changes_from(self, earlier: "TaskGuess | None") -> list[Notice]:
+        """Warn of a change from an early guess. A later one has had scores, and so is refused."""
+        if earlier is None or earlier.task == self.task:
+            return []
+        kinds = {"regression": "a quantity", "classification": "classes"}
+        words = {
+            "count": f"{earlier.labels:,}",
+            "was": kinds[earlier.task],
+            "now": kinds[self.task],
+        }
+        change = (
+            "The first {count} labels were taken as {was}, but the labels now look like {now}, "
+            "for which a score and a target mean something else."
+        )
+        advice = (
+            " Say which they are: `repeat the command|save the campaign, and load it` with "
+            "`--task regression` or `--task classification`."
+        )
+        if earlier.labels >= SETTLING_LABELS:
+            raise refusal(f"{change} Every answer is kept.{advice}", **words)
+        return [Notice.of("guessed-task", f"{change} They now count as such.[{advice}]", **words)]
 
 
 def are_whole(numbers: Array) -> bool:

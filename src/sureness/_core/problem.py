@@ -117,22 +117,29 @@ class Problem:
 
     @classmethod
     def partly_labelled(
-        cls, X: Any, y: pd.Series, leaks: Leaks, options: Mapping[str, Any], estimator: Any
+        cls,
+        X: Any,
+        y: pd.Series,
+        leaks: Leaks,
+        options: Mapping[str, Any],
+        task: str,
+        by_position: bool,
     ) -> "Problem":
         """Return all rows of X, with the labels that `y` has under ascending positions.
 
         `leaks` are those that show without labels. No row is left out for them, since any copy may
-        be the one that has a label.
+        be the one that has a label. Messages name rows `by_position`, or else by X's index.
         """
         at, label = y.index.to_numpy(np.intp), Label.of(y)
         if learnable := y.nunique() > 1:
-            given = cls.as_given(containers.take(X, at), y, options, [estimator])
+            given = cls.as_given(containers.take(X, at), y, options, task=task)
             known, metric = given.rows, given.metric
         else:  # too few to check the score against
-            classes = None if estimator_task(estimator) == "regression" else label.classes()
+            classes = None if task == "regression" else label.classes()
             known = _rows(X, label, classes, None)
             metric = make_metric(None, known)
-        left_out = left_out_columns(X, at, known if learnable else None, leaks, options, label.name)
+        shown = known if learnable else None
+        left_out = left_out_columns(X, at, shown, leaks, options, label.name, by_position)
         values = np.zeros(containers.length(X), known.y.dtype)
         truth = np.full(len(values), np.nan if known.classes is None else NO_CLASS)
         values[at], truth[at] = known.y, known.truth

@@ -203,7 +203,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             X = np.asarray(X)
         elif self._names is not None and not X.columns.equals(self._names):
-            X = aligned(X, pd.DataFrame(columns=self._names))
+            X = aligned(X, pd.DataFrame(columns=self._names), "X")
         if X.shape[1] != self.n_features_in_:
             raise InputError(f"X must have {self.n_features_in_} columns; got {X.shape[1]}.")
         vectors = [whole.transform(X) for whole in self._wholes]

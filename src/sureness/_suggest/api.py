@@ -92,10 +92,8 @@ def suggest(
             "they came."
         )
     campaign = Campaign(X, y, estimator=estimator, target=target, assurance=assurance, **options)
-    drawn, labelled = (
-        pd.unique(campaign._positions("audit_rows", audit_rows)),
-        campaign._given.index,
-    )
+    drawn = pd.unique(campaign._positions("audit_rows", audit_rows))
+    labelled = campaign._given.index
     campaign._log.mark("audit", drawn)
     campaign._log.mark("asked", drawn[~np.isin(drawn, labelled)])
     campaign._log.mark("asked", campaign._positions("order", order))
@@ -108,7 +106,10 @@ def suggest_in_folder(
 ) -> SuggestResult:
     """Play a round with the `keywords` of `suggest`, and add what it asks for to the record."""
     batch = {name: keywords.pop(name) for name in ("size", "audit", "price") if name in keywords}
-    campaign, earlier = Campaign(folder.table.X, labels.given, **keywords), len(labels.record.log)
+    # The reader has settled the classes' spellings, and the index holds the file's row numbers.
+    y = labels.given.astype("category") if labels.task == "classification" else labels.given
+    campaign = Campaign(folder.table.X, y, task=labels.task, **keywords)
+    campaign._by_position, earlier = False, len(labels.record.log)
     campaign._resume(labels.record)
     if given_at_random:
         campaign._audit_given()

@@ -15,7 +15,7 @@ from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.sample import DataSummary
-from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, RECHECK_STREAM, stream
+from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, stream
 from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
@@ -27,11 +27,11 @@ from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import ScoreBounds
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
-from sureness._suggest import recheck
 from sureness._suggest.audit import audited, risk_of_look
 from sureness._suggest.log import LabelState
 from sureness._suggest.outlook import Outlook, changed_share, curve_so_far
-from sureness._suggest.result import SecondLook, SuggestResult
+from sureness._suggest.recheck import second_looks
+from sureness._suggest.result import SuggestResult
 from sureness._suggest.sampling import Sampler
 from sureness._suggest.strategy import unlabelled
 from sureness.criteria.base import Criterion
@@ -232,14 +232,12 @@ def result_of(
         scoring=problem.metric.name,
         trained=len(found.training_rows),
         training_rows=np.sort(found.training_rows),
-        second_look=_second_looks(found, fitter, engine),
+        second_look=second_looks(problem, found.training_rows, fitter, engine),
     )
     if audit is not None and curve is not None:
         sizes, scores = zip(*((fit.size, fit.score) for fit in curve.fits), strict=True)
-        result = replace(
-            result, score=audit.score, interval=audit.interval, guess_score=audit.guess
-        )
-        result = replace(result, sizes=sizes, scores=scores)
+        result = replace(result, score=audit.score, interval=audit.interval)
+        result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
     if criterion is not None:
         lowest, words = criterion.lowest_score(None), plain_goal(criterion, problem.metric.name, "")
         threshold = lowest if math.isfinite(lowest) else None
@@ -290,25 +288,3 @@ def _what_is_left(found: Assessment, outlook: Outlook, share: float) -> tuple[bo
         can_tell = type(criterion) is Score and share < 1 and audit.interval is not None
         levelled &= can_tell and more is None
     return levelled, more
-
-
-def _second_looks(found: Assessment, fitter: Fitter, engine: Engine) -> tuple[SecondLook, ...]:
-    if len(train := found.train) < recheck.FEWEST_LABELS:
-        return ()
-    folds = stream(engine.seed, RECHECK_STREAM).permutation(len(train)) % recheck.FOLDS
-    shared, tasks = (fitter, train, folds), range(recheck.FOLDS)
-    objections = engine.map("Checking the answers", recheck.fold_objections, shared, tasks)
-    strongest = recheck.strongest([each for _, each in objections if each], train.classes is None)
-    return tuple(
-        SecondLook(
-            position=(position := int(found.training_rows[place])),
-            name=found.problem.row_names([position])[0],
-            label=_text(train.y[place]),
-            predicted=_text(predicted),
-        )
-        for place, predicted in strongest
-    )
-
-
-def _text(label: object) -> str:
-    return f"{label:.6g}" if isinstance(label, float) else str(label)

@@ -29,24 +29,12 @@ def score_by_labels(result: SuggestResult) -> Chart:
         low, high = result.interval
         bars = marks.error_bars([(low, result.score, high)], INK)
         text = [f"{figure(result.score)} ({figure(low)} to {figure(high)})"]
-        traces.append(
-            marks.dots(
-                last,
-                [result.score],
-                "Now, with its interval",
-                INK,
-                size=11,
-                error_y=bars,
-                hover=text,
-            )
-        )
+        now = "Now, with its interval"
+        traces.append(marks.dots(last, [result.score], now, INK, size=11, error_y=bars, hover=text))
     if result.threshold is not None:
         traces.append(marks.level(span, result.threshold, "Target"))
-    shown = [
-        value
-        for value in (*result.scores, *(result.interval or ()), result.threshold)
-        if value is not None
-    ]
+    shown = [*result.scores, *(result.interval or ())]
+    shown += [] if result.threshold is None else [result.threshold]
     floor = min(-0.1 * abs(result.score), result.score - 3 * (np.nanmax(shown) - result.score))
     limits = (floor, float(np.nanmax(shown)) + 0.05) if np.nanmin(shown) < floor else None
     return Chart(
@@ -68,11 +56,7 @@ def classes_found(result: SuggestResult) -> Chart:
         raise NothingToDraw("No class has been found yet.")
     names, counts = zip(*sorted(result.first_seen.items(), key=lambda pair: pair[1]), strict=True)
     x, y = [0, *counts, result.labelled], [0, *range(1, len(names) + 1), len(names)]
-    hover = [
-        "",
-        *(f"{name(label)}, at label {n:,}" for label, n in zip(names, counts, strict=True)),
-        "",
-    ]
+    hover = ["", *(f"{name(c)}, at label {n:,}" for c, n in zip(names, counts, strict=True)), ""]
     return Chart(
         title="The classes found so far",
         caption="While this still rises, there are probably more to find.",

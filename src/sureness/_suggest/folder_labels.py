@@ -9,17 +9,17 @@ import pandas as pd
 
 from sureness._core.containers import as_pandas, as_texts, feature_hashes
 from sureness._core.errors import InputError, warn
-from sureness._core.labels import Task
-from sureness._core.notices import FromRows, Notice
+from sureness._core.labels import Task, TaskGuess
+from sureness._core.notices import Notice
 from sureness._core.rows import IntArray
-from sureness._core.text import counted, listed
-from sureness._io.reading.answers import BLANK, typed_labels
+from sureness._core.text import counted
+from sureness._io.reading.answers import BLANK, typed_labels, warn_of_slip
 from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
-from sureness._io.reading.spellings import likely_typos
+from sureness._io.reading.spellings import likely_slips
 from sureness._suggest.folder import LABELS, unread_answers
 from sureness._suggest.log import Entry, Log
-from sureness._suggest.record import Files, Record
+from sureness._suggest.record import Features, Files, Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,15 @@ def folder_labels(
             y = _as_the_data_spells(y, texts.drop(answers.index))
         if read.classes:
             rounds = {at[q.id]: q.round for q in files.questions if at[q.id] in answers.index}
-            _warn_of_near_spellings(y.astype(str), answers, rounds, remarks)
+            latest = max(rounds.values(), default=0)
+            older = set(answers[[row for row, round_ in rounds.items() if round_ < latest]])
+            for text, usual in likely_slips(y.astype(str).value_counts().to_dict(), older):
+                warn_of_slip(text, usual, remarks)
+        if task is None and not exact and y.nunique() > 1:
+            guess = TaskGuess(read.task, len(y))
+            for change in guess.changes_from(record.guess):
+                remarks.warn(change.code, change.template, **change.values)
+            record.guess = guess
         unread, texts = unread.difference(y.index), y if read.classes else texts
     typed = y.to_dict()
     entries = [
@@ -72,42 +80,40 @@ def folder_labels(
     ]
     # A label that can't be read is warned of, and not asked for again.
     entries += [Entry("label", row) for row in unread.tolist()]
+    given = y[y.index.isin(own.index)].reindex(range(len(column))).rename(column.name)
     return FolderLabels(
-        given=y[y.index.isin(own.index)].reindex(range(len(column))).rename(column.name),
-        record=Record(log=entries, models=list(record.models)),
+        given=given.astype("category") if exact else given,
+        record=Record(log=entries, models=list(record.models), guess=record.guess),
         task=(read and read.task) or task,
         texts=texts[y.index],
         paid=len(answers),
     )
 
 
-def for_python(folder: Path, record: Record, files: Files, X: Any) -> tuple[Any, pd.Series, Record]:
-    """Return the features, labels and record of the command's folder, given its data as a frame."""
-    frame, names = as_pandas(X), list(files.recipe.features)
-    wrong = InputError(
-        f"X must be a frame with the columns {listed(names)}, and the rows that 'sureness suggest' "
-        f"last read for {str(folder)!r}, cell for cell and in their order."
-    )
-    try:
-        features = frame[names].astype(dict.fromkeys(files.recipe.named("numbers"), float))
-    except (LookupError, TypeError, ValueError):
-        raise wrong from None
-    keys = feature_hashes(features[sorted(names)])
+def for_python(
+    folder: Path, record: Record, files: Files, X: Any, task: Task | None
+) -> tuple[pd.Series, Record]:
+    """Return the labels and record of the command's folder, given its data as a frame."""
+    features = Features(tuple(files.recipe.features), tuple(files.recipe.named("numbers")))
+    frame = as_pandas(X)
+    keys = feature_hashes(features.of(frame)[sorted(features.names)])
     wanted = np.array([int(q.key, 16) for q in files.questions], dtype=np.uint64)
     numbers = np.array([q.number for q in files.questions], dtype=np.intp)
     for first in (2, 1, 0):  # the number of a file's first row
         if np.array_equal(pd.Series(keys).astype(object).reindex(numbers - first), wanted):
             break
     else:
-        raise wrong
+        raise InputError(
+            f"X must be a frame with the rows that 'sureness suggest' last read for "
+            f"{str(folder)!r}, cell for cell and in their order."
+        )
     for path in unread_answers(folder, files):
         template = "Answers in {file} count only once 'sureness suggest' has read them."
         warn(Notice.of("unread-files", template, file=path.name))
     cells = frame[files.label].convert_dtypes() if files.label in frame else [None] * len(frame)
     column = as_texts(cells).set_axis(np.arange(len(frame)) + first).rename(files.label)
-    task = (files.flags or {}).get("task")
     labels = folder_labels(record, numbers - first, column, task, Remarks())
-    return features, labels.given, labels.record
+    return labels.given, replace(labels.record, features=features)
 
 
 def _as_the_data_spells(classes: pd.Series, given: pd.Series) -> pd.Series:
@@ -127,23 +133,3 @@ def _warn_of_overruled(
             "answer counts."
         )
         remarks.warn("overruled", template, count=f"{len(rows):,}", row=numbers[rows[0]])
-
-
-def _warn_of_near_spellings(
-    labels: pd.Series, answers: pd.Series, rounds: dict[int, int], remarks: Remarks
-) -> None:
-    """Warn of a new class that is a slip away from another, however few labels that has."""
-    latest = max(rounds.values(), default=0)
-    older = {text for row, text in answers.to_dict().items() if rounds[row] < latest}
-    counts = labels.value_counts().to_dict()
-    said = {text for text, _ in likely_typos(counts)}
-    for text, usual in likely_typos(counts, commoner=1, likeness=0.88):
-        if text not in older | said and counts[text] <= 2:
-            said.add(usual)
-            template = (
-                "The new class {new} is spelled nearly like {usual}. If it is a slip, mend it in "
-                "labels.csv."
-            )
-            remarks.warn(
-                "spellings", template, new=FromRows(quoted(text)), usual=FromRows(quoted(usual))
-            )

@@ -49,11 +49,11 @@ def questions_of(answers: AnsweredRows, files: Files, rows: KeyedRows) -> list[Q
         numbers, candidates, _misfits(answers, candidates, rows), strict=True
     ):
         best = [one for one, misfit in zip(each, misfits, strict=True) if misfit == misfits.min()]
-        asked = [one for by in fitting or [now] for one in by[number] if _is_among(one, best)]
+        asked = [one for by in fitting or [now] for one in by[number] if one in best]
         best = asked if asked and (fitting or not earlier[number]) else best
         if np.isinf(misfits.min()) or best[0] == (-1, None):
             wrong.append(number)
-        elif not all(_is_among(one, best[:1]) for one in best):
+        elif any(one != best[0] for one in best):
             unclear.append(number)
         chosen.append(best[0])
     if wrong:
@@ -84,12 +84,6 @@ def _by_number(files: Files, positions: list[int]) -> list[dict[int, list[_Candi
     for number in files.gone:
         earlier[number].append(_Candidate(-1, None))
     return [now, earlier]
-
-
-def _is_among(one: _Candidate, others: list[_Candidate]) -> bool:
-    return any(
-        one.position == other.position and one.question is other.question for other in others
-    )
 
 
 def _named_twice(numbers: list[int], chosen: list[_Candidate]) -> list[int]:

@@ -19,6 +19,7 @@ from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import CLEAR_LEAD, TargetParts
 from sureness._suggest.audit import risk_of_look
+from sureness._suggest.strategy import predictions
 from sureness.criteria.builtin import Score
 
 # Conventions, checked by `python -m benchmarks.suggest_stopping`.
@@ -68,7 +69,7 @@ def changed_share(earlier: Fitted, latest: Fitted, rows: Rows, train: Rows) -> f
     """Return the share of predictions that differ, counted against chance, or of their variance."""
     if earlier.error is not None or not len(rows):
         return None
-    one, other = (np.ravel(each.model.predict(each.prepared(rows).X)) for each in (earlier, latest))
+    one, other = predictions(earlier, rows), predictions(latest, rows)
     if train.classes is None:
         return float(np.mean((one - other) ** 2) / (np.var(train.truth) or 1) * 2)
     shares = np.unique(other, return_counts=True)[1] / len(other)

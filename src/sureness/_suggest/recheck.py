@@ -1,41 +1,46 @@
 """Earlier answers worth a second look: those that a model of the other labels clearly rejects."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
+from sureness._core.streams import RECHECK_STREAM, stream
+from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.label_doubt import Margins
+from sureness._suggest.result import SecondLook
 
 # Conventions, as are the least doubts: another class's lead, and a number's error in deviations.
 FOLDS, MOST, FEWEST_LABELS = 4, 5, 30
 CLEAR_LEAD, FAR_ERRORS = 0.7, 5
 
 
-class Objections(NamedTuple):
-    """Some training rows, and their margins under a model of the others."""
+def second_looks(
+    problem: Problem, rows: IntArray, fitter: Fitter, engine: Engine
+) -> tuple[SecondLook, ...]:
+    if len(train := problem.rows.take(rows)) < FEWEST_LABELS:
+        return ()
+    folds = stream(engine.seed, RECHECK_STREAM).permutation(len(train)) % FOLDS
+    margins, shared = Margins.unknown(train.truth, train.classes), (fitter, train, folds)
+    for fold, part in engine.map("Checking the answers", _fold_margins, shared, range(FOLDS)):
+        margins.put(np.flatnonzero(folds == fold), part)
+    at = margins.suspects()[:MOST]
+    at = at[margins.doubt()[at] > (FAR_ERRORS if train.classes is None else CLEAR_LEAD)]
+    said = margins.predictions[at]
+    said = said if train.classes is None else train.classes[said]
+    return tuple(
+        SecondLook(position=int(row), name=name, label=_text(label), predicted=_text(other))
+        for row, name, label, other in zip(
+            rows[at], problem.row_names(rows[at]), train.y[at], said.tolist(), strict=True
+        )
+    )
 
-    places: IntArray
-    margins: Margins
 
-
-def fold_objections(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Objections | None:
+def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:
     fitter, train, folds = shared
-    places = np.flatnonzero(folds == fold)
-    margins = Margins.of(fitter.fit(train.take(np.flatnonzero(folds != fold))), train.take(places))
-    return None if margins is None else Objections(places, margins)
+    fitted = fitter.fit(train.take(np.flatnonzero(folds != fold)))
+    return Margins.of(fitted, train.take(np.flatnonzero(folds == fold)))
 
 
-def strongest(folds: list[Objections], is_number: bool) -> list[tuple[int, object]]:
-    """Return a few places among the training rows, each with what is predicted there."""
-    if not folds:
-        return []
-    places = np.concatenate([fold.places for fold in folds])
-    order = places.argsort()  # the folds come in the order in which workers finish
-    margins = Margins.joined([fold.margins for fold in folds]).take(order)
-    rows = margins.suspects()[:MOST]
-    rows = rows[margins.doubt()[rows] > (FAR_ERRORS if is_number else CLEAR_LEAD)]
-    predicted = margins.predictions[rows]
-    labels = predicted if margins.classes is None else margins.classes[predicted]
-    return list(zip(places[order[rows]].tolist(), labels.tolist(), strict=True))
+def _text(label: object) -> str:
+    return f"{label:.6g}" if isinstance(label, float) else str(label)

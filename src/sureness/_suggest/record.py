@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sureness._core.codec import decode, encode
+from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
 from sureness._core.files import sole_writer, write_atomically
+from sureness._core.labels import Task, TaskGuess
 from sureness._core.recipe import Kind, Recipe
 from sureness._core.text import listed
 from sureness._io.reading.answers import BLANK
@@ -24,6 +26,7 @@ class Settings:
     """`objects` names the arguments that were code, which is never stored."""
 
     goal: str = "model"
+    task: Task | None = None
     target: float | str | None = None
     scoring: str | None = None
     assurance: float = 0.9
@@ -41,6 +44,20 @@ class GivenData:
     name: str | None
     categorical: bool
     labels: dict[int, Value]
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns that the command took from its file, and those of them that it read as floats."""
+
+    names: tuple[str, ...]
+    numbers: tuple[str, ...]
+
+    def of(self, X: Any) -> Any:
+        try:
+            return as_pandas(X)[list(self.names)].astype(dict.fromkeys(self.numbers, float))
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"X must be a frame with the columns {listed(self.names)}.") from None
 
 
 @dataclass
@@ -116,12 +133,15 @@ class Record(_AnyRecord):
     """It has either `data`, and the log's rows are positions, or `files`, and they are ids.
 
     `models` names those that were tried in turn. The log's first `proven` entries met the target.
+    A copy of the command's campaign has the `features` that it takes from the file's frame.
     """
 
     log: list[Entry]
     settings: Settings = Settings()
     models: list[str] = field(default_factory=list)
     proven: int | None = None
+    guess: TaskGuess | None = None
+    features: Features | None = None
     data: GivenData | None = None
     files: Files | None = None
 

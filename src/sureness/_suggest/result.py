@@ -15,7 +15,10 @@ SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
 @dataclass(frozen=True, kw_only=True)
 class SecondLook:
-    """An answer that a model of the other labels rejects. `name` is from a frame's index."""
+    """An answer that a model of the other labels rejects.
+
+    `name` is how it is printed: by its position or, from the command, by its number in the file.
+    """
 
     position: int
     name: str

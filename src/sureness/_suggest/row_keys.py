@@ -113,17 +113,13 @@ class KeyedRows:
         positions = np.full(len(questions), -1, dtype=np.intp)
         for with_rest in (True, False):
             taken = set(positions.tolist())
-            groups: dict[tuple[int, str], tuple[list[int], list[int]]] = defaultdict(
-                lambda: ([], [])
-            )
-            for place in sorted(
-                np.flatnonzero(positions < 0).tolist(), key=lambda n: questions[n].number
-            ):
-                groups[int(wanted[place]), questions[place].rest * with_rest][0].append(place)
+            asking, having = defaultdict(list), defaultdict(list)
+            for place in sorted(np.flatnonzero(positions < 0), key=lambda n: questions[n].number):
+                asking[int(wanted[place]), questions[place].rest * with_rest].append(place)
             for position, key, rest in rows:
                 if position not in taken:
-                    groups[key, rest * with_rest][1].append(position)
-            for places, equal in (group for group in groups.values() if all(group)):
+                    having[key, rest * with_rest].append(position)
+            for places, equal in ((asking[key], having[key]) for key in asking if key in having):
                 # Rows that nothing tells apart stay at their numbers, or else keep their order.
                 if len(equal) > len(places):
                     same = self.numbers.get_indexer([questions[n].number for n in places]).tolist()

@@ -61,10 +61,8 @@ class Sampler:
         if not len(rows := self.unasked(state)):
             return rows, rows
         ranks = self._audit_ranks(state.audit_rows, stream(seed, AUDIT_STREAM).choice(rows))[rows]
-        in_order, is_reserved = (
-            rows[ranks.argsort(kind="stable")],
-            ranks < min(share, MOST_RESERVED),
-        )
+        in_order = rows[ranks.argsort(kind="stable")]
+        is_reserved = ranks < min(share, MOST_RESERVED)
         # The rounding is carried over, so that batches of one row have their share too.
         before = len(np.union1d(state.labels.index, state.order))
         wanted = math.floor(share * (before + count) + 0.5) - math.floor(share * before + 0.5)

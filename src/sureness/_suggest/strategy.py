@@ -8,15 +8,18 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from sureness._core.confidences import class_scores
 from sureness._core.containers import length
-from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.geometry import Geometry, geometry_of
 from sureness._suggest.coverage import covering_rows
-from sureness._suggest.doubt import doubts
 
 # Conventions, which bound the work of a round.
 MOST_SCORED, MOST_COVERED, MOST_FITTED = 200_000, 12_000, 5_000
+# Margins with fewer values than this, such as a tree's, leave too many rows tied, and a committee
+# of bootstrap models ranks them instead. Both are conventions.
+FEWEST_VALUES, COMMITTEE = 12, 7
 # The others were tuned on the sets `TUNING` of `benchmarks/suggest_sets.py`.
 # The weight falls by a factor of e over this many batches of the most doubtful rows at least,
 SHARPEST = 2.0
@@ -29,6 +32,10 @@ REGRESSION_SHARE = 0.2
 def unlabelled(X: Any, positions: IntArray) -> Rows:
     blank = np.zeros(len(positions))
     return Rows(X, blank, blank, None, positions=positions)
+
+
+def predictions(fitted: Fitted, rows: Rows) -> Array:
+    return np.ravel(fitted.model.predict(fitted.prepared(rows).X))
 
 
 def chosen_rows(
@@ -47,9 +54,8 @@ def chosen_rows(
     weights = np.ones(len(candidates))
     if trained is not None:
         fitted, train = trained
-        weights = _weights(
-            doubts(fitter, fitted, train, unlabelled(X, candidates), rng), train, count
-        )
+        doubt = _doubts(fitter, fitted, train, unlabelled(X, candidates), rng)
+        weights = _weights(doubt, train, count)
     # A sample by weight stands in for the many: each kept row then counts for those left out.
     chances = _inclusion(weights, max(MOST_COVERED, 2 * count))
     kept = np.flatnonzero(rng.random(len(chances)) < chances)
@@ -58,6 +64,33 @@ def chosen_rows(
         return candidates[np.argsort(-weights, kind="stable")[:count]]
     points, known = (geometry.points(unlabelled(X, rows)) for rows in (candidates[kept], asked))
     return candidates[kept][covering_rows(points, weights[kept] / chances[kept], known, count)]
+
+
+def _doubts(
+    fitter: Fitter, fitted: Fitted, train: Rows, rows: Rows, rng: np.random.Generator
+) -> FloatArray:
+    """Return a number for each row that is higher where the model is less sure."""
+    margins = _margins(fitted, rows)
+    if margins is not None and len(np.unique(margins)) >= min(FEWEST_VALUES, len(rows) / 2):
+        return -margins
+    # Models of resampled labels disagree where the labels leave the answer open.
+    members = [
+        fitter.fit(train.take(rng.integers(len(train), size=len(train)))) for _ in range(COMMITTEE)
+    ]
+    answers = [predictions(member, rows) for member in (fitted, *members) if member.error is None]
+    if train.classes is None:
+        return np.std(answers, axis=0)
+    dissent = np.mean(np.array(answers) != answers[0], axis=0)
+    return dissent if margins is None else dissent + rankdata(-margins) / len(rows) / 2
+
+
+def _margins(fitted: Fitted, rows: Rows) -> FloatArray | None:
+    """Return the lead of each row's best class over its second."""
+    values = class_scores(fitted.model, fitted.prepared(rows).X)
+    if values is None or values.shape[1] < 2:
+        return None
+    best = np.partition(np.nan_to_num(values.astype(float)), -2, axis=1)
+    return best[:, -1] - best[:, -2]
 
 
 def _weights(doubt: FloatArray, train: Rows, count: int) -> FloatArray:

@@ -74,21 +74,16 @@ def _score(result: SuggestResult) -> str:
 
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to score on"
-    yield (
-        "Labels",
-        f"{result.labelled:,} of {counted(result.data.rows, 'row')}" + uses * bool(result.trained),
-    )
+    labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
+    yield "Labels", labels + uses * bool(result.trained)
     if result.more_labels is not None and len(result.rows):
         yield "Next batch", _batch(result)
     if result.spent is not None:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
     if classes := result.class_counts:
         lone = sum(count == 1 for count in classes.values())
-        yield (
-            "Classes",
-            f"{len(classes):,} found"
-            + f"; {lone:,} with a single label, so there may be more" * bool(lone),
-        )
+        more = f"; {lone:,} with a single label, so there may be more" * bool(lone)
+        yield "Classes", f"{len(classes):,} found{more}"
     if result.guess_score is not None:
         yield "A guess", f"that ignores the columns scores {figure(result.guess_score)}"
     if result.interval is not None:

@@ -108,7 +108,13 @@ def leaks_without_labels(X: Any, options: Mapping[str, Any]) -> Leaks:
 
 
 def left_out_columns(
-    X: Any, at: IntArray, known: Rows | None, leaks: Leaks, options: Mapping[str, Any], label: str
+    X: Any,
+    at: IntArray,
+    known: Rows | None,
+    leaks: Leaks,
+    options: Mapping[str, Any],
+    label: str,
+    by_position: bool,
 ) -> LeftOut:
     """Add to `leaks_without_labels` the columns that the rows `at`, once `known`, give away."""
     cells = Cells.of(X)
@@ -120,10 +126,11 @@ def left_out_columns(
         leaks = replace(leaks, restating=shown.restating, identifiers=ids)
 
     def name(position: int) -> str:
-        return containers.row_names(X, np.array([position]))[0]
+        return str(position) if by_position else containers.row_names(X, np.array([position]))[0]
 
     return LeftOut(
         columns={place: cells.name(place) for place in leaks.columns},
+        named_by_position=by_position,
         notices=tuple(leak_notices(leaks, cells, label, len(cells), name)),
     )
 

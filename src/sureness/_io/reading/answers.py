@@ -1,5 +1,6 @@
 """A file of answers, as a spreadsheet gives it back: row numbers, labels, and whatever else."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 
 from sureness._core.errors import InputError
 from sureness._core.labels import Task, guess_task
+from sureness._core.notices import FromRows, Notice
+from sureness._io.reading.cells import ERROR, among, cleaned, matching
 from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, written_labels
@@ -16,6 +19,7 @@ from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content
+from sureness._io.reading.spellings import likely_slips, likely_typos, merge_answers
 from sureness._io.reading.values import Reading, Values
 
 ROW = "row"
@@ -124,3 +128,45 @@ def typed_labels(
     declared: Literal["point", "text"] = "text" if words and task == "classification" else "point"
     exact &= task == "classification"
     return read_labels(column(declared), task, "categories" if exact else None)
+
+
+def are_blank(labels: pd.Series) -> np.ndarray:
+    """Mark the labels from Python that would leave their line of a file unanswered."""
+    cells = cleaned(pa.array([each if isinstance(each, str) else "0" for each in labels], "string"))
+    return among(cells, BLANK) | matching(cells, ERROR)
+
+
+def variants(labels: pd.Series, given: pd.Series) -> dict[str, str]:
+    """Map stray spellings among labels from Python to their class. The `given` ones are exact."""
+    if not _may_stray(labels):
+        return {}
+    return merge_answers(Counter(labels.tolist()), frozenset(given))
+
+
+def spelling_notices(before: pd.Series, after: pd.Series, given: pd.Series) -> list[Notice]:
+    """Say which spellings new answers have merged, and which new classes look like slips."""
+    if not _may_stray(after):
+        return []
+    remarks, merged, earlier = Remarks(), variants(after, given), variants(before, given)
+    if new := {text: usual for text, usual in merged.items() if earlier.get(text) != usual}:
+        template = "Read {texts} as {usual}.[ To keep such spellings apart, give a categorical y.]"
+        usual = FromRows(some(dict.fromkeys(new.values())))
+        remarks.warn("spellings", template, texts=FromRows(some(new)), usual=usual)
+    counts, older = Counter(after.replace(merged).tolist()), set(before)
+    if counts.keys() - older:  # comparing every pair of classes is slow
+        for text, other in (*likely_typos(counts), *likely_slips(counts, older)):
+            if text not in older:
+                warn_of_slip(text, other, remarks)
+    return list(remarks.warnings)
+
+
+def warn_of_slip(text: str, usual: str, remarks: Remarks) -> None:
+    template = (
+        "The new class {new} is spelled nearly like {usual}. If it is a slip, "
+        "`mend it in labels.csv|tell its rows again`."
+    )
+    remarks.warn("spellings", template, new=FromRows(quoted(text)), usual=FromRows(quoted(usual)))
+
+
+def _may_stray(labels: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(labels) == "string"  # a categorical's texts are exact

@@ -3,8 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping
 
 _JOINER = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])")
 _MOST_COMPARED = 200
@@ -21,6 +21,21 @@ def merge_spellings(counts: Mapping[str, int], settled: frozenset[str]) -> dict[
         for variant in variants
         if variant not in settled and (usual in settled or not _is_code(variant, usual, counts))
     }
+
+
+def merge_answers(counts: Counter[str], given: frozenset[str]) -> dict[str, str]:
+    """As `merge_spellings`, where answers may still bring a new code beside the `given` ones."""
+    merged = merge_spellings(counts, given)
+    return {text: usual for text, usual in merged.items() if not _is_code(text, usual, counts)}
+
+
+def likely_slips(counts: Mapping[str, int], older: Container[str]) -> Iterator[tuple[str, str]]:
+    """Yield each new class that is a slip away from another too rare for `likely_typos`."""
+    said = {text for text, _ in likely_typos(counts)}
+    for text, usual in likely_typos(counts, commoner=1, likeness=0.88):
+        if text not in older and text not in said and counts[text] <= 2:
+            said.add(usual)
+            yield text, usual
 
 
 def likely_typos(
@@ -50,5 +65,5 @@ def _key(text: str) -> str:
 
 def _is_code(variant: str, usual: str, counts: Mapping[str, int]) -> bool:
     """Tell whether letter case carries meaning, as in the genotypes ``AA`` and ``Aa``."""
-    short = len(variant) == len(usual) <= 2 and usual.lower() != "no"
+    short = len(variant) == len(usual) <= 2 and usual.lower() not in ("no", "ok")
     return short and counts[variant] > 1 and 10 * counts[variant] >= counts[usual]
