@@ -11,7 +11,7 @@ from studies.datasets import argument_parser
 
 
 def seconds(table, encoded, repeats=1, **options):
-    """With `encoded` the columns are scaled once. Else each fit scales its own, as a command's do."""
+    """With `encoded` the columns are scaled once. Else each fit scales its own rows."""
     X = table.preprocess.fit_transform(table.X) if encoded else table.X
     options |= {"preprocess": None if encoded else table.preprocess, "n_jobs": 1}
     times = []
@@ -26,15 +26,13 @@ def main():
     data = argument_parser(__doc__).parse_args().data
     warnings.simplefilter("ignore")
     wbc, wine = sureness.read_table(data / "wbc.csv"), sureness.read_table("wine")
-    quality = sureness.read_table(
-        data / "as-published" / "winequality-white.csv", task="classification"
-    )
+    ecoli = sureness.read_table(data / "as-published" / "ecoli.data")
     cases = {
         "WBC": (wbc, None),
         "Wine": (wine, None),
         "WBC by ROC AUC": (wbc, "roc_auc"),
         "Wine by ROC AUC": (wine, "roc_auc_ovr"),
-        "Wine quality, seven classes": (quality, None),
+        "E. coli, eight classes": (ecoli, None),
     }
     print("| Data | Scaled once: time; times as fast | Scaled in each fit |\n|---|--:|--:|")
     for name, (table, scoring) in cases.items():
