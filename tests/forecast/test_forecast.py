@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, learning_curve
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import StandardScaler
 
 import sureness
 from sureness.criteria import Custom
@@ -269,3 +270,21 @@ def test_no_option_of_the_curves_changes_the_plan(shared, own):
     measured = sureness.measure(GaussianNB(), X, y, plan_only=True, **options)
     assert result.plan.chances
     assert result.to_dict()["plan"] == measured.to_dict()["plan"]
+
+
+def test_the_curves_preprocess_each_pool_and_the_plan_each_prefix(iris):
+    seen = []
+
+    class Scaling(StandardScaler):
+        def fit(self, X, y=None):
+            seen.append(len(X))
+            return super().fit(X, y)
+
+    options = {"preprocess": Scaling(), "fast": False, "random_state": 0}
+    alone = sureness.forecast(GaussianNB(), *iris, splits=3, **options)
+    assert seen == [alone.pool_rows] * 3
+    both = sureness.forecast(GaussianNB(), *iris, splits=3, target=0.9, **options)
+    assert min(seen) < 20
+    assert both.predictions == alone.predictions
+    measured = sureness.measure(GaussianNB(), *iris, target=0.9, plan_only=True, **options)
+    assert vars(both.plan) == vars(measured.plan)

@@ -32,7 +32,7 @@ class CurveFit:
     ----------
     size, rows, repeats
         The size that was asked for and, where whole groups made it another, the true one. It
-        `repeats` a larger size's fit if they gave both the same rows.
+        `repeats` the previous size's fit if they gave both the same rows.
     values
         On the `share` of the scoring rows that it wasn't trained on.
     errors

@@ -49,7 +49,8 @@ def geometric_sizes(
 class Draws:
     """With `splits`, draws take turns on those, and score on their test rows alone.
 
-    Where the rows drift, only the `newest` are scored on.
+    Where the rows drift, only the `newest` are scored on. With `preprocess_once`, that is fitted on
+    a draw's whole pool and not on each prefix, so only its fold is left to score on.
     """
 
     problem: Problem
@@ -57,6 +58,7 @@ class Draws:
     splits: SplitPlan | None = None
     sampling: str = "random"
     newest: IntArray | None = None
+    preprocess_once: bool = False
     _folds: dict[int, IntArray] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -79,7 +81,7 @@ class Draws:
     @property
     def score_on_fold(self) -> bool:
         """Whether every size of a draw is scored on the same rows."""
-        return self.splits is not None or self.problem.test is not None
+        return self.splits is not None or self.problem.test is not None or self.preprocess_once
 
     @property
     def are_random(self) -> bool:

@@ -28,6 +28,7 @@ from sureness._engine.prefix.model import path_name
 from sureness._engine.prefix.paths import pays_once
 from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import error_text
+from sureness._engine.splits import preprocessed
 from sureness._engine.target_parts import TargetParts
 
 LEAST_SIZES = 4
@@ -63,13 +64,14 @@ class CurveWork:
     target: TargetParts
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
-        """Fit from the largest size down, since a relative target is measured from that."""
         if time.time() > task.deadline and not task.essential:
             return []
-        draw = _DrawFitter(self, task)
+        draw, target = _DrawFitter(self, task), self.target
+        # A user's own criterion may ask for the largest size's score, which then comes first.
+        falling = target.criterion.needs_full_score and not target.numeric.all()
         return [
             draw.fit(size)
-            for size in task.sizes[::-1]
+            for size in task.sizes[:: -1 if falling else 1]
             if time.time() <= task.deadline or size in task.essential
         ]
 
@@ -81,14 +83,19 @@ class _DrawFitter:
         experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
         self._draws, self._target, self._task = draws, work.target, task
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
-        self._order, seed = draws.order(task.number, task.sizes[-1])
-        self._positions = self._order.rows[: self._rows_for(task.sizes[-1])]
+        most = len(draws.problem.rows) if draws.preprocess_once else task.sizes[-1]
+        self._order, seed = draws.order(task.number, most)
+        self._positions = self._order.rows[: self._rows_for(most)]
         if not draws.score_on_fold:  # the pool also holds the other rows to score on
             others = np.setdiff1d(draws.scoring, self._positions, assume_unique=True)
             self._positions = np.append(self._positions, others)
         self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
         pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
-        if not is_pairwise(experiment.estimator):  # so that the rest of a large table isn't read
+        preprocess, self._warned = experiment.preprocess, dict[str, str]()
+        if draws.preprocess_once:
+            with caught_warnings() as self._warned:
+                (pool, test), preprocess = preprocessed(preprocess, pool, test, seed=seed), None
+        elif not is_pairwise(experiment.estimator):  # so that the rest of the table isn't read
             pool, test = (rows.with_features(rows.X) for rows in (pool, test))
         scorer = prefix_scorer(
             experiment.estimator,
@@ -99,7 +106,7 @@ class _DrawFitter:
             predict=criterion.needs_predictions,
             backwards=draws.problem.times is not None,
             confident=criterion.needs_model,
-            preprocess=experiment.preprocess,
+            preprocess=preprocess,
         )
         self._pool, self._path, self._last_rows = pool, scorer.name, 0
         self._prefixes = scorer.follow(np.arange(len(pool)), seed)
@@ -124,7 +131,7 @@ class _DrawFitter:
                 on_newest=draws.newest is not None,
                 path=path_name(held_out.outputs.model) or self._path,
                 error=error_text(held_out.outputs.error),
-                warned=tuple(warned.values()),
+                warned=tuple((self._warned | warned).values()),
             )
             if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
                 return self._with_baselines(fit, held_out, scored)
@@ -148,6 +155,8 @@ class _DrawFitter:
         self, held_out: HeldOut, scored: IntArray, values: FloatArray, size: int
     ) -> FloatArray:
         draws, target, centre = self._draws, self._target, values
+        if draws.preprocess_once and size < draws.largest:  # only a plan reads these
+            return np.empty((0, len(values)))
         if target.relative.any() and len(scored) > len(self._fold):
             held_out = held_out.take(np.flatnonzero(np.isin(scored, self._fold, kind="table")))
             centre = target.values(held_out, self._full_score)

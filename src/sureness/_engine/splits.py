@@ -200,13 +200,13 @@ def make_fold(problem: Problem, split: Split, preprocess: Any = None, seed: int 
     else:
         pool, test = problem.rows.take(split.pool), problem.rows.take(split.test)
     if preprocess is not None:
-        pool, test = _preprocessed(preprocess, pool, test, seed=seed)
+        pool, test = preprocessed(preprocess, pool, test, seed=seed)
     groups = problem.groups_at(split.pool)
     tested = None if problem.groups is None or split.test is None else problem.groups[split.test]
     return Fold(pool, test, problem.given(split.pool), problem.strata[split.pool], groups, tested)
 
 
-def _preprocessed(preprocess: Any, train: Rows, *others: Rows, seed: int) -> list[Rows]:
+def preprocessed(preprocess: Any, train: Rows, *others: Rows, seed: int) -> list[Rows]:
     """Fit a copy of `preprocess` on `train` without labels, and transform all the sets."""
     try:
         transformer = seeded(preprocess, seed)

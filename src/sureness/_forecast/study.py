@@ -84,6 +84,9 @@ def run_forecast(
     if settings.own_splits or stored or joined:
         sampling = experiment.sampling if settings.own_splits or stored else "random"
         draws = Draws(problem, engine.seed, None if problem.test else splits, sampling)
+    if experiment.preprocess is not None and problem.times is None:
+        # Fitted on every prefix, as for a plan, it would make whole draws up to 15 times as slow.
+        draws = replace(draws, preprocess_once=True)
     _check_groups(draws, np.arange(len(problem.rows)))
     least = _least_fits(draws, engine)
     criterion, spent = _settled(settings.target, as_measure, engine, least)

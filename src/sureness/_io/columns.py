@@ -88,7 +88,7 @@ def with_calendar(X: Any) -> Any:
 
     The year has a fraction, so it also serves as the date itself.
     """
-    if not isinstance(X, pd.DataFrame) or not any(kind.kind == "M" for kind in X.dtypes):
+    if not isinstance(X, pd.DataFrame) or not any(kind.kind == "M" for kind in X.dtypes.tolist()):
         return X
     parts: list[tuple[Any, Any]] = []
     for name, column in X.items():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -117,7 +117,7 @@ class _Whole:
 
 def _wholes(X: pd.DataFrame, vectors: dict[str, Vectors], joined: bool) -> list[_Whole]:
     parts = defaultdict(list)
-    for name, kind in zip(X.columns.tolist(), X.dtypes, strict=True) if joined else ():
+    for name, kind in zip(X.columns.tolist(), X.dtypes.tolist(), strict=True) if joined else ():
         if str(name).endswith("]") and kind.kind == "f" and (part := _PART.fullmatch(name)):
             parts[part[1]].append(name)
     made = [_Whole(name, [name], each) for name, each in vectors.items() if name in X]
@@ -174,10 +174,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             whole.fit(X, self.scale)
         X = self._plain(X)
         self._plain_names = X.columns if is_frame else None
+        kinds = X.dtypes.tolist() if is_frame else []
+        places = [place for place, kind in enumerate(kinds) if kind.kind not in "biuf"]
         self._levels = {
-            place: _Levels(_categorical(X, place), self.most_levels)
-            for place, kind in enumerate(X.dtypes if is_frame else ())
-            if kind.kind not in "biuf"
+            place: _Levels(column, self.most_levels) for place, column in _categoricals(X, places)
         }
         widths = np.ones(np.shape(X)[1], dtype=np.intp)
         is_numeric = np.ones(len(widths), dtype=bool)
@@ -212,7 +212,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         # Blocks that fit the processor's cache are quicker, unless pandas must cut many columns.
         cells = _CACHED_CELLS if self.n_features_in_ < 100 else _BLOCK_CELLS
         for block in _blocks(len(X), len(self._numeric), cells):
-            given = _numbers(getattr(X, "iloc", X)[block], self._numeric)
+            is_all = block.stop - block.start >= len(X)
+            given = _numbers(X if is_all else getattr(X, "iloc", X)[block], self._numeric)
             numbers = np.empty(given.shape, self._dtype) if self._levels else encoded[block]
             numbers[:] = given
             if given.dtype.kind not in "biu":
@@ -222,8 +223,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 numbers /= self.scale_
             if self._levels:
                 encoded[block, self.numeric_outputs_] = numbers
-        for place, levels in self._levels.items():
-            outputs = levels.outputs(_categorical(X, place))
+        for place, column in _categoricals(X, self._levels):
+            outputs = self._levels[place].outputs(column)
             rows = np.flatnonzero(outputs >= 0)
             encoded[rows, self._starts[place] + outputs[rows]] = 1
         return np.ascontiguousarray(np.hstack([encoded, *vectors])) if vectors else encoded
@@ -300,9 +301,12 @@ def _learn(numbers: Array, scale: str) -> tuple[Array, Array, Array]:
     return fill, offset, np.where(spread == 0, 1, spread)
 
 
-def _categorical(X: pd.DataFrame, place: int) -> pd.Categorical:
-    values = X.iloc[:, place].array
-    return values if isinstance(values, pd.Categorical) else pd.Categorical(values)
+def _categoricals(X: pd.DataFrame, places: Collection[int]) -> Iterator[tuple[int, pd.Categorical]]:
+    """A plan encodes hundreds of times, and `items` is several times as quick as `iloc`."""
+    for place, (_, column) in enumerate(X.items() if places else ()):
+        if place in places:
+            values = column.array
+            yield place, values if isinstance(values, pd.Categorical) else pd.Categorical(values)
 
 
 def _medians(numbers: Array) -> Array:
