@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import FunctionTransformer
 
 import sureness
 
@@ -13,11 +14,13 @@ IRIS = f"forecast iris --model naive-bayes --scale none {QUICK}"
 def test_json_has_the_promised_keys_and_the_library_s_answer(cli, iris):
     answer = cli(f"{IRIS} --target 90% --at 2x --at 1000 --at 1.5X --reliability 50% --json").json
     options = {"splits": 2, "runs": 1, "min_rows": 0.2, "fast": False, "random_state": 0}
+    options["preprocess"] = FunctionTransformer()  # the command always has some
     expected = sureness.forecast(
         GaussianNB(), *iris, target=0.9, at=[2.0, 1000, 1.5], reliability=0.5, **options
     ).to_dict()
     for key in ("kind", "predictions", "rows_needed", "reliable_rows", "outlook", "gain", "curve"):
         assert answer[key] == expected[key]
+    assert answer["plan"] == expected["plan"]
     assert [p["rows"] for p in answer["predictions"]] == [300, 1000, 225]
     assert answer["predictions"][0].keys() == {"rows", "score", "low", "high"}
     assert answer["rows_needed"].keys() == {"estimate", "low", "high"}

@@ -280,7 +280,7 @@ def test_the_curves_preprocess_each_pool_and_the_plan_each_prefix(iris):
             seen.append(len(X))
             return super().fit(X, y)
 
-    options = {"preprocess": Scaling(), "fast": False, "random_state": 0}
+    options = {"preprocess": Scaling(), "runs": 1, "fast": False, "random_state": 0}
     alone = sureness.forecast(GaussianNB(), *iris, splits=3, **options)
     assert seen == [alone.pool_rows] * 3
     both = sureness.forecast(GaussianNB(), *iris, splits=3, target=0.9, **options)
