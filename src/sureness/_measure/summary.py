@@ -18,6 +18,10 @@ from sureness._measure.plan_summary import (
 )
 from sureness._measure.result import ComparisonResult, MeasureResult
 
+ABOUT_THE_SEARCH = (
+    "In the paper's search, each run adds or removes random rows until the score on test rows "
+    "crosses the target. It is evidence for the plan, and no number to plan on."
+)
 NO_PLAN_IN_FILE_ORDER = (
     "There is no plan: a plan is for rows that come at random, and these were taken in the file's "
     "order. The figure is a first lucky pass, which new rows often miss."
@@ -41,9 +45,11 @@ def _answer(
 ) -> Summary:
     """Lead with the history or the plan, and keep the paper's search as the details."""
     first, search = models[0], _of_search(result, audience)
-    details = replace(search, headline="The paper's search, in detail") if first.runs else None
+    details = None
+    if first.runs:
+        details = replace(search, headline="In detail", notes=(ABOUT_THE_SEARCH, *search.notes))
     if not isinstance(result, ComparisonResult) and (sizes := tuple(lesser_sizes(result))):
-        details = details or Summary("The plan, in detail")
+        details = details or Summary("In detail")
         details = replace(details, facts=(*sizes, *details.facts))
     if first.history is not None:
         return replace(summarise_histories(models), details=details)
@@ -84,6 +90,7 @@ def _headline(result: MeasureResult) -> str:
             )
         )
     reached = sum(run.status == "reached" for run in result.runs)
+    which = "first" if result.direction == "add" else "last"
     if reached == runs:
         who = "The one run" if runs == 1 else f"All {runs:,} runs"
         ending = f"{who} got there."
@@ -95,7 +102,8 @@ def _headline(result: MeasureResult) -> str:
         ending = f"{reached:,} of {runs:,} runs got there."
     return (
         f"{opening}{result.model} needs about {needed.mean:,.0f} of "
-        f"{counted(result.pool_rows, 'training row')} to reach {result.target_words}. {ending}"
+        f"{counted(result.pool_rows, 'training row')} for a {which} pass of {result.target_words}. "
+        f"{ending}"
     )
 
 
