@@ -105,7 +105,7 @@ def _on_newest(result: ForecastResult) -> bool:
 
 
 def _about_target(result: ForecastResult, audience: Audience) -> str:
-    if (plan := result.plan) is not None and plan.drift is not None and plan.rows is None:
+    if (plan := result.plan) is not None and result.drift is not None and plan.rows is None:
         return f"Nothing shows that it reaches {result.target_words} on rows like the newest."
     if plan is not None and result.history is not None and plan.verdict != "no-signal":
         return f"As for the target, {clause_in_time(plan, result.model, result.history)}."
