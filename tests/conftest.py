@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 from sklearn.datasets import load_diabetes, load_iris
 
+import sureness.report  # noqa: F401  # now, so that it never binds the stand-in of `no_page`
 from sureness._cli.app import GARBAGE_OBJECTS, main
 
 gc.set_threshold(GARBAGE_OBJECTS)  # as the command does, and for the same reason
@@ -36,6 +37,12 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    """`--out` leaves report.html empty. Drawing it can take longer than the study."""
+    monkeypatch.setattr("sureness._drawing.page.render", lambda *_, **__: "")
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def test_prints_rules_with_their_held_out_figures(cli):
     assert not answer["test_rows_stopped_search"]
 
 
-def test_out_saves_json_and_csv_in_the_files_own_terms(cli, loans, tmp_path):
+def test_out_saves_json_and_csv_in_the_files_own_terms(cli, loans, tmp_path, no_page):
     answer = cli("blocks --all --json --out", tmp_path / "out", loans).json
     assert json.loads((tmp_path / "out/blocks.json").read_text())["blocks"] == answer["blocks"]
     assert sureness.load(tmp_path / "out").to_dict() == answer

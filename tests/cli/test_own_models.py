@@ -7,6 +7,7 @@ from sklearn.model_selection import cross_val_score
 
 from tests.media.samples import messages
 
+SELECT = "select f.csv --model my_models:by_name --strategy random --no-suspects --out out"
 MODULE = """
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -25,7 +26,7 @@ def by_name():
 
 
 @pytest.fixture
-def here(tmp_path, monkeypatch):
+def here(tmp_path, monkeypatch, no_page):
     (tmp_path / "my_models.py").write_text(MODULE)
     for name, seed in (("f.csv", 0), ("t.csv", 1)):
         messages(40, seed=seed).assign(age=np.random.default_rng(seed).integers(18, 80, 40)).to_csv(
@@ -40,8 +41,8 @@ def here(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["my_models:plain", "my_models.py:words", "my_models:by_name"])
 def test_an_instance_a_pipeline_or_a_function_from_this_folder(name, here, cli):
     found = cli(
-        f"measure f.csv --test t.csv --model {name} --scoring neg_log_loss --runs 1 --assurance "
-        "none --json"
+        f"measure f.csv --test t.csv --model {name} --scoring neg_log_loss --runs 1 --step 1.0 "
+        "--assurance none --json"
     ).json
     if name.endswith("by_name"):
         train, test = pd.read_csv("f.csv"), pd.read_csv("t.csv")
@@ -63,7 +64,7 @@ def test_what_is_no_estimator_is_named(here, cli):
 
 
 def test_a_folder_never_makes_us_import(here, cli):
-    cli("select f.csv --model my_models:by_name --size 12 --out out")
+    cli(f"{SELECT} --size 12")
     del sys.modules["my_models"]
     assert "repeat --model" in cli("predict out t.csv").err
     assert "my_models" not in sys.modules
@@ -86,6 +87,6 @@ def test_a_library_that_is_not_installed_is_named(cli, monkeypatch):
 
 def test_a_pipeline_that_names_a_column_that_was_left_out_still_predicts(here, cli):
     messages(40).assign(age=range(40)).to_csv("f.csv", index=False)
-    done = cli("select f.csv --model my_models:by_name --size 10 --out out --json")
+    done = cli(f"{SELECT} --size 10 --json")
     assert done.json["data"]["left_out"] == ["age"]
     assert cli("predict out t.csv --model my_models:by_name --json").json["score"] > 0.7

@@ -30,10 +30,10 @@ def joined(text):
     return " ".join(text.split())
 
 
-def test_the_headline_is_printed_once_and_before_the_search(cli, capsys):
-    fits = cli(f"{MEASURE} clouds.csv --target 0.8 --plan-only --json").json["plan"]["fits"]
+def test_the_headline_is_printed_once_and_before_the_search(cli, capsys, no_page):
     whole = cli(f"{MEASURE} clouds.csv --target 0.8 --out out")
-    headline = sureness.load("out").summary("terminal").headline
+    result = sureness.load("out")
+    headline, fits = result.summary("terminal").headline, result.plan.fits
     assert joined(whole.out).count(headline) == 1
     assert "Plan on" not in whole.err
 
@@ -84,7 +84,7 @@ def test_a_plan_alone_is_saved_and_later_resumed_with_the_search(cli):
     ("target", "verdict", "code"),
     [(0.8, "enough", 0), (0.9, "cannot-tell", 1), (0.4, "no-signal", 1)],
 )
-def test_check_passes_only_a_plan_with_enough_rows(cli, target, verdict, code):
+def test_check_passes_only_a_plan_with_enough_rows(cli, no_page, target, verdict, code):
     done = cli(f"{MEASURE} clouds.csv --plan-only --target {target} --check --out out")
     assert (done.code, sureness.load("out").plan.verdict) == (code, verdict)
     assert sureness.load("out").summary().headline in joined(done.out)

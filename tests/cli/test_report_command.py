@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def folder(cli, tmp_path):
-    assert cli("blocks iris --out", tmp_path / "result").code == 0
+    assert cli("blocks iris --all --out", tmp_path / "result").code == 0
     return tmp_path / "result"
 
 
@@ -31,7 +31,7 @@ def test_a_page_for_sharing_leaves_the_folder_alone(cli, folder, tmp_path):
 
 
 def test_a_verb_can_leave_row_values_out_from_the_start(cli, tmp_path):
-    assert cli("blocks iris --no-row-values --out", tmp_path / "result").code == 0
+    assert cli("blocks iris --all --no-row-values --out", tmp_path / "result").code == 0
     assert b"Row values are left out" in (tmp_path / "result" / "report.html").read_bytes()
 
 

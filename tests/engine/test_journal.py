@@ -130,7 +130,7 @@ def test_a_second_writer_and_foreign_files_are_refused(study, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_real_process_is_stopped_and_resumed(cli, tmp_path, stop):
+def test_a_real_process_is_stopped_and_resumed(cli, tmp_path, no_page, stop):
     command = "measure iris --model tree --splits 10 --runs 4 --target 0.9 --jobs 1 --json"
     command += " --assurance none"
     journal = tmp_path / "out" / "journal.jsonl"

@@ -7,7 +7,7 @@ import sureness
 from tests.media.samples import messages
 from tests.time.streams import stream
 
-PLAN = "--plan-only --target 0.9 --json"
+PLAN = "--plan-only --target 0.9 --budget 30fits --json"
 
 
 def written(frame, path):
@@ -33,7 +33,9 @@ def test_text_in_any_language_is_learned(language, cli, tmp_path):
 def test_a_fast_path_stays_open_and_workers_change_nothing(cli, tmp_path):
     file = written(messages(), tmp_path / "f.csv")
     one, two = (
-        cli(f"measure {file} --model knn --assurance none --splits 2 --json --jobs", n).json
+        cli(
+            f"measure {file} --model knn --assurance none --splits 2 --runs 2 --json --jobs", n
+        ).json
         for n in (1, 2)
     )
     assert one["path"] != "refit"
@@ -84,7 +86,7 @@ def test_a_text_past_the_limit_is_refused(tmp_path):
 def test_no_text_reaches_the_page_and_rules_leave_it_out(cli, tmp_path):
     frame = messages().assign(size=np.arange(120) % 2 + np.arange(120) / 500)
     file = written(frame, tmp_path / "f.csv")
-    cli("measure --plan-only --target 0.9", file, "--out", tmp_path / "out")
+    cli("measure --plan-only --target 0.9 --budget 30fits", file, "--out", tmp_path / "out")
     assert frame["message"][0] not in (tmp_path / "out/report.html").read_text("utf-8")
     assert "free text" in cli("blocks --json", file).json["warnings"][0]
 
@@ -114,7 +116,8 @@ def test_a_date_column_shows_drift_to_the_command_line(cli, tmp_path):
     X, y, days = stream(1_000, change=0.5)
     file = written(X.assign(sold=days, label=y).sample(frac=1, random_state=0), tmp_path / "f.csv")
     assert (
-        "--time sold" in cli("measure --assurance none --splits 1 --runs 1 --model lda", file).err
+        "--time sold"
+        in cli("measure --assurance none --splits 1 --runs 1 --step 1.0 --model lda", file).err
     )
 
 

@@ -17,11 +17,12 @@ from tests.media.samples import messages, photos, tiny_bert
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 GP = "evolve --population-size 60 --generations 4"
+ANY_ROWS = "--strategy random --no-suspects"
 VERBS = [
     "blocks",
     GP,
-    "select --model knn --size 30",
-    "select --model svm --param C=9 --scale standard --size 30",
+    "select --model knn --size 30 --strategy random",
+    f"select --model svm --param C=9 --scale standard --size 30 {ANY_ROWS}",
 ]
 
 
@@ -41,10 +42,29 @@ def orchard(rows, seed):
 
 
 @pytest.fixture
-def here(tmp_path, monkeypatch):
+def here(tmp_path, monkeypatch, no_page):
     monkeypatch.chdir(tmp_path)
     orchard(150, 0).to_csv("train.csv", index=False)
     orchard(80, 1).to_csv("new.csv", index=False)
+
+
+@pytest.fixture(scope="module")
+def folders():
+    return {}
+
+
+@pytest.fixture
+def train(here, cli, folders, tmp_path_factory):
+    """`train(verb)` puts its result for train.csv in `out`. Each verb runs once, and is copied."""
+
+    def copy(verb):
+        if verb not in folders:
+            folder = tmp_path_factory.mktemp("trained")
+            assert cli(f"{verb} train.csv --out", folder).code == 0
+            folders[verb] = folder
+        shutil.copytree(folders[verb], "out")
+
+    return copy
 
 
 def predictions(cli, words):
@@ -65,8 +85,8 @@ def test_it_scores_what_the_verb_scored_on_that_file(verb, here, cli):
 
 
 @pytest.mark.parametrize("verb", VERBS[:3])
-def test_columns_go_by_name_in_any_format_and_labels_are_optional(verb, here, cli):
-    cli(f"{verb} train.csv --out out")
+def test_columns_go_by_name_in_any_format_and_labels_are_optional(verb, train, cli):
+    train(verb)
     expected = predictions(cli, "out new.csv")["prediction"]
     other = (
         orchard(80, 1)
@@ -86,8 +106,8 @@ def test_columns_go_by_name_in_any_format_and_labels_are_optional(verb, here, cl
 
 
 @pytest.mark.parametrize("verb", VERBS[:3])
-def test_python_predicts_the_same(verb, here, cli):
-    cli(f"{verb} train.csv --out out")
+def test_python_predicts_the_same(verb, train, cli):
+    train(verb)
     done, found = cli("predict out new.csv --json"), predict(Path("out"), Path("new.csv"))
     assert found.to_dict() == done.json
     assert repr(found) in done.err
@@ -123,7 +143,7 @@ def test_the_recipe_refits_with_parameters_scale_and_weights(file, here, cli):
     header = "@relation r\n" + "".join(f"@attribute {c} numeric\n" for c in ("u", "v", "mass"))
     lines = "".join(f"{u},{v},{mass},{{{w}}}\n" for u, v, w, mass in rows.itertuples(index=False))
     Path("train.arff").write_text(f"{header}@data\n{lines}")
-    done = cli(f"select {file} --param alpha=40 --scale none --size 20 --no-suspects --out out")
+    done = cli(f"select {file} --param alpha=40 --scale none --size 20 {ANY_ROWS} --out out")
     assert done.code == 0, done.err
     result = sureness.load("out")
     assert result.model_recipe == ModelRecipe("ridge", ("alpha=40",), "none")
@@ -138,7 +158,7 @@ def test_the_recipe_refits_with_parameters_scale_and_weights(file, here, cli):
 def test_a_folder_s_word_imports_and_fetches_nothing(here, cli, monkeypatch):
     monkeypatch.syspath_prepend(".")
     Path("planted.py").write_text("open('ran', 'w').close()\n")
-    cli("select train.csv --model knn --size 9 --no-suspects --out out")
+    cli(f"select train.csv --model knn --size 9 {ANY_ROWS} --out out")
     honest = sureness.load("out")
     for option, changes in {
         "model": {"model_recipe": ModelRecipe("planted:model")},
@@ -201,8 +221,8 @@ def test_stored_rules_decide_as_their_classifier(options, seed, tmp_path):
 
 
 @pytest.mark.parametrize("verb", [VERBS[0], VERBS[2]])
-def test_unseen_categories_are_counted_and_named_once(verb, here, cli):
-    cli(f"{verb} train.csv --out out")
+def test_unseen_categories_are_counted_and_named_once(verb, train, cli):
+    train(verb)
     new = orchard(80, 1)
     new.loc[:2, "soil"] = ["chalk", "peat", "chalk"]
     new.to_csv("new.csv", index=False)
@@ -217,7 +237,9 @@ def test_a_number_is_predicted_and_scored(here, cli):
         orchard(90, seed).dropna().drop(columns="label").eval("mass = 2 * height + row").to_csv(
             name, index=False
         )
-    expected = cli("select a.csv --test b.csv --size 20 --out out --json").json["test_score"]
+    expected = cli(f"select a.csv --test b.csv --size 20 {ANY_ROWS} --out out --json").json[
+        "test_score"
+    ]
     found = cli("predict out b.csv --json").json
     assert (found["scoring"], found["score"]) == ("r2", pytest.approx(expected))
 
@@ -229,7 +251,7 @@ def test_text_is_encoded_as_it_was_for_select(embedded, here, cli, tmp_path, mon
     for name, seed in (("a.csv", 0), ("b.csv", 1)):
         messages(seed=seed).to_csv(name, index=False)
     words = f"select a.csv --test b.csv --size 6 --scoring neg_log_loss --out out --json {embed}"
-    expected = cli(words, "--keep-rows").json["test_score"]
+    expected = cli(f"{words} --keep-rows {ANY_ROWS}").json["test_score"]
     assert cli(f"predict out b.csv --json {embed}").json["score"] == pytest.approx(
         expected, rel=1e-3
     )
@@ -250,8 +272,8 @@ def test_images_are_found_from_any_folder_and_an_unreadable_one_keeps_its_row(
     assert (found.dropna()["prediction"] == found.dropna()["class"]).all()
 
 
-def test_nothing_is_written_over(here, cli):
-    cli("blocks train.csv --out out")
+def test_nothing_is_written_over(train, cli):
+    train("blocks")
     before = Path("new.csv").read_bytes()
     assert "exists" in cli("predict out new.csv --out new.csv").err
     assert Path("new.csv").read_bytes() == before
@@ -267,7 +289,7 @@ def test_nothing_is_written_over(here, cli):
 def test_a_result_without_a_model_says_so(here, cli):
     cli("estimate train.csv --out out")
     assert "has no model" in cli("predict out new.csv").err
-    cli("select train.csv --model knn --size 9 --out chosen")
+    cli(f"select train.csv --model knn --size 9 {ANY_ROWS} --out chosen")
     Path("chosen/kept.csv").unlink()
     assert "no kept.csv" in cli("predict chosen new.csv").err
 

@@ -13,16 +13,19 @@ import sureness
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
-VERBS = ["blocks", "evolve --population-size 80 --generations 4", "select --model tree --size 60"]
+VERBS = [
+    "blocks",
+    "evolve --population-size 80 --generations 4",
+    "select --model tree --size 60 --strategy random --no-suspects",
+]
 FOLDER_FILES = Path("out/result.json"), Path("out/manifest.json")
 DOSES = np.r_[np.random.default_rng(0).uniform(0.1, 9.9, 118).round(3), 0.5, 12.25]
 DAYS = pd.Timestamp("2023") + pd.to_timedelta(np.random.default_rng(0).permutation(364)[:200], "D")
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
+def here(tmp_path, monkeypatch, no_page):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sureness._drawing.page.render", lambda *_, **__: "")
 
 
 def write_doses(name="train.csv", **dialect):

@@ -77,7 +77,6 @@ def opened(tab, folder_of, tmp_path):
     ("name", "row_values", "shown"),
     [
         ("measure", False, {"Crossing", "Target 0.900"}),
-        ("comparison", False, {"lda", "naive-bayes"}),
         ("select", False, set(CLASSES)),
         ("forecast", True, {"90% interval"}),
         ("estimate", True, set(CLASSES)),
@@ -155,7 +154,7 @@ def test_the_slider_gives_the_plan_s_chance_and_cost_for_any_rows(opened, tab, r
 
 
 def test_the_slider_gives_each_compared_model_s_chance(opened, tab, result_of):
-    opened("comparison", PHONE, row_values=False)
+    assert {"lda", "naive-bayes"} <= opened("comparison", PHONE, row_values=False)
     tab.get_by_role("spinbutton").fill("40")
     said = tab.locator(".slider output").inner_text()
     for own in result_of("comparison").models:

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 from sureness.report import write
-from tests.plots.saved import class_table
+from tests.plots.saved import LABEL, class_table
 from tests.report import browsers
 
 DESKTOP, PHONE = 1280, 390
@@ -81,13 +81,20 @@ def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_
     assert count_after(browser, lambda: browser.press("Space")) is None
 
 
-def test_tables_of_rows_sort_and_download_as_text(browser, cli, visit, tmp_path):
-    table = class_table().iloc[:, [0, 3]].set_axis(["x", "class"], axis=1)
-    table["class"] = table["class"].replace({"<b>x</b>": "=1+1"})
+def test_on_a_phone_nothing_spills_and_tables_sort_and_download_as_text(
+    browser, cli, visit, tmp_path, no_page
+):
+    table = class_table().replace({LABEL: {"<b>x</b>": "=1+1"}})
     table.to_csv(tmp_path / "data.csv", index=False)
     flags = "--model lda --strategy random --size 30 --json --out"
     kept = cli(f"select {flags}", tmp_path / "out", tmp_path / "data.csv").json["subset"]
     visit(tmp_path / "out", PHONE)
+    assert browser.value("document.documentElement.scrollWidth") <= PHONE
+    areas = "[...document.querySelectorAll('.plot')].map((p) => ({...p._fullLayout._size}))"
+    sizes = dict(zip(browser.value(LABELS), browser.value(areas), strict=True))
+    (pca,) = (size for title, size in sizes.items() if "PCA" in title)
+    assert min(pca["w"], pca["h"]) > 230  # no legend takes the figure
+
     rows = "document.querySelector('.rows')"
     cells = f"[...{rows}.querySelectorAll('tbody tr')].map((row) => row.cells[0].textContent)"
     browser.click(f"{rows}.querySelector('th button')")
@@ -96,17 +103,8 @@ def test_tables_of_rows_sort_and_download_as_text(browser, cli, visit, tmp_path)
     assert browser.value(cells) == [str(position + 2) for position in reversed(kept)]
     stored = base64.b64decode(browser.value(f"{rows}.querySelector('a').href").partition(",")[2])
     _, *lines = csv.reader(io.StringIO(stored.decode("utf-8-sig")))
-    assert [line[1] for line in lines] == list(table["class"][kept].replace({"=1+1": "'=1+1"}))
+    assert [line[1] for line in lines] == list(table[LABEL][kept].replace({"=1+1": "'=1+1"}))
     assert "'=1+1" in {line[1] for line in lines}
-
-
-def test_on_a_phone_nothing_spills_and_no_legend_takes_the_figure(browser, visit):
-    visit("select", PHONE)
-    assert browser.value("document.documentElement.scrollWidth") <= PHONE
-    areas = "[...document.querySelectorAll('.plot')].map((p) => ({...p._fullLayout._size}))"
-    sizes = dict(zip(browser.value(LABELS), browser.value(areas), strict=True))
-    (pca,) = (size for title, size in sizes.items() if "PCA" in title)
-    assert min(pca["w"], pca["h"]) > 230
 
 
 @pytest.mark.parametrize("name", ["measure", "grow"])

@@ -61,7 +61,7 @@ def assert_resumes(stored, resume):
 
 
 @pytest.fixture(autouse=True)
-def beside_the_data(tmp_path, monkeypatch):
+def beside_the_data(tmp_path, monkeypatch, no_page):
     monkeypatch.chdir(tmp_path)
     for path in [*STORED.glob("*.csv"), *STORED.glob("*/*.csv")]:
         shutil.copy(path, tmp_path)
@@ -176,6 +176,8 @@ def test_a_call_s_journal_resumes(name):
     model, data, own = CALLS[name]
     verb = sureness.compare if isinstance(model, dict) else sureness.measure
     options = {"target": 0.8, "splits": 2, "runs": 2, "step": 6, "random_state": 0} | own
+    if name != "groups-weights":  # these journals hold no plan, and one shows that it can be added
+        options["assurance"] = None
     assert_resumes(
         STORED / f"8edecee/journals/{name}.jsonl",
         lambda: verb(model, *data(), **options, journal=JOURNAL, resume=True),

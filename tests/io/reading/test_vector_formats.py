@@ -102,7 +102,7 @@ def test_json_records_may_nest_and_lack_keys(tmp_path):
 
 
 @pytest.mark.parametrize("dense_cells", [0, 10**6])
-def test_libsvm(dense_cells, cli, tmp_path, monkeypatch):
+def test_libsvm(dense_cells, cli, tmp_path, monkeypatch, no_page):
     monkeypatch.setattr(arrays, "DENSE_CELLS", dense_cells)
     X, y = np.where(np.abs(VECTORS) > 0.1, VECTORS, 0)[:, :10], np.where(LABELS == "yes", 1, -1)
     dump_svmlight_file(X, y, str(tmp_path / "f"), zero_based=False, comment="made for a test")
