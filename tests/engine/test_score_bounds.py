@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from scipy.stats import norm
-from sklearn.base import BaseEstimator, ClassifierMixin
 
+from benchmarks.score_bounds import Identity, Sign
 from sureness._core.metrics import make_metric
 from sureness._core.rows import Rows
 from sureness._engine import score_bounds
@@ -15,21 +15,6 @@ from sureness.criteria import Custom, Margin, Recall, Score
 from sureness.criteria.named import NamedBound
 
 RISK, SAMPLES = 0.05, 100
-
-
-class Sign(ClassifierMixin, BaseEstimator):
-    classes_ = np.arange(2)
-
-    def decision_function(self, X):
-        return X[:, 0]
-
-    def predict(self, X):
-        return (X[:, 0] > 0) * 1
-
-
-class Identity:
-    def predict(self, X):
-        return X[:, 0]
 
 
 def classes(rng, count, lead, scoring="accuracy", share=0.5, groups=None, weight=None):

@@ -89,7 +89,7 @@ class _DrawFitter:
         if not draws.score_on_fold:  # the pool also holds the other rows to score on
             others = np.setdiff1d(draws.scoring, self._positions, assume_unique=True)
             self._positions = np.append(self._positions, others)
-        self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
+            self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
         pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
         preprocess, self._warned = experiment.preprocess, dict[str, str]()
         if draws.preprocess_once:
