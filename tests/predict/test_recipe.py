@@ -158,6 +158,19 @@ def test_a_percent_sign_may_not_come_or_go(first, later, read_both):
     assert read_both(map("{}%".format, rates), rates / 100).tolist() == pytest.approx(rates / 100)
 
 
+@pytest.mark.parametrize(("usual", "odd"), [("81%", "48"), ("48", "81%"), ("0.7%", "0.5")])
+def test_a_column_may_not_mix_percentages_with_bare_ones(usual, odd, read_both):
+    with pytest.raises(sureness.InputError, match=r"'x'.*percent sign.*see row 61\."):
+        read_both([usual] * 59 + [odd], [usual] * 60)
+    assert read_both(["40%"] * 60, ["0", "0.4", "45%"] * 20)[:3].tolist() == [0, 0.4, 0.45]
+
+
+def test_a_later_file_keeps_its_year_first(read_both):
+    first, later = DAYS[:60], DAYS[:1].repeat(60)
+    found = read_both(first.strftime("%y-%m-%d"), later.strftime("%y-%m-%d"), dates="year-first")
+    assert found.tolist() == later.tolist()
+
+
 @pytest.mark.parametrize("names", [("01", "00"), ("True", "False")])
 def test_categories_outlast_being_saved_as_numbers(names, read_both):
     assert read_both(names * 30, [1, 0] * 30, categorical="x").tolist() == [*names] * 30

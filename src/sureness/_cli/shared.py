@@ -41,7 +41,9 @@ class FileFlags(Flags):
     header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
     separator: str | None = _misread("CHAR", "One character, tab, space, or none.")
     decimal: Literal["point", "comma"] | None = _misread(None, "The decimal mark of numbers.")
-    dates: Literal["day-first", "month-first"] | None = _misread(None, "How 03/04/2024 is meant.")
+    dates: Literal["day-first", "month-first", "year-first"] | None = _misread(
+        None, "How 12/04/24 is meant."
+    )
     encoding: str | None = _misread("NAME", "A text file's encoding, such as cp1252.")
     missing: list[str] | None = _misread(
         "TEXT", "Spellings of a missing value, instead of the usual ones."

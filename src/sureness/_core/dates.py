@@ -1,15 +1,15 @@
 """Dates as people write them."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.rows import Array, spread
 
-DateOrder = Literal["day-first", "month-first"]
-DATE_ORDERS = ("day-first", "month-first")
+DateOrder = Literal["day-first", "month-first", "year-first"]
+DATE_ORDERS = get_args(DateOrder)
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
@@ -30,7 +30,9 @@ _TWO_WAYS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b,?(.*)$"
 _SHORT_YEAR = (
     rf"(?i)^({_WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]|{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?))(\d\d)(?!\d)"
 )
-_SHORT_FIRST, _YEAR_FIRST = r"^\d\d(?=[-/.]\d\d?[-/.]\d\d?(?!\d))", "year-first"
+_SHORT_FIRST = r"^\d\d(?=[-/.]\d\d?[-/.]\d\d?(?!\d))"
+# Days that differ by this much run through a month. Few tables span as many years. A convention.
+_MONTH_OF_DAYS = 25
 _NUMBERED_DATES = {
     r"((?:19|20)\d\d)([01]\d)([0-3]\d)": r"\1-\2-\3",
     r"([0-3]\d)([0-3]\d)((?:19|20)\d\d)": r"\1.\2.\3",
@@ -41,7 +43,10 @@ _UNIT = "datetime64[us]"
 
 
 class UnclearDates(ValueError):
-    """The day can't be told from the month. `args` are one example, or two that disagree."""
+    """The day can't be told from the `other` part. One example shows it, or two that disagree."""
+
+    def __init__(self, other: Literal["month", "year"], *examples: str) -> None:
+        self.other, self.examples = other, examples
 
 
 def parsed_dates(texts: Any, order: str | None = None) -> Array:
@@ -55,7 +60,7 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
     written = written.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True)
-    if (order := order or evident_order(written)) == _YEAR_FIRST:
+    if (order := evident_order(written, order)) == "year-first":
         written = written.str.replace(_SHORT_FIRST, lambda m: _century(m[0]) + m[0], regex=True)
     written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + _century(m[2]) + m[2], regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
@@ -82,23 +87,40 @@ def mark_of(written: pd.Series) -> str | None:
     return next(iter(written.str.extract(r"^\d\d?([-/.])\d\d?[-/.]")[0].dropna()), None)
 
 
-def evident_order(written: pd.Series, usual: str | None = None) -> str | None:
-    """Return which comes first in texts such as 31/01/2024, or the `usual` if none shows it."""
+def evident_order(
+    written: pd.Series, given: str | None = None, usual: str | None = None
+) -> str | None:
+    """Return which part comes first in texts such as 31/01/24, or None if there are none.
+
+    The user's `given` order goes before what the texts show, and that before the `usual` one.
+    """
     parts = written.str.extract(_TWO_WAYS).dropna()
-    first, second = parts[0].astype(int), parts[1].astype(int)
-    last = parts[2].astype(int)
-    if len(last) and last.between(1, 31).all() and second.le(12).all():
-        # In 24-01-31 the last part varies as days do, and the first is no month's middle or end.
-        are_years = first.between(13, 27).all() and first.ne(15).any()
-        if usual == _YEAR_FIRST or (are_years and last.nunique() > 3 * first.nunique() + 6):
-            return _YEAR_FIRST
-    usual = None if usual == _YEAR_FIRST else usual
+    if not len(parts):
+        return given or usual
+    first, second, last = (parts[place].astype(int) for place in range(3))
+    may_be_years = (
+        written[parts.index].str.match(_SHORT_FIRST) & second.le(12) & last.between(1, 31)
+    ).all()
+    given, usual = (None if o == "year-first" and not may_be_years else o for o in (given, usual))
+    if given:
+        return given
+    if may_be_years and (usual == "year-first" or not first.between(1, 31).any()):
+        return "year-first"
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() and month_first.any():
-        raise UnclearDates(written[day_first.idxmax()], written[month_first.idxmax()])
+        raise UnclearDates("month", written[day_first.idxmax()], written[month_first.idxmax()])
+    if may_be_years and not usual and day_first.any() and not _start_with_days(first, second, last):
+        raise UnclearDates("year", written[day_first.idxmax()])
     if not (day_first.any() or month_first.any() or usual) and (first != second).any():
-        raise UnclearDates(written[(first != second).idxmax()])
+        raise UnclearDates("month", written[(first != second).idxmax()])
     return "month-first" if month_first.any() else "day-first" if day_first.any() else usual
+
+
+def _start_with_days(first: pd.Series, second: pd.Series, last: pd.Series) -> bool:
+    """Tell 31/01/24 from 24-01-31: days run through a month, end months, or stay within one."""
+    in_one_month = second.nunique() == last.nunique() == 1
+    are_days = np.ptp(first) >= _MONTH_OF_DAYS or first.min() >= 28 or in_one_month
+    return bool(are_days and np.ptp(last) < _MONTH_OF_DAYS and first.between(1, 31).mean() > 0.9)
 
 
 def numbers_as_dates(numbers: Array, order: str | None = None) -> Array | None:

@@ -100,7 +100,8 @@ def _values(column: pd.Series) -> Array:
         return parsed_dates(column.astype(str))
     except UnclearDates as unclear:
         raise refusal(
-            "time has {dates}, so the day can't be told from the month. Convert it first, with "
-            "pandas.to_datetime and its dayfirst.",
-            dates=listed(unclear.args),
+            "time has {dates}, so the day can't be told from the {other}. Convert it first, with "
+            "pandas.to_datetime and its format.",
+            dates=listed(unclear.examples),
+            other=unclear.other,
         ) from None

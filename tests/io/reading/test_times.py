@@ -19,7 +19,8 @@ def with_times(cells):
     [
         *((MONTHS, form) for form in ("%m.%Y", "%m%Y", "%m/%Y", "%Y-%m", "%b %Y")),
         *((DAYS, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d-%b-%y", "%d.%m.%y")),
-        (DAYS, "%y-%m-%d"),
+        (DAYS - pd.DateOffset(years=52), "%y-%m-%d"),
+        (pd.date_range("2024-03-13", periods=30, freq="8h"), "%d/%m/%y %H:%M"),
         (pd.date_range("2001", periods=30, freq="8ME"), "%d-%m-%y"),
         (DAYS - pd.DateOffset(years=52), "%d-%b-%y"),
         (DAYS - pd.DateOffset(years=52), "%d/%m/%y"),
@@ -27,6 +28,34 @@ def with_times(cells):
 )
 def test_dates_keep_their_order_in_time(dates, form, read):
     assert read(with_times(dates.strftime(form)), time="when").time.tolist() == dates.tolist()
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        DAYS,
+        MONTHS,
+        MONTHS + pd.offsets.MonthEnd(),
+        pd.date_range("2001", "2029", periods=30).floor("D"),
+        pd.date_range("2000", "2020", periods=30).floor("D"),
+        pd.date_range("2029", periods=30, freq="5D"),
+    ],
+)
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"])
+def test_a_short_year_that_may_be_first_is_asked_about(dates, form, read):
+    frame = with_times(dates.strftime(form))
+    with pytest.raises(InputError, match=r"'when'.*told from the year.*year-first"):
+        read(frame, time="when")
+    table = read(frame, time="when", dates="year-first")
+    assert table.time.tolist() == dates.tolist()
+    assert "'when' is read year first" in " ".join(table.notes)
+
+
+def test_year_first_is_not_forced_on_dates_that_end_with_a_year(read):
+    frame = with_times(DAYS.strftime("%m/%d/%Y"))
+    assert read(frame, time="when", dates="year-first").time.tolist() == DAYS.tolist()
+    with pytest.raises(InputError, match="told from the month"):
+        read(with_times(MONTHS.strftime("%m/%d/%Y")), time="when", dates="year-first")
 
 
 def test_a_quarter_starts_with_its_first_month(read):

@@ -88,7 +88,7 @@ def read_table(
     separator, decimal, encoding
         How a text file is written.
     dates
-        ``"day-first"`` or ``"month-first"``, where 03/04/2024 leaves that open.
+        ``"day-first"``, ``"month-first"`` or ``"year-first"``, where 12/04/24 leaves that open.
     missing
         The spellings of a missing value, instead of the usual ones.
     features_required

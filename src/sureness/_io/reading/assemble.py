@@ -26,7 +26,7 @@ from sureness._io.reading.names import find_names
 from sureness._io.reading.remarks import Remarks, phrase, quoted, some
 from sureness._io.reading.roles import Roles, assign_roles, named_alike, require, with_label_column
 from sureness._io.reading.sheet import Sheet
-from sureness._io.reading.values import SETTLE_DATES, UNCLEAR_DATES, Reading, Values
+from sureness._io.reading.values import Reading, Values
 from sureness._io.table import Table
 from sureness._io.vectors.choosing import Embedding, text_vectors
 from sureness._io.vectors.lookup import Vectors, distinct_cells
@@ -225,9 +225,8 @@ def _times(column: Values) -> pd.Series:
         raise column.refusal("`--time|time`: " + rule, missing, cell=cell)
     try:
         dates = numbers_as_dates(values, column.file.hints.dates)
-    except UnclearDates as unclear:
-        cells = FromRows(some(unclear.args))
-        raise column.refusal(UNCLEAR_DATES + SETTLE_DATES, dates=cells) from None
+    except UnclearDates as error:
+        raise InputError(column.unclear(error)) from None
     return pd.Series(values if dates is None else dates, name=column.column.name)
 
 

@@ -16,8 +16,8 @@ from sureness._io.reading.cells import DATE, matching
 from sureness._io.reading.images import paths_of
 from sureness._io.reading.names import find_names
 from sureness._io.reading.numerals import FEW_VALUES
-from sureness._io.reading.remarks import quoted, some
-from sureness._io.reading.values import SETTLE_DATES, UNCLEAR_DATES, Values
+from sureness._io.reading.remarks import quoted
+from sureness._io.reading.values import Values
 
 STRAY_SHARE, UNIQUE_SHARE, FEWEST_UNIQUE = 0.1, 0.9, 10
 FEWEST_REPEATED_TEXTS, MOST_PHRASES = 50, 200
@@ -135,9 +135,8 @@ def _kind_of_words(column: Values) -> Kind | None:
     if kind == "dates":
         try:
             column.date_order()
-        except dates.UnclearDates as unclear:
-            unsure = f"{UNCLEAR_DATES} It is left out.[{SETTLE_DATES}]"
-            column.warn("columns-left-out", unsure, dates=FromRows(some(unclear.args)))
+        except dates.UnclearDates as error:
+            column.warn("columns-left-out", "{why}", why=column.unclear(error, " It is left out."))
             return None
     if kind in hints.kinds:
         return kind

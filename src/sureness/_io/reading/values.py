@@ -26,8 +26,6 @@ from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, so
 from sureness._io.reading.sheet import Cells, Sheet, joined, stacked
 from sureness._io.reading.spellings import merge_spellings
 
-UNCLEAR_DATES = "{column} has {dates}, so the day can't be told from the month."
-SETTLE_DATES = ' Say which comes first, with `--dates day-first` or `month-first|"month-first"`.'
 _UNCLEAR_MARK = "{column} has {cell}, where the mark may be for thousands or decimals"
 _SETTLE_MARK = ' Settle it with `--decimal point` or `comma|"comma"`.'
 
@@ -207,19 +205,20 @@ class Values:
 
     def _check_percent(self, values: FloatArray) -> None:
         """47% is 0.47, so a 47 in its place would be a hundred times too large."""
-        rows = spread(len(values), 1_000)
-        rows = rows[~np.isnan(values[rows])]
-        signed = np.zeros(len(rows), dtype=bool)
+        signed = np.zeros(len(values), dtype=bool)
         if self.plain is None:
-            signed = matching(self.distinct.take(self.codes[rows]), "%")
-        large = np.abs(values[rows]) > 2
-        shares, bare = (signed & ~large).sum(), (~signed & large).sum()
-        percent = bool(shares > bare) if 2 * max(shares, bare) >= len(rows) > 0 else None
-        mixed = "{column} has a percent sign in some {where} and not in others, but 47% is 0.47."
+            signed = matching(self.distinct, "%")[self.codes] & ~np.isnan(values)
+        # A share without its sign, as 0.4 among 40%, is about as large as the others.
+        largest_share = 2 * (np.abs(values[signed]).max() if signed.any() else 1)
+        bare = ~signed & ((values > largest_share) | (values < -largest_share))
+        mixed = "{column} has a percent sign in some {where} and not in others, but 47% is 0.47. "
+        if signed.any() and bare.any():
+            fewer = min(signed, bare, key=np.count_nonzero)
+            advice = "Write it one way: see {rows}."
+            raise self.refusal(mixed + advice, fewer, where="rows")
+        percent = True if signed.any() else False if bare.any() else None
         if {percent, self.recipe.percent} == {True, False}:
-            raise self.refusal(mixed + " Write it as the first file does.", where="files")
-        if shares and bare:
-            self.warn("decimal-marks", mixed, where="rows")
+            raise self.refusal(mixed + "Write it as the first file does.", where="files")
         if self.recipe.percent is None:
             self.recipe = replace(self.recipe, percent=percent)
 
@@ -252,14 +251,23 @@ class Values:
         template = f"{_UNCLEAR_MARK}: read as {{value}}.[{_SETTLE_MARK}]"
         self.warn("decimal-marks", template, cell=FromRows(quoted(cell)), value=value)
 
+    def unclear(self, error: dates.UnclearDates, outcome: str = "") -> Notice:
+        template = (
+            "{column} has {dates}, so the day can't be told from the {other}.{outcome}[ Say which "
+            'comes first, with `--dates day-first`, `month-first|"month-first"` or '
+            '`year-first|"year-first"`.]'
+        )
+        cells = FromRows(some(error.examples))
+        return phrase(template, column=self.about, dates=cells, other=error.other, outcome=outcome)
+
     def date_order(self) -> str | None:
-        """Return whether the day or the month comes first. It may raise `UnclearDates`."""
+        """Return which part of a date comes first. It may raise `UnclearDates`."""
         texts, earlier = self.distinct.to_pandas(), self.recipe
         mark = dates.mark_of(texts)
         # Another decimal mark shows another locale, which may order its dates otherwise.
         same_locale = {self.file.mark, self.file.earlier.decimal} != {POINT, COMMA}
         usual = earlier.date_order if same_locale and earlier.date_mark in (mark, None) else None
-        order = self.file.hints.dates or dates.evident_order(texts, usual)
+        order = dates.evident_order(texts, self.file.hints.dates, usual)
         if order:
             self.recipe = replace(earlier, date_order=order, date_mark=mark or earlier.date_mark)
         return order
@@ -267,10 +275,13 @@ class Values:
     def dates(self) -> Array:
         """Return each row's date, or NaT."""
         try:
-            return dates.parsed_dates(self.distinct.to_pandas(), self.date_order())[self.codes]
-        except dates.UnclearDates as unclear:
-            cells = FromRows(some(unclear.args))
-            raise self.refusal(UNCLEAR_DATES + SETTLE_DATES, dates=cells) from None
+            order = self.date_order()
+        except dates.UnclearDates as error:
+            raise InputError(self.unclear(error)) from None
+        if order and self.recipe.date_mark and not self.file.hints.recipe:
+            read = "{name} is read " + order.replace("-", " ") + "[ (`--dates`)]."
+            self.file.remarks.note("date-order", read, name=quoted(self.column.name))
+        return dates.parsed_dates(self.distinct.to_pandas(), order)[self.codes]
 
     def categories(self) -> pd.Categorical:
         """Return the recipe's categories and any new ones. Near spellings become one."""

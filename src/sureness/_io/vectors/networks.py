@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
@@ -18,7 +19,7 @@ _LOCAL = {"local_files_only": True, "trust_remote_code": False}
 # A model's settings could otherwise ask for half precision, or for kernels from the hub.
 _PLAIN = {"dtype": torch.float32, "use_safetensors": True, "attn_implementation": None}
 # More no longer fit the processor's cache.
-IMAGES_AT_ONCE = 4
+IMAGES_AT_ONCE, TEXTS_AT_ONCE = 4, 32
 
 
 def text_network(files: ModelFiles) -> Network:
@@ -30,7 +31,17 @@ def text_network(files: ModelFiles) -> Network:
             _loaded(type(inner), inner.name_or_path)  # only this tells of missing weights
     _use_onednn(model)
     prompt = None if model.default_prompt_name else files.card_prompt()
-    return partial(model.encode, prompt=prompt, show_progress_bar=False)
+    encode = partial(model.encode, prompt=prompt, show_progress_bar=False)
+
+    def by_token_count(texts: Sequence[str]) -> Array:
+        """The library batches by characters, which leaves a fifth of the work in padding."""
+        counts = list(map(len, model.tokenizer(list(texts), truncation=True)["input_ids"]))
+        order = np.argsort(counts, kind="stable")
+        batches = np.split(order, range(TEXTS_AT_ONCE, len(order), TEXTS_AT_ONCE))
+        vectors = np.vstack([encode([texts[place] for place in batch]) for batch in batches])
+        return vectors[np.argsort(order)]
+
+    return encode if inner is None else by_token_count
 
 
 def image_network(files: ModelFiles) -> Network:

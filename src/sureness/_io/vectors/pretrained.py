@@ -19,7 +19,7 @@ _LIBRARIES = ("torch", "transformers", "sentence-transformers", "tokenizers", "p
 # Raise it when our own code changes any vector, so that the cache forgets the old ones.
 _METHOD = 1
 # This much work is lost at most, if it is interrupted.
-BATCH = {"text": 256, "images": 32}
+BATCH = {"text": 512, "images": 32}
 
 
 def runtime() -> list[str]:
