@@ -136,6 +136,51 @@ def test_a_tracker_s_export_with_a_crashed_run_and_short_sizes(forecast):
     assert "unfinished runs in row 6" in done.err
 
 
+def logged(rows=ROWS, scores=SCORES, size="rows", **others):
+    return pd.DataFrame({size: rows, "acc": scores, **others}).to_csv(index=False, sep=";")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        logged([*ROWS, 8_000], [*SCORES, 0]),
+        logged([*ROWS, 3_000, 8_000], [*SCORES, 0.31, 0.3]),
+        logged([*ROWS, 8_000], [*SCORES, 0.6], finished=[True] * 4 + [False]),
+        logged([*ROWS, 8_000], [*SCORES, 0.6], exit_code=[0] * 4 + [137]),
+        logged([*ROWS, 8_000], [*SCORES, 0.6], state=["finished"] * 4 + ["OOM"]),
+        logged(["500", "1k", "2k", "4k", "all"], [*SCORES, 0.85]),
+    ],
+)
+def test_a_run_without_a_sound_score_is_left_out_aloud(text, forecast):
+    assert_is_the_curve(done := forecast(text))
+    assert "left out" in done.err.lower()
+
+
+def test_a_curve_that_dips_or_falls_keeps_every_run():
+    for scores in ([0.62, 0.55, 0.76, 0.81], [0.81, 0.76, 0.6, 0.3]):
+        found = sureness.extrapolate(ROWS, scores, lower_is_better=False)
+        assert found.curve.scores.tolist() == scores
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        logged([0.5, 1, 2, 4], size="rows (k)"),
+        logged(["0,5k", "1k", "2k", "4k"], [str(score).replace(".", ",") for score in SCORES]),
+        logged(scores=[f"{100 * score:.1f} ± 0.4" for score in SCORES]),
+    ],
+)
+def test_sizes_and_scores_as_tables_print_them(text, forecast):
+    assert_is_the_curve(forecast(text))
+
+
+@pytest.mark.parametrize("scores", ["38 30 24", "0.38 0.3 0.24"])
+def test_a_percentage_error_keeps_its_own_unit(scores, forecast):
+    text = pd.DataFrame({"rows": ROWS[:3], "mape": scores.split()}).to_csv(index=False)
+    found = forecast(text, "--target", "12%").json
+    assert found["threshold"] == pytest.approx(found["full_score"] / 2)
+
+
 @pytest.mark.parametrize("target", ["0.25", "0.25%"])
 def test_errors_of_under_one_percent(target, forecast):
     done = forecast("rows,error (%)\n500,0.76\n1000,0.6\n2000,0.48\n", "--target", target)

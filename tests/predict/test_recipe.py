@@ -151,14 +151,53 @@ def test_a_campaign_keeps_its_recipe_and_follows_a_new_dialect(cli):
 
 
 @pytest.mark.parametrize(("first", "later"), [("{}%", "{}"), ("{}", "{}%")])
-def test_a_percent_sign_may_not_come_or_go(first, later, read_both):
-    rates = np.arange(10, 70)
+@pytest.mark.parametrize("rates", [np.arange(10, 70), np.arange(10, 70) / 80])
+def test_a_percent_sign_may_not_come_or_go(first, later, rates, read_both):
     with pytest.raises(sureness.InputError, match=r"'x'.*percent sign"):
         read_both(map(first.format, rates), map(later.format, rates))
     assert read_both(map("{}%".format, rates), rates / 100).tolist() == pytest.approx(rates / 100)
+    assert read_both(rates / 100, map("{}%".format, rates)).tolist() == pytest.approx(rates / 100)
 
 
-@pytest.mark.parametrize(("usual", "odd"), [("81%", "48"), ("48", "81%"), ("0.7%", "0.5")])
+def test_currencies_are_not_mixed(read_both):
+    dollars, yen = ([f"{sign}{n}.5" for n in range(60)] for sign in "$¥")
+    for first, later in ((dollars, yen), (dollars[:30] + yen[:30], dollars)):
+        with pytest.raises(sureness.InputError, match=r"'x'.*currencies '\$', '¥'"):
+            read_both(first, later)
+    assert read_both(dollars, range(60)).tolist() == list(range(60))
+
+
+@pytest.mark.parametrize(
+    ("form", "value"), [("R$ {},5", 7.5), ("{},-", 7), ("%{},5", 0.075), ("{},5 €", 7.5)]
+)
+def test_numbers_as_other_countries_write_them(form, value, read_both):
+    cells = list(map(form.format, range(60)))
+    assert read_both(cells, cells).iloc[7] == pytest.approx(value)
+
+
+def test_a_number_with_the_other_mark_is_read_where_it_can_mean_nothing_else(read_both):
+    assert read_both(np.arange(60) / 8, ["1.5", "3.25", "2,5"] * 20)[:3].tolist() == [
+        1.5,
+        3.25,
+        2.5,
+    ]
+
+
+def test_a_point_between_semicolons_is_not_taken_from_a_file_with_commas():
+    Path("train.csv").write_text("x,label\n" + '"5,312",a\n"1,212",b\n987,b\n' * 9)
+    Path("test.csv").write_text("x;label\n800;b\n5.200;a\n")
+    assert sureness.read_table("train.csv", test="test.csv").test[0]["x"].tolist() == [800, 5200]
+
+
+def test_a_later_file_keeps_the_century_of_the_first(read_both):
+    births = pd.date_range("1950", "1999", periods=60).floor("D")
+    first, later = (dates.strftime("%d-%b-%y") for dates in (births, births[:1].repeat(60)))
+    assert set(read_both(first, later)) == {births[0]}
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"), [("81%", "48"), ("48", "81%"), ("0.7%", "0.5"), ("81%", "1")]
+)
 def test_a_column_may_not_mix_percentages_with_bare_ones(usual, odd, read_both):
     with pytest.raises(sureness.InputError, match=r"'x'.*percent sign.*see row 61\."):
         read_both([usual] * 59 + [odd], [usual] * 60)

@@ -66,6 +66,31 @@ def test_an_old_batch_finds_its_rows_after_one_was_inserted(cli):
     assert_each_on_its_row(12, data)
 
 
+def test_answers_that_mix_percentages_with_bare_ones_are_refused_until_mended(cli):
+    save(parcels())
+    cli(COMMAND)
+    batch = read(BATCH)
+    save(batch.assign(label=[f"{40 + n}%" for n in range(11)] + ["48"]), BATCH)
+    before = BATCH.read_bytes()
+    done = cli(COMMAND)
+    assert done.code == 2
+    assert f"Write it one way: see row {batch['row'].iloc[-1]}." in done.err
+    assert BATCH.read_bytes() == before
+    save(read(BATCH).replace({"label": {"48": "48%"}}), BATCH)
+    assert cli(COMMAND).code == 0
+    assert len(read(LABELS)) == 12
+
+
+def test_true_and_1_are_one_class_and_n_a_is_named(cli):
+    save(parcels())
+    cli(COMMAND)
+    save(read(BATCH).assign(label=["TRUE", "FALSE"] * 6), BATCH)
+    cli(COMMAND)
+    save(read(BATCH).assign(label=["1", "0"] * 5 + ["n/a"] * 2), BATCH)
+    assert "'n/a' in rows" in cli(COMMAND).err
+    assert set(predicted(cli)["prediction"]) == {"TRUE", "FALSE", "n/a"}
+
+
 def test_numbers_alone_go_by_the_numbering_that_they_all_fit_or_are_refused(cli):
     data = save(parcels(12))
     cli(COMMAND)

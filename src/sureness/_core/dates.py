@@ -30,13 +30,19 @@ _TWO_WAYS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b,?(.*)$"
 _SHORT_YEAR = (
     rf"(?i)^({_WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]|{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?))(\d\d)(?!\d)"
 )
-_SHORT_FIRST = r"^\d\d(?=[-/.]\d\d?[-/.]\d\d?(?!\d))"
+_SHORT_FIRST = rf"(?i)^\d\d(?=[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?(?!\d))"
+_AROUND_A_NAME = rf"(?i)^(\d\d)[-/.]{_MONTH}[-/.](\d\d)(?!\d)"
+# A short year from this one on is of the last century, as POSIX has it. Years that run on below it
+# move it, as far as Excel's 30. pandas would go by today's date.
+PIVOT, _LOWEST_PIVOT, _YEARS_APART = 69, 30, 5
 # Days that differ by this much run through a month. Few tables span as many years. A convention.
 _MONTH_OF_DAYS = 25
 _NUMBERED_DATES = {
     r"((?:19|20)\d\d)([01]\d)([0-3]\d)": r"\1-\2-\3",
     r"([0-3]\d)([0-3]\d)((?:19|20)\d\d)": r"\1.\2.\3",
     r"([01]\d)((?:19|20)\d\d)": r"\2-\1",
+    r"((?:19|20)\d\d)(0[1-9]|1[0-2])": r"\1-\2",
+    r"(\d\d)(0[1-9]|1[0-2])(\d\d)": r"\1-\2-\3",
 }
 _SPREADSHEET_DAYS = 32874, 51136  # 1990 to 2040
 _UNIT = "datetime64[us]"
@@ -49,7 +55,7 @@ class UnclearDates(ValueError):
         self.other, self.examples = other, examples
 
 
-def parsed_dates(texts: Any, order: str | None = None) -> Array:
+def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None) -> Array:
     """Return texts as times in UTC, with NaT for any that is no date.
 
     Examples
@@ -60,9 +66,15 @@ def parsed_dates(texts: Any, order: str | None = None) -> Array:
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
     written = written.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True)
-    if (order := evident_order(written, order)) == "year-first":
-        written = written.str.replace(_SHORT_FIRST, lambda m: _century(m[0]) + m[0], regex=True)
-    written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + _century(m[2]) + m[2], regex=True)
+    order = evident_order(written, order)
+    pivot = pivot or pivot_year(written, order)
+
+    def in_full(year: str) -> str:
+        return ("20" if int(year) < pivot else "19") + year
+
+    if order == "year-first":
+        written = written.str.replace(_SHORT_FIRST, lambda m: in_full(m[0]), regex=True)
+    written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + in_full(m[2]), regex=True)
     parts = written.str.extract(_TWO_WAYS).dropna()
     if len(parts):
         day, month = (0, 1) if order != "month-first" else (1, 0)
@@ -77,9 +89,15 @@ def _first_month(quarter: re.Match[str]) -> str:
     return f"-{3 * int(quarter[1]) - 2:02}"
 
 
-def _century(year: str) -> str:
-    """As POSIX has it. pandas would go by today's date."""
-    return "20" if year < "69" else "19"
+def pivot_year(written: pd.Series, order: str | None, earlier: int | None = None) -> int:
+    """Return the first short year of the last century, so that births from 50 to 99 stay in it."""
+    pattern = f"(?i)({_SHORT_FIRST[4:]})" if order == "year-first" else _SHORT_YEAR
+    years = np.unique(written.str.extract(pattern).iloc[:, -1].dropna().astype(int))
+    pivot = earlier or PIVOT
+    if pivot < PIVOT or ((pivot <= years) & (years < pivot + _YEARS_APART)).any():
+        for year in years[::-1].tolist():
+            pivot = year if max(pivot - _YEARS_APART, _LOWEST_PIVOT) <= year < pivot else pivot
+    return pivot
 
 
 def mark_of(written: pd.Series) -> str | None:
@@ -96,6 +114,11 @@ def evident_order(
     """
     parts = written.str.extract(_TWO_WAYS).dropna()
     if not len(parts):
+        named = written.str.extract(_AROUND_A_NAME).dropna().astype(int)
+        ends_with_days = len(named) and named[1].between(1, 31).all()
+        runs = ends_with_days and np.ptp(named[1]) >= _MONTH_OF_DAYS > np.ptp(named[0])
+        if runs and not (given or usual):
+            raise UnclearDates("year", written[named.index[0]])
         return given or usual
     first, second, last = (parts[place].astype(int) for place in range(3))
     may_be_years = (
@@ -118,7 +141,7 @@ def evident_order(
 
 def _start_with_days(first: pd.Series, second: pd.Series, last: pd.Series) -> bool:
     """Tell 31/01/24 from 24-01-31: days run through a month, end months, or stay within one."""
-    in_one_month = second.nunique() == last.nunique() == 1
+    in_one_month = second.nunique() == last.nunique() == 1 and 1 < last.min() < 28  # no year's end
     are_days = np.ptp(first) >= _MONTH_OF_DAYS or first.min() >= 28 or in_one_month
     return bool(are_days and np.ptp(last) < _MONTH_OF_DAYS and first.between(1, 31).mean() > 0.9)
 
@@ -126,7 +149,7 @@ def _start_with_days(first: pd.Series, second: pd.Series, last: pd.Series) -> bo
 def numbers_as_dates(numbers: Array, order: str | None = None) -> Array | None:
     """Return numbers that can only be dates as such. It may raise `UnclearDates`.
 
-    Those are Unix seconds or milliseconds, 20240131, 31012024, and months as 03.2024 or 032024.
+    Those are Unix seconds or milliseconds, 20240131, 31012024, 310124, and months as 03.2024.
     """
     if numbers.dtype.kind not in "iuf":
         return None
@@ -135,7 +158,7 @@ def numbers_as_dates(numbers: Array, order: str | None = None) -> Array | None:
         if 1e9 * scale <= low and high <= 2.2e9 * scale:
             return pd.to_datetime(numbers, unit=unit).to_numpy(_UNIT)
     digits = (numbers * 10_000.0).round(6) if high < 13 else numbers
-    if not (digits.min() >= 11900 and digits.max() < 1e8) or (digits % 1).any():
+    if not (digits.min() > 100 and 11900 <= digits.max() < 1e8) or (digits % 1).any():
         return None
     values, codes = np.unique(digits.astype(np.int64), return_inverse=True)
     texts = pd.Series(values).astype(str).str.zfill(6 if values[-1] < 1e6 else 8)

@@ -19,10 +19,12 @@ class ColumnRecipe:
     ----------
     decimal, thousands, unit
         The decimal mark, whether the other mark grouped the digits, and a unit in each cell.
-    percent
-        Whether they were shares with a percent sign, or bare numbers too large to be shares.
-    date_order, date_mark
-        Whether the day, the month or a short year came first, and what stood between them.
+    currency, percent, magnitude
+        The signs beside the numbers, and the decimal logarithm of their median size. That tells
+        whether a later file without the percent sign has 0.47 or 47.
+    date_order, date_mark, pivot_year
+        Whether the day, the month or a short year came first, what stood between them, and the
+        first short year of the last century.
     categories, exact
         The categories that other spellings are taken to mean, unless each is `exact`.
     """
@@ -31,9 +33,12 @@ class ColumnRecipe:
     decimal: str | None = None
     thousands: bool = False
     unit: str | None = None
-    percent: bool | None = None
+    currency: str | None = None
+    percent: bool = False
+    magnitude: float | None = None
     date_order: str | None = None
     date_mark: str | None = None
+    pivot_year: int | None = None
     categories: tuple[str, ...] = ()
     exact: bool = False
 

@@ -121,7 +121,10 @@ def _criterion(target: Any, scale: Scale, curves: ScoresBySize) -> Score | Margi
             "With your own runs, target must be a score such as 0.95, or a gain such as "
             f"'full+0.01'; got {target!r:.100}."
         )
-    number = float(written["number"].replace(" ", "")) / (100 if written["percent"] else 1)
+    # A loss such as MAPE stays in the user's percent.
+    in_percent = re.search(r"(?i)mape|percent|%", scale.name) and np.nanmin(curves.scores) < -1
+    number = float(written["number"].replace(" ", ""))
+    number /= 100 if written["percent"] and not in_percent else 1
     if written["full"]:
         gain = number / 100 if scale.percent and abs(number) >= 1 else number
         return Margin(gain if scale.lower_is_better else -gain)

@@ -21,6 +21,8 @@ from sureness._forecast.answers import MOST_ROWS
 FEWEST_SIZES = 3
 MOST_RUNS = 10_000
 SHORTEST_SPAN = 1.5
+# A run that loses this share of the first score is no noise. A convention.
+COLLAPSE = 1 / 3
 
 # Patterns for the words of a column's name.
 _SCORE = r"acc(?!um)|auc|f1|r2|r²|\br squared|precision|recall|iou|dice|bleu|\bmap\b"
@@ -170,6 +172,26 @@ def scale_of(
     )
 
 
+def without_collapsed(runs: pd.DataFrame, notices: list[Notice]) -> pd.DataFrame:
+    """Leave out runs that crashed or diverged: those far below the start of a rising curve."""
+    start = runs["score"][runs["rows"] == runs["rows"].min()].median()
+    gain, is_share = runs["score"].max() - start, runs["score"].max() > 0
+    collapsed = start - runs["score"] > max(gain, abs(start) * COLLAPSE, is_share * COLLAPSE / 2)
+    kept = runs[~collapsed]
+    rises = kept["score"][kept["rows"] == kept["rows"].max()].median() > start
+    if not (collapsed.any() and rises and kept["rows"].nunique() >= FEWEST_SIZES):
+        return runs
+    template = (
+        "Left out {runs} at {rows} rows, far worse than at the smallest size: taken to have "
+        "crashed or diverged. If that is what the model does there, this forecast doesn't hold."
+    )
+    rows = ", ".join(f"{size:,}" for size in runs["rows"][collapsed].unique()[:4])
+    notices.append(
+        Notice.of("missing-runs", template, runs=counted(collapsed.sum(), "run"), rows=rows)
+    )
+    return kept
+
+
 def curves_of(
     sizes: FloatArray,
     values: FloatArray,
@@ -187,7 +209,7 @@ def curves_of(
     if guess is not None and not is_number(guess):
         raise InputError(f"guess must be the score of a constant guess; got {guess!r}.")
     # Repeats are sorted, so that their order can't matter. They are not paired across sizes.
-    runs = runs.sort_values(["rows", "score"])
+    runs = without_collapsed(runs.sort_values(["rows", "score"]), scale.notices)
     table = runs.assign(repeat=runs.groupby("rows").cumcount()).pivot(
         index="repeat", columns="rows", values="score"
     )

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from sureness._core.errors import InputError
+from sureness._core.rows import FloatArray
 from sureness._core.text import listed
 from sureness._forecast.own_runs import FIGURE, named_like, words_of
 from sureness._io.reading.cells import cleaned, matching
@@ -15,6 +17,7 @@ from sureness._io.reading.hints import Hints
 from sureness._io.reading.names import find_name
 from sureness._io.reading.numerals import AMBIGUOUS, evident_mark
 from sureness._io.reading.remarks import Remarks, quoted
+from sureness._io.reading.sheet import Sheet
 from sureness._io.reading.source import load
 from sureness._io.reading.values import Reading
 
@@ -23,7 +26,14 @@ _TRAINING = r"\btrain(ing)?\b"
 _TESTED = r"\b(test|val|valid|validation|dev|eval)\b"
 _EPOCHS = r"^((n|num|max|total|global|train\w*) )*(epoch|step|iter|iteration)s?( num\w*)?$"
 _CURVES = r"\b(model|arch|architecture|method|algorithm|metric)( name)?$"
-_UNFINISHED = r"(?i)^(crashed|fail(ed)?|killed|running|scheduled|pending|pruned|aborted|preempted)$"
+# The name of a column that tells how a run ended, and its cells for one that didn't finish.
+_UNFINISHED = {
+    r"\b(state|status)$": r"(?i)^(crashed|fail(ed)?|killed|running|scheduled|pending|pruned|aborted"
+    r"|preempted|oom|out.of.memory|timed?.?out|error|cancell?ed|diverged|interrupted)$",
+    r"^(is )?(finished|completed?|done|success(ful)?|succeeded)$": r"(?i)^(false|no|0)$",
+    r"^(exit|return) ?code$": r"^-?[1-9]",
+}
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
 _OF_A_RUN = (
     r"^(run|rep|repeat|repetition|replicate|trial|id|index|column\d+|unnamed.*)$|run id|"
     r"\b(seed|random state|fold|(run)?times?|seconds?|seen|best epoch)\b|"
@@ -40,7 +50,9 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
     texts = {c.name: cleaned(c.cells.cast("string").fill_null("")) for c in sheet.columns}
     label = hints.label and sheet.names[find_name(hints.label, sheet.names, "label")]
     names = _columns_of(pd.DataFrame(texts, dtype="str"), label, named, sheet.source)
-    columns = {key: reading.column(sheet.names.index(name)) for key, name in names.items()}
+    sheet, multiples = _with_bare_numbers(sheet, names)
+    reading = Reading(sheet, hints, remarks)
+    columns = {key: reading.column(name) for key, name in names.items()}
     # A size is a whole count, so the mark in 1.000 is for thousands, whatever the scores use.
     sizes = texts[names["rows"]]
     if matching(sizes, AMBIGUOUS).any() and not (hints.decimal or evident_mark(sizes)):
@@ -52,15 +64,13 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
             raise columns["rows"].refusal(unclear + advice, cell=quoted(sizes[0]))
         counts = Reading(sheet, replace(hints, decimal=decimal), remarks)
         columns["rows"] = counts.column(sheet.names.index(names["rows"]))
-    short = pd.Series(sizes, dtype="str").str.extract(r"^(\d+(?:\.\d+)?) ?([kKM]?)$")
-    in_thousands = short[1].notna().all() and short[1].ne("").any()
-    values = {k: c.numbers() for k, c in columns.items() if k != "rows" or not in_thousands}
-    if in_thousands:
-        scale = short[1].map({"": 1, "k": 1e3, "K": 1e3, "M": 1e6})
-        values["rows"] = (short[0].astype(float) * scale).round().to_numpy()
+    values = {key: column.numbers() for key, column in columns.items()}
+    values["rows"] = (values["rows"] * multiples).round(6)
     for key in ("rows", "scores"):
         if (gaps := np.isnan(values[key])).all():
-            raise columns[key].refusal("{column} must hold numbers.")
+            raise columns[key].refusal(
+                "{column} must hold numbers; got {cell}.", cell=quoted(texts[names[key]][0])
+            )
         if gaps.any():
             columns[key].warn("missing-runs", "{column} has no number in {rows}: left out.", gaps)
     whole = ~np.isnan(values["rows"] + values["scores"])
@@ -74,12 +84,27 @@ def read_run_log(source: str, hints: Hints, remarks: Remarks) -> tuple[str, dict
 
 def _keep_finished(file: Reading) -> None:
     """A tracker also lists the last score of a run that crashed."""
-    for name in named_like(r"\b(state|status)$", file.sheet.names):
-        column = file.column(name)
-        early = matching(column.distinct, _UNFINISHED)[column.codes]
-        if early.any():
-            column.warn("missing-runs", "{column} has unfinished runs in {rows}: left out.", early)
-            file.keep(np.flatnonzero(~early))
+    for named, unfinished in _UNFINISHED.items():
+        for column in map(file.column, named_like(named, file.sheet.names)):
+            if (early := matching(column.distinct, unfinished)[column.codes]).any():
+                left_out = "{column} has unfinished runs in {rows}: left out."
+                column.warn("missing-runs", left_out, early)
+                file.keep(np.flatnonzero(~early))
+
+
+def _with_bare_numbers(sheet: Sheet, names: dict[str, str]) -> tuple[Sheet, FloatArray]:
+    """Take the k off 2k, and the spread off 62.0 ± 0.4. Return what each size is a multiple of."""
+    columns = {column.name: column for column in sheet.columns}
+    sizes = pd.Series(cleaned(columns[names["rows"]].cells.cast("string")), dtype="str")
+    multiples = sizes.str.extract(r"\d ?([kKM])$")[0].map(_MULTIPLES)
+    in_thousands = named_like(r"\b(k|thousands?)$", [names["rows"]])
+    for name in names.values():
+        if columns[name].is_text:
+            after = r"(\d) ?[kKM]\s*$" if name == names["rows"] else r"([\d%]) ?(±|\+/?-).*$"
+            bare = pc.replace_substring_regex(columns[name].cells, after, r"\1")
+            columns[name] = replace(columns[name], cells=bare)
+    multiples = multiples.fillna(1e3 if in_thousands else 1).to_numpy(float)
+    return replace(sheet, columns=list(columns.values())), multiples
 
 
 def _columns_of(cells: pd.DataFrame, label: str | None, named: bool, source: str) -> dict[str, str]:

@@ -140,6 +140,20 @@ def test_a_workbook_as_people_lay_it_out(people, read, assert_holds):
         read(content, sheet="Member")
 
 
+def test_a_cell_merged_down_a_column_holds_for_its_rows(read):
+    rows = [[None, n / 4, "low" if n < 12 else "high"] for n in range(30)]
+    book = workbook(Data=[[], [None, "x", "label"], *rows])
+    for cells in ("C3:C14", "C15:C32"):
+        book["Data"].merge_cells(cells)
+    assert read(written(book.save)).y.tolist() == [row[2] for row in rows]
+
+
+def test_statistics_below_a_table_are_no_rows(read):
+    rows = "name,x,y\n" + "".join(f"{'ab'[n % 2]},{n},{n / 4}\n" for n in range(30))
+    assert len(read(rows + "Average,15,3.6\nStd dev,9,2.2\nMin,0,0\nMax,29,7.25\n").y) == 30
+    assert len(read(rows + "Max,29,7.25\n").y) == 31
+
+
 def test_a_workbook_s_errors_dates_and_far_cells_are_named(people, read):
     people.insert(0, "joined", pd.date_range("2024-01-01", periods=40))
     book = workbook(Data=rows_of(people))

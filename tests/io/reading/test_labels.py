@@ -35,9 +35,7 @@ def test_the_label_is_asked_for_where_several_columns_could_be_it(read):
     assert read(frame, label="stars").y.name == "stars"
 
 
-@pytest.mark.parametrize(
-    "form", ["{};{}", "{} {}", "{}, {}", "{}|{}", "['{}', '{}']", '["{}","{}"]']
-)
+@pytest.mark.parametrize("form", ["{};{}", "{}, {}", "{}|{}", "['{}', '{}']", '["{}","{}"]'])
 def test_several_tags_are_refused_by_name(form, read):
     tags, rng = list("abcdef"), np.random.default_rng(0)
     mixes = [form.format(*rng.choice(tags, 2, replace=False)) for _ in range(80)]
@@ -51,7 +49,7 @@ def test_several_tags_are_refused_by_name(form, read):
 @pytest.mark.parametrize(
     "classes",
     [
-        ["light", "rain", "light rain", "heavy rain"],
+        ["North", "East", "South", "North East", "South East"],
         ["Yes, always", "Yes, sometimes", "No"],
         ["Paris, France", "Lyon, France", "Leeds, UK"],
         ["large|red", "large|blue", "small|red", "small|blue"],

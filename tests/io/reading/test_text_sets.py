@@ -211,6 +211,10 @@ def test_a_tensor_column_is_a_vector(read):
 
 def test_json_of_one_object_gives_its_records_or_says_why_not(read, people, assert_holds):
     assert_holds(read(people.to_json(orient="table", index=False)), people)
-    for orient in ("columns", "split", "index"):
+    rows = people.to_json(orient="records")
+    assert_holds(read(f'{{"result": {{"records": {rows}, "links": [{{"to": 2}}]}}}}'), people)
+    with pytest.raises(InputError, match=r"several arrays of records \('train', 'test'\)"):
+        read(f'{{"train": {rows}, "test": {rows}}}')
+    for orient in ("columns", "split", "index", "values"):
         with pytest.raises(InputError, match="no record for each row"):
             read(people.to_json(orient=orient))

@@ -20,6 +20,14 @@ def with_times(cells):
         *((MONTHS, form) for form in ("%m.%Y", "%m%Y", "%m/%Y", "%Y-%m", "%b %Y")),
         *((DAYS, form) for form in ("%d%m%Y", "%m%d%Y", "%Y%m%d", "%d-%b-%y", "%d.%m.%y")),
         (DAYS - pd.DateOffset(years=52), "%y-%m-%d"),
+        (DAYS - pd.DateOffset(years=52), "%y%m%d"),
+        (DAYS, "%d%m%y"),
+        (MONTHS, "%Y%m"),
+        *((pd.date_range("2024-03", periods=30), form) for form in ("%d/%m/%Y", "%d/%m/%y")),
+        (pd.date_range("1990", periods=30, freq="YE"), "%Y/%m/%d"),
+        (pd.date_range("1941", "2004", periods=30).floor("D"), "%d-%b-%y"),
+        (pd.date_range("2001", periods=30, freq="YS"), "%d-%b-%Y"),
+        (DAYS.insert(0, pd.Timestamp(0))[:30], "%d/%m/%y"),
         (pd.date_range("2024-03-13", periods=30, freq="8h"), "%d/%m/%y %H:%M"),
         (pd.date_range("2001", periods=30, freq="8ME"), "%d-%m-%y"),
         (DAYS - pd.DateOffset(years=52), "%d-%b-%y"),
@@ -38,6 +46,7 @@ def test_dates_keep_their_order_in_time(dates, form, read):
         MONTHS + pd.offsets.MonthEnd(),
         pd.date_range("2001", "2029", periods=30).floor("D"),
         pd.date_range("2000", "2020", periods=30).floor("D"),
+        pd.date_range("2001", periods=15, freq="YE").repeat(2),
         pd.date_range("2029", periods=30, freq="5D"),
     ],
 )
@@ -49,6 +58,13 @@ def test_a_short_year_that_may_be_first_is_asked_about(dates, form, read):
     table = read(frame, time="when", dates="year-first")
     assert table.time.tolist() == dates.tolist()
     assert "'when' is read year first" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("form", ["%y-%b-%d", "%y%m%d"])
+def test_so_is_one_beside_a_month_s_name_or_in_bare_digits(form, read):
+    with pytest.raises(InputError, match="told from the year"):
+        read(frame := with_times(DAYS.strftime(form)), time="when")
+    assert read(frame, time="when", dates="year-first").time.tolist() == DAYS.tolist()
 
 
 def test_year_first_is_not_forced_on_dates_that_end_with_a_year(read):

@@ -11,12 +11,12 @@ import pyarrow as pa
 from sureness._core.errors import InputError
 from sureness._core.labels import Task, guess_task
 from sureness._core.notices import FromRows, Notice
-from sureness._io.reading.cells import ERROR, among, cleaned, matching
+from sureness._io.reading.cells import ERROR, MISSING, among, cleaned, matching
 from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import Labels, read_labels, written_labels
 from sureness._io.reading.names import folded
-from sureness._io.reading.remarks import Remarks, quoted, some
+from sureness._io.reading.remarks import Remarks, quoted, rows_named, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content
 from sureness._io.reading.spellings import likely_slips, likely_typos, merge_answers
@@ -127,6 +127,10 @@ def typed_labels(
     # Beside numbered classes, a word is one more class, however rare.
     declared: Literal["point", "text"] = "text" if words and task == "classification" else "point"
     exact &= task == "classification"
+    if task == "classification" and not exact and len(odd := texts[texts.isin(MISSING)]):
+        template = "{file} has {cells} in {rows}: kept as a class. For no answer, write ?."
+        cells, rows = FromRows(some(odd.unique())), rows_named(odd.index.to_numpy())
+        remarks.warn("spellings", template, file=source, cells=cells, rows=rows)
     return read_labels(column(declared), task, "categories" if exact else None)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sureness._core.rows import IntArray, spread
+from sureness._core.rows import Array, IntArray, spread
 from sureness._io.reading import numerals
 from sureness._io.reading.cells import (
     DATE,
@@ -66,15 +66,13 @@ class Preview:
             columns = columns[:_EDGE_COLUMNS] + columns[usual - _EDGE_COLUMNS : usual]
         cells = cleaned(stacked(columns[: 2 * _EDGE_COLUMNS], self.positions))
         plain = numerals.respelled(cells)
-        self.text, self.numbers, date, gap = (
-            flat.reshape(-1, len(self.positions)).T
-            for flat in (
-                cells.to_numpy(zero_copy_only=False),
-                np.fmin(*(numerals.values_of(plain, mark) for mark in ".,")),
-                matching(cells, DATE),
-                among(cells, MISSING + MISSING_NUMBER) | matching(cells, ERROR),
-            )
-        )
+        flat: list[Array] = [
+            cells.to_numpy(zero_copy_only=False),
+            numerals.values_of(plain, numerals.POINT),
+            matching(cells, DATE),
+            among(cells, MISSING + MISSING_NUMBER) | matching(cells, ERROR),
+        ]
+        self.text, self.numbers, date, gap = (f.reshape(-1, len(self.positions)).T for f in flat)
         number = ~np.isnan(self.numbers) | date
         word, self.filled = ~number & ~gap, self.text != ""
         self.used, words = self.filled[body].any(axis=0), word[body].sum(axis=0)

@@ -123,9 +123,7 @@ def refuse_several_tags(column: Values) -> None:
     varied = np.ptp(sizes[column.is_known]) and 2 * recurring.sum() > len(recurring) > 2
     if varied or column.column.declared == "tags":
         several = sizes > 1
-    # Between spaces, one such cell may be a name: "light rain" beside "light" and "rain".
-    spaced = np.array([any(" " in t and set(t.split()) <= alone for t in each) for each in tags])
-    if (several := several | spaced & (spaced.sum() > 1)).any():
+    if several.any():
         advice = " To make each mix a class of its own, name the column in `--categorical`."
         has = "{column}, the label, has several tags: {cells}. "
         raise column.refusal(has + MULTI_LABEL + advice, cells=column.cite(several))

@@ -17,7 +17,9 @@ from sureness._io.reading.names import unique_names
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 
-_SUMMARY = re.compile(rf"{TOTAL}|^(average|avg|mean|median)[:.]?$")
+_SUMMARY = re.compile(rf"{TOTAL}|^(average|avg|mean|median|st(d|andard)?\.? ?dev\w*)[:.]?$")
+# These may be a row's name, unless they stand beside such a summary.
+_STATISTIC = re.compile(rf"{_SUMMARY.pattern}|^((min|max)(imum)?|count|n|std?|sd|variance)[:.]?$")
 
 
 def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: Remarks) -> Sheet:
@@ -91,11 +93,13 @@ def _between_asides(
     asides, stop, several = dict[int, str](), len(rows.positions), rows.used.sum() > 1
     while has_header and len(asides) < 3 and start < stop - 1 and rows.is_units_row(start):
         asides[start], start = "a units row", start + 1
+    summed_up = any(map(_SUMMARY.match, rows.text[-6:][rows.novel[-6:]]))
+    summary = _STATISTIC if summed_up else _SUMMARY
     for row in range(stop - 1, max(start, stop - TAIL), -1):
         first = int(np.argmax(rows.filled[row]))
         alone = rows.filled[row].sum() == 1 or (rows.for_data[row] == 0 and rows.numeric.any())
         prose = grid.separator == " " and rows.for_header[row] > rows.for_data[row]
-        if any(map(_SUMMARY.match, rows.text[row, rows.novel[row]])) and rows.numeric.any():
+        if any(map(summary.match, rows.text[row, rows.novel[row]])) and rows.numeric.any():
             asides[row], stop = "a totals row", row
         elif rows.novel[row, first] and (prose or (several and alone and not rows.bare_text[row])):
             asides[row], stop = "a footnote", row

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sureness._core.rows import FloatArray
-from sureness._io.reading.cells import matching
+from sureness._io.reading.cells import DATE, matching
 from sureness._io.reading.sheet import Cells
 
 POINT, COMMA = ".", ","
@@ -19,11 +19,13 @@ AMBIGUOUS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}%?$"
 FEW_VALUES = 20
 
 _WITH_UNIT = r"^(?P<number>[-+]?[\d.,]*\d) ?(?P<unit>[^\d\s.,+%-][^\s]{0,7})$"
+CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹]"
 _RESPELLINGS = (
     ("[\u2212\u2013]", "-"),
-    ("^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$", r"\1"),
+    (f"^([-+(]?) ?(?:{CURRENCY}) ?| ?(?:{CURRENCY})$", r"\1"),
+    (r"(\d)[.,]--?$", r"\1"),  # a price without cents
     (r"^\((.+)\)$|^(.*\d)-$", r"-\1\2"),
-    (" %$", "%"),
+    ("^% ?(.+)$|^(.+) %$", r"\1\2%"),
     ("∞", "inf"),
 )
 _PIECE = 2**16
@@ -51,6 +53,8 @@ def without_unit(cells: Cells, unit: str | None) -> tuple[Cells, str | None]:
     """Turn ``5 kg`` into ``5``, if that is the `unit` or many cells share it. Return the unit."""
     if not unit and not (len(cells) > FEW_VALUES and matching(cells[:20], _WITH_UNIT).any()):
         return cells, None
+    if matching(cells[:20], DATE).any():  # the days of one month all end in /03/2024
+        return cells, None
     numbers, units = pc.extract_regex(cells, _WITH_UNIT).flatten()
     if not unit:
         unit, count = Counter(units.drop_null().to_pylist()).most_common(1)[0]
@@ -66,12 +70,15 @@ def evident_mark(cells: Cells) -> str | None:
 
 
 def values_of(cells: Cells, mark: str) -> FloatArray:
-    """Return the values of respelled cells, with NaN for those that are not numbers."""
-    valid = matching(cells, _pattern(mark))
-    numerals = cells.filter(valid)
-    digits = pc.replace_substring_regex(numerals, f"[{OTHER_MARK[mark]} '\u2019%+]", "")
-    values = np.full(len(cells), np.nan)
-    values[valid] = pc.replace_substring(digits, COMMA, POINT).cast(pa.float64()).to_numpy()
+    """Return the values of respelled cells, or NaN. The `mark` decides where either would do."""
+    values, left = np.full(len(cells), np.nan), np.arange(len(cells))
+    for each in (mark, OTHER_MARK[mark]):
+        valid = matching(rest := cells.take(left), _pattern(each))
+        digits = pc.replace_substring_regex(
+            rest.filter(valid), f"[{OTHER_MARK[each]} '\u2019%+]", ""
+        )
+        values[left[valid]] = pc.replace_substring(digits, COMMA, POINT).cast(pa.float64())
+        left = left[~valid]
     return values / np.where(matching(cells, "%"), 100, 1)
 
 

@@ -14,13 +14,18 @@ import pyarrow.compute as pc
 
 from sureness._io.reading import limits
 from sureness._io.reading.names import unique_names
-from sureness._io.reading.remarks import Remarks, phrase
+from sureness._io.reading.remarks import Remarks, phrase, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import refusing
 from sureness._io.reading.typed import tag_column, typed_columns
 
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]]|(?://|#|```)[^\r\n]*)*+")
-JSON_OPENING = re.compile(_BETWEEN_RECORDS.pattern.encode() + rb'\{\s*"[^"]*"\s*:')
+_ARRAYS = r"\s*\[\s*\["
+JSON_OPENING = re.compile(
+    rf'{_BETWEEN_RECORDS.pattern}\{{\s*"[^"]*"\s*:|{_ARRAYS}[-\d\s"]'.encode()
+)
+_ABOUT_ROWS = re.compile(r"(?i)(fields|columns|links|errors|warnings)$")
+_NO_RECORDS = 'it has no record for each row, as pandas writes with orient="records"'
 FASTTEXT_LINE = re.compile(rb"(?m)^ *__label__[^\s,;]+[ \t]")
 _FASTTEXT_LABEL = re.compile(r"(?:^|\s)__label__(\S+)(?: ,)?")
 
@@ -54,6 +59,8 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
     decode, at = json.JSONDecoder(parse_constant=lambda _: None).raw_decode, 0
     while (gap := _BETWEEN_RECORDS.match(text, at)) and gap.end() < len(text):
         record, at = decode(text, gap.end())
+        if not isinstance(record, dict) and re.match(_ARRAYS, text):
+            raise ValueError(_NO_RECORDS)
         if not isinstance(record, dict):
             raise json.JSONDecodeError("Expecting a record in braces", text, gap.end())
         is_all = not gap.group().strip() and not gap.start() and not text[at:].strip()
@@ -64,13 +71,23 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
 
 def _unwrapped(whole: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the records of a file that is one object, such as ``{"data": [...]}``."""
-    lists = [value for value in whole.values() if isinstance(value, list) and value]
-    tables = [rows for rows in lists if all(isinstance(row, dict) for row in rows)]
+    tables = dict(_tables(whole))
+    tables = {key: rows for key, rows in tables.items() if not _ABOUT_ROWS.search(key)} or tables
     if len(tables) == 1:
-        return tables[0]
+        return tables.popitem()[1]
+    if any(len(rows) > 1 for rows in tables.values()):
+        raise ValueError(f"it has several arrays of records ({some(tables)}); keep one")
     if all(isinstance(value, list | dict) for value in whole.values()):
-        raise ValueError('it has no record for each row, as pandas writes with orient="records"')
+        raise ValueError(_NO_RECORDS)
     return [whole]
+
+
+def _tables(whole: dict[str, Any], path: str = "") -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    for key, value in whole.items():
+        if isinstance(value, dict):
+            yield from _tables(value, f"{path}{key}.")
+        elif isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
+            yield path + key, value
 
 
 def _columns(name: str, values: list[Any], source: str, remarks: Remarks) -> list[SheetColumn]:

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Mapping
 
 _JOINER = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])")
 _MOST_COMPARED = 200
+TRUTHS = {"true": "1", "false": "0"}
 
 
 def merge_spellings(counts: Mapping[str, int], settled: frozenset[str]) -> dict[str, str]:
@@ -60,7 +61,7 @@ def likely_typos(
 
 def _key(text: str) -> str:
     plain = _JOINER.sub(" ", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(plain.split()).rstrip(".,; ") or text
+    return TRUTHS.get(plain) or " ".join(plain.split()).rstrip(".,; ") or text
 
 
 def _is_code(variant: str, usual: str, counts: Mapping[str, int]) -> bool:

@@ -1,5 +1,6 @@
 """A column's cells turned into numbers, dates or categories, with a warning for each that won't."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -24,7 +25,7 @@ from sureness._io.reading.hints import Hints
 from sureness._io.reading.numerals import AMBIGUOUS, COMMA, OTHER_MARK, POINT
 from sureness._io.reading.remarks import Remarks, phrase, quoted, rows_named, some
 from sureness._io.reading.sheet import Cells, Sheet, joined, stacked
-from sureness._io.reading.spellings import merge_spellings
+from sureness._io.reading.spellings import TRUTHS, merge_spellings
 
 _UNCLEAR_MARK = "{column} has {cell}, where the mark may be for thousands or decimals"
 _SETTLE_MARK = ' Settle it with `--decimal point` or `comma|"comma"`.'
@@ -63,10 +64,8 @@ def _evident_mark(sheet: Sheet) -> str | None:
 
 def _as_resaved(categories: frozenset[str]) -> dict[str, str]:
     """Return categories by what another program makes of them: 7 of 007, and 1 of True."""
-    forms = {name: {"true": "1", "false": "0"}.get(name.lower(), name) for name in categories}
-    forms = {
-        name: str(int(form)) for name, form in forms.items() if re.fullmatch(r"\d{1,15}", form)
-    }
+    forms = {name: str(int(name)) for name in categories if re.fullmatch(r"\d{1,15}", name)}
+    forms |= {name: TRUTHS[name.lower()] for name in categories if name.lower() in TRUTHS}
     counts = Counter(forms.values())
     return {form: name for name, form in forms.items() if counts[form] == 1}
 
@@ -158,7 +157,8 @@ class Values:
         cells, mark = self.column.cells, self._expected_mark
         if not self.column.is_text:
             return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if mark is None and self.sheet.separator == ";":
+        is_open = mark is None or (self.file.mark is None and self.file.earlier.separator != ";")
+        if is_open and self.sheet.separator == ";":
             return None
         return numerals.plain_values(cells, mark or POINT, self._missing_number)
 
@@ -188,6 +188,7 @@ class Values:
             values = numerals.values_of(cells, mark or POINT)[self.codes]
             grouped = bool(mark and matching(cells, rf"\d[{OTHER_MARK[mark]}]\d{{3}}").any())
             self.recipe = replace(self.recipe, unit=unit)
+            self._check_currency()
             if self.is_word.any():
                 has = "{column} holds numbers, but has {words}: read as missing."
                 advice = "[ To read the column as categories, name it in `--categorical`.]"
@@ -203,24 +204,34 @@ class Values:
         self._check_percent(values)
         return values
 
+    def _check_currency(self) -> None:
+        found = pc.extract_regex(self.distinct, f"(?P<sign>{numerals.CURRENCY})").flatten()[0]
+        seen = found.filter(~np.isnan(self.parsed)).unique().to_pylist()
+        if len(signs := set(filter(None, [*seen, self.recipe.currency]))) > 1:
+            has = "{column} mixes the currencies {signs}, or has another than the first file."
+            raise self.refusal(has + " Convert them to one.", signs=some(sorted(signs)))
+        self.recipe = replace(self.recipe, currency=next(iter(signs), None))
+
     def _check_percent(self, values: FloatArray) -> None:
         """47% is 0.47, so a 47 in its place would be a hundred times too large."""
-        signed = np.zeros(len(values), dtype=bool)
-        if self.plain is None:
-            signed = matching(self.distinct, "%")[self.codes] & ~np.isnan(values)
-        # A share without its sign, as 0.4 among 40%, is about as large as the others.
-        largest_share = 2 * (np.abs(values[signed]).max() if signed.any() else 1)
-        bare = ~signed & ((values > largest_share) | (values < -largest_share))
         mixed = "{column} has a percent sign in some {where} and not in others, but 47% is 0.47. "
-        if signed.any() and bare.any():
-            fewer = min(signed, bare, key=np.count_nonzero)
-            advice = "Write it one way: see {rows}."
-            raise self.refusal(mixed + advice, fewer, where="rows")
-        percent = True if signed.any() else False if bare.any() else None
-        if {percent, self.recipe.percent} == {True, False}:
+        marked = matching(self.distinct, "%") & ~np.isnan(self.parsed) if self.plain is None else ()
+        if percent := bool(np.any(marked)):
+            signed, sizes = np.asarray(marked)[self.codes], np.abs(values)
+            # A share without its sign, as 0.4 among 40%, is about as large as the others.
+            bare = ~signed & ((sizes >= 1) | (sizes > 2 * np.nanmax(sizes[signed], initial=0)))
+            if bare.any():
+                fewer = min(signed, bare, key=np.count_nonzero)
+                raise self.refusal(mixed + "Write it one way: see {rows}.", fewer, where="rows")
+        sizes = np.abs(values[:: len(values) // 1_000 + 1])
+        if not len(sizes := np.sort(sizes[sizes > 0])):
+            return
+        magnitude, earlier = round(math.log10(sizes[len(sizes) // 2]), 1), self.recipe
+        if earlier.magnitude is None:
+            self.recipe = replace(earlier, percent=percent, magnitude=magnitude)
+        # Past tenfold, the reading that is a hundredfold the other way is nearer to the first file.
+        elif (earlier.percent - percent) * (magnitude - earlier.magnitude) > 1:
             raise self.refusal(mixed + "Write it as the first file does.", where="files")
-        if self.recipe.percent is None:
-            self.recipe = replace(self.recipe, percent=percent)
 
     def _decimal_mark(self, cells: Cells) -> str | None:
         """Go by the column's cells, then the recipe or the other columns, then the separator."""
@@ -234,7 +245,9 @@ class Values:
             return mark or self._expected_mark
         seen, mark = COMMA if COMMA in either[0] else POINT, self._expected_mark
         same_dialect = (separator == ";") == (file.earlier.separator == ";")
-        if mark and (file.mark or mark == seen or (self.recipe.thousands and same_dialect)):
+        # Between the semicolons of another locale, the first file's point may be for thousands.
+        as_before = mark == seen and (same_dialect or separator != ";" or seen == COMMA)
+        if mark and (file.mark or as_before or (self.recipe.thousands and same_dialect)):
             return mark
         if seen == POINT and separator != ";" and not self.recipe.thousands:
             return POINT
@@ -281,7 +294,10 @@ class Values:
         if order and self.recipe.date_mark and not self.file.hints.recipe:
             read = "{name} is read " + order.replace("-", " ") + "[ (`--dates`)]."
             self.file.remarks.note("date-order", read, name=quoted(self.column.name))
-        return dates.parsed_dates(self.distinct.to_pandas(), order)[self.codes]
+        texts = self.distinct.to_pandas()
+        pivot = dates.pivot_year(texts, order, self.recipe.pivot_year)
+        self.recipe = replace(self.recipe, pivot_year=pivot)
+        return dates.parsed_dates(texts, order, pivot)[self.codes]
 
     def categories(self) -> pd.Categorical:
         """Return the recipe's categories and any new ones. Near spellings become one."""

@@ -13,6 +13,8 @@ from sureness._io.reading.remarks import phrase, quoted, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import Content, refusing
 
+_ODS = b"vnd.oasis.opendocument"
+
 
 def read_workbook(content: Content, wanted: str | None) -> Sheet:
     """Read the `wanted` sheet, or else the visible one with the most cells."""
@@ -25,7 +27,8 @@ def read_workbook(content: Content, wanted: str | None) -> Sheet:
         ]
         if wanted is not None:
             names = [book.sheet_names[find_name(wanted, book.sheet_names, "sheet", "sheet")]]
-        sheets = map(book.get_sheet_by_name, names)
+        merges = _ODS not in content.data[:200]  # the library can't tell those of ODS
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
         if sheet is None or sheet.start is None:
             where = content.name if wanted is None else f"The sheet {quoted(names[0])}"
@@ -37,6 +40,11 @@ def read_workbook(content: Content, wanted: str | None) -> Sheet:
             for number, row in enumerate(sheet.to_python(), sheet.start[0] + 1)
             if row.count("") < len(row)
         }
+        for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
+            # A cell that is merged down a column holds for each of its rows.
+            if left == right and top + 1 in filled and 0 <= left - sheet.start[1] < sheet.width:
+                for number in filled.keys() & range(top + 2, bottom + 2):
+                    filled[number][left - sheet.start[1]] = filled[top + 1][left - sheet.start[1]]
     largest = ", the largest of {names}[ (`--sheet`)]" * (len(names) > 1)
     form = phrase("the sheet {name}" + largest, name=quoted(sheet.name), names=some(names))
     columns = [_column(values) for values in zip(*filled.values(), strict=True)]
