@@ -202,6 +202,12 @@ def test_a_column_may_not_mix_percentages_with_bare_ones(usual, odd, read_both):
     with pytest.raises(sureness.InputError, match=r"'x'.*percent sign.*see row 61\."):
         read_both([usual] * 59 + [odd], [usual] * 60)
     assert read_both(["40%"] * 60, ["0", "0.4", "45%"] * 20)[:3].tolist() == [0, 0.4, 0.45]
+    assert read_both(["40%"] * 60, ["1", "0.4", "0.3", "12%"] * 15)[:4].tolist() == [
+        1,
+        0.4,
+        0.3,
+        0.12,
+    ]
 
 
 def test_a_later_file_keeps_its_year_first(read_both):

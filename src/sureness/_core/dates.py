@@ -127,7 +127,7 @@ def evident_order(
     given, usual = (None if o == "year-first" and not may_be_years else o for o in (given, usual))
     if given:
         return given
-    if may_be_years and (usual == "year-first" or not first.between(1, 31).any()):
+    if may_be_years and (usual == "year-first" or first.between(1, 31).mean() < 0.9):
         return "year-first"
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() and month_first.any():
@@ -143,7 +143,7 @@ def _start_with_days(first: pd.Series, second: pd.Series, last: pd.Series) -> bo
     """Tell 31/01/24 from 24-01-31: days run through a month, end months, or stay within one."""
     in_one_month = second.nunique() == last.nunique() == 1 and 1 < last.min() < 28  # no year's end
     are_days = np.ptp(first) >= _MONTH_OF_DAYS or first.min() >= 28 or in_one_month
-    return bool(are_days and np.ptp(last) < _MONTH_OF_DAYS and first.between(1, 31).mean() > 0.9)
+    return bool(are_days and np.ptp(last) < _MONTH_OF_DAYS)
 
 
 def numbers_as_dates(numbers: Array, order: str | None = None) -> Array | None:

@@ -22,6 +22,7 @@ def with_times(cells):
         (DAYS - pd.DateOffset(years=52), "%y-%m-%d"),
         (DAYS - pd.DateOffset(years=52), "%y%m%d"),
         (DAYS, "%d%m%y"),
+        (pd.date_range("1995", "2022", periods=30).floor("D"), "%y/%m/%d"),
         (MONTHS, "%Y%m"),
         *((pd.date_range("2024-03", periods=30), form) for form in ("%d/%m/%Y", "%d/%m/%y")),
         (pd.date_range("1990", periods=30, freq="YE"), "%Y/%m/%d"),

@@ -218,9 +218,12 @@ class Values:
         marked = matching(self.distinct, "%") & ~np.isnan(self.parsed) if self.plain is None else ()
         if percent := bool(np.any(marked)):
             signed, sizes = np.asarray(marked)[self.codes], np.abs(values)
+            bare = ~signed & (sizes > 0)
             # A share without its sign, as 0.4 among 40%, is about as large as the others.
-            bare = ~signed & ((sizes >= 1) | (sizes > 2 * np.nanmax(sizes[signed], initial=0)))
-            if bare.any():
+            size = (
+                np.median(sizes[bare]) if bare.sum() > signed.sum() else sizes[bare].max(initial=0)
+            )
+            if size >= 1 or size > 10 * np.nanmean(sizes[signed]) > 0:
                 fewer = min(signed, bare, key=np.count_nonzero)
                 raise self.refusal(mixed + "Write it one way: see {rows}.", fewer, where="rows")
         sizes = np.abs(values[:: len(values) // 1_000 + 1])
