@@ -30,7 +30,7 @@ _TWO_WAYS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b,?(.*)$"
 _SHORT_YEAR = (
     rf"(?i)^({_WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]|{_DAY}\.?[-/ ]?{_MONTH}\.?,?[-/ ]?))(\d\d)(?!\d)"
 )
-_SHORT_FIRST = rf"(?i)^\d\d(?=[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?(?!\d))"
+_SHORT_FIRST = rf"(?i)^(\d\d)(?=[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?(?!\d))"
 _AROUND_A_NAME = rf"(?i)^(\d\d)[-/.]{_MONTH}[-/.](\d\d)(?!\d)"
 # A short year from this one on is of the last century, as POSIX has it. Years that run on below it
 # move it, as far as Excel's 30. pandas would go by today's date.
@@ -75,7 +75,7 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
     if order == "year-first":
         written = written.str.replace(_SHORT_FIRST, lambda m: in_full(m[0]), regex=True)
     written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + in_full(m[2]), regex=True)
-    parts = written.str.extract(_TWO_WAYS).dropna()
+    parts = _parts(written, _TWO_WAYS)
     if len(parts):
         day, month = (0, 1) if order != "month-first" else (1, 0)
         iso = parts[2] + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
@@ -85,14 +85,19 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
     return found.dt.tz_localize(None).to_numpy(_UNIT)[codes]
 
 
+def _parts(written: pd.Series, pattern: str) -> pd.DataFrame:
+    """Extracting is slow, and no date that starts with its whole year needs it."""
+    return written[~written.str.match(r"\d{4}")].str.extract(pattern).dropna()
+
+
 def _first_month(quarter: re.Match[str]) -> str:
     return f"-{3 * int(quarter[1]) - 2:02}"
 
 
 def pivot_year(written: pd.Series, order: str | None, earlier: int | None = None) -> int:
     """Return the first short year of the last century, so that births from 50 to 99 stay in it."""
-    pattern = f"(?i)({_SHORT_FIRST[4:]})" if order == "year-first" else _SHORT_YEAR
-    years = np.unique(written.str.extract(pattern).iloc[:, -1].dropna().astype(int))
+    pattern = _SHORT_FIRST if order == "year-first" else _SHORT_YEAR
+    years = np.unique(_parts(written, pattern).iloc[:, -1].astype(int))
     pivot = earlier or PIVOT
     if pivot < PIVOT or ((pivot <= years) & (years < pivot + _YEARS_APART)).any():
         for year in years[::-1].tolist():
@@ -102,7 +107,7 @@ def pivot_year(written: pd.Series, order: str | None, earlier: int | None = None
 
 def mark_of(written: pd.Series) -> str | None:
     """Return what parts the day and the month in texts such as 31/01/2024, if there are any."""
-    return next(iter(written.str.extract(r"^\d\d?([-/.])\d\d?[-/.]")[0].dropna()), None)
+    return next(iter(_parts(written, r"^\d\d?([-/.])\d\d?[-/.]")[0]), None)
 
 
 def evident_order(
@@ -112,10 +117,12 @@ def evident_order(
 
     The user's `given` order goes before what the texts show, and that before the `usual` one.
     """
-    parts = written.str.extract(_TWO_WAYS).dropna()
+    parts = _parts(written, _TWO_WAYS)
     if not len(parts):
-        named = written.str.extract(_AROUND_A_NAME).dropna().astype(int)
+        named = _parts(written, _AROUND_A_NAME).astype(int)
         ends_with_days = len(named) and named[1].between(1, 31).all()
+        if ends_with_days and not given and named[0].between(1, 31).mean() < 0.9:
+            return "year-first"
         runs = ends_with_days and np.ptp(named[1]) >= _MONTH_OF_DAYS > np.ptp(named[0])
         if runs and not (given or usual):
             raise UnclearDates("year", written[named.index[0]])

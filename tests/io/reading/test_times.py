@@ -22,7 +22,10 @@ def with_times(cells):
         (DAYS - pd.DateOffset(years=52), "%y-%m-%d"),
         (DAYS - pd.DateOffset(years=52), "%y%m%d"),
         (DAYS, "%d%m%y"),
-        (pd.date_range("1995", "2022", periods=30).floor("D"), "%y/%m/%d"),
+        *(
+            (pd.date_range("1995", "2022", 30).floor("D"), form)
+            for form in ("%y/%m/%d", "%y-%b-%d")
+        ),
         (MONTHS, "%Y%m"),
         *((pd.date_range("2024-03", periods=30), form) for form in ("%d/%m/%Y", "%d/%m/%y")),
         (pd.date_range("1990", periods=30, freq="YE"), "%Y/%m/%d"),
