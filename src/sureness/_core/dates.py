@@ -65,16 +65,18 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
     """
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
-    written = written.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True)
-    order = evident_order(written, order)
-    pivot = pivot or pivot_year(written, order)
+    quarters = written[written.str.contains("[qQ]")]
+    written.update(quarters.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True))
+    short = _without_iso(written)
+    order = evident_order(short, order)
+    pivot = pivot or pivot_year(short, order)
 
     def in_full(year: str) -> str:
         return ("20" if int(year) < pivot else "19") + year
 
     if order == "year-first":
-        written = written.str.replace(_SHORT_FIRST, lambda m: in_full(m[0]), regex=True)
-    written = written.str.replace(_SHORT_YEAR, lambda m: m[1] + in_full(m[2]), regex=True)
+        short = short.str.replace(_SHORT_FIRST, lambda m: in_full(m[0]), regex=True)
+    written.update(short.str.replace(_SHORT_YEAR, lambda m: m[1] + in_full(m[2]), regex=True))
     parts = _parts(written, _TWO_WAYS)
     if len(parts):
         day, month = (0, 1) if order != "month-first" else (1, 0)
@@ -85,9 +87,13 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
     return found.dt.tz_localize(None).to_numpy(_UNIT)[codes]
 
 
+def _without_iso(written: pd.Series) -> pd.Series:
+    """Python's patterns are slow, and a date that starts with its whole year needs none."""
+    return written[~written.str.match(r"\d{4}")]
+
+
 def _parts(written: pd.Series, pattern: str) -> pd.DataFrame:
-    """Extracting is slow, and no date that starts with its whole year needs it."""
-    return written[~written.str.match(r"\d{4}")].str.extract(pattern).dropna()
+    return _without_iso(written).str.extract(pattern).dropna()
 
 
 def _first_month(quarter: re.Match[str]) -> str:

@@ -23,7 +23,7 @@ def holds_images(column: Values) -> bool:
     """Tell whether the cells name image files that are there."""
     if column.column.declared == "images":
         return True
-    if not column.column.is_text or column.plain is not None:
+    if not column.column.is_text or (column.column.cells[0].as_py() or "")[-1:].isdigit():
         return False
     cells = column.column.cells.take(spread(min(len(column.sheet.rows), 10_000), 20))
     names = cells.filter(matching(cells, IMAGE_SUFFIXES[:-1] + r"\s*$")).to_pylist()
