@@ -10,7 +10,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from sureness import InputError
 from sureness._io import encoding
-from sureness._io.encoding import TableEncoder, make_preprocessor
+from sureness._io.encoding import TableEncoder, make_preprocessor, quickest_for
 
 SCALERS = {"minmax": MinMaxScaler(), "standard": StandardScaler(), "none": "passthrough"}
 
@@ -73,3 +73,14 @@ def test_any_kind_of_frame_has_its_columns_found_by_name(convert):
     np.testing.assert_array_equal(encoder.transform(shuffled), TableEncoder().fit_transform(X))
     with pytest.raises(InputError, match="lacks the columns 'town'"):
         encoder.transform(convert(X.rename(columns={"town": "city"})))
+
+
+def test_a_frame_becomes_an_array_only_where_it_is_encoded_alike():
+    rng = np.random.default_rng(0)
+    floats = pd.DataFrame(rng.normal(size=(30, 40))).mask(rng.random((30, 40)) < 0.1)
+    frames = floats, floats.add_prefix("e[").add_suffix("]"), floats.assign(town=["a", "b"] * 15)
+    for frame, becomes_one in zip(frames, (True, False, False), strict=True):
+        handed = quickest_for(encoder := TableEncoder(), frame)
+        assert isinstance(handed, np.ndarray) == becomes_one
+        np.testing.assert_array_equal(encoder.fit_transform(handed), encoder.fit_transform(frame))
+    assert quickest_for(None, floats) is floats

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -48,14 +49,8 @@ def plausible_curves(
     Where the data `drifts`, or the model has shown no skill, the middle curve promises nothing.
     """
     prior = prior or shipped_prior()
-    rng = np.random.default_rng(0)  # only integrates: the same curves give the same answer
-    steps = ndtri((np.arange(count) + 0.5) / count)
-    deviates = rng.permutation(steps)
-    mixed = prior.error_correlation * deviates + math.sqrt(
-        1 - prior.error_correlation**2
-    ) * rng.permutation(steps)
-    errors = student_quantiles((np.arange(count) + 0.5) / count, curves.tested_groups)
-    levels = _levels(curves, prior, errors[mixed.argsort().argsort()])
+    deviates, errors, inside = _deviates(count, prior.error_correlation, curves.tested_groups)
+    levels = _levels(curves, prior, errors)
     learning = curves.guess is None or bool(np.quantile(levels, 0.05) > curves.guess)
 
     reach, shape = np.log2(sizes / curves.sizes[-1]), shape_of(curves)
@@ -67,9 +62,20 @@ def plausible_curves(
     if drifts or not learning:
         room = 0 if drifts or curves.guess is None else max(curves.guess - curves.mean[-1], 0)
         beyond = _held_down(beyond, room)
-    gains = np.vstack([_inside(curves, prior, reach[reach <= 0], rng.permutation(steps)), beyond])
+    gains = np.vstack([_inside(curves, prior, reach[reach <= 0], inside), beyond])
     scores = np.clip(levels + gains, curves.floor, curves.ceiling)
     return PlausibleCurves(scores, scores - levels, learning)
+
+
+@cache
+def _deviates(count: int, correlation: float, groups: float) -> tuple[FloatArray, ...]:
+    """Return those of the gain, of the last score, and of the smaller sizes' scores."""
+    rng = np.random.default_rng(0)  # only integrates: the same curves give the same answer
+    steps = ndtri(levels := (np.arange(count) + 0.5) / count)
+    gain = rng.permutation(steps)
+    mixed = correlation * gain + math.sqrt(1 - correlation**2) * rng.permutation(steps)
+    errors = student_quantiles(levels, groups)[mixed.argsort().argsort()]
+    return gain, errors, rng.permutation(steps)
 
 
 def _levels(curves: ScoresBySize, prior: Prior, steps: FloatArray) -> FloatArray:

@@ -102,8 +102,7 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
     newest = _largest_fits(samplers[0], question.assurance).top_score
     # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
     if newest is not None and usual.top_score is not None and newest > usual.top_score:
-        samplers.append(sampler)
-        samplers[0].most_fits = (sampler.fits + sampler.most_fits) // 2
+        samplers = [samplers[0].limited((sampler.fits + sampler.most_fits) // 2), sampler]
     plans = [plan_of(sample_for_plan(each, question.assurance), question) for each in samplers]
     # Rows that are still to be collected will have drifted further.
     if any(plan.verdict != "enough" for plan in plans):
@@ -123,7 +122,7 @@ def sample_for_plan(sampler: Sampler, assurance: float) -> LearningCurve:
     """
     grid, halvings = _grid(sampler.draws)
     if len(_largest_fits(sampler, assurance).top.scored) >= FEWEST_DRAWS:
-        sampler.add(halvings[1:4], FOLDS)
+        sampler.add(dict.fromkeys(halvings[1:4], FOLDS))
     if _obstacle(curve := sampler.curve(), assurance):
         return curve
     if not (simulation := Simulation(curve)).knows_error or _lack_of_signal(curve, simulation):
@@ -131,7 +130,7 @@ def sample_for_plan(sampler: Sampler, assurance: float) -> LearningCurve:
     chances = simulation.chances()
     for size in halvings[4:]:
         hopeless = chances.at(curve.fits[0].size) < min(LOW_CHANCE, assurance)
-        if hopeless or not sampler.add([size], FOLDS):
+        if hopeless or not sampler.add({size: FOLDS}):
             break
         chances = Simulation(curve := sampler.curve()).chances()
     aims = iter([assurance, 0.5])
@@ -148,10 +147,10 @@ def _add_near(sampler: Sampler, curve: LearningCurve, grid: list[int], rows: int
 
     if rows is None or rows > SMALL_SHARE * grid[0]:
         sizes = [grid[step] for step in LARGE_STEPS if step < len(grid)]
-        return sampler.add(sizes, count(sizes[1]) + FOLDS)
+        return sampler.add(dict.fromkeys(sizes, count(sizes[1]) + FOLDS))
     sizes = grid[grid.index(min(size for size in grid if size >= rows)) :][:2]
     more = min(FITS_AT_A_SIZE, int(sampler.most_fits - sampler.fits) // len(sizes))
-    return more > 0 and all(sampler.add([size], count(size) + more) for size in sizes)
+    return more > 0 and sampler.add({size: count(size) + more for size in sizes})
 
 
 def _grid(draws: Draws) -> tuple[list[int], list[int]]:
@@ -165,7 +164,7 @@ def _grid(draws: Draws) -> tuple[list[int], list[int]]:
 def _largest_fits(sampler: Sampler, assurance: float) -> LearningCurve:
     """Every plan starts with a fit of the largest size for each fold."""
     if not _lack_of_rows(sampler.draws, assurance):
-        sampler.add([sampler.draws.largest], FOLDS)
+        sampler.add({sampler.draws.largest: FOLDS})
     return sampler.curve()
 
 

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import error_text
 from sureness._engine.splits import preprocessed
 from sureness._engine.target_parts import TargetParts
+from sureness._io.encoding import quickest_for
 
 LEAST_SIZES = 4
 # The score on the training rows themselves varies little, so a sample of them is enough.
@@ -96,7 +97,7 @@ class _DrawFitter:
             with caught_warnings() as self._warned:
                 (pool, test), preprocess = preprocessed(preprocess, pool, test, seed=seed), None
         elif not is_pairwise(experiment.estimator):  # so that the rest of the table isn't read
-            pool, test = (rows.with_features(rows.X) for rows in (pool, test))
+            pool, test = (r.with_features(quickest_for(preprocess, r.X)) for r in (pool, test))
         scorer = prefix_scorer(
             experiment.estimator,
             pool,
@@ -214,6 +215,12 @@ class Sampler:
         twin.work = replace(self.work, draws=replace(self.draws, splits=None, newest=newest))
         return twin
 
+    def limited(self, most_fits: float, deadline: float = math.inf) -> "Sampler":
+        """Return one that shares this one's fits, and stops sooner."""
+        twin = copy.copy(self)
+        twin.most_fits, twin.deadline = min(most_fits, self.most_fits), min(deadline, self.deadline)
+        return twin
+
     def curve(self) -> LearningCurve:
         own = sorted(key for key in self._used if key[0] == (self.draws.newest is not None))
         family = model_family(self.work.experiment.estimator)
@@ -221,13 +228,14 @@ class Sampler:
             self.draws, self.work.target, family, tuple(self._used[k] for k in own)
         )
 
-    def add(self, sizes: Iterable[int], count: int) -> bool:
-        """Bring each size up to `count` draws, if the budget has them all. Tell whether it did."""
-        wanted = {number: self._lacking(number, sizes) for number in range(count)}
+    def add(self, counts: Mapping[int, int]) -> bool:
+        """Bring each size up to its count of draws, if the budget has them all. Tell if it did."""
+        asked = [[size for size in counts if counts[size] > n] for n in range(max(counts.values()))]
+        wanted = {number: self._lacking(number, sizes) for number, sizes in enumerate(asked)}
         if self.fits + sum(map(len, wanted.values())) > self.most_fits:
             return False
         self._run(wanted)
-        return not any(self._lacking(number, sizes) for number in wanted)
+        return not any(self._lacking(number, sizes) for number, sizes in enumerate(asked))
 
     def add_draws(self, grid: IntArray, count: int) -> LearningCurve:
         """Return the curve of `count` whole draws, or of those that the budget and Ctrl-C allow.

@@ -2,23 +2,27 @@
 
 import threading
 import uuid
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sureness._core.errors import FitError
+from sureness._core.errors import FitError, InputError
 from sureness._core.estimators import depends_on_row_order
 from sureness._core.problem import Problem
 from sureness._core.streams import FULL_POOL_STREAM, RUN_STREAM, SEED_RANGE, TIE_STREAM, stream
+from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitter
 from sureness._engine.orders import Orders
+from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.prefix.paths import has_path
 from sureness._engine.prefix.protocol import PrefixScorer
 from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import error_text, known, majority_score, scores_of
 from sureness._engine.splits import Fold, SplitPlan, make_fold
+from sureness.criteria.base import Criterion, needs_estimator
 
 # A split is prepared for its whole pool's score, and met again for its runs. Small ones are kept.
 KEPT_CELLS = 8_000_000
@@ -61,6 +65,37 @@ class Experiment:
     predict: bool
     confident: bool = False
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        estimator: Any,
+        preprocess: Any,
+        problem: Problem,
+        splits: SplitPlan,
+        sampling: str,
+        *,
+        criterion: Criterion,
+        budget: Budget,
+        fast: bool,
+        once: bool,
+    ) -> "Experiment":
+        """Take a fast path if it holds on these rows. With `once`, only single fits are made."""
+        confident = criterion.needs_model
+        checked = estimator, preprocess, problem.rows, problem.metric, budget
+        fast = fast and not (needs_estimator(criterion) or budget.model_bytes)
+        return cls(
+            name=name,
+            estimator=estimator,
+            preprocess=preprocess,
+            problem=problem,
+            splits=splits,
+            sampling=sampling,
+            fast=fast and path_holds(*checked, confident=confident, once=once),
+            predict=criterion.needs_predictions,
+            confident=confident,
+        )
 
     def prepared(self, split: int) -> PreparedSplit:
         slot = _slots.get(key := (self.token, split)) or _slot(key)
@@ -126,6 +161,15 @@ class Experiment:
         )
         orders = Orders(fold.strata, fold.groups, self.sampling, ties, times)
         return PreparedSplit(fold, scorer, orders, warned)
+
+
+def preprocess_by_model(preprocess: Any, names: Collection[str]) -> Mapping[str, Any]:
+    """Return each compared model's, given one for all or a dict by name."""
+    if not isinstance(preprocess, Mapping):
+        return dict.fromkeys(names, preprocess)
+    if not preprocess.keys() <= set(names):
+        raise InputError(f"preprocess names models that aren't compared: {list(preprocess)}.")
+    return {name: preprocess.get(name) for name in names}
 
 
 @dataclass

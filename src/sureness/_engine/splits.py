@@ -17,6 +17,8 @@ from sureness._engine.cuts import cuts_in_time
 from sureness._engine.fitter import seeded
 from sureness._engine.orders import Orders
 
+# The share of rows in a pool, as in the paper. The first cut in time and "auto" depend on it.
+TRAIN_SIZE = 0.7
 AUTO_SPLITS_AT_A_TIME = 10
 AUTO_SPLITS_AT_MOST = 200
 

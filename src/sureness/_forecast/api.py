@@ -13,13 +13,12 @@ from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.orders import NEWEST_FIRST, checked_sampling
-from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import SplitPlan
 from sureness._forecast.answers import sizes_wanted
 from sureness._forecast.result import ForecastResult
 from sureness._forecast.study import ForecastSettings, run_forecast
-from sureness.criteria.base import needs_estimator
+from sureness.criteria.builtin import Score
 from sureness.criteria.targets import resolve_target, with_auto_score
 
 DRAWS = 20
@@ -113,11 +112,7 @@ def forecast(
     if isinstance(splits, str):
         raise InputError(f"splits must be a count or a scikit-learn splitter; got {splits!r}.")
     problem, chosen = with_auto_score(problem, target, options.get("scoring"), [estimator])
-    criterion = None if target is None else resolve_target(target, problem)
-    confident, preprocess = (
-        criterion is not None and criterion.needs_model,
-        options.get("preprocess"),
-    )
+    criterion = Score(0) if target is None else resolve_target(target, problem)
     with Engine(options) as engine:
         if engine.budget.model_bytes:
             raise InputError("A forecast's budget is in time or fits, not in a model's size.")
@@ -134,19 +129,17 @@ def forecast(
             min_rows=min_rows,
             fast=fast,
         )
-        fast = fast and not (criterion is not None and needs_estimator(criterion))
-        checked = problem.rows, problem.metric, engine.budget
-        experiment = Experiment(
-            name=estimator_name(estimator),
-            estimator=estimator,
-            preprocess=preprocess,
-            problem=problem,
-            splits=split_plan,
-            sampling=order,
-            fast=fast
-            and path_holds(estimator, preprocess, *checked, confident=confident, once=True),
-            confident=confident,
-            predict=criterion is not None and criterion.needs_predictions,
+        experiment = Experiment.of(
+            estimator_name(estimator),
+            estimator,
+            options.get("preprocess"),
+            problem,
+            split_plan,
+            order,
+            criterion=criterion,
+            budget=engine.budget,
+            fast=fast,
+            once=True,
         )
         if experiment.releases_gil:
             engine.workers.prefer_threads()

@@ -32,7 +32,7 @@ from sureness._engine.experiment import Experiment
 from sureness._engine.fingerprint import study_of
 from sureness._engine.fit_notices import about_target
 from sureness._engine.runs import mean_of
-from sureness._engine.splits import SplitPlan
+from sureness._engine.splits import TRAIN_SIZE, SplitPlan
 from sureness._engine.target_parts import TargetParts
 from sureness._forecast.answers import below_the_curve, forecast_of, reliable_rows
 from sureness._forecast.result import ForecastResult
@@ -43,8 +43,6 @@ from sureness.criteria.targets import as_argument, is_auto, resolve_target
 LEAST_POOL = 16
 # A budget of fits thins the sizes before it leaves fewer curves than this.
 FEWEST_DRAWS = 3
-# The default of `measure`, on which its cuts in time and its meaning of "auto" depend.
-MEASURE_TRAIN_SIZE = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +125,7 @@ def _as_measure(experiment: Experiment, settings: ForecastSettings) -> Experimen
     problem, splits = experiment.problem, experiment.splits
     if problem.times is not None or not splits.given:
         count = MOST_SETTLING_FITS if problem.times is None else settings.splits
-        splits = SplitPlan.of(problem, count, MEASURE_TRAIN_SIZE, splits.seed)
+        splits = SplitPlan.of(problem, count, TRAIN_SIZE, splits.seed)
     return replace(experiment, splits=splits, token=uuid4().hex)
 
 
@@ -153,14 +151,12 @@ def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) 
     engine, criterion = sampler.engine, sampler.work.target.criterion
     assurance = min(max(settings.reliability, 0.01), 0.99)
     question = open_plan(criterion, sampler.draws, assurance, *settings.price, fits=spent)
-    limits = sampler.most_fits, sampler.deadline
-    if (most := min(MOST_FITS - spent, limits[0] - FEWEST_DRAWS * least)) < FOLDS * LEAST_SIZES:
+    most = min(MOST_FITS - spent, sampler.most_fits - FEWEST_DRAWS * least)
+    if most < FOLDS * LEAST_SIZES:
         return replace(question, reason="out-of-budget")
-    sampler.most_fits, sampler.deadline, plan = int(most), engine.part_of_time(0.5), None
     with engine.until_interrupted():
-        plan, _ = make_plan(sampler, question)
-    sampler.most_fits, sampler.deadline = limits
-    return plan
+        return make_plan(sampler.limited(int(most), engine.part_of_time(0.5)), question)[0]
+    return None
 
 
 def _least_fits(draws: Draws, engine: Engine) -> int:

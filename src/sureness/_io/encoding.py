@@ -64,6 +64,15 @@ def most_levels(X: Any) -> int:
     return most
 
 
+def quickest_for(preprocess: Any, X: Any) -> Any:
+    """Return a frame of floats as an array where the result is the same: it slices far quicker."""
+    if type(preprocess) is not TableEncoder or not isinstance(X, pd.DataFrame):
+        return X
+    has_vectors = X.shape[1] >= FEWEST_PARTS and _wholes(X, {}, joined=True)
+    is_plain = set(X.dtypes.tolist()) == {np.dtype(np.float64)} and not has_vectors
+    return np.ascontiguousarray(X) if is_plain else X
+
+
 class _Levels:
     """The output columns of one categorical column, as the fitted rows define them."""
 

@@ -10,6 +10,7 @@ from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
 from sureness._engine.engine import Engine
 from sureness._engine.resuming import problem_to_resume
+from sureness._engine.splits import TRAIN_SIZE
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import Observer, SearchSettings
 from sureness._measure.study import Study
@@ -30,7 +31,7 @@ def measure(
     sampling: str = "stratified",
     splits: Any = 20,
     runs: int = 5,
-    train_size: Any = 0.7,
+    train_size: Any = TRAIN_SIZE,
     min_rows: int | float | None = None,
     patience: int = 1,
     schedule: str = "linear",

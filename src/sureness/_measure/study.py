@@ -25,11 +25,10 @@ from sureness._curves.sampler import CurveWork, Sampler, fit_notices
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
-from sureness._engine.experiment import Experiment
+from sureness._engine.experiment import Experiment, preprocess_by_model
 from sureness._engine.fingerprint import study_of
 from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import checked_sampling
-from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import TargetParts
@@ -39,7 +38,6 @@ from sureness._measure.search import RunTask, SplitTask, StudyWork
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
 from sureness._measure.time_estimate import TimeEstimate
-from sureness.criteria.base import needs_estimator
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
@@ -87,7 +85,22 @@ class Study:
                 f"A study has at most {MOST_RUNS:,} runs; splits times runs is "
                 f"{self._split_plan.count * settings.runs:,}."
             )
-        self._experiments = self._experiments_for(estimators, options.get("preprocess"))
+        preprocess = preprocess_by_model(options.get("preprocess"), estimators)
+        self._experiments = tuple(
+            Experiment.of(
+                str(name),
+                estimator,
+                preprocess[name],
+                problem,
+                self._split_plan,
+                self._sampling,
+                criterion=self._criterion,
+                budget=engine.budget,
+                fast=settings.fast and not settings.observe,
+                once=settings.plan_only,
+            )
+            for name, estimator in estimators.items()
+        )
         if all(experiment.releases_gil for experiment in self._experiments):
             engine.workers.prefer_threads()
         # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
@@ -108,41 +121,6 @@ class Study:
         study = study_of(self._experiments, settings.target) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
             self._record(entry, lasting=False)
-
-    def _experiments_for(
-        self, estimators: Mapping[str, Any], preprocess: Any
-    ) -> tuple[Experiment, ...]:
-        if not isinstance(preprocess, Mapping):
-            preprocess = dict.fromkeys(estimators, preprocess)
-        if not preprocess.keys() <= estimators.keys():
-            raise InputError(f"preprocess names models that aren't compared: {list(preprocess)}.")
-        settings, criterion = self._settings, self._criterion
-        problem, budget = self._problem, self._engine.budget
-        needs_model = needs_estimator(criterion) or settings.observe or budget.model_bytes
-        return tuple(
-            Experiment(
-                name=str(name),
-                estimator=estimator,
-                preprocess=preprocess.get(name),
-                problem=self._problem,
-                splits=self._split_plan,
-                sampling=self._sampling,
-                fast=settings.fast
-                and not needs_model
-                and path_holds(
-                    estimator,
-                    preprocess.get(name),
-                    problem.rows,
-                    problem.metric,
-                    budget,
-                    confident=criterion.needs_model,
-                    once=settings.plan_only,
-                ),
-                predict=criterion.needs_predictions,
-                confident=criterion.needs_model,
-            )
-            for name, estimator in estimators.items()
-        )
 
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():

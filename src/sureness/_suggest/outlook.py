@@ -61,7 +61,8 @@ def curve_so_far(
     work = CurveWork(experiment, draws, TargetParts(Score(0), problem.metric))
     sampler = Sampler(work, engine, [last], lambda _: None, len(SHARES), math.inf)
     engine.progress.begin("Scoring the labels so far", len(SHARES) - 1)
-    sampler.add(set(np.rint(SHARES * labels).astype(int).clip(min=min(2, labels)).tolist()), 1)
+    sizes = np.rint(SHARES * labels).astype(int).clip(min=min(2, labels))
+    sampler.add(dict.fromkeys(sizes.tolist(), 1))
     return sampler.curve()
 
 
