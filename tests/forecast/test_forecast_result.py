@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import sureness
-from sureness._forecast.result import Prediction, RowsNeeded
+from sureness._curves.extrapolation import Prediction
+from sureness._forecast.result import RowsNeeded
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from sureness._curves.prior import MIDDLE, Prior, loss_ratios, shipped_prior
 from sureness._curves.shape import ScoresBySize, shape_of
 
 CURVES = 4_000
+QUANTILES = (0.05, 0.5, 0.95)
 TINY = 1e-150
 # A convention: the least gain that matters, in points and as a share of a score in other units.
 NEGLIGIBLE_POINTS, NEGLIGIBLE_SHARE = 0.01, 0.02
@@ -20,6 +21,16 @@ NEGLIGIBLE_POINTS, NEGLIGIBLE_SHARE = 0.01, 0.02
 
 def negligible_gain(score: float, ceiling: float) -> float:
     return NEGLIGIBLE_POINTS if ceiling == 1 else NEGLIGIBLE_SHARE * abs(score)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    """A figure for `rows` training rows, with its 90% interval."""
+
+    rows: int
+    score: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from sureness._core.rows import FloatArray, IntArray
 from sureness._core.sample import DataSummary
 from sureness._curves.chances import HORIZON
 from sureness._curves.draws import geometric_sizes
-from sureness._curves.extrapolation import negligible_gain, plausible_curves
+from sureness._curves.extrapolation import QUANTILES, negligible_gain, plausible_curves
 from sureness._curves.shape import ScoresBySize
 from sureness._forecast.result import (
     OWN_RUNS,
@@ -28,7 +28,6 @@ from sureness._forecast.result import (
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Margin, Score
 
-QUANTILES = (0.05, 0.5, 0.95)
 # A verdict on the gain is given from this chance on. Most lie well above it.
 VERDICT_CHANCE = 0.8
 DEFAULT_AT = (2.0, 4.0, 10.0)

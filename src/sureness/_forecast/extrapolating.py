@@ -13,10 +13,11 @@ from sureness._core.estimators import check_estimator, estimator_name
 from sureness._core.price import checked_price
 from sureness._core.sample import DataSummary
 from sureness._curves.curve import Draw
+from sureness._curves.extrapolation import Prediction
 from sureness._curves.shape import MODEL_FAMILIES, ScoresBySize, model_family
 from sureness._forecast.answers import below_the_curve, forecast_of, sizes_wanted
 from sureness._forecast.own_runs import Scale, checked_rows, curves_of, numbers_of, scale_of
-from sureness._forecast.result import Band, ForecastResult, Prediction
+from sureness._forecast.result import Band, ForecastResult
 from sureness.criteria.builtin import Margin, Score
 
 _TARGET = re.compile(

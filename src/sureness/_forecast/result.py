@@ -9,6 +9,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._curves.curve import Draw
 from sureness._curves.drift import TimeDrift
+from sureness._curves.extrapolation import Prediction
 from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Plan
 
@@ -36,22 +37,12 @@ class Band:
     low: np.ndarray
     high: np.ndarray
 
-    def at(self, rows: int) -> "Prediction":
+    def at(self, rows: int) -> Prediction:
         """Read the band at one of its sizes."""
         i = self.sizes.searchsorted(rows)
         return Prediction(
             rows=rows, score=float(self.score[i]), low=float(self.low[i]), high=float(self.high[i])
         )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Prediction:
-    """A figure for `rows` training rows, with its 90% interval."""
-
-    rows: int
-    score: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, kw_only=True)
