@@ -2,13 +2,17 @@
 
 The folder holds `mnist.npz` (`X_train`, `y_train`, `X_test`, `y_test`), `wbc.csv`, `car.csv` and
 `electricity.csv.gz` with headers, and the UCI files without headers under `as-published/`.
+Fashion-MNIST is its four published files, in the folder's `fashion-mnist/` or where Debian's
+package `dataset-fashion-mnist` puts them.
 
-Credit: MNIST by LeCun, Cortes and Burges; Wisconsin Breast Cancer by Wolberg; Car Evaluation by
-Bohanec; Adult by Becker and Kohavi; Abalone by Nash and others; German credit by Hofmann; Phoneme
-by the ELENA project; Mammography by Woods and others; Electricity by Harries.
+Credit: MNIST by LeCun, Cortes and Burges; Fashion-MNIST by Xiao, Rasul and Vollgraf; Wisconsin
+Breast Cancer by Wolberg; Car Evaluation by Bohanec; Adult by Becker and Kohavi; Abalone by Nash and
+others; German credit by Hofmann; Phoneme by the ELENA project; Mammography by Woods and others;
+Electricity by Harries.
 """
 
 import argparse
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +29,14 @@ TABLES = {
     "phoneme": (["as-published/phoneme.csv"], "phoneme", 1),
     "mammography": (["as-published/mammography.csv"], "mammography", 1),
     "electricity": (["electricity.csv.gz"], "electricity", 1),
+}
+DEBIAN_DATASETS = Path("/usr/share/datasets")
+# Each of Fashion-MNIST's files, and the bytes of its header.
+FASHION_FILES = {
+    "train-images-idx3-ubyte.gz": 16,
+    "train-labels-idx1-ubyte.gz": 8,
+    "t10k-images-idx3-ubyte.gz": 16,
+    "t10k-labels-idx1-ubyte.gz": 8,
 }
 
 
@@ -58,13 +70,28 @@ def table(name, folder=None):
 def mnist121(folder=None, dtype=np.float32):
     """Return X_train, y_train, X_test, y_test: 3 pixels cropped, 2x2 pooled, divided by 255."""
     if folder is None:
-        X, y = fetch_openml("mnist_784", version=1, return_X_y=True, as_frame=False)
-        X, y = X.astype(np.uint8), y.astype(int)
-        parts = X[:60_000], y[:60_000], X[60_000:], y[60_000:]
-    else:
-        with np.load(Path(folder) / "mnist.npz") as file:
-            parts = [file[key] for key in ("X_train", "y_train", "X_test", "y_test")]
+        return _as_121(_images_from_openml("mnist_784"), dtype)
+    with np.load(Path(folder) / "mnist.npz") as file:
+        return _as_121([file[key] for key in ("X_train", "y_train", "X_test", "y_test")], dtype)
 
+
+def fashion_mnist121(folder=None, dtype=np.float32):
+    """Return Fashion-MNIST as `mnist121` returns MNIST."""
+    for parent in filter(None, (folder, DEBIAN_DATASETS)):
+        files = {Path(parent, "fashion-mnist", name): skip for name, skip in FASHION_FILES.items()}
+        if all(file.exists() for file in files):
+            parts = [gzip.decompress(file.read_bytes())[skip:] for file, skip in files.items()]
+            return _as_121([np.frombuffer(part, np.uint8) for part in parts], dtype)
+    return _as_121(_images_from_openml("Fashion-MNIST"), dtype)
+
+
+def _images_from_openml(name):
+    X, y = fetch_openml(name, version=1, return_X_y=True, as_frame=False)
+    X, y = X.astype(np.uint8), y.astype(int)
+    return X[:60_000], y[:60_000], X[60_000:], y[60_000:]
+
+
+def _as_121(parts, dtype):
     def pooled(images):
         cropped = images.reshape(-1, 28, 28)[:, 3:-3, 3:-3].reshape(-1, 11, 2, 11, 2)
         return (cropped.mean(axis=(2, 4)) / 255).reshape(-1, 121).astype(dtype)

@@ -102,7 +102,8 @@ def test_without_check_a_bad_verdict_is_no_failure(cli):
         ("--target 0.7 --size 100", 0),
         ("--target 0.99", 1),
         ("--target 0.4", 1),  # a guess meets it
-        ("--target 0.8 --assurance 0.9 --validation-size 4", 1),  # met, but not promised
+        ("--target 0.8 --assurance 0.9 --validation-size 4", 0),  # the plan vouches for it
+        ("--target 0.8 --assurance 0.9 --validation-size 4 --budget 20fits", 1),  # and nothing does
     ],
 )
 def test_check_passes_only_a_subset_that_meets_its_target(cli, flags, code):

@@ -2,14 +2,23 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 import sureness
+from sureness._select import random_plan
 from sureness._select.promise import Promise
 from sureness.criteria import Recall
 from tests.contract.models import Centroids
 from tests.measure.populations import CENTRE, LeastSquares, plane, true_recalls, two_clouds
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+
+@pytest.fixture(autouse=True)
+def short_plans(monkeypatch):
+    """A whole plan would take most of each test's time."""
+    monkeypatch.setattr(random_plan, "MOST_FITS", 20)
 
 
 def select(X, y, model=None, **options):
@@ -97,15 +106,24 @@ def test_a_promise_that_the_test_rows_refute_is_not_made():
     X_test, y_test = two_clouds(200, seed=1)
     result = select(*two_clouds(1000), target=0.8, strategy="random", test=(X_test, 1 - y_test))
     assert (result.reached, result.verdict) == (True, "missed")
-    assert result.summary().headline.startswith("Don't rely on")
+    assert "Don't rely on" in result.summary().headline
     assert "9 times in 10" not in result.summary().headline
 
 
-@pytest.mark.parametrize(("count", "verdict"), [(3, "unknown"), (10, "probably met")])
-def test_few_groups_promise_nothing(count, verdict):
+def test_a_narrow_miss_on_a_few_test_rows_leaves_the_promise_standing():
+    (X, y), y_test = two_clouds(1000), np.arange(20) % 2
+    X_test = np.outer(2 * (y_test ^ (np.arange(20) < 5)) - 1, CENTRE)
+    X_test += np.random.default_rng(0).normal(scale=0.1, size=X_test.shape)
+    result = select(X, y, target=0.8, strategy="random", test=(X_test, y_test))
+    assert (result.reached, result.test_score, result.verdict) == (True, 0.75, "probably met")
+    assert result.summary().headline.endswith("neither confirm the promise nor refute it.")
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_few_groups_promise_nothing(count):
     X, y = plane(600)
     result = select(X, y, LeastSquares(), target=0.3, groups=np.arange(600) % count)
-    assert (result.reached, result.rows, result.verdict) == (False, result.pool_rows, verdict)
+    assert (result.reached, result.rows, result.verdict) == (False, result.pool_rows, "unknown")
     assert f"amount to {result.validation_groups} group" in result.summary().headline
     assert "too close" not in result.summary().headline
 
@@ -114,7 +132,7 @@ def test_many_groups_allow_a_promise():
     X, y = plane(600)
     groups = np.arange(600) % 60
     result = select(X, y, LeastSquares(), target=0.3, strategy="random", groups=groups)
-    assert (result.reached, result.verdict, result.test_groups) == (True, "met", 12)
+    assert (result.reached, result.verdict, result.test_groups) == (True, "met", 6)
     assert result.rows < result.pool_rows
 
 
@@ -127,12 +145,68 @@ def test_a_promise_is_worded_and_saved(tmp_path):
     assert (loaded.to_dict()["assurance"], loaded.summary()) == (0.9, result.summary())
 
 
-def test_too_few_validation_rows_promise_nothing_even_if_all_are_right():
-    X, y = two_clouds(100)
-    result = select(X + 10 * y[:, None], y, target=0.95, validation_size=10)
+def test_too_few_rows_promise_nothing_even_if_all_are_right():
+    X, y = two_clouds(40)
+    result = select(X + 10 * y[:, None], y, target=0.99, validation_size=10)
     assert (result.validation_score, result.reached) == (1, False)
     assert sorted(result.subset) == sorted(result.pool)
-    assert "10 validation rows are too few" in result.summary().headline
+    assert result.summary().headline.startswith("Nothing can be promised: the 10 validation rows")
+
+
+def test_the_plan_is_that_of_measure_and_its_rows_stand_in_where_no_fewer_can_be_promised(
+    monkeypatch, tmp_path
+):
+    monkeypatch.undo()
+    X, y = two_clouds(1000)
+    result = select(X, y, validation_size=15)
+    plan = sureness.measure(Centroids(), X, y, target=0.84, plan_only=True, random_state=0).plan
+    assert (result.reached, result.by_plan, result.strategy) == (True, True, "random")
+    assert result.rows == result.plan.rows == plan.rows < result.pool_rows
+    assert np.isin(result.subset, result.pool).all()
+    assert true_recalls(X[result.subset], y[result.subset]).mean() >= 0.84
+    headline = result.summary().headline
+    assert "drawn at random" in headline and "The plan from all your rows vouches" in headline
+    assert "untouched" not in headline
+    loaded = sureness.load(result.save(tmp_path))
+    assert (loaded.to_dict()["plan"]["rows"], loaded.summary()) == (plan.rows, result.summary())
+
+
+def test_the_plans_rows_are_whole_groups():
+    (X, y), groups = plane(600), np.arange(600) % 12
+    result = select(X, y, LeastSquares(), target=0.3, groups=groups)
+    assert result.by_plan and result.rows <= result.plan.rows
+    assert set(np.unique(groups[result.subset], return_counts=True)[1]) == {50}
+
+
+def test_random_rows_that_the_validation_rows_refute_are_not_promised():
+    X, y = two_clouds(1000)
+    easy = X + np.outer(2 * y - 1, CENTRE) * 3  # the plan scores on these alone
+    result = select(X, y, target=0.97, test=(easy[:400] + 0.1, y[:400]))
+    assert result.plan.rows < result.pool_rows and not result.reached
+    assert "The validation rows refute the plan's" in result.summary().headline
+
+
+@pytest.mark.parametrize("model", [Centroids(), KNeighborsClassifier()], ids=str)
+def test_a_chosen_subset_is_shown_beside_the_larger_random_one(model):
+    result = select(*two_clouds(1000), model)
+    assert result.reached and not result.by_plan and result.rows < result.plan.rows / 2
+    headline = result.summary().headline
+    assert "chosen for this model" in headline and "The 300 validation rows vouch" in headline
+    assert f"A safe random subset takes {result.plan.rows:,}" in headline
+    drawn = {trace.name.partition(":")[0]: trace for trace in result.plot().data}
+    assert list(drawn["Kept"].x) == [result.rows]
+    assert list(drawn["Safe at random"].x) == [result.plan.rows]
+
+
+def test_a_narrow_margin_is_promised_for_rows_that_give_nearly_the_pools_model():
+    (X, y), (X_new, y_new) = two_clouds(2000), two_clouds(20_000, seed=1)
+    result = select(X, y, LogisticRegression(), target="full-0.01", budget="2000fits")
+    assert result.reached and result.rows < 0.7 * result.pool_rows
+    own, full = (
+        LogisticRegression().fit(X[rows], y[rows]).score(X_new, y_new)
+        for rows in (result.subset, result.pool)
+    )
+    assert own >= full - 0.01
 
 
 def test_a_target_out_of_reach_is_not_blamed_on_the_validation_rows():

@@ -31,10 +31,12 @@ class SelectFlags(Flags):
         None, "Then drop rows while the target holds. Default: only with auto."
     )
     validation_size: str | None = flag(
-        "SIZE", "Rows that stop the search. Default: 20%, up to 10000.", parse_size
+        "SIZE",
+        "Rows that stop the search. Default: 20% (30% for a promise), up to 10000.",
+        parse_size,
     )
     test_size: str | None = flag(
-        "SIZE", "Rows scored at the end. Default: 20%, up to 10000.", parse_size
+        "SIZE", "Rows scored at the end. Default: 20% (10% for a promise), up to 10000.", parse_size
     )
     exhaustive: int | None = flag("N", "Try up to N subsets to prove that no smaller one passes.")
     epsilon: float | None = flag(

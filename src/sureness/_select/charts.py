@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.rows import FloatArray, IntArray
-from sureness._core.text import counted, figure
+from sureness._core.text import counted, figure, odds
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, SYMBOLS, series
@@ -25,8 +25,59 @@ MOST_MARKERS = 40
 def figures(result: SelectResult) -> Figures:
     about = f"Strong colours are the {counted(result.rows, 'chosen row')}; {PALE}"
     focus = Focus(subset=result.subset, pool=result.pool, about=about)
-    drawings = drawings_of(result, search, scores, shares) + row_drawings(result, focus)
+    drawings = drawings_of(result, beside_random, search, scores, shares)
+    drawings += row_drawings(result, focus)
     return Figures(drawings, focus, tables=row_tables(result))
+
+
+def beside_random(result: SelectResult) -> Chart:
+    plan = result.plan
+    if plan is None or not plan.chances:
+        raise NothingToDraw("Only a promise with a plan has a safe random subset to draw.")
+    ends = result.rows, plan.rows or plan.rows_at_hand
+    least = max(min(ends) // 2, plan.chances[0].rows)
+    most = min(2 * max(ends), plan.chances[-1].rows)
+    sizes = np.unique(np.geomspace(least, most, 80).round())
+    chances = np.array(list(map(plan.chance_at, sizes.tolist())))
+    span, level = [min(least, result.rows), max(most, result.rows)], plan.assurance
+    traces = [marks.line(span, [level] * 2, odds(level), MUTED, width=1, dash="dot")]
+    for part, dash in (
+        (sizes <= plan.measured_rows, "solid"),
+        (sizes > plan.measured_rows, "dash"),
+    ):
+        part[:-1] |= part[1:] & (dash == "dash")  # so that the two lines meet
+        style: Spec = {
+            "dash": dash,
+            "showlegend": dash == "solid",
+            "hover": "%{x:,} rows: %{y:.0%}",
+        }
+        traces.append(marks.line(sizes[part], chances[part], "Random rows", INK, **style))
+    if plan.rows is not None:
+        text = f"Safe at random: {counted(plan.rows, 'row')}"
+        ring: Spec = {"symbol": "circle-open", "size": 20, "legendrank": 2}
+        traces.append(marks.dots([plan.rows], [level], text, INK, hover=[text], **ring))
+    promised = result.reached and result.verdict not in ("missed", "no-signal")
+    if promised:
+        text = f"Kept: {counted(result.rows, 'row')}"
+        dot: Spec = {"size": 13, "legendrank": 1}
+        traces.append(marks.dots([result.rows], [level], text, BLUE, hover=[text], **dot))
+    mark = " The kept rows are measured against the pool alone." * (promised and plan.relative)
+    return Chart(
+        title="The subset beside a safe random one" if promised else "What random rows would take",
+        caption=(
+            f"How often, with that many random rows, {result.model} {plan.goal} on new data."
+            + " The dashed end is a forecast." * (most > plan.measured_rows)
+            + " The kept rows stand at their promised chance." * promised
+            + mark
+        ),
+        traces=traces,
+        layout={
+            "xaxis": marks.rows_axis(span[0], span[1], "Rows", log=True),
+            "yaxis": marks.share_axis("Chance"),
+        },
+        height=360,
+        wide=True,
+    )
 
 
 def search(result: SelectResult) -> Chart:
@@ -94,10 +145,10 @@ def scores(result: SelectResult) -> Chart:
         traces.append(marks.upright(result.target, (-1, len(x)), label))
     words = [f"{label}  <b>{figure(score)}</b>" for label, score in zip(labels, x, strict=True)]
     return Chart(
-        title="The subset on untouched rows",
+        title=f"The subset on {'the test' if result.by_plan else 'untouched'} rows",
         caption=(
-            f"Each is a fresh fit, scored on {counted(result.test_rows, 'test row')} that had no "
-            "part in the search."
+            f"Each is a fresh fit, scored on {counted(result.test_rows, 'test row')} that "
+            + ("also served the plan." if result.by_plan else "had no part in the search.")
         ),
         traces=traces,
         layout={"xaxis": marks.score_axis(result.scoring, "test rows"), **marks.lanes(words)},

@@ -13,7 +13,10 @@ from sureness._core.streams import SPLIT_STREAM, stream
 from sureness._core.text import counted
 from sureness._engine.splits import random_split
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 10_000  # conventions
+# The shares of the validation and the test rows. A promise rests on the former, and the latter only
+# check it. Tuned on 3,000 warped digits and blobs, where a smaller pool lost what it gained.
+SHARES, SHARES_FOR_A_PROMISE = (0.2, 0.2), (0.3, 0.1)
+MOST_HELD_OUT = 10_000  # a convention
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +31,17 @@ class Division:
 
 
 def divide(
-    problem: Problem, validation_size: Any, test_size: Any, seed: int, tested: bool
+    problem: Problem,
+    validation_size: Any,
+    test_size: Any,
+    seed: int,
+    tested: bool,
+    shares: tuple[float, float] = SHARES,
 ) -> Division:
     """Set stratified validation rows aside and, if `tested`, test rows too."""
     total, rng = len(problem.rows), stream(seed, SPLIT_STREAM)
-    validation_rows = _held_out("validation_size", validation_size, total)
-    test_rows = _held_out("test_size", test_size, total) if tested else 0
+    validation_rows = _held_out("validation_size", validation_size, shares[0], total)
+    test_rows = _held_out("test_size", test_size, shares[1], total) if tested else 0
     if total - validation_rows - test_rows < 2:
         raise InputError(
             f"Of {counted(total, 'row')}, {validation_rows:,} for validation and {test_rows:,} for "
@@ -50,9 +58,9 @@ def divide(
     return Division(pool, validation, test, problem.strata[pool], groups)
 
 
-def _held_out(name: str, size: Any, total: int) -> int:
+def _held_out(name: str, size: Any, share: float, total: int) -> int:
     if size is None:
-        return min(max(rows_of(HELD_OUT_SHARE, total), 2), MOST_HELD_OUT)
+        return min(max(rows_of(share, total), 2), MOST_HELD_OUT)
     return rows_of(check_size(name, size), total)
 
 

@@ -5,36 +5,37 @@ largest down, and the first whose lower confidence bound misses ends the sequenc
 needs the first subset that truly misses to pass its test, so the number of tries needs no
 correction (fixed-sequence testing; Angelopoulos and others, *Learn then Test*). That holds only
 if the target, the subsets and their order are fixed before the validation rows are seen.
-"""
 
-from dataclasses import replace
+The plan vouches for random rows with all the data, and so may get by with fewer. It has no say in
+the sequence, since it has seen the validation rows. The smaller of the two answers stands, so
+either may be the wrong one, and they share the risk.
+"""
 
 import numpy as np
 
 from sureness._core.rows import IntArray
+from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
-from sureness._engine.score_bounds import bound_score
+from sureness._engine.orders import Orders
+from sureness._engine.score_bounds import ScoreBounds, bound_score
 from sureness._engine.target_parts import TargetParts
 from sureness._select.pool_view import PoolView
-from sureness._select.strategies import STRATEGIES
-from sureness._select.strategies.prototypes import suits_prototypes
-from sureness._select.strategy_runner import rising_sizes
+from sureness._select.series import rising_subsets
 from sureness._select.validator import ScoredSubset, Validator
 
-# The first two are conventions that bear on the subset's size, and not on the promise's truth.
-# Growing ends at this many times the size that first looks sufficient on the pool.
-HEADROOM = 8
-# Small steps add tests that may fail by chance, and each failure ends the sequence.
-TESTED_RATIO = 1.2
-# Hard validation rows get no promise, so the wrong ones are a larger share of those made. A half
-# makes up for that wherever half of all samples get one.
-RISK_SHARE = 0.5
+# The series ends at this many times the size that first passes on the pool, which flatters it.
+# Tuned on warped digits and the six blobs of `benchmarks.plan_populations`: 4 loses promises, and
+# 8 only takes longer. It bears on the subset's size, and not on the promise's truth.
+HEADROOM, LEAST_END = 6, 100
+# The sequence's share of the risk. The plan's own risk is the whole, but much of that is the luck
+# of one draw, which the best of several removes. `benchmarks.selection_promise` measures the sum.
+RISK_SHARE, RANDOM_DRAWS = 0.5, 5
 
 
 class Promise:
-    """`best` is the smallest subset promised so far; or else the whole pool, as not passed.
+    """`best` is the smallest subset that is `made` a promise for, or else the whole pool.
 
-    `full` is the whole pool's model on the validation rows.
+    `full` is the whole pool's model on the validation rows. With `by_plan`, `best` is random rows.
     """
 
     def __init__(
@@ -48,42 +49,67 @@ class Promise:
         rng: np.random.Generator,
     ) -> None:
         self._view, self._validator, self._full, self._target = view, validator, full, target
-        self._risk, self._rng = RISK_SHARE * (1 - assurance), rng
-        self._subsets: list[IntArray] = []
-        self.best = replace(whole, passed=whole.passed and self._surely_meets(full))
+        self._risk, self._subsets = RISK_SHARE * (1 - assurance), list[IntArray]()
+        self._rng, self._pool_rng = rng.spawn(2)
+        self.best, self.by_plan = whole, False
+        bounds = bound_score(full, target, self._risk, self._rng, reference=full)
+        self.made = whole.passed and bounds is not None and bounds.met
 
-    def grow(self, strategy: str, pool_score: float | None) -> None:
-        """Build the subsets to test, going by the pool alone and its cross-validated score."""
-        view = self._view
-        if not self.best.passed:  # the whole pool is the sequence's first test
+    def grow(self, strategy: str) -> None:
+        """Build the subsets to test."""
+        view, end = self._view, None
+        if not self.made:  # the whole pool is the sequence's first test
             return
-        if strategy == "auto":
-            strategy = "swap" if suits_prototypes(view) else "margin"
-        self._strategy, grower = strategy, STRATEGIES[strategy](view)
-        enough = self._validator.check.criterion.lowest_score(pool_score)
-        largest = len(view.pool) / 2
-        for size in rising_sizes(view):
-            if size > largest:
+        self._strategy = strategy
+        units = None if view.groups is None else view.groups[view.scoring]
+        on_pool = HeldOut.of(view.full, view.pool.take(view.scoring), view.metric, units)
+        for subset in rising_subsets(view, strategy, bool(self._target.relative.any())):
+            if end is None:
+                bounds = self._bounds(view.fitter.fit(subset), on_pool, self._pool_rng)
+                end = max(HEADROOM * len(subset), LEAST_END) if bounds and bounds.met else None
+            view.fitter.require()
+            view.fitter.reserved += 1  # for its test
+            self._subsets.append(subset)
+            if end is not None and len(subset) >= end:
                 return
-            subset = grower.grow(size)
-            if len(subset) >= (TESTED_RATIO * len(self._subsets[-1]) if self._subsets else 1):
-                view.fitter.require()
-                view.fitter.reserved += 1  # for its test
-                self._subsets.append(subset)
-                if view.best([subset]).merit >= enough:
-                    largest = min(largest, max(HEADROOM * size, 100))
 
     def test(self) -> None:
-        validator, full = self._validator, self._full
-        validator.fitter.reserved -= len(self._subsets)
+        self._view.fitter.reserved -= len(self._subsets)
         for subset in reversed(self._subsets):
-            scored = validator.assess(subset, self._strategy, charged=False)
-            fitted = validator.fitter.fit(subset, charged=False)
-            own = HeldOut.of(fitted, full.rows, full.metric, full.units)
-            if not (scored.passed and self._surely_meets(own)):
+            scored, bounds = self._validated(subset, self._strategy)
+            if not (scored.passed and bounds and bounds.met):
                 return
             self.best = scored
 
-    def _surely_meets(self, own: HeldOut) -> bool:
-        bounds = bound_score(own, self._target, self._risk, self._rng, reference=self._full)
-        return bounds is not None and bounds.met
+    def cap(self, planned_rows: int) -> None:
+        """Take the plan's random rows if they are fewer, unless the validation rows refute them."""
+        view = self._view
+        if planned_rows >= self.best.rows:
+            return
+        orders = Orders(view.strata, view.groups, "stratified", self._rng)
+        draws = (
+            view.trimmed(orders.draw(self._rng).rows, planned_rows) for _ in range(RANDOM_DRAWS)
+        )
+        usable = []
+        for subset in draws:
+            scored, bounds = self._validated(subset, "random")
+            too_large = view.fitter.budget.too_large(view.fitter.fit(subset, charged=False).model)
+            if bounds and not (bounds.missed or too_large):
+                usable.append(scored)
+        if usable:
+            self.best = max(usable, key=lambda scored: (scored.passed, scored.score))
+            self.made = self.by_plan = True
+
+    def _validated(
+        self, subset: IntArray, strategy: str
+    ) -> tuple[ScoredSubset, ScoreBounds | None]:
+        scored = self._validator.assess(subset, strategy, charged=False)
+        fitted = self._view.fitter.fit(subset, charged=False)
+        return scored, self._bounds(fitted, self._full, self._rng)
+
+    def _bounds(
+        self, fitted: Fitted, full: HeldOut, rng: np.random.Generator
+    ) -> ScoreBounds | None:
+        """Bound a model's score on the rows that `full` was scored on."""
+        own = HeldOut.of(fitted, full.rows, full.metric, full.units)
+        return bound_score(own, self._target, self._risk, rng, reference=full)

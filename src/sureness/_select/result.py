@@ -11,6 +11,7 @@ from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
+from sureness._curves.plan import Plan
 
 Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown", "no-signal"]
 
@@ -153,16 +154,21 @@ class SelectResult(Result):
         The labels are text.
     reached
         Whether the subset meets the target on the validation rows. If none did, `subset` is the
-        one that came closest. With an `assurance`, whether they could promise it for new rows; if
-        not, `subset` is the whole pool.
+        one that came closest. With an `assurance`, whether it is promised for new rows; if not,
+        `subset` is the whole pool.
+    plan, by_plan
+        With an `assurance`, `measure`'s plan for this target, whose `rows` are a safe random
+        subset; and whether `subset` is such rows, for want of a smaller one to promise.
     strategy, pruned
-        What found the subset ("full" for the whole pool), and whether pruning then changed it.
+        What found the subset ("full" for the whole pool, "auto" for a promise's own series), and
+        whether pruning then changed it.
     size
         The number of rows asked for, if one was.
     validation_score, test_score
         Of a fresh fit on the subset alone. `test_interval` is the latter's 95% interval.
     verdict
-        On the target, from the test rows. "probably" means that it is too close to be sure.
+        On the target, from the test rows. "probably" means that it is too close to be sure; a
+        promise that they don't refute is then "probably met".
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
     time_drift
         How the newest rows differ, if they do. Where those don't support the target, the verdict
@@ -173,8 +179,8 @@ class SelectResult(Result):
         The validation score that the target asks for, if it names one.
     random_rows, random_test_score
         What one stratified random order needed to pass on the validation rows, and its test score.
-    same_size_test_score
-        The test score of as many random rows as the subset has.
+    same_size_test_score, guess_test_score
+        The test scores of as many random rows as the subset has, and of a constant guess.
     stopped
         "budget" or "interrupt", if one of them ended the search.
     seed
@@ -222,6 +228,9 @@ class SelectResult(Result):
     validation_groups: int | None = None
     test_groups: int | None = None
     time_drift: TimeDrift | None = None
+    plan: Plan | None = None
+    by_plan: bool = False
+    guess_test_score: float | None = None
 
     @property
     def rows(self) -> int:
@@ -286,10 +295,11 @@ class SelectResult(Result):
             "validation_score test_score test_interval verdict full_validation_score "
             "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
             "sureness_bounds drift others fits seed pool_rows test_rows assurance reason "
-            "validation_groups test_groups time_drift"
+            "validation_groups test_groups time_drift by_plan guess_test_score"
         )
         return self._attributes(names) | {
             "validation_rows": len(self.validation),
+            "plan": self.plan and self.plan._answer(),
             "suspects": suspects,
             "subset": self.subset,
             "subset_names": self.subset_names,

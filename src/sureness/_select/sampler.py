@@ -14,6 +14,7 @@ from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._select.division import divide
 from sureness._select.search import SelectSettings, SubsetSearch
+from sureness.criteria.base import TOLERANCE
 from sureness.criteria.targets import with_auto_score
 
 
@@ -90,6 +91,11 @@ class SubsetSampler(BaseEstimator):
                 closest = f"{counted(best.rows, 'row')}, which score {figure(best.score)}"
                 target = search.check.criterion
                 engine.warn([Notice.of("target-missed", template, target=target, closest=closest)])
+            guessed = search.guess_score(search.validator.validation)
+            if guessed is not None and best.score <= guessed + TOLERANCE:
+                template = "The kept rows score {score}, no better than a constant guess's {guess}."
+                scores = {"score": figure(best.score), "guess": figure(guessed)}
+                engine.warn([Notice.of("no-better-than-a-guess", template, **scores)])
             search.warn_of_fits()
         self.sample_indices_ = problem.given(division.pool[best.subset])
         self.validation_score_, self.reached_ = best.score, best.passed

@@ -13,9 +13,10 @@ from sureness._core.errors import FitError, InputError, refusal
 from sureness._core.estimators import depends_on_row_order
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
-from sureness._core.rows import IntArray
+from sureness._core.rows import IntArray, Rows
 from sureness._core.streams import ORDER_STREAM, PROMISE_STREAM, STRATEGY_STREAM, stream
 from sureness._core.text import counted, figure
+from sureness._curves.plan import Plan
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, pool_misses
 from sureness._engine.fitter import Fitted, Fitter
@@ -23,10 +24,11 @@ from sureness._engine.held_out import HeldOut
 from sureness._engine.label_doubt import Margins
 from sureness._engine.orders import Orders
 from sureness._engine.scoring import TargetCheck, error_text, majority_score, scores_of
-from sureness._engine.target_parts import TargetParts
+from sureness._engine.target_parts import TargetParts, guess
 from sureness._select.division import Division
 from sureness._select.pool_view import PoolView
-from sureness._select.promise import Promise
+from sureness._select.promise import RANDOM_DRAWS, Promise
+from sureness._select.random_plan import random_plan
 from sureness._select.strategies import STRATEGIES, Random
 from sureness._select.strategy_runner import StrategyRunner, random_rows
 from sureness._select.subset_fitter import OutOfBudget, SubsetFitter
@@ -38,6 +40,8 @@ from sureness.criteria.targets import resolve_target
 
 # Conventions: shares of what is left of a budget, so that the strategies always get their turn.
 RANDOM_SHARE, LABEL_CHECK_SHARE = 0.4, 0.3
+# Likewise, so that a promise's plan does.
+SERIES_SHARE = 0.6
 # The whole pool, and one subset.
 FEWEST_FITS = 2
 
@@ -88,6 +92,8 @@ class SubsetSearch:
         self.problem, self.division = problem, division
         self.settings, self.engine = settings, engine
         self.random_rows: int | None = None
+        self.promise: Promise | None = None
+        self.plan: Plan | None = None
         self._ran_out = self._labels_checked = False
         pool, validation = problem.rows.take(division.pool), problem.rows.take(division.validation)
         metric, everything = problem.metric, np.arange(len(pool))
@@ -124,8 +130,8 @@ class SubsetSearch:
         else:  # the validation rows may have no say in what they are to test
             with engine.until_interrupted():
                 self.check_labels(LABEL_CHECK_SHARE)
-            guess = majority_score(pool, pool, metric)
-            criterion = resolve_target(settings.target, problem, self._pool_score, guess)
+            majority = majority_score(pool, pool, metric)
+            criterion = resolve_target(settings.target, problem, self._pool_score, majority)
         self.check = TargetCheck(metric, criterion, score)
         self.target = TargetParts(criterion, metric)
         passed = bool(self.check.verdicts(fits, validation)[1][0])
@@ -155,6 +161,10 @@ class SubsetSearch:
         problem = self.problem
         rows, groups = problem.rows.take(positions), problem.groups_at(positions)
         return HeldOut.of(fitted, rows, problem.metric, groups)
+
+    def guess_score(self, rows: Rows) -> float | None:
+        """Return what a constant guess from the pool's labels scores on these rows."""
+        return guess(self.view.pool).score(rows, self.problem.metric)
 
     def _notices(self) -> Iterator[Notice]:
         """Say what the full pool's score shows about the target."""
@@ -208,20 +218,26 @@ class SubsetSearch:
 
     def _promised(self, assurance: float) -> ScoredSubset:
         engine, full = self.engine, self.held_out(self.full, self.division.validation)
-        rng = stream(engine.seed, PROMISE_STREAM)
+        fitter, rng = self.fitter, stream(engine.seed, PROMISE_STREAM)
         promise = Promise(self.view, self.validator, self.whole, full, self.target, assurance, rng)
-        with engine.until_interrupted(), suppress(OutOfBudget):
+        self.promise = promise
+        with engine.until_interrupted(), fitter.at_most(SERIES_SHARE):
             if not engine.interrupted:
                 engine.progress.begin("Choosing rows")
-                promise.grow(self.settings.strategy, self._pool_score)
+                promise.grow(self.settings.strategy)
         with engine.until_interrupted():  # the subsets so far are worth testing
             engine.progress.begin("Testing the subsets")
             promise.test()
-        # This comes last, since what it takes of a budget depends on the validation rows.
+        # These come last, since what they take of a budget depends on the validation rows.
         with engine.until_interrupted():
             if not engine.interrupted:
+                fitter.reserved += RANDOM_DRAWS
+                self.plan = random_plan(self.problem, fitter, self.target, assurance, engine)
+                fitter.reserved -= RANDOM_DRAWS
+                if self.plan.rows is not None:
+                    promise.cap(self.plan.rows)
                 self._add_random_rows(1.0)
-        self._ran_out = self.fitter.ran_out
+        self._ran_out = fitter.ran_out
         return promise.best
 
     def _add_random_rows(self, share: float) -> None:

@@ -103,7 +103,7 @@ class StrategyRunner:
 
     def _grow(self, name: str) -> None:
         strategy, judged = self._strategy(name), 0
-        for size in rising_sizes(self._view):
+        for size in _rising_sizes(self._view):
             if size >= self._validator.rows_to_beat():
                 return
             subset = strategy.grow(size)
@@ -134,7 +134,7 @@ class StrategyRunner:
         return None
 
 
-def rising_sizes(view: PoolView) -> Iterator[int]:
+def _rising_sizes(view: PoolView) -> Iterator[int]:
     size = smallest_size(view)
     while True:
         yield size

@@ -9,6 +9,7 @@ from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
 from sureness._engine.score_bounds import FEWEST_UNITS
 from sureness._select.result import SelectResult, Suspects
+from sureness.criteria.base import TOLERANCE
 
 FEW_TEST_ROWS = 1_000
 SUSPECTS_NAMED = 5
@@ -29,17 +30,28 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
         return Summary(headline, facts=tuple(suspects))
     if result.reason == "drift" and (drift := result.time_drift) is not None:
         return Summary(
-            f"These rows cannot show that {result.model} reaches {result.target_words} with the "
-            f"{result.rows:,} chosen: {drift.finding(result.model)}. "
-            + drift.advice(audience, "measure"),
+            f"{_no_better_than_a_guess(result)}These rows cannot show that {result.model} reaches "
+            f"{result.target_words} with the {result.rows:,} chosen: "
+            f"{drift.finding(result.model)}. {drift.advice(audience, 'measure')}",
             facts=tuple(_subset_facts(result)),
         )
     return Summary(
-        _headline(result),
+        _no_better_than_a_guess(result) + _headline(result),
         facts=(*_score_facts(result), *_subset_facts(result)),
         table=_others(result),
         notes=tuple(_notes(result, audience)),
         details=Summary("The paper's figures", facts=tuple(_paper_facts(result))),
+    )
+
+
+def _no_better_than_a_guess(result: SelectResult) -> str:
+    score, guess = result.test_score, result.guess_test_score
+    if score is None or guess is None or score > guess + TOLERANCE:
+        return ""
+    return (
+        f"With the {counted(result.rows, 'row')} kept, {result.model} does "
+        f"{'worse' if score < guess - TOLERANCE else 'no better'} than a constant guess: "
+        f"{result.scoring} {figure(score)} against {figure(guess)} on the test rows. "
     )
 
 
@@ -59,10 +71,10 @@ def _headline(result: SelectResult) -> str:
         answer = f"{result.model} needs {share} to reach {goal}."
     else:
         answer = f"No subset found lets {result.model} reach {goal}; the closest has {share}."
-    return (
-        f"{answer} On {counted(result.test_rows, 'untouched test row')} the score is "
-        f"{figure(result.test_score)}: {_verdict(result)}."
-    )
+    tested = counted(result.test_rows, "untouched test row")
+    if result.by_plan:
+        tested = f"{counted(result.test_rows, 'test row')}, which also served the plan,"
+    return f"{answer} On {tested} the score is {figure(result.test_score)}: {_verdict(result)}."
 
 
 def _too_few(groups: int | None) -> bool:
@@ -75,6 +87,8 @@ def _verdict(result: SelectResult) -> str:
         return "they amount to one group, which can't show whether others meet the target"
     if _too_few(groups) and result.verdict != "unknown":
         return f"the target is {result.verdict}, but {groups} groups are too few to be sure"
+    if result.verdict == "probably met" and result.assurance is not None and result.reached:
+        return "they neither confirm the promise nor refute it"
     return words
 
 
@@ -89,28 +103,49 @@ def _lack_of_signal(result: SelectResult) -> str:
 
 
 def _promise(result: SelectResult, times: str) -> str:
-    goal, validation = f"{result.model} reaches {result.target_words}", len(result.validation)
-    if result.rows < result.pool_rows:
-        kept = f"{result.rows:,} of {counted(result.pool_rows, 'row')}"
-        if result.verdict == "missed":
-            return f"Don't rely on the {kept} with which {goal} on the validation rows."
-        return f"Keep {kept}: {times}, {goal} with them on new data."
-    few = f"The {counted(validation, 'validation row')} are too few to promise that, {times},"
-    if result.trace.passed[0] and _too_few(result.validation_groups):
-        why = (
-            f"The validation rows amount to {counted(result.validation_groups or 0, 'group')}, "
-            f"too few to promise that, {times}, {goal} on new groups"
-        )
-    elif result.reached and result.stopped:
-        why = f"The search ended before it could promise that, {times}, {goal} with fewer rows"
-    elif result.reached:
-        why = f"{few} {goal} with fewer rows"
-    elif result.trace.passed[0]:
-        why = f"{few} {goal} on new data"
-    else:
-        missed = f"{result.model} misses {result.target_words} on the validation rows"
-        why = f"Nothing can be promised: even with all rows, {missed}"
-    return f"{why}, so keep all {result.pool_rows:,}."
+    goal = f"{result.model} reaches {result.target_words}"
+    validation = f"the {counted(len(result.validation), 'validation row')}"
+    pool = counted(result.pool_rows, "row")
+    if not result.reached:
+        return f"Nothing can be promised: {_obstacle(result, times, goal)}.{_random_rows(result)}"
+    kept = f"{result.rows:,} of {pool}" if result.rows < result.pool_rows else f"pool's {pool}"
+    if result.verdict == "missed":
+        return f"Don't rely on the {kept} that were found for {result.target_words}."
+    fewer = f"{validation} can vouch for no smaller subset"
+    if result.stopped:
+        fewer = "the search ended before it could promise a smaller subset"
+    if result.rows == result.pool_rows:
+        promise = f"Keep the {kept}, with which, {times}, {goal} on new data"
+        return f"{promise}: {fewer}.{_random_rows(result)}"
+    origin = "drawn at random" if result.strategy == "random" else "chosen for this model"
+    promise = f"Keep {kept}, {origin}: {times}, {goal} with them on new data."
+    if result.by_plan:
+        return f"{promise} The plan from all your rows vouches for that size, and {fewer}."
+    return f"{promise} {validation.capitalize()} vouch for that.{_random_rows(result)}"
+
+
+def _obstacle(result: SelectResult, times: str, goal: str) -> str:
+    pool = f"even with the pool's {counted(result.pool_rows, 'row')}"
+    if not result.trace.passed[0]:
+        return f"{pool}, {result.model} misses {result.target_words} on the validation rows"
+    few = f"the {counted(len(result.validation), 'validation row')} are too few"
+    if _too_few(groups := result.validation_groups):
+        few = f"the validation rows amount to {counted(groups or 0, 'group')}, too few"
+    return f"{few} to show that, {times}, {goal} on new data, {pool}"
+
+
+def _random_rows(result: SelectResult) -> str:
+    """Say what the plan offers instead. That of a relative target has another mark to reach."""
+    plan = result.plan
+    if plan is None or plan.relative or plan.reason == "out-of-budget":
+        return ""
+    if plan.rows is None:
+        return " The plan finds no safe number of random rows."
+    if plan.verdict == "collect":
+        return f" Random rows would take about {plan.rows:,}, and you have {plan.rows_at_hand:,}."
+    if plan.rows < result.rows:
+        return f" The validation rows refute the plan's {counted(plan.rows, 'random row')}."
+    return f" A safe random subset takes {plan.rows:,} of all your {plan.rows_at_hand:,} rows."
 
 
 def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
@@ -135,6 +170,10 @@ def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
             "Random",
             f"as many random rows score {figure(result.same_size_test_score)} on the test",
         )
+    if (plan := result.plan) is not None:
+        safe = "no number is known" if plan.rows is None else counted(plan.rows, "row")
+        claim = f"{odds(plan.assurance)}, {result.model} {plan.goal}"
+        yield "Safe at random", f"{safe} with which, {claim}, by the plan of measure"
 
 
 def _paper_facts(result: SelectResult) -> Iterator[tuple[str, str]]:

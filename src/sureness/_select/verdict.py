@@ -66,22 +66,27 @@ def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) ->
     unseen = np.union1d(division.validation, division.test)
     full = search.held_out(search.full, unseen)
     change = find_drift(problem, [RowErrors.of_last_fit(unseen, full.rows, full.outputs)])
-    if change is None:
+    # The plan looks for drift too, on all rows, and warns of what it finds.
+    planned = None if search.plan is None else search.plan.drift
+    if (drift := planned if change is None else change.drift) is None:
         return result
-    search.engine.warn([change.drift.notice(verb="measure")])
-    result = replace(result, time_drift=change.drift)
+    if planned is None:
+        search.engine.warn([drift.notice(verb="measure")])
+    result = replace(result, time_drift=drift)
     promised = result.assurance is not None and result.reached
     if result.verdict not in ("met", "probably met") and not promised:
         return result
-    newest, verdict = np.intersect1d(division.test, change.newest), "unknown"
+    # A promise's test rows are few, and its subset was built without the validation rows as well.
+    judges, verdict = division.test if result.assurance is None else unseen, "unknown"
+    newest = judges[:0] if change is None else np.intersect1d(judges, change.newest)
     # A target that follows the model's own score would only follow it down.
-    if len(newest) > 1 and not (change.drift.harms and search.check.criterion.needs_full_score):
+    if len(newest) > 1 and not (drift.harms and search.check.criterion.needs_full_score):
         own, full = (search.held_out(model, newest) for model in (fitted, search.full))
         rng = stream(search.engine.seed, TEST_STREAM)
         verdict = put_to_test(own, full, search.target, rng).verdict
     if verdict == "met":
         return result
-    if verdict == "probably met" and not (promised or change.drift.harms):
+    if verdict == "probably met" and not (promised or drift.harms):
         return replace(result, verdict="probably met")
     return replace(
         result, verdict="unknown", reason="drift", reached=result.reached and not promised
