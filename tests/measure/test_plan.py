@@ -40,7 +40,8 @@ def test_each_verdict_is_given_where_it_is_true(results, verdict):
     plan = results[verdict].plan
     assert plan.verdict == verdict
     assert (plan.rows is not None) == (verdict in ("enough", "collect"))
-    assert (plan.settling_rows is not None) == (verdict == "cannot-tell")
+    buys = verdict in ("collect", "cannot-tell")
+    assert (plan.settling_rows is not None) == (plan.next_rows is not None) == buys
     assert 0 < plan.fits <= 200
 
 
@@ -48,7 +49,7 @@ def test_each_verdict_is_given_where_it_is_true(results, verdict):
     ("verdict", "words"),
     [
         ("enough", "enough"),
-        ("collect", "collect"),
+        ("collect", "prove the score"),
         ("unlikely", "unlikely"),
         ("cannot-tell", "cannot tell"),
         ("no-signal", "no signal"),
@@ -64,7 +65,7 @@ def test_the_first_screen_gives_the_verdict_in_plain_words(results, verdict, wor
 def test_a_plan_is_strict_json_and_comes_back_from_its_folder(results, verdict, tmp_path):
     result = results[verdict]
     plan, stored = result.plan, json.loads(json.dumps(result.to_dict(), allow_nan=False))["plan"]
-    for name in ("verdict", "rows", "even_odds_rows", "cost", "fits"):
+    for name in ("verdict", "rows", "next_rows", "even_odds_rows", "cost", "fits"):
         assert stored[name] == getattr(plan, name)
     for point in stored["chances"]:
         assert point["chance"] == pytest.approx(plan.chance_at(point["rows"]))
@@ -94,7 +95,7 @@ def test_the_rows_are_the_fewest_that_reach_their_chance(results, verdict):
     assert_fewest(plan, plan.rows, 0.9)
     assert_fewest(plan, plan.even_odds_rows, 0.5)
     assert (plan.rows <= plan.rows_at_hand) == (verdict == "enough")
-    assert f"{plan.rows:,} rows" in results[verdict].summary().headline
+    assert f"{plan.rows:,} rows" in results[verdict].summary().text()
 
 
 def test_more_assurance_takes_more_rows(results):
@@ -109,7 +110,7 @@ def test_the_cost_is_that_of_the_rows_still_to_collect(results):
     plan = results["collect"].plan
     more = plan.rows - 200
     assert plan.cost == pytest.approx(0.4 * more)
-    assert re.search(rf"{more:,} more.*\$[\d,]+", results["collect"].summary().headline)
+    assert f"${plan.cost:.2f} more" in dict(results["collect"].summary().facts)["All at once"]
     assert replace(plan, price=None).cost is None
     assert results["enough"].plan.cost == 0
     assert "$" not in results["enough"].summary().headline

@@ -112,7 +112,7 @@ class Command:
         table = self.table
         given = {"test": table.weighted_test, "groups": table.groups, "time": table.time}
         given |= {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
-        given |= {"keep": table.keep or None, "keep_rows": self.keep_rows}
+        given |= {"keep": table.keep or None, "keep_rows": self.keep_rows, "by": table.by}
         return {name: value for name, value in given.items() if value is not None}
 
     def journal(self) -> dict[str, Any]:

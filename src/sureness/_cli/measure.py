@@ -17,10 +17,9 @@ from sureness._cli.shared import (
     Sampling,
     TimeFlags,
     WorkFlags,
-    price_flag,
     sampling_flag,
 )
-from sureness._cli.values import parse_chance, parse_size, parse_sizes
+from sureness._cli.values import parse_chance, parse_prices, parse_size, parse_sizes
 from sureness._core.errors import InputError
 
 
@@ -68,7 +67,14 @@ class PlanFlags(Flags):
         parse_chance,
     )
     plan_only: bool | None = flag(None, "Stop after the plan: at most 200 fits.", switch=True)
-    price: str | None = price_flag()
+    price: list[str] | None = flag(
+        "AMOUNT",
+        "What one more row costs, such as 0.40 or €0.40. With --by, repeat it as PART=AMOUNT.",
+        parse_prices,
+    )
+    by: str | None = flag(
+        "COLUMN", "Hold every site or source in this column to the target, or every class: class."
+    )
 
 
 def measure(
@@ -99,7 +105,7 @@ def measure(
         )
     if output.out is not None:
         keywords["curves"] = True
-    with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
+    with command(data, reading, output, resuming.resume, by=plan.by, **timing.keywords()) as run:
         run.details = details
         from sureness._measure.api import compare
 

@@ -46,3 +46,9 @@ def with_recalls(target: str, recalls: list[str] | None) -> str:
 def parse_chance(flag: str, text: str) -> float | None:
     """Read a chance ("0.9" or "90%"), or "none"."""
     return None if text.strip().lower() == "none" else parse_size(flag, text)
+
+
+def parse_prices(flag: str, texts: list[str]) -> str | dict[str | None, str]:
+    """Read one price, or several as PART=AMOUNT, with a bare one for the other parts."""
+    prices = {name or None: amount for name, _, amount in (t.rpartition("=") for t in texts)}
+    return prices[None] if prices.keys() == {None} else prices

@@ -252,4 +252,4 @@ def confidences_of(model: Any, rows: Rows, decides: bool) -> Confidences | None:
     present = np.zeros((1, len(rows.classes)), dtype=bool)
     # Of two opposite values, a ranking reads the difference.
     values[0, places], present[0, places] = scores.T / (1 + (decides and len(known) == 2)), True
-    return Confidences(values, present, logarithmic=decides, decides=decides)
+    return Confidences(values, present, decides, decides, has_probabilities=not decides)

@@ -22,6 +22,7 @@ from sureness._core.confidences import (
     confidences_of,
     quick_score,
 )
+from sureness._core.cutoffs import ScoreAtCutoff
 from sureness._core.errors import InputError
 from sureness._core.relabelled import Relabelled, Widened, class_places
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
@@ -153,10 +154,15 @@ class Metric:
         """The `name` without its class: "recall" of "recall of 'ill'"."""
         return self.name.partition(" of ")[0]
 
+    @property
+    def at_cutoff(self) -> ScoreAtCutoff | None:
+        return self.quick if isinstance(self.quick, ScoreAtCutoff) else None
+
     def counted_class(self, rows: Rows) -> int | None:
         """Return the code of the one class that the score is a share of, if it is."""
         is_binary = rows.classes is not None and len(rows.classes) == 2
-        return self._positive_code(rows) if is_binary and self.key in _ONE_CLASS else None
+        counts_one = self.key in _ONE_CLASS or self.at_cutoff is not None
+        return self._positive_code(rows) if is_binary and counts_one else None
 
     @property
     def needs_estimator(self) -> bool:
@@ -187,10 +193,15 @@ class Metric:
         """Return what the score's formula reads of the model, if one applies."""
         if self.quick is None or not self._has_a_formula(rows):
             return None
-        return confidences_of(model, rows, self.key in RANKINGS)
+        must_decide = self.at_cutoff is not None and not hasattr(model, "predict_proba")
+        return confidences_of(model, rows, self.key in RANKINGS or must_decide)
 
-    def by_formula(self, said: Confidences, rows: Rows) -> FloatArray:
+    def by_formula(
+        self, said: Confidences, rows: Rows, among: IntArray | None = None
+    ) -> FloatArray:
         assert self.quick is not None
+        if self.at_cutoff is not None:
+            return self.at_cutoff(said, rows, self._positive_code(rows), among)
         return self.quick(said, rows, self._positive_code(rows))
 
     def of_confidences(self, said: Confidences, rows: Rows) -> FloatArray:
@@ -277,6 +288,8 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         return Metric(
             CALIBRATION_SLOPE, calibration_slope, True, reads_confidences=rows.classes is not None
         )
+    if "@" in str(scoring):
+        return _at_cutoff(ScoreAtCutoff.named(str(scoring)), rows)
     name = _scorer_name(scoring, rows)
     kind, one_sided = _kind_of(name), name in _ONE_CLASS + _RATIOS
     positive = _positive(rows) if one_sided or "brier" in name else None
@@ -290,6 +303,26 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         lowest=kind.lowest,
         highest=kind.highest,
     )
+
+
+def _at_cutoff(score: ScoreAtCutoff, rows: Rows) -> Metric:
+    if rows.classes is None or len(rows.classes) != 2:
+        has = "this is regression" if rows.classes is None else f"there are {len(rows.classes):,}"
+        raise InputError(f"The score {str(score)!r} is for two classes, but {has}.")
+    positive = _positive(rows)
+    name = str(score) if positive is None else f"{score} of {str(positive)!r}"
+    return Metric(name, _lacks_scores, True, 0, 1, positive, reads_confidences=True, quick=score)
+
+
+def _lacks_scores(*_: Any, **__: Any) -> float:
+    """The scorer of a score at a cut-off, which is asked only where its formula has no input."""
+    raise ValueError("A score at a cut-off needs finite probabilities or decision values.")
+
+
+def positive_code(rows: Rows) -> int:
+    """Return the code of the positive one of two classes."""
+    assert rows.classes is not None
+    return int(rows.classes[0] != (1 if (positive := _positive(rows)) is None else positive))
 
 
 def _scorer_name(scoring: Any, rows: Rows) -> str:

@@ -56,6 +56,8 @@ def _from_format_1(kind: str, stored: Json) -> Json:
     if kind == "blocks":
         result.setdefault("ranges", _spans(result["blocks"]))
         result["growth"] = result["growth"] and _from_format_1("measure", result["growth"])
+    elif kind == "measure" and result["plan"] is not None:
+        result["plan"]["made_up"] = result["auto_target"] and "&" not in str(result["target"])
     elif kind == "comparison":
         result["models"] = [_from_format_1("measure", model) for model in result["models"]]
     elif kind == "forecast" and result.get("gain_chance") is None:

@@ -15,8 +15,9 @@ from sureness._core.estimators import check_estimator, estimator_task, is_pairwi
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
-from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
+from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric, positive_code
 from sureness._core.notices import FromRows, Notice
+from sureness._core.parts import Parts
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.text import counted, listed
 from sureness._core.times import Times, split_off_times
@@ -42,6 +43,7 @@ class Problem:
     metric: Metric
     times: Times | None = None
     left_out: LeftOut = field(default_factory=LeftOut)
+    parts: Parts | None = None
 
     @classmethod
     def of(
@@ -161,6 +163,11 @@ class Problem:
     @property
     def task(self) -> str:
         return "regression" if self.rows.classes is None else "classification"
+
+    @cached_property
+    def positive(self) -> int:
+        """The code of the positive one of two classes."""
+        return positive_code(self.rows)
 
     @cached_property
     def strata(self) -> Array:

@@ -5,7 +5,9 @@ of training rows, plus the error of having had only these rows to score on. The 
 of outcomes that meet the target. Past the largest fit, the mean is the prior's extrapolation.
 """
 
+import copy
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,10 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
+from scipy.special import ndtri
 
 from sureness._core.bounds import root_mean_square, student_quantiles
 from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._curves.curve import UNKNOWN_ERROR, FitsOfSize, LearningCurve
+from sureness._curves.curve import FitsOfSize, LearningCurve
 from sureness._curves.draws import geometric_sizes
 from sureness._curves.extrapolation import plausible_curves
 from sureness._curves.shape import at_last_size
@@ -25,6 +28,8 @@ from sureness.criteria.named import NamedBound
 OUTCOMES = 2_000
 HORIZON = 100
 FEWEST_FORECAST_SIZES = 3
+# A convention: under this chance at every size, a target is unlikely.
+LOW_CHANCE = 0.1
 # No chance is taken as nearer to 0 or 1 than this: 200 fits can't show that.
 SUREST = 0.002
 # These four were tuned with `python -m benchmarks.plan --tuning`, but GAIN_WEIGHT on its reported
@@ -34,6 +39,8 @@ SMALL_SHARE = 1 / 3
 # Only lucky data gives a plan where the curve is flat (the winner's curse), so errors count for
 # more than their size, and a forecast's gains for less.
 ERROR_WEIGHT, GAIN_WEIGHT = 1.15, 0.8
+# The latter fades between these quantiles of the gain: tuned with `benchmarks.purchases --tuning`.
+FADING_RANKS = (0.3, 0.7)
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
 SPREAD_POWER = 0.7
 # A calibration slope compares a model with rows of the same sample, so most of their error cancels.
@@ -46,6 +53,23 @@ class ChanceCurve(NamedTuple):
 
     sizes: Array
     chances: FloatArray
+
+    @classmethod
+    def of_all(cls, curves: Sequence["ChanceCurve"]) -> "ChanceCurve":
+        """Return the chance of all at once, as if they were independent.
+
+        Parts are scored on different rows. The model that they share can lower their joint
+        chance only to Bonferroni's bound, which at 0.9 is half a point less.
+        """
+        if len(curves) == 1:
+            return curves[0]
+        sizes = np.geomspace(min(c.sizes[0] for c in curves), max(c.sizes[-1] for c in curves), 200)
+        # Where no outcome missed, there is no doubt to add up over many parts.
+        product = np.prod([(c.at(sizes) / (1 - SUREST)).clip(max=1) for c in curves], axis=0)
+        return cls(sizes, (product * (1 - SUREST)).clip(min=SUREST))
+
+    def scaled(self, share: float) -> "ChanceCurve":
+        return ChanceCurve(self.sizes * share, self.chances)
 
     def at(self, rows: Any) -> FloatArray:
         return np.interp(np.log(rows), np.log(self.sizes), self.chances)
@@ -61,28 +85,51 @@ class ChanceCurve(NamedTuple):
         return max(nearest + int(self.at(max(nearest, 1)) < chance), 1)
 
 
-class Simulation:
-    """The outcomes that a curve makes plausible. Some fit of its largest size must have succeeded.
+class Answers(NamedTuple):
+    """The chances that a plan from so many rows would say "enough", and "unlikely"."""
 
-    Arrays end in the target's parts, as in `TargetParts`.
+    proven: ChanceCurve
+    refuted: ChanceCurve
+
+    @classmethod
+    def of_all(cls, each: Sequence["Answers"]) -> "Answers":
+        """All must be proven, and one that is refuted will do."""
+        sizes = max((answers.proven.sizes for answers in each), key=len)
+        proven = np.prod([answers.proven.at(sizes) for answers in each], axis=0)
+        refuted = 1 - np.prod([1 - answers.refuted.at(sizes) for answers in each], axis=0)
+        return cls(ChanceCurve(sizes, proven), ChanceCurve(sizes, refuted))
+
+    @property
+    def likely_rows(self) -> int:
+        """The median size at which one of them comes."""
+        sizes = self.proven.sizes
+        either = ChanceCurve(sizes, self.proven.chances + self.refuted.at(sizes))
+        return either.rows_for(0.5) or int(sizes[-1])
+
+
+class Simulation:
+    """The outcomes that a curve makes plausible. Its largest fits must have a known error.
+
+    Arrays end in the target's parts, as in `TargetParts`. Without `forecast`, it looks no further
+    than it must.
     """
 
-    def __init__(self, curve: LearningCurve) -> None:
+    def __init__(self, curve: LearningCurve, forecast: bool = True) -> None:
         draws, target = curve.draws, curve.target
-        self._curve, self._target, self._rows = curve, target, len(draws.problem.rows)
+        self.curve, self._target, self._rows = curve, target, len(draws.problem.rows)
         self._top, self._sizes = curve.top, list(curve.by_size.values())
         self._power = np.where(target.is_slope, 0.5, SPREAD_POWER)
         self._cancels = target.is_slope & (draws.problem.test is None)
-        self._least_error = target.resolution(draws.rows(draws.scoring), draws.units(draws.scoring))
+        self._least_error = target.resolution(draws.rows(curve.scoring), draws.units(curve.scoring))
         self._normal, self._uniform, shuffle = _deviates(
-            len(target.parts), draws.effective_groups(draws.scoring)
+            len(target.parts), draws.effective_groups(curve.scoring)
         )
         self.top_values = self._top.scored.mean(axis=0)
         self.top_error = curve.standard_error(self._top)
         self._residuals, self._spreads = self._residuals_of_small_draws()
-        ahead = geometric_sizes(self._top.size, HORIZON * self._rows)
+        ahead = geometric_sizes(self._top.size, (HORIZON if forecast else 1) * self._rows)
         self._ahead = np.union1d(ahead[ahead > self._top.size], [self._rows])
-        self._gains = self._forecast_gains()
+        self._gains = self._forecast_gains() if forecast or target.relative.any() else None
         # What all the rows at hand would score, which a relative target is measured from.
         rise = np.zeros(1) if self._gains is None else self._gains[self._ahead == self._rows, :, -1]
         middle = np.median(rise)
@@ -92,10 +139,6 @@ class Simulation:
         self._full_error = np.outer(target.relative, own + rise.ravel() - middle).T
         self._highest = np.where(target.is_score, target.metric.highest, np.inf)
         self._outcomes = [self._measured(fits) for fits in self._sizes] + self._extrapolated()
-
-    @property
-    def knows_error(self) -> bool:
-        return bool(self.top_error.max() < UNKNOWN_ERROR)
 
     @property
     def forecasts(self) -> bool:
@@ -108,16 +151,62 @@ class Simulation:
         sizes, weights = np.transpose([(at.size, len(at.fits.fits)) for at in self._outcomes])
         return rising_curve(sizes, np.array(chances), weights)
 
-    def settling_rows(self) -> int:
-        """Return about how many rows would show most plausible curves clear of the target."""
-        target = self._target
-        for size, _, values, error in self._outcomes[len(self._sizes) :]:
-            leads = target.leads(values + self._normal * error, self.full_score)
-            error = np.hypot(self.top_error, self._least_error) * math.sqrt(self._rows / size)
-            clear = target.holds(leads - 2 * error) | ~target.holds(leads + 2 * error)
-            if size >= 2 * self._rows and clear.mean() >= 2 / 3:
-                return size
-        return (HORIZON if self.forecasts else 4) * self._rows
+    def in_other_mixes(self, changes: Mapping[int, FloatArray]) -> "Simulation":
+        """Return a part's outcomes where it alone grows, so that its share of the rows rises.
+
+        `changes` are each fold's change of values where the other parts are fewer by that factor.
+        The forecast starts from there, and removes the same share of what is left of the loss.
+        """
+        factors, none = np.log([1, *changes]), np.zeros(len(self.top_values))
+        means = np.array([none, *(each.mean(axis=0) for each in changes.values())])
+        errors = [each.std(axis=0, ddof=1) / math.sqrt(len(each)) for each in changes.values()]
+        room = np.maximum(self._highest - self.top_values, 1e-9)
+        twin = copy.copy(self)
+        twin._outcomes = [at for at in self._outcomes if at.size <= self._rows]
+        for at in self._outcomes[len(twin._outcomes) :]:
+            # Past the last mix that was tried, the part gains nothing more.
+            factor = min(math.log(at.size / self._rows), factors[-1])
+            change, error = (
+                np.array([np.interp(factor, factors, column) for column in values.T])
+                for values in (means, np.array([none, *errors]))
+            )
+            if at.size <= max(changes) * self._rows:
+                spread = self._residuals * self._spread(at.size)
+                gain = change + (at.values - spread - self.top_values) * (1 - change / room)
+                # As in a forecast, more rows are taken not to hurt.
+                values = self.top_values + gain.clip(min=0) + spread
+            twin._outcomes.append(at._replace(values=values, error=np.hypot(at.error, error)))
+        return twin
+
+    def own_chance(self) -> float:
+        """Return the chance with the rows at hand, if the parts that "auto" made up are waived."""
+        at = [each for each in self._outcomes if each.size <= self._rows][-1]
+        values = np.where(self._target.made_up, np.inf, at.values + self._normal * at.error)
+        return self._chance(at.fits, values)
+
+    def answers(self, assurance: float) -> Answers:
+        """Return the chances that asking again, with more rows, settles the target either way.
+
+        It is a preposterior analysis. Each outcome is taken as the truth, which the later rows
+        measure with an error that falls as the root of their number.
+        """
+        target, ahead = self._target, [at for at in self._outcomes if at.size > self._rows]
+        if not ahead:  # a fourfold sample halves the error
+            sizes = np.array([self._rows, 4 * self._rows])
+            return Answers(*[ChanceCurve(sizes, np.array([0, 0.25]))] * 2)
+        truths = [
+            target.leads(at.values - self._residuals * self._spread(at.size), self.full_score)
+            + self._normal * at.error
+            for at in ahead
+        ]
+        proven, refuted = [0.0], [0.0]
+        for at, leads in zip(ahead, truths, strict=True):
+            error = at.error * math.sqrt(self._rows / at.size)
+            doubt = ndtri(assurance) * np.hypot(error, self._spread(at.size))
+            proven.append(target.holds(leads - doubt).mean())
+            refuted.append(1 - target.holds(truths[-1] - ndtri(LOW_CHANCE) * error).mean())
+        sizes = np.array([self._rows, *(at.size for at in ahead)])
+        return Answers(*(ChanceCurve(sizes, np.maximum.accumulate(c)) for c in (proven, refuted)))
 
     def _chance(self, fits: FitsOfSize, values: FloatArray) -> float:
         """A failed fit is a miss, and a part that is no number passes as it did in the fits."""
@@ -158,7 +247,7 @@ class Simulation:
         """
         variance = fits.scored.var(axis=0, ddof=len(fits.scored) > 1)
         share = np.mean([fit.share for fit in fits.fits])
-        noise = self._curve.standard_error(fits) ** 2 * (1 / share - 1)
+        noise = self.curve.standard_error(fits) ** 2 * (1 / share - 1)
         real = np.clip(1 - noise / np.maximum(variance, 1e-300), 0.25, 1)
         shared = min(fits.size / self._rows, 0.9)
         return np.sqrt(np.where(self._cancels, 1 - shared, real * (1 + shared) / (1 - shared)))
@@ -166,7 +255,7 @@ class Simulation:
     def _lead_error(self, fits: FitsOfSize) -> FloatArray:
         """Return the standard error of the mean value's lead over its level."""
         relative, of_draws = self._target.relative, self._error_of_draws(fits)
-        error = self._curve.standard_error(fits) * self._uncancelled(fits)
+        error = self.curve.standard_error(fits) * self._uncancelled(fits)
         if relative.any():
             top = {fit.number: fit.errors for fit in self._top.typical}
             pairs = [
@@ -191,7 +280,7 @@ class Simulation:
         if fits.size <= SMALL_SHARE * self._top.size:
             return np.zeros(len(self._target.parts))  # their chance is no higher for being noisy
         # Folds score each row once, so most of their spread cancels in their mean.
-        in_folds = fits is self._top and self._curve.draws.problem.test is None
+        in_folds = fits is self._top and self.curve.draws.problem.test is None
         cancelled = 0.5 * self._uncancelled(fits) if in_folds else 1
         return cancelled * fits.scored.std(axis=0) / math.sqrt(max(len(fits.scored) - 1, 1))
 
@@ -224,7 +313,7 @@ class Simulation:
     def _forecast_gains(self) -> FloatArray | None:
         """Return plausible rises from the largest fit, as (sizes ahead, outcomes, parts)."""
         target = self._target
-        if not (self.knows_error and target.numeric.all()):
+        if not target.numeric.all():
             return None
         gains = np.empty((len(self._ahead), len(target.parts), OUTCOMES)).swapaxes(1, 2)
         for place in (*np.flatnonzero(~target.is_score), -1):
@@ -234,7 +323,7 @@ class Simulation:
         return gains
 
     def _gains_of(self, place: int) -> FloatArray | None:
-        part, scores, side = self._target.parts[place], self._curve.scores_by_size(place), 1
+        part, scores, side = self._target.parts[place], self.curve.scores_by_size(place), 1
         if len(scores.sizes) < FEWEST_FORECAST_SIZES:
             return None
         if isinstance(part, NamedBound) and part.is_slope:  # it nears 1 from either side
@@ -250,9 +339,10 @@ class Simulation:
                 ceiling=1.0,
             )
         # As in the chances, more rows are taken not to hurt.
-        return (
-            side * GAIN_WEIGHT * plausible_curves(scores, self._ahead, OUTCOMES).gains.clip(min=0)
-        )
+        gains = plausible_curves(scores, self._ahead, OUTCOMES).gains.clip(min=0)
+        # The discount guards a promise. On the best outcomes it would give a target up too soon.
+        ranks = gains[-1].argsort().argsort() / OUTCOMES
+        return side * gains * np.interp(ranks, FADING_RANKS, [GAIN_WEIGHT, 1])
 
 
 class _Outcomes(NamedTuple):

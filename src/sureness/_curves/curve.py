@@ -24,6 +24,15 @@ FEWEST_HALVED = 20
 UNKNOWN_ERROR = 1e100
 
 
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What a model says of the positive class for the scoring rows at `rows`."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    of_probability: bool
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CurveFit:
     """One fit of the draw `number`, which a journal keeps. Arrays are as in `TargetParts`.
@@ -44,6 +53,12 @@ class CurveFit:
         its error on each row of its fold.
     on_newest : bool
         Whether it was scored on the newest rows alone, since the rows drift.
+    by_part, errors_by_part
+        With `by`, the values and errors on each part's rows, along the first axis.
+    ranking
+        At the largest size, where a cut-off is to be chosen.
+    variant : str
+        What sets its curve apart from the plan's own: another order of the parts, or a cut-off.
     """
 
     size: int
@@ -57,6 +72,10 @@ class CurveFit:
     guess: FloatArray | None = None
     row_errors: RowErrors | None = None
     on_newest: bool = False
+    by_part: FloatArray = field(default_factory=lambda: np.empty(0))
+    errors_by_part: FloatArray = field(default_factory=lambda: np.empty(0))
+    ranking: Ranking | None = None
+    variant: str = ""
     path: str = REFIT
     error: str | None = None
     warned: tuple[str, ...] = ()
@@ -119,13 +138,44 @@ class FitsOfSize:
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
-    """The `fits` so far, sorted by size and then by draw. `family` is the model's."""
+    """The `fits` so far, sorted by size and then by draw. `family` is the model's.
+
+    The curve of one `part` has the same fits, as scored on that part's rows.
+    """
 
     draws: Draws
     target: TargetParts
     family: str | None
     fits: tuple[CurveFit, ...]
+    part: int | None = None
     _errors: dict[int, FloatArray] = field(default_factory=dict, init=False)
+    _parts: dict[int, "LearningCurve"] = field(default_factory=dict, init=False)
+
+    def of_part(self, part: int) -> "LearningCurve":
+        """A fit that had none of its rows to score is left out, where a failed one is a miss."""
+        if part not in self._parts:
+            fits = (
+                CurveFit(
+                    size=fit.size,
+                    number=fit.number,
+                    values=fit.by_part[part],
+                    errors=fit.errors_by_part[part],
+                    share=fit.share,
+                    rows=fit.rows,
+                    error=fit.error,
+                )
+                for fit in self.fits
+                if math.isnan(fit.score) or not math.isnan(fit.by_part[part].sum())
+            )
+            self._parts[part] = replace(self, fits=tuple(fits), part=part)
+        return self._parts[part]
+
+    @cached_property
+    def scoring(self) -> IntArray:
+        return self._own(self.draws.scoring)
+
+    def _own(self, scored: IntArray) -> IntArray:
+        return scored if self.part is None else scored[self.draws.part_codes(scored) == self.part]
 
     def within(self, numbers: Collection[int], sizes: IntArray | None = None) -> "LearningCurve":
         """Return the curve of these draws, without the smaller sizes that `sizes` lacks."""
@@ -188,7 +238,7 @@ class LearningCurve:
         top = self.top
         near = [f for f in self.by_size.values() if at.size <= f.size <= min(2 * at.size, top.size)]
         error = root_mean_square(np.concatenate([f.errors for at in near for f in at.typical]))
-        tiny = at is top and top.fits[0].share * len(self.draws.scoring) < FEWEST_HALVED
+        tiny = at is top and top.fits[0].share * len(self.scoring) < FEWEST_HALVED
         if not tiny and np.isfinite(error).all():
             return error
         # A fold of a few rows, or of one group, can't be halved. But the folds differ among them.
@@ -223,7 +273,7 @@ class LearningCurve:
     @cached_property
     def tested(self) -> IntArray:
         """The rows that the largest fits were scored on."""
-        return self.draws.tested(fit.number for fit in self.top.fits)
+        return self._own(self.draws.tested(fit.number for fit in self.top.fits))
 
     def scores_by_size(self, place: int = -1) -> ScoresBySize:
         """Return one part's values as the prior reads them. Some largest fit must have one."""
@@ -234,7 +284,7 @@ class LearningCurve:
             highest = 0.0 if values.max() <= 0 else 1.0 if values.max() <= 1 else math.inf
         training = [fit.training[place] for fit in self.top.fits if fit.training is not None]
         # Draws share their rows, so their mean is only as sure as one test on all tested rows.
-        fewer_rows = math.sqrt(len(self.draws.scoring) / len(self.tested))
+        fewer_rows = math.sqrt(len(self.scoring) / len(self.tested))
         return ScoresBySize(
             sizes=sizes,
             scores=values,

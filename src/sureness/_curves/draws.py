@@ -27,6 +27,8 @@ SIZES_PER_DOUBLING = 3
 MANY_CLASSES, FEW_ROWS_A_CLASS = 20, 50
 # A share is then known within half a point.
 MOST_SCORING_ROWS = 10_000
+# More are scored where that gives the smallest part this many, up to this many times as many.
+SCORING_ROWS_A_PART, MOST_TIMES_FOR_PARTS = 1_000, 10
 # Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
 FIRST_ROWS = 20_000
 
@@ -50,7 +52,8 @@ class Draws:
     """With `splits`, draws take turns on those, and score on their test rows alone.
 
     Where the rows drift, only the `newest` are scored on. With `preprocess_once`, that is fitted on
-    a draw's whole pool and not on each prefix, so only its fold is left to score on.
+    a draw's whole pool and not on each prefix, so only its fold is left to score on. The parts
+    that are `last` come after all others in each order.
     """
 
     problem: Problem
@@ -59,6 +62,7 @@ class Draws:
     sampling: str = "random"
     newest: IntArray | None = None
     preprocess_once: bool = False
+    last: tuple[int, ...] = ()
     _folds: dict[int, IntArray] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -81,7 +85,8 @@ class Draws:
     @property
     def score_on_fold(self) -> bool:
         """Whether every size of a draw is scored on the same rows."""
-        return self.splits is not None or self.problem.test is not None or self.preprocess_once
+        given = self.splits is not None or self.problem.test is not None
+        return given or self.preprocess_once or bool(self.last)
 
     @property
     def are_random(self) -> bool:
@@ -93,15 +98,19 @@ class Draws:
     def scoring(self) -> IntArray:
         """Ascending positions in the fixed test set, if there is one, or else in X."""
         problem, rng = self.problem, stream(self.seed, PLAN_FOLD_STREAM)
+        most = MOST_SCORING_ROWS
+        if problem.parts is not None:
+            wanted = SCORING_ROWS_A_PART * len(problem.rows) // max(problem.parts.counts.min(), 1)
+            most = int(np.clip(wanted, most, MOST_TIMES_FOR_PARTS * most))
         if problem.test is not None:
-            return np.sort(rng.permutation(len(problem.test))[:MOST_SCORING_ROWS])
+            return np.sort(rng.permutation(len(problem.test))[:most])
         if self.newest is not None:
             return self.newest
         if self.splits is not None:
             return self.tested(range(self.splits.count))
-        if len(problem.rows) <= MOST_SCORING_ROWS:
+        if len(problem.rows) <= most:
             return np.arange(len(problem.rows))
-        return random_split(problem.strata, problem.groups, MOST_SCORING_ROWS, rng).pool
+        return random_split(problem.strata, problem.groups, most, rng).pool
 
     def tested(self, numbers: Iterable[int]) -> IntArray:
         """Return the rows in the folds of these draws."""
@@ -118,6 +127,18 @@ class Draws:
     def largest(self) -> int:
         """The largest size that all splits have. Whole groups may leave a draw a few rows less."""
         return min(self.pool_sizes)
+
+    @cached_property
+    def grid(self) -> list[int]:
+        """The falling sizes that a plan may fit."""
+        smallest = max(len(self.problem.class_counts), 4, self.group_rows)
+        return geometric_sizes(min(smallest, self.largest), self.largest)[::-1].tolist()
+
+    @cached_property
+    def halvings(self) -> list[int]:
+        """Those among them that halve."""
+        steps = np.rint(SIZES_PER_DOUBLING * np.log2(self.grid[0] / np.array(self.grid)))
+        return np.compress(steps % SIZES_PER_DOUBLING == 0, self.grid).tolist()
 
     @cached_property
     def group_count(self) -> int | None:
@@ -140,6 +161,11 @@ class Draws:
     def units(self, scored: IntArray) -> IntArray:
         return self.problem.units(scored) if self.problem.test is None else scored
 
+    def part_codes(self, scored: IntArray) -> IntArray:
+        parts = self.problem.parts
+        assert parts is not None
+        return (parts.codes if parts.test_codes is None else parts.test_codes)[scored]
+
     def fold(self, number: int) -> IntArray:
         """Return the scoring rows that no fit of this draw is trained on."""
         problem = self.problem
@@ -153,6 +179,8 @@ class Draws:
             rng, strata = stream(self.seed, PLAN_FOLD_STREAM, repeat), problem.strata[self.scoring]
             if MANY_CLASSES <= len(problem.class_counts) > len(problem.rows) / FEW_ROWS_A_CLASS:
                 strata = np.zeros_like(strata)
+            if problem.parts is not None and not problem.parts.are_classes:
+                strata = self.part_codes(self.scoring) * (int(strata.max()) + 1) + strata
             order = Orders(strata, problem.groups_at(self.scoring), "stratified", rng).draw(rng)
             self._folds[repeat] = dealt_into_folds(order, strata, FOLDS)
         folds = self._folds[repeat]
@@ -173,12 +201,15 @@ class Draws:
         problem, pool = self.problem, self.pool(number)
         rng, groups = stream(self.seed, PLAN_DRAW_STREAM, number), problem.groups_at(pool)
         seed = int(rng.integers(SEED_RANGE))
-        if self.sampling == "random" and groups is None and len(pool) > 5 * FIRST_ROWS:
+        is_plain = self.sampling == "random" and groups is None and not self.last
+        if is_plain and len(pool) > 5 * FIRST_ROWS:
             first = rng.choice(len(pool), FIRST_ROWS, replace=False)
             rest = rng.permutation(np.delete(pool, first)) if size > FIRST_ROWS else first[:0]
             return Order(np.append(pool[first], rest)), seed
         times = None if problem.times is None else problem.times.ranks[pool]
         order = Orders(problem.strata[pool], groups, self.sampling, rng, times).draw(rng)
+        if problem.parts is not None and self.last:
+            order = order.deferring(np.isin(problem.parts.codes[pool], self.last))
         return Order(pool[order.rows], order.ends), seed
 
 

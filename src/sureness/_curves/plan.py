@@ -1,6 +1,7 @@
 """The plan: how many rows to count on, and the verdict that its chances support."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,21 +10,58 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._curves.chances import ChanceCurve
+from sureness._curves.chances import LOW_CHANCE, ChanceCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
+from sureness._curves.extrapolation import Prediction
+from sureness._curves.operating_point import OperatingPoint
 from sureness.criteria.base import Criterion
 from sureness.criteria.wording import plain_goal
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
-# A convention: under this chance at every size, a target is unlikely.
-LOW_CHANCE = 0.1
+# A purchase multiplies the rows by this much at least, and at most. Both were tuned with
+# `python -m benchmarks.purchases --tuning`.
+LEAST_STEP, MOST_STEP = 1.3, 2.5
+SMALL_PART = "small-part"
 
 
 @dataclass(frozen=True)
 class Chance:
     rows: int
     chance: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Part:
+    """One class, site or source. `part["name"]` is `part.name`.
+
+    Attributes
+    ----------
+    rows, score
+        Its rows at hand, and what the model of all rows should score on new ones of this part.
+    plan : Plan
+        For this part's score, counted in its own rows and at its own price. If it is
+        `bought_alone`, the parts that meet the target stay as they are; else all grow in step.
+    hurts : float or None
+        How much the other parts' score clearly rises without its rows, if it does.
+    """
+
+    name: str
+    rows: int
+    score: float | None = None
+    plan: "Plan"
+    bought_alone: bool = False
+    hurts: float | None = None
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.plan.chances)
+
+    def _answer(self) -> dict[str, Any]:
+        return vars(self) | {"plan": self.plan._answer()}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,8 +76,8 @@ class Plan:
         such a guess meets the target.
     reason : str or None
         Why there is no signal ("guess-meets-target", "no-skill" or "extreme-labels"), or why the
-        plan could not be worked out ("too-few-rows", "too-few-groups", "drift", "failed-fits" or
-        "out-of-budget").
+        plan could not be worked out ("too-few-rows", "too-few-groups", "small-part", "drift",
+        "failed-fits" or "out-of-budget").
     drift : TimeDrift or None
         How the newest rows differ, if they do. The plan is then for rows like those, or it is
         "cannot-tell".
@@ -50,7 +88,10 @@ class Plan:
     rows, even_odds_rows : int or None
         The fewest rows whose chance reaches the `assurance`, and one half.
     settling_rows : int or None
-        Where the data can't tell, about how many rows in all would.
+        The likely total, if one buys `next_rows` and asks again until there is an answer.
+    made_up : bool
+        Whether nothing is asked for but what "auto" chose from these rows. No purchase is then
+        advised, and `outlook` has the scores that two and ten times the rows should give.
     chances : tuple of Chance
         The chance at rising sizes; `chance_at` gives it for any. Past `measured_rows`, the largest
         size that was fitted, it is a forecast.
@@ -58,7 +99,12 @@ class Plan:
         What all the rows at hand should score on new data, which is what a relative target is
         measured from; and what a constant guess scores.
     price, currency
-        What one more row costs.
+        What one more random row costs.
+    by, parts
+        With `by`, what one part is called, and each of them. The plan is then for all at once.
+    at_cutoff : Plan or None
+        Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
+        for that one.
     fits : int
         The models fitted for the plan. With `cut_short`, a time budget ended them early.
     """
@@ -71,6 +117,8 @@ class Plan:
     rows: int | None = None
     even_odds_rows: int | None = None
     settling_rows: int | None = None
+    made_up: bool = False
+    outlook: tuple[Prediction, ...] = ()
     rows_at_hand: int
     groups_at_hand: int | None = None
     drift: TimeDrift | None = None
@@ -80,6 +128,10 @@ class Plan:
     guess_score: float | None = None
     price: float | None = None
     currency: str = "$"
+    by: str | None = None
+    parts: tuple[Part, ...] = ()
+    operating_point: OperatingPoint | None = None
+    at_cutoff: "Plan | None" = None
     fits: int
     cut_short: bool = False
     # The rows if the data had been unlucky, and lucky, for telling two models apart.
@@ -88,10 +140,65 @@ class Plan:
 
     @property
     def cost(self) -> float | None:
-        """The price of the rows still to collect."""
-        if self.price is None or self.rows is None:
+        """The price of the rows still to collect, up to `rows`."""
+        if self.price is None or self.rows is None or (self.made_up and self.verdict != "enough"):
             return None
         return self.price * max(self.rows - self.rows_at_hand, 0)
+
+    @property
+    def next_rows(self) -> int | None:
+        """The rows to have in all before asking again. None unless rows are what is lacking."""
+        if self.verdict not in ("collect", "cannot-tell") or self.made_up:
+            return None
+        if self.reason is not None or not (self.rows or self.settling_rows):
+            return self.settling_rows
+        return self.after_a_step()
+
+    def after_a_step(self) -> int:
+        """Aim at even odds. Buying `rows` at once pays for doubt that the next rows remove."""
+        at_hand = self.rows_at_hand
+        aim = np.clip(self.even_odds_rows or math.inf, LEAST_STEP * at_hand, MOST_STEP * at_hand)
+        rows = self.in_whole_groups(at_hand + rough(math.ceil(aim) - at_hand))
+        return min(rows, self.rows or rows)
+
+    @property
+    def cutoff(self) -> float | None:
+        """The probability, or else the decision value, from which to call a row positive."""
+        return None if self.operating_point is None else self.operating_point.cutoff
+
+    @property
+    def weakest(self) -> Part | None:
+        """Of the parts that can be judged, the least likely to meet the target as it is."""
+        judged = (part for part in self.parts if part.is_judged)
+        return min(judged, key=lambda p: (p.plan.chance_at(p.rows), p.score), default=None)
+
+    @property
+    def parts_to_buy(self) -> tuple[Part, ...]:
+        """The parts to collect next, if that is likely to cost less than random rows."""
+        short = [part for part in self.parts if part.plan.next_rows is not None]
+        priced = all(part.plan.price is not None for part in self.parts)
+
+        def outlay(plan: Plan) -> float:
+            more = (plan.settling_rows or math.inf) - plan.rows_at_hand
+            return more * (plan.price or 0) if priced and math.isfinite(more) else more
+
+        futile = any(part.plan.verdict == "unlikely" for part in self.parts)
+        if self.made_up or futile or any(part.hurts for part in short):
+            return ()
+        # Rows of a part may settle only that they don't help it, where random ones would.
+        if self.rows is not None and not all(
+            p.plan.even_odds_rows or not p.is_judged for p in short
+        ):
+            return ()
+        if not any(part.bought_alone or not part.is_judged for part in short):
+            return ()
+        return tuple(short) if sum(outlay(part.plan) for part in short) < outlay(self) else ()
+
+    def in_whole_groups(self, rows: int) -> int:
+        """Round up to groups of the mean size, since each fit was given whole groups."""
+        if (groups := self.groups_at_hand) is None:
+            return rows
+        return math.ceil(rows * groups / self.rows_at_hand) * self.rows_at_hand // groups
 
     def chance_at(self, rows: float) -> float | None:
         """Return the chance that this many new rows meet the target; None if there is no curve.
@@ -111,10 +218,15 @@ class Plan:
 
     def _answer(self) -> dict[str, Any]:
         names = (
-            "verdict reason assurance rows even_odds_rows settling_rows rows_at_hand measured_rows "
-            "full_score guess_score price cost fits cut_short chances groups_at_hand drift"
+            "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
+            "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
+            "chances groups_at_hand drift"
         )
-        return {name: getattr(self, name) for name in names.split()}
+        return {name: getattr(self, name) for name in names.split()} | {
+            "cutoff": self.cutoff,
+            "at_cutoff": self.at_cutoff and self.at_cutoff._answer(),
+            "parts_to_buy": [part.name for part in self.parts_to_buy],
+        }
 
 
 def open_plan(
@@ -124,19 +236,38 @@ def open_plan(
     price: float | None,
     currency: str,
     fits: int,
+    part_prices: Sequence[float | None] = (),
 ) -> Plan:
     """Return the question as a plan that can't tell yet, and has cost so many `fits`."""
-    return Plan(
+    problem, parts = draws.problem, draws.problem.parts
+    score = "recall" if parts is not None and parts.are_classes else problem.metric.name
+    plan = Plan(
         verdict="cannot-tell",
         assurance=assurance,
-        goal=plain_goal(criterion, draws.problem.metric.name, "that all your rows give"),
+        goal=plain_goal(criterion, score, "that all your rows give"),
         relative=criterion.needs_full_score,
-        rows_at_hand=len(draws.problem.rows),
+        made_up=all(part._made_up for part in criterion.parts()),
+        rows_at_hand=len(problem.rows),
         groups_at_hand=draws.group_count,
         price=price,
         currency=currency,
         fits=fits,
     )
+    if parts is None:
+        return plan
+
+    def part(code: int, name: str, rows: int, price: float | None) -> Part:
+        own = problem.groups_at(np.flatnonzero(parts.codes == code))
+        groups = None if own is None or not rows else len(np.unique(own))
+        own_plan = replace(plan, rows_at_hand=rows, groups_at_hand=groups, price=price, fits=0)
+        return Part(name=name, rows=rows, plan=own_plan)
+
+    each = zip(parts.names, parts.counts.tolist(), part_prices, strict=True)
+    opened = tuple(part(code, *about) for code, about in enumerate(each))
+    if None not in part_prices:
+        price = sum((p.plan.price or 0) * p.rows for p in opened) / plan.rows_at_hand
+    goal = f"{plan.goal} in every {parts.noun}"
+    return replace(plan, goal=goal, price=price, by=parts.noun, parts=opened)
 
 
 def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: bool) -> Plan:
@@ -146,11 +277,8 @@ def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: 
     """
 
     def rows_for(chance: float) -> int | None:
-        """Round up to groups of the mean size, since each fit was given whole groups."""
-        rows, groups = sure.rows_for(chance), plan.groups_at_hand
-        if rows is None or groups is None:
-            return rows
-        return math.ceil(rows * groups / plan.rows_at_hand) * plan.rows_at_hand // groups
+        rows = sure.rows_for(chance)
+        return None if rows is None else plan.in_whole_groups(rows)
 
     verdict: PlanVerdict = "cannot-tell"
     if (rows := rows_for(plan.assurance)) is not None:
@@ -159,3 +287,8 @@ def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: 
         verdict = "unlikely"
     points = tuple(map(Chance, chances.sizes.tolist(), chances.chances.tolist()))
     return replace(plan, verdict=verdict, rows=rows, even_odds_rows=rows_for(0.5), chances=points)
+
+
+def rough(rows: int) -> int:
+    """Keep two digits, which is all that a guide is good for."""
+    return round(rows, 2 - len(str(rows)))

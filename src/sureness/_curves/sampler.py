@@ -5,17 +5,20 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from sureness._core.bounds import half_samples
+from sureness._core.confidences import confidences_of
+from sureness._core.cutoffs import positive_scores
 from sureness._core.estimators import is_pairwise
 from sureness._core.notices import Notice
-from sureness._core.rows import FloatArray, IntArray
+from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._core.text import counted
-from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.curve import CurveFit, LearningCurve, Ranking
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.drift import RowErrors
 from sureness._curves.shape import model_family
@@ -27,7 +30,7 @@ from sureness._engine.held_out import HeldOut
 from sureness._engine.prefix.model import path_name
 from sureness._engine.prefix.paths import pays_once
 from sureness._engine.prefix.refit import prefix_scorer
-from sureness._engine.scoring import error_text
+from sureness._engine.scoring import Fits, error_text
 from sureness._engine.splits import preprocessed
 from sureness._engine.target_parts import TargetParts
 from sureness._io.encoding import quickest_for
@@ -58,11 +61,23 @@ class DrawTask(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CurveWork:
-    """All that a worker needs to fit one model's draws."""
+    """All that a worker needs to fit one model's draws.
+
+    With `ranks`, the largest fits keep their scores of the positive class. With `shares`, which
+    are by position, a row is called positive if its score is among that share of the highest.
+    """
 
     experiment: Experiment
     draws: Draws
     target: TargetParts
+    ranks: bool = False
+    shares: FloatArray | None = None
+
+    @property
+    def variant(self) -> str:
+        if self.draws.last:
+            return "last " + " ".join(map(str, self.draws.last))
+        return "ranked" if self.ranks else "" if self.shares is None else "cut"
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
@@ -83,6 +98,7 @@ class _DrawFitter:
     def __init__(self, work: CurveWork, task: DrawTask) -> None:
         experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
         self._draws, self._target, self._task = draws, work.target, task
+        self._work, reads_model = work, work.ranks or work.shares is not None
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
         most = len(draws.problem.rows) if draws.preprocess_once else task.sizes[-1]
         self._order, seed = draws.order(task.number, most)
@@ -103,7 +119,7 @@ class _DrawFitter:
             pool,
             test,
             work.target.metric,
-            fast=experiment.fast and pays_once(experiment.estimator, pool),
+            fast=experiment.fast and pays_once(experiment.estimator, pool) and not reads_model,
             predict=criterion.needs_predictions,
             backwards=draws.problem.times is not None,
             confident=criterion.needs_model,
@@ -121,11 +137,16 @@ class _DrawFitter:
                 self._full_score = held_out.score
             values = self._target.values(held_out, self._full_score)
         with caught_warnings():  # these scores are ours, not the user's
+            by_part = self._by_part(held_out, scored, np.ones((1, len(scored)), dtype=bool))
+            errors = self._errors(held_out, scored, np.vstack([values, *by_part]), size)
             fit = CurveFit(
                 size=size,
                 number=self._task.number,
                 values=values,
-                errors=self._errors(held_out, scored, values, size),
+                errors=errors[0],
+                by_part=np.reshape(by_part, (-1, len(values))),
+                errors_by_part=errors[1:],
+                variant=self._work.variant,
                 share=len(scored) / len(draws.scoring),
                 rows=None if rows == size else rows,
                 repeats=repeats,
@@ -148,31 +169,68 @@ class _DrawFitter:
         else:
             places = rows + np.flatnonzero(self._is_scoring[rows:])
             scored, outputs = self._positions[places], self._prefixes.on_pool(rows, places)
+        if (shares := self._work.shares) is not None and outputs.fitted[0]:
+            outputs = self._cut(outputs, scored, shares[scored])
         return scored, HeldOut(
             draws.rows(scored), outputs, draws.units(scored), self._target.metric
         )
 
+    def _ranking(self, outputs: Fits, scored: IntArray) -> Ranking | None:
+        said, model = outputs.confidences, outputs.model
+        if self._target.metric.at_cutoff is None and (shown := outputs.prepared) is not None:
+            said = confidences_of(model, shown, decides=not hasattr(model, "predict_proba"))
+        if said is None or not outputs.fitted[0]:
+            return None
+        scores = positive_scores(said, self._draws.problem.positive)[0]
+        return Ranking(scored, scores, said.has_probabilities)
+
+    def _cut(self, outputs: Fits, scored: IntArray, shares: FloatArray) -> Fits:
+        if (ranking := self._ranking(outputs, scored)) is None:
+            return Fits.failed(ValueError("The model gave no finite scores to cut."))
+        positive = self._draws.problem.positive
+        from_top = (rankdata(-ranking.scores) - 0.5) / len(scored)
+        classes = np.where(from_top <= shares, positive, 1 - positive)
+        return replace(outputs, predictions=classes[np.newaxis])
+
+    def _by_part(self, held_out: HeldOut, scored: IntArray, counts: Array) -> list[FloatArray]:
+        """Return each part's values in these resamples, if there are parts."""
+        if (parts := self._draws.problem.parts) is None:
+            return []
+        codes, none = self._draws.part_codes(scored), (len(counts), len(self._target.parts))
+        members = (np.flatnonzero(codes == part) for part in range(len(parts.names)))
+        return [
+            self._target.resampled(held_out, counts, self._full_score, among)
+            if len(among)
+            else np.full(none, np.nan)
+            for among in members
+        ]
+
     def _errors(
         self, held_out: HeldOut, scored: IntArray, values: FloatArray, size: int
     ) -> FloatArray:
+        """Take and return arrays whose first axis has all rows, and then each part."""
         draws, target, centre = self._draws, self._target, values
-        if draws.preprocess_once and size < draws.largest:  # only a plan reads these
-            return np.empty((0, len(values)))
+        if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads these
+            return np.empty((len(values), 0, len(target.parts)))
         if target.relative.any() and len(scored) > len(self._fold):
-            held_out = held_out.take(np.flatnonzero(np.isin(scored, self._fold, kind="table")))
-            centre = target.values(held_out, self._full_score)
+            on_fold = np.flatnonzero(np.isin(scored, self._fold, kind="table"))
+            held_out, scored = held_out.take(on_fold), scored[on_fold]
+            by_part = self._by_part(held_out, scored, np.ones((1, len(scored)), dtype=bool))
+            centre = np.vstack([target.values(held_out, self._full_score), *by_part])
         count = HALVES if target.metric.is_quick else SLOW_HALVES
         count *= TIMES_AT_THE_TOP if size == draws.largest else 1
         rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
-        found = target.resampled(
-            held_out, half_samples(held_out.units, count, rng), self._full_score
-        )
-        scale = math.sqrt(len(held_out.rows) / len(draws.scoring))
-        return np.where(target.numeric, (found - centre) * scale, np.nan_to_num(found) - values)
+        halves = half_samples(held_out.units, count, rng)
+        whole = target.resampled(held_out, halves, self._full_score)
+        found = np.array([whole, *self._by_part(held_out, scored, halves)])
+        deviations = (found - centre[:, np.newaxis]) * math.sqrt(len(scored) / len(draws.scoring))
+        return np.where(target.numeric, deviations, np.nan_to_num(found) - values[:, np.newaxis])
 
     def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
         target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
         fit = replace(fit, guess=target.of_a_guess(trained, held_out.rows))
+        if self._work.ranks or target.metric.at_cutoff is not None:
+            fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
         if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors)
@@ -198,8 +256,8 @@ class Sampler:
     ) -> None:
         self.work, self.engine, self._record = work, engine, record
         self.most_fits, self.deadline = most_fits, deadline
-        self._known = {(fit.on_newest, fit.size, fit.number): fit for fit in known}
-        self._used: dict[tuple[bool, int, int], CurveFit] = {}
+        self._known = {((fit.on_newest, fit.variant), fit.size, fit.number): fit for fit in known}
+        self._used: dict[tuple[tuple[bool, str], int, int], CurveFit] = {}
 
     @property
     def draws(self) -> Draws:
@@ -209,10 +267,30 @@ class Sampler:
     def fits(self) -> int:
         return sum(not fit.repeats for fit in self._used.values())
 
+    @property
+    def _design(self) -> tuple[bool, str]:
+        return self.draws.newest is not None, self.work.variant
+
     def on_newest(self, newest: IntArray) -> "Sampler":
-        """Return one that scores on these rows alone, and shares this one's count of fits."""
+        """Return one that scores on these rows alone."""
+        return self._twin(draws=replace(self.draws, splits=None, newest=newest))
+
+    def with_last(self, parts: Iterable[int]) -> "Sampler":
+        """Return one whose orders end with the rows of these parts."""
+        return self._twin(draws=replace(self.draws, last=tuple(parts)))
+
+    def ranking(self) -> "Sampler":
+        """Return one whose largest fits keep what chooses a cut-off."""
+        return self._twin(ranks=True)
+
+    def flagging(self, shares: FloatArray) -> "Sampler":
+        """Return one whose models call these shares of the rows positive."""
+        return self._twin(shares=shares)
+
+    def _twin(self, **changes: Any) -> "Sampler":
+        """It has a curve of its own, and shares this one's count of fits."""
         twin = copy.copy(self)
-        twin.work = replace(self.work, draws=replace(self.draws, splits=None, newest=newest))
+        twin.work = replace(self.work, **changes)
         return twin
 
     def limited(self, most_fits: float, deadline: float = math.inf) -> "Sampler":
@@ -222,7 +300,8 @@ class Sampler:
         return twin
 
     def curve(self) -> LearningCurve:
-        own = sorted(key for key in self._used if key[0] == (self.draws.newest is not None))
+        design = self._design
+        own = sorted(key for key in self._used if key[0] == design)
         family = model_family(self.work.experiment.estimator)
         return LearningCurve(
             self.draws, self.work.target, family, tuple(self._used[k] for k in own)
@@ -266,15 +345,15 @@ class Sampler:
         return self.curve().within(finished or [first], grid)
 
     def _lacking(self, number: int, sizes: Iterable[int]) -> list[int]:
-        on_newest = self.draws.newest is not None
-        return sorted(size for size in sizes if (on_newest, size, number) not in self._used)
+        design = self._design
+        return sorted(size for size in sizes if (design, size, number) not in self._used)
 
     def _run(
         self, wanted: dict[int, list[int]], essential: dict[int, list[int]] | None = None
     ) -> None:
-        on_newest, full_score, tasks = self.draws.newest is not None, self.curve().top_score, []
+        design, full_score, tasks = self._design, self.curve().top_score, []
         for number, sizes in wanted.items():
-            for key in self._known.keys() & {(on_newest, size, number) for size in sizes}:
+            for key in self._known.keys() & {(design, size, number) for size in sizes}:
                 self._used[key] = self._known[key]
             if new := self._lacking(number, sizes):
                 needed = (essential or {}).get(number, ())
@@ -285,7 +364,7 @@ class Sampler:
         ):
             self.engine.progress.advance(pieces=len(fits) - 1)
             for fit in fits:
-                self._used[on_newest, fit.size, fit.number] = fit
+                self._used[design, fit.size, fit.number] = fit
                 if fit.error is None:  # a failure may be gone on resuming
                     self._record(fit)
 

@@ -1,19 +1,29 @@
 """A plan and a history as sentences. Their reader has never heard of a run, a pool or a split."""
 
-import math
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience
+from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
 from sureness._curves.history import TimeHistory
-from sureness._curves.plan import Plan
+from sureness._curves.part_words import parts_sentence
+from sureness._curves.plan import SMALL_PART, Plan
+from sureness._curves.purchase_words import (
+    chance_now,
+    further_cost,
+    has_real_groups,
+    in_groups,
+    next_purchase,
+    outlook_sentence,
+)
 from sureness.criteria.wording import score_name
 
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
+    SMALL_PART: "a part is too small to judge",
     "failed-fits": "it could not be fitted on most of your rows",
     "out-of-budget": "the budget ran out first, and a plan takes at least 20 fits",
 }
@@ -22,10 +32,30 @@ _OBSTACLES = {
 def plan_sentence(
     plan: Plan, model: str, scoring: str, data: DataSummary, audience: Audience
 ) -> str:
+    sentence = _of_random_rows(plan, model, scoring, data, audience)
+    if (other := plan.at_cutoff) is not None and (point := plan.operating_point) is not None:
+        moved = plan_sentence(other, model, scoring, data, audience)
+        return (
+            f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
+            f"rows. Call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on, "
+            f"and after retraining from wherever flags the same {point.share * 100:.3g}% of rows. "
+            f"{moved}"
+        )
+    if plan.parts and (plan.chances or plan.reason == SMALL_PART):
+        score = "recall" if plan.by == BY_CLASS else score_name(scoring)
+        return parts_sentence(plan, model, score, sentence)
+    return sentence
+
+
+def _of_random_rows(
+    plan: Plan, model: str, scoring: str, data: DataSummary, audience: Audience
+) -> str:
     have, once = f"{plan.rows_at_hand:,}", " without copies" * bool(data.copies)
     if plan.verdict == "no-signal":
         new = "" if (by := data.subjects) is None else f" for new subjects, by {by!r}"
         return f"There is no signal to plan on{new}: {lack_of_signal(plan, model, scoring)}"
+    if plan.made_up and plan.full_score is not None and plan.drift is None:
+        return outlook_sentence(plan, model, score_name(scoring), f"{have} rows{once}")
     if plan.verdict == "unlikely":
         last = plan.chances[-1]
         return (
@@ -34,6 +64,8 @@ def plan_sentence(
             f"{have}{once}."
         )
     question = f"how many it takes until {model} {plan.goal}"
+    if plan.made_up:
+        question = f"what {model} will score on new data"
     if plan.reason == "drift" and plan.drift is not None:
         return (
             f"Your {have} rows cannot tell {question}: {plan.drift.finding(model)}. "
@@ -42,42 +74,46 @@ def plan_sentence(
     if plan.reason == "too-few-groups" and plan.groups_at_hand is not None:
         why = too_few_groups(plan.groups_at_hand, 1 - plan.assurance)
         return f"Your {have} rows cannot tell {question}: {why}"
+    if plan.next_rows is not None and plan.reason is None:
+        return next_purchase(plan, model)
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
-        settled = ""
-        if plan.settling_rows is not None:
-            more = plan.settling_rows - plan.rows_at_hand
-            settled = (
-                f" About {_rows(plan, plan.settling_rows)} should settle it: "
-                f"{more_rows(more, plan.price, plan.currency)}."
-            )
-        return f"Your {have} rows cannot tell {question}{why}.{settled}"
-    rest = "which is enough"
-    if plan.verdict == "collect":
-        rest = (
-            "so collect about "
-            f"{more_rows(plan.rows - plan.rows_at_hand, plan.price, plan.currency)}"
-        )
+        step = ""
+        if plan.next_rows is not None:
+            more = more_rows(plan.next_rows - plan.rows_at_hand, plan.price, plan.currency)
+            step = f" Ask again with about {in_groups(plan, plan.next_rows)}: {more}."
+        return f"Your {have} rows cannot tell {question}{why}.{step}"
     like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
-    if _has_real_groups(plan):
+    if has_real_groups(plan):
         have += f" in {plan.groups_at_hand:,} groups"
     return (
-        f"Plan on {_rows(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} on "
-        f"new data{like}. You have {have}{once}, {rest}."
+        f"Plan on {in_groups(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} "
+        f"on new data{like}. You have {have}{once}, which is enough."
     )
 
 
-def _has_real_groups(plan: Plan) -> bool:
-    """A few pairs of copies among single rows are not worth a word."""
-    return (plan.groups_at_hand or math.inf) < 0.9 * plan.rows_at_hand
+def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:
+    if (point := plan.operating_point) is not None and plan.at_cutoff is None:
+        yield (
+            "Cut-off",
+            f"call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on, with "
+            "the model of your rows",
+        )
 
 
-def _rows(plan: Plan, rows: int) -> str:
-    """Return "300 rows", or "300 rows in about 30 groups"."""
-    if plan.groups_at_hand is None or not _has_real_groups(plan):
-        return counted(rows, "row")
-    groups = math.ceil(rows * plan.groups_at_hand / plan.rows_at_hand)
-    return f"{counted(rows, 'row')} in about {counted(groups, 'group')}"
+def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
+    """Yield what the sentence leaves out: a cut-off, and a size that it doesn't lead with."""
+    yield from cutoff_fact(plan)
+    plan = plan.at_cutoff or plan
+    if plan.rows is None or plan.drift is not None:
+        return
+    sure = odds(plan.assurance)
+    if plan.made_up and plan.verdict == "enough":
+        yield "Fewer rows", f"with {plan.rows:,}, {model} {plan.goal} {sure}"
+    elif plan.next_rows not in (None, plan.rows):
+        cost = further_cost(plan, plan.rows - plan.rows_at_hand, " ({} more)")
+        rows = in_groups(plan, plan.rows, "random row" if plan.parts else "row")
+        yield "All at once", f"{rows}{cost} meet the target {sure} without asking again"
 
 
 def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
@@ -97,8 +133,8 @@ def clause_in_time(plan: Plan, model: str, history: TimeHistory) -> str:
     if plan.rows is not None:
         # Every window from the plan's up to the advised one has the assurance.
         rows = max(plan.rows, history.best_rows)
-        more = rows - plan.rows_at_hand
-        need = f" (that is {more_rows(more, plan.price, plan.currency)})" * (more > 0)
+        more, price = rows - plan.rows_at_hand, None if plan.made_up else plan.price
+        need = f" (that is {more_rows(more, price, plan.currency)})" * (more > 0)
         return f"with the newest {counted(rows, 'row')}{need}, {claim} {odds(plan.assurance)}"
     if plan.reason == "drift" and not plan.chances:
         return "it follows the model's own score, which has fallen in the newest periods"

@@ -32,8 +32,9 @@ def study_of(experiments: Sequence[Experiment], target: Any) -> dict[str, Any]:
     first = experiments[0]
     splits, metric = first.splits, first.problem.metric
     given = [(split.pool, split.test) for split in splits.given]
-    times = first.problem.times
-    return ({} if times is None else {"time": times.ranks}) | {
+    times, parts = first.problem.times, first.problem.parts
+    optional = {"time": times and times.ranks, "by": parts and (parts.codes, parts.test_codes)}
+    return {name: value for name, value in optional.items() if value is not None} | {
         "data": first.problem,
         "models": [(experiment.name, experiment.estimator) for experiment in experiments],
         "preprocessing": [experiment.preprocess for experiment in experiments],

@@ -39,28 +39,32 @@ class HeldOut:
     def score(self) -> float | None:
         return known(scores_of(self.outputs, self.rows, self.metric)[0])
 
-    def scores(self, counts: Array) -> FloatArray:
-        """Score resamples, given as how often each has each row. NaN is one without a score."""
+    def scores(self, counts: Array, among: IntArray | None = None) -> FloatArray:
+        """Score resamples, given as how often each has each row. NaN is one without a score.
+
+        Only the rows `among` count. A cut-off is still that of all rows, as a model has but one.
+        """
         metric, outputs = self.metric, self.outputs
         if not outputs.fitted[0] or not len(counts):
             return np.full(len(counts), np.nan)
+        if among is not None and metric.at_cutoff is None:
+            return self.take(among).scores(counts[:, among])
         if not metric.is_quick or outputs.score is not None:
             return np.array([self.resample(each).score for each in counts], dtype=float)
         scores = []
         for block in np.array_split(counts, min(counts.size // BLOCK_CELLS + 1, len(counts))):
             try:
                 with np.errstate(all="ignore"):
-                    scores.append(
-                        self._by_formula(replace(self.rows, weight=block * self.rows.weights))
-                    )
+                    weighted = replace(self.rows, weight=block * self.rows.weights)
+                    scores.append(self._by_formula(weighted, among))
             except ValueError:  # all are of one class
                 scores.append(np.full(len(block), np.nan))
         return np.where(np.isfinite(found := np.concatenate(scores)), found, np.nan)
 
-    def _by_formula(self, rows: Rows) -> FloatArray:
+    def _by_formula(self, rows: Rows, among: IntArray | None) -> FloatArray:
         if self.metric.needs_model:
             assert self.outputs.confidences is not None
-            return self.metric.by_formula(self.outputs.confidences, rows)
+            return self.metric.by_formula(self.outputs.confidences, rows, among)
         assert self.outputs.predictions is not None
         return self.metric.of_predictions(self.outputs.predictions, rows)
 

@@ -13,7 +13,7 @@ import numpy as np
 from sureness._core.checks import check_choice
 from sureness._core.errors import refusal
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, IntArray
+from sureness._core.rows import Array, BoolArray, IntArray
 
 SAMPLINGS = ("stratified", "random", "file")
 NEWEST_FIRST = "newest-first"
@@ -31,6 +31,15 @@ class Order:
         if self.ends is None:
             return sizes
         return np.unique(self.ends[np.searchsorted(self.ends, sizes)])
+
+    def deferring(self, deferred: BoolArray) -> "Order":
+        """Move the rows that are `deferred`, by position, to the end. A group follows its first."""
+        if self.ends is None:
+            return Order(self.rows[deferred[self.rows].argsort(kind="stable")])
+        sizes = np.diff(self.ends, prepend=0)
+        late = deferred[self.rows[self.ends - sizes]]
+        rows = self.rows[np.repeat(late, sizes).argsort(kind="stable")]
+        return Order(rows, sizes[late.argsort(kind="stable")].cumsum())
 
 
 def checked_sampling(sampling: str, problem: Problem) -> str:

@@ -42,6 +42,9 @@ class TargetParts:
         self.is_slope = np.array(
             [type(part) is NamedBound and part.is_slope for part in self.parts]
         )
+        own_needs = [part.needs_model for part in self.parts]
+        self.reads_model = np.where(self.is_score, metric.needs_model, own_needs)
+        self.made_up = np.array([part._made_up for part in self.parts])
         self.levels = np.array(list(map(_level, self.parts)))
 
     def values(self, held_out: HeldOut, full_score: float | None = None) -> FloatArray:
@@ -65,20 +68,39 @@ class TargetParts:
         return values
 
     def resampled(
-        self, held_out: HeldOut, counts: Array, full_score: float | None = None
+        self,
+        held_out: HeldOut,
+        counts: Array,
+        full_score: float | None = None,
+        among: IntArray | None = None,
     ) -> FloatArray:
-        """Return the values of resamples, given as how often each has each row."""
+        """Return the values of resamples, given as how often each has each row, `among` some."""
         if self.is_score.all():
-            return held_out.scores(counts)[:, np.newaxis].repeat(len(self.parts), axis=1)
+            return held_out.scores(counts, among)[:, np.newaxis].repeat(len(self.parts), axis=1)
+        if among is not None:
+            own = self.resampled(held_out.take(among), counts[:, among], full_score)
+            return np.where(self.is_score, held_out.scores(counts, among)[:, np.newaxis], own)
         values = [self.values(held_out.resample(each), full_score) for each in counts]
         return np.reshape(values, (len(counts), len(self.parts)))
 
+    def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
+        """Return the values of many models. A part that reads more of a model gets NaN."""
+        values = np.full((len(predictions), len(self.parts)), np.nan)
+        if not self.metric.needs_model:
+            values[:, self.is_score] = self.metric.of_predictions(predictions, rows)[:, np.newaxis]
+        for place in np.flatnonzero(self.numeric & ~self.is_score & ~self.reads_model):
+            part: Any = self.parts[place]
+            values[:, place] = part._found(Evidence(rows, values[:, -1], predictions))
+        return values
+
     def holds(self, leads: FloatArray) -> BoolArray:
         """Return the target's verdicts, given how far each value lies above its level."""
+        return self.least_lead(leads) >= -TOLERANCE
+
+    def least_lead(self, leads: FloatArray) -> FloatArray:
+        """Return the lead that decides the verdict."""
         place = {id(part): number for number, part in enumerate(self.parts)}
-        return self.criterion._fold(
-            lambda part: leads[..., place[id(part)]] >= -TOLERANCE, operator.and_, operator.or_
-        )
+        return self.criterion._fold(lambda part: leads[..., place[id(part)]], np.minimum, np.fmax)
 
     def leads(self, values: FloatArray, full_score: float) -> FloatArray:
         return values - self.levels - np.where(self.relative, full_score, 0)

@@ -46,6 +46,8 @@ class Table:
         One value for each row of `X` (or of ``X_test``), or None.
     time
         As the verbs take it: a date or number for each row, ``"file"``, or None.
+    by
+        As `measure` takes it: ``"class"``, each row's part, a pair of those with `test`, or None.
     keep
         The columns that no verb is to leave out, as it takes them in `keep`.
     kinds, text, images
@@ -66,6 +68,7 @@ class Table:
     sample_weight: FloatArray | None = None
     test_weight: FloatArray | None = None
     time: pd.Series | str | None = None
+    by: pd.Series | tuple[pd.Series, pd.Series] | str | None = None
     reading_notices: tuple[Notice, ...] = ()
     warning_notices: tuple[Notice, ...] = ()
     originals: Callable[[IntArray], pd.DataFrame] | None = None

@@ -1,19 +1,25 @@
 """`measure` and `compare`."""
 
 import inspect
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any, Unpack
 
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import estimator_name
+from sureness._core.metrics import make_metric
 from sureness._core.options import SharedOptions, takes
+from sureness._core.parts import BY_CLASS, Parts, split_off_parts
+from sureness._core.problem import Problem
 from sureness._engine.engine import Engine
 from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import TRAIN_SIZE
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.settings import Observer, SearchSettings
 from sureness._measure.study import Study
+
+# On one class's rows, each of these is its recall.
+_MEANS_OF_RECALLS = (None, "accuracy", "balanced_accuracy", "recall", "recall_macro")
 
 
 @takes(SharedOptions.__annotations__)
@@ -25,7 +31,8 @@ def measure(
     target: Any = "auto",
     assurance: float | None = 0.9,
     plan_only: bool = False,
-    price: float | str | None = None,
+    price: float | str | Mapping[Any, float | str] | None = None,
+    by: Any = None,
     direction: str = "add",
     step: int | float | None = None,
     sampling: str = "stratified",
@@ -65,8 +72,12 @@ def measure(
         The chance with which the plan's rows meet the target on new data. None makes no plan.
     plan_only : bool
         Stop after the plan.
-    price : float or str, optional
-        What one more row costs, such as 0.4 or "€0.40".
+    price : float, str or dict, optional
+        What one more row costs, such as 0.4 or "€0.40". With `by`, a dict gives it by a part's
+        name, and under None for the other parts.
+    by : "class", column name or array-like, optional
+        Hold each class, or each site or source, to the target: see `result.parts`. A column that
+        is named is no feature, unless it is in `keep`. With `test`, values come as a pair.
     direction : {"add", "remove"}
         Add rows until the target holds, or remove them while it does.
     step : int or float, optional
@@ -121,6 +132,7 @@ def measure(
         assurance=assurance,
         plan_only=plan_only,
         price=price,
+        by=by,
         direction=direction,
         step=step,
         sampling=sampling,
@@ -134,9 +146,9 @@ def measure(
         fast=fast,
         observe=observe,
     )
-    problem = problem_to_resume(X, y, options, [estimator])
+    problem, chosen = _problem(X, y, by, options, [estimator])
     with Engine(options) as engine:
-        study = Study(problem, {estimator_name(estimator): estimator}, settings, options, engine)
+        study = Study(problem, {estimator_name(estimator): estimator}, settings, chosen, engine)
         return engine.finish(study.run()._first())
 
 
@@ -169,6 +181,30 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
     call = inspect.signature(measure).bind(None, X, y, **options)
     call.apply_defaults()
     settings = SearchSettings(**{f.name: call.arguments[f.name] for f in fields(SearchSettings)})
-    problem = problem_to_resume(X, y, options, list(estimators.values()))
+    problem, chosen = _problem(X, y, settings.by, options, list(estimators.values()))
     with Engine(options) as engine:
-        return engine.finish(Study(problem, estimators, settings, options, engine).run())
+        return engine.finish(Study(problem, estimators, settings, chosen, engine).run())
+
+
+def _problem(
+    X: Any, y: Any, by: Any, options: Mapping[str, Any], estimators: Sequence[Any]
+) -> tuple[Problem, Mapping[str, Any]]:
+    """Return the problem with its parts, and the options as `by` leaves them."""
+    if by is None:
+        return problem_to_resume(X, y, options, estimators), options
+    if options.get("time") is not None:
+        raise refusal("`--time|time` tests on later periods, so it can't be used with `--by|by`.")
+    if not (isinstance(by, str) and by == BY_CLASS):
+        X, test, values = split_off_parts(X, options.get("test"), by, options.get("keep"))
+        problem = problem_to_resume(X, y, {**options, "test": test}, estimators)
+        parts = Parts.of(values, problem.left_out.kept, problem.left_out.kept_test)
+        return replace(problem, parts=parts), options
+    problem = problem_to_resume(X, y, options, estimators)
+    parts = Parts.of_classes(problem.rows, problem.test)
+    if options.get("scoring") not in _MEANS_OF_RECALLS:
+        raise refusal(
+            "`--by class|by='class'` holds each class's recall to the target, so "
+            "`--scoring|scoring` doesn't apply."
+        )
+    metric = make_metric("balanced_accuracy", problem.rows)
+    return replace(problem, parts=parts, metric=metric), {**options, "scoring": metric.name}

@@ -11,7 +11,9 @@ from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import MOST_POINTS
 from sureness._drawing.row_view import PALE, Focus
 from sureness._measure.comparison_charts import convergence, models
-from sureness._measure.plan_chart import chances
+from sureness._measure.cutoff_chart import cutoffs
+from sureness._measure.part_charts import parts
+from sureness._measure.plan_chart import chances, outlook
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.run_charts import audit, learning_curves, row_frequency, rows_needed, splits
 
@@ -31,7 +33,10 @@ def figures(result: MeasureResult | ComparisonResult) -> Figures:
             drawings += [partial(_of_model, model, curves), partial(_of_model, model, ending)]
     first = result if isinstance(result, MeasureResult) else result.models[0]
     if first.plan is not None:
-        drawings = drawings_of(result, chances) + (drawings if first.runs else [])
+        own = drawings_of(result, *[outlook] * first.plan.made_up, chances)
+        if isinstance(result, MeasureResult):
+            own += drawings_of(result, parts, cutoffs)
+        drawings = own + (drawings if first.runs else [])
     if first.history is not None:
         drawings = drawings_of(result, history) + drawings
     return Figures(drawings + row_drawings(result, focus), focus)

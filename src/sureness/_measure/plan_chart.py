@@ -1,4 +1,4 @@
-"""The chance of meeting the target, against the rows."""
+"""Against the rows: the chance of meeting the target or, without one, the score."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from sureness._core.text import counted, odds
 from sureness._curves.plan import Plan
+from sureness._curves.purchase_words import further_cost
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import MUTED, series
 from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness.criteria.wording import score_name
 
 HOVER = "%{x:,} rows: %{y:.0%}"
 
@@ -19,6 +21,9 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
     plans = {r.model: r.plan for r in results if r.plan is not None and r.plan.chances}
     if not plans:
         raise NothingToDraw("This result has no plan with chances to draw.")
+    if len(results) == 1 and (own := plans[results[0].model]).at_cutoff is not None:
+        plans = {"At the moved cut-off": own.at_cutoff, "At its own cut-off": own}
+    named = len(results) > 1 or len(plans) > 1
     first, (least, most) = next(iter(plans.values())), _span(list(plans.values()))
     traces = [
         marks.line(
@@ -27,15 +32,14 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
         marks.upright(first.rows_at_hand, [0, 1], f"Your {counted(first.rows_at_hand, 'row')}"),
     ]
     for index, (model, plan) in enumerate(plans.items()):
-        traces += _curve(
-            plan, name(model) if len(results) > 1 else "", series(index)[0], least, most
-        )
+        traces += _curve(plan, name(model) if named else "", series(index)[0], least, most)
     forecast = any(plan.measured_rows < min(most, plan.chances[-1].rows) for plan in plans.values())
     timed = results[0].history is not None
     rows, data = ("of the newest", "the next period") if timed else ("new", "new data")
+    goal = first.goal if first.made_up or first.parts else "meets the target"
     return Chart(
-        title="The chance of meeting the target",
-        caption=f"How often a model trained on that many {rows} rows meets the target on {data}."
+        title="How few rows would do" if first.made_up else "The chance of meeting the target",
+        caption=f"How often a model trained on that many {rows} rows {goal} on {data}."
         + " The dashed end of a curve is a forecast." * forecast,
         traces=traces,
         layout={
@@ -44,7 +48,39 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
         },
         height=360,
         wide=True,
-        slider=_slider(plans, least, most, named=len(results) > 1),
+        slider=_slider(plans, least, most, named),
+    )
+
+
+def outlook(result: MeasureResult | ComparisonResult) -> Chart:
+    results = result.models if isinstance(result, ComparisonResult) else (result,)
+    plans = {r.model: r.plan for r in results if r.plan is not None and r.plan.outlook}
+    if not plans:
+        raise NothingToDraw("This result has no forecast to draw.")
+    traces, first = [], next(iter(plans.values()))
+    sizes = [first.rows_at_hand, *(each.rows for each in first.outlook)]
+    for index, (model, plan) in enumerate(plans.items()):
+        now = plan.full_score or 0.0
+        colour, scores = series(index)[0], [now, *(p.score for p in plan.outlook)]
+        ends = [(now, now, now), *((p.low, p.score, p.high) for p in plan.outlook)]
+        style: Spec = {"size": 11, "error_y": marks.error_bars(ends, colour)}
+        traces += [
+            marks.line(sizes, scores, name(model), colour, dash="dash", showlegend=False),
+            marks.dots(sizes, scores, name(model), colour, hover=marks.ROWS_AND_SCORE, **style),
+        ]
+    costs = (literal(further_cost(first, size - sizes[0], "{}")) for size in sizes[1:])
+    ticks = [f"{size:,}<br>{cost}" for size, cost in zip(sizes, ["yours", *costs], strict=True)]
+    return Chart(
+        title="What more rows would bring",
+        caption="The score on new data with your rows, and its forecast for two and ten times as "
+        "many, with 90% intervals.",
+        traces=traces,
+        layout={
+            "xaxis": marks.axis("Rows (log scale)", type="log", tickvals=sizes, ticktext=ticks),
+            "yaxis": marks.score_axis(score_name(results[0].scoring), "new data"),
+        },
+        height=360,
+        wide=True,
     )
 
 
@@ -80,19 +116,23 @@ def _curve(plan: Plan, label: str, colour: str, least: int, most: int) -> list[S
         )
         point = [plan.rows], [plan.assurance]
         traces.append(marks.dots(*point, text, colour, size=13, hover=[text], **style))
+    if (step := plan.next_rows) not in (None, plan.rows) and not (label or plan.parts_to_buy):
+        text, point = f"Ask again at {step:,}", ([step], [plan.chance_at(step or 1) or 0])
+        style = {"symbol": "diamond", "size": 13, "hover": [text], "legendrank": 0}
+        traces.append(marks.dots(*point, text, series(1)[0], **style))
     return traces
 
 
 def _slider(plans: dict[str, Plan], least: int, most: int, named: bool) -> Spec:
     """Return what the page needs to give the chance and the cost of any number of rows."""
     first = next(iter(plans.values()))
-    rows = [plan.rows for plan in plans.values() if plan.rows is not None]
+    rows = [size for plan in plans.values() if (size := plan.next_rows or plan.rows)]
     return {
         "least": least,
         "most": most,
         "start": min(rows, default=first.rows_at_hand),
         "atHand": first.rows_at_hand,
-        "price": first.price,
+        "price": None if first.made_up else first.price,
         "currency": first.currency,
         "curves": [
             {"name": model if named else "", "points": [(c.rows, c.chance) for c in plan.chances]}

@@ -7,21 +7,23 @@ from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, listed, percent
+from sureness._curves.part_words import parts_table
+from sureness._curves.plan import SMALL_PART
+from sureness._curves.purchase_words import chance_now
 from sureness._curves.words import (
     clause_in_time,
+    cutoff_fact,
     history_facts,
     history_headline,
     history_notes,
     lack_of_signal,
+    plan_facts,
     plan_sentence,
     shortest_window,
     span_words,
 )
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
-
-# A plan this many times the rows of even odds is mostly doubt, which more rows would lessen.
-MOSTLY_DOUBT = 4
 
 _VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 _SHORT_OF_TARGET = {
@@ -37,8 +39,13 @@ def plan_headline(result: MeasureResult, audience: Audience) -> str:
 
 
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
+    assert result.plan is not None
+    plan = result.plan.at_cutoff or result.plan
     return Summary(
         plan_headline(result, audience),
+        table=parts_table(plan)
+        if plan.parts and (plan.weakest or plan.reason == SMALL_PART)
+        else (),
         facts=tuple(_facts(result, audience)),
         notes=tuple(_notes(result, audience)),
     )
@@ -50,22 +57,37 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     if left_out := left_out_words(result.data):
         named = f" ({listed(result.data.left_out)})" * bool(result.data.left_out)
         yield "Left out", left_out + named
-    if result.auto_target:
+    if plan.made_up and plan.verdict != "no-signal":
+        ask = "[; for a number of rows to plan on, give `--target`]"
+        yield (
+            "Target",
+            worded(
+                "none of yours needs more rows" + ask
+                if "&" in str(result.target)
+                else "none was given" + ask,
+                audience,
+            ),
+        )
+    elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
+    fits, others, plan = plan.fits, plan_facts(plan, result.model), plan.at_cutoff or plan
     if plan.full_score is not None and plan.verdict != "no-signal":
-        chance = plan.chance_at(plan.rows_at_hand) or 0
         scored = "rows" if plan.drift is None else "the newest rows"
         yield (
             "Your rows",
             f"{score_name(result.scoring)} of about {figure(plan.full_score)} on {scored} left out "
             f"of training, where a constant guess scores {figure(plan.guess_score)}",
         )
-        yield "Chance", f"{percent(chance)} with {plan.rows_at_hand:,} new rows like yours"
+    if plan.chances and not plan.made_up:
+        chance = chance_now(plan)
+        of_all = f", for every {plan.by} at once" * bool(plan.parts)
+        yield "Chance", f"{chance} with {plan.rows_at_hand:,} new rows like yours{of_all}"
+    yield from others
     if result.sureness is not None and plan.verdict != "no-signal":
         stop = "first" if result.direction == "add" else "last"
         unused = f"the share of training rows unused at the paper's {stop} pass"
         yield "Sureness", f"{sureness_figure(result)}, {unused}"
-    yield "Fits", f"{plan.fits:,} for the plan, seed {result.seed}"
+    yield "Fits", f"{fits:,} for the plan, seed {result.seed}"
 
 
 def lesser_sizes(result: MeasureResult) -> Iterator[tuple[str, str]]:
@@ -107,23 +129,20 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         yield "The budget ran out in the search for the first pass, so that figure leans low."
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
-    if plan.settling_rows is not None and result.data.test_rows is not None:
+    plan = plan.at_cutoff or plan
+    if plan.next_rows is not None and result.data.test_rows is not None:
         yield (
             f"Scores rest on your {counted(result.data.test_rows, 'test row')}, so the test set "
             "must grow in step to settle it."
         )
-    if plan.relative and plan.verdict in ("collect", "cannot-tell") and plan.reason is None:
+    if plan.relative and plan.next_rows is not None and plan.reason is None:
         yield worded(
-            "The target is what your own rows score, and as many new rows would often be less "
-            "lucky.[ To plan for a score of your choice, give `--target`.]",
+            "The target is what your own rows score, so it rises as you collect more.[ To plan for "
+            "a fixed score, give that as `--target`.]",
             audience,
         )
-    if plan.verdict in ("collect", "unlikely"):
+    if plan.outlook or (plan.verdict in ("collect", "unlikely") and not plan.made_up):
         yield "Past your rows this is a forecast, for this model and for more rows like yours."
-    if plan.verdict == "collect" and (plan.rows or 0) > MOSTLY_DOUBT * max(
-        plan.even_odds_rows or 0, plan.rows_at_hand
-    ):
-        yield "Most of that number is a margin for doubt. Collect in steps, and measure again."
     if plan.verdict == "no-signal" and plan.reason != "extreme-labels" and audience != "page":
         advice = "Try another model, other columns, or more rows."
         if plan.reason == "guess-meets-target":
@@ -136,16 +155,20 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
 def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
     if len(comparison.models) == 1:
         return plan_headline(comparison.models[0], audience)
+    scored = [r for r in comparison.models if r.plan and r.plan.made_up and r.plan.outlook]
+    if scored:
+        first = max(scored, key=lambda r: (r.plan and r.plan.full_score) or 0)
+        return f"{first.model} scores highest. {plan_headline(first, audience)}"
     if comparison.best is None:
-        for result in comparison.models:
-            if result.plan and result.plan.reason in ("drift", "too-few-groups"):
-                return (
-                    f"No model has a number of rows to plan on. {plan_headline(result, audience)}"
-                )
-        settling = [r.plan.settling_rows for r in comparison.models if r.plan]
-        rows = min(filter(None, settling), default=None)
-        hope = "" if rows is None else f" About {rows:,} rows in all should settle it."
-        return f"No model has a number of rows to plan on.{hope}"
+        # The likeliest model speaks for all, unless one obstacle stops them.
+        def promise(result: MeasureResult) -> tuple[bool, float]:
+            assert result.plan is not None
+            plan = result.plan.at_cutoff or result.plan
+            stops_all = plan.reason in ("drift", "too-few-groups")
+            return stops_all, plan.chances[-1].chance if plan.chances else 0
+
+        likeliest = max(comparison.models, key=promise)
+        return f"No model has a number of rows to plan on. {plan_headline(likeliest, audience)}"
     best = comparison[comparison.best]
     rivals = [r for r in comparison.models if r is not best and r.plan is not None]
     assert best.plan is not None
@@ -161,21 +184,26 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
 
 
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
-    rows = [("Model", "Plan on", "Verdict", "With your rows", "Sureness")]
+    made_up = any(r.plan and r.plan.made_up and r.plan.outlook for r in comparison.models)
+    heads = ("Plan on", "Verdict", "With your rows")
+    rows: list[tuple[str, ...]] = [
+        ("Model", *(("With your rows", "Twice", "Ten times") if made_up else heads), "Sureness")
+    ]
     for result in comparison.models:
         plan = result.plan
         assert plan is not None
-        plan_on = "none" if plan.rows is None else f"{plan.rows:,}"
-        verdict = _VERDICTS.get(plan.verdict, plan.verdict)
-        scores = figure(plan.full_score), figure(result.sureness)
-        rows.append((result.model, plan_on, verdict, *scores))
+        plan_on, score = "none" if plan.rows is None else f"{plan.rows:,}", figure(plan.full_score)
+        cells = [plan_on, _VERDICTS.get(plan.verdict, plan.verdict), score]
+        if made_up:
+            cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
+        rows.append((result.model, *cells, figure(result.sureness)))
     searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
     whose: dict[str, list[str]] = {}
     for result in comparison.models:
         for note in _notes(result, audience):
             whose.setdefault(note, []).append(result.model)
     notes = [f"{', '.join(models)}: {note}" for note, models in whose.items()]
-    if any(result.plan and result.plan.relative for result in comparison.models):
+    if not made_up and any(result.plan and result.plan.relative for result in comparison.models):
         notes.append("Each model's target follows its own score, so compare the scores too.")
     key = f"{score_name(first_model.scoring)} on rows left out of training"
     return Summary(
@@ -196,13 +224,14 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
             headline = (
                 f"There is no signal to plan on: {lack_of_signal(plan, best.model, best.scoring)}"
             )
-        elif plan.verdict != "enough":
+        elif plan.verdict != "enough" and not plan.made_up:
             target = (
                 f"{_SHORT_OF_TARGET[plan.verdict]}: {clause_in_time(plan, best.model, history)}."
             )
             headline = f"{headline} {target}" if best.auto_target else f"{target} {headline}"
-        else:
+        elif plan.verdict == "enough":
             facts.insert(0, ("Target", clause_in_time(plan, best.model, history)))
+        facts += cutoff_fact(plan)
         facts.append(("Fits", f"{plan.fits:,}, seed {best.seed}"))
     table = [("Model", "Train on", "Covering", "Older rows", "Its score", "All rows' score")]
     for result, each in histories:

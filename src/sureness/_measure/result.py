@@ -13,7 +13,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.rows import IntArray
 from sureness._curves.history import TimeHistory
-from sureness._curves.plan import Plan
+from sureness._curves.plan import Part, Plan
 from sureness._engine.runs import Run, SplitRecord, Spread, mean_of, nested_interval, spread_of
 
 _RUN_KEYS = "split status rows score audit_score audit_holds audit_rows fits seed"
@@ -64,6 +64,16 @@ class MeasureResult(Result):
     assurance: float | None = None
     plan: Plan | None = None
     history: TimeHistory | None = None
+
+    @property
+    def parts(self) -> list[Part] | None:
+        """With `by`, each class, site or source with its rows, score and plan."""
+        return list(self.plan.parts) if self.plan is not None and self.plan.parts else None
+
+    @property
+    def cutoff(self) -> float | None:
+        """That of a score at a cut-off, or the one that meets a target which the default fails."""
+        return None if self.plan is None else self.plan.cutoff
 
     @cached_property
     def _reached(self) -> list[Run]:
@@ -245,6 +255,8 @@ class MeasureResult(Result):
         )
         return {
             "plan": self.plan and self.plan._answer(),
+            "parts": self.parts and [part._answer() for part in self.parts],
+            "cutoff": self.cutoff,
             "history": self.history and self.history._answer(),
             **self._attributes(names),
             "approximate": self.schedule != "linear",
@@ -265,7 +277,7 @@ def _run_details(run: Run) -> dict[str, Any]:
     return details
 
 
-UNFINISHED = ("too-few-rows", "too-few-groups", "out-of-budget")
+UNFINISHED = ("too-few-rows", "too-few-groups", "small-part", "out-of-budget")
 _FIGURES = ("full_score", "sureness", "convergence_rate", "audit_score", "audit_pass_rate", "fits")
 
 

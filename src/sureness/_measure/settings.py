@@ -1,12 +1,11 @@
 """The options that `measure` alone has, checked. A journal hashes their names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sureness._core.checks import check_assurance, check_choice, check_count, check_size
 from sureness._core.errors import InputError, refusal
-from sureness._core.price import checked_price
 from sureness._engine.orders import SAMPLINGS
 from sureness.criteria.base import Step
 
@@ -21,6 +20,7 @@ class SearchSettings:
     assurance: float | None
     plan_only: bool
     price: Any
+    by: Any
     direction: str
     step: int | float | None
     sampling: str
@@ -39,12 +39,14 @@ class SearchSettings:
         check_choice("sampling", self.sampling, SAMPLINGS)
         check_choice("schedule", self.schedule, ("linear", "bisect"))
         object.__setattr__(self, "assurance", check_assurance(self.assurance))
-        if not self.plans and (self.plan_only or checked_price(self.price)[0] is not None):
+        if not self.plans and (self.plan_only or self.price is not None or self.by is not None):
             raise refusal(
                 "There is no plan with `--assurance none|assurance=None` or `--sampling file`:"
-                " a plan is for rows that come at random. So `--plan-only|plan_only` and "
-                "`--price|price` don't apply."
+                " a plan is for rows that come at random. So `--plan-only|plan_only`, "
+                "`--price|price` and `--by|by` don't apply."
             )
+        if isinstance(self.price, Mapping) and self.by is None:
+            raise refusal("A price for each part needs `--by|by`.")
         for name in ("runs", "patience"):
             object.__setattr__(self, name, check_count(name, getattr(self, name), most=MOST_RUNS))
         for name in ("step", "min_rows"):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sureness._core.entropy import suggested_rows
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
 from sureness._core.price import checked_price
@@ -38,6 +38,8 @@ from sureness._measure.search import RunTask, SplitTask, StudyWork
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
 from sureness._measure.time_estimate import TimeEstimate
+from sureness.criteria.builtin import Recall
+from sureness.criteria.named import NamedBound
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
@@ -68,7 +70,12 @@ class Study:
         engine: Engine,
     ) -> None:
         check_not_money(options.get("budget"), settings.price)
-        self._price = checked_price(settings.price)
+        self._part_prices: list[float | None] = []
+        if problem.parts is None:
+            self._price = checked_price(settings.price)
+        else:
+            self._part_prices, currency = problem.parts.prices(settings.price)
+            self._price = None, currency
         self._sampling = checked_sampling(settings.sampling, problem)
         if problem.times is not None:  # there is only one order
             settings = replace(settings, runs=1)
@@ -79,6 +86,12 @@ class Study:
             self._early_notices += chosen
         self._problem, self._settings, self._engine = problem, settings, engine
         self._criterion = resolve_target(settings.target, problem)
+        names_a_score = any(type(p) in (Recall, NamedBound) for p in self._criterion.parts())
+        if problem.parts is not None and problem.parts.are_classes and names_a_score:
+            raise refusal(
+                "`--by class|by='class'` holds each class's recall to the target, so give that as "
+                "a plain number, such as 0.8."
+            )
         self._split_plan = SplitPlan.of(problem, settings.splits, settings.train_size, engine.seed)
         if self._split_plan.count * settings.runs > MOST_RUNS:
             raise InputError(
@@ -177,7 +190,8 @@ class Study:
         criterion, assurance = self._criterion, self._settings.assurance
         if assurance is None:
             return None, history_of(sample_windows(sampler))
-        question = open_plan(criterion, sampler.draws, assurance, *self._price, fits=spent)
+        prices = self._part_prices
+        question = open_plan(criterion, sampler.draws, assurance, *self._price, spent, prices)
         plan, history = make_plan(sampler, question)
         if self._settings.plan_only:  # else the search reports on the estimator
             if plan.reason == "failed-fits":

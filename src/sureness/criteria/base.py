@@ -68,6 +68,8 @@ class Criterion(ABC):
     _reads_confidences = False
     needs_predictions: bool = True
     needs_full_score: bool = False
+    # "auto" chose it from the rows at hand, so nobody should pay to meet it.
+    _made_up = False
 
     @abstractmethod
     def holds(self, evidence: Evidence) -> BoolArray:

@@ -72,10 +72,12 @@ def resolve_target(
 def _auto(full: float | None, guess: float | None) -> Criterion:
     """Return 0.95 if the full fit reaches it, else a margin; and neither within a guess's reach."""
     lead = math.inf if full is None or guess is None else full - guess
-    if full is not None and full >= AUTO_SCORE - TOLERANCE > full - lead:
-        return Score(AUTO_SCORE)
     narrow = TOLERANCE < lead <= AUTO_MARGIN + TOLERANCE
-    return Margin(float(f"{lead / 2:.1g}") if narrow else AUTO_MARGIN)
+    chosen: Criterion = Margin(float(f"{lead / 2:.1g}") if narrow else AUTO_MARGIN)
+    if full is not None and full >= AUTO_SCORE - TOLERANCE > full - lead:
+        chosen = Score(AUTO_SCORE)
+    chosen._made_up = True
+    return chosen
 
 
 def with_auto_score(

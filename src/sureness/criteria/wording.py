@@ -1,5 +1,6 @@
 """A target in words that need no glossary."""
 
+from sureness._core.cutoffs import ScoreAtCutoff
 from sureness.criteria.base import Criterion, Joining
 from sureness.criteria.builtin import Margin, Recall, Score
 from sureness.criteria.named import NamedBound
@@ -8,7 +9,11 @@ _NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "balanced_accuracy": "balanced accu
 
 
 def score_name(scoring: str) -> str:
-    return _NAMES.get(scoring, scoring)
+    key, of, label = scoring.partition(" of ")
+    if "@" not in key:
+        return _NAMES.get(scoring, scoring)
+    at = ScoreAtCutoff.named(key)
+    return f"{at.score}{of}{label} at {_percent(at.level)} {at.fixed}"
 
 
 def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
@@ -23,7 +28,7 @@ def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
 
     def plain(part: Criterion) -> tuple[str, str]:
         if type(part) is Score:
-            share = score.endswith("accuracy")
+            share = scoring.endswith("accuracy") or scoring == "recall" or "@" in scoring.split()[0]
             return (
                 "",
                 f"reaches {_percent(part.threshold)} {score}"

@@ -37,6 +37,7 @@ def read_table(
     groups: str | None = None,
     sample_weight: str | None = None,
     time: str | None = None,
+    by: str | None = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
     text: Sequence[str] = (),
@@ -69,6 +70,8 @@ def read_table(
         ``.npy`` array, `label` is the file of its labels, and `test_label` that of `test`.
     time
         The column that says when each row came, or ``"file"`` for the file's own order.
+    by
+        The column of each row's site or source, or ``"class"``. It is no feature unless in `keep`.
     test
         A file of test rows with the same columns, in any order.
     task

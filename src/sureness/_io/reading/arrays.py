@@ -54,9 +54,9 @@ def read_npz(content: Content, hints: Hints, remarks: Remarks, parts: list[str])
     if part != "_test" and hints.recipe is None:
         if hints.label and not (hints.partly_labelled and hints.label.lower() not in names):
             label = files[find_name(hints.label, files, "label", "array")]
-        for keyword in ("groups", "sample_weight", "time"):
+        for keyword in ("groups", "sample_weight", "time", "by"):
             if (wanted := getattr(hints, keyword)) and (
-                keyword != "time" or wanted.lower() in names
+                keyword not in ("time", "by") or wanted.lower() in names
             ):
                 others.append(files[find_name(wanted, files, keyword, "array")])
     label = label or names.get((hints.label or "").lower())

@@ -9,6 +9,7 @@ import pandas as pd
 from sureness._core.dates import UnclearDates, may_be_dates, numbers_as_dates
 from sureness._core.errors import InputError
 from sureness._core.notices import FromRows
+from sureness._core.parts import BY_CLASS
 from sureness._core.recipe import ColumnRecipe, Kind, Recipe
 from sureness._core.rows import Array, FloatArray
 from sureness._core.text import counted
@@ -72,8 +73,14 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
     remarks.note("label", about, label=quoted(roles.label), why=why or roles.why, summary=summary)
     _note_cells(file, recipe, features)
     tested = test_weight = None
+    by: Any = hints.by and BY_CLASS
+    if roles.by is not None:
+        by = _parts(parts := file.column(roles.by, ColumnRecipe("categories")))
     if test is not None:
-        tested, test_weight = _read_test(test, file, roles, recipe, labels, images)
+        tested, test_weight, later = _read_test(test, file, roles, recipe, labels, images)
+        if roles.by is not None:
+            require(later.sheet, [roles.by])
+            by = by, _parts(later.column(roles.by, parts.recipe))
         for name in recipe.named("categories"):
             features[name] = features[name].set_categories(tested[0][name].cat.categories)
     X = frame_of(file.sheet, features)
@@ -100,6 +107,7 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         groups=None if roles.groups is None else _groups(file.column(roles.groups)),
         sample_weight=None if roles.weight is None else _weights(file.column(roles.weight)),
         time=hints.time if roles.time is None else _times(file.column(roles.time)),
+        by=by,
         test_weight=test_weight,
         reading_notices=tuple(remarks.notes),
         warning_notices=remarks.warnings,
@@ -160,7 +168,7 @@ def _read_features(
 
 def _read_test(
     sheet: Sheet, train: Reading, roles: Roles, recipe: Recipe, labels: Labels, images: ImageReader
-) -> tuple[tuple[Any, pd.Series], FloatArray | None]:
+) -> tuple[tuple[Any, pd.Series], FloatArray | None, Reading]:
     remarks, sheet = train.remarks, named_alike(sheet, recipe.names, roles.label)
     require(sheet, [*recipe.features, roles.label])
     file = Reading(sheet, replace(train.hints, recipe=recipe), remarks)
@@ -186,7 +194,7 @@ def _read_test(
         "test", "Test: {n} of {file}" + form + ".", n=rows, file=sheet.source, form=sheet.form
     )
     y = pd.Series(found.values, file.sheet.row_names(), name=roles.label)
-    return (frame_of(file.sheet, features), y), weights
+    return (frame_of(file.sheet, features), y), weights, file
 
 
 def _keep_new_groups(column: Values, trained: Array) -> None:
@@ -207,6 +215,10 @@ def _groups(column: Values) -> Array:
     if (missing := ~column.is_known[column.codes]).any():
         raise column.refusal("`--groups|groups`: {column} is missing in {rows}.", missing)
     return column.distinct.to_numpy(zero_copy_only=False)[column.codes]
+
+
+def _parts(column: Values) -> pd.Series:
+    return pd.Series(column.categories(), name=column.column.name)
 
 
 def _weights(column: Values) -> FloatArray:

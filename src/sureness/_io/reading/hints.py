@@ -21,6 +21,7 @@ class Hints:
     groups: str | None = None
     sample_weight: str | None = None
     time: str | None = None
+    by: str | None = None
     dates: str | None = None
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
+from sureness._core.parts import BY_CLASS
 from sureness._core.recipe import Kind
 from sureness._core.text import suggestion
 from sureness._core.times import FILE_ORDER
@@ -36,6 +37,7 @@ class Roles:
     groups: str | None
     weight: str | None
     time: str | None
+    by: str | None
     kinds: dict[str, Kind]
 
 
@@ -63,8 +65,13 @@ def assign_roles(file: Reading) -> Roles:
         others = "`--drop`, `--groups`, `--time` or `--sample-weight`"
         raise refusal("The label {label} can't also be in " + others + ".", label=quoted(label))
     free = [name for name in names if name not in taken]
-    label, why = _guess_label(file, free) if label is None else (label, phrase(""))
-    return Roles(label, why, [name for name in free if name != label], groups, weight, time, kinds)
+    by = None if folded(hints.by or BY_CLASS) == BY_CLASS else named("by")
+    # A column that says that it is the label stays so, and the parts are then its classes.
+    possible = free if _named_label(sheet, free) else [name for name in free if name != by]
+    label, why = _guess_label(file, possible) if label is None else (label, phrase(""))
+    unused = {label} if by is None or by in find_names(hints.keep, names, "keep") else {label, by}
+    features = [name for name in free if name not in unused]
+    return Roles(label, why, features, groups, weight, time, None if by == label else by, kinds)
 
 
 def named_kinds(hints: Hints, names: list[str]) -> dict[str, Kind]:

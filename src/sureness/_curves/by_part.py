@@ -1,0 +1,109 @@
+"""What one part's rows do: for that part if it is bought alone, and to the other parts.
+
+Both come from draws that put some parts last, so that a prefix has few of their rows, or none.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from sureness._core.bounds import student_interval
+from sureness._core.rows import FloatArray
+from sureness._curves.chances import Simulation
+from sureness._curves.curve import LearningCurve
+from sureness._curves.draws import FOLDS
+from sureness._curves.extrapolation import negligible_gain
+from sureness._curves.plan import Plan
+from sureness._curves.sampler import Sampler
+from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_ROWS, answered_part
+
+# The other parts are thinned by these factors: the mix of so many times the weak ones' rows.
+THINNINGS = (2, 5, 12, 30)
+SUSPECTS = 3
+PART_FITS = FOLDS * (len(THINNINGS) + SUSPECTS)
+# Conventions: weak parts with more than this share of the rows are as well bought at random, and
+# this is the risk of blaming any source wrongly.
+MOST_WEAK_SHARE, HURT_RISK = 0.5, 0.05
+
+
+def with_other_mixes(sampler: Sampler, plan: Plan) -> Plan:
+    return _with_harm(sampler, _bought_alone(sampler, plan))
+
+
+def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
+    """Plan the weak parts' own rows, while the other parts stay as they are.
+
+    Many times their rows beside the others is a mix that thinning the others shows today. That
+    is measured, and the learning curve then carries it to the larger size.
+    """
+    curve, parts, weak = sampler.curve(), list(plan.parts), list[int]()
+    if plan.made_up or plan.relative or not curve.target.numeric.all():
+        return plan
+    short = [n for n, part in enumerate(parts) if part.is_judged and part.plan.verdict != "enough"]
+    for number in sorted(short, key=lambda n: parts[n].rows):
+        if sum(parts[n].rows for n in (*weak, number)) <= MOST_WEAK_SHARE * plan.rows_at_hand:
+            weak.append(number)
+    own = sum(parts[n].rows for n in weak) * curve.top.size / plan.rows_at_hand
+    others = curve.top.size - own
+    sizes = {f: round(own + others / f) for f in THINNINGS if others / f >= FEWEST_ROWS}
+    thinner = sampler.with_last([n for n in range(len(parts)) if n not in weak])
+    if not (weak and sizes and thinner.add(dict.fromkeys(sizes.values(), FOLDS))):
+        return plan
+    for number in weak:
+        usual, thinned = curve.of_part(number), thinner.curve().of_part(number)
+        changes = {factor: _changes(thinned, size, usual) for factor, size in sizes.items()}
+        if all(len(each) >= FEWEST_DRAWS for each in changes.values()):
+            alone = answered_part(parts[number], Simulation(usual).in_other_mixes(changes))
+            # No mix was tried far enough to rule the target out, unless random rows do so too.
+            if alone.plan.verdict != "unlikely" or parts[number].plan.verdict == "unlikely":
+                parts[number] = replace(alone, bought_alone=True)
+    return replace(plan, parts=tuple(parts))
+
+
+def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
+    """Leave out each suspect source in turn, and score the others: a paired t test over the folds.
+
+    A source whose labels disagree with the others' scores low itself, unless it outweighs them.
+    """
+    curve, parts, draws = sampler.curve(), list(plan.parts), sampler.draws
+    judged = [n for n, part in enumerate(parts) if part.is_judged]
+    assert draws.problem.parts is not None
+    if draws.problem.parts.are_classes or len(judged) < 2:
+        return plan
+    lowest = sorted(judged, key=lambda n: parts[n].score or 0)[: SUSPECTS - 1]
+    codes = draws.problem.parts.codes
+    for suspect in dict.fromkeys([*lowest, max(judged, key=lambda n: parts[n].rows)]):
+        size = min(np.count_nonzero(codes[draws.pool(n)] != suspect) for n in range(FOLDS))
+        without = sampler.with_last([suspect])
+        if size < FEWEST_ROWS or not without.add({int(size): FOLDS}):
+            continue
+        others = {n: parts[n].rows for n in judged if n != suspect}
+        if len(gains := _gains(without.curve(), curve, others)) < FEWEST_DRAWS:
+            continue
+        error = gains.std(ddof=1) / math.sqrt(len(gains))
+        least = student_interval(gains.mean(), error, len(gains), HURT_RISK / SUSPECTS)[0]
+        slight = negligible_gain(plan.full_score or 0, curve.target.metric.highest)
+        if least > 0 and gains.mean() > slight:
+            parts[suspect] = replace(parts[suspect], hurts=float(gains.mean()))
+    return replace(plan, parts=tuple(parts))
+
+
+def _gains(without: LearningCurve, usual: LearningCurve, rows: Mapping[int, int]) -> FloatArray:
+    """Return each fold's gain in score, over the parts that it has, weighted by their `rows`."""
+    pairs = zip(without.fits, usual.top.fits, strict=False)
+    gains = np.array([(fit.by_part - top.by_part)[list(rows), -1] for fit, top in pairs])
+    weights = np.isfinite(gains) * list(rows.values())
+    scored = weights.any(axis=1)
+    return np.average(np.nan_to_num(gains[scored]), axis=1, weights=weights[scored])
+
+
+def _changes(thinned: LearningCurve, size: int, usual: LearningCurve) -> FloatArray:
+    """Return each fold's values at that size, less those of its largest fit."""
+    top = {fit.number: fit.values for fit in usual.top.fits}
+    fits = (fit for fit in thinned.fits if fit.size == size and fit.number in top)
+    changes = np.reshape(
+        [fit.values - top[fit.number] for fit in fits], (-1, len(usual.target.parts))
+    )
+    return changes[np.isfinite(changes).all(axis=1)]

@@ -1,0 +1,82 @@
+"""A cut-off for two classes, and how the rates move with it on rows left out of training."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sureness._core.cutoffs import rates
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._curves.curve import LearningCurve
+
+CANDIDATES_IN_A_CLASS = 100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OperatingPoint:
+    """A row is called `positive` from `cutoff` on: of its probability, or else its decision value.
+
+    That flags the `share` of all rows. The arrays give each rate at rising `cutoffs`.
+    """
+
+    cutoff: float
+    share: float
+    positive: str
+    of_probability: bool
+    cutoffs: np.ndarray
+    recall: np.ndarray
+    specificity: np.ndarray
+    precision: np.ndarray
+
+    @property
+    def quantity(self) -> str:
+        return "probability" if self.of_probability else "decision value"
+
+
+class OutOfFold(NamedTuple):
+    """The scoring rows at `positions`, each with the score of a model that never saw it."""
+
+    positions: IntArray
+    rows: Rows
+    scores: FloatArray
+    positive: int
+    of_probability: bool
+
+    @classmethod
+    def of(cls, curve: LearningCurve) -> "OutOfFold | None":
+        kept = [fit.ranking for fit in curve.fits if fit.ranking is not None]
+        if not kept:
+            return None
+        positions, first = np.unique(np.concatenate([k.rows for k in kept]), return_index=True)
+        rows, scores = curve.draws.rows(positions), np.concatenate([k.scores for k in kept])[first]
+        if not rows.class_weights().all():
+            return None
+        return cls(positions, rows, scores, curve.draws.problem.positive, kept[0].of_probability)
+
+    def candidates(self) -> FloatArray:
+        """Return rising cut-offs that step evenly through each class, however rare."""
+        steps = np.linspace(0, 1, CANDIDATES_IN_A_CLASS)
+        classes = (self.scores[self.rows.truth == code] for code in (0, 1))
+        return np.unique([np.quantile(each, steps, method="nearest") for each in classes])
+
+    def point(self, cutoff: float) -> OperatingPoint:
+        assert self.rows.classes is not None
+        cutoffs, is_positive = (
+            np.union1d(self.candidates(), cutoff),
+            self.rows.truth == self.positive,
+        )
+        return OperatingPoint(
+            cutoff=cutoff,
+            share=float(np.mean(self.scores >= cutoff)),
+            positive=str(self.rows.classes[self.positive]),
+            of_probability=self.of_probability,
+            cutoffs=cutoffs,
+            **rates(self.scores >= cutoffs[:, np.newaxis], is_positive, self.rows.weights),
+        )
+
+
+def operating_point_of(curve: LearningCurve) -> OperatingPoint | None:
+    """Return the cut-off of a score that is taken at one."""
+    if (score := curve.target.metric.at_cutoff) is None or (seen := OutOfFold.of(curve)) is None:
+        return None
+    return seen.point(score.cutoff(seen.scores, seen.rows, seen.positive))

@@ -1,0 +1,210 @@
+"""From a learning curve to its plan: for all rows, or for each part and all of them at once."""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from sureness._core.bounds import sign_test_size
+from sureness._curves.chances import (
+    FEWEST_FORECAST_SIZES,
+    HORIZON,
+    SUREST,
+    Answers,
+    ChanceCurve,
+    Simulation,
+)
+from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
+from sureness._curves.draws import FOLDS, Draws, geometric_sizes
+from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
+from sureness._curves.operating_point import operating_point_of
+from sureness._curves.plan import SMALL_PART, Part, Plan, rough, with_verdict
+
+FEWEST_ROWS = 12
+FEWEST_DRAWS = 3
+# Conventions: a part is judged from so many rows or groups, and so many of a class that its score
+# is a share of. A fold of a few numbers says too little of their variance.
+FEWEST_IN_A_PART, FEWEST_OF_A_CLASS, FEWEST_NUMBERS = 20, 10, 50
+# A part that is too small is asked to grow this far past those, so that one purchase will do.
+SPARE = 1.5
+OUTLOOK_TIMES = (2, 10)
+# Two plans are apart if they still are when each has moved this many errors towards the other.
+LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
+
+
+def plan_of(curve: LearningCurve, question: Plan) -> Plan:
+    """Return the plan that the curve supports."""
+    if reason := obstacle(curve, question.assurance):
+        return _obstructed(question, curve, reason)
+    whole = Simulation(curve)
+    plan = replace(
+        _measured(question, whole),
+        guess_score=float(curve.guess[-1]) if math.isfinite(curve.guess[-1]) else None,
+        operating_point=operating_point_of(curve),
+    )
+    if reason := lack_of_signal(curve):
+        plan = replace(plan, verdict="no-signal", reason=reason)
+        unanswered = (
+            replace(part, plan=replace(part.plan, verdict="no-signal", reason=reason))
+            for part in plan.parts
+        )
+        return replace(plan, parts=tuple(unanswered))
+    if not plan.parts:
+        return _with_range(answered(plan, whole, [whole]), [whole])
+    judged = {n: Simulation(each) for n, each in judged_parts(curve, plan.assurance).items()}
+    parts = tuple(
+        answered_part(part, judged[n]) if n in judged else _too_small(part, curve.of_part(n))
+        for n, part in enumerate(plan.parts)
+    )
+    plan = replace(plan, parts=parts)
+    if judged:
+        plan = _with_range(answered(plan, whole, judged.values()), judged.values())
+    if len(judged) == len(parts) or (judged and plan.verdict != "enough"):
+        return plan
+    # The parts that are too small may still fail, so the rows aren't known to be enough.
+    most = max((p.plan.settling_rows or 0) / max(p.rows, 1) for p in parts if not p.is_judged)
+    settling = None if plan.made_up else rough(math.ceil(most * plan.rows_at_hand))
+    plan = replace(plan, verdict="cannot-tell", reason=SMALL_PART, settling_rows=settling)
+    return replace(plan, rows=None, most_rows=None, outlook=_outlook(plan, whole))
+
+
+def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) -> Plan:
+    """Answer for all that are `held` to the target at once. A part's plan counts its own rows."""
+    at_hand, curve = question.rows_at_hand, whole.curve
+    share, sees_far = at_hand / len(curve.draws.problem.rows), all(s.forecasts for s in held)
+    exact = ChanceCurve.of_all([each.chances() for each in held]).scaled(share)
+    # Fewer rows than were ever fitted may be too few to fit at all.
+    fitted = math.ceil(share * min(fit.size for fit in curve.fits if fit.error is None))
+    # The answers are read from the curve that is stored, which has whole sizes.
+    sizes = geometric_sizes(max(int(exact.sizes[0]), 1), at_hand * (HORIZON if sees_far else 1), 6)
+    sizes = np.union1d(sizes, [max(fitted - 1, 1), fitted, at_hand])
+    chances = ChanceCurve(sizes, np.where(sizes < fitted, SUREST, exact.at(sizes).round(4)))
+    plan = with_verdict(question, chances, chances, sees_far)
+    if plan.verdict != "enough" and curve.target.made_up.any() and not plan.made_up:
+        own = math.prod(each.own_chance() for each in held)
+        plan = replace(plan, made_up=own >= plan.assurance)
+    if plan.made_up or plan.verdict not in ("collect", "cannot-tell"):
+        return replace(plan, outlook=_outlook(plan, whole), settling_rows=None)
+    likely = share * Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
+    likely = max(plan.in_whole_groups(rough(math.ceil(likely))), plan.after_a_step())
+    # Where a proof is dearer than the plan itself, one buys the plan.
+    return replace(plan, settling_rows=min(likely, plan.rows or likely))
+
+
+def answered_part(part: Part, simulation: Simulation) -> Part:
+    plan = answered(_measured(part.plan, simulation), simulation, [simulation])
+    return replace(part, score=plan.full_score, plan=plan)
+
+
+def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCurve]:
+    """Return the curves of the parts that have rows enough, by their numbers."""
+    assert curve.draws.problem.parts is not None
+    curves = enumerate(map(curve.of_part, range(len(curve.draws.problem.parts.names))))
+    return {n: each for n, each in curves if _shortfall(each, assurance) <= 1}
+
+
+def _shortfall(curve: LearningCurve, assurance: float) -> float:
+    """Return how many times its rows a part needs, to be judged at all."""
+    draws, scored = curve.draws, curve.scoring
+    assert draws.problem.parts is not None and curve.part is not None
+    if not len(scored) or not draws.problem.parts.counts[curve.part]:
+        return FEWEST_IN_A_PART
+    rows, fewest = draws.rows(scored), FEWEST_IN_A_PART
+    if rows.classes is None:
+        fewest = FEWEST_NUMBERS
+    times = max(
+        fewest / len(rows),
+        FEWEST_OF_A_CLASS * curve.target.resolution(rows, scored, rare_worth=1).max(),
+        sign_test_size(1 - assurance) / draws.effective_groups(scored),
+    )
+    return 4 if times <= 1 and not _is_scored(curve) else times
+
+
+def _too_small(part: Part, curve: LearningCurve) -> Part:
+    """Its score is shown only if that is a share, which a few rows can't throw out of range."""
+    times = _shortfall(curve, part.plan.assurance)
+    settling = rough(math.ceil(max(part.rows, 1) * times * SPARE))
+    plan = replace(part.plan, reason=SMALL_PART, settling_rows=settling)
+    return replace(
+        part, score=curve.top_score if curve.target.metric.lowest == 0 else None, plan=plan
+    )
+
+
+def _measured(question: Plan, simulation: Simulation) -> Plan:
+    share = question.rows_at_hand / len(simulation.curve.draws.problem.rows)
+    measured = round(share * simulation.curve.top.size)
+    return replace(question, measured_rows=measured, full_score=simulation.full_score)
+
+
+def _with_range(plan: Plan, held: Collection[Simulation]) -> Plan:
+    """Add the rows that lucky and unlucky data would have asked for."""
+    # The share of about 60 draws that pass is itself known only so well.
+    slack = LEAD_ERRORS * math.sqrt(plan.assurance * (1 - plan.assurance) / 60)
+    fewest, most = (
+        ChanceCurve.of_all([each.chances(sign * LEAD_ERRORS) for each in held]).rows_for(
+            min(max(plan.assurance - sign * slack, 0.01), 0.99)
+        )
+        for sign in (1, -1)
+    )
+    return replace(plan, fewest_rows=fewest, most_rows=most)
+
+
+def _outlook(plan: Plan, simulation: Simulation) -> tuple[Prediction, ...]:
+    """Forecast the score where there is no target to buy for. Drift leaves nothing to forecast."""
+    curve = simulation.curve
+    if not plan.made_up or curve.draws.newest is not None:
+        return ()
+    if len((scores := curve.scores_by_size()).sizes) < FEWEST_FORECAST_SIZES:
+        return ()
+    sizes = np.multiply(OUTLOOK_TIMES, len(curve.draws.problem.rows))
+    ends = np.quantile(plausible_curves(scores, sizes).scores, QUANTILES, axis=1).T.tolist()
+    return tuple(
+        Prediction(rows=times * plan.rows_at_hand, score=score, low=low, high=high)
+        for times, (low, score, high) in zip(OUTLOOK_TIMES, ends, strict=True)
+    )
+
+
+def lack_of_rows(draws: Draws, assurance: float) -> str | None:
+    if draws.effective_groups(draws.scoring) < sign_test_size(1 - assurance):
+        return "too-few-groups"
+    return "too-few-rows" if draws.largest < FEWEST_ROWS or len(draws.halvings) < 3 else None
+
+
+def obstacle(curve: LearningCurve, assurance: float) -> str | None:
+    if reason := lack_of_rows(curve.draws, assurance):
+        return reason
+    if len(curve.top.scored) < FEWEST_DRAWS and len(curve.top.fits) >= FOLDS:
+        return "failed-fits" if curve.top_score is None else "too-few-rows"
+    needed = {(size, number) for size in curve.draws.halvings[:4] for number in range(FOLDS)}
+    if not needed <= {(fit.size, fit.number) for fit in curve.fits}:
+        return "out-of-budget"
+    return None if _is_scored(curve) else "too-few-rows"
+
+
+def _is_scored(curve: LearningCurve) -> bool:
+    enough = len(curve.top.scored) >= FEWEST_DRAWS
+    return enough and bool(curve.standard_error(curve.top).max() < UNKNOWN_ERROR)
+
+
+def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:
+    """Say how many rows would get past the obstacle, if rows would."""
+    at_hand, settling = question.rows_at_hand, None
+    if reason == "too-few-rows":
+        settling = rough(max(4 * at_hand, 100))
+    elif reason == "too-few-groups":
+        groups = curve.draws.effective_groups(curve.draws.scoring)
+        settling = rough(math.ceil(at_hand * 2 * sign_test_size(1 - question.assurance) / groups))
+    parts = tuple(replace(part, plan=replace(part.plan, reason=reason)) for part in question.parts)
+    return replace(question, reason=reason, settling_rows=settling, parts=parts)
+
+
+def lack_of_signal(curve: LearningCurve) -> str | None:
+    target, draws, values = curve.target, curve.draws, curve.top.scored.mean(axis=0)
+    reason = target.lack_of_signal(values, curve.standard_error(curve.top), curve.guess)
+    if reason == "guess-meets-target" and (parts := draws.problem.parts) is not None:
+        scored = (curve.of_part(n).scoring for n in range(len(parts.names)))
+        guesses = (target.of_a_guess(draws.problem.rows, draws.rows(s)) for s in scored if len(s))
+        if not all(target.holds(target.leads(guess, values[-1])) for guess in guesses):
+            return None
+    return "extreme-labels" if reason and len(draws.problem.extremes) else reason

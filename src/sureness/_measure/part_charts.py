@@ -1,0 +1,64 @@
+"""Each part's score and chance, and what more of its rows would bring."""
+
+from sureness._core.text import counted, figure, odds, percent
+from sureness._drawing import marks
+from sureness._drawing.chart import Chart, NothingToDraw, literal, name
+from sureness._drawing.colours import MUTED, series
+from sureness._measure.result import MeasureResult
+from sureness.criteria.wording import score_name
+
+MOST_LANES = 25
+LANE_PIXELS = 44
+
+
+def parts(result: MeasureResult) -> Chart:
+    plan = result.plan
+    scored = [part for part in result.parts or () if part.score is not None]
+    if plan is None or not scored:
+        raise NothingToDraw("This result has no parts with a score.")
+    shown = sorted(scored, key=lambda part: (not part.is_judged, part.score))[:MOST_LANES]
+    meets, short = f"Meets it {odds(plan.assurance)}", "Holds it back"
+    styles = {
+        "Score" if plan.made_up else meets: (series(0)[0], "circle"),
+        short: (series(1)[0], "diamond"),
+        "Too small to judge": (MUTED, "circle-open"),
+    }
+    kinds = [
+        2 if not part.is_judged else int(not plan.made_up and part.plan.verdict != "enough")
+        for part in shown
+    ]
+    traces = []
+    for kind, (label, (colour, symbol)) in enumerate(styles.items()):
+        if lanes := [lane for lane, each in enumerate(kinds) if each == kind]:
+            scores = [shown[lane].score for lane in lanes]
+            hover = [f"{name(shown[lane].name)}: {figure(shown[lane].score)}" for lane in lanes]
+            traces.append(
+                marks.dots(scores, lanes, label, colour, symbol=symbol, size=12, hover=hover)
+            )
+    if isinstance(result.target, float) and not plan.made_up:
+        span = [-0.65, len(shown) - 0.55]
+        traces.append(marks.upright(result.target, span, f"Target {figure(result.target)}"))
+    names = [
+        f"{name(part.name)}, {counted(part.rows, 'row')}"
+        + literal(
+            f": {percent(part.plan.chance_at(part.rows) or 0)}"
+            if kind < 2 and not plan.made_up
+            else ""
+        )
+        for part, kind in zip(shown, kinds, strict=True)
+    ]
+    score = "recall" if plan.by == "class" else score_name(result.scoring)
+    rest = len(scored) - len(shown)
+    return Chart(
+        title=f"The score in each {plan.by}",
+        caption="What the model of all your rows scores on each part's new rows"
+        + ("." if plan.made_up else ", and the chance that this meets the target."),
+        note=f"The {counted(rest, 'other')} are in the table. " * bool(rest),
+        traces=traces,
+        layout={
+            "xaxis": marks.score_axis(score, "rows left out of training"),
+            **marks.lanes(names),
+        },
+        height=130 + LANE_PIXELS * len(shown),
+        wide=True,
+    )
