@@ -1,6 +1,9 @@
 """Where to spend a plan's fits, so that its curve is sharp where the chance is crossed."""
 
-from sureness._curves.chances import LOW_CHANCE, SMALL_SHARE, ChanceCurve, Simulation
+import math
+from itertools import chain, repeat
+
+from sureness._curves.chances import LOW_CHANCE, SMALL_SHARE, SUREST, ChanceCurve, Simulation
 from sureness._curves.curve import LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.sampler import Sampler
@@ -37,20 +40,29 @@ def sample_for_plan(sampler: Sampler, assurance: float) -> LearningCurve:
     if parts == []:
         return curve
     for size in sampler.draws.halvings[4:]:
-        hopeless = _chances(curve, parts).at(curve.fits[0].size) < min(LOW_CHANCE, assurance)
-        if hopeless or not sampler.add({size: FOLDS}):
+        if not _reaching(curve, parts, curve.fits[0].size, min(LOW_CHANCE, assurance)):
+            break
+        if not sampler.add({size: FOLDS}):
             break
         curve = sampler.curve()
-    aims = iter([assurance, 0.5])
-    while _add_near(sampler, curve, _chances(curve, parts).rows_for(next(aims, assurance))):
+    for aim in chain([assurance, 0.5], repeat(assurance)):
+        chances = _reaching(curve, parts, SMALL_SHARE * curve.top.size, aim)
+        if not _add_near(sampler, curve, chances and chances.rows_for(aim)):
+            break
         curve = sampler.curve()
     return sampler.curve()
 
 
-def _chances(curve: LearningCurve, parts: list[int] | None) -> ChanceCurve:
-    """No forecast is needed: past a third of the rows, every crossing gets the same fits."""
-    curves = [curve] if parts is None else map(curve.of_part, parts)
-    return ChanceCurve.of_all([Simulation(each, forecast=False).chances() for each in curves])
+def _reaching(
+    curve: LearningCurve, parts: list[int] | None, rows: float, chance: float
+) -> ChanceCurve | None:
+    """Return the chances, unless they are under `chance` with these measured `rows`."""
+    each = []
+    for own in [curve] if parts is None else map(curve.of_part, parts):
+        each.append(Simulation(own, forecast=False).chances)
+        if math.prod(chances.at(rows) / (1 - SUREST) for chances in each) < chance:
+            return None
+    return ChanceCurve.of_all(each)
 
 
 def _add_near(sampler: Sampler, curve: LearningCurve, rows: int | None) -> bool:
@@ -60,7 +72,7 @@ def _add_near(sampler: Sampler, curve: LearningCurve, rows: int | None) -> bool:
         return len(curve.by_size[size].fits) if size in curve.by_size else 0
 
     grid = sampler.draws.grid
-    if rows is None or rows > SMALL_SHARE * grid[0]:
+    if rows is None:
         sizes = [grid[step] for step in LARGE_STEPS if step < len(grid)]
         return sampler.add(dict.fromkeys(sizes, count(sizes[1]) + FOLDS))
     sizes = grid[grid.index(min(size for size in grid if size >= rows)) :][:2]

@@ -6,6 +6,7 @@ Both come from draws that put some parts last, so that a prefix has few of their
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -53,8 +54,8 @@ def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
         return plan
     for number in weak:
         usual, thinned = curve.of_part(number), thinner.curve().of_part(number)
-        changes = {factor: _changes(thinned, size, usual) for factor, size in sizes.items()}
-        if all(len(each) >= FEWEST_DRAWS for each in changes.values()):
+        tried = ((factor, _changes(thinned, size, usual)) for factor, size in sizes.items())
+        if changes := dict(takewhile(lambda mix: len(mix[1]) >= FEWEST_DRAWS, tried)):
             alone = answered_part(parts[number], Simulation(usual).in_other_mixes(changes))
             # No mix was tried far enough to rule the target out, unless random rows do so too.
             if alone.plan.verdict != "unlikely" or parts[number].plan.verdict == "unlikely":
@@ -63,9 +64,10 @@ def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
 
 
 def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
-    """Leave out each suspect source in turn, and score the others: a paired t test over the folds.
+    """Leave out each suspect source in turn, and score the others.
 
     A source whose labels disagree with the others' scores low itself, unless it outweighs them.
+    Two that disagree hurt each other, so the smaller is named.
     """
     curve, parts, draws = sampler.curve(), list(plan.parts), sampler.draws
     judged = [n for n, part in enumerate(parts) if part.is_judged]
@@ -73,30 +75,36 @@ def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
     if draws.problem.parts.are_classes or len(judged) < 2:
         return plan
     lowest = sorted(judged, key=lambda n: parts[n].score or 0)[: SUSPECTS - 1]
+    suspects = {*lowest, max(judged, key=lambda n: parts[n].rows)}
     codes = draws.problem.parts.codes
-    for suspect in dict.fromkeys([*lowest, max(judged, key=lambda n: parts[n].rows)]):
+    for suspect in sorted(suspects, key=lambda n: (parts[n].rows, n)):
         size = min(np.count_nonzero(codes[draws.pool(n)] != suspect) for n in range(FOLDS))
         without = sampler.with_last([suspect])
         if size < FEWEST_ROWS or not without.add({int(size): FOLDS}):
             continue
-        others = {n: parts[n].rows for n in judged if n != suspect}
-        if len(gains := _gains(without.curve(), curve, others)) < FEWEST_DRAWS:
-            continue
-        error = gains.std(ddof=1) / math.sqrt(len(gains))
-        least = student_interval(gains.mean(), error, len(gains), HURT_RISK / SUSPECTS)[0]
-        slight = negligible_gain(plan.full_score or 0, curve.target.metric.highest)
-        if least > 0 and gains.mean() > slight:
-            parts[suspect] = replace(parts[suspect], hurts=float(gains.mean()))
+        gain = _clear_gain(
+            without.curve(), curve, {n: parts[n].rows for n in judged if n != suspect}
+        )
+        if gain > negligible_gain(plan.full_score or 0, curve.target.metric.highest):
+            parts[suspect] = replace(parts[suspect], hurts=gain)
+            break
     return replace(plan, parts=tuple(parts))
 
 
-def _gains(without: LearningCurve, usual: LearningCurve, rows: Mapping[int, int]) -> FloatArray:
-    """Return each fold's gain in score, over the parts that it has, weighted by their `rows`."""
+def _clear_gain(without: LearningCurve, usual: LearningCurve, rows: Mapping[int, int]) -> float:
+    """Return the mean gain of the parts with these `rows`, or 0 unless it is clear.
+
+    Most of them must gain, and their mean must pass a paired t test over the folds.
+    """
     pairs = zip(without.fits, usual.top.fits, strict=False)
     gains = np.array([(fit.by_part - top.by_part)[list(rows), -1] for fit, top in pairs])
-    weights = np.isfinite(gains) * list(rows.values())
-    scored = weights.any(axis=1)
-    return np.average(np.nan_to_num(gains[scored]), axis=1, weights=weights[scored])
+    weights, gains = np.isfinite(gains) * list(rows.values()), np.nan_to_num(gains)
+    if (scored := weights.any(axis=1)).sum() < FEWEST_DRAWS or np.mean(gains.sum(0) > 0) <= 0.5:
+        return 0.0
+    folds = np.average(gains[scored], axis=1, weights=weights[scored])
+    error = folds.std(ddof=1) / math.sqrt(len(folds))
+    least = student_interval(folds.mean(), error, len(folds), HURT_RISK / SUSPECTS)[0]
+    return float(folds.mean()) if least > 0 else 0.0
 
 
 def _changes(thinned: LearningCurve, size: int, usual: LearningCurve) -> FloatArray:

@@ -9,7 +9,7 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,9 +144,22 @@ class Simulation:
     def forecasts(self) -> bool:
         return self._gains is not None
 
-    def chances(self, shift: float | None = None) -> ChanceCurve:
-        """Return the chances or, with `shift`, those with every error that many times its size."""
-        normal = self._normal if shift is None else shift
+    @property
+    def is_hopeless(self) -> bool:
+        return self.forecasts and bool(self.chances.chances[-1] < self._low_chance)
+
+    @property
+    def _low_chance(self) -> float:
+        """One of many parts looks hopeless by luck, so they share that risk (Bonferroni)."""
+        parts = self.curve.draws.problem.parts
+        return max(LOW_CHANCE / (1 if parts is None else len(parts.names)), 2 * SUREST)
+
+    @cached_property
+    def chances(self) -> ChanceCurve:
+        return self.shifted(self._normal)
+
+    def shifted(self, normal: FloatArray | float) -> ChanceCurve:
+        """Return the chances with every error that many times its size."""
         chances = [self._chance(at.fits, at.values + normal * at.error) for at in self._outcomes]
         sizes, weights = np.transpose([(at.size, len(at.fits.fits)) for at in self._outcomes])
         return rising_curve(sizes, np.array(chances), weights)
@@ -176,6 +189,7 @@ class Simulation:
                 # As in a forecast, more rows are taken not to hurt.
                 values = self.top_values + gain.clip(min=0) + spread
             twin._outcomes.append(at._replace(values=values, error=np.hypot(at.error, error)))
+        twin.chances = twin.shifted(self._normal)
         return twin
 
     def own_chance(self) -> float:
@@ -204,7 +218,7 @@ class Simulation:
             error = at.error * math.sqrt(self._rows / at.size)
             doubt = ndtri(assurance) * np.hypot(error, self._spread(at.size))
             proven.append(target.holds(leads - doubt).mean())
-            refuted.append(1 - target.holds(truths[-1] - ndtri(LOW_CHANCE) * error).mean())
+            refuted.append(1 - target.holds(truths[-1] - ndtri(self._low_chance) * error).mean())
         sizes = np.array([self._rows, *(at.size for at in ahead)])
         return Answers(*(ChanceCurve(sizes, np.maximum.accumulate(c)) for c in (proven, refuted)))
 

@@ -176,6 +176,8 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     for name, order in orders:
         if name is None and problem.times is None and problem.left_out.newest_first:
             order = order[::-1]
+        if problem.parts is not None:
+            order = _within_parts(order, problem.parts.codes[positions])
         units, risk = problem.units(positions[order]), RISK / len(orders)
         risen = _rows_with_higher_errors(series[:, order], units, risk)
         known = in_probe[order] >= 0
@@ -221,6 +223,12 @@ def _orders(
         yield name, order
     if with_file:
         yield None, np.arange(rows)
+
+
+def _within_parts(order: IntArray, codes: IntArray) -> IntArray:
+    """Interleave the parts, each in its own order. That one comes after another is no drift."""
+    progress = pd.Series(np.arange(len(order))).groupby(codes[order]).rank(pct=True)
+    return order[progress.to_numpy().argsort(kind="stable")]
 
 
 def _scanned_series(rows: Rows, frame: pd.DataFrame) -> FloatArray:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sureness._core.bounds import jeffreys_interval, student_prediction_chance, student_quantiles
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.chances import HORIZON, SUREST, ChanceCurve
+from sureness._curves.chances import HORIZON, LOW_CHANCE, SUREST, ChanceCurve
 from sureness._curves.curve import Draw, LearningCurve
 from sureness._curves.draws import SIZES_PER_DOUBLING, Draws, geometric_sizes
 from sureness._curves.drift import find_drift
@@ -235,7 +235,8 @@ def plan_in_time(curve: LearningCurve, history: TimeHistory, question: Plan) -> 
     # A lucky window is no plan: every longer one must do too, up to the one that is advised.
     sure = ChanceCurve(sizes[:end], np.minimum.accumulate(chances[:end][::-1])[::-1])
     sees_far = not fallen[best] and (history.older_rows == "hurt" or sizes[-1] > at_hand)
-    plan = with_verdict(plan, ChanceCurve(sizes, chances), sure, sees_far)
+    hopeless = sees_far and chances.max() < LOW_CHANCE
+    plan = with_verdict(plan, ChanceCurve(sizes, chances), sure, hopeless)
     return replace(plan, reason="drift") if fallen[best] and plan.rows is None else plan
 
 

@@ -41,7 +41,8 @@ def better_cutoff(sampler: Sampler) -> BetterCutoff | None:
     fixed = target.numeric.all() and not (target.relative | target.made_up).any()
     if not (ranks and fixed and len(draws.problem.class_counts) == 2 and len(curve.top.scored)):
         return None
-    curves = [curve] if parts is None else map(curve.of_part, range(len(parts.names)))
+    # One site's miss is no matter of a cut-off that all share, but one class's is.
+    curves = map(curve.of_part, (0, 1)) if parts is not None and parts.are_classes else [curve]
     means = [each.top.scored.mean(axis=0) for each in curves if len(each.top.scored)]
     leads = np.where(target.reads_model, np.inf, target.leads(np.array(means), 0))
     if target.holds(leads).all():

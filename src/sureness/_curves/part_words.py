@@ -31,17 +31,17 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
         ]
     else:
         said = [f"{weakest.name!r} holds the target back: {its_score}."]
-    if harmful := sorted((p for p in plan.parts if p.hurts), key=lambda p: -(p.hurts or 0)):
-        gains = ", and ".join(f"{figure(p.hurts)} more without {p.name!r}" for p in harmful)
-        said.append(
-            f"One {plan.by}'s rows hurt the others, which score {gains}. Check those labels, or "
-            "train a separate model, before you buy more of them."
-        )
+    said += [
+        f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} more without "
+        "them: check its labels, or give it a model of its own, before you buy more of it."
+        for part in plan.parts
+        if part.hurts is not None
+    ]
     if small:
         names, rows = listed((p.name for p in small), MOST_NAMED), max(p.rows for p in small)
         verb, most = ("are", "at most ") if small[1:] else ("is", "")
         said.append(f"{names} {verb} too small to judge, with {most}{counted(rows, 'row')}.")
-    if plan.made_up or plan.verdict == "enough" or weakest.hurts is not None:
+    if plan.made_up or plan.verdict == "enough" or (weakest.hurts and not plan.parts_to_buy):
         return " ".join(said)
     return " ".join([*said, _by_part(plan, model) if plan.parts_to_buy else of_all])
 

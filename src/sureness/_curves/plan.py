@@ -10,7 +10,7 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._curves.chances import LOW_CHANCE, ChanceCurve
+from sureness._curves.chances import ChanceCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
 from sureness._curves.extrapolation import Prediction
@@ -183,7 +183,11 @@ class Plan:
             return more * (plan.price or 0) if priced and math.isfinite(more) else more
 
         futile = any(part.plan.verdict == "unlikely" for part in self.parts)
-        if self.made_up or futile or any(part.hurts for part in short):
+        # More of a source that hurts the others is no remedy while they fall short too.
+        harmful = len([part for part in short if part.is_judged]) > 1 and any(
+            p.hurts for p in short
+        )
+        if self.made_up or futile or harmful:
             return ()
         # Rows of a part may settle only that they don't help it, where random ones would.
         if self.rows is not None and not all(
@@ -270,10 +274,10 @@ def open_plan(
     return replace(plan, goal=goal, price=price, by=parts.noun, parts=opened)
 
 
-def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: bool) -> Plan:
+def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, hopeless: bool) -> Plan:
     """Answer a plan from its chances by size, of which `sure` is the part that never falls.
 
-    Only a curve that `sees_far` enough can call a target unlikely.
+    Only a target that is `hopeless` even with far more rows is called unlikely.
     """
 
     def rows_for(chance: float) -> int | None:
@@ -283,7 +287,7 @@ def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, sees_far: 
     verdict: PlanVerdict = "cannot-tell"
     if (rows := rows_for(plan.assurance)) is not None:
         verdict = "enough" if rows <= plan.rows_at_hand else "collect"
-    elif sees_far and chances.chances.max() < LOW_CHANCE:
+    elif hopeless:
         verdict = "unlikely"
     points = tuple(map(Chance, chances.sizes.tolist(), chances.chances.tolist()))
     return replace(plan, verdict=verdict, rows=rows, even_odds_rows=rows_for(0.5), chances=points)

@@ -28,13 +28,15 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     order += f" now{price}, and ask again"
     if plan.rows is None:
         best = percent(min(plan.chances[-1].chance, plan.assurance - 0.01))
-        never = f"{now}, and no number of rows is known to raise it"
-        if best != now:
-            never = f"{now} now, and never passes {best}"
+        why = f", since the chance is {now} now, and never passes {best}"
+        if best == now:
+            why = f", and the chance stays at {now}"
+        if plan.parts:  # their joint chance is only a lower bound
+            why = ""
         then = "" if total == step else f" An answer likely takes {likely}."
         return (
             f"{order}: that buys an answer, not the target. Your {at_hand:,} cannot tell whether "
-            f"{claim}, since the chance is {never}.{then}"
+            f"{claim}{why}.{then}"
         )
     if even <= at_hand:
         return (

@@ -4,6 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -137,14 +138,13 @@ class _DrawFitter:
                 self._full_score = held_out.score
             values = self._target.values(held_out, self._full_score)
         with caught_warnings():  # these scores are ours, not the user's
-            by_part = self._by_part(held_out, scored, np.ones((1, len(scored)), dtype=bool))
-            errors = self._errors(held_out, scored, np.vstack([values, *by_part]), size)
+            by_part, errors = self._by_part_and_errors(held_out, scored, values, size)
             fit = CurveFit(
                 size=size,
                 number=self._task.number,
                 values=values,
                 errors=errors[0],
-                by_part=np.reshape(by_part, (-1, len(values))),
+                by_part=by_part,
                 errors_by_part=errors[1:],
                 variant=self._work.variant,
                 share=len(scored) / len(draws.scoring),
@@ -178,7 +178,8 @@ class _DrawFitter:
     def _ranking(self, outputs: Fits, scored: IntArray) -> Ranking | None:
         said, model = outputs.confidences, outputs.model
         if self._target.metric.at_cutoff is None and (shown := outputs.prepared) is not None:
-            said = confidences_of(model, shown, decides=not hasattr(model, "predict_proba"))
+            with suppress(Exception):  # a model of one class may predict, yet give no scores
+                said = confidences_of(model, shown, decides=not hasattr(model, "predict_proba"))
         if said is None or not outputs.fitted[0]:
             return None
         scores = positive_scores(said, self._draws.problem.positive)[0]
@@ -192,39 +193,42 @@ class _DrawFitter:
         classes = np.where(from_top <= shares, positive, 1 - positive)
         return replace(outputs, predictions=classes[np.newaxis])
 
-    def _by_part(self, held_out: HeldOut, scored: IntArray, counts: Array) -> list[FloatArray]:
-        """Return each part's values in these resamples, if there are parts."""
-        if (parts := self._draws.problem.parts) is None:
-            return []
-        codes, none = self._draws.part_codes(scored), (len(counts), len(self._target.parts))
-        members = (np.flatnonzero(codes == part) for part in range(len(parts.names)))
-        return [
-            self._target.resampled(held_out, counts, self._full_score, among)
-            if len(among)
-            else np.full(none, np.nan)
-            for among in members
-        ]
+    def _by_part(self, held_out: HeldOut, scored: IntArray, halves: Array) -> FloatArray:
+        """Return each part's values on all these rows, and then in each half."""
+        parts, counts = self._draws.problem.parts, np.vstack([np.ones(len(scored), bool), halves])
+        found = np.full(
+            (len(parts.names) if parts else 0, len(counts), len(self._target.parts)), np.nan
+        )
+        codes = self._draws.part_codes(scored) if parts else None
+        for part in range(len(found)):
+            if len(among := np.flatnonzero(codes == part)):
+                found[part] = self._target.resampled(held_out, counts, self._full_score, among)
+        return found
 
-    def _errors(
+    def _by_part_and_errors(
         self, held_out: HeldOut, scored: IntArray, values: FloatArray, size: int
-    ) -> FloatArray:
-        """Take and return arrays whose first axis has all rows, and then each part."""
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return each part's values, and the errors of all rows followed by each part's."""
         draws, target, centre = self._draws, self._target, values
-        if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads these
-            return np.empty((len(values), 0, len(target.parts)))
+        no_halves, by_part = np.empty((0, len(scored)), dtype=bool), None
+        if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads errors
+            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
+            return by_part, np.empty((1 + len(by_part), 0, len(values)))
         if target.relative.any() and len(scored) > len(self._fold):
+            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
             on_fold = np.flatnonzero(np.isin(scored, self._fold, kind="table"))
             held_out, scored = held_out.take(on_fold), scored[on_fold]
-            by_part = self._by_part(held_out, scored, np.ones((1, len(scored)), dtype=bool))
-            centre = np.vstack([target.values(held_out, self._full_score), *by_part])
+            centre = target.values(held_out, self._full_score)
         count = HALVES if target.metric.is_quick else SLOW_HALVES
         count *= TIMES_AT_THE_TOP if size == draws.largest else 1
         rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
         halves = half_samples(held_out.units, count, rng)
-        whole = target.resampled(held_out, halves, self._full_score)
-        found = np.array([whole, *self._by_part(held_out, scored, halves)])
-        deviations = (found - centre[:, np.newaxis]) * math.sqrt(len(scored) / len(draws.scoring))
-        return np.where(target.numeric, deviations, np.nan_to_num(found) - values[:, np.newaxis])
+        whole = np.vstack([centre, target.resampled(held_out, halves, self._full_score)])
+        found = np.concatenate([whole[np.newaxis], self._by_part(held_out, scored, halves)])
+        by_part = found[1:, 0] if by_part is None else by_part
+        deviations = (found[:, 1:] - found[:, :1]) * math.sqrt(len(scored) / len(draws.scoring))
+        verdicts = np.nan_to_num(found[:, 1:]) - np.vstack([values, by_part])[:, np.newaxis]
+        return by_part, np.where(target.numeric, deviations, verdicts)
 
     def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
         target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sureness._core.bounds import sign_test_size
+from sureness._core.rows import FloatArray
 from sureness._curves.chances import (
     FEWEST_FORECAST_SIZES,
     HORIZON,
@@ -73,14 +74,14 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
     """Answer for all that are `held` to the target at once. A part's plan counts its own rows."""
     at_hand, curve = question.rows_at_hand, whole.curve
     share, sees_far = at_hand / len(curve.draws.problem.rows), all(s.forecasts for s in held)
-    exact = ChanceCurve.of_all([each.chances() for each in held]).scaled(share)
+    exact = ChanceCurve.of_all([each.chances for each in held]).scaled(share)
     # Fewer rows than were ever fitted may be too few to fit at all.
     fitted = math.ceil(share * min(fit.size for fit in curve.fits if fit.error is None))
     # The answers are read from the curve that is stored, which has whole sizes.
     sizes = geometric_sizes(max(int(exact.sizes[0]), 1), at_hand * (HORIZON if sees_far else 1), 6)
     sizes = np.union1d(sizes, [max(fitted - 1, 1), fitted, at_hand])
     chances = ChanceCurve(sizes, np.where(sizes < fitted, SUREST, exact.at(sizes).round(4)))
-    plan = with_verdict(question, chances, chances, sees_far)
+    plan = with_verdict(question, chances, chances, any(each.is_hopeless for each in held))
     if plan.verdict != "enough" and curve.target.made_up.any() and not plan.made_up:
         own = math.prod(each.own_chance() for each in held)
         plan = replace(plan, made_up=own >= plan.assurance)
@@ -142,7 +143,7 @@ def _with_range(plan: Plan, held: Collection[Simulation]) -> Plan:
     # The share of about 60 draws that pass is itself known only so well.
     slack = LEAD_ERRORS * math.sqrt(plan.assurance * (1 - plan.assurance) / 60)
     fewest, most = (
-        ChanceCurve.of_all([each.chances(sign * LEAD_ERRORS) for each in held]).rows_for(
+        ChanceCurve.of_all([each.shifted(sign * LEAD_ERRORS) for each in held]).rows_for(
             min(max(plan.assurance - sign * slack, 0.01), 0.99)
         )
         for sign in (1, -1)
@@ -200,11 +201,18 @@ def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:
 
 
 def lack_of_signal(curve: LearningCurve) -> str | None:
-    target, draws, values = curve.target, curve.draws, curve.top.scored.mean(axis=0)
-    reason = target.lack_of_signal(values, curve.standard_error(curve.top), curve.guess)
-    if reason == "guess-meets-target" and (parts := draws.problem.parts) is not None:
-        scored = (curve.of_part(n).scoring for n in range(len(parts.names)))
-        guesses = (target.of_a_guess(draws.problem.rows, draws.rows(s)) for s in scored if len(s))
-        if not all(target.holds(target.leads(guess, values[-1])) for guess in guesses):
-            return None
+    target, draws, parts = curve.target, curve.draws, curve.draws.problem.parts
+
+    def lack(own: LearningCurve, guess: FloatArray) -> str | None:
+        return target.lack_of_signal(
+            own.top.scored.mean(axis=0), own.standard_error(own.top), guess
+        )
+
+    reason = lack(curve, curve.guess)
+    if reason and parts is not None and parts.are_classes:  # a guess finds one class alone
+        return reason if reason == "no-skill" else None
+    if reason and parts is not None:  # one bad source may hide the others' signal
+        for own in filter(_is_scored, map(curve.of_part, range(len(parts.names)))):
+            if not lack(own, target.of_a_guess(draws.problem.rows, draws.rows(own.scoring))):
+                return None
     return "extreme-labels" if reason and len(draws.problem.extremes) else reason

@@ -1,6 +1,7 @@
 """A model's outputs on rows that it wasn't trained on, to be scored on any resample of them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,26 +48,28 @@ class HeldOut:
         metric, outputs = self.metric, self.outputs
         if not outputs.fitted[0] or not len(counts):
             return np.full(len(counts), np.nan)
-        if among is not None and metric.at_cutoff is None:
-            return self.take(among).scores(counts[:, among])
         if not metric.is_quick or outputs.score is not None:
-            return np.array([self.resample(each).score for each in counts], dtype=float)
-        scores = []
-        for block in np.array_split(counts, min(counts.size // BLOCK_CELLS + 1, len(counts))):
-            try:
-                with np.errstate(all="ignore"):
-                    weighted = replace(self.rows, weight=block * self.rows.weights)
-                    scores.append(self._by_formula(weighted, among))
-            except ValueError:  # all are of one class
-                scores.append(np.full(len(block), np.nan))
-        return np.where(np.isfinite(found := np.concatenate(scores)), found, np.nan)
+            own, counts = (self, counts) if among is None else (self.take(among), counts[:, among])
+            return np.array([own.resample(each).score for each in counts], dtype=float)
+        scores, step = np.full(len(counts), np.nan), max(BLOCK_CELLS // counts.shape[1], 1)
+        for start in range(0, len(counts), step):
+            with np.errstate(all="ignore"), suppress(ValueError):  # all are of one class
+                scores[start : start + step] = self._by_formula(counts[start : start + step], among)
+        scores[np.isinf(scores)] = np.nan
+        return scores
 
-    def _by_formula(self, rows: Rows, among: IntArray | None) -> FloatArray:
-        if self.metric.needs_model:
-            assert self.outputs.confidences is not None
-            return self.metric.by_formula(self.outputs.confidences, rows, among)
-        assert self.outputs.predictions is not None
-        return self.metric.of_predictions(self.outputs.predictions, rows)
+    def _by_formula(self, counts: Array, among: IntArray | None) -> FloatArray:
+        metric, rows = self.metric, self.rows
+        predictions, said = self.outputs.predictions, self.outputs.confidences
+        if among is not None and metric.at_cutoff is None:
+            rows, counts, said = rows.take(among), counts[:, among], said and said.of_rows(among)
+            predictions = None if predictions is None else predictions[:, among]
+        rows = replace(rows, weight=counts * rows.weights)
+        if metric.needs_model:
+            assert said is not None
+            return metric.by_formula(said, rows, among)
+        assert predictions is not None
+        return metric.of_predictions(predictions, rows)
 
     def resample(self, counts: Array) -> "HeldOut":
         return self.take(np.repeat(np.arange(len(counts)), counts))

@@ -80,7 +80,7 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         )
     if plan.chances and not plan.made_up:
         chance = chance_now(plan)
-        of_all = f", for every {plan.by} at once" * bool(plan.parts)
+        of_all = f", for every {plan.by} at once; more if they are alike" * bool(plan.parts)
         yield "Chance", f"{chance} with {plan.rows_at_hand:,} new rows like yours{of_all}"
     yield from others
     if result.sureness is not None and plan.verdict != "no-signal":

@@ -1,0 +1,77 @@
+"""Plans for a score at a cut-off, and for a target that only another cut-off meets."""
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+
+import sureness
+from tests.contract.models import Centroids
+from tests.measure.helpers import planned
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+LDA, SHIFT = LinearDiscriminantAnalysis(), np.full(4, 1.2)
+BOTH = "recall(ill)>=0.7 & recall(well)>=0.9"
+
+
+def screening(rows, seed=0):
+    """One in twenty is ill, and lies 2.4 deviations from the well."""
+    rng = np.random.default_rng(seed)
+    ill = rng.random(rows) < 0.05
+    return rng.normal(size=(rows, 4)) + np.outer(ill, SHIFT), np.where(ill, "ill", "well")
+
+
+@pytest.fixture(scope="module")
+def new_rows():
+    X, y = screening(20_000, seed=1)
+    return X, y == "ill"
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_the_score_and_its_cut_off_are_true_of_new_rows(new_rows, fast, tmp_path):
+    (X, y), (new, ill) = screening(3_000), new_rows
+    result = planned(LDA, X, y, scoring="recall@specificity=0.95", target=0.6, fast=fast)
+    assert result.plan.full_score == pytest.approx(norm.sf(norm.ppf(0.95) - 2.4), abs=0.06)
+    flagged = LDA.fit(X, y).predict_proba(new)[:, 0] >= result.cutoff
+    assert 1 - flagged[~ill].mean() == pytest.approx(0.95, abs=0.01)
+    assert "60% recall of 'ill' at 95% specificity" in result.summary().headline
+    assert f"probability of {result.cutoff:g}" in result.summary().text()
+    assert sureness.load(result.save(tmp_path)).to_dict()["cutoff"] == result.cutoff
+
+
+def test_a_model_without_probabilities_is_cut_on_its_decision_value(new_rows):
+    (X, y), (new, ill) = screening(3_000), new_rows
+    options = {"scoring": "precision@recall=0.8", "target": 0.2, "budget": "30fits"}
+    result = planned(RidgeClassifier(), X, y, **options)
+    flagged = -RidgeClassifier().fit(X, y).decision_function(new) >= result.cutoff
+    assert flagged[ill].mean() == pytest.approx(0.8, abs=0.07)
+    assert "decision value" in result.summary().text()
+    with pytest.raises(sureness.FitError, match="probabilities or decision values"):
+        planned(Centroids(), X, y, **options)
+
+
+@pytest.mark.parametrize("options", [{"target": BOTH}, {"target": 0.8, "by": "class"}])
+def test_a_target_that_fails_only_at_the_default_gets_the_cut_off_that_meets_it(new_rows, options):
+    (X, y), (new, ill) = screening(3_000), new_rows
+    result = planned(LDA, X, y, **options)
+    plan, least = result.plan, (0.8, 0.8) if "by" in options else (0.7, 0.9)
+    assert (plan.verdict, plan.at_cutoff.verdict) == ("unlikely", "enough")
+    assert result.summary().headline.startswith("Move the cut-off")
+    assert plan.fits <= 200
+
+    def meets(flagged):
+        return flagged[ill].mean() >= least[0] and 1 - flagged[~ill].mean() >= least[1]
+
+    assert meets(LDA.fit(X, y).predict_proba(new)[:, 0] >= result.cutoff)
+    fresh = [screening(plan.at_cutoff.rows, (2, draw)) for draw in range(40)]
+    scores = (LDA.fit(X, y).predict_proba(new)[:, 0] for X, y in fresh if "ill" in y)
+    share = plan.operating_point.share
+    assert sum(meets(each >= np.quantile(each, 1 - share)) for each in scores) >= 0.8 * 40
+
+
+@pytest.mark.parametrize("target", ["recall(ill)>=0.95 & recall(well)>=0.95", 0.99])
+def test_no_cut_off_is_offered_where_none_helps(target):
+    result = planned(LDA, *screening(1_500), target=target)
+    assert (result.plan.verdict, result.cutoff, result.plan.at_cutoff) == ("unlikely", None, None)

@@ -1,0 +1,182 @@
+"""Plans for every class, site or source."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+import sureness
+from sureness import InputError
+from tests.contract.models import Centroids, Counted
+from tests.measure.helpers import plan_of, planned
+from tests.measure.populations import LeastSquares, plane, true_recalls, two_clouds
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+WIDTH, TARGET = 30, 0.68
+
+
+def sites(rows, seed=0, shares=(0.5, 0.42, 0.08)):
+    """Two planes. The site "far" has columns of its own, so only its own rows teach it."""
+    X, y = plane(rows, seed, WIDTH)
+    site = np.random.default_rng([1, seed]).choice(["north", "south", "far"], rows, p=shares)
+    far = (site == "far")[:, np.newaxis]
+    return np.hstack([X * ~far, X * far]), y, site
+
+
+def true_r2s(X, y):
+    errors = (Ridge(fit_intercept=False).fit(X, y).coef_ - 2 / np.sqrt(WIDTH)) ** 2
+    return 1 - (1 + errors.reshape(2, WIDTH).sum(axis=1)) / 5
+
+
+def by_site(X, y, site, **options):
+    return planned(Ridge(fit_intercept=False), X, y, by=site, **{"target": TARGET} | options)
+
+
+@pytest.fixture(scope="module")
+def weak():
+    X, y, site = sites(900)
+    return by_site(X, y, pd.Series(site, name="site"), price={"far": 2, None: 0.5})
+
+
+def test_each_part_has_its_rows_and_true_score(weak):
+    X, y, site = sites(900)
+    near, far = true_r2s(X, y)
+    assert [part["name"] for part in weak.parts] == ["far", "north", "south"]
+    assert [part.rows for part in weak.parts] == np.unique(site, return_counts=True)[1].tolist()
+    assert [part.score for part in weak.parts] == pytest.approx([far, near, near], abs=0.1)
+    assert [part.plan.verdict == "enough" for part in weak.parts] == [False, True, True]
+
+
+def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):
+    far, headline = weak.parts[0], weak.summary().headline
+    more = far.plan.next_rows - far.rows
+    assert weak.plan.parts_to_buy == (far,)
+    assert headline.startswith("'far' holds the target back")
+    assert f"Collect {more} more rows of 'far' now, for ${2 * more}" in headline
+    assert weak.plan.price == pytest.approx((2 * far.rows + 0.5 * (900 - far.rows)) / 900)
+    assert far.plan.settling_rows - far.rows < 0.3 * (weak.plan.settling_rows - 900)
+
+
+def test_all_parts_at_once_are_no_likelier_than_any(weak):
+    for times in (0.5, 1, 3, 20):
+        each = [part.plan.chance_at(times * part.rows) for part in weak.parts[1:]]
+        assert weak.plan.chance_at(times * 900) <= min(each) + 0.005
+
+
+def test_parts_are_json_and_come_back_from_a_folder(weak, tmp_path):
+    stored = json.loads(json.dumps(weak.to_dict(), allow_nan=False))
+    assert stored["parts"][0]["plan"]["next_rows"] == weak.parts[0].plan.next_rows
+    assert stored["plan"]["parts_to_buy"] == ["far"]
+    assert sureness.load(weak.save(tmp_path)).summary() == weak.summary()
+
+
+def test_the_plan_for_all_classes_holds_on_new_rows():
+    held = []
+    for seed in range(4):
+        plan = plan_of(Centroids(), *two_clouds(800, seed), target=0.8, by="class")
+        fresh = (true_recalls(*two_clouds(plan.rows, (seed, draw))) for draw in range(100))
+        held += [recalls.min() >= 0.8 for recalls in fresh]
+    assert 0.85 < np.mean(held) < 0.99
+
+
+def test_a_file_sorted_by_part_is_no_drift():
+    (X, y), last = plane(600), np.arange(600) >= 500
+    y[last] += np.random.default_rng(0).normal(scale=2, size=100)
+    options = {"target": 0.3, "budget": "30fits"}
+    assert plan_of(LeastSquares(), X, y, **options).drift is not None
+    assert plan_of(LeastSquares(), X, y, by=last, **options).drift is None
+    assert plan_of(LeastSquares(), X, y, by=np.arange(600) % 2, **options).drift is not None
+
+
+def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():
+    X, y = plane(900)
+    vendor = np.array(["a", "b", "c"])[np.arange(900) % 3]
+    options = {"by": vendor, "target": 0.75}
+    assert not any(part.hurts for part in plan_of(LeastSquares(), X, y, **options).parts)
+    y[vendor == "c"] *= -1
+    result = planned(LeastSquares(), X, y, **options)
+    # The fit on all rows has a third of the slope, and so misses 4/9 of a signal of 0.8.
+    assert [part.hurts for part in result.parts] == [None, None, pytest.approx(0.36, abs=0.08)]
+    assert "'c' hurt the others" in result.summary().headline
+    assert "Collect" not in result.summary().text()
+
+
+def test_a_part_too_small_to_judge_is_called_that_and_keeps_the_rows_from_being_enough():
+    X, y = two_clouds(400)
+    site = np.array(["big"] * 392 + ["tiny"] * 5 + [None] * 3)
+    result = planned(Centroids(), X, y, by=site, target=0.7)
+    assert (result.plan.verdict, result.plan.reason) == ("cannot-tell", "small-part")
+    assert [(p.name, p.plan.verdict) for p in result.parts] == [
+        ("(missing)", "cannot-tell"),
+        ("big", "enough"),
+        ("tiny", "cannot-tell"),
+    ]
+    assert "'(missing)', 'tiny' are too small to judge" in result.summary().headline
+
+
+def test_a_column_s_name_values_a_test_set_and_copies_agree():
+    X, y, site = sites(400, shares=(0.4, 0.3, 0.3))
+    frame = pd.DataFrame(X).add_prefix("x").assign(site=site)
+    pair, first, rest = (site[:300], site[300:]), slice(300), slice(300, None)
+    named = by_site(frame[first], y[first], "site", test=(frame[rest], y[rest]))
+    twice = np.append(np.arange(300), np.arange(50))
+    valued = by_site(X[twice], y[twice], (pair[0][twice], pair[1]), test=(X[rest], y[rest]))
+    assert named.data.attributes == 2 * WIDTH
+    assert [p.rows for p in named.parts] == [p.rows for p in valued.parts]
+    assert [p.score for p in named.parts] == pytest.approx([p.score for p in valued.parts])
+
+
+def test_a_journal_resumes_every_fit_and_knows_its_parts(tmp_path):
+    X, y = two_clouds(400)
+    options = {"target": 0.86, "journal": tmp_path / "journal", "resume": True}
+    site = np.arange(400) % 5 == 0
+    Counted.reset()
+    first = planned(Counted(), X, y, by=site, **options)
+    assert first.plan.fits == Counted.fits <= 200
+    assert planned(Counted(), X, y, by=site, **options).summary() == first.summary()
+    assert Counted.fits == first.plan.fits
+    with pytest.raises(InputError, match="by"):
+        planned(Counted(), X, y, by=~site, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": np.arange(100)}, "100 values for 100 rows"),
+        ({"by": np.zeros(100)}, "1 value for"),
+        ({"by": np.zeros(7)}, "each of the 100 rows"),
+        ({"by": "sight"}, "X lacks"),
+        ({"by": "class", "scoring": "roc_auc"}, "recall"),
+        ({"by": "class", "target": "recall(1)>=0.8"}, "plain number"),
+        ({"by": "class", "time": "file"}, "later periods"),
+        ({"by": "class", "price": {"2": 1}}, "only '0', '1'"),
+        ({"by": "class", "price": {0: -1}}, "what one row costs"),
+        ({"by": "class", "price": {0: "€1", 1: "£1"}}, "currencies"),
+        ({"price": {0: 1}}, "needs by"),
+        ({"by": "class", "assurance": None, "plan_only": False}, "no plan"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        planned(Centroids(), *two_clouds(100), **{"target": 0.8} | options)
+
+
+def test_the_command_reads_parts_as_people_write_them(cli, tmp_path):
+    X, y = two_clouds(300)
+    spellings = np.array(["Oslo", "=Bodø", "Oslo", "oslo "])[np.arange(300) % 4]
+    frame = pd.DataFrame(X).add_prefix("x").assign(sick=y, site=spellings)
+    frame.to_csv(path := tmp_path / "scans.csv", index=False)
+    command = f"measure {path} --model lda --target 0.85 --plan-only --json --jobs 1 --by"
+    answer = json.loads(cli(f"{command} SITE --price 1 --price Oslo=2").out)
+    assert (answer["data"]["label"], "site" in str(answer["data"]["categorical"])) == (
+        "sick",
+        False,
+    )
+    parts = [(part["name"], part["rows"], part["plan"]["price"]) for part in answer["parts"]]
+    assert parts == [("=Bodø", 75, 1), ("Oslo", 225, 2)]
+    answer = json.loads(cli(f"{command} sick --label sick").out)
+    assert [part["name"] for part in answer["parts"]] == ["0", "1"]
+    assert "Did you mean 'site'" in cli(f"{command} sight").err
