@@ -20,7 +20,7 @@ from studies.datasets import argument_parser
 IDEAL_ROWS = 400
 # An unreachable one lies this far above the score of `truth.MOST_ROWS` rows.
 BEYOND = 0.05
-BUYERS = {"reachable": 10, "unreachable": 4}
+BUYERS = {"reachable": 8, "unreachable": 4}
 
 
 def buy(case, folder, target, pilot, buyer):

@@ -54,7 +54,7 @@ def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):
     far, headline = weak.parts[0], weak.summary().headline
     more = far.plan.next_rows - far.rows
     assert weak.plan.parts_to_buy == (far,)
-    assert headline.startswith("'far' holds the target back")
+    assert headline.startswith("The site 'far' holds the target back")
     assert f"Collect {more} more rows of 'far' now, for ${2 * more}" in headline
     assert weak.plan.price == pytest.approx((2 * far.rows + 0.5 * (900 - far.rows)) / 900)
     assert far.plan.settling_rows - far.rows < 0.3 * (weak.plan.settling_rows - 900)
@@ -98,8 +98,10 @@ def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():
     assert not any(part.hurts for part in plan_of(LeastSquares(), X, y, **options).parts)
     y[vendor == "c"] *= -1
     result = planned(LeastSquares(), X, y, **options)
-    # The fit on all rows has a third of the slope, and so misses 4/9 of a signal of 0.8.
-    assert [part.hurts for part in result.parts] == [None, None, pytest.approx(0.36, abs=0.08)]
+    fits = (LeastSquares().fit(X[kept], y[kept]) for kept in (vendor != "", vendor != "c"))
+    with_c, without = (((fit.coef_ - 2 / np.sqrt(10)) ** 2).sum() / 5 for fit in fits)
+    gain = pytest.approx(with_c - without, abs=0.05)
+    assert [part.hurts for part in result.parts] == [None, None, gain]
     assert "'c' hurt the others" in result.summary().headline
     assert "Collect" not in result.summary().text()
 
@@ -114,7 +116,9 @@ def test_a_part_too_small_to_judge_is_called_that_and_keeps_the_rows_from_being_
         ("big", "enough"),
         ("tiny", "cannot-tell"),
     ]
-    assert "'(missing)', 'tiny' are too small to judge" in result.summary().headline
+    assert (
+        "Too small to judge, with at most 5 rows: '(missing)', 'tiny'" in result.summary().headline
+    )
 
 
 def test_a_column_s_name_values_a_test_set_and_copies_agree():

@@ -39,8 +39,6 @@ SMALL_SHARE = 1 / 3
 # Only lucky data gives a plan where the curve is flat (the winner's curse), so errors count for
 # more than their size, and a forecast's gains for less.
 ERROR_WEIGHT, GAIN_WEIGHT = 1.15, 0.8
-# The latter fades between these quantiles of the gain: tuned with `benchmarks.purchases --tuning`.
-FADING_RANKS = (0.3, 0.7)
 # Models' spread falls as this power of their rows: about 1/2 for trees, and 1 for linear models.
 SPREAD_POWER = 0.7
 # A calibration slope compares a model with rows of the same sample, so most of their error cancels.
@@ -146,7 +144,18 @@ class Simulation:
 
     @property
     def is_hopeless(self) -> bool:
-        return self.forecasts and bool(self.chances.chances[-1] < self._low_chance)
+        if not self.forecasts:
+            return False
+        last = self._outcomes[-1]
+        best = self._chance(last.fits, last.values + self._normal * last.error + self._discount)
+        return bool(max(best, self.chances.chances[-1]) < self._low_chance)
+
+    @property
+    def _discount(self) -> FloatArray:
+        """What the last gains were cut by. That guards a promise, but would give up too soon."""
+        last = self._outcomes[-1]
+        gains = last.values - self._residuals * self._spread(last.size) - self.top_values
+        return gains * (1 / GAIN_WEIGHT - 1)
 
     @property
     def _low_chance(self) -> float:
@@ -213,12 +222,12 @@ class Simulation:
             + self._normal * at.error
             for at in ahead
         ]
-        proven, refuted = [0.0], [0.0]
+        proven, refuted, at_best = [0.0], [0.0], truths[-1] + self._discount
         for at, leads in zip(ahead, truths, strict=True):
             error = at.error * math.sqrt(self._rows / at.size)
             doubt = ndtri(assurance) * np.hypot(error, self._spread(at.size))
             proven.append(target.holds(leads - doubt).mean())
-            refuted.append(1 - target.holds(truths[-1] - ndtri(self._low_chance) * error).mean())
+            refuted.append(1 - target.holds(at_best - ndtri(self._low_chance) * error).mean())
         sizes = np.array([self._rows, *(at.size for at in ahead)])
         return Answers(*(ChanceCurve(sizes, np.maximum.accumulate(c)) for c in (proven, refuted)))
 
@@ -354,9 +363,7 @@ class Simulation:
             )
         # As in the chances, more rows are taken not to hurt.
         gains = plausible_curves(scores, self._ahead, OUTCOMES).gains.clip(min=0)
-        # The discount guards a promise. On the best outcomes it would give a target up too soon.
-        ranks = gains[-1].argsort().argsort() / OUTCOMES
-        return side * gains * np.interp(ranks, FADING_RANKS, [GAIN_WEIGHT, 1])
+        return side * GAIN_WEIGHT * gains
 
 
 class _Outcomes(NamedTuple):

@@ -1,13 +1,13 @@
 """A plan by parts as sentences and a table."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 
 from sureness._core.text import counted, figure, listed, money, odds
 from sureness._curves.plan import Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, next_purchase
 
 MOST_NAMED = 3
-_VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 
 
 def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
@@ -26,11 +26,13 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
     elif at_hand >= plan.assurance:
         said = [
-            f"With your {plan.rows_at_hand:,} rows, {model} {plan.goal} that can be judged, "
-            f"{odds(plan.assurance)} on new data."
+            f"With your {plan.rows_at_hand:,} rows, {model} {plan.goal}, {odds(plan.assurance)} on "
+            "new data."
         ]
     else:
-        said = [f"{weakest.name!r} holds the target back: {its_score}."]
+        unproven = (weakest.plan.even_odds_rows or math.inf) <= weakest.rows
+        doubt = ", which are too few to be sure" * unproven
+        said = [f"The {plan.by} {weakest.name!r} holds the target back: {its_score}{doubt}."]
     said += [
         f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} more without "
         "them: check its labels, or give it a model of its own, before you buy more of it."
@@ -39,8 +41,8 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
     ]
     if small:
         names, rows = listed((p.name for p in small), MOST_NAMED), max(p.rows for p in small)
-        verb, most = ("are", "at most ") if small[1:] else ("is", "")
-        said.append(f"{names} {verb} too small to judge, with {most}{counted(rows, 'row')}.")
+        most = "at most " * bool(small[1:])
+        said.append(f"Too small to judge, with {most}{counted(rows, 'row')}: {names}.")
     if plan.made_up or plan.verdict == "enough" or (weakest.hurts and not plan.parts_to_buy):
         return " ".join(said)
     return " ".join([*said, _by_part(plan, model) if plan.parts_to_buy else of_all])
@@ -79,27 +81,22 @@ def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
     parts = sorted(
         plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
     )
-    columns = ("Twice", "Ten times") if plan.made_up else ("Chance", "Verdict", "Plan on")
-    rows = [(str(plan.by), "Rows", "Score", *columns)]
-    rows += [(p.name, f"{p.rows:,}", figure(p.score), *_cells(p, plan.made_up)) for p in parts]
-    if not (to_buy := plan.parts_to_buy):
-        return tuple(rows)
-    orders = ["Collect now", *(_order(part) if part in to_buy else "" for part in parts)]
-    return tuple((*row, order) for row, order in zip(rows, orders, strict=True))
+    to_buy = plan.parts_to_buy
+    heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "All at once")
+    rows = [(str(plan.by), "Rows", "Score", *heads)]
+    rows += [(p.name, f"{p.rows:,}", figure(p.score), *_cells(p, plan, p in to_buy)) for p in parts]
+    filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return tuple(zip(*filled, strict=True))
 
 
-def _cells(part: Part, made_up: bool) -> Iterator[str]:
+def _cells(part: Part, whole: Plan, is_bought: bool) -> list[str]:
     plan = part.plan
-    if made_up:
-        yield from [figure(each.score) for each in plan.outlook] or ["too small", ""]
-    elif not part.is_judged:
-        yield from ("", "too small", "")
-    else:
-        yield chance_now(plan)
-        yield _VERDICTS.get(plan.verdict, plan.verdict)
-        yield f"{plan.rows:,}" if plan.verdict == "collect" else ""
-
-
-def _order(part: Part) -> str:
-    more = (part.plan.next_rows or 0) - part.rows
-    return f"{more:,}{further_cost(part.plan, more)}"
+    if whole.made_up:
+        return [figure(each.score) for each in plan.outlook] or [
+            "too small" * (not part.is_judged),
+            "",
+        ]
+    chance = chance_now(plan) + ", unlikely ever" * (plan.verdict == "unlikely")
+    more = [(rows or 0) - part.rows for rows in (plan.next_rows, plan.rows)]
+    orders = [f"{n:,}{further_cost(plan, n)}" if is_bought and n > 0 else "" for n in more]
+    return [chance if part.is_judged else "too small", *orders]

@@ -59,6 +59,8 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
         for n, part in enumerate(plan.parts)
     )
     plan = replace(plan, parts=parts)
+    if len(judged) < len(parts):
+        plan = replace(plan, goal=f"{plan.goal} that can be judged")
     if judged:
         plan = _with_range(answered(plan, whole, judged.values()), judged.values())
     if len(judged) == len(parts) or (judged and plan.verdict != "enough"):

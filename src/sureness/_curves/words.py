@@ -37,9 +37,9 @@ def plan_sentence(
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
-            f"rows. Call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on, "
-            f"and after retraining from wherever flags the same {point.share * 100:.3g}% of rows. "
-            f"{moved}"
+            f"rows. Call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on. "
+            f"That flags {point.share * 100:.3g}% of rows; after retraining, keep that share. "
+            + moved
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         score = "recall" if plan.by == BY_CLASS else score_name(scoring)

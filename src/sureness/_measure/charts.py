@@ -33,9 +33,14 @@ def figures(result: MeasureResult | ComparisonResult) -> Figures:
             drawings += [partial(_of_model, model, curves), partial(_of_model, model, ending)]
     first = result if isinstance(result, MeasureResult) else result.models[0]
     if first.plan is not None:
-        own = drawings_of(result, *[outlook] * first.plan.made_up, chances)
+        own = drawings_of(result, outlook)
         if isinstance(result, MeasureResult):
-            own += drawings_of(result, parts, cutoffs)
+            own += drawings_of(result, parts)
+        # Past the rows at hand, a chance would invite a purchase for a target that nobody chose.
+        if first.plan.verdict == "enough" or not first.plan.outlook:
+            own += drawings_of(result, chances)
+        if isinstance(result, MeasureResult):
+            own += drawings_of(result, cutoffs)
         drawings = own + (drawings if first.runs else [])
     if first.history is not None:
         drawings = drawings_of(result, history) + drawings

@@ -22,7 +22,7 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
     if not plans:
         raise NothingToDraw("This result has no plan with chances to draw.")
     if len(results) == 1 and (own := plans[results[0].model]).at_cutoff is not None:
-        plans = {"At the moved cut-off": own.at_cutoff, "At its own cut-off": own}
+        plans = {"moved cut-off": own.at_cutoff, "own cut-off": own}
     named = len(results) > 1 or len(plans) > 1
     first, (least, most) = next(iter(plans.values())), _span(list(plans.values()))
     traces = [
@@ -36,6 +36,7 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
     forecast = any(plan.measured_rows < min(most, plan.chances[-1].rows) for plan in plans.values())
     timed = results[0].history is not None
     rows, data = ("of the newest", "the next period") if timed else ("new", "new data")
+    rows = "random" if first.parts else rows
     goal = first.goal if first.made_up or first.parts else "meets the target"
     return Chart(
         title="How few rows would do" if first.made_up else "The chance of meeting the target",

@@ -99,7 +99,8 @@ def lesser_sizes(result: MeasureResult) -> Iterator[tuple[str, str]]:
         yield from shortest_window(plan)
         return
     if plan.even_odds_rows is not None:
-        yield "Even odds", f"with {counted(plan.even_odds_rows, 'row')} it is a coin toss"
+        whether = f" whether {result.model} {plan.goal}" * plan.made_up
+        yield "Even odds", f"with {counted(plan.even_odds_rows, 'row')} it is a coin toss{whether}"
     if needed is not None:
         reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
         among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
