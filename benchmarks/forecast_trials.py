@@ -98,9 +98,14 @@ def _forecast(folder, estimator, X, y, **options):
 
 def _with_todays_prior(result, estimator):
     """Continue a stored result's curves anew, so that a changed prior costs no fits."""
+    curves, wanted = stored_curves(result, estimator), [p.rows for p in result.predictions]
+    return forecast_of(curves, result.data, wanted, None, result.drifts)
+
+
+def stored_curves(result, estimator):
     sizes = result.curve.sizes
     scores = np.array([draw.at(sizes) for draw in result.draws if np.isfinite(draw.scores[-1])])
-    curves = ScoresBySize(
+    return ScoresBySize(
         sizes=sizes,
         scores=scores,
         training_scores=at_last_size(result.training_score, len(sizes)),
@@ -112,8 +117,6 @@ def _with_todays_prior(result, estimator):
         model_family=model_family(estimator),
         score_family=score_family(result.scoring),
     )
-    wanted = [prediction.rows for prediction in result.predictions]
-    return forecast_of(curves, result.data, wanted, None, result.drifts)
 
 
 def _truth(estimator, X, y, rows, folder):

@@ -1,8 +1,8 @@
 """How much training data does my model need, and which rows?
 
-`measure` gives a number of rows to plan on, `forecast` says whether more would help, `suggest`
-which to label next, and `select` which few are enough. Each returns a `Result`. A `Campaign`
-keeps the rounds of `suggest` for you.
+`measure` gives a number of rows to plan on, `forecast` says what more would bring and with which
+model, `suggest` which to label next, and `select` which few are enough. Each returns a `Result`. A
+`Campaign` keeps the rounds of `suggest` for you.
 
 Two promises:
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from sureness._engine.budget import Budget
     from sureness._forecast.api import forecast
     from sureness._forecast.extrapolating import extrapolate
-    from sureness._forecast.result import ForecastResult
+    from sureness._forecast.result import ForecastComparison, ForecastResult
     from sureness._io.reading import read_table
     from sureness._io.table import Table
     from sureness._measure.api import compare, measure
@@ -54,6 +54,7 @@ __all__ = [
     "EstimateResult",
     "EvolveResult",
     "FitError",
+    "ForecastComparison",
     "ForecastResult",
     "InputError",
     "Interrupted",
@@ -96,7 +97,7 @@ _HOMES = {
     "_curves.history": ["TimeHistory"],
     "_forecast.extrapolating": ["extrapolate"],
     "_forecast.api": ["forecast"],
-    "_forecast.result": ["ForecastResult"],
+    "_forecast.result": ["ForecastComparison", "ForecastResult"],
     "_io.reading": ["read_table"],
     "_io.table": ["Table"],
     "_measure.api": ["compare", "measure"],

@@ -34,6 +34,20 @@ def test_out_saves_what_was_printed_with_a_report(cli, tmp_path):
     assert (tmp_path / "out/report.html").exists()
 
 
+def test_a_sum_is_spent_on_several_models(cli, tmp_path):
+    flags = "--model lda --price 0.50 --spend €2,000 --target 0.99 --json --out"
+    answer = cli(f"{IRIS} {flags}", tmp_path / "out").json
+    assert [model["model"] for model in answer["models"]] == ["naive-bayes", "lda"]
+    assert answer["spend_rows"] == answer["compared_rows"] == answer["data"]["rows"] + 4_000
+    assert answer["best_chance"] == answer["chances"][answer["best"]] >= 0.5
+    loaded = sureness.load(tmp_path / "out")
+    assert loaded.to_dict() == answer
+    assert loaded.summary().headline.startswith("€2,000 buys 4,000 more rows")
+    assert "up to 4,150 rows (€2,000)" in (tmp_path / "out/report.html").read_text("utf-8")
+    models = pd.read_csv(tmp_path / "out/models.csv", index_col="model")
+    assert models["score"]["lda"] == pytest.approx(loaded["lda"].spend_score.score)
+
+
 def test_the_weights_of_a_test_file_count(cli, diabetes, tmp_path):
     (X, y), weight = diabetes, np.random.default_rng(0).random(442)
     frame = pd.DataFrame(X).add_prefix("x").assign(w=weight, target=y)
@@ -53,6 +67,10 @@ def test_the_weights_of_a_test_file_count(cli, diabetes, tmp_path):
         ("--at 500x", "at must hold"),
         ("--reliability 90", "reliability must be a share"),
         ("--target 95", "0.95"),
+        ("--spend 100", "--spend needs --price"),
+        ("--spend -5 --price 1", "a sum of 0 or more"),
+        ("--budget 2000 --price 1", "sureness forecast --spend 2000"),
+        ("--budget €2,000", "sureness forecast --spend 2000"),
     ],
 )
 def test_bad_input_is_one_message(cli, flags, message):

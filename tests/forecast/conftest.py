@@ -21,12 +21,17 @@ class Scripted(RegressorMixin, BaseEstimator):
 
 @pytest.fixture(scope="session")
 def scripted():
-    """Forecast for 1,000 rows whose labels are -1 and 1, so that R² is `1 - error(n)`."""
+    """Forecast for 1,000 rows whose labels are -1 and 1, so that R² is `1 - error(n)`.
+
+    A dict of such functions is several models.
+    """
     y = np.resize([-1.0, 1.0], 1000)
     X = np.column_stack([y, np.arange(1000)])
 
     def run(error, **options):
         options = {"splits": 2, "runs": 1, "min_rows": 25, "random_state": 0, "keep": 0} | options
-        return sureness.forecast(Scripted(error), X, y, **options)
+        several = isinstance(error, dict)
+        models = {name: Scripted(e) for name, e in error.items()} if several else Scripted(error)
+        return sureness.forecast(models, X, y, **options)
 
     return run

@@ -220,7 +220,7 @@ def test_noise_is_promised_no_skill(seed):
     assert result.outlook == "cannot-tell"
     assert result.target_outlook in ("cannot-tell", "unlikely")
     assert result.tenfold.score < 0.02
-    assert result.summary().headline.startswith("Nothing shows that more data would help")
+    assert "Nothing shows that more data would help" in result.summary().headline
 
 
 def test_a_curve_at_its_best_is_not_expected_to_fall():

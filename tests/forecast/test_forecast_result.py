@@ -60,16 +60,16 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
         (
             {"target_outlook": "reachable"},
             (1_234, 2_345, 9_876),
-            "it should reach r2 of at least 0.8 with about 2,300 rows (90% interval "
+            "M should reach r2 of at least 0.8 with about 2,300 rows (90% interval "
             "1,200 to 9,900).",
         ),
         ({"target_outlook": "reached"}, (500, 600, 700), "with about 600 rows"),
         ({"target_outlook": "cannot-tell"}, (900, 2_000, None), "900 to over 100,000)."),
         ({"target_outlook": "cannot-tell"}, None, "100,000 rows would not do"),
         ({"target_outlook": "cannot-tell", "learning": False}, None, "better than guessing"),
-        ({"target_outlook": "unlikely"}, None, "unlikely to reach r2 of at least 0.8, even with"),
-        ({"target_outlook": None}, None, "With up to 800 training rows, it does not reliably"),
-        ({"reliable_rows": 400}, None, "From 400 training rows on, it reached"),
+        ({"target_outlook": "unlikely"}, None, "Even with 100,000 rows, M is unlikely to reach r2"),
+        ({"target_outlook": None}, None, "With up to 800 training rows, M does not reliably"),
+        ({"reliable_rows": 400}, None, "From 400 training rows on, M reached"),
     ],
 )
 def test_the_headline_for_a_target_without_a_plan(result, changes, rows, words):
@@ -88,11 +88,11 @@ def test_caveats_appear_only_where_they_apply(result):
 
 
 def test_the_first_sentence_is_the_decision_with_its_cost(scripted):
-    result = scripted(lambda rows: 0.1 + 4 / rows**0.5, target=0.8, price="€0.40")
+    result = scripted(lambda rows: 0.1 + 4 / rows**0.5, price="€0.40")
     assert result.cost == result.to_dict()["cost"] == pytest.approx(3_600)
-    first = replace(result, model="M").summary().headline.split(". ")[0]
+    first = result.summary().headline
     assert first.startswith("More data should help: ten times the rows (10,000)")
-    assert first.endswith("for €3,600")
+    assert first.endswith("for €3,600.")
 
 
 def test_rows_that_would_not_help_are_said_to_be_for_proof(result):

@@ -1,5 +1,7 @@
 """`sureness.suggest`: the step without files."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,10 +114,17 @@ def test_unanswered_rows_come_again_and_skipped_ones_never():
 
 def test_an_easy_target_is_met_and_a_hopeless_one_levels_off():
     X, truth = make_blobs(3000, 2, centers=[[0, 0], [3, 0]], random_state=0)  # at best 0.933
-    for target, verdict in ((0.7, "met"), (0.995, "levelled-off")):
+    for target, verdict, opening in (
+        (0.7, "met", "You can stop"),
+        (0.995, "levelled-off", "The target is not met"),
+    ):
         (*_, last), _ = campaign(LogisticRegression(), X, truth, 5, size=100, target=target)
         assert last.verdict == verdict
-        assert last.summary().headline.startswith("You can stop")
+        assert last.summary().headline.startswith(opening)
+    assert "stop" not in last.summary().headline
+    assert replace(last, left=0).summary().headline.startswith("The target is not met")
+    assert replace(last, score=0.999).summary().headline.startswith("The target is not proven")
+    assert replace(last, goal=None).summary().headline.startswith("You can stop")
 
 
 def test_a_wrong_answer_is_worth_a_second_look():

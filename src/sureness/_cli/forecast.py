@@ -22,8 +22,8 @@ from sureness._cli.shared import (
 from sureness._cli.values import parse_size
 from sureness._core.errors import InputError
 
-_WITH_A_CURVE = {"--at", "--price", "--target", "--model", "--seed", "--label", "--sheet"}
-_WITH_A_CURVE |= {"--header", "--separator", "--decimal", "--encoding", "--missing"}
+_WITH_A_CURVE = {"--at", "--price", "--spend", "--target", "--model", "--seed", "--label"}
+_WITH_A_CURVE |= {"--sheet", "--header", "--separator", "--decimal", "--encoding", "--missing"}
 
 
 def _rows_or_multiple(text: str) -> int | float:
@@ -46,6 +46,9 @@ class ForecastFlags(Flags):
         lambda _, texts: list(map(_rows_or_multiple, texts)),
     )
     price: str | None = price_flag()
+    spend: str | None = flag(
+        "SUM", "What you would spend on more rows at that price, such as 2000."
+    )
     reliability: str | None = flag(
         "SHARE", "The chance with which the plan meets the target. Default: 0.9.", parse_size
     )
@@ -83,11 +86,12 @@ def forecast(
     output: OutputFlags,
     reading: ReadingFlags,
 ) -> None:
-    """Would more data help, and how much?
+    """Would more data help, how much, and with which model?
 
-    Measures the learning curve, and says what ten times the rows would bring, with 90% intervals.
-    With --curve it does so from scores that you measured elsewhere. With DATA and a target, it
-    also gives the plan of `measure`.
+    Measures the learning curve, and says what ten times the rows would bring, or the rows that
+    --spend buys, with 90% intervals. Repeat --model for the likeliest best at that size. With
+    --curve it forecasts from scores that you measured elsewhere. With DATA and a target, it also
+    gives the plan of `measure`.
     """
     if (data is None) == (runs_file.curve is None):
         raise InputError("Give either DATA, or your own runs with --curve FILE.")
@@ -98,7 +102,7 @@ def forecast(
                 raise InputError(f"With --curve no model is fitted, so {name} doesn't apply.")
         if len(models.model or ()) > 1:
             raise InputError("With --curve, give one --model: the one that made the runs.")
-        kept = {key: keywords[key] for key in keywords.keys() & {"at", "price", "target"}}
+        kept = {key: keywords[key] for key in keywords.keys() & {"at", "price", "spend", "target"}}
         _from_own_runs(runs_file.keywords() | kept, models, output, reading)
         return
     for name in runs_file.given():
@@ -106,10 +110,17 @@ def forecast(
     with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
         from sureness._forecast import api
 
-        model, run.details = models.build_one(run.table), details
-        keywords |= run.rows() | run.journal() | {"preprocess": model.preprocess}
-        result = run.call(lambda: api.forecast(model.estimator, **keywords), work.cluster)
-        run.finish(replace(result, model=model.name))
+        several, run.details = len(models.model or ()) > 1, details
+        keywords |= run.rows() | run.journal()
+        if several:
+            chosen = models.build(run.table)
+            keywords["preprocess"] = {model.name: model.preprocess for model in chosen}
+            estimators = {model.name: model.estimator for model in chosen}
+            run.finish(run.call(lambda: api.forecast(estimators, **keywords), work.cluster))
+        else:
+            name, estimator, keywords["preprocess"] = models.build_one(run.table)
+            result = run.call(lambda: api.forecast(estimator, **keywords), work.cluster)
+            run.finish(replace(result, model=name))
 
 
 def _from_own_runs(

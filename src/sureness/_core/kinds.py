@@ -13,6 +13,7 @@ KINDS = {
     "estimate": ("entropy", "EstimateResult"),
     "evolve": ("gp", "EvolveResult"),
     "forecast": ("_forecast", "ForecastResult"),
+    "forecasts": ("_forecast", "ForecastComparison"),
     "measure": ("_measure", "MeasureResult"),
     "select": ("_select", "SelectResult"),
     "suggest": ("_suggest", "SuggestResult"),

@@ -1,6 +1,7 @@
 """A measured curve continued by Monte Carlo: a true score at its end, and the prior's gain."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -54,15 +55,62 @@ def plausible_curves(
     prior: Prior | None = None,
     *,
     drifts: bool = False,
+    signal: bool = False,
 ) -> PlausibleCurves:
     """Return `count` plausible curves at the rising `sizes`, inside the data and beyond it.
 
     Where the data `drifts`, or the model has shown no skill, the middle curve promises nothing.
+    Where another model has shown that there is a `signal`, any lead over a guess counts as skill.
     """
     prior = prior or shipped_prior()
-    deviates, errors, inside = _deviates(count, prior.error_correlation, curves.tested_groups)
+    deviates = _deviates(count, prior.error_correlation, curves.tested_groups)
+    return _continued(curves, sizes, prior, *deviates, drifts, signal)
+
+
+def has_signal(models: Sequence[ScoresBySize]) -> bool:
+    """Return whether any of these models of the same data clearly beats a guess."""
+    return any(plausible_curves(curves, curves.sizes[-1:]).learning for curves in models)
+
+
+def paired_scores(
+    models: Sequence[ScoresBySize],
+    rows: int,
+    error_correlation: FloatArray,
+    gain_correlation: float,
+    count: int,
+    prior: Prior,
+) -> FloatArray:
+    """Return plausible scores at the last size and with `rows`, as (2, models, count).
+
+    Each model's are those of `plausible_curves`. A Gaussian copula joins them: the errors of their
+    last scores correlate by the matrix, and any two models' gains alike.
+    """
+    rng, zeros = np.random.default_rng(0), np.zeros(len(models))  # it only integrates
+    errors = rng.multivariate_normal(zeros, error_correlation, count, method="eigh").T
+    common, own = rng.standard_normal(count), rng.standard_normal(errors.shape)
+    fresh = math.sqrt(gain_correlation) * common + math.sqrt(1 - gain_correlation) * own
+    gains = prior.error_correlation * errors + math.sqrt(1 - prior.error_correlation**2) * fresh
+    levels, signal, scores = (np.arange(count) + 0.5) / count, has_signal(models), []
+    for curves, gain, error in zip(models, gains, errors, strict=True):
+        steps = student_quantiles(levels, curves.tested_groups)[error.argsort().argsort()]
+        sizes = np.array([curves.sizes[-1], rows])
+        scores.append(_continued(curves, sizes, prior, gain, steps, gain, False, signal).scores)
+    return np.stack(scores, axis=1)
+
+
+def _continued(
+    curves: ScoresBySize,
+    sizes: IntArray,
+    prior: Prior,
+    deviates: FloatArray,
+    errors: FloatArray,
+    inside: FloatArray,
+    drifts: bool,
+    signal: bool,
+) -> PlausibleCurves:
     levels = _levels(curves, prior, errors)
-    learning = curves.guess is None or bool(np.quantile(levels, 0.05) > curves.guess)
+    level = curves.mean[-1] if signal else -math.inf
+    learning = curves.guess is None or bool(max(level, np.quantile(levels, 0.05)) > curves.guess)
 
     reach, shape = np.log2(sizes / curves.sizes[-1]), shape_of(curves)
     quantiles = prior.quantiles(shape.features, curves.test_error is not None)
@@ -79,7 +127,9 @@ def plausible_curves(
 
 
 @cache
-def _deviates(count: int, correlation: float, groups: float) -> tuple[FloatArray, ...]:
+def _deviates(
+    count: int, correlation: float, groups: float
+) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Return those of the gain, of the last score, and of the smaller sizes' scores."""
     rng = np.random.default_rng(0)  # only integrates: the same curves give the same answer
     steps = ndtri(levels := (np.arange(count) + 0.5) / count)

@@ -9,6 +9,7 @@ from typing import Any
 
 from sureness._core.checks import check_count, is_number
 from sureness._core.errors import InputError, refusal
+from sureness._core.price import SIGN
 
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), ("seconds", 1)),
@@ -98,11 +99,14 @@ class Budget:
 
 
 def check_not_money(budget: Any, price: Any) -> None:
-    """Refuse a bare number beside a price, where it reads as money but would be seconds."""
-    if price is not None and (is_number(budget) or _BARE_NUMBER.fullmatch(str(budget))):
+    """Refuse a sum, and a bare number beside a price, which reads as money but would be seconds."""
+    amount, signed = re.subn(SIGN, "", str(budget))
+    is_amount = is_number(budget) or re.fullmatch(r"\s*[\d.,]+\s*", amount)
+    if is_amount and (signed or price is not None):
         raise refusal(
-            "Is the budget of {amount} money, seconds or fits? It limits the computing, not what "
-            'you spend on rows. Write `--budget {amount}s|budget="{amount}s"` or '
-            '`--budget {amount}fits|budget="{amount}fits"`, or leave it out.',
-            amount=str(budget).strip(),
+            "Is the budget of {amount} money, seconds or fits? It limits the computing: write "
+            '`--budget {amount}s|budget="{amount}s"` or '
+            '`--budget {amount}fits|budget="{amount}fits"`. For what that much money would buy, '
+            "use `sureness forecast --spend {amount}|forecast(..., spend={amount})` with a price.",
+            amount=re.sub(r",(?=\d{3})", "", amount.strip()),
         )

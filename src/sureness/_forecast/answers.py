@@ -10,6 +10,7 @@ from sureness._core.checks import is_count, is_number, rows_of
 from sureness._core.errors import InputError
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
+from sureness._core.price import Spending
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.sample import DataSummary
 from sureness._curves.chances import HORIZON
@@ -65,19 +66,26 @@ def forecast_of(
     wanted: list[int],
     criterion: Criterion | None,
     drifts: bool = False,
+    spending: Spending | None = None,
+    signal: bool = False,
 ) -> ForecastResult:
     """Return a result with all that the scores decide. The caller says where they came from."""
-    rows = data.rows
+    rows, spending = data.rows, spending or Spending()
     first, last, full_score = int(curves.sizes[0]), int(curves.sizes[-1]), float(curves.mean[-1])
     wanted = [size for size in wanted if size >= first]
+    foreseen = min(rows + spending.buys, HORIZON * rows)
+    wanted += [foreseen] * (spending.spend is not None and foreseen not in wanted)
     dense = geometric_sizes(first, max([HORIZON * rows, *wanted]), BAND_SIZES_PER_DOUBLING)
-    sizes = np.union1d(dense, [*curves.sizes, *wanted, GAIN_AT * rows, HORIZON * rows])
-    plausible = plausible_curves(curves, sizes, drifts=drifts)
+    sizes = np.union1d(dense, [*curves.sizes, *wanted, rows, GAIN_AT * rows, HORIZON * rows])
+    plausible = plausible_curves(curves, sizes, drifts=drifts, signal=signal)
     # A gain is read as added to the measured score, which may lie above the true one.
     rises = plausible.gains.clip(curves.floor - full_score, curves.ceiling - full_score)
     band, gains = band_of(sizes, plausible.scores), band_of(sizes, rises)
     negligible = negligible_gain(full_score, curves.ceiling)
     chance = float(np.mean(rises[sizes.searchsorted(GAIN_AT * rows)] > negligible))
+    foreseeable = plausible.learning and not drifts
+    before, after = rises[sizes.searchsorted([rows, foreseen])]
+    spend_outlook = outlook(float(np.mean(after - before > negligible)), foreseeable)
     threshold = target_outlook = rows_needed = None
     if isinstance(criterion, Score | Margin):
         threshold = criterion.lowest_score(full_score)
@@ -90,7 +98,12 @@ def forecast_of(
         if drifts and target_outlook != "reached":  # the curve says nothing of rows to come
             target_outlook, rows_needed = "cannot-tell", None
     return ForecastResult(
-        outlook=outlook(chance, plausible.learning and not drifts),
+        outlook=outlook(chance, foreseeable),
+        price=spending.price,
+        currency=spending.currency,
+        spend=spending.spend,
+        spend_rows=None if spending.spend is None else rows + spending.buys,
+        spend_outlook=None if spending.spend is None else spend_outlook,
         gain=gains.at(GAIN_AT * rows),
         gain_chance=chance,
         negligible_gain=negligible,

@@ -1,23 +1,23 @@
 """`forecast`."""
 
 import math
-from collections.abc import Iterable
-from typing import Any, Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack, overload
 
 from sureness._core.checks import check_count, check_size, is_number
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
-from sureness._core.price import checked_price
+from sureness._core.price import Spending
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
-from sureness._engine.experiment import Experiment
+from sureness._engine.experiment import Experiment, preprocess_by_model
 from sureness._engine.orders import NEWEST_FIRST, checked_sampling
 from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import SplitPlan
 from sureness._forecast.answers import sizes_wanted
-from sureness._forecast.result import ForecastResult
-from sureness._forecast.study import ForecastSettings, run_forecast
+from sureness._forecast.result import ForecastComparison, ForecastResult
+from sureness._forecast.study import Forecasting, ForecastSettings
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import resolve_target, with_auto_score
 
@@ -25,6 +25,26 @@ DRAWS = 20
 MOST_DRAWS = 10_000
 
 
+class _Keywords(SharedOptions, total=False):
+    target: Any
+    at: int | float | Iterable[int | float]
+    price: float | str | None
+    spend: float | str | None
+    reliability: float
+    sampling: str | None
+    splits: Any
+    runs: int | None
+    train_size: int | float | None
+    min_rows: int | float | None
+    fast: bool
+
+
+@overload
+def forecast(
+    estimator: Mapping[str, Any], X: Any, y: Any, **options: Unpack[_Keywords]
+) -> ForecastComparison: ...
+@overload
+def forecast(estimator: Any, X: Any, y: Any, **options: Unpack[_Keywords]) -> ForecastResult: ...
 @takes(SharedOptions.__annotations__)
 def forecast(
     estimator: Any,
@@ -34,6 +54,7 @@ def forecast(
     target: Any = None,
     at: int | float | Iterable[int | float] = (),
     price: float | str | None = None,
+    spend: float | str | None = None,
     reliability: float = 0.9,
     sampling: str | None = None,
     splits: Any = 20,
@@ -42,8 +63,8 @@ def forecast(
     min_rows: int | float | None = None,
     fast: bool = True,
     **options: Unpack[SharedOptions],
-) -> ForecastResult:
-    """Say whether more training rows would help a model, and how much.
+) -> ForecastResult | ForecastComparison:
+    """Say what more training rows, or a sum to spend on them, would bring, and with which model.
 
     Measures learning curves at sizes that grow by a quarter each, and continues their mean as
     thousands of real curves of its shape went on. Intervals are 90% intervals of the expected
@@ -51,8 +72,9 @@ def forecast(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Cloned for every fit, and seeded wherever its `random_state` is None.
+    estimator : scikit-learn estimator or pipeline, or a dict of them by name
+        Cloned for every fit, and seeded wherever its `random_state` is None. Several are fitted on
+        the same rows, share the budget equally, and may each have a `preprocess`, in a dict.
     X : array, frame, sparse matrix or list
     y : array-like
     target : float, str or criterion, optional
@@ -62,6 +84,9 @@ def forecast(
         rows in X. By default 2, 4 and 10 times those rows.
     price : float or str, optional
         What one more row costs, such as 0.4 or "€0.40".
+    spend : float or str, optional
+        A sum for more rows at that price, such as 2000 or "€2,000". Without it, the answer is for
+        ten times the rows.
     reliability : float
         The chance with which the plan's rows meet the target, and the share of draws that must
         meet it from `reliable_rows` on.
@@ -81,7 +106,7 @@ def forecast(
 
     Returns
     -------
-    ForecastResult
+    ForecastResult, or ForecastComparison for a dict
 
     Raises
     ------
@@ -100,10 +125,19 @@ def forecast(
     >>> result = forecast(KNeighborsClassifier(3), X[::6], y[::6], at=1500, random_state=0)
     >>> result.pool_rows, result.predictions[0].score > result.full_score
     (240, True)
+    >>> models = {"1-NN": KNeighborsClassifier(1), "25-NN": KNeighborsClassifier(25)}
+    >>> result = forecast(models, X[::6], y[::6], price=0.5, spend=100, splits=5, random_state=0)
+    >>> result.spend_rows, result.best
+    (500, '1-NN')
     """
-    problem = problem_to_resume(X, y, options, [estimator])
-    wanted = sizes_wanted(at, len(problem.rows))
+    several = isinstance(estimator, Mapping)
+    estimators = estimator if several else {estimator_name(estimator): estimator}
+    if not estimators or len(set(map(str, estimators))) < len(estimators):
+        raise InputError(f"A dict of estimators needs one name for each; got {estimator!r:.200}.")
     check_not_money(options.get("budget"), price)
+    spending, models = Spending.of(price, spend), list(estimators.values())
+    problem = problem_to_resume(X, y, options, models)
+    wanted = sizes_wanted(at, len(problem.rows))
     order = checked_sampling("stratified" if sampling is None else sampling, problem)
     if not is_number(reliability) or not 0 < reliability <= 1:
         raise InputError(
@@ -111,7 +145,7 @@ def forecast(
         )
     if isinstance(splits, str):
         raise InputError(f"splits must be a count or a scikit-learn splitter; got {splits!r}.")
-    problem, chosen = with_auto_score(problem, target, options.get("scoring"), [estimator])
+    problem, chosen = with_auto_score(problem, target, options.get("scoring"), models)
     criterion = Score(0) if target is None else resolve_target(target, problem)
     with Engine(options) as engine:
         if engine.budget.model_bytes:
@@ -121,7 +155,7 @@ def forecast(
         settings = ForecastSettings(
             target=target,
             wanted=wanted,
-            price=checked_price(price),
+            spending=spending,
             reliability=float(reliability),
             splits=splits,
             own_splits=not (train_size is None and sampling is None),
@@ -129,22 +163,27 @@ def forecast(
             min_rows=min_rows,
             fast=fast,
         )
-        experiment = Experiment.of(
-            estimator_name(estimator),
-            estimator,
-            options.get("preprocess"),
-            problem,
-            split_plan,
-            order,
-            criterion=criterion,
-            budget=engine.budget,
-            fast=fast,
-            once=True,
-        )
-        if experiment.releases_gil:
+        preprocess = preprocess_by_model(options.get("preprocess"), estimators)
+        experiments = [
+            Experiment.of(
+                str(name),
+                model,
+                preprocess[name],
+                problem,
+                split_plan,
+                order,
+                criterion=criterion,
+                budget=engine.budget,
+                fast=fast,
+                once=True,
+            )
+            for name, model in estimators.items()
+        ]
+        if all(experiment.releases_gil for experiment in experiments):
             engine.workers.prefer_threads()
         engine.warn([*problem.notices(order), *chosen])
-        return engine.finish(run_forecast(experiment, settings, engine))
+        comparison = Forecasting(experiments, settings, engine).run()
+        return engine.finish(comparison if several else comparison.models[0])
 
 
 def _runs(runs: int | None, plan: SplitPlan, sampling: str) -> int:

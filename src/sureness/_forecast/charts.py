@@ -1,37 +1,132 @@
-"""The forecast with its band, and how reliably the draws met the target."""
+"""One model's forecast or several, and how reliably the draws met the target."""
 
 import math
 
 import numpy as np
 
-from sureness._core.text import counted, figure
+from sureness._core.text import counted, figure, percent
+from sureness._curves.extrapolation import Prediction
 from sureness._curves.history_chart import windows
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, Spec
-from sureness._drawing.colours import BLUE, GREEN, INK, MUTED, RED, translucent
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
+from sureness._drawing.colours import BLUE, GREEN, INK, MUTED, RED, SYMBOLS, series, translucent
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._drawing.limits import MOST_RUNS, evenly
-from sureness._forecast.result import ForecastResult
+from sureness._forecast.result import ForecastComparison, ForecastResult
+from sureness._forecast.sentences import the_sum
 
 # Past either end of the rows' axis, so that the last marker shows whole.
 ROOM = 1.2
 SHOWN_SPAN = 8
 
 
-def figures(result: ForecastResult) -> Figures:
+def figures(result: ForecastResult | ForecastComparison) -> Figures:
+    if isinstance(result, ForecastComparison):
+        return Figures(drawings_of(result, history, models))
     return Figures(drawings_of(result, history, forecast, reliability))
 
 
-def history(result: ForecastResult) -> Chart:
-    return windows({result.model: result.history}, result.scoring)
+def history(result: ForecastResult | ForecastComparison) -> Chart:
+    results = result.models if isinstance(result, ForecastComparison) else (result,)
+    return windows({each.model: each.history for each in results}, results[0].scoring)
+
+
+def models(comparison: ForecastComparison) -> Chart:
+    """Where the rows drift, nothing is drawn past the measured sizes."""
+    first, rows, traces, scores = comparison.models[0], comparison.compared_rows, [], []
+    pool, foresees = first.pool_rows, not comparison.drifts
+    span = max(first.curve.sizes[0], round(pool / SHOWN_SPAN)), rows if foresees else pool
+    for index, result in enumerate(comparison.models):
+        band, curve, colour = result.band, result.curve, series(index)[0]
+        label, chance = name(result.model), comparison.chances.get(result.model)
+        own: Spec = {"legendgroup": str(index), "showlegend": False}
+        measured = marks.line(
+            curve.sizes,
+            curve.scores,
+            label if chance is None else f"{label}: {percent(chance)}",
+            colour,
+            hover=marks.ROWS_AND_SCORE,
+            legendgroup=str(index),
+        )
+        traces.append(
+            measured
+            | {"mode": "lines+markers", "marker": {"symbol": SYMBOLS[index % len(SYMBOLS)]}}
+        )
+        scores += [*curve.scores[curve.sizes >= span[0]]]
+        if foresees:
+            ahead, then = (band.sizes >= result.pool_rows) & (band.sizes <= rows), band.at(rows)
+            # Side by side, so that one model's whiskers don't hide another's.
+            beside = rows * ROOM ** (0.8 * index / len(comparison.models))
+            end: Spec = {
+                "error_y": marks.error_bars([(then.low, then.score, then.high)], colour),
+                "hover": [f"{label}: {_in_words(then)}"],
+                "symbol": SYMBOLS[index % len(SYMBOLS)],
+            }
+            traces += [
+                marks.line(band.sizes[ahead], band.score[ahead], label, colour, dash="dash", **own),
+                marks.dots([beside], [then.score], label, colour, size=11, **end, **own),
+            ]
+            scores += [then.low, then.high]
+    if first.threshold is not None and all(
+        r.threshold == first.threshold for r in comparison.models
+    ):
+        traces.append(marks.level(span, first.threshold, "Target"))
+        scores.append(first.threshold)
+    at = f"{counted(rows, 'row')}" + f" ({the_sum(first)})" * (rows == first.spend_rows)
+    room = 0.06 * (np.ptp(scores) or 0.01)
+    return Chart(
+        title="The models' curves" + f", up to {at}" * foresees,
+        caption=f"Scores are measured up to {counted(pool, 'row')}"
+        + " and forecast in the grey area, which ends with each model's 90% interval" * foresees
+        + "."
+        + " Beside its name is its chance of being best there." * bool(comparison.chances),
+        traces=traces,
+        layout=_layout(first, span, (min(scores) - room, max(scores) + room)),
+        height=460,
+        wide=True,
+    )
+
+
+def _in_words(then: Prediction) -> str:
+    return (
+        f"{counted(then.rows, 'row')}: {figure(then.score)} ({figure(then.low)} to "
+        f"{figure(then.high)})"
+    )
+
+
+def _layout(result: ForecastResult, span: tuple[int, int], limits: tuple[float, float]) -> Spec:
+    """Return the axes, with a shade past the measured sizes."""
+    x_axis = marks.rows_axis(*span, log=True)
+    ends = [span[0] / ROOM, ROOM * span[1]]
+    x_axis["range"] = np.log10(ends) if x_axis.get("type") == "log" else ends
+    past = {
+        "type": "rect",
+        "x0": result.pool_rows,
+        "x1": ends[1],
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+    }
+    shade = {"layer": "below", "fillcolor": translucent(MUTED, 0.06), "line": {"width": 0}}
+    return {
+        "xaxis": x_axis,
+        "yaxis": marks.score_axis(result.scoring, "test rows", limits),
+        "shapes": [past | shade],
+    }
+
+
+def _planned_rows(result: ForecastResult) -> int | None:
+    """A target that was made from the rows gets no mark beyond them."""
+    rows = result.plan.rows if result.plan else None
+    return None if result.auto_target and (rows or 0) > result.data.rows else rows
 
 
 def forecast(result: ForecastResult) -> Chart:
     band, curve, pool = result.band, result.curve, result.pool_rows
-    needed = result.rows_needed
+    needed = None if result.auto_target else result.rows_needed
     wanted = [result.gain.rows, *(prediction.rows for prediction in result.predictions)]
-    if result.plan and result.plan.rows:
-        wanted.append(result.plan.rows)
+    if planned := _planned_rows(result):
+        wanted.append(planned)
     elif needed is not None:
         wanted.append(needed.high or result.horizon_rows)
     # One point more, so that the band runs up to the furthest size asked for.
@@ -46,12 +141,7 @@ def forecast(result: ForecastResult) -> Chart:
     scores = marks.joined(draw.scores for draw in draws)
 
     def expected(part: np.ndarray, label: str, dash: str) -> Spec:
-        hover = [
-            f"{counted(size, 'row')}: {figure(score)} ({figure(low)} to {figure(high)})"
-            for size, score, low, high in zip(
-                band.sizes[part], band.score[part], band.low[part], band.high[part], strict=True
-            )
-        ]
+        hover = [_in_words(band.at(size)) for size in band.sizes[part]]
         return marks.line(band.sizes[part], band.score[part], label, BLUE, dash=dash, hover=hover)
 
     traces = [
@@ -67,11 +157,6 @@ def forecast(result: ForecastResult) -> Chart:
     ]
     visible = shown & (band.sizes >= span[0])
     limits = _limits(result, curve.scores[recent], np.r_[band.low[beyond], band.high[visible]])
-    x_axis = marks.rows_axis(*span, log=True)
-    ends = [span[0] / ROOM, ROOM * span[1]]
-    x_axis["range"] = np.log10(ends) if x_axis.get("type") == "log" else ends
-    past = {"type": "rect", "x0": pool, "x1": ROOM * span[1], "yref": "paper", "y0": 0, "y1": 1}
-    shade = {"layer": "below", "fillcolor": translucent(MUTED, 0.06), "line": {"width": 0}}
     return Chart(
         title="The learning curve and its forecast",
         caption=(
@@ -81,11 +166,7 @@ def forecast(result: ForecastResult) -> Chart:
         note=marks.sampled(len(draws), len(result.draws), "tries")
         + f"Sizes under {span[0]:,} are left out. " * (not recent.all()),
         traces=traces,
-        layout={
-            "xaxis": x_axis,
-            "yaxis": marks.score_axis(result.scoring, "test rows", limits),
-            "shapes": [past | shade],
-        },
+        layout=_layout(result, span, limits),
         height=460,
         wide=True,
     )
@@ -104,19 +185,17 @@ def _answers(result: ForecastResult) -> list[Spec]:
     traces = []
     if asked := result.predictions:
         error = marks.error_bars([(p.low, p.score, p.high) for p in asked], INK)
-        hover = [
-            f"{counted(p.rows, 'row')}: {figure(p.score)} ({figure(p.low)} to {figure(p.high)})"
-            for p in asked
-        ]
+        hover = list(map(_in_words, asked))
         x, y = [p.rows for p in asked], [p.score for p in asked]
         style: Spec = {"symbol": "square", "error_y": error, "hover": hover}
         traces.append(marks.dots(x, y, "In the table", INK, **style))
-    if result.plan and result.plan.rows and result.threshold is not None:
-        name = f"Plan on {counted(result.plan.rows, 'row')}"
-        traces.append(
-            marks.dots([result.plan.rows], [result.threshold], name, RED, symbol="diamond", size=13)
-        )
-    elif (needed := result.rows_needed) is not None:
+    if (then := result.spend_score) is not None and then.rows == result.spend_rows:
+        label, hover = f"For {the_sum(result)}", [_in_words(then)]
+        traces.append(marks.dots([then.rows], [then.score], label, GREEN, size=14, hover=hover))
+    if (rows := _planned_rows(result)) and result.threshold is not None:
+        label = f"Plan on {counted(rows, 'row')}"
+        traces.append(marks.dots([rows], [result.threshold], label, RED, symbol="diamond", size=13))
+    elif (needed := result.rows_needed) is not None and not result.auto_target:
         reach = (needed.low, needed.estimate, needed.high or result.horizon_rows)
         high = f"more than {result.horizon_rows:,}" if needed.high is None else f"{needed.high:,}"
         hover = [f"{counted(needed.estimate, 'row')} ({needed.low:,} to {high})"]

@@ -10,7 +10,7 @@ import numpy as np
 from sureness._core.checks import check_choice, is_number
 from sureness._core.errors import InputError, warn
 from sureness._core.estimators import check_estimator, estimator_name
-from sureness._core.price import checked_price
+from sureness._core.price import Spending
 from sureness._core.sample import DataSummary
 from sureness._curves.curve import Draw
 from sureness._curves.extrapolation import Prediction
@@ -35,6 +35,7 @@ def extrapolate(
     guess: float | None = None,
     test_rows: int | None = None,
     price: float | str | None = None,
+    spend: float | str | None = None,
     model: Any = None,
     lower_is_better: bool | None = None,
 ) -> ForecastResult:
@@ -61,6 +62,8 @@ def extrapolate(
         those same test rows.
     price : float or str, optional
         What one more row costs, such as 0.4 or "€0.40".
+    spend : float or str, optional
+        A sum for more rows at that price, such as 2000 or "€2,000".
     model : estimator or str, optional
         The model, or its family: "network", "forest", "boosting", "tree", "linear", "kernel" or
         "neighbours".
@@ -88,9 +91,9 @@ def extrapolate(
     family = model if isinstance(model, str | None) else model_family(model)
     curves = curves_of(sizes, values, scale, train_scores, guess, test_rows, family)
     largest, criterion = int(curves.sizes[-1]), _criterion(target, scale, curves)
-    wanted, (amount, currency) = sizes_wanted(at, largest), checked_price(price)
+    wanted, spending = sizes_wanted(at, largest), Spending.of(price, spend)
     data = DataSummary(rows=largest, label=scale.name, task="unknown")
-    result = forecast_of(curves, data, wanted, criterion)
+    result = forecast_of(curves, data, wanted, criterion, spending=spending)
     if result.threshold is not None:
         level, side = scale.flipped(result.threshold), "most" if scale.lower_is_better else "least"
         result = replace(
@@ -105,8 +108,6 @@ def extrapolate(
             Draw(split=number, sizes=curves.sizes[np.isfinite(row)], scores=row[np.isfinite(row)])
             for number, row in enumerate(curves.scores)
         ),
-        price=amount,
-        currency=currency,
     )._warned([*scale.notices, *below_the_curve(wanted, curves)])
     for notice in result.warning_notices:
         warn(notice)

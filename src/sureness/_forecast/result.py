@@ -1,4 +1,4 @@
-"""The result of `forecast`."""
+"""The results of `forecast`: for one model, and for several."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -71,9 +71,20 @@ class ForecastResult(Result):
         `tenfold` is the score there, and `cost` the `price` of the rows that it takes.
     gain_chance : float
         The chance that the gain is more than `negligible_gain`.
+    spend_rows : int or None
+        The rows in all once `spend` is spent at `price`.
+    spend_score : Prediction or None
+        The expected score there, or at `horizon_rows` if the sum buys more. None where the data
+        `drifts`. `spend_outlook` is as `outlook`, for the rise from the rows at hand to there.
+    spend_chance : float or None
+        The plan's chance that those rows meet your target, if it has one for that size.
+    best, best_chance
+        The model's name and 1, since it has no rival; see `ForecastComparison`.
     plan : Plan or None
         With a target, the rows to count on: the plan that `measure` gives for the same seed, with
         `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
+    auto_target : bool
+        Whether the target was "auto", and so came from these rows. No purchase is advised for it.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
     drift : TimeDrift or None
@@ -146,6 +157,39 @@ class ForecastResult(Result):
     discarded_fits: int = 0
     history: TimeHistory | None = None
     lower_is_better: bool = False
+    spend: float | None = None
+    spend_rows: int | None = None
+    spend_outlook: Outlook | None = None
+    auto_target: bool = False
+    groups_at_hand: int | None = None
+
+    def __getitem__(self, name: str) -> "ForecastResult":
+        return {self.model: self}[name]
+
+    @property
+    def best(self) -> str:
+        return self.model
+
+    @property
+    def best_chance(self) -> float:
+        return 1.0
+
+    @property
+    def asked_rows(self) -> int:
+        """The size that the answer is for: the sum's, within the horizon, or else tenfold."""
+        return min(self.spend_rows or self.gain.rows, self.horizon_rows)
+
+    @property
+    def spend_score(self) -> Prediction | None:
+        return None if self.spend is None or self.drifts else self.band.at(self.asked_rows)
+
+    @property
+    def spend_chance(self) -> float | None:
+        plan = self.plan
+        if self.spend_score is None or self.auto_target or plan is None or plan.drift is not None:
+            return None
+        reaches = plan.chances and self.asked_rows <= plan.chances[-1].rows
+        return plan.chance_at(self.asked_rows) if reaches else None
 
     @property
     def tenfold(self) -> Prediction:
@@ -203,7 +247,103 @@ class ForecastResult(Result):
             "target_outlook rows_needed horizon_rows reliability reliable_rows pool_rows "
             "full_score baseline_score training_score learning tested_rows test_error sampling "
             "seed path fits curve interrupted gain_chance tenfold price cost drifts drift "
-            "lower_is_better"
+            "lower_is_better spend spend_rows spend_score spend_outlook spend_chance best "
+            "best_chance auto_target"
         )
         parts = {"plan": self.plan, "history": self.history}
         return self._attributes(names) | {key: v and v._answer() for key, v in parts.items()}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ForecastComparison(Result):
+    """Several models forecast from the same draws. `result[name]` gives one of them.
+
+    Attributes
+    ----------
+    chances : dict
+        Each model's chance of the highest expected score with `compared_rows`: those that `spend`
+        gives, up to 100 times the rows at hand, or else ten times them. It is empty where the data
+        drifts, or Ctrl-C left a model `unmeasured`.
+    best, best_chance
+        The likeliest to be best there, and its chance; None without `chances`.
+    leader : str or None
+        The model with the highest measured score today; None without `chances`.
+    spend_rows : int or None
+        The rows in all once `spend` is spent.
+    plan : Plan or None
+        With a target, that of the `best` model.
+    error_correlation : array of shape (models, models)
+        How far the luck of the test rows moves two models' measured scores together.
+    """
+
+    kind: ClassVar[str] = "forecasts"
+
+    models: tuple[ForecastResult, ...]
+    chances: dict[str, float]
+    error_correlation: np.ndarray
+    unmeasured: tuple[str, ...] = ()
+    interrupted: bool = False
+
+    def __getitem__(self, name: str) -> ForecastResult:
+        return {result.model: result for result in self.models}[name]
+
+    @property
+    def best(self) -> str | None:
+        return max(self.chances, key=self.chances.__getitem__, default=None)
+
+    @property
+    def best_chance(self) -> float | None:
+        return max(self.chances.values(), default=None)
+
+    @property
+    def leader(self) -> str | None:
+        return max(self.chances, key=lambda m: (self[m].full_score, self.chances[m]), default=None)
+
+    @property
+    def spend(self) -> float | None:
+        return self.models[0].spend
+
+    @property
+    def spend_rows(self) -> int | None:
+        return self.models[0].spend_rows
+
+    @property
+    def compared_rows(self) -> int:
+        return self.models[0].asked_rows
+
+    @property
+    def plan(self) -> Plan | None:
+        return None if self.best is None else self[self.best].plan
+
+    @property
+    def drifts(self) -> bool:
+        return any(result.drifts for result in self.models)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per model: its measured score, and its forecast for `compared_rows`."""
+        return pd.DataFrame(
+            {
+                "model": result.model,
+                "measured": result.full_score,
+                **({} if self.drifts else vars(result.band.at(self.compared_rows))),
+                "best_chance": self.chances.get(result.model),
+                "spend_chance": result.spend_chance,
+            }
+            for result in self.models
+        )
+
+    def _files(self) -> dict[str, pd.DataFrame | str]:
+        files = {result.model: result._files() for result in self.models}
+        return {"models.csv": self.to_frame()} | {
+            file: pd.concat({m: own[file] for m, own in files.items()}, names=["model", None])
+            .droplevel(1)
+            .reset_index()
+            for file in files[self.models[0].model]
+        }
+
+    def _answer(self) -> dict[str, Any]:
+        names = "best best_chance chances leader compared_rows spend spend_rows drifts interrupted"
+        return self._attributes(f"{names} unmeasured") | {
+            "plan": self.plan and self.plan._answer(),
+            "models": [result.to_dict() for result in self.models],
+        }

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,27 +15,31 @@ from sureness._core.checks import check_size, rows_of
 from sureness._core.errors import FitError, InputError
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
+from sureness._core.price import Spending
+from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
 from sureness._curves.curve import UNKNOWN_ERROR, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
-from sureness._curves.drift import find_drift
-from sureness._curves.history import fallen_periods, history_of, window_sizes
+from sureness._curves.drift import TimeDrift, find_drift
+from sureness._curves.extrapolation import has_signal
+from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan, open_plan
 from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan
 from sureness._curves.sampler import LEAST_SIZES, CurveWork, Sampler, fit_notices, thinned
 from sureness._curves.shape import ScoresBySize
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.engine import Engine
-from sureness._engine.experiment import Experiment
+from sureness._engine.experiment import Experiment, WholePool
 from sureness._engine.fingerprint import study_of
 from sureness._engine.fit_notices import about_target
 from sureness._engine.runs import mean_of
 from sureness._engine.splits import TRAIN_SIZE, SplitPlan
 from sureness._engine.target_parts import TargetParts
 from sureness._forecast.answers import below_the_curve, forecast_of, reliable_rows
-from sureness._forecast.result import ForecastResult
+from sureness._forecast.ranking import best_chances, error_correlation
+from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import as_argument, is_auto, resolve_target
@@ -51,7 +55,7 @@ class ForecastSettings:
 
     target: Any
     wanted: list[int]
-    price: tuple[float | None, str]
+    spending: Spending
     reliability: float
     splits: Any
     own_splits: bool
@@ -66,58 +70,123 @@ class ForecastEntry:
 
     fit: CurveFit
     of_plan: bool
+    model: int = 0
 
 
-def run_forecast(
-    experiment: Experiment, settings: ForecastSettings, engine: Engine
-) -> ForecastResult:
-    problem, splits = experiment.problem, experiment.splits
-    own = {name: getattr(settings, name) for name in ("runs", "min_rows", "fast", "own_splits")}
-    study = study_of([experiment], settings.target) | own | {"verb": "forecast"}
-    stored, known = engine.resumed(study, StoredDraw), engine.resumed(study, ForecastEntry)
-    as_measure = _as_measure(experiment, settings)
-    draws = plan_draws = Draws.for_plan(problem, as_measure.splits)
-    # A plan makes five of a user's splits, where the curves take them all.
-    joined = plan_draws.splits is not None and plan_draws.splits is not as_measure.splits
-    if settings.own_splits or stored or joined:
-        sampling = experiment.sampling if settings.own_splits or stored else "random"
-        draws = Draws(problem, engine.seed, None if problem.test else splits, sampling)
-    if experiment.preprocess is not None and problem.times is None:
-        # Fitted on every prefix, as for a plan, it would make whole draws up to 15 times as slow.
-        draws = replace(draws, preprocess_once=True)
-    _check_groups(draws, np.arange(len(problem.rows)))
-    least = _least_fits(draws, engine)
-    criterion, spent = _settled(settings.target, as_measure, engine, least)
-    target = TargetParts(Score(0) if criterion is None else criterion, problem.metric)
-    grid = _grid(draws, settings.min_rows, spent)
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """The curve that one model's forecast rests on, and what else its `fits` showed."""
 
-    def sampler_of(these: Draws, earlier: Iterable[CurveFit] = ()) -> Sampler:
-        def record(fit: CurveFit) -> None:
-            engine.record(ForecastEntry(fit, these is plan_draws))
+    curve: LearningCurve
+    scores: ScoresBySize
+    notices: tuple[Notice, ...]
+    drifts: bool = False
+    drift: TimeDrift | None = None
+    history: TimeHistory | None = None
+    plan: Plan | None = None
+    fits: int = 0
+    interrupted: bool = False
 
-        fits = [*earlier, *(each.fit for each in known if each.of_plan == (these is plan_draws))]
-        work, most = CurveWork(experiment, these, target), engine.budget.most_fits - spent
-        return Sampler(work, engine, fits, record, most, engine.deadline)
 
-    sampler, plan = sampler_of(draws, migrated(stored, draws, target, grid)), None
-    if criterion is not None and experiment.sampling != "file":
-        for_plan = sampler if draws is plan_draws else sampler_of(plan_draws)
-        plan = _plan(for_plan, settings, spent, least)
-        if for_plan is not sampler:
-            spent += for_plan.fits
-            sampler.most_fits -= for_plan.fits
-    result = _forecast(sampler, grid, settings, criterion)
-    return replace(
-        result,
-        plan=plan,
-        discarded_fits=spent + sampler.fits - result.fits,
-        price=settings.price[0],
-        currency=settings.price[1],
-        model=experiment.name,
-        seed=engine.seed,
-        interrupted=engine.interrupted,
-        versions=library_versions([experiment.estimator]),
-    )
+class Forecasting:
+    """One model after another, on the same draws, each with an equal share of the budget."""
+
+    def __init__(
+        self, experiments: Sequence[Experiment], settings: ForecastSettings, engine: Engine
+    ) -> None:
+        self._experiments, self._settings, self._engine = experiments, settings, engine
+        own = {name: getattr(settings, name) for name in ("runs", "min_rows", "fast", "own_splits")}
+        study = study_of(experiments, settings.target) | own | {"verb": "forecast"}
+        self._stored = engine.resumed(study, StoredDraw)
+        self._known = engine.resumed(study, ForecastEntry)
+        first, problem = experiments[0], experiments[0].problem
+        as_measure = [_as_measure(experiment, settings) for experiment in experiments]
+        self._draws = self._plan_draws = Draws.for_plan(problem, as_measure[0].splits)
+        # A plan makes five of a user's splits, where the curves take them all.
+        joined = self._draws.splits is not None and self._draws.splits is not as_measure[0].splits
+        if settings.own_splits or self._stored or joined:
+            sampling = first.sampling if settings.own_splits or self._stored else "random"
+            splits = None if problem.test else first.splits
+            self._draws = Draws(problem, engine.seed, splits, sampling)
+        _check_groups(self._draws, np.arange(len(problem.rows)))
+        self._least, self._most = _fits_for_each(problem, engine, len(experiments))
+        self._criterion, self._settling = _settled(
+            settings.target, as_measure, engine, (self._most - self._least) / 4
+        )
+
+    def run(self) -> ForecastComparison:
+        engine, measured = self._engine, [self._measure(0)]
+        with engine.until_interrupted():
+            while len(measured) < len(self._experiments) and not engine.interrupted:
+                measured.append(self._measure(len(measured)))
+        scores = [each.scores for each in measured]
+        signal = has_signal(scores)
+        results = tuple(self._result(n, each, signal) for n, each in enumerate(measured))
+        comparison = ForecastComparison(
+            data=results[0].data,
+            models=results,
+            chances={},
+            error_correlation=error_correlation([each.curve for each in measured]),
+            unmeasured=tuple(each.name for each in self._experiments[len(results) :]),
+            interrupted=engine.interrupted,
+            versions=library_versions(each.estimator for each in self._experiments),
+        )
+        if comparison.unmeasured or comparison.drifts:
+            return comparison
+        chances = best_chances(scores, comparison.compared_rows, comparison.error_correlation)
+        return replace(
+            comparison, chances={r.model: float(c) for r, c in zip(results, chances, strict=True)}
+        )
+
+    def _measure(self, model: int) -> Measured:
+        experiment, settings, engine = self._experiments[model], self._settings, self._engine
+        problem, draws, criterion = experiment.problem, self._draws, self._criterion
+        if experiment.preprocess is not None and problem.times is None:
+            # Fitted on every prefix, as for a plan, it makes whole draws up to 15 times as slow.
+            draws = replace(draws, preprocess_once=True)
+        target = TargetParts(Score(0) if criterion is None else criterion, problem.metric)
+        spent, deadline = (
+            self._settling[model],
+            engine.part_of_time(1 / (len(self._experiments) - model)),
+        )
+        grid = _grid(draws, settings.min_rows, spent)
+
+        def sampler_of(these: Draws, earlier: Iterable[CurveFit] = ()) -> Sampler:
+            def record(fit: CurveFit) -> None:
+                engine.record(ForecastEntry(fit, of_plan, model))
+
+            of_plan = these is self._plan_draws
+            known = [e.fit for e in self._known if (e.of_plan, e.model) == (of_plan, model)]
+            work = CurveWork(experiment, these, target)
+            return Sampler(work, engine, [*earlier, *known], record, self._most - spent, deadline)
+
+        sampler, plan = sampler_of(draws, migrated(self._stored, draws, target, grid)), None
+        if criterion is not None and experiment.sampling != "file":
+            for_plan = sampler if draws is self._plan_draws else sampler_of(self._plan_draws)
+            plan = _plan(for_plan, settings, spent, self._least)
+            if for_plan is not sampler:
+                spent += for_plan.fits
+                sampler.most_fits -= for_plan.fits
+        measured = _measured(sampler, grid, settings)
+        fits = spent + sampler.fits
+        return replace(measured, plan=plan, fits=fits, interrupted=engine.interrupted)
+
+    def _result(self, model: int, measured: Measured, signal: bool) -> ForecastResult:
+        experiment, engine, criterion = self._experiments[model], self._engine, self._criterion
+        result = _result(measured, self._settings, criterion, signal)
+        notices, problem = list(measured.notices), experiment.problem
+        if criterion is not None:
+            guess = measured.scores.guess if problem.task == "classification" else None
+            notices += about_target(criterion, problem.metric, result.full_score, guess)
+        engine.warn(n.about(experiment.name) if len(self._experiments) > 1 else n for n in notices)
+        engine.warn(below_the_curve(self._settings.wanted, measured.scores))
+        return replace(
+            _heeding_drift(result, measured),
+            discarded_fits=measured.fits - result.fits,
+            model=experiment.name,
+            seed=engine.seed,
+            versions=library_versions([experiment.estimator]),
+        )
 
 
 def _as_measure(experiment: Experiment, settings: ForecastSettings) -> Experiment:
@@ -130,41 +199,51 @@ def _as_measure(experiment: Experiment, settings: ForecastSettings) -> Experimen
 
 
 def _settled(
-    target: Any, as_measure: Experiment, engine: Engine, least: int
-) -> tuple[Criterion | None, int]:
-    """Return the target, and the fits that it took to learn what "auto" means."""
-    problem, pools = as_measure.problem, []
+    target: Any, as_measure: Sequence[Experiment], engine: Engine, most: float
+) -> tuple[Criterion | None, list[int]]:
+    """Return the target, and each model's fits that it took to learn what "auto" means."""
+    problem = as_measure[0].problem
     if not is_auto(target):
-        return None if target is None else resolve_target(target, problem), 0
-    count = min(as_measure.splits.count, MOST_SETTLING_FITS, (engine.budget.most_fits - least) / 4)
-    deadline, splits = engine.part_of_time(0.25), range(int(count))
-    for _, pool in engine.map("Scoring the full pools", Experiment.whole_pool, as_measure, splits):
-        pools.append(pool)
-        if time.time() > deadline:
-            break
-    full, guess = mean_of([p.score for p in pools]), mean_of([p.majority_score for p in pools])
-    return resolve_target(target, problem, full, guess), len(pools)
+        return None if target is None else resolve_target(target, problem), [0] * len(as_measure)
+    splits = range(int(min(as_measure[0].splits.count, MOST_SETTLING_FITS, most)))
+    by_model: list[list[WholePool]] = [[] for _ in as_measure]
+    for each, pools in zip(as_measure, by_model, strict=True):
+        deadline = engine.part_of_time(0.25 / len(as_measure))
+        for _, pool in engine.map("Scoring the full pools", Experiment.whole_pool, each, splits):
+            pools.append(pool)
+            if time.time() > deadline:
+                break
+    # Several models get one target, which goes by the weakest, as in `compare`.
+    full_scores = [mean_of([pool.score for pool in pools]) for pools in by_model]
+    weakest = min((score for score in full_scores if score is not None), default=None)
+    guess = mean_of([pool.majority_score for pool in by_model[0]])
+    return resolve_target(target, problem, weakest, guess), list(map(len, by_model))
 
 
 def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) -> Plan | None:
     """It gets half of the time, and all fits but a few short draws'. Ctrl-C leaves none."""
     engine, criterion = sampler.engine, sampler.work.target.criterion
     assurance = min(max(settings.reliability, 0.01), 0.99)
-    question = open_plan(criterion, sampler.draws, assurance, *settings.price, fits=spent)
+    price, currency = settings.spending.price, settings.spending.currency
+    question = open_plan(criterion, sampler.draws, assurance, price, currency, fits=spent)
     most = min(MOST_FITS - spent, sampler.most_fits - FEWEST_DRAWS * least)
     if most < FOLDS * LEAST_SIZES:
         return replace(question, reason="out-of-budget")
     with engine.until_interrupted():
-        return make_plan(sampler.limited(int(most), engine.part_of_time(0.5)), question)[0]
+        halfway = (time.time() + sampler.deadline) / 2
+        return make_plan(sampler.limited(int(most), halfway), question)[0]
     return None
 
 
-def _least_fits(draws: Draws, engine: Engine) -> int:
-    """Whole groups may miss the smallest size, and with time a draw also fits its whole history."""
-    least = LEAST_SIZES + (draws.problem.groups is not None or draws.problem.times is not None)
-    if (most := engine.budget.most_fits) < least:
-        raise InputError(f"A forecast takes at least {least} fits; the budget has {most}.")
-    return least
+def _fits_for_each(problem: Problem, engine: Engine, models: int) -> tuple[int, float]:
+    """Return the least that a model takes, and the most that it may."""
+    # Whole groups may miss the smallest size, and with time a draw also fits its whole history.
+    least = LEAST_SIZES + (problem.groups is not None or problem.times is not None)
+    if (most := engine.budget.most_fits) < least * models:
+        raise InputError(
+            f"A forecast takes at least {least} fits for each model; the budget has {most} in all."
+        )
+    return least, most if math.isinf(most) else most // models
 
 
 def _grid(draws: Draws, min_rows: int | float | None, spent: int) -> IntArray:
@@ -202,80 +281,78 @@ def _whole_draws(sampler: Sampler, grid: IntArray, count: int) -> LearningCurve:
     return curve
 
 
-def _forecast(
-    sampler: Sampler, grid: IntArray, settings: ForecastSettings, criterion: Criterion | None
-) -> ForecastResult:
-    """Where the rows drift, it rests on the newest of them alone."""
+def _measured(sampler: Sampler, grid: IntArray, settings: ForecastSettings) -> Measured:
+    """Where the rows drift, the curve is tested on the newest of them alone."""
     draws, engine, experiment = sampler.draws, sampler.engine, sampler.work.experiment
     problem, count = draws.problem, (draws.splits or experiment.splits).count * settings.runs
     curve = _whole_draws(sampler, grid, count)
-    scores = _checked_scores(curve, experiment)
-    engine.warn([*fit_notices(curve), *_uneven_pools(draws)])
+    scores, notices = _checked_scores(curve, experiment), tuple(fit_notices(curve))
+    engine.warn(_uneven_pools(draws))
     if problem.times is not None:
         history, cuts = history_of(curve), len(draws.pool_sizes)
         if fallen := int(fallen_periods(history.scores[:, -1:])[0]):
             newest = sorted({number % cuts for number in curve.by_draw})[-fallen:]
             curve = curve.within([number for number in curve.by_draw if number % cuts in newest])
             scores = _checked_scores(curve, experiment)
-        hurt = history.older_rows == "hurt"
-        drifts = bool(fallen or hurt or find_drift(problem))
-        result = _result(curve, scores, settings, criterion, drifts, engine)
-        outlook = "unlikely-to-help" if hurt else result.outlook
-        return replace(result, history=history, outlook=outlook)
+        drifts = bool(fallen or history.older_rows == "hurt" or find_drift(problem))
+        return Measured(curve, scores, notices, drifts, history=history)
     errors = [fit.row_errors for fit in curve.top.fits]
     if not (found := draws.are_random and find_drift(problem, errors)):
-        return _result(curve, scores, settings, criterion, False, engine)
+        return Measured(curve, scores, notices)
     engine.warn([found.drift.notice()])
-    in_budget = time.time() < engine.deadline and sampler.most_fits - sampler.fits > LEAST_SIZES
+    in_budget = time.time() < sampler.deadline and sampler.most_fits - sampler.fits > LEAST_SIZES
     if len(found.newest) and in_budget and not engine.interrupted:
         with suppress(InputError, FitError):  # too few of the newest rows to score on
             again = sampler.on_newest(found.newest)
             on_newest = _whole_draws(again, _grid(again.draws, settings.min_rows, 0), 2 * FOLDS)
-            newest_scores = _checked_scores(on_newest, experiment)
-            result = _result(on_newest, newest_scores, settings, criterion, True, engine)
-            return replace(result, drift=found.drift)
-    result = _result(curve, scores, settings, criterion, True, engine)
-    return replace(  # its scores are those of shuffled rows, which would mislead
-        result,
-        drift=found.drift,
-        predictions=(),
-        target_outlook=result.target_outlook and "cannot-tell",
-        rows_needed=None,
-        reliable_rows=None,
-        curve=replace(result.curve, shares=None),
-    )
+            curve, scores = on_newest, _checked_scores(on_newest, experiment)
+    return Measured(curve, scores, notices, True, found.drift)
 
 
 def _result(
-    curve: LearningCurve,
-    scores: ScoresBySize,
-    settings: ForecastSettings,
-    criterion: Criterion | None,
-    drifts: bool,
-    engine: Engine,
+    measured: Measured, settings: ForecastSettings, criterion: Criterion | None, signal: bool
 ) -> ForecastResult:
-    problem, draws = curve.draws.problem, tuple(map(curve.draw, curve.by_draw))
-    engine.warn(below_the_curve(settings.wanted, scores))
+    curve, scores, problem = measured.curve, measured.scores, measured.curve.draws.problem
+    data, draws = DataSummary.of(problem), tuple(map(curve.draw, curve.by_draw))
+    wanted, spending = settings.wanted, settings.spending
     result = replace(
-        forecast_of(scores, DataSummary.of(problem), settings.wanted, criterion, drifts),
+        forecast_of(scores, data, wanted, criterion, measured.drifts, spending, signal),
         scoring=problem.metric.name,
         reliability=settings.reliability,
         draws=tuple(replace(draw, passes=None) for draw in draws),
         sampling=curve.draws.sampling,
         path=" and ".join(sorted({fit.path for fit in curve.top.fits})),
+        groups_at_hand=curve.draws.group_count,
+        interrupted=measured.interrupted,
     )
     if criterion is None:
         return result
-    guess = scores.guess if problem.task == "classification" else None
-    engine.warn(about_target(criterion, problem.metric, result.full_score, guess))
     shares = np.mean([draw.passes_at(scores.sizes) for draw in draws], axis=0)
     return replace(
         result,
+        plan=measured.plan,
         target=as_argument(criterion),
         target_words=criterion.describe(problem.metric.name),
+        auto_target=is_auto(settings.target),
         draws=draws,
         curve=replace(result.curve, shares=shares),
         reliable_rows=reliable_rows(scores.sizes, shares, settings.reliability),
+    )
+
+
+def _heeding_drift(result: ForecastResult, measured: Measured) -> ForecastResult:
+    result = replace(result, drift=measured.drift, history=measured.history)
+    if measured.history is not None and measured.history.older_rows == "hurt":
+        return replace(result, outlook="unlikely-to-help")
+    if measured.drift is None or measured.curve.draws.newest is not None:
+        return result
+    return replace(  # its scores are those of shuffled rows, which would mislead
+        result,
+        predictions=(),
+        target_outlook=result.target_outlook and "cannot-tell",
+        rows_needed=None,
+        reliable_rows=None,
+        curve=replace(result.curve, shares=None),
     )
 
 

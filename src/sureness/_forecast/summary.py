@@ -1,38 +1,42 @@
 """A `forecast` result in plain words."""
 
-import math
 from collections.abc import Iterator
 
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
-from sureness._core.price import more_rows
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, money, percent
-from sureness._curves.words import (
-    clause_in_time,
-    history_facts,
-    history_headline,
-    history_methods,
-    history_notes,
-    plan_sentence,
-    shortest_window,
+from sureness._core.text import counted, figure, percent
+from sureness._curves.words import history_facts, history_methods, history_notes, shortest_window
+from sureness._forecast.comparison_summary import summarise_comparison
+from sureness._forecast.result import ForecastComparison, ForecastResult
+from sureness._forecast.sentences import (
+    cost_of,
+    gain_figures,
+    headline,
+    on_newest,
+    rows_interval,
+    tries,
 )
-from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
 
 NEAR_PERFECT = 0.98
 
 
-def summarise(result: ForecastResult, audience: Audience) -> Summary:
+def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -> Summary:
+    if isinstance(result, ForecastComparison):
+        alone = len(result.models) == 1 and not result.unmeasured
+        if not alone:
+            return summarise_comparison(result, audience)
+        result = result.models[0]
     rows = [
         (
             f"{p.rows:,}",
             figure(p.score),
             f"{figure(p.low)} to {figure(p.high)}",
-            _cost(result, p.rows)
+            cost_of(result, p.rows)
             or ("forecast" if p.rows > result.pool_rows else "inside the data"),
         )
-        for p in result.predictions
+        for p in sorted(result.predictions, key=lambda p: p.rows)
     ]
     sizes = tuple(_lesser_sizes(result))
     header = (
@@ -41,14 +45,8 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
         "90% interval",
         "Cost" * (result.price is not None),
     )
-    sentences = [_decision(result), _about_target(result, audience)]
-    if result.drift is not None:
-        sentences.append(result.drift.advice(audience))
-    if result.history is not None:
-        sentences.insert(0, history_headline(result.history, result.model, result.scoring))
     return Summary(
-        "Interrupted, so this is partial. " * result.interrupted
-        + " ".join(filter(None, sentences)),
+        headline(result, audience),
         facts=tuple(_facts(result)),
         table=(header, *rows) if rows else (),
         notes=tuple(_notes(result, audience)),
@@ -57,129 +55,12 @@ def summarise(result: ForecastResult, audience: Audience) -> Summary:
     )
 
 
-def _cost(result: ForecastResult, rows: int) -> str | None:
-    if result.price is None:
-        return None
-    return money(result.price * max(rows - result.data.rows, 0), result.currency)
-
-
-def _decision(result: ForecastResult) -> str:
-    """Say what ten times the rows would bring, and at what cost."""
-    model, then, (low, _, high, least) = result.model, result.tenfold, _gains(result)
-    rows, score = f"ten times the rows ({then.rows:,})", score_name(result.scoring)
-    now = figure(result.full_score)
-    cost = "" if result.price is None else f", for {_cost(result, then.rows)}"
-    if result.history is not None and result.history.older_rows == "hurt":
-        return "A longer history is unlikely to help."
-    if result.drift is not None:
-        return (
-            f"These rows cannot tell what {rows} would bring{cost}: {result.drift.finding(model)}."
-        )
-    if result.drifts:
-        return f"These rows drift over time, so they cannot tell what {rows} would bring{cost}."
-    if not result.learning:
-        return (
-            f"Nothing shows that more data would help: {model} is not clearly better than "
-            f"guessing, so {rows} may bring no skill{cost}."
-        )
-    if result.outlook == "helps":
-        return (
-            f"More data should help: {rows} should take {model} from {score} {now} to about "
-            f"{figure(then.score)} (90% interval {figure(then.low)} to {figure(then.high)}){cost}."
-        )
-    if result.outlook == "unlikely-to-help":
-        amount = f"by no more than {high}" if _above_zero(high) else "by next to nothing"
-        return (
-            f"More data is unlikely to help: {rows} should improve {model}'s {score} of {now} "
-            f"{amount}{cost}."
-        )
-    reach = f"by {low} to {high}" if _above_zero(low) else f"by nothing, or by as much as {high}"
-    return (
-        f"More data may or may not pay: {rows} could improve {model}'s {score} of {now} "
-        f"{reach}{cost}. The chance of gaining over {least} is {percent(result.gain_chance)}."
-    )
-
-
-def _on_newest(result: ForecastResult) -> bool:
-    return result.drift is not None and bool(result.predictions)
-
-
-def _about_target(result: ForecastResult, audience: Audience) -> str:
-    if (plan := result.plan) is not None and result.drift is not None and plan.rows is None:
-        return f"Nothing shows that it reaches {result.target_words} on rows like the newest."
-    if plan is not None and result.history is not None and plan.verdict != "no-signal":
-        return f"As for the target, {clause_in_time(plan, result.model, result.history)}."
-    if plan is not None:
-        asks_for_more = plan.verdict == "collect" or plan.settling_rows is not None
-        why = " Those rows would show where its score lies rather than raise it: collect in steps."
-        sentence = plan_sentence(plan, result.model, result.scoring, result.data, audience)
-        return sentence + why * (asks_for_more and result.outlook == "unlikely-to-help")
-    words, needed, horizon = result.target_words, result.rows_needed, result.horizon_rows
-    if words is None:
-        return ""
-    on = ", on the newest rows" * _on_newest(result)
-    if result.reliable_rows is not None:
-        return (
-            f"From {counted(result.reliable_rows, 'training row')} on, it reached {words} in at "
-            f"least {result.reliability * 100:g}% of {_tries(result)}{on}."
-        )
-    if result.drifts and result.target_outlook != "reached":
-        return f"Nothing shows that it reaches {words} on rows like the newest."
-    if result.target_outlook is None:
-        return (
-            f"With up to {counted(result.pool_rows, 'training row')}, it does not reliably reach "
-            f"{words}."
-        )
-    if result.target_outlook == "unlikely":
-        return f"It is unlikely to reach {words}, even with {counted(horizon, 'row')}."
-    if result.target_outlook == "cannot-tell":
-        unsure = f"It is not sure to reach {words}"
-        if needed is not None:
-            return f"{unsure}; the best guess is {_rows_interval(result, needed)}."
-        return f"{unsure}; the best guess is that even {counted(horizon, 'row')} would not do."
-    assert needed is not None
-    return f"On average it should reach {words} with {_rows_interval(result, needed)}{on}."
-
-
-def _rounded(rows: int) -> int:
-    """Keep two digits of a forecast size, which is all that it is good for."""
-    return int(float(f"{rows:.2g}"))
-
-
-def _rows_interval(result: ForecastResult, needed: RowsNeeded) -> str:
-    high = f"over {result.horizon_rows:,}" if needed.high is None else f"{_rounded(needed.high):,}"
-    text = (
-        f"about {_rounded(needed.estimate):,} rows (90% interval {_rounded(needed.low):,} to "
-        f"{high})"
-    )
-    more = _rounded(needed.estimate) - result.data.rows
-    priced = more > 0 and result.price is not None
-    return f"{text}: {more_rows(more, result.price, result.currency)}" if priced else text
-
-
-def _gains(result: ForecastResult) -> tuple[str, ...]:
-    """Write the gain's low, middle and high, and the negligible gain, to a tenth of the last."""
-    gain = result.gain
-    values = gain.low, gain.score, gain.high, result.negligible_gain
-    digits = 1 - math.floor(math.log10(result.negligible_gain or 0.01))
-    rounded = (round(value, digits) for value in values)
-    return tuple(f"{value:,.{max(digits, 0)}f}" if value else "0" for value in rounded)
-
-
-def _above_zero(gain: str) -> bool:
-    return gain != "0" and not gain.startswith("-")
-
-
-def _tries(result: ForecastResult) -> str:
-    return counted(len(result.draws), "try", "tries")
-
-
 def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
-    guess, (low, middle, high, negligible) = result.baseline_score, _gains(result)
+    guess, (low, middle, high, negligible) = result.baseline_score, gain_figures(result)
     yield (
         "Measured",
         f"{score_name(result.scoring)} {figure(result.full_score)} on the "
-        f"{'newest' if _on_newest(result) else 'test'} rows, with "
+        f"{'newest' if on_newest(result) else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; guessing scores {figure(guess)}"),
     )
@@ -190,6 +71,8 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
             f"{counted(result.gain.rows, 'row')}; under {negligible} is taken as too little to "
             f"matter, and the chance of more is {percent(result.gain_chance)}",
         )
+    if result.auto_target:
+        yield "Target", f"{result.target_words}; made from these rows, so no reason to buy more"
     if result.history is not None:
         yield from history_facts(result.history)
     if result.is_from_own_runs:
@@ -205,13 +88,11 @@ def _lesser_sizes(result: ForecastResult) -> Iterator[tuple[str, str]]:
     if result.plan is not None and result.history is not None:
         yield from shortest_window(result.plan)
     if result.rows_needed is not None and not result.is_from_own_runs:
-        yield "On average", f"the target takes {_rows_interval(result, result.rows_needed)}"
+        yield "On average", f"the target takes {rows_interval(result, result.rows_needed)}"
     if (shares := result.curve.shares) is not None:
         size = result.reliable_rows or result.pool_rows
         passed = round(shares[result.curve.sizes.searchsorted(size)] * len(result.draws))
-        met = (
-            f"{passed:,} of {_tries(result)} met it on their test rows with {counted(size, 'row')}"
-        )
+        met = f"{passed:,} of {tries(result)} met it on their test rows with {counted(size, 'row')}"
         yield "Reliably", met if result.reliable_rows else f"not inside the data: {met}"
 
 
@@ -263,7 +144,7 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
 
 
 def _methods(result: ForecastResult) -> Iterator[str]:
-    score, then = score_name(result.scoring), result.tenfold
+    score, then = score_name(result.scoring), result.spend_score or result.tenfold
     if result.is_from_own_runs:
         tested = f", each on {counted(result.tested_rows, 'test row')}" * bool(result.tested_rows)
         yield f"The data were {_own_runs(result)}, measured elsewhere{tested}."
@@ -274,7 +155,7 @@ def _methods(result: ForecastResult) -> Iterator[str]:
         else:
             yield (
                 f"{result.model} was fitted to subsets of {result.curve.sizes[0]:,} to "
-                f"{counted(result.pool_rows, 'row')} in {_tries(result)}, and scored by {score} on "
+                f"{counted(result.pool_rows, 'row')} in {tries(result)}, and scored by {score} on "
                 "rows left out of training."
             )
     yield (

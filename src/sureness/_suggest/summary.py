@@ -32,11 +32,12 @@ def _decision(result: SuggestResult) -> str:
             f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
             f"new rows, as fitted on its {counted(result.trained, 'training label')}."
         )
+    if result.goal is not None and (not result.left or result.verdict == "levelled-off"):
+        return _short_of_the_target(result)
     if not result.left:
         return "Stop: no rows are left to label."
     if result.verdict == "levelled-off":
-        short = "" if result.goal is None else f" It is not shown that it {result.goal}."
-        return f"You can stop: more labels are unlikely to improve {result.model} by much.{short}"
+        return f"You can stop: more labels are unlikely to improve {result.model} by much."
     if result.more_labels is None:
         return f"Label the next {_batch(result)}." if len(result.rows) else "Label more rows."
     until = (
@@ -46,6 +47,19 @@ def _decision(result: SuggestResult) -> str:
     )
     more = f"{counted(result.more_labels, 'more label')}{_cost(result, result.more_labels)}"
     return f"Go on: after about {more}, {until}."
+
+
+def _short_of_the_target(result: SuggestResult) -> str:
+    score, least = result.score, result.threshold
+    below = score is not None and least is not None and score < least
+    why = "no rows are left to label"
+    if result.left:
+        why = "more labels are unlikely to improve it by much"
+        why += ", so try another model or more columns" * below
+    return (
+        f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "
+        f"{result.goal}, and {why}."
+    )
 
 
 def _batch(result: SuggestResult) -> str:
