@@ -252,6 +252,17 @@ def report(title, contests):
     )
 
 
+def time_ratio(folder):
+    """Return the CPU time of three equal models over that of one."""
+    _, X, y = next(populations(folder))
+    model, seconds = rivals(False)["tree"], {}
+    for count in (1, 3) * 3:
+        started = time.process_time()
+        sureness.forecast(dict.fromkeys("abc"[:count], model), X[:400], y[:400], progress=False)
+        seconds[count] = min(time.process_time() - started, seconds.get(count, np.inf))
+    return seconds[3] / seconds[1]
+
+
 def main():
     parser = add_cache(argument_parser(__doc__))
     parser.add_argument("--fit", action="store_true", help="try other constants")
@@ -264,6 +275,7 @@ def main():
         report("Pilots", pilot_contests(all_pilots(options.data, options.cache)))
         crossings = pd.DataFrame(pilot_contests(crossing_pilots(options.data, options.cache)))
         print(crossings[["chance", "right", "overtakes"]].round(2))
+        print(f"Three models take {time_ratio(options.data):.2f} times as long as one.")
     else:
         cases = list(lcdb_cases(options.data, held_out=True))
         report("LCDB", lcdb_contests(cases, map(futures, cases)))

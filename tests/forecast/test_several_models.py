@@ -73,7 +73,7 @@ def test_one_model_s_skill_shows_that_another_s_slight_lead_is_real():
 def test_twins_have_equal_chances():
     result = sureness.forecast(dict.fromkeys("abc", Centroids()), X, Y, **QUICK)
     assert list(result.chances.values()) == pytest.approx([1 / 3] * 3, abs=0.02)
-    assert "no model is clearly best" in result.summary().headline
+    assert "but with a chance of only 3" in result.summary().headline
 
 
 @pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")

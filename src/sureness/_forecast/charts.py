@@ -66,7 +66,8 @@ def models(comparison: ForecastComparison) -> Chart:
                 marks.line(band.sizes[ahead], band.score[ahead], label, colour, dash="dash", **own),
                 marks.dots([beside], [then.score], label, colour, size=11, **end, **own),
             ]
-            scores += [then.low, then.high]
+            # A hopeless model's wide interval would flatten the race between the others.
+            scores += [then.low, then.high] if chance is None or chance >= 0.01 else [then.score]
     if first.threshold is not None and all(
         r.threshold == first.threshold for r in comparison.models
     ):

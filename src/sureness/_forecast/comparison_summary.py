@@ -34,25 +34,28 @@ def _ranked(comparison: ForecastComparison) -> list[ForecastResult]:
     return sorted(comparison.models, key=lambda result: -comparison.chances.get(result.model, 0))
 
 
-def _headline(comparison: ForecastComparison, audience: Audience) -> Iterator[str]:
-    ranked = _ranked(comparison)
+def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
+    ranked, target, target_leads = _ranked(comparison), [], True
     opening = sentences.with_the_rows(ranked[0])
     if sentences.has_target(ranked[0]):
         soonest, surest = min(ranked, key=_rows_for_target), max(ranked, key=_spend_chance)
+        target = [sentences.about_target(soonest, audience)]
         if sentences.is_met(soonest):
-            yield sentences.nothing_to_buy(soonest)
-            yield sentences.about_target(soonest, audience)
+            target.insert(0, sentences.nothing_to_buy(soonest))
         elif comparison.chances and surest.spend_chance is not None:
-            yield sentences.spend_chance(surest)
-            opening = "With those rows"
+            target, opening = [sentences.spend_chance(surest)], "With those rows"
+        elif sentences.is_lost_to_drift(soonest):
+            words, target_leads = soonest.target_words, False
+            target = [f"Nothing shows that any model reaches {words} on rows like the newest."]
         else:
-            yield sentences.about_target(soonest, audience)
+            target_leads = soonest.history is None
+    choice = [_choice(comparison, opening) if comparison.chances else _no_choice(comparison)]
     if comparison.chances and not any(result.learning for result in ranked):
         purchase = sentences.purchase(ranked[0])
-        yield f"No model is clearly better than guessing yet, so {purchase} may bring no skill."
-    yield _choice(comparison, opening) if comparison.chances else _no_choice(comparison)
-    if drift := next((result.drift for result in ranked if result.drift), None):
-        yield drift.advice(audience)
+        doubt = f"No model is clearly better than guessing yet, so {purchase} may bring no skill."
+        choice.insert(0, doubt)
+    advice = [result.drift.advice(audience) for result in ranked if result.drift is not None]
+    return (target + choice if target_leads else choice + target) + advice[:1]
 
 
 def _rows_for_target(result: ForecastResult) -> tuple[bool, float, bool]:
@@ -71,19 +74,22 @@ def _choice(comparison: ForecastComparison, opening: str) -> str:
     ranked, chances, leader = _ranked(comparison), comparison.chances, comparison.leader
     assert leader is not None
     best, chance = ranked[0].model, chances[ranked[0].model]
-    choice = f"the likeliest best is {best}, with a chance of {percent(chance)}"
-    if chance < LIKELY:
-        choice = f"no model is clearly best, and the likeliest is {best}, at {percent(chance)}"
+    odds = "with a chance of" if _is_likely(chance) else "but with a chance of only"
+    choice = f"the likeliest best is {best}, {odds} {percent(chance)}"
     *firsts, last = (
         f"{figure(result.band.at(comparison.compared_rows).score)} from {result.model}"
         for result in ranked
     )
     today = ""
     if leader != best:
-        fate = "is likely to" if 1 - chances[leader] >= LIKELY else "may"
+        fate = "is likely to" if _is_likely(1 - chances[leader]) else "may"
         today = f"; {leader} leads today, but {fate} be overtaken"
     score = score_name(ranked[0].scoring)
     return f"{opening}, {choice}: expect {score} of about {', '.join(firsts)} and {last}{today}."
+
+
+def _is_likely(chance: float) -> bool:
+    return round(chance, 2) >= LIKELY  # as it is printed
 
 
 def _no_choice(comparison: ForecastComparison) -> str:
@@ -97,19 +103,17 @@ def _no_choice(comparison: ForecastComparison) -> str:
 
 
 def _table(comparison: ForecastComparison) -> tuple[tuple[str, ...], ...]:
-    ranked, rows = _ranked(comparison), comparison.compared_rows
-    forecasts = [result.band.at(rows) for result in ranked]
-    columns = {
-        "Model": [result.model for result in ranked],
-        "Today": [figure(result.full_score) for result in ranked],
-        f"With {rows:,}": [figure(then.score) for then in forecasts],
-        "90% interval": [f"{figure(then.low)} to {figure(then.high)}" for then in forecasts],
-        "Is best": [percent(comparison.chances[result.model]) for result in ranked],
-    }
-    if any(result.spend_chance is not None for result in ranked):
-        chances = (result.spend_chance for result in ranked)
-        columns["Meets target"] = ["unknown" if c is None else percent(c) for c in chances]
-    return tuple(columns), *zip(*columns.values(), strict=True)
+    """Four columns are what a phone has room for."""
+    rows = comparison.compared_rows
+    return ("Model", "Today", f"With {rows:,}", "Is best"), *(
+        (
+            result.model,
+            figure(result.full_score),
+            figure(result.band.at(rows).score),
+            percent(comparison.chances[result.model]),
+        )
+        for result in _ranked(comparison)
+    )
 
 
 def _measured(result: ForecastResult) -> str:
@@ -125,6 +129,13 @@ def _measured(result: ForecastResult) -> str:
 def _facts(comparison: ForecastComparison) -> Iterator[tuple[str, str]]:
     first, guess = comparison.models[0], comparison.models[0].baseline_score
     if comparison.chances:
+        ranked = _ranked(comparison)
+        then = {result.model: result.band.at(comparison.compared_rows) for result in ranked}
+        intervals = (f"{m} {figure(p.low)} to {figure(p.high)}" for m, p in then.items())
+        yield "90% intervals", "; ".join(intervals)
+        met = [f"{r.model} {percent(r.spend_chance)}" for r in ranked if r.spend_chance is not None]
+        if met:
+            yield "Meets the target", "; ".join(met)
         yield (
             "Today",
             f"{score_name(first.scoring)} on the test rows, with "

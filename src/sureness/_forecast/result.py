@@ -247,8 +247,7 @@ class ForecastResult(Result):
             "target_outlook rows_needed horizon_rows reliability reliable_rows pool_rows "
             "full_score baseline_score training_score learning tested_rows test_error sampling "
             "seed path fits curve interrupted gain_chance tenfold price cost drifts drift "
-            "lower_is_better spend spend_rows spend_score spend_outlook spend_chance best "
-            "best_chance auto_target"
+            "lower_is_better spend spend_rows spend_score spend_outlook spend_chance auto_target"
         )
         parts = {"plan": self.plan, "history": self.history}
         return self._attributes(names) | {key: v and v._answer() for key, v in parts.items()}

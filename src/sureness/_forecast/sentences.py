@@ -21,7 +21,7 @@ _OUTLOOKS = {
 
 def headline(result: ForecastResult, audience: Audience) -> str:
     gain, target = _about_gain(result), about_target(result, audience)
-    if not has_target(result):
+    if not has_target(result) or is_lost_to_drift(result):
         sentences = [gain, target]
     elif result.spend_chance is None or is_met(result):
         sentences = [target, gain]
@@ -54,6 +54,13 @@ def _is_enough(result: ForecastResult) -> bool:
     # Measured draws must meet it reliably too. Your own runs have only their mean.
     reliable = result.reliable_rows is not None or result.is_from_own_runs
     return result.target_outlook == "reached" and reliable
+
+
+def is_lost_to_drift(result: ForecastResult) -> bool:
+    """Whether drift leaves no size for the target, so that the drift is the news."""
+    if result.plan is not None:
+        return result.drift is not None and result.plan.rows is None
+    return result.drifts and result.reliable_rows is None and result.target_outlook != "reached"
 
 
 def nothing_to_buy(result: ForecastResult) -> str:
@@ -167,10 +174,10 @@ def about_target(result: ForecastResult, audience: Audience) -> str:
     model, plan, words = result.model, result.plan, result.target_words
     if words is None or (result.auto_target and not _is_enough(result)):
         return ""
+    if is_lost_to_drift(result):
+        return f"Nothing shows that it reaches {words} on rows like the newest."
     if plan is None:
         return _without_a_plan(result, words)
-    if result.drift is not None and plan.rows is None:
-        return f"Nothing shows that {model} reaches {words} on rows like the newest."
     if result.history is not None and plan.verdict != "no-signal":
         return f"As for the target, {clause_in_time(plan, model, result.history)}."
     asks_for_more = plan.verdict == "collect" or plan.settling_rows is not None
@@ -187,8 +194,6 @@ def _without_a_plan(result: ForecastResult, words: str) -> str:
             f"From {counted(result.reliable_rows, 'training row')} on, {model} reached {words} in "
             f"at least {result.reliability * 100:g}% of {tries(result)}{on}."
         )
-    if result.drifts and result.target_outlook != "reached":
-        return f"Nothing shows that {model} reaches {words} on rows like the newest."
     if result.target_outlook is None:
         return (
             f"With up to {counted(result.pool_rows, 'training row')}, {model} does not reliably "
