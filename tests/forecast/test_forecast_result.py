@@ -93,10 +93,3 @@ def test_the_first_sentence_is_the_decision_with_its_cost(scripted):
     first = result.summary().headline
     assert first.startswith("More data should help: ten times the rows (10,000)")
     assert first.endswith("for €3,600.")
-
-
-def test_rows_that_would_not_help_are_said_to_be_for_proof(result):
-    assert result.plan.verdict == "collect"
-    for outlook, said in (("helps", False), ("unlikely-to-help", True)):
-        headline = replace(result, outlook=outlook).summary().headline
-        assert ("rather than raise it" in headline) == said

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import pytest
+from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
 
 import sureness
 from sureness._core.price import Spending
@@ -81,6 +83,15 @@ def test_the_chance_that_a_sum_meets_the_target_is_the_plan_s(scripted):
     assert replace(result, plan=short).spend_chance is None
 
 
+def test_the_chance_is_for_the_cut_off_that_the_plan_advises():
+    X, y = make_classification(300, 5, weights=[0.85], flip_y=0.05, random_state=0)
+    options = {"target": "recall(1)>=0.8 & recall(0)>=0.3", "splits": 2, "min_rows": 0.2}
+    result = sureness.forecast(GaussianNB(), X, y, price=1, spend=300, random_state=0, **options)
+    assert result.spend_chance == result.plan.at_cutoff.chance_at(600) > result.plan.chance_at(600)
+    headline = result.summary().headline
+    assert headline.startswith("Move the cut-off") and "at that cut-off." in headline
+
+
 def test_own_runs_take_a_sum():
     rows, errors = [500, 1000, 2000, 4000], [0.38, 0.3, 0.24, 0.19]
     result = sureness.extrapolate(rows, errors, price=1, spend=4000, lower_is_better=True)
@@ -106,8 +117,7 @@ def test_a_target_that_is_met_leads(scripted, options, then):
 def test_no_purchase_is_advised_for_a_target_that_was_made_up(scripted):
     made_up = scripted(rising, target="auto", price=1)
     assert made_up.auto_target and "already met" not in made_up.summary().headline
-    made_up = replace(made_up, plan=scripted(rising, target=0.8, price=1).plan)
-    assert made_up.plan.verdict == "collect"
+    made_up = replace(made_up, plan=replace(made_up.plan, verdict="collect", rows=5000))
     assert made_up.summary().headline == scripted(rising, price=1).summary().headline
     assert "which costs" not in made_up.summary().text(10_000, details=True)
     assert not any("Plan on" in trace.name for trace in made_up.plot().data)

@@ -44,6 +44,8 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
             target.insert(0, sentences.nothing_to_buy(soonest))
         elif comparison.chances and surest.spend_chance is not None:
             target, opening = [sentences.spend_chance(surest)], "With those rows"
+            if sentences.moves_cutoff(surest):
+                target.insert(0, sentences.about_target(surest, audience))
         elif sentences.is_lost_to_drift(soonest):
             words, target_leads = soonest.target_words, False
             target = [f"Nothing shows that any model reaches {words} on rows like the newest."]
@@ -60,7 +62,7 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
 
 def _rows_for_target(result: ForecastResult) -> tuple[bool, float, bool]:
     """Where no plan has rows, a model that may yet get there comes before one that is unlikely."""
-    plan = result.plan
+    plan = result.plan and (result.plan.at_cutoff or result.plan)
     rows = result.reliable_rows if plan is None else plan.rows
     hopeless = plan is not None and plan.verdict != "cannot-tell"
     return not sentences.is_met(result), rows or math.inf, hopeless

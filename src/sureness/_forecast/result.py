@@ -77,14 +77,15 @@ class ForecastResult(Result):
         The expected score there, or at `horizon_rows` if the sum buys more. None where the data
         `drifts`. `spend_outlook` is as `outlook`, for the rise from the rows at hand to there.
     spend_chance : float or None
-        The plan's chance that those rows meet your target, if it has one for that size.
+        The plan's chance that those rows meet your target, if it has one for that size. Where the
+        plan moves the cut-off, it is for that one.
     best, best_chance
         The model's name and 1, since it has no rival; see `ForecastComparison`.
     plan : Plan or None
         With a target, the rows to count on: the plan that `measure` gives for the same seed, with
         `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
     auto_target : bool
-        Whether the target was "auto", and so came from these rows. No purchase is advised for it.
+        Whether the target was only "auto", and so came from these rows. No purchase is advised for it.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
     drift : TimeDrift or None
@@ -185,7 +186,7 @@ class ForecastResult(Result):
 
     @property
     def spend_chance(self) -> float | None:
-        plan = self.plan
+        plan = self.plan and (self.plan.at_cutoff or self.plan)
         if self.spend_score is None or self.auto_target or plan is None or plan.drift is not None:
             return None
         reaches = plan.chances and self.asked_rows <= plan.chances[-1].rows

@@ -25,6 +25,8 @@ def headline(result: ForecastResult, audience: Audience) -> str:
         sentences = [gain, target]
     elif result.spend_chance is None or is_met(result):
         sentences = [target, gain]
+    elif moves_cutoff(result):
+        sentences = [target, spend_chance(result), gain]
     else:
         sentences = [spend_chance(result), gain, target]
     if result.history is not None:
@@ -43,10 +45,8 @@ def has_target(result: ForecastResult) -> bool:
 
 def is_met(result: ForecastResult) -> bool:
     """Whether the rows at hand are enough for the user's target."""
-    return has_target(result) and _is_enough(result)
-
-
-def _is_enough(result: ForecastResult) -> bool:
+    if not has_target(result):
+        return False
     if result.plan is not None:
         return result.plan.verdict == "enough"
     if result.target_outlook is None:
@@ -61,6 +61,10 @@ def is_lost_to_drift(result: ForecastResult) -> bool:
     if result.plan is not None:
         return result.drift is not None and result.plan.rows is None
     return result.drifts and result.reliable_rows is None and result.target_outlook != "reached"
+
+
+def moves_cutoff(result: ForecastResult) -> bool:
+    return result.plan is not None and result.plan.at_cutoff is not None
 
 
 def nothing_to_buy(result: ForecastResult) -> str:
@@ -97,7 +101,7 @@ def spend_chance(result: ForecastResult) -> str:
     assert result.plan is not None and result.spend_chance is not None
     return (
         f"{with_the_rows(result)}, the chance that {result.model} {result.plan.goal} on new data "
-        f"is {percent(result.spend_chance)}."
+        f"is {percent(result.spend_chance)}{' at that cut-off' * moves_cutoff(result)}."
     )
 
 
@@ -172,7 +176,7 @@ def on_newest(result: ForecastResult) -> bool:
 
 def about_target(result: ForecastResult, audience: Audience) -> str:
     model, plan, words = result.model, result.plan, result.target_words
-    if words is None or (result.auto_target and not _is_enough(result)):
+    if words is None or result.auto_target:
         return ""
     if is_lost_to_drift(result):
         return f"Nothing shows that it reaches {words} on rows like the newest."
@@ -180,10 +184,7 @@ def about_target(result: ForecastResult, audience: Audience) -> str:
         return _without_a_plan(result, words)
     if result.history is not None and plan.verdict != "no-signal":
         return f"As for the target, {clause_in_time(plan, model, result.history)}."
-    asks_for_more = plan.verdict == "collect" or plan.settling_rows is not None
-    why = " Those rows would show where its score lies rather than raise it: collect in steps."
-    sentence = plan_sentence(plan, model, result.scoring, result.data, audience)
-    return sentence + why * (asks_for_more and result.outlook == "unlikely-to-help")
+    return plan_sentence(plan, model, result.scoring, result.data, audience)
 
 
 def _without_a_plan(result: ForecastResult, words: str) -> str:

@@ -333,7 +333,7 @@ def _result(
         plan=measured.plan,
         target=as_argument(criterion),
         target_words=criterion.describe(problem.metric.name),
-        auto_target=is_auto(settings.target),
+        auto_target=bool(curve.target.made_up.all()),
         draws=draws,
         curve=replace(result.curve, shares=shares),
         reliable_rows=reliable_rows(scores.sizes, shares, settings.reliability),

@@ -6,7 +6,13 @@ from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, percent
-from sureness._curves.words import history_facts, history_methods, history_notes, shortest_window
+from sureness._curves.words import (
+    history_facts,
+    history_methods,
+    history_notes,
+    plan_facts,
+    shortest_window,
+)
 from sureness._forecast.comparison_summary import summarise_comparison
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness._forecast.sentences import (
@@ -75,6 +81,8 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         yield "Target", f"{result.target_words}; made from these rows, so no reason to buy more"
     if result.history is not None:
         yield from history_facts(result.history)
+    elif result.plan is not None:
+        yield from plan_facts(result.plan, result.model)
     if result.is_from_own_runs:
         yield "Based on", _own_runs(result)
     else:
