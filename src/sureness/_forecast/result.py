@@ -85,7 +85,7 @@ class ForecastResult(Result):
         With a target, the rows to count on: the plan that `measure` gives for the same seed, with
         `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
     auto_target : bool
-        Whether the target was only "auto", and so came from these rows. No purchase is advised for it.
+        Whether nothing is asked but what "auto" made from these rows. No purchase is advised for it.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
     drift : TimeDrift or None

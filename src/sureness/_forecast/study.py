@@ -333,7 +333,9 @@ def _result(
         plan=measured.plan,
         target=as_argument(criterion),
         target_words=criterion.describe(problem.metric.name),
-        auto_target=bool(curve.target.made_up.all()),
+        auto_target=measured.plan.made_up
+        if measured.plan
+        else bool(curve.target.made_up[:-1].all()),
         draws=draws,
         curve=replace(result.curve, shares=shares),
         reliable_rows=reliable_rows(scores.sizes, shares, settings.reliability),
