@@ -85,7 +85,7 @@ class ForecastResult(Result):
         With a target, the rows to count on: the plan that `measure` gives for the same seed, with
         `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
     auto_target : bool
-        Whether nothing is asked but what "auto" made from these rows. No purchase is advised for it.
+        Whether "auto" made the target from these rows, so that no purchase is advised for it.
     history : TimeHistory or None
         With `time`, whether older rows help, and how many of the newest to train on.
     drift : TimeDrift or None

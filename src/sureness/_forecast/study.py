@@ -145,10 +145,8 @@ class Forecasting:
             # Fitted on every prefix, as for a plan, it makes whole draws up to 15 times as slow.
             draws = replace(draws, preprocess_once=True)
         target = TargetParts(Score(0) if criterion is None else criterion, problem.metric)
-        spent, deadline = (
-            self._settling[model],
-            engine.part_of_time(1 / (len(self._experiments) - model)),
-        )
+        spent, models_left = self._settling[model], len(self._experiments) - model
+        deadline = engine.part_of_time(1 / models_left)
         grid = _grid(draws, settings.min_rows, spent)
 
         def sampler_of(these: Draws, earlier: Iterable[CurveFit] = ()) -> Sampler:
