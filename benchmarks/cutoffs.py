@@ -73,7 +73,7 @@ def one_pilot(setting, folder, seed):
     plan = measured(target=f"recall(1)>={least:.4f} & recall(0)>=0.93")
 
     def meets(truth, scores):
-        flagged = scores >= np.quantile(scores, 1 - plan.operating_point.share)
+        flagged = scores >= np.quantile(scores, 1 - plan.flagged_share)
         return flagged[truth == 1].mean() >= least and flagged[truth == 0].mean() <= 0.07
 
     line = {"kind": "another cut-off", "offered": plan.at_cutoff is not None}

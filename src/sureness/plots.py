@@ -15,7 +15,7 @@ from sureness._drawing.pca import pca as draw_pca
 from sureness._drawing.row_view import Focus
 from sureness._forecast import charts as forecast_charts
 from sureness._forecast.result import ForecastResult
-from sureness._measure import comparison_charts, plan_chart, run_charts
+from sureness._measure import comparison_charts, cutoff_chart, part_charts, plan_chart, run_charts
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._select import charts as select_charts
 from sureness._select.result import SelectResult
@@ -41,6 +41,7 @@ __all__ = [
     "convergence",
     "coverage",
     "critical_points",
+    "cutoffs",
     "entropy_bins",
     "evolution",
     "forecast",
@@ -48,7 +49,9 @@ __all__ = [
     "history",
     "learning_curves",
     "models",
+    "outlook",
     "parallel_coordinates",
+    "parts",
     "pca",
     "plan",
     "plot",
@@ -98,6 +101,21 @@ def plot(result: Result) -> "Figure":
 def plan(result: MeasureResult | ComparisonResult) -> "Figure":
     """Draw the chance of meeting the target by rows, with the plan and the rows at hand."""
     return plan_chart.chances(_checked(result, MeasureResult, ComparisonResult)).figure()
+
+
+def outlook(result: MeasureResult | ComparisonResult) -> "Figure":
+    """Draw what two and ten times the rows should bring, for a study without a target."""
+    return plan_chart.outlook(_checked(result, MeasureResult, ComparisonResult)).figure()
+
+
+def parts(result: MeasureResult) -> "Figure":
+    """Draw each class's or site's score and chance, for a study with ``by``."""
+    return part_charts.parts(_checked(result, MeasureResult)).figure()
+
+
+def cutoffs(result: MeasureResult) -> "Figure":
+    """Draw recall, specificity and precision against the cut-off, for a result that has one."""
+    return cutoff_chart.cutoffs(_checked(result, MeasureResult)).figure()
 
 
 def learning_curves(result: MeasureResult) -> "Figure":

@@ -67,7 +67,7 @@ def test_a_target_that_fails_only_at_the_default_gets_the_cut_off_that_meets_it(
     assert meets(LDA.fit(X, y).predict_proba(new)[:, 0] >= result.cutoff)
     fresh = [screening(plan.at_cutoff.rows, (2, draw)) for draw in range(40)]
     scores = (LDA.fit(X, y).predict_proba(new)[:, 0] for X, y in fresh if "ill" in y)
-    share = plan.operating_point.share
+    share = plan.flagged_share
     assert sum(meets(each >= np.quantile(each, 1 - share)) for each in scores) >= 0.8 * 40
 
 

@@ -92,7 +92,7 @@ def measure(
         bool, typer.Option("--details", help="Also print the even odds, and the paper's search.")
     ] = False,
 ) -> None:
-    """How many rows should I plan on?
+    """How many rows should I plan on, and buy next?
 
     Gives the number of randomly collected rows with which the model meets the target on new data 9
     times in 10. The Model Sureness search follows as evidence: it adds rows until the first pass,

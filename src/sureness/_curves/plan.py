@@ -167,6 +167,11 @@ class Plan:
         return None if self.operating_point is None else self.operating_point.cutoff
 
     @property
+    def flagged_share(self) -> float | None:
+        """The share of all rows that `cutoff` calls positive."""
+        return None if self.operating_point is None else self.operating_point.share
+
+    @property
     def weakest(self) -> Part | None:
         """Of the parts that can be judged, the least likely to meet the target as it is."""
         judged = (part for part in self.parts if part.is_judged)
@@ -224,10 +229,9 @@ class Plan:
         names = (
             "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
             "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
-            "chances groups_at_hand drift"
+            "chances groups_at_hand drift cutoff flagged_share"
         )
         return {name: getattr(self, name) for name in names.split()} | {
-            "cutoff": self.cutoff,
             "at_cutoff": self.at_cutoff and self.at_cutoff._answer(),
             "parts_to_buy": [part.name for part in self.parts_to_buy],
         }
