@@ -14,7 +14,7 @@ from sureness._drawing import parallel
 from sureness._drawing.pca import pca as draw_pca
 from sureness._drawing.row_view import Focus
 from sureness._forecast import charts as forecast_charts
-from sureness._forecast.result import ForecastResult
+from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness._measure import comparison_charts, cutoff_chart, part_charts, plan_chart, run_charts
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._select import charts as select_charts
@@ -202,15 +202,19 @@ def pca(result: Result) -> "Figure":
     return draw_pca(result, _focus(result)).figure()
 
 
-def forecast(result: ForecastResult) -> "Figure":
+def forecast(result: ForecastResult | ForecastComparison) -> "Figure":
     """Draw the measured learning curve, and the forecast with its 90% band."""
+    if isinstance(result, ForecastComparison):
+        return forecast_charts.models(result).figure()
     return forecast_charts.forecast(_checked(result, ForecastResult)).figure()
 
 
-def history(result: MeasureResult | ComparisonResult | ForecastResult) -> "Figure":
+def history(
+    result: MeasureResult | ComparisonResult | ForecastResult | ForecastComparison,
+) -> "Figure":
     """Draw the score on the next period by the newest rows trained on, for a result with time."""
-    kind = _checked(result, MeasureResult, ComparisonResult, ForecastResult).kind
-    return verb_module(kind, "charts").history(result).figure()
+    kinds = MeasureResult, ComparisonResult, ForecastResult, ForecastComparison
+    return verb_module(_checked(result, *kinds).kind, "charts").history(result).figure()
 
 
 def reliability(result: ForecastResult) -> "Figure":

@@ -34,7 +34,8 @@ def assert_holds(now, then, where=""):
 @pytest.mark.parametrize("release", ["format-1", "4f85a27"])
 def test_every_kind_is_stored(release):
     manifests = (STORED / release).glob("*/manifest.json")
-    assert {read(path)["kind"] for path in manifests} == set(KINDS)
+    added_since = {"forecasts"}
+    assert {read(path)["kind"] for path in manifests} == set(KINDS) - added_since
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
