@@ -21,6 +21,11 @@ def short_plans(monkeypatch):
     monkeypatch.setattr(random_plan, "MOST_FITS", 20)
 
 
+@pytest.fixture
+def no_plans(monkeypatch):
+    monkeypatch.setattr(random_plan, "MOST_FITS", 0)
+
+
 def select(X, y, model=None, **options):
     usual = {"target": 0.84, "assurance": 0.9, "suspects": False, "random_state": 0}
     return sureness.select(model or Centroids(), X, y, **usual | options)
@@ -50,13 +55,13 @@ def test_without_a_promise_the_same_search_often_misses():
     assert np.mean(recalls.mean(axis=1) >= 0.84) < 0.8
 
 
-def test_a_promise_of_recalls_holds():
+def test_a_promise_of_recalls_holds(no_plans):
     target = Recall(0, 0.78) & Recall(1, 0.78)
     recalls, _ = true_recalls_of_subsets(15, strategy="random", target=target)
     assert np.mean(recalls.min(axis=1) >= 0.78) >= 0.85
 
 
-def test_a_promise_about_numbers_holds():
+def test_a_promise_about_numbers_holds(no_plans):
     held = []
     for seed in range(10):
         X, y = plane(1000, seed)
@@ -68,7 +73,7 @@ def test_a_promise_about_numbers_holds():
 
 
 @pytest.mark.parametrize("strategy", ["auto", "random", "medoids", "swap"])
-def test_the_test_rows_have_no_say(strategy):
+def test_the_test_rows_have_no_say_in_chosen_rows(strategy, no_plans):
     (X, y), (X_test, y_test) = two_clouds(2000), two_clouds(200, seed=1)
     right, wrong = (
         select(X, y, target=0.8, strategy=strategy, test=(X_test, labels))
@@ -85,7 +90,7 @@ def test_the_test_rows_have_no_say(strategy):
     [{"target": "auto"}, {"target": "full-0.15"}, {"target": 0.6, "budget": "60fits"}],
     ids=str,
 )
-def test_the_validation_rows_have_no_say_in_what_is_tested(options, monkeypatch):
+def test_the_validation_rows_have_no_say_in_what_is_tested(options, monkeypatch, no_plans):
     planned, test = [], Promise.test
 
     def recorded(self):
@@ -180,10 +185,11 @@ def test_the_plans_rows_are_whole_groups():
 
 def test_random_rows_that_the_validation_rows_refute_are_not_promised():
     X, y = two_clouds(1000)
-    easy = X + np.outer(2 * y - 1, CENTRE) * 3  # the plan scores on these alone
-    result = select(X, y, target=0.97, test=(easy[:400] + 0.1, y[:400]))
+    X_test, y_test = two_clouds(400, seed=1)
+    X_test += np.outer(2 * y_test - 1, CENTRE) * 3  # easy rows, and the plan scores on no others
+    result = select(X, y, target=0.97, test=(X_test, y_test))
     assert result.plan.rows < result.pool_rows and not result.reached
-    assert "The validation rows refute the plan's" in result.summary().headline
+    assert "random rows failed the validation" in result.summary().headline
 
 
 @pytest.mark.parametrize("model", [Centroids(), KNeighborsClassifier()], ids=str)

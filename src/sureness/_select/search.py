@@ -178,7 +178,9 @@ class SubsetSearch:
                 "validation_size`.]",
                 target=check.criterion,
             )
-        elif self.whole.score < check.criterion.lowest_score(check.full_score) - TOLERANCE:
+        elif self.settings.assurance is None and (  # a promise's answer says so itself
+            self.whole.score < check.criterion.lowest_score(check.full_score) - TOLERANCE
+        ):
             score = f"{check.metric.name} is {figure(check.full_score)} on the validation rows"
             yield pool_misses(check.criterion, "", score)
 

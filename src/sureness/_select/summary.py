@@ -144,7 +144,7 @@ def _random_rows(result: SelectResult) -> str:
     if plan.verdict == "collect":
         return f" Random rows would take about {plan.rows:,}, and you have {plan.rows_at_hand:,}."
     if plan.rows < result.rows:
-        return f" The validation rows refute the plan's {counted(plan.rows, 'random row')}."
+        return f" The plan's {counted(plan.rows, 'random row')} failed the validation."
     return f" A safe random subset takes {plan.rows:,} of all your {plan.rows_at_hand:,} rows."
 
 
