@@ -124,7 +124,7 @@ def pilots_of(case, target, options, kept):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=PARTS)
-    parser.add_argument("--pilots", type=int, default=8, help="for each case and target")
+    parser.add_argument("--pilots", type=int, default=6, help="for each case and target")
     parser.add_argument("--cache", type=Path, help="a folder that keeps finished pilots")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
