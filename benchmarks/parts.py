@@ -58,24 +58,26 @@ def _own_columns(X, y):
 
 
 def _alike(folder):
-    """Five parts that don't differ at all, so that buying one is no better than buying any."""
+    """Five parts that don't differ at all."""
     X, y, _ = plan_populations.population("MNIST", folder)
     return X, y, _sites(len(y), _weak(len(y)), 4)
 
 
+# It has no weak part to buy, and proving five parts that are near the target takes 20,000 rows.
+ALIKE = "MNIST, alike, LDA"
 SETTINGS = {
     "MNIST, transposed site, 5-NN": (_scanner, MODELS["5-NN"]),
     "MNIST, transposed site, QDA": (_scanner, QuadraticDiscriminantAnalysis(reg_param=0.05)),
     "MNIST, rare 8, 5-NN": (_rare_digit, MODELS["5-NN"]),
-    "Adult, own columns, logistic": (
-        lambda folder: _own_columns(*plan_populations.population("Adult", folder)[:2]),
+    "MNIST, own columns, logistic": (
+        lambda folder: _own_columns(*plan_populations.population("MNIST", folder)[:2]),
         MODELS["logistic"],
     ),
     "Linear, own columns, ridge": (
-        lambda _: _own_columns(*synthetic.make_regression(120_000, 25, noise=90, random_state=1)),
+        lambda _: _own_columns(*synthetic.make_regression(120_000, 50, noise=90, random_state=1)),
         MODELS["ridge"],
     ),
-    "MNIST, alike, LDA": (_alike, MODELS["LDA"]),
+    ALIKE: (_alike, MODELS["LDA"]),
 }
 
 
@@ -134,7 +136,7 @@ def buy(name, folder, order, plan, target, seed, by_part):
         if not len(more) or len(rows) + len(more) > MOST_ROWS:
             return np.append(rows, more), "gave up"
         plan = plan_of(name, folder, rows := np.append(rows, more), target, seed)
-    return rows, plan.verdict
+    return rows, plan.reason or plan.verdict
 
 
 def one_pilot(name, folder, kind, target, seed, buys):
@@ -156,6 +158,8 @@ def one_pilot(name, folder, kind, target, seed, buys):
     for way, by_part in {"by part": True, "random": False}.items() if buys else ():
         rows, verdict = buy(name, folder, order, plan, target, seed, by_part)
         line[way], line[f"{way} enough"] = len(rows) - PILOT_ROWS, verdict == "enough"
+        if verdict != "enough":
+            print(f"{name}: buying {way} ended with {verdict}, at {len(rows):,} rows", flush=True)
         line[f"{way} held"] = holds(rows) if verdict == "enough" else np.nan
     return {"setting": name, "kind": kind, "hurts": any(p.hurts for p in plan.parts), **line}
 
@@ -175,7 +179,7 @@ def report(pilots):
 
 
 def time_of_ten_parts(folder):
-    for name, target in (("MNIST, rare 8, 5-NN", 0.85), ("Adult, own columns, logistic", 0.82)):
+    for name, target in (("MNIST, rare 8, 5-NN", 0.85), ("MNIST, own columns, logistic", 0.7)):
         seconds = {}
         for by in (False, True) * 3:
             start = time.process_time()
@@ -186,7 +190,7 @@ def time_of_ten_parts(folder):
 
 def main():
     parser = datasets.argument_parser(__doc__)
-    parser.add_argument("--pilots", type=int, default=16)
+    parser.add_argument("--pilots", type=int, default=12)
     parser.add_argument("--buyers", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--cache", help="a folder that keeps the targets")
@@ -200,7 +204,7 @@ def main():
             kind,
             target(name, options.data, rows),
             options.first_seed + number,
-            kind == "far" and number < options.buyers,
+            kind == "far" and number < options.buyers and name != ALIKE,
         )
         for name in SETTINGS
         for kind, rows in IDEAL_ROWS.items()

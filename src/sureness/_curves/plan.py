@@ -231,8 +231,9 @@ class Plan:
             "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
             "chances groups_at_hand drift cutoff flagged_share"
         )
+        moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {
-            "at_cutoff": self.at_cutoff and self.at_cutoff._answer(),
+            "at_cutoff": moved and moved._answer() | {"parts": [p._answer() for p in moved.parts]},
             "parts_to_buy": [part.name for part in self.parts_to_buy],
         }
 

@@ -169,7 +169,9 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
             return stops_all, plan.chances[-1].chance if plan.chances else 0
 
         likeliest = max(comparison.models, key=promise)
-        return f"No model has a number of rows to plan on. {plan_headline(likeliest, audience)}"
+        as_set = " at its own cut-off" * bool(likeliest.plan and likeliest.plan.at_cutoff)
+        sentence = plan_headline(likeliest, audience)
+        return f"No model has a number of rows to plan on{as_set}. {sentence}"
     best = comparison[comparison.best]
     rivals = [r for r in comparison.models if r is not best and r.plan is not None]
     assert best.plan is not None
