@@ -60,6 +60,7 @@ __all__ = [
     "rows_needed",
     "score_by_labels",
     "splits",
+    "subset_promise",
     "subset_scores",
     "subset_search",
     "subset_shares",
@@ -161,6 +162,11 @@ def convergence(result: ComparisonResult | SweepResult) -> "Figure":
 def subset_search(result: SelectResult) -> "Figure":
     """Draw the best validation score that each of `select`'s strategies found at each size."""
     return select_charts.search(_checked(result, SelectResult)).figure()
+
+
+def subset_promise(result: SelectResult) -> "Figure":
+    """Draw a promised subset beside the chance of random rows, for a result with an assurance."""
+    return select_charts.beside_random(_checked(result, SelectResult)).figure()
 
 
 def subset_scores(result: SelectResult) -> "Figure":

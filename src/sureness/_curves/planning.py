@@ -23,7 +23,10 @@ FEWEST_TO_SHARE = 100
 
 
 def make_plan(sampler: Sampler, question: Plan) -> tuple[Plan, TimeHistory | None]:
-    """Sample the curve and answer the `question`. With time, the history comes from it too."""
+    """Sample the curve and answer the `question`. With time, the history comes from it too.
+
+    The caller warns of the plan's `drift`, since the advice depends on the verb.
+    """
     history = None
     if sampler.draws.problem.times is None:
         sampler.engine.progress.begin("Working out the plan", int(sampler.most_fits))
@@ -73,7 +76,6 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
         found = find_drift(sampler.draws.problem, [fit.row_errors for fit in usual.fits])
     if found is None:
         return _with_remedies(sampler, question)
-    sampler.engine.warn([found.drift.notice()])
     unknown = replace(question, reason="drift", drift=found.drift)
     # A target that follows the model's own score would only follow it down.
     if not len(found.newest) or (found.drift.harms and question.relative):

@@ -229,7 +229,9 @@ def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) 
         return replace(question, reason="out-of-budget")
     with engine.until_interrupted():
         halfway = (time.time() + sampler.deadline) / 2
-        return make_plan(sampler.limited(int(most), halfway), question)[0]
+        plan = make_plan(sampler.limited(int(most), halfway), question)[0]
+        engine.warn([] if plan.drift is None else [plan.drift.notice()])
+        return plan
     return None
 
 

@@ -66,12 +66,11 @@ def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) ->
     unseen = np.union1d(division.validation, division.test)
     full = search.held_out(search.full, unseen)
     change = find_drift(problem, [RowErrors.of_last_fit(unseen, full.rows, full.outputs)])
-    # The plan looks for drift too, on all rows, and warns of what it finds.
+    # The plan looks for drift too, on all rows.
     planned = None if search.plan is None else search.plan.drift
     if (drift := planned if change is None else change.drift) is None:
         return result
-    if planned is None:
-        search.engine.warn([drift.notice(verb="measure")])
+    search.engine.warn([drift.notice(verb="measure")])
     result = replace(result, time_drift=drift)
     promised = result.assurance is not None and result.reached
     if result.verdict not in ("met", "probably met") and not promised:
