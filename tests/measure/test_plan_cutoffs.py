@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from tests.contract.models import Centroids
@@ -75,3 +76,10 @@ def test_a_target_that_fails_only_at_the_default_gets_the_cut_off_that_meets_it(
 def test_no_cut_off_is_offered_where_none_helps(target):
     result = planned(LDA, *screening(1_500), target=target)
     assert (result.plan.verdict, result.cutoff, result.plan.at_cutoff) == ("unlikely", None, None)
+
+
+def test_tied_scores_give_no_cut_off_that_flags_every_row():
+    options = {"scoring": "specificity@recall=0.9", "target": 0.3, "budget": "30fits"}
+    result = planned(DecisionTreeClassifier(), *screening(1_000), **options)
+    assert result.cutoff is None
+    assert "the same probability" in result.summary().headline

@@ -108,17 +108,34 @@ def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():
 
 def test_a_part_too_small_to_judge_is_called_that_and_keeps_the_rows_from_being_enough():
     X, y = two_clouds(400)
-    site = np.array(["big"] * 392 + ["tiny"] * 5 + [None] * 3)
+    site = np.array(["Boston"] * 392 + ["Bostn"] * 5 + [None] * 3)
     result = planned(Centroids(), X, y, by=site, target=0.7)
     assert (result.plan.verdict, result.plan.reason) == ("cannot-tell", "small-part")
     assert [(p.name, p.plan.verdict) for p in result.parts] == [
-        ("(missing)", "cannot-tell"),
-        ("big", "enough"),
-        ("tiny", "cannot-tell"),
+        ("Bostn", "cannot-tell"),
+        ("Boston", "enough"),
     ]
-    assert (
-        "Too small to judge, with at most 5 rows: '(missing)', 'tiny'" in result.summary().headline
-    )
+    assert "Too small to judge: 'Bostn' (5 rows)" in result.summary().headline
+    assert "another spelling of 'Boston'" in result.summary().headline
+    assert "No part is given for 3 rows" in result.warnings[0]
+
+
+def test_a_part_of_few_groups_is_too_small_whatever_its_rows():
+    X, y = two_clouds(400)
+    groups = np.arange(400) // 20
+    result = planned(Centroids(), X, y, by=groups < 3, groups=groups, target=0.7)
+    assert "'True' (3 groups)" in result.summary().headline
+    assert "from new groups" in result.summary().headline
+
+
+def test_training_rows_are_no_remedy_for_a_test_set_that_lacks_a_part():
+    (X, y), test = two_clouds(300), two_clouds(200, seed=1)
+    by = np.array(["a", "b"])[np.arange(300) % 2], np.array(["a", "c"])[np.arange(200) % 2]
+    result = planned(Centroids(), X, y, by=by, test=test, target=0.7)
+    assert [part.has_only for part in result.parts] == [None, "0 test rows", "no training rows"]
+    assert [part.plan.next_rows for part in result.parts] == [None, None, 30]
+    assert (result.plan.verdict, result.plan.next_rows) == ("cannot-tell", None)
+    assert "20 test rows" in result.summary().text()
 
 
 def test_a_column_s_name_values_a_test_set_and_copies_agree():
@@ -158,7 +175,7 @@ def test_a_journal_resumes_every_fit_and_knows_its_parts(tmp_path):
         ({"by": "class", "time": "file"}, "later periods"),
         ({"by": "class", "price": {"2": 1}}, "only '0', '1'"),
         ({"by": "class", "price": {0: -1}}, "what one row costs"),
-        ({"by": "class", "price": {0: "€1", 1: "£1"}}, "currencies"),
+        ({"by": "class", "price": {0: "€1", 1: "$1"}}, "currencies"),
         ({"price": {0: 1}}, "needs by"),
         ({"by": "class", "assurance": None, "plan_only": False}, "no plan"),
     ],

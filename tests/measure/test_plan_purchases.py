@@ -98,3 +98,28 @@ def test_only_the_user_s_own_part_of_a_target_calls_for_a_purchase(recall, buys)
     plan = plan_of(Centroids(), *two_clouds(60), target=f"auto & recall(1)>={recall}")
     assert plan.verdict in ("collect", "cannot-tell")
     assert (plan.next_rows is not None) == buys
+
+
+def test_training_rows_are_not_sold_where_only_test_rows_can_settle_it():
+    result = planned(Centroids(), *two_clouds(2_000), test=two_clouds(100, seed=1), target=0.89)
+    assert (result.plan.reason, result.plan.next_rows) == ("small-test", None)
+    assert "Add test rows" in result.summary().headline
+
+
+def test_a_slight_sign_of_drift_leads_to_a_step_and_a_clear_one_to_none():
+    X, y = two_clouds(300)  # by luck, 6 of its last 22 rows lie among the other class
+    slight = planned(Centroids(), X, y, target=0.86)
+    assert (slight.plan.reason, slight.plan.next_rows) == ("drift", 390)
+    assert "shuffle" in slight.summary().headline
+    y[-40:] = 1 - y[-40:]
+    clear = plan_of(Centroids(), X, y, target=0.86)
+    assert (clear.reason, clear.next_rows) == ("drift", None)
+
+
+@pytest.mark.parametrize("end", ["low", "high"])
+def test_a_chance_far_ahead_agrees_with_the_forecast_s_interval(end):
+    """The error of today's score and that of the gain must add up, and not cancel."""
+    X, y = plane(200, columns=60)
+    ahead = sureness.forecast(LeastSquares(), X, y, splits=5).tenfold
+    chance = plan_of(LeastSquares(), X, y, target=getattr(ahead, end)).chance_at(2_000)
+    assert 0.01 < (chance if end == "high" else 1 - chance) < 0.2

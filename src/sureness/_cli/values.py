@@ -50,5 +50,8 @@ def parse_chance(flag: str, text: str) -> float | None:
 
 def parse_prices(flag: str, texts: list[str]) -> str | dict[str | None, str]:
     """Read one price, or several as PART=AMOUNT, with a bare one for the other parts."""
-    prices = {name or None: amount for name, _, amount in (t.rpartition("=") for t in texts)}
+    prices: dict[str | None, str] = {}
+    for name, _, amount in (text.rpartition("=") for text in texts):
+        if prices.setdefault(name or None, amount) != amount:
+            raise InputError(f"{flag} gives two prices for {repr(name) if name else 'a row'}.")
     return prices[None] if prices.keys() == {None} else prices

@@ -1,6 +1,7 @@
 """The classes, sites or sources that `by` holds to the target one by one."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,12 +10,12 @@ import pandas as pd
 
 from sureness._core import containers
 from sureness._core.errors import InputError, refusal
+from sureness._core.notices import Notice
 from sureness._core.price import checked_price
 from sureness._core.rows import IntArray, Rows
-from sureness._core.text import listed, suggestion
+from sureness._core.text import counted, listed, suggestion
 
 BY_CLASS = "class"
-MISSING = "(missing)"
 MOST_PARTS = 2_000
 
 
@@ -29,7 +30,8 @@ class PartValues(NamedTuple):
 class Parts:
     """`codes` index `names` for each row, and `test_codes` for each fixed test row.
 
-    `noun` is what one part is called: "class", or its column's name.
+    A row without a part has the code after the last. `noun` is what one part is called: "class",
+    or its column's name.
     """
 
     noun: str
@@ -47,12 +49,12 @@ class Parts:
 
     @classmethod
     def of(cls, values: PartValues, kept: IntArray | None, kept_test: IntArray | None) -> "Parts":
-        """Number the parts of the rows that were `kept`. Rows without one are a part too."""
+        """Number the parts of the rows that were `kept`."""
         pairs = zip(values, (kept, kept_test), strict=True)
         sides = [v if at is None else v.iloc[at] for v, at in pairs if v is not None]
-        codes, distinct = pd.factorize(pd.concat(sides).astype(object), use_na_sentinel=False)
-        texts = [MISSING if pd.isna(value) else _written(value) for value in distinct]
-        names, places = np.unique(texts, return_inverse=True)
+        codes, distinct = pd.factorize(pd.concat(sides).astype(object))
+        names, places = np.unique([_written(value) for value in distinct], return_inverse=True)
+        places = np.append(places, len(names))
         noun, count = "part" if values.rows.name is None else str(values.rows.name), len(sides[0])
         if not 2 <= len(names) <= min(MOST_PARTS, max(count / 4, 2)):
             raise refusal(
@@ -67,7 +69,12 @@ class Parts:
 
     @property
     def counts(self) -> IntArray:
-        return np.bincount(self.codes, minlength=len(self.names))
+        return np.bincount(self.codes, minlength=len(self.names))[: len(self.names)]
+
+    def notices(self) -> Iterator[Notice]:
+        if without := len(self.codes) - self.counts.sum():
+            template = "No {noun} is given for {rows}. They train the model, and are in no part."
+            yield Notice.of("no-part", template, noun=self.noun, rows=counted(without, "row"))
 
     def prices(self, price: Any) -> tuple[list[float | None], str]:
         """Return each part's price and the currency, from one price or a dict by name."""
@@ -78,15 +85,16 @@ class Parts:
                 f"price names the {self.noun} {name!r}, but there are only {listed(self.names)}."
                 + suggestion(str(name), self.names)
             )
-        if len(signs := {sign for _, sign in checked.values()} - {"$"}) > 1:
+        written = (sign for _, sign in checked.values() if sign in str(list(given.values())))
+        if len(signs := set(written)) > 1:
             raise InputError(f"The prices are in several currencies: {listed(sorted(signs))}.")
         usual = checked.get(None, (None, ""))
         return [checked.get(name, usual)[0] for name in self.names], next(iter(signs), "$")
 
 
 def _written(value: Any) -> str:
-    """A column of whole numbers with gaps holds floats."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    """Whole numbers become floats in a column with gaps, and in the files saved from it."""
+    return re.sub(r"^(-?[0-9]+)\.0$", r"\1", str(value))
 
 
 def split_off_parts(X: Any, test: Any, by: Any, keep: Any) -> tuple[Any, Any, PartValues]:

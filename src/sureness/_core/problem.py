@@ -233,6 +233,7 @@ class Problem:
         """Say what in the data may mislead any study of it."""
         yield from self.left_out.notices
         yield from self._lone_classes()
+        yield from self.parts.notices() if self.parts else ()
         rows = self.rows
         if len(extremes := self.extremes):
             yield Notice.of(

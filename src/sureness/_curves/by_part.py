@@ -49,7 +49,7 @@ def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
     own = sum(parts[n].rows for n in weak) * curve.top.size / plan.rows_at_hand
     others = curve.top.size - own
     sizes = {f: round(own + others / f) for f in THINNINGS if others / f >= FEWEST_ROWS}
-    thinner = sampler.with_last([n for n in range(len(parts)) if n not in weak])
+    thinner = sampler.with_last(n for n in range(len(parts) + 1) if n not in weak)
     if not (weak and sizes and thinner.add(dict.fromkeys(sizes.values(), FOLDS))):
         return plan
     for number in weak:

@@ -98,11 +98,11 @@ class Answers(NamedTuple):
         return cls(ChanceCurve(sizes, proven), ChanceCurve(sizes, refuted))
 
     @property
-    def likely_rows(self) -> int:
-        """The median size at which one of them comes."""
+    def likely_rows(self) -> int | None:
+        """The median size at which one of them comes, if that is within the horizon."""
         sizes = self.proven.sizes
         either = ChanceCurve(sizes, self.proven.chances + self.refuted.at(sizes))
-        return either.rows_for(0.5) or int(sizes[-1])
+        return either.rows_for(0.5)
 
 
 class Simulation:
@@ -211,8 +211,9 @@ class Simulation:
         """Return the chances that asking again, with more rows, settles the target either way.
 
         It is a preposterior analysis. Each outcome is taken as the truth, which the later rows
-        measure with an error that falls as the root of their number.
+        measure. Their error falls as the root of their number, unless a test set is fixed.
         """
+        has_test = self.curve.draws.problem.test is not None
         target, ahead = self._target, [at for at in self._outcomes if at.size > self._rows]
         if not ahead:  # a fourfold sample halves the error
             sizes = np.array([self._rows, 4 * self._rows])
@@ -224,7 +225,7 @@ class Simulation:
         ]
         proven, refuted, at_best = [0.0], [0.0], truths[-1] + self._discount
         for at, leads in zip(ahead, truths, strict=True):
-            error = at.error * math.sqrt(self._rows / at.size)
+            error = at.error * (1 if has_test else math.sqrt(self._rows / at.size))
             doubt = ndtri(assurance) * np.hypot(error, self._spread(at.size))
             proven.append(target.holds(leads - doubt).mean())
             refuted.append(1 - target.holds(at_best - ndtri(self._low_chance) * error).mean())
@@ -379,9 +380,10 @@ class _Outcomes(NamedTuple):
 def _deviates(parts: int, groups: float) -> tuple[FloatArray, FloatArray, IntArray]:
     """Return a Latin hypercube of errors, uniform numbers and a shuffle.
 
-    They only integrate, so their seed is fixed: the same fits give the same answer.
+    They only integrate, so their seed is fixed: the same fits give the same answer. It is not the
+    extrapolation's seed, whose order of gains would then cancel these errors.
     """
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     steps = student_quantiles((np.arange(OUTCOMES) + 0.5) / OUTCOMES, groups)
     normal = rng.permuted(np.tile(steps, (parts, 1)), axis=1).T
     return normal, rng.random((parts, OUTCOMES)).T, rng.permutation(OUTCOMES)

@@ -33,6 +33,8 @@ FEWEST_SCANNED = 10
 SHUFFLES = 1_000
 # The chance of a false alarm from each of the two tests, shared among the orders.
 RISK = 0.01
+# A convention: drift that shows at this risk too is no longer put down to luck.
+CLEAR_RISK = RISK / 10
 # A steady rise of errors has this many times that risk to itself.
 TREND_RISKS = 1.5
 # Of the score test's two kernels, for likeness of neighbours and for a trend: each one's share of
@@ -142,7 +144,9 @@ class FoundDrift(NamedTuple):
     newest: IntArray
 
 
-def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> FoundDrift | None:
+def find_drift(
+    problem: Problem, held_out: Sequence[RowErrors | None] = (), risk: float = RISK
+) -> FoundDrift | None:
     """Test the problem's times, else its columns of dates and the rows' own order.
 
     Without a model's `held_out` errors, only drift that a regression on the columns shows is found.
@@ -173,12 +177,13 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     table = pd.DataFrame(of_probe, probed).reindex(range(len(rows))).assign(model=errors)
     series = _scanned_series(rows, table)
     orders = list(_orders(dates, len(rows), with_file=problem.times is None))
+    risk /= len(orders)
     for name, order in orders:
         if name is None and problem.times is None and problem.left_out.newest_first:
             order = order[::-1]
         if problem.parts is not None:
             order = _within_parts(order, problem.parts.codes[positions])
-        units, risk = problem.units(positions[order]), RISK / len(orders)
+        units = problem.units(positions[order])
         risen = _rows_with_higher_errors(series[:, order], units, risk)
         known = in_probe[order] >= 0
         if not risen and not _rule_changes(

@@ -29,6 +29,11 @@ class OperatingPoint:
     precision: np.ndarray
 
     @property
+    def divides(self) -> bool:
+        """Whether it flags some rows and not others, which tied scores may not allow."""
+        return 0 < self.share < 1
+
+    @property
     def quantity(self) -> str:
         return "probability" if self.of_probability else "decision value"
 

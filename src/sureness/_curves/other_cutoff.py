@@ -90,10 +90,10 @@ def _weakest_leads(
 
 
 def _by_part(sampler: Sampler, seen: OutOfFold, among: IntArray) -> list[IntArray]:
-    if sampler.draws.problem.parts is None:
+    if (parts := sampler.draws.problem.parts) is None:
         return [among]
     codes = sampler.draws.part_codes(seen.positions)
-    large = np.flatnonzero(np.bincount(codes) >= FEWEST_IN_A_PART)
+    large = np.flatnonzero(np.bincount(codes)[: len(parts.names)] >= FEWEST_IN_A_PART)
     return [members for part in large if len(members := among[codes[among] == part])]
 
 

@@ -1,72 +1,105 @@
 """A plan by parts as sentences and a table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 
-from sureness._core.text import counted, figure, listed, money, odds
-from sureness._curves.plan import Part, Plan
-from sureness._curves.purchase_words import chance_now, further_cost, next_purchase
+from sureness._core.parts import BY_CLASS
+from sureness._core.text import counted, figure, money, odds
+from sureness._curves.plan import SMALL_TEST, Part, Plan
+from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
+from sureness._curves.verdict import FEWEST_IN_A_PART
 
 MOST_NAMED = 3
 
 
 def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
-    """`of_all` is the plan's sentence for random rows, which stands unless parts do better."""
+    """`of_all` is the sentence for more of every part, which stands unless a few do better."""
     weakest, small = plan.weakest, [part for part in plan.parts if not part.is_judged]
     if weakest is None:
-        least = max(small, key=lambda part: part.rows)
+        largest = max(small, key=lambda part: part.rows)
         return (
-            f"Every {plan.by} is too small to judge: the largest, {least.name!r}, has "
-            f"{counted(least.rows, 'row')}. Join some, or collect until each has about "
-            f"{least.plan.settling_rows:,}."
+            f"Every {plan.by} is too small to judge: the largest, {largest.name!r}, has "
+            f"{largest.has_only}. Join some, or get more of each."
         )
-    at_hand = plan.chance_at(plan.rows_at_hand) or 0
+    settled = plan.made_up or plan.verdict == "enough"
     its_score = f"{model}'s {score} is {figure(weakest.score)} on its {weakest.rows:,} rows"
-    if plan.made_up or plan.verdict == "enough":
+    if settled:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
-    elif at_hand >= plan.assurance:
-        said = [
-            f"With your {plan.rows_at_hand:,} rows, {model} {plan.goal}, {odds(plan.assurance)} on "
-            "new data."
-        ]
+    elif (plan.chance_at(plan.rows_at_hand) or 0) >= plan.assurance:
+        claim = f"{model} {plan.goal}, {odds(plan.assurance)} on new data"
+        said = [f"With your {plan.rows_at_hand:,} rows, {claim}."]
     else:
         unproven = (weakest.plan.even_odds_rows or math.inf) <= weakest.rows
         doubt = ", which are too few to be sure" * unproven
         said = [f"The {plan.by} {weakest.name!r} holds the target back: {its_score}{doubt}."]
-    said += [
-        f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} more without "
-        "them: check its labels, or give it a model of its own, before you buy more of it."
-        for part in plan.parts
-        if part.hurts is not None
-    ]
     if small:
-        names, rows = listed((p.name for p in small), MOST_NAMED), max(p.rows for p in small)
-        most = "at most " * bool(small[1:])
-        said.append(f"Too small to judge, with {most}{counted(rows, 'row')}: {names}.")
-    if plan.made_up or plan.verdict == "enough" or (weakest.hurts and not plan.parts_to_buy):
-        return " ".join(said)
-    return " ".join([*said, _by_part(plan, model) if plan.parts_to_buy else of_all])
+        is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
+        said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
+    said += _doubtful_labels(plan, weakest)
+    if plan.parts_to_buy:
+        said.append(_by_part(plan, model))
+    elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
+        said.append(of_all)
+    return " ".join(said)
+
+
+def _buys_the_mix(plan: Plan) -> bool:
+    return plan.next_rows is not None and not (
+        plan.parts_to_buy or any(p.hurts for p in plan.parts)
+    )
+
+
+def _too_small(plan: Plan, small: Sequence[Part]) -> str:
+    named = [f"{part.name!r} ({part.has_only})" for part in small[:MOST_NAMED]]
+    rest = f" and {len(small) - MOST_NAMED:,} more" * (len(small) > MOST_NAMED)
+    said = f"Too small to judge: {', '.join(named)}{rest}."
+    if any(part.plan.settling_rows is None for part in small):
+        said += f" That takes {FEWEST_IN_A_PART} test rows or more."
+    # Numbered parts and classes look alike without being slips.
+    others = [p.name for p in plan.parts if p.is_judged and p.name.isalpha()]
+    for part in small if plan.by != BY_CLASS else ():
+        if alike := get_close_matches(part.name, others, n=1, cutoff=0.7):
+            return f"{said} If {part.name!r} is another spelling of {alike[0]!r}, mend that first."
+    return said
+
+
+def _doubtful_labels(plan: Plan, weakest: Part) -> Iterator[str]:
+    for part in plan.parts:
+        if part.hurts is not None:
+            yield (
+                f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} more "
+                "without them: check its labels, or give it a model of its own, before you buy "
+                "more of it."
+            )
+    stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None
+    if stuck and weakest.hurts is None and plan.by != BY_CLASS:
+        yield f"Nothing shows that more rows of {weakest.name!r} get it there, so check its labels."
 
 
 def _by_part(plan: Plan, model: str) -> str:
     parts = sorted(plan.parts_to_buy, key=lambda part: (not part.is_judged, part.score or 0))
-    random = ""
+    of_every = ""
     if plan.settling_rows is not None and plan.reason is None:
         more = plan.settling_rows - plan.rows_at_hand
-        random = f" Random rows would likely take {more:,} more{further_cost(plan, more)}."
+        of_every = f" In your mix of all, it would likely take {more:,}{further_cost(plan, more)}."
     if len(parts) == 1 and parts[0].is_judged:
-        return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + random
+        return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + of_every
     steps = [(part.plan.next_rows or 0) - part.rows for part in parts]
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
     if len(parts) > MOST_NAMED:
-        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
+        rest = counted(len(parts) - MOST_NAMED, "other")
+        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {rest}"]
     each = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
-    order = f"Collect more rows now{_cost(parts, steps, ', for {}')}, and ask again: {each}."
+    new = " from new groups" * has_real_groups(plan)
+    order = f"Collect more rows{new} now{_cost(parts, steps, ', for {}')}, and ask again: {each}."
+    if any(part.is_judged and part.plan.rows is None for part in parts):
+        order += " That buys an answer, not the target."
     totals = [(part.plan.settling_rows or 0) - part.rows for part in parts]
     if totals == steps:
-        return order + random
+        return order + of_every
     cost = _cost(parts, totals, " ({})")
-    return f"{order} It likely takes {sum(totals):,} more in all{cost}.{random}"
+    return f"{order} It likely takes {sum(totals):,} more in all{cost}.{of_every}"
 
 
 def _cost(parts: Sequence[Part], rows: Sequence[int], template: str) -> str:
@@ -84,7 +117,15 @@ def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
     to_buy = plan.parts_to_buy
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "All at once")
     rows = [(str(plan.by), "Rows", "Score", *heads)]
-    rows += [(p.name, f"{p.rows:,}", figure(p.score), *_cells(p, plan, p in to_buy)) for p in parts]
+    rows += [
+        (
+            p.name,
+            f"{p.rows:,}",
+            "" if p.score is None else figure(p.score),
+            *_cells(p, plan, p in to_buy),
+        )
+        for p in parts
+    ]
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return tuple(zip(*filled, strict=True))
 
@@ -92,11 +133,12 @@ def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
 def _cells(part: Part, whole: Plan, is_bought: bool) -> list[str]:
     plan = part.plan
     if whole.made_up:
-        return [figure(each.score) for each in plan.outlook] or [
-            "too small" * (not part.is_judged),
-            "",
-        ]
-    chance = chance_now(plan) + ", unlikely ever" * (plan.verdict == "unlikely")
-    more = [(rows or 0) - part.rows for rows in (plan.next_rows, plan.rows)]
-    orders = [f"{n:,}{further_cost(plan, n)}" if is_bought and n > 0 else "" for n in more]
-    return [chance if part.is_judged else "too small", *orders]
+        scores = [figure(each.score) for each in plan.outlook] or ["", ""]
+        return scores if part.is_judged else ["too small", ""]
+    chance = "too small"
+    if part.is_judged:
+        chance = chance_now(plan) + ", unlikely ever" * (plan.verdict == "unlikely")
+    more = [(rows or 0) - part.rows if is_bought else 0 for rows in (plan.next_rows, plan.rows)]
+    if _buys_the_mix(whole):
+        more[0] = round(((whole.next_rows or 0) / whole.rows_at_hand - 1) * part.rows)
+    return [chance, *(f"{n:,}{further_cost(plan, n)}" if n > 0 else "" for n in more)]

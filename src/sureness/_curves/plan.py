@@ -22,7 +22,7 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # A purchase multiplies the rows by this much at least, and at most. Of 1.3 or 1.5, and of 2, 2.5
 # or 3, these bought about the fewest rows with `python -m benchmarks.purchases --tuning`.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
-SMALL_PART = "small-part"
+SMALL_PART, SMALL_TEST = "small-part", "small-test"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Part:
         `bought_alone`, the parts that meet the target stay as they are; else all grow in step.
     hurts : float or None
         How much the other parts' score clearly rises without its rows, if it does.
+    has_only : str or None
+        If it is too small to judge, what it has too few of, such as "3 groups".
     """
 
     name: str
@@ -52,6 +54,7 @@ class Part:
     plan: "Plan"
     bought_alone: bool = False
     hurts: float | None = None
+    has_only: str | None = None
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -76,8 +79,8 @@ class Plan:
         such a guess meets the target.
     reason : str or None
         Why there is no signal ("guess-meets-target", "no-skill" or "extreme-labels"), or why the
-        plan could not be worked out ("too-few-rows", "too-few-groups", "small-part", "drift",
-        "failed-fits" or "out-of-budget").
+        plan could not be worked out ("too-few-rows", "too-few-groups", "small-part", "small-test",
+        "drift", "failed-fits" or "out-of-budget").
     drift : TimeDrift or None
         How the newest rows differ, if they do. The plan is then for rows like those, or it is
         "cannot-tell".
@@ -121,6 +124,7 @@ class Plan:
     outlook: tuple[Prediction, ...] = ()
     rows_at_hand: int
     groups_at_hand: int | None = None
+    fixed_test: bool = False
     drift: TimeDrift | None = None
     measured_rows: int = 0
     chances: tuple[Chance, ...] = ()
@@ -152,19 +156,21 @@ class Plan:
             return None
         if self.reason is not None or not (self.rows or self.settling_rows):
             return self.settling_rows
-        return self.after_a_step()
+        # Buying `rows` at once pays for doubt that the next rows remove, so it aims at even odds.
+        return self.after_a_step(self.even_odds_rows or math.inf)
 
-    def after_a_step(self) -> int:
-        """Aim at even odds. Buying `rows` at once pays for doubt that the next rows remove."""
+    def after_a_step(self, aim: float) -> int:
+        """Return the rows in all after one purchase on the way to `aim`."""
         at_hand = self.rows_at_hand
-        aim = np.clip(self.even_odds_rows or math.inf, LEAST_STEP * at_hand, MOST_STEP * at_hand)
+        aim = np.clip(aim, LEAST_STEP * at_hand, MOST_STEP * at_hand)
         rows = self.in_whole_groups(at_hand + rough(math.ceil(aim) - at_hand))
         return min(rows, self.rows or rows)
 
     @property
     def cutoff(self) -> float | None:
         """The probability, or else the decision value, from which to call a row positive."""
-        return None if self.operating_point is None else self.operating_point.cutoff
+        point = self.operating_point
+        return point.cutoff if point is not None and point.divides else None
 
     @property
     def flagged_share(self) -> float | None:
@@ -258,6 +264,7 @@ def open_plan(
         made_up=all(part._made_up for part in criterion.parts()),
         rows_at_hand=len(problem.rows),
         groups_at_hand=draws.group_count,
+        fixed_test=problem.test is not None,
         price=price,
         currency=currency,
         fits=fits,
@@ -274,7 +281,7 @@ def open_plan(
     each = zip(parts.names, parts.counts.tolist(), part_prices, strict=True)
     opened = tuple(part(code, *about) for code, about in enumerate(each))
     if None not in part_prices:
-        price = sum((p.plan.price or 0) * p.rows for p in opened) / plan.rows_at_hand
+        price = sum((p.plan.price or 0) * p.rows for p in opened) / int(parts.counts.sum())
     goal = f"{plan.goal} in every {parts.noun}"
     return replace(plan, goal=goal, price=price, by=parts.noun, parts=opened)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import PART_FITS, with_other_mixes
 from sureness._curves.curve import LearningCurve
-from sureness._curves.drift import find_drift
+from sureness._curves.drift import CLEAR_RISK, find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.other_cutoff import better_cutoff, improves
@@ -72,11 +72,15 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
 def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
     """Where the largest fits show drift, start over and score on the newest rows alone."""
     usual, found = largest_fits(sampler, question.assurance), None
+    problem, errors = sampler.draws.problem, [fit.row_errors for fit in usual.fits]
     if sampler.draws.are_random:
-        found = find_drift(sampler.draws.problem, [fit.row_errors for fit in usual.fits])
+        found = find_drift(problem, errors)
     if found is None:
         return _with_remedies(sampler, question)
     unknown = replace(question, reason="drift", drift=found.drift)
+    # Whoever asks again and again meets a false alarm. More rows tell it from slight drift.
+    if found.drift.time is None and find_drift(problem, errors, CLEAR_RISK) is None:
+        unknown = replace(unknown, settling_rows=unknown.after_a_step(aim=0))
     # A target that follows the model's own score would only follow it down.
     if not len(found.newest) or (found.drift.harms and question.relative):
         return unknown

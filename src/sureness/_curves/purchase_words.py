@@ -9,7 +9,7 @@ from sureness._curves.plan import Plan
 def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     """Say what to collect now, the likely total, and whether it raises the score or proves it.
 
-    `of` names the part whose rows the plan counts.
+    `of` says which rows the plan counts.
     """
     at_hand, step = plan.rows_at_hand, plan.next_rows
     assert step is not None
@@ -17,8 +17,10 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     price = further_cost(plan, step - at_hand, ", for {}")
     order = f"Collect {in_groups(plan, step - at_hand, 'more row')}{of}"
     even = plan.even_odds_rows or math.inf
+    # Training rows prove nothing where a fixed test set does the scoring.
+    prove = "widen the lead" if plan.fixed_test else "prove the score"
     if step == plan.rows:
-        why = "prove the score" if even <= at_hand else "raise the score"
+        why = prove if even <= at_hand else "raise the score"
         return (
             f"{order}{price}: with {step:,}, {claim} {odds(plan.assurance)}. They mostly {why}: "
             f"with your {at_hand:,} the chance is {now}."
@@ -28,7 +30,8 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     order += f" now{price}, and ask again"
     if plan.rows is None:
         best = percent(min(plan.chances[-1].chance, plan.assurance - 0.01))
-        why = f", since the chance is {now} now, and never passes {best}"
+        half = f", 50% with {even:,} rows" if at_hand < even < math.inf else ""
+        why = f", since the chance is {now} now{half}, and by today's forecast {best} at best"
         if best == now:
             why = f", and the chance stays at {now}"
         if plan.parts:  # their joint chance is only a lower bound
@@ -40,9 +43,9 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
         )
     if even <= at_hand:
         return (
-            f"{order}. They prove the score rather than raise it: with your {at_hand:,}, the "
-            f"chance that {claim} is already {now}, and {odds(plan.assurance)} likely takes "
-            f"{likely}."
+            f"{order}. They {prove}{' rather than raise it' * (not plan.fixed_test)}: with your "
+            f"{at_hand:,}, the chance that {claim} is already {now}, and {odds(plan.assurance)} "
+            f"likely takes {likely}."
         )
     if even >= total:
         return f"{order}. It likely takes {likely} to raise the score until {claim}."
@@ -88,4 +91,5 @@ def in_groups(plan: Plan, rows: int, noun: str = "row") -> str:
     if plan.groups_at_hand is None or not has_real_groups(plan):
         return counted(rows, noun)
     groups = math.ceil(rows * plan.groups_at_hand / plan.rows_at_hand)
-    return f"{counted(rows, noun)} in about {counted(groups, noun.replace('row', 'group'))}"
+    kind = "group" if noun == "row" else "new group"
+    return f"{counted(rows, noun)} in about {counted(groups, kind)}"

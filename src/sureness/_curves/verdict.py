@@ -3,11 +3,13 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from sureness._core.bounds import sign_test_size
 from sureness._core.rows import FloatArray
+from sureness._core.text import counted
 from sureness._curves.chances import (
     FEWEST_FORECAST_SIZES,
     HORIZON,
@@ -20,7 +22,7 @@ from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
-from sureness._curves.plan import SMALL_PART, Part, Plan, rough, with_verdict
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, Part, Plan, rough, with_verdict
 
 FEWEST_ROWS = 12
 FEWEST_DRAWS = 3
@@ -67,7 +69,9 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
         return plan
     # The parts that are too small may still fail, so the rows aren't known to be enough.
     most = max((p.plan.settling_rows or 0) / max(p.rows, 1) for p in parts if not p.is_judged)
-    settling = None if plan.made_up else rough(math.ceil(most * plan.rows_at_hand))
+    settling = (
+        None if plan.made_up or plan.fixed_test else rough(math.ceil(most * plan.rows_at_hand))
+    )
     plan = replace(plan, verdict="cannot-tell", reason=SMALL_PART, settling_rows=settling)
     return replace(plan, rows=None, most_rows=None, outlook=_outlook(plan, whole))
 
@@ -89,49 +93,63 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
         plan = replace(plan, made_up=own >= plan.assurance)
     if plan.made_up or plan.verdict not in ("collect", "cannot-tell"):
         return replace(plan, outlook=_outlook(plan, whole), settling_rows=None)
-    likely = share * Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
-    likely = max(plan.in_whole_groups(rough(math.ceil(likely))), plan.after_a_step())
+    median = Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
+    if median is None and plan.rows is None and plan.fixed_test:
+        return replace(plan, reason=SMALL_TEST, settling_rows=None)
+    likely = HORIZON * at_hand if median is None else rough(math.ceil(share * median))
+    likely = max(plan.in_whole_groups(likely), plan.after_a_step(plan.even_odds_rows or math.inf))
     # Where a proof is dearer than the plan itself, one buys the plan.
     return replace(plan, settling_rows=min(likely, plan.rows or likely))
 
 
 def answered_part(part: Part, simulation: Simulation) -> Part:
-    plan = answered(_measured(part.plan, simulation), simulation, [simulation])
+    plan = answered(
+        _measured(replace(part.plan, reason=None), simulation), simulation, [simulation]
+    )
     return replace(part, score=plan.full_score, plan=plan)
 
 
 def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCurve]:
     """Return the curves of the parts that have rows enough, by their numbers."""
     assert curve.draws.problem.parts is not None
-    curves = enumerate(map(curve.of_part, range(len(curve.draws.problem.parts.names))))
-    return {n: each for n, each in curves if _shortfall(each, assurance) <= 1}
-
-
-def _shortfall(curve: LearningCurve, assurance: float) -> float:
-    """Return how many times its rows a part needs, to be judged at all."""
-    draws, scored = curve.draws, curve.scoring
-    assert draws.problem.parts is not None and curve.part is not None
-    if not len(scored) or not draws.problem.parts.counts[curve.part]:
-        return FEWEST_IN_A_PART
-    rows, fewest = draws.rows(scored), FEWEST_IN_A_PART
-    if rows.classes is None:
-        fewest = FEWEST_NUMBERS
-    times = max(
-        fewest / len(rows),
-        FEWEST_OF_A_CLASS * curve.target.resolution(rows, scored, rare_worth=1).max(),
-        sign_test_size(1 - assurance) / draws.effective_groups(scored),
+    curves = (
+        (n, curve.of_part(n)) for n in np.flatnonzero(curve.draws.problem.parts.counts).tolist()
     )
-    return 4 if times <= 1 and not _is_scored(curve) else times
+    return {n: each for n, each in curves if _shortfall(each, assurance).times <= 1}
+
+
+class _Shortfall(NamedTuple):
+    """How many `times` its rows a part needs to be judged at all, and what it `has` now."""
+
+    times: float
+    has: str
+
+
+def _shortfall(curve: LearningCurve, assurance: float) -> _Shortfall:
+    draws, scored = curve.draws, curve.scoring
+    noun = "row" if draws.problem.test is None else "test row"
+    fewest = FEWEST_NUMBERS if draws.problem.rows.classes is None else FEWEST_IN_A_PART
+    if len(scored) < fewest:
+        return _Shortfall(fewest / max(len(scored), 1), counted(len(scored), noun))
+    if (groups := draws.effective_groups(scored)) < (needed := sign_test_size(1 - assurance)):
+        return _Shortfall(needed / groups, counted(len(np.unique(draws.units(scored))), "group"))
+    worth = curve.target.resolution(draws.rows(scored), scored, rare_worth=1).max()
+    times = FEWEST_OF_A_CLASS * worth
+    if times <= 1 and not _is_scored(curve):  # as an AUC isn't, on rows of one class
+        times = FEWEST_OF_A_CLASS
+    return _Shortfall(times, f"too few {noun}s of a class")
 
 
 def _too_small(part: Part, curve: LearningCurve) -> Part:
-    """Its score is shown only if that is a share, which a few rows can't throw out of range."""
-    times = _shortfall(curve, part.plan.assurance)
-    settling = rough(math.ceil(max(part.rows, 1) * times * SPARE))
+    """Its score is shown only if that is a share, and of more than a handful of rows."""
+    (times, has), settling = _shortfall(curve, part.plan.assurance), None
+    if times <= 1:  # only the test set has it
+        has, settling = "no training rows", math.ceil(FEWEST_IN_A_PART * SPARE)
+    elif not part.plan.fixed_test:
+        settling = rough(math.ceil(part.rows * times * SPARE))
+    shown = curve.target.metric.lowest == 0 and len(curve.scoring) >= FEWEST_OF_A_CLASS
     plan = replace(part.plan, reason=SMALL_PART, settling_rows=settling)
-    return replace(
-        part, score=curve.top_score if curve.target.metric.lowest == 0 else None, plan=plan
-    )
+    return replace(part, score=curve.top_score if shown else None, has_only=has, plan=plan)
 
 
 def _measured(question: Plan, simulation: Simulation) -> Plan:

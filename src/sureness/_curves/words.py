@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sureness._core.notices import Audience
+from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
@@ -10,7 +10,7 @@ from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
 from sureness._curves.history import TimeHistory
 from sureness._curves.part_words import parts_sentence
-from sureness._curves.plan import SMALL_PART, Plan
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, Plan
 from sureness._curves.purchase_words import (
     chance_now,
     further_cost,
@@ -32,8 +32,13 @@ _OBSTACLES = {
 def plan_sentence(
     plan: Plan, model: str, scoring: str, data: DataSummary, audience: Audience
 ) -> str:
+    if (point := plan.operating_point) is not None and not point.divides:
+        return (
+            f"No cut-off gives a {score_name(scoring)}: {model} gives too many of your rows the "
+            f"same {point.quantity}. Try a model with finer scores, such as logistic regression."
+        )
     sentence = _of_random_rows(plan, model, scoring, data, audience)
-    if (other := plan.at_cutoff) is not None and (point := plan.operating_point) is not None:
+    if (other := plan.at_cutoff) is not None and point is not None:
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
@@ -67,15 +72,29 @@ def _of_random_rows(
     if plan.made_up:
         question = f"what {model} will score on new data"
     if plan.reason == "drift" and plan.drift is not None:
+        advice, luck = plan.drift.advice(audience), ""
+        if plan.parts:
+            advice = worded(
+                "Plan on the newest rows alone[, or on all without `--by|by`].", audience
+            )
+        if plan.next_rows is not None:
+            more = more_rows(plan.next_rows - plan.rows_at_hand, plan.price, plan.currency)
+            luck = (
+                " So slight a sign can also be luck: if the rows came at random, shuffle them. If "
+                f"you can't say, ask again with {more}."
+            )
+        finding = plan.drift.finding(model)
+        return f"Your {have} rows cannot tell {question}: {finding}. {advice}{luck}"
+    if plan.reason == SMALL_TEST:
         return (
-            f"Your {have} rows cannot tell {question}: {plan.drift.finding(model)}. "
-            + plan.drift.advice(audience)
+            f"Your {data.test_rows:,} test rows cannot tell whether {model} {plan.goal} on new "
+            "data, and more training rows are unlikely to settle it. Add test rows."
         )
     if plan.reason == "too-few-groups" and plan.groups_at_hand is not None:
         why = too_few_groups(plan.groups_at_hand, 1 - plan.assurance)
         return f"Your {have} rows cannot tell {question}: {why}"
     if plan.next_rows is not None and plan.reason is None:
-        return next_purchase(plan, model)
+        return next_purchase(plan, model, " in the same mix as yours" * bool(plan.parts))
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
         step = ""
@@ -93,7 +112,7 @@ def _of_random_rows(
 
 
 def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:
-    if (point := plan.operating_point) is not None and plan.at_cutoff is None:
+    if (point := plan.operating_point) is not None and point.divides and plan.at_cutoff is None:
         yield (
             "Cut-off",
             f"call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on, with "
@@ -104,6 +123,11 @@ def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:
 def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
     """Yield what the sentence leaves out: a cut-off, and a size that it doesn't lead with."""
     yield from cutoff_fact(plan)
+    if plan.at_cutoff is not None and (point := plan.operating_point) is not None:
+        at = point.cutoffs.searchsorted(point.cutoff)
+        names = "recall", "specificity", "precision"
+        rates = ", ".join(f"{name} {figure(getattr(point, name)[at])}" for name in names)
+        yield "At the cut-off", f"{rates}, on the rows that chose it"
     plan = plan.at_cutoff or plan
     if plan.rows is None or plan.drift is not None:
         return
@@ -112,7 +136,7 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
         yield "Fewer rows", f"with {plan.rows:,}, {model} {plan.goal} {sure}"
     elif plan.next_rows not in (None, plan.rows):
         cost = further_cost(plan, plan.rows - plan.rows_at_hand, " ({} more)")
-        rows = in_groups(plan, plan.rows, "random row" if plan.parts else "row")
+        rows = in_groups(plan, plan.rows) + " in the same mix" * bool(plan.parts)
         yield "All at once", f"{rows}{cost} meet the target {sure} without asking again"
 
 

@@ -21,12 +21,14 @@ _OUTLOOKS = {
 
 def headline(result: ForecastResult, audience: Audience) -> str:
     gain, target = _about_gain(result), about_target(result, audience)
+    if moves_cutoff(result):  # the forecast's own score is at the cut-off that fails
+        gain = ""
     if not has_target(result) or is_lost_to_drift(result):
         sentences = [gain, target]
     elif result.spend_chance is None or is_met(result):
         sentences = [target, gain]
     elif moves_cutoff(result):
-        sentences = [target, spend_chance(result), gain]
+        sentences = [target, spend_chance(result)]
     else:
         sentences = [spend_chance(result), gain, target]
     if result.history is not None:

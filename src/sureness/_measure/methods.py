@@ -34,6 +34,8 @@ def _method(results: Sequence[MeasureResult]) -> Iterator[str]:
             "rows at hand, it rests on an extrapolation of the learning curve with a prior "
             "fitted to the Learning Curves Database 1.1."
         )
+        if first.auto_target:
+            yield "That target was derived from the same data, and not set in advance."
         yield from map(_outcome, results)
     else:
         yield (

@@ -36,11 +36,11 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
     forecast = any(plan.measured_rows < min(most, plan.chances[-1].rows) for plan in plans.values())
     timed = results[0].history is not None
     rows, data = ("of the newest", "the next period") if timed else ("new", "new data")
-    rows = "random" if first.parts else rows
     goal = first.goal if first.made_up or first.parts else "meets the target"
     return Chart(
         title="How few rows would do" if first.made_up else "The chance of meeting the target",
         caption=f"How often a model trained on that many {rows} rows {goal} on {data}."
+        + " They are in the same mix as yours." * bool(first.parts)
         + " The dashed end of a curve is a forecast." * forecast,
         traces=traces,
         layout={

@@ -71,7 +71,7 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan.at_cutoff or plan
-    if plan.full_score is not None and plan.verdict != "no-signal":
+    if plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
         yield (
             "Your rows",
@@ -131,10 +131,10 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
     plan = plan.at_cutoff or plan
-    if plan.next_rows is not None and result.data.test_rows is not None:
+    if plan.next_rows is not None and not plan.reason and result.data.test_rows is not None:
         yield (
-            f"Scores rest on your {counted(result.data.test_rows, 'test row')}, so the test set "
-            "must grow in step to settle it."
+            f"Scores rest on your {counted(result.data.test_rows, 'test row')}, so more of "
+            "those would settle it sooner."
         )
     if plan.relative and plan.next_rows is not None and plan.reason is None:
         yield worded(

@@ -277,7 +277,7 @@ def _run_details(run: Run) -> dict[str, Any]:
     return details
 
 
-UNFINISHED = ("too-few-rows", "too-few-groups", "small-part", "out-of-budget")
+UNFINISHED = ("too-few-rows", "too-few-groups", "small-part", "small-test", "out-of-budget")
 _FIGURES = ("full_score", "sureness", "convergence_rate", "audit_score", "audit_pass_rate", "fits")
 
 

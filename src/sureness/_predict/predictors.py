@@ -76,6 +76,8 @@ class Predictor:
         with caught_warnings():
             with suppress(InputError):
                 metric = make_metric(self.scoring and self.scoring.partition(" of ")[0], scored)
+                if metric.at_cutoff is not None:  # these classes are at the model's own cut-off
+                    metric = make_metric("balanced_accuracy", scored)
                 if not metric.needs_model:
                     return metric.name, float(metric.of_predictions(said[None], scored)[0])
                 if (

@@ -65,7 +65,8 @@ def assign_roles(file: Reading) -> Roles:
         others = "`--drop`, `--groups`, `--time` or `--sample-weight`"
         raise refusal("The label {label} can't also be in " + others + ".", label=quoted(label))
     free = [name for name in names if name not in taken]
-    by = None if folded(hints.by or BY_CLASS) == BY_CLASS else named("by")
+    is_column = folded(hints.by or "") != BY_CLASS or BY_CLASS in map(folded, names)
+    by = named("by") if is_column else None
     # A column that says that it is the label stays so, and the parts are then its classes.
     possible = free if _named_label(sheet, free) else [name for name in free if name != by]
     label, why = _guess_label(file, possible) if label is None else (label, phrase(""))
