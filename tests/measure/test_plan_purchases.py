@@ -51,7 +51,7 @@ def test_a_target_past_the_ceiling_is_given_up():
 
 @pytest.mark.parametrize(
     ("rows", "target", "words"),
-    [(200, 0.78, "to raise the score"), (200, 0.73, "prove the score"), (300, 0.83, "an answer")],
+    [(130, 0.7, "to raise the score"), (200, 0.73, "prove the score"), (300, 0.83, "an answer")],
 )
 def test_the_sentence_leads_with_the_purchase_and_says_what_it_is_for(rows, target, words):
     result = planned(LeastSquares(), *plane(rows, columns=60), target=target, price="€0.50")

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import minmax_scale
 from sklearn.tree import DecisionTreeClassifier
 
@@ -245,3 +247,17 @@ def test_wrong_arguments_are_named(result_of):
     ):
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_the_outlook_the_parts_and_the_cut_off_show_the_result_s_own_numbers():
+    X, y = load_breast_cancer(return_X_y=True)
+    site = np.where(np.arange(len(y)) % 3, "<b>big</b>", "small")
+    options = {"scoring": "recall@specificity=0.9", "plan_only": True, "budget": "60fits"}
+    result = sureness.measure(GaussianNB(), X, y, by=site, **options)
+    scores = [result.plan.full_score, *(each.score for each in result.plan.outlook)]
+    assert list(trace(plots.outlook(result), "GaussianNB()").y) == pytest.approx(scores)
+    parts = plots.parts(result)
+    assert list(parts.data[0].x) == pytest.approx(sorted(part.score for part in result.parts))
+    assert not any("<b>" in label.text for label in parts.layout.annotations)
+    specificity = trace(plots.cutoffs(result), "Specificity")
+    assert np.interp(result.cutoff, specificity.x, specificity.y) == pytest.approx(0.9, abs=0.02)

@@ -138,7 +138,7 @@ def test_the_slider_gives_the_plan_s_chance_and_cost_for_any_rows(opened, tab, r
         return rows
 
     start = shown_rows()
-    assert start == (plan.rows or plan.rows_at_hand)
+    assert start == (plan.next_rows or plan.rows or plan.rows_at_hand)
     moved = []
     for key in ("Home", "PageUp", "PageUp", "End", *["ArrowLeft"] * 3):
         slider.press(key)

@@ -90,7 +90,7 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
     plan = with_verdict(question, chances, chances, any(each.is_hopeless for each in held))
     if plan.verdict != "enough" and curve.target.made_up.any() and not plan.made_up:
         own = math.prod(each.own_chance() for each in held)
-        plan = replace(plan, made_up=own >= plan.assurance)
+        plan = replace(plan, made_up=bool(own >= plan.assurance))
     if plan.made_up or plan.verdict not in ("collect", "cannot-tell"):
         return replace(plan, outlook=_outlook(plan, whole), settling_rows=None)
     median = Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
