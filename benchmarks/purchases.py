@@ -55,12 +55,11 @@ def one_buyer(case, folder, table, kind, buyer):
     return {
         "kind": kind,
         "setting": f"{case[0]}, {case[1]}",
-        "verdict": last.verdict,
+        "verdict": "still open" if last.next_rows else last.reason or last.verdict,
         "purchases": len(plans) - 1,
         "ratio": last.rows_at_hand / ideal,
         "times_pilot": last.rows_at_hand / plans[0].rows_at_hand,
         "held": held,
-        "at_once": plans[0].rows and plans[0].rows / ideal,
         "foreseen": foreseen,
     }
 
@@ -97,7 +96,8 @@ def main():
             for case, table in zip(cases, tables, strict=True)
             for buyer in range(count)
         )
-        buyers = pd.DataFrame(lines).astype({"held": float, "at_once": float})
+        buyers = pd.DataFrame(lines).astype({"held": float})
+        print(buyers["verdict"].value_counts().to_dict())
         both = pd.concat([buyers, buyers.assign(setting="~ all")])
         print(f"{kind}\n{both.groupby('setting').apply(summary).to_string()}\n", flush=True)
 

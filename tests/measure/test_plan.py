@@ -49,7 +49,7 @@ def test_each_verdict_is_given_where_it_is_true(results, verdict):
     ("verdict", "words"),
     [
         ("enough", "enough"),
-        ("collect", "prove the score"),
+        ("collect", "It likely takes"),
         ("unlikely", "unlikely"),
         ("cannot-tell", "cannot tell"),
         ("no-signal", "no signal"),

@@ -51,7 +51,7 @@ def test_a_target_past_the_ceiling_is_given_up():
 
 @pytest.mark.parametrize(
     ("rows", "target", "words"),
-    [(130, 0.7, "to raise the score"), (200, 0.73, "prove the score"), (300, 0.83, "an answer")],
+    [(160, 0.7, "raise the score"), (200, 0.73, "there already"), (300, 0.83, "an answer")],
 )
 def test_the_sentence_leads_with_the_purchase_and_says_what_it_is_for(rows, target, words):
     result = planned(LeastSquares(), *plane(rows, columns=60), target=target, price="€0.50")
@@ -60,7 +60,7 @@ def test_the_sentence_leads_with_the_purchase_and_says_what_it_is_for(rows, targ
     assert headline.startswith(f"Collect {more} more rows now, for €{int(more / 2)}")
     assert words in headline
     assert f"{plan.settling_rows:,} in all" in headline
-    assert ((plan.even_odds_rows or np.inf) <= rows) == (words == "prove the score")
+    assert ((plan.even_odds_rows or np.inf) <= rows) == (words == "there already")
 
 
 def test_a_chance_under_the_assurance_is_never_rounded_up_to_it():

@@ -20,7 +20,8 @@ COMMANDS = {
     "measure": "measure {classes} --model lda --target 0.9 --splits 4 --runs 3",
     "removal": "measure {numbers} --direction remove --step 10 --splits 2 --runs 2 "
     "--assurance none",
-    "comparison": "measure {classes} --model lda --model naive-bayes --target 0.8 --splits 2 --runs 2",
+    "comparison": "measure {classes} --model lda --model naive-bayes --target 0.8 "
+    "--splits 2 --runs 2",
     "select": "select {classes} --model lda --strategy random",
     "select-numbers": "select {numbers} --strategy random",
     "forecast": "forecast {classes} --model lda --target 0.8 --at 1000 --splits 5",

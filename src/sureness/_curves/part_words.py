@@ -36,7 +36,7 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
     if small:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
-    said += _doubtful_labels(plan, weakest)
+    said += _other_remedies(plan, weakest)
     if plan.parts_to_buy:
         said.append(_by_part(plan, model))
     elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
@@ -64,7 +64,7 @@ def _too_small(plan: Plan, small: Sequence[Part]) -> str:
     return said
 
 
-def _doubtful_labels(plan: Plan, weakest: Part) -> Iterator[str]:
+def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
     for part in plan.parts:
         if part.hurts is not None:
             yield (
@@ -72,9 +72,12 @@ def _doubtful_labels(plan: Plan, weakest: Part) -> Iterator[str]:
                 "without them: check its labels, or give it a model of its own, before you buy "
                 "more of it."
             )
-    stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None
+    stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
     if stuck and weakest.hurts is None and plan.by != BY_CLASS:
-        yield f"Nothing shows that more rows of {weakest.name!r} get it there, so check its labels."
+        name = repr(weakest.name)
+        yield f"Nothing shows yet that more rows get {name} there, so check its labels first."
+    if weakest.plan.reason == SMALL_TEST and plan.reason != SMALL_TEST:
+        yield f"Only more test rows of {weakest.name!r} can settle it."
 
 
 def _by_part(plan: Plan, model: str) -> str:

@@ -19,8 +19,8 @@ from sureness.criteria.base import Criterion
 from sureness.criteria.wording import plain_goal
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
-# A purchase multiplies the rows by this much at least, and at most. Of 1.3 or 1.5, and of 2, 2.5
-# or 3, these bought about the fewest rows with `python -m benchmarks.purchases --tuning`.
+# A purchase multiplies the rows by this much at least, and at most. On the populations of
+# `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 SMALL_PART, SMALL_TEST = "small-part", "small-test"
 

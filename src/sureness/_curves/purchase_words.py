@@ -13,46 +13,44 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     """
     at_hand, step = plan.rows_at_hand, plan.next_rows
     assert step is not None
-    claim, now = f"{model} {plan.goal} on new data", chance_now(plan)
+    claim, now, sure = f"{model} {plan.goal} on new data", chance_now(plan), odds(plan.assurance)
     price = further_cost(plan, step - at_hand, ", for {}")
     order = f"Collect {in_groups(plan, step - at_hand, 'more row')}{of}"
-    even = plan.even_odds_rows or math.inf
-    # Training rows prove nothing where a fixed test set does the scoring.
-    prove = "widen the lead" if plan.fixed_test else "prove the score"
     if step == plan.rows:
-        why = prove if even <= at_hand else "raise the score"
         return (
-            f"{order}{price}: with {step:,}, {claim} {odds(plan.assurance)}. They mostly {why}: "
-            f"with your {at_hand:,} the chance is {now}."
+            f"{order}{price}: with {step:,}, {claim} {sure}. With your {at_hand:,} the chance is "
+            f"{now}. {_purpose(plan, step)}"
         )
     total = plan.settling_rows or plan.rows or step
     likely = f"{total:,} in all{further_cost(plan, total - at_hand, ' ({} more)')}"
     order += f" now{price}, and ask again"
-    if plan.rows is None:
-        best = percent(min(plan.chances[-1].chance, plan.assurance - 0.01))
-        half = f", 50% with {even:,} rows" if at_hand < even < math.inf else ""
-        why = f", since the chance is {now} now{half}, and by today's forecast {best} at best"
-        if best == now:
-            why = f", and the chance stays at {now}"
-        if plan.parts:  # their joint chance is only a lower bound
-            why = ""
-        then = "" if total == step else f" An answer likely takes {likely}."
-        return (
-            f"{order}: that buys an answer, not the target. Your {at_hand:,} cannot tell whether "
-            f"{claim}{why}.{then}"
-        )
-    if even <= at_hand:
-        return (
-            f"{order}. They {prove}{' rather than raise it' * (not plan.fixed_test)}: with your "
-            f"{at_hand:,}, the chance that {claim} is already {now}, and {odds(plan.assurance)} "
-            f"likely takes {likely}."
-        )
-    if even >= total:
-        return f"{order}. It likely takes {likely} to raise the score until {claim}."
-    return (
-        f"{order}. It likely takes {likely}: about {even:,} to raise the score until {claim}, and "
-        f"the rest to prove that {odds(plan.assurance)}."
+    if plan.rows is not None:
+        return f"{order}. It likely takes {likely} until {claim} {sure}. {_purpose(plan, total)}"
+    best = percent(min(plan.chances[-1].chance, plan.assurance - 0.01))
+    why = f", since the chance is {now} now, and by today's forecast {best} at best"
+    if best == now:
+        why = f", and the chance stays at {now}"
+    said = (
+        f"{order}: that buys an answer, not the target.",
+        # The joint chance of parts is only a lower bound.
+        f"Your {at_hand:,} cannot tell whether {claim}{'' if plan.parts else why}.",
+        f"An answer likely takes {likely}." * (total > step),
+        _purpose(plan, total) * (plan.even_odds_rows is not None),
     )
+    return " ".join(filter(None, said))
+
+
+def _purpose(plan: Plan, total: int) -> str:
+    """Rows up to even odds raise the score. Later ones prove it, unless a test set is fixed."""
+    even, prove = (
+        plan.even_odds_rows or math.inf,
+        "widen its lead" if plan.fixed_test else "prove it",
+    )
+    if even <= plan.rows_at_hand:
+        return f"The score is probably there already, so the new rows only {prove}."
+    if even >= total:
+        return "The new rows are needed to raise the score."
+    return f"Rows up to about {even:,} raise the score, and the rest only {prove}."
 
 
 def outlook_sentence(plan: Plan, model: str, score: str, have: str) -> str:

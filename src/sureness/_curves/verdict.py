@@ -31,6 +31,8 @@ FEWEST_DRAWS = 3
 FEWEST_IN_A_PART, FEWEST_OF_A_CLASS, FEWEST_NUMBERS = 20, 10, 50
 # A part that is too small is asked to grow this far past those, so that one purchase will do.
 SPARE = 1.5
+# A convention: training rows that add less to the chance are no remedy for a small test set.
+LEAST_RISE = 0.2
 OUTLOOK_TIMES = (2, 10)
 # Two plans are apart if they still are when each has moved this many errors towards the other.
 LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
@@ -94,9 +96,11 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
     if plan.made_up or plan.verdict not in ("collect", "cannot-tell"):
         return replace(plan, outlook=_outlook(plan, whole), settling_rows=None)
     median = Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
-    if median is None and plan.rows is None and plan.fixed_test:
-        return replace(plan, reason=SMALL_TEST, settling_rows=None)
     likely = HORIZON * at_hand if median is None else rough(math.ceil(share * median))
+    if median is None and plan.rows is None and plan.fixed_test:
+        if chances.chances[-1] - chances.at(at_hand) < LEAST_RISE:
+            return replace(plan, reason=SMALL_TEST, settling_rows=None)
+        likely = at_hand  # rows still raise the score, but no number of them brings an answer
     likely = max(plan.in_whole_groups(likely), plan.after_a_step(plan.even_odds_rows or math.inf))
     # Where a proof is dearer than the plan itself, one buys the plan.
     return replace(plan, settling_rows=min(likely, plan.rows or likely))
