@@ -16,9 +16,10 @@ from studies.datasets import argument_parser
 from sureness._core.problem import Problem
 from sureness._curves.allocation import sample_for_plan
 from sureness._curves.draws import Draws
+from sureness._curves.fitting import CurveWork
 from sureness._curves.plan import open_plan
 from sureness._curves.planning import MOST_FITS
-from sureness._curves.sampler import CurveWork, Sampler
+from sureness._curves.sampler import Sampler
 from sureness._curves.verdict import plan_of
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment

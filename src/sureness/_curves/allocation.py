@@ -3,7 +3,8 @@
 import math
 from itertools import chain, repeat
 
-from sureness._curves.chances import LOW_CHANCE, SMALL_SHARE, SUREST, ChanceCurve, Simulation
+from sureness._curves.chance_curve import SUREST, ChanceCurve
+from sureness._curves.chances import LOW_CHANCE, SMALL_SHARE, Simulation
 from sureness._curves.curve import LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.sampler import Sampler

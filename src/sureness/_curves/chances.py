@@ -7,18 +7,17 @@ of outcomes that meet the target. Past the largest fit, the mean is the prior's 
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
-from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from sureness._core.bounds import root_mean_square, student_quantiles
 from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._curves.chance_curve import SUREST, Answers, ChanceCurve, rising_curve
 from sureness._curves.curve import FitsOfSize, LearningCurve
 from sureness._curves.draws import geometric_sizes
 from sureness._curves.extrapolation import plausible_curves
@@ -30,8 +29,6 @@ HORIZON = 100
 FEWEST_FORECAST_SIZES = 3
 # A convention: under this chance at every size, a target is unlikely.
 LOW_CHANCE = 0.1
-# No chance is taken as nearer to 0 or 1 than this: 200 fits can't show that.
-SUREST = 0.002
 # These four were tuned with `python -m benchmarks.plan --tuning`, but GAIN_WEIGHT on its reported
 # populations. Above this share of the largest size, draws overlap too much to show how new rows
 # would vary.
@@ -44,65 +41,6 @@ SPREAD_POWER = 0.7
 # A calibration slope compares a model with rows of the same sample, so most of their error cancels.
 # What is left grows with the slope's distance from 1. See `benchmarks.plan_calibration`.
 SLOPE_ERROR, LEAST_SLOPE_ERROR = 2.5, 0.25
-
-
-class ChanceCurve(NamedTuple):
-    """Chances that never fall, at rising sizes. Between two, they are straight on a log axis."""
-
-    sizes: Array
-    chances: FloatArray
-
-    @classmethod
-    def of_all(cls, curves: Sequence["ChanceCurve"]) -> "ChanceCurve":
-        """Return the chance of all at once, as if they were independent.
-
-        Parts are scored on different rows. The model that they share can lower their joint
-        chance only to Bonferroni's bound, which at 0.9 is half a point less.
-        """
-        if len(curves) == 1:
-            return curves[0]
-        sizes = np.geomspace(min(c.sizes[0] for c in curves), max(c.sizes[-1] for c in curves), 200)
-        # Where no outcome missed, there is no doubt to add up over many parts.
-        product = np.prod([(c.at(sizes) / (1 - SUREST)).clip(max=1) for c in curves], axis=0)
-        return cls(sizes, (product * (1 - SUREST)).clip(min=SUREST))
-
-    def scaled(self, share: float) -> "ChanceCurve":
-        return ChanceCurve(self.sizes * share, self.chances)
-
-    def at(self, rows: Any) -> FloatArray:
-        return np.interp(np.log(rows), np.log(self.sizes), self.chances)
-
-    def rows_for(self, chance: float) -> int | None:
-        """Return the fewest rows from which the chance is at least that."""
-        if self.chances[-1] < chance:
-            return None
-        first = int(np.argmax(self.chances >= chance))
-        pair = slice(max(first - 1, 0), first + 1)
-        rows = np.interp(chance, self.chances[pair], np.log(self.sizes[pair]))
-        nearest = round(math.exp(rows))
-        return max(nearest + int(self.at(max(nearest, 1)) < chance), 1)
-
-
-class Answers(NamedTuple):
-    """The chances that a plan from so many rows would say "enough", and "unlikely"."""
-
-    proven: ChanceCurve
-    refuted: ChanceCurve
-
-    @classmethod
-    def of_all(cls, each: Sequence["Answers"]) -> "Answers":
-        """All must be proven, and one that is refuted will do."""
-        sizes = max((answers.proven.sizes for answers in each), key=len)
-        proven = np.prod([answers.proven.at(sizes) for answers in each], axis=0)
-        refuted = 1 - np.prod([1 - answers.refuted.at(sizes) for answers in each], axis=0)
-        return cls(ChanceCurve(sizes, proven), ChanceCurve(sizes, refuted))
-
-    @property
-    def likely_rows(self) -> int | None:
-        """The median size at which one of them comes, if that is within the horizon."""
-        sizes = self.proven.sizes
-        either = ChanceCurve(sizes, self.proven.chances + self.refuted.at(sizes))
-        return either.rows_for(0.5)
 
 
 class Simulation:
@@ -144,6 +82,7 @@ class Simulation:
 
     @property
     def is_hopeless(self) -> bool:
+        """Whether the chance stays low as far as the forecast goes, even without its discount."""
         if not self.forecasts:
             return False
         last = self._outcomes[-1]
@@ -153,9 +92,11 @@ class Simulation:
     @property
     def _discount(self) -> FloatArray:
         """What the last gains were cut by. That guards a promise, but would give up too soon."""
-        last = self._outcomes[-1]
-        gains = last.values - self._residuals * self._spread(last.size) - self.top_values
-        return gains * (1 / GAIN_WEIGHT - 1)
+        return self._gain(self._outcomes[-1]) * (1 / GAIN_WEIGHT - 1)
+
+    def _gain(self, ahead: "_Outcomes") -> FloatArray:
+        """Return the rise of the mean in outcomes past the largest fit."""
+        return ahead.values - self._residuals * self._spread(ahead.size) - self.top_values
 
     @property
     def _low_chance(self) -> float:
@@ -193,10 +134,9 @@ class Simulation:
                 for values in (means, np.array([none, *errors]))
             )
             if at.size <= max(changes) * self._rows:
-                spread = self._residuals * self._spread(at.size)
-                gain = change + (at.values - spread - self.top_values) * (1 - change / room)
+                gain = self._gain(at)
                 # As in a forecast, more rows are taken not to hurt.
-                values = self.top_values + gain.clip(min=0) + spread
+                values = at.values - gain + (change + gain * (1 - change / room)).clip(min=0)
             twin._outcomes.append(at._replace(values=values, error=np.hypot(at.error, error)))
         twin.chances = twin.shifted(self._normal)
         return twin
@@ -218,11 +158,8 @@ class Simulation:
         if not ahead:  # a fourfold sample halves the error
             sizes = np.array([self._rows, 4 * self._rows])
             return Answers(*[ChanceCurve(sizes, np.array([0, 0.25]))] * 2)
-        truths = [
-            target.leads(at.values - self._residuals * self._spread(at.size), self.full_score)
-            + self._normal * at.error
-            for at in ahead
-        ]
+        today = target.leads(self.top_values, self.full_score)
+        truths = [today + self._gain(at) + self._normal * at.error for at in ahead]
         proven, refuted, at_best = [0.0], [0.0], truths[-1] + self._discount
         for at, leads in zip(ahead, truths, strict=True):
             error = at.error * (1 if has_test else math.sqrt(self._rows / at.size))
@@ -397,21 +334,3 @@ def _turns(count: int) -> IntArray:
 def _in_turn(values: Array) -> Array:
     """Return a row for each outcome. With so few parts, NumPy is far quicker in column order."""
     return values.T.take(_turns(len(values)), axis=-1).T
-
-
-def rising_curve(sizes: IntArray, chances: FloatArray, weights: IntArray) -> ChanceCurve:
-    """Pool the sizes at which the chance falls, and put each pool at its middle size.
-
-    That is centred isotonic regression (Oron and Flournoy). A lucky size before a dip is no plan.
-    """
-    slant = np.linspace(0, 1e-9, len(sizes))  # so that equal chances stay apart
-    pooled = isotonic_regression(chances + slant, weights=weights)
-    starts = pooled.blocks[:-1]
-    middles = np.exp(np.add.reduceat(np.log(sizes) * weights, starts) / pooled.weights)
-    # Nothing is known of fewer rows than were fitted.
-    knots = dict(zip(middles.round(6), pooled.x[starts], strict=True))
-    knots |= {sizes[0] / 2: 0, sizes[0]: pooled.x[0]}
-    known_sizes, known_chances = np.array(sorted(knots.items())).T
-    smooth = PchipInterpolator(np.log(known_sizes), known_chances)
-    dense = np.geomspace(known_sizes[0], known_sizes[-1], 200)
-    return ChanceCurve(dense, np.maximum.accumulate(smooth(np.log(dense))).clip(SUREST, 1 - SUREST))

@@ -14,7 +14,8 @@ import pandas as pd
 
 from sureness._core.bounds import jeffreys_interval, student_prediction_chance, student_quantiles
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.chances import HORIZON, LOW_CHANCE, SUREST, ChanceCurve
+from sureness._curves.chance_curve import SUREST, ChanceCurve
+from sureness._curves.chances import HORIZON, LOW_CHANCE
 from sureness._curves.curve import Draw, LearningCurve
 from sureness._curves.draws import SIZES_PER_DOUBLING, Draws, geometric_sizes
 from sureness._curves.drift import find_drift

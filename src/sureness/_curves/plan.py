@@ -10,7 +10,7 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._curves.chances import ChanceCurve
+from sureness._curves.chance_curve import ChanceCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
 from sureness._curves.extrapolation import Prediction
@@ -102,7 +102,7 @@ class Plan:
         What all the rows at hand should score on new data, which is what a relative target is
         measured from; and what a constant guess scores.
     price, currency
-        What one more random row costs.
+        What one more row costs; with parts, in the mix of the rows at hand.
     by, parts
         With `by`, what one part is called, and each of them. The plan is then for all at once.
     at_cutoff : Plan or None
@@ -185,28 +185,26 @@ class Plan:
 
     @property
     def parts_to_buy(self) -> tuple[Part, ...]:
-        """The parts to collect next, if that is likely to cost less than random rows."""
+        """The parts to collect next, if that is likely to cost less than more of all."""
         short = [part for part in self.parts if part.plan.next_rows is not None]
+        judged = [part for part in short if part.is_judged]
+        if self.made_up or any(part.plan.verdict == "unlikely" for part in self.parts):
+            return ()
+        # More of a source that hurts the others is no remedy while they fall short too.
+        if judged[1:] and any(part.hurts for part in judged):
+            return ()
+        # A part's own rows may settle only that they don't help it, where more of all would.
+        if self.rows is not None and not all(part.plan.even_odds_rows for part in judged):
+            return ()
+        if judged == short and not any(part.bought_alone for part in judged):
+            return ()
         priced = all(part.plan.price is not None for part in self.parts)
 
         def outlay(plan: Plan) -> float:
-            more = (plan.settling_rows or math.inf) - plan.rows_at_hand
-            return more * (plan.price or 0) if priced and math.isfinite(more) else more
+            if plan.settling_rows is None:
+                return math.inf
+            return (plan.settling_rows - plan.rows_at_hand) * ((plan.price or 0) if priced else 1)
 
-        futile = any(part.plan.verdict == "unlikely" for part in self.parts)
-        # More of a source that hurts the others is no remedy while they fall short too.
-        harmful = len([part for part in short if part.is_judged]) > 1 and any(
-            p.hurts for p in short
-        )
-        if self.made_up or futile or harmful:
-            return ()
-        # Rows of a part may settle only that they don't help it, where random ones would.
-        if self.rows is not None and not all(
-            p.plan.even_odds_rows or not p.is_judged for p in short
-        ):
-            return ()
-        if not any(part.bought_alone or not part.is_judged for part in short):
-            return ()
         return tuple(short) if sum(outlay(part.plan) for part in short) < outlay(self) else ()
 
     def in_whole_groups(self, rows: int) -> int:

@@ -2,248 +2,29 @@
 
 import copy
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
-from sureness._core.bounds import half_samples
-from sureness._core.confidences import confidences_of
-from sureness._core.cutoffs import positive_scores
-from sureness._core.estimators import is_pairwise
 from sureness._core.notices import Notice
-from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._core.streams import PLAN_HALF_STREAM, stream
+from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
-from sureness._curves.curve import CurveFit, LearningCurve, Ranking
-from sureness._curves.draws import FOLDS, Draws
-from sureness._curves.drift import RowErrors
+from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.draws import Draws
+from sureness._curves.fitting import CurveWork, DrawTask
 from sureness._curves.shape import model_family
-from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
-from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_warnings, failed_fits
-from sureness._engine.held_out import HeldOut
-from sureness._engine.prefix.model import path_name
-from sureness._engine.prefix.paths import pays_once
-from sureness._engine.prefix.refit import prefix_scorer
-from sureness._engine.scoring import Fits, error_text
-from sureness._engine.splits import preprocessed
-from sureness._engine.target_parts import TargetParts
-from sureness._io.encoding import quickest_for
 
 LEAST_SIZES = 4
-# The score on the training rows themselves varies little, so a sample of them is enough.
-TRAINING_SCORE_ROWS = 2_000
-# A fit's half-samples, for a score with a formula and for a scorer, which takes milliseconds. The
-# errors of all fits within a doubling are pooled. The largest have no others, and get more.
-HALVES, SLOW_HALVES, TIMES_AT_THE_TOP = 8, 3, 3
 
 
 def thinned(sizes: IntArray, count: int) -> IntArray:
     """Return `count` sizes of a grid from the largest down, each at least half of the next."""
     stride = int(np.clip(len(sizes) // count, 1, 3))
     return sizes[::-stride][:count][::-1]
-
-
-class DrawTask(NamedTuple):
-    """Some rising sizes of one draw. Past the `deadline`, only the `essential` ones are fitted."""
-
-    number: int
-    sizes: Sequence[int]
-    full_score: float | None = None
-    deadline: float = math.inf
-    essential: Sequence[int] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class CurveWork:
-    """All that a worker needs to fit one model's draws.
-
-    With `ranks`, the largest fits keep their scores of the positive class. With `shares`, which
-    are by position, a row is called positive if its score is among that share of the highest.
-    """
-
-    experiment: Experiment
-    draws: Draws
-    target: TargetParts
-    ranks: bool = False
-    shares: FloatArray | None = None
-
-    @property
-    def variant(self) -> str:
-        if self.draws.last:
-            return "last " + " ".join(map(str, self.draws.last))
-        return "ranked" if self.ranks else "" if self.shares is None else "cut"
-
-    def fits(self, task: DrawTask) -> list[CurveFit]:
-        if time.time() > task.deadline and not task.essential:
-            return []
-        draw, target = _DrawFitter(self, task), self.target
-        # A user's own criterion may ask for the largest size's score, which then comes first.
-        falling = target.criterion.needs_full_score and not target.numeric.all()
-        return [
-            draw.fit(size)
-            for size in task.sizes[:: -1 if falling else 1]
-            if time.time() <= task.deadline or size in task.essential
-        ]
-
-
-class _DrawFitter:
-    """One draw's order of rows, and the prefix scorer that follows it."""
-
-    def __init__(self, work: CurveWork, task: DrawTask) -> None:
-        experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
-        self._draws, self._target, self._task = draws, work.target, task
-        self._work, reads_model = work, work.ranks or work.shares is not None
-        self._full_score, self._fold = task.full_score, draws.fold(task.number)
-        most = len(draws.problem.rows) if draws.preprocess_once else task.sizes[-1]
-        self._order, seed = draws.order(task.number, most)
-        self._positions = self._order.rows[: self._rows_for(most)]
-        if not draws.score_on_fold:  # the pool also holds the other rows to score on
-            others = np.setdiff1d(draws.scoring, self._positions, assume_unique=True)
-            self._positions = np.append(self._positions, others)
-            self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
-        pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
-        preprocess, self._warned = experiment.preprocess, dict[str, str]()
-        if draws.preprocess_once:
-            with caught_warnings() as self._warned:
-                (pool, test), preprocess = preprocessed(preprocess, pool, test, seed=seed), None
-        elif not is_pairwise(experiment.estimator):  # so that the rest of the table isn't read
-            pool, test = (r.with_features(quickest_for(preprocess, r.X)) for r in (pool, test))
-        scorer = prefix_scorer(
-            experiment.estimator,
-            pool,
-            test,
-            work.target.metric,
-            fast=experiment.fast and pays_once(experiment.estimator, pool) and not reads_model,
-            predict=criterion.needs_predictions,
-            backwards=draws.problem.times is not None,
-            confident=criterion.needs_model,
-            preprocess=preprocess,
-        )
-        self._pool, self._path, self._last_rows = pool, scorer.name, 0
-        self._prefixes = scorer.follow(np.arange(len(pool)), seed)
-
-    def fit(self, size: int) -> CurveFit:
-        draws, rows = self._draws, self._rows_for(size)
-        repeats, self._last_rows = rows == self._last_rows, rows
-        with caught_warnings() as warned:
-            scored, held_out = self._held_out(rows)
-            if size == self._task.sizes[-1] >= draws.largest:
-                self._full_score = held_out.score
-            values = self._target.values(held_out, self._full_score)
-        with caught_warnings():  # these scores are ours, not the user's
-            by_part, errors = self._by_part_and_errors(held_out, scored, values, size)
-            fit = CurveFit(
-                size=size,
-                number=self._task.number,
-                values=values,
-                errors=errors[0],
-                by_part=by_part,
-                errors_by_part=errors[1:],
-                variant=self._work.variant,
-                share=len(scored) / len(draws.scoring),
-                rows=None if rows == size else rows,
-                repeats=repeats,
-                on_newest=draws.newest is not None,
-                path=path_name(held_out.outputs.model) or self._path,
-                error=error_text(held_out.outputs.error),
-                warned=tuple((self._warned | warned).values()),
-            )
-            if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
-                return self._with_baselines(fit, held_out, scored)
-        return fit
-
-    def _rows_for(self, size: int) -> int:
-        return int(self._order.whole_groups(np.array([min(size, len(self._order.rows))]))[0])
-
-    def _held_out(self, rows: int) -> tuple[IntArray, HeldOut]:
-        draws = self._draws
-        if draws.score_on_fold:
-            scored, outputs = self._fold, self._prefixes.on_test(np.array([rows]))
-        else:
-            places = rows + np.flatnonzero(self._is_scoring[rows:])
-            scored, outputs = self._positions[places], self._prefixes.on_pool(rows, places)
-        if (shares := self._work.shares) is not None and outputs.fitted[0]:
-            outputs = self._cut(outputs, scored, shares[scored])
-        return scored, HeldOut(
-            draws.rows(scored), outputs, draws.units(scored), self._target.metric
-        )
-
-    def _ranking(self, outputs: Fits, scored: IntArray) -> Ranking | None:
-        said, model = outputs.confidences, outputs.model
-        if self._target.metric.at_cutoff is None and (shown := outputs.prepared) is not None:
-            with suppress(Exception):  # a model of one class may predict, yet give no scores
-                said = confidences_of(model, shown, decides=not hasattr(model, "predict_proba"))
-        if said is None or not outputs.fitted[0]:
-            return None
-        scores = positive_scores(said, self._draws.problem.positive)[0]
-        return Ranking(scored, scores, said.has_probabilities)
-
-    def _cut(self, outputs: Fits, scored: IntArray, shares: FloatArray) -> Fits:
-        if (ranking := self._ranking(outputs, scored)) is None:
-            return Fits.failed(ValueError("The model gave no finite scores to cut."))
-        positive = self._draws.problem.positive
-        from_top = (rankdata(-ranking.scores) - 0.5) / len(scored)
-        classes = np.where(from_top <= shares, positive, 1 - positive)
-        return replace(outputs, predictions=classes[np.newaxis])
-
-    def _by_part(self, held_out: HeldOut, scored: IntArray, halves: Array) -> FloatArray:
-        """Return each part's values on all these rows, and then in each half."""
-        parts, counts = self._draws.problem.parts, np.vstack([np.ones(len(scored), bool), halves])
-        found = np.full(
-            (len(parts.names) if parts else 0, len(counts), len(self._target.parts)), np.nan
-        )
-        codes = self._draws.part_codes(scored) if parts else None
-        for part in range(len(found)):
-            if len(among := np.flatnonzero(codes == part)):
-                found[part] = self._target.resampled(held_out, counts, self._full_score, among)
-        return found
-
-    def _by_part_and_errors(
-        self, held_out: HeldOut, scored: IntArray, values: FloatArray, size: int
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return each part's values, and the errors of all rows followed by each part's."""
-        draws, target, centre = self._draws, self._target, values
-        no_halves, by_part = np.empty((0, len(scored)), dtype=bool), None
-        if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads errors
-            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
-            return by_part, np.empty((1 + len(by_part), 0, len(values)))
-        if target.relative.any() and len(scored) > len(self._fold):
-            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
-            on_fold = np.flatnonzero(np.isin(scored, self._fold, kind="table"))
-            held_out, scored = held_out.take(on_fold), scored[on_fold]
-            centre = target.values(held_out, self._full_score)
-        count = HALVES if target.metric.is_quick else SLOW_HALVES
-        count *= TIMES_AT_THE_TOP if size == draws.largest else 1
-        rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
-        halves = half_samples(held_out.units, count, rng)
-        whole = np.vstack([centre, target.resampled(held_out, halves, self._full_score)])
-        found = np.concatenate([whole[np.newaxis], self._by_part(held_out, scored, halves)])
-        by_part = found[1:, 0] if by_part is None else by_part
-        deviations = (found[:, 1:] - found[:, :1]) * math.sqrt(len(scored) / len(draws.scoring))
-        verdicts = np.nan_to_num(found[:, 1:]) - np.vstack([values, by_part])[:, np.newaxis]
-        return by_part, np.where(target.numeric, deviations, verdicts)
-
-    def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
-        target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
-        fit = replace(fit, guess=target.of_a_guess(trained, held_out.rows))
-        if self._work.ranks or target.metric.at_cutoff is not None:
-            fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
-        if self._draws.are_random:
-            errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
-            fit = replace(fit, row_errors=errors)
-        if self._draws.problem.times is not None:  # a model that saw later rows scores none
-            return fit
-        seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
-        outputs = self._prefixes.on_pool(len(trained), seen)
-        on_seen = HeldOut(trained.take(seen), outputs, seen, target.metric)
-        return replace(fit, training=target.values(on_seen, self._full_score))
 
 
 class Sampler:

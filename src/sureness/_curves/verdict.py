@@ -10,14 +10,8 @@ import numpy as np
 from sureness._core.bounds import sign_test_size
 from sureness._core.rows import FloatArray
 from sureness._core.text import counted
-from sureness._curves.chances import (
-    FEWEST_FORECAST_SIZES,
-    HORIZON,
-    SUREST,
-    Answers,
-    ChanceCurve,
-    Simulation,
-)
+from sureness._curves.chance_curve import SUREST, Answers, ChanceCurve
+from sureness._curves.chances import FEWEST_FORECAST_SIZES, HORIZON, Simulation
 from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves

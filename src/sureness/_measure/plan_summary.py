@@ -22,10 +22,9 @@ from sureness._curves.words import (
     shortest_window,
     span_words,
 )
-from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import score_name
 
-_VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
 _SHORT_OF_TARGET = {
     "collect": "The target takes a longer history",
     "unlikely": "The target is out of reach",
@@ -41,13 +40,12 @@ def plan_headline(result: MeasureResult, audience: Audience) -> str:
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
     assert result.plan is not None
     plan = result.plan.at_cutoff or result.plan
+    has_table = plan.weakest is not None or plan.reason == SMALL_PART
     return Summary(
         plan_headline(result, audience),
-        table=parts_table(plan)
-        if plan.parts and (plan.weakest or plan.reason == SMALL_PART)
-        else (),
+        table=parts_table(plan) if has_table else (),
         facts=tuple(_facts(result, audience)),
-        notes=tuple(_notes(result, audience)),
+        notes=tuple(plan_notes(result, audience)),
     )
 
 
@@ -58,16 +56,8 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         named = f" ({listed(result.data.left_out)})" * bool(result.data.left_out)
         yield "Left out", left_out + named
     if plan.made_up and plan.verdict != "no-signal":
-        ask = "[; for a number of rows to plan on, give `--target`]"
-        yield (
-            "Target",
-            worded(
-                "none of yours needs more rows" + ask
-                if "&" in str(result.target)
-                else "none was given" + ask,
-                audience,
-            ),
-        )
+        given = "none of yours needs more rows" if "&" in str(result.target) else "none was given"
+        yield "Target", worded(given + "[; for rows to plan on, give `--target`]", audience)
     elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan.at_cutoff or plan
@@ -121,7 +111,7 @@ def sureness_digits(result: MeasureResult) -> int:
     return 1 - math.floor(math.log10(1 - sureness)) if sureness > 0.99 else 2
 
 
-def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
+def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
     plan = result.plan
     assert plan is not None
     if result.interrupted:
@@ -151,70 +141,6 @@ def _notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         if result.scoring == "accuracy":
             advice += " Where a class is rare, `--scoring roc_auc` shows skill that accuracy hides."
         yield worded(advice, audience)
-
-
-def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
-    if len(comparison.models) == 1:
-        return plan_headline(comparison.models[0], audience)
-    scored = [r for r in comparison.models if r.plan and r.plan.made_up and r.plan.outlook]
-    if scored:
-        first = max(scored, key=lambda r: (r.plan and r.plan.full_score) or 0)
-        return f"{first.model} scores highest. {plan_headline(first, audience)}"
-    if comparison.best is None:
-        # The likeliest model speaks for all, unless one obstacle stops them.
-        def promise(result: MeasureResult) -> tuple[bool, float]:
-            assert result.plan is not None
-            plan = result.plan.at_cutoff or result.plan
-            stops_all = plan.reason in ("drift", "too-few-groups")
-            return stops_all, plan.chances[-1].chance if plan.chances else 0
-
-        likeliest = max(comparison.models, key=promise)
-        as_set = " at its own cut-off" * bool(likeliest.plan and likeliest.plan.at_cutoff)
-        sentence = plan_headline(likeliest, audience)
-        return f"No model has a number of rows to plan on{as_set}. {sentence}"
-    best = comparison[comparison.best]
-    rivals = [r for r in comparison.models if r is not best and r.plan is not None]
-    assert best.plan is not None
-    rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)
-    rows = rival.plan.rows if rival.plan else None
-    whom = f"{rival.model} ({counted(rows, 'row') if rows else 'no plan'})"
-    lead = (
-        f"The lead over {whom} is real."
-        if comparison.clear_lead
-        else f"The lead over {whom} is not clear: other rows could reverse it."
-    )
-    return f"{plan_headline(best, audience)} {lead}"
-
-
-def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
-    made_up = any(r.plan and r.plan.made_up and r.plan.outlook for r in comparison.models)
-    heads = ("Plan on", "Verdict", "With your rows")
-    rows: list[tuple[str, ...]] = [
-        ("Model", *(("With your rows", "Twice", "Ten times") if made_up else heads), "Sureness")
-    ]
-    for result in comparison.models:
-        plan = result.plan
-        assert plan is not None
-        plan_on, score = "none" if plan.rows is None else f"{plan.rows:,}", figure(plan.full_score)
-        cells = [plan_on, _VERDICTS.get(plan.verdict, plan.verdict), score]
-        if made_up:
-            cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
-        rows.append((result.model, *cells, figure(result.sureness)))
-    searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
-    whose: dict[str, list[str]] = {}
-    for result in comparison.models:
-        for note in _notes(result, audience):
-            whose.setdefault(note, []).append(result.model)
-    notes = [f"{', '.join(models)}: {note}" for note, models in whose.items()]
-    if not made_up and any(result.plan and result.plan.relative for result in comparison.models):
-        notes.append("Each model's target follows its own score, so compare the scores too.")
-    key = f"{score_name(first_model.scoring)} on rows left out of training"
-    return Summary(
-        plans_headline(comparison, audience),
-        table=tuple(row if searched else row[:-1] for row in rows),
-        facts=(("With your rows", key),),
-        notes=tuple(notes),
-    )
 
 
 def summarise_histories(results: Sequence[MeasureResult]) -> Summary:

@@ -18,10 +18,11 @@ from sureness._core.text import counted
 from sureness._curves.curve import CurveFit
 from sureness._curves.draws import Draws
 from sureness._curves.drift import find_drift
+from sureness._curves.fitting import CurveWork
 from sureness._curves.history import TimeHistory, history_of, window_sizes
 from sureness._curves.plan import Plan, open_plan
 from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan, sample_windows
-from sureness._curves.sampler import CurveWork, Sampler, fit_notices
+from sureness._curves.sampler import Sampler, fit_notices
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine

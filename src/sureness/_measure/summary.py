@@ -7,12 +7,12 @@ from dataclasses import replace
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
+from sureness._measure.comparison_summary import summarise_plans
 from sureness._measure.methods import methods
 from sureness._measure.plan_summary import (
     lesser_sizes,
     summarise_histories,
     summarise_plan,
-    summarise_plans,
     sureness_digits,
     sureness_figure,
 )

@@ -10,7 +10,8 @@ from sureness._core.rows import FloatArray, Rows
 from sureness._curves.curve import CurveFit, LearningCurve
 from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import negligible_gain, plausible_curves
-from sureness._curves.sampler import CurveWork, Sampler
+from sureness._curves.fitting import CurveWork
+from sureness._curves.sampler import Sampler
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fitter import Fitted

@@ -1,0 +1,76 @@
+"""The first screen of several models' plans."""
+
+import math
+
+from sureness._core.notices import Audience
+from sureness._core.summary import Summary
+from sureness._core.text import counted, figure
+from sureness._measure.plan_summary import plan_headline, plan_notes
+from sureness._measure.result import ComparisonResult, MeasureResult
+from sureness.criteria.wording import score_name
+
+_VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
+
+
+def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
+    if len(comparison.models) == 1:
+        return plan_headline(comparison.models[0], audience)
+    scored = [r for r in comparison.models if r.plan and r.plan.made_up and r.plan.outlook]
+    if scored:
+        first = max(scored, key=lambda r: (r.plan and r.plan.full_score) or 0)
+        return f"{first.model} scores highest. {plan_headline(first, audience)}"
+    if comparison.best is None:
+        # The likeliest model speaks for all, unless one obstacle stops them.
+        def promise(result: MeasureResult) -> tuple[bool, float]:
+            assert result.plan is not None
+            plan = result.plan.at_cutoff or result.plan
+            stops_all = plan.reason in ("drift", "too-few-groups")
+            return stops_all, plan.chances[-1].chance if plan.chances else 0
+
+        likeliest = max(comparison.models, key=promise)
+        as_set = " at its own cut-off" * bool(likeliest.plan and likeliest.plan.at_cutoff)
+        sentence = plan_headline(likeliest, audience)
+        return f"No model has a number of rows to plan on{as_set}. {sentence}"
+    best = comparison[comparison.best]
+    rivals = [r for r in comparison.models if r is not best and r.plan is not None]
+    assert best.plan is not None
+    rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)
+    rows = rival.plan.rows if rival.plan else None
+    whom = f"{rival.model} ({counted(rows, 'row') if rows else 'no plan'})"
+    lead = (
+        f"The lead over {whom} is real."
+        if comparison.clear_lead
+        else f"The lead over {whom} is not clear: other rows could reverse it."
+    )
+    return f"{plan_headline(best, audience)} {lead}"
+
+
+def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
+    made_up = any(r.plan and r.plan.made_up and r.plan.outlook for r in comparison.models)
+    heads = ("Plan on", "Verdict", "With your rows")
+    rows: list[tuple[str, ...]] = [
+        ("Model", *(("With your rows", "Twice", "Ten times") if made_up else heads), "Sureness")
+    ]
+    for result in comparison.models:
+        plan = result.plan
+        assert plan is not None
+        plan_on, score = "none" if plan.rows is None else f"{plan.rows:,}", figure(plan.full_score)
+        cells = [plan_on, _VERDICTS.get(plan.verdict, plan.verdict), score]
+        if made_up:
+            cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
+        rows.append((result.model, *cells, figure(result.sureness)))
+    searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
+    whose: dict[str, list[str]] = {}
+    for result in comparison.models:
+        for note in plan_notes(result, audience):
+            whose.setdefault(note, []).append(result.model)
+    notes = [f"{', '.join(models)}: {note}" for note, models in whose.items()]
+    if not made_up and any(result.plan and result.plan.relative for result in comparison.models):
+        notes.append("Each model's target follows its own score, so compare the scores too.")
+    key = f"{score_name(first_model.scoring)} on rows left out of training"
+    return Summary(
+        plans_headline(comparison, audience),
+        table=tuple(row if searched else row[:-1] for row in rows),
+        facts=(("With your rows", key),),
+        notes=tuple(notes),
+    )
