@@ -89,6 +89,13 @@ def test_a_plan_for_calibration_holds_on_new_rows():
     assert plan.rows < 6_000
 
 
+def test_a_slope_that_nears_1_from_above_loses_no_chance_of_a_lower_bound():
+    timid = LogisticRegression(C=0.003)
+    plan = sureness.measure(timid, *patients(600), target="slope>=0.9", plan_only=True).plan
+    assert plan.verdict == "enough"
+    assert plan.chance_at(60_000) > 0.9
+
+
 def test_select_judges_a_named_score_after_preprocessing():
     X, y = patients(600)
     options = {

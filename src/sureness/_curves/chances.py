@@ -290,6 +290,8 @@ class Simulation:
         if isinstance(part, NamedBound) and part.is_slope:  # it nears 1 from either side
             aim = -1 if part.at_most else 1
             side = 1 if scores.mean[-1] <= aim else -1
+            if side < 0 and part.level <= aim:  # which can't take it past this bound
+                return np.zeros((len(self._ahead), OUTCOMES))
             values = 1 + side * (scores.scores - aim)
             scores = replace(
                 scores,
