@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifier
@@ -83,3 +84,26 @@ def test_tied_scores_give_no_cut_off_that_flags_every_row():
     result = planned(DecisionTreeClassifier(), *screening(1_000), **options)
     assert result.cutoff is None
     assert "the same probability" in result.summary().headline
+
+
+class Wandering(LinearDiscriminantAnalysis):
+    """It ranks as well as ever, but each fit's scores have an offset of their own."""
+
+    def predict_proba(self, X):
+        return np.column_stack([expit(sign * self.shifted(X)) for sign in (-1, 1)])
+
+    def shifted(self, X):
+        return self.decision_function(X) + 1_000 * self.xbar_[0] % 5
+
+
+def test_no_number_is_given_for_a_cut_off_on_which_the_fits_disagree():
+    options = {"scoring": "recall@specificity=0.9", "target": 0.5, "budget": "30fits"}
+    result = planned(Wandering(), *screening(2_000), **options)
+    assert result.cutoff is None
+    assert "of rows with the highest probability" in result.summary().text()
+
+
+def test_too_few_positives_to_show_skill_get_a_purchase_and_no_refusal():
+    X, y = screening(120, seed=3)
+    plan = planned(LDA, X, y, scoring="f1", target=0.5).plan
+    assert (plan.verdict, plan.next_rows > 120) == ("cannot-tell", True)

@@ -201,3 +201,14 @@ def test_the_command_reads_parts_as_people_write_them(cli, tmp_path):
     answer = json.loads(cli(f"{command} sick --label sick").out)
     assert [part["name"] for part in answer["parts"]] == ["0", "1"]
     assert "Did you mean 'site'" in cli(f"{command} sight").err
+
+
+def test_a_recall_target_shows_each_part_s_recall():
+    X, y = two_clouds(600)
+    north = np.arange(600) % 4 == 0
+    X[north] -= 0.4  # towards the class 0
+    result = planned(Centroids(), X, y, by=north, target="recall(1)>=0.8 & recall(0)>=0.5")
+    recall = Centroids().fit(X, y).predict(X[north & (y == 1)]).mean()
+    found = result.parts[1].other_scores["recall of '1'"]
+    assert found == pytest.approx(recall, abs=0.05)
+    assert f"recall of '1' is {found:.3f}" in result.summary().headline

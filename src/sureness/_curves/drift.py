@@ -45,6 +45,7 @@ KERNEL_RISKS, LEAST_SHARES = (0.3, 0.7), (0.02, 0.003)
 LEAST_SPREAD = 0.05
 # The rows that stand for the future: this share of all, or this many if that is more.
 NEWEST_SHARE, NEWEST_ROWS = 0.1, 60
+MAY_BE_LUCK = " So slight a sign can also be luck: if the rows came at random, shuffle them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class TimeDrift:
     newest_error, earlier_error : float or None
         The model's share of wrong rows among those and among the others, or its mean absolute
         error if `numeric`. None unless it does clearly worse on the newest.
+    may_be_luck : bool
+        Whether it shows only in the rows' own order, and so slightly that some random files do too.
     """
 
     time: str | None
@@ -93,6 +96,7 @@ class TimeDrift:
     newest_error: float | None = None
     earlier_error: float | None = None
     numeric: bool = False
+    may_be_luck: bool = False
 
     @property
     def harms(self) -> bool:
@@ -118,6 +122,7 @@ class TimeDrift:
     def advice(self, audience: Audience, verb: str = "") -> str:
         """Return what to do, as a sentence. A call without `time` names a `verb` with it."""
         template = f"Test on later rows[ with {self._option(verb)}], to learn which to train on."
+        template += MAY_BE_LUCK * self.may_be_luck
         return worded(template, audience, name=self.time, shown=repr(self.time))
 
     def notice(self, verb: str = "") -> Notice:
@@ -144,9 +149,7 @@ class FoundDrift(NamedTuple):
     newest: IntArray
 
 
-def find_drift(
-    problem: Problem, held_out: Sequence[RowErrors | None] = (), risk: float = RISK
-) -> FoundDrift | None:
+def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> FoundDrift | None:
     """Test the problem's times, else its columns of dates and the rows' own order.
 
     Without a model's `held_out` errors, only drift that a regression on the columns shows is found.
@@ -177,18 +180,15 @@ def find_drift(
     table = pd.DataFrame(of_probe, probed).reindex(range(len(rows))).assign(model=errors)
     series = _scanned_series(rows, table)
     orders = list(_orders(dates, len(rows), with_file=problem.times is None))
-    risk /= len(orders)
     for name, order in orders:
         if name is None and problem.times is None and problem.left_out.newest_first:
             order = order[::-1]
         if problem.parts is not None:
             order = _within_parts(order, problem.parts.codes[positions])
-        units = problem.units(positions[order])
-        risen = _rows_with_higher_errors(series[:, order], units, risk)
-        known = in_probe[order] >= 0
-        if not risen and not _rule_changes(
-            features[in_probe[order][known]], residuals[in_probe[order][known]], units[known], risk
-        ):
+        units, known = problem.units(positions[order]), in_probe[order] >= 0
+        of_rule = features[in_probe[order][known]], residuals[in_probe[order][known]], units[known]
+        risen = _rows_with_higher_errors(series[:, order], units, RISK / len(orders))
+        if not risen and not _rule_changes(*of_rule, RISK / len(orders)):
             continue
         if name is None and problem.times is None and is_sorted(probe):
             continue
@@ -198,6 +198,10 @@ def find_drift(
             time=None if name is None else str(name),
             newest_rows=round(count * total / len(rows)),
             numeric=rows.classes is None,
+            may_be_luck=name is None
+            and problem.times is None
+            and not _rows_with_higher_errors(series[:, order], units, CLEAR_RISK)
+            and not _rule_changes(*of_rule, CLEAR_RISK),
         )
         drift = _with_rise(drift, errors[order], count) if risen else drift
         newest = order[-count:]

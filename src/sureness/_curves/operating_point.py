@@ -10,17 +10,21 @@ from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._curves.curve import LearningCurve
 
 CANDIDATES_IN_A_CLASS = 100
+# A convention: models that flag this many more or fewer rows at a cut-off still agree on it.
+STEADY_SHARE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OperatingPoint:
     """A row is called `positive` from `cutoff` on: of its probability, or else its decision value.
 
-    That flags the `share` of all rows. The arrays give each rate at rising `cutoffs`.
+    That flags the `share` of all rows. It is `steady` if it does so with every fold's model.
+    The arrays give each rate at rising `cutoffs`.
     """
 
     cutoff: float
     share: float
+    steady: bool
     positive: str
     of_probability: bool
     cutoffs: np.ndarray
@@ -39,13 +43,14 @@ class OperatingPoint:
 
 
 class OutOfFold(NamedTuple):
-    """The scoring rows at `positions`, each with the score of a model that never saw it."""
+    """The scoring rows at `positions`, each scored by one of the `fits` that never saw it."""
 
     positions: IntArray
     rows: Rows
     scores: FloatArray
     positive: int
     of_probability: bool
+    fits: IntArray
 
     @classmethod
     def of(cls, curve: LearningCurve) -> "OutOfFold | None":
@@ -56,7 +61,16 @@ class OutOfFold(NamedTuple):
         rows, scores = curve.draws.rows(positions), np.concatenate([k.scores for k in kept])[first]
         if not rows.class_weights().all():
             return None
-        return cls(positions, rows, scores, curve.draws.problem.positive, kept[0].of_probability)
+        fits = np.repeat(np.arange(len(kept)), [len(k.rows) for k in kept])[first]
+        positive = curve.draws.problem.positive
+        return cls(positions, rows, scores, positive, kept[0].of_probability, fits)
+
+    def is_steady(self, cutoff: float) -> bool:
+        """Tell whether each model flags about the same share, allowing for the luck of its rows."""
+        flagged, (_, fits) = self.scores >= cutoff, np.unique(self.fits, return_inverse=True)
+        share, counts = flagged.mean(), np.bincount(fits)
+        room = STEADY_SHARE * min(share, 1 - share) + 3 * np.sqrt(share * (1 - share) / counts)
+        return bool(np.all(np.abs(np.bincount(fits, flagged) / counts - share) <= room))
 
     def candidates(self) -> FloatArray:
         """Return rising cut-offs that step evenly through each class, however rare."""
@@ -73,6 +87,7 @@ class OutOfFold(NamedTuple):
         return OperatingPoint(
             cutoff=cutoff,
             share=float(np.mean(self.scores >= cutoff)),
+            steady=self.is_steady(cutoff),
             positive=str(self.rows.classes[self.positive]),
             of_probability=self.of_probability,
             cutoffs=cutoffs,

@@ -23,7 +23,9 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
             f"{largest.has_only}. Join some, or get more of each."
         )
     settled = plan.made_up or plan.verdict == "enough"
-    its_score = f"{model}'s {score} is {figure(weakest.score)} on its {weakest.rows:,} rows"
+    scores = weakest.other_scores | {score: weakest.score}
+    each = " and its ".join(f"{name} is {figure(value)}" for name, value in scores.items())
+    its_score = f"{model}'s {each} on its {weakest.rows:,} rows"
     if settled:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
     elif (plan.chance_at(plan.rows_at_hand) or 0) >= plan.assurance:
@@ -83,7 +85,7 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
 def _by_part(plan: Plan, model: str) -> str:
     parts = sorted(plan.parts_to_buy, key=lambda part: (not part.is_judged, part.score or 0))
     of_every = ""
-    if plan.settling_rows is not None and plan.reason is None:
+    if plan.settling_rows is not None and plan.even_odds_rows is not None and plan.reason is None:
         more = plan.settling_rows - plan.rows_at_hand
         of_every = f" In your mix of all, it would likely take {more:,}{further_cost(plan, more)}."
     if len(parts) == 1 and parts[0].is_judged:
@@ -118,17 +120,13 @@ def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
         plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
     )
     to_buy = plan.parts_to_buy
-    heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "All at once")
-    rows = [(str(plan.by), "Rows", "Score", *heads)]
-    rows += [
-        (
-            p.name,
-            f"{p.rows:,}",
-            "" if p.score is None else figure(p.score),
-            *_cells(p, plan, p in to_buy),
-        )
-        for p in parts
-    ]
+    names = list(plan.weakest.other_scores if plan.weakest else ())
+    heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")
+    rows = [(str(plan.by), "Rows", "Score", *names, *heads)]
+    for part in parts:
+        scores = part.score, *map(part.other_scores.get, names)
+        shown = ("" if score is None else figure(score) for score in scores)
+        rows.append((part.name, f"{part.rows:,}", *shown, *_cells(part, plan, part in to_buy)))
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return tuple(zip(*filled, strict=True))
 

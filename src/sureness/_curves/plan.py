@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -46,6 +46,8 @@ class Part:
         How much the other parts' score clearly rises without its rows, if it does.
     has_only : str or None
         If it is too small to judge, what it has too few of, such as "3 groups".
+    other_scores : dict
+        What else the target names, such as a class's recall, on its rows left out of training.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Part:
     bought_alone: bool = False
     hurts: float | None = None
     has_only: str | None = None
+    other_scores: dict[str, float] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -170,7 +173,7 @@ class Plan:
     def cutoff(self) -> float | None:
         """The probability, or else the decision value, from which to call a row positive."""
         point = self.operating_point
-        return point.cutoff if point is not None and point.divides else None
+        return point.cutoff if point is not None and point.divides and point.steady else None
 
     @property
     def flagged_share(self) -> float | None:
@@ -198,6 +201,8 @@ class Plan:
             return ()
         if judged == short and not any(part.bought_alone for part in judged):
             return ()
+        if self.even_odds_rows is None:  # more of all would be cheap only as a way to hear no
+            return tuple(short)
         priced = all(part.plan.price is not None for part in self.parts)
 
         def outlay(plan: Plan) -> float:

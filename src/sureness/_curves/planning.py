@@ -7,7 +7,7 @@ from dataclasses import replace
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import PART_FITS, with_other_mixes
 from sureness._curves.curve import LearningCurve
-from sureness._curves.drift import CLEAR_RISK, find_drift
+from sureness._curves.drift import find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.other_cutoff import better_cutoff, improves
@@ -79,7 +79,7 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
         return _with_remedies(sampler, question)
     unknown = replace(question, reason="drift", drift=found.drift)
     # Whoever asks again and again meets a false alarm. More rows tell it from slight drift.
-    if found.drift.time is None and find_drift(problem, errors, CLEAR_RISK) is None:
+    if found.drift.may_be_luck:
         unknown = replace(unknown, settling_rows=unknown.after_a_step(aim=0))
     # A target that follows the model's own score would only follow it down.
     if not len(found.newest) or (found.drift.harms and question.relative):

@@ -25,8 +25,9 @@ FEWEST_DRAWS = 3
 FEWEST_IN_A_PART, FEWEST_OF_A_CLASS, FEWEST_NUMBERS = 20, 10, 50
 # A part that is too small is asked to grow this far past those, so that one purchase will do.
 SPARE = 1.5
-# A convention: training rows that add less to the chance are no remedy for a small test set.
-LEAST_RISE = 0.2
+# Conventions: training rows that add less to the chance are no remedy for a small test set. Only
+# so many times its rows are trusted to forecast that.
+LEAST_RISE, TIMES_THE_TEST = 0.2, 2
 OUTLOOK_TIMES = (2, 10)
 # Two plans are apart if they still are when each has moved this many errors towards the other.
 LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
@@ -42,7 +43,9 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
         guess_score=float(curve.guess[-1]) if math.isfinite(curve.guess[-1]) else None,
         operating_point=operating_point_of(curve),
     )
-    if reason := lack_of_signal(curve):
+    if (reason := lack_of_signal(curve)) == "no-skill" and _is_too_coarse(curve):
+        return _obstructed(question, curve, "too-few-rows")
+    if reason:
         plan = replace(plan, verdict="no-signal", reason=reason)
         unanswered = (
             replace(part, plan=replace(part.plan, verdict="no-signal", reason=reason))
@@ -92,7 +95,8 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
     median = Answers.of_all([each.answers(plan.assurance) for each in held]).likely_rows
     likely = HORIZON * at_hand if median is None else rough(math.ceil(share * median))
     if median is None and plan.rows is None and plan.fixed_test:
-        if chances.chances[-1] - chances.at(at_hand) < LEAST_RISE:
+        outgrown = at_hand > TIMES_THE_TEST * len(curve.scoring)
+        if outgrown and chances.chances[-1] - chances.at(at_hand) < LEAST_RISE:
             return replace(plan, reason=SMALL_TEST, settling_rows=None)
         likely = at_hand  # rows still raise the score, but no number of them brings an answer
     likely = max(plan.in_whole_groups(likely), plan.after_a_step(plan.even_odds_rows or math.inf))
@@ -104,7 +108,8 @@ def answered_part(part: Part, simulation: Simulation) -> Part:
     plan = answered(
         _measured(replace(part.plan, reason=None), simulation), simulation, [simulation]
     )
-    return replace(part, score=plan.full_score, plan=plan)
+    others = simulation.curve.target.named(simulation.top_values)
+    return replace(part, score=plan.full_score, other_scores=others, plan=plan)
 
 
 def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCurve]:
@@ -204,6 +209,12 @@ def obstacle(curve: LearningCurve, assurance: float) -> str | None:
 def _is_scored(curve: LearningCurve) -> bool:
     enough = len(curve.top.scored) >= FEWEST_DRAWS
     return enough and bool(curve.standard_error(curve.top).max() < UNKNOWN_ERROR)
+
+
+def _is_too_coarse(curve: LearningCurve) -> bool:
+    """Tell whether one row of a rare class moves the score so far that no skill could show."""
+    worth = curve.target.resolution(curve.draws.rows(curve.scoring), curve.scoring, rare_worth=1)
+    return bool(worth[-1] > 1 / FEWEST_IN_A_PART)
 
 
 def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:

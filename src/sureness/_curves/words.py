@@ -8,7 +8,9 @@ from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
+from sureness._curves.drift import MAY_BE_LUCK
 from sureness._curves.history import TimeHistory
+from sureness._curves.operating_point import OperatingPoint
 from sureness._curves.part_words import parts_sentence
 from sureness._curves.plan import SMALL_PART, SMALL_TEST, Plan
 from sureness._curves.purchase_words import (
@@ -42,9 +44,7 @@ def plan_sentence(
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
-            f"rows. Call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on. "
-            f"That flags {point.share * 100:.3g}% of rows; after retraining, keep that share. "
-            + moved
+            f"rows. Call {_where_to_cut(point)}. {moved}"
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         score = "recall" if plan.by == BY_CLASS else score_name(scoring)
@@ -74,15 +74,11 @@ def _of_random_rows(
     if plan.reason == "drift" and plan.drift is not None:
         advice, luck = plan.drift.advice(audience), ""
         if plan.parts:
-            advice = worded(
-                "Plan on the newest rows alone[, or on all without `--by|by`].", audience
-            )
+            advice = worded("Plan on the newest rows alone[, or without `--by|by`].", audience)
+            advice += MAY_BE_LUCK * plan.drift.may_be_luck
         if plan.next_rows is not None:
             more = more_rows(plan.next_rows - plan.rows_at_hand, plan.price, plan.currency)
-            luck = (
-                " So slight a sign can also be luck: if the rows came at random, shuffle them. If "
-                f"you can't say, ask again with {more}."
-            )
+            luck = f" If you can't say, ask again with {more}."
         finding = plan.drift.finding(model)
         return f"Your {have} rows cannot tell {question}: {finding}. {advice}{luck}"
     if plan.reason == SMALL_TEST:
@@ -113,11 +109,20 @@ def _of_random_rows(
 
 def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:
     if (point := plan.operating_point) is not None and point.divides and plan.at_cutoff is None:
-        yield (
-            "Cut-off",
-            f"call a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on, with "
-            "the model of your rows",
+        yield "Cut-off", f"call {_where_to_cut(point, keeps_share=False)}"
+
+
+def _where_to_cut(point: OperatingPoint, keeps_share: bool = True) -> str:
+    share = f"{point.share * 100:.3g}% of rows"
+    if not point.steady:
+        return (
+            f"{point.positive!r} the {share} with the highest {point.quantity}, since no one "
+            "value does that in every fit"
         )
+    cut = f"a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on"
+    if keeps_share:
+        return f"{cut}. That flags {share}; after retraining, keep that share"
+    return f"{cut}, with the model of your rows"
 
 
 def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:

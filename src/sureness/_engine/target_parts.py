@@ -102,6 +102,16 @@ class TargetParts:
         place = {id(part): number for number, part in enumerate(self.parts)}
         return self.criterion._fold(lambda part: leads[..., place[id(part)]], np.minimum, np.fmax)
 
+    def named(self, values: FloatArray) -> dict[str, float]:
+        """Return the values of the parts that name a score of their own, by those names."""
+        found = {}
+        for part, value in zip(self.parts, values.tolist(), strict=True):
+            if type(part) is Recall:
+                found[f"recall of {str(part.label)!r}"] = value
+            elif type(part) is NamedBound:
+                found[part.name] = -value if part.at_most else value
+        return found
+
     def leads(self, values: FloatArray, full_score: float) -> FloatArray:
         return values - self.levels - np.where(self.relative, full_score, 0)
 

@@ -137,7 +137,7 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
     if plan.verdict == "no-signal" and plan.reason != "extreme-labels" and audience != "page":
         advice = "Try another model, other columns, or more rows."
         if plan.reason == "guess-meets-target":
-            advice = "Ask for more with `--target`."
+            advice = "Ask for more with `--target`, or for another class's recall as well."
         if result.scoring == "accuracy":
             advice += " Where a class is rare, `--scoring roc_auc` shows skill that accuracy hides."
         yield worded(advice, audience)

@@ -84,7 +84,7 @@ class Promise:
     def cap(self, planned_rows: int) -> None:
         """Take the plan's random rows if they are fewer, unless the validation rows refute them."""
         view = self._view
-        if planned_rows >= self.best.rows:
+        if planned_rows > self.best.rows or (planned_rows == self.best.rows and self.made):
             return
         orders = Orders(view.strata, view.groups, "stratified", self._rng)
         draws = (

@@ -137,7 +137,9 @@ def _obstacle(result: SelectResult, times: str, goal: str) -> str:
 def _random_rows(result: SelectResult) -> str:
     """Say what the plan offers instead. That of a relative target has another mark to reach."""
     plan = result.plan
-    if plan is None or plan.relative or plan.reason == "out-of-budget":
+    if plan is not None and plan.reason == "out-of-budget":
+        return " The budget left no fits for a plan of random rows, so raise it first."
+    if plan is None or plan.relative:
         return ""
     if plan.rows is None:
         return " The plan finds no safe number of random rows."

@@ -192,7 +192,8 @@ def _no_new_test_rows(leaks: Leaks, cells: Cells) -> InputError:
         return refusal(
             "By {column}, nearly all test rows are of subjects that are trained on, so they can't "
             "show the score on new ones. Test on other subjects or, if new rows will be of these "
-            "same ones, name the column in `--keep|keep`.",
+            "same ones, name the column in `--keep|keep`. If it only numbers each file's rows, "
+            "leave it out[ with `--drop`].",
             column=repr(cells.name(leaks.subject_column)),
         )
     return refusal(
