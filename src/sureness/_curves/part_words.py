@@ -84,12 +84,8 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
 
 def _by_part(plan: Plan, model: str) -> str:
     parts = sorted(plan.parts_to_buy, key=lambda part: (not part.is_judged, part.score or 0))
-    of_every = ""
-    if plan.settling_rows is not None and plan.even_odds_rows is not None and plan.reason is None:
-        more = plan.settling_rows - plan.rows_at_hand
-        of_every = f" In your mix of all, it would likely take {more:,}{further_cost(plan, more)}."
     if len(parts) == 1 and parts[0].is_judged:
-        return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + of_every
+        return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + _in_the_mix(plan)
     steps = [(part.plan.next_rows or 0) - part.rows for part in parts]
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
     if len(parts) > MOST_NAMED:
@@ -102,9 +98,19 @@ def _by_part(plan: Plan, model: str) -> str:
         order += " That buys an answer, not the target."
     totals = [(part.plan.settling_rows or 0) - part.rows for part in parts]
     if totals == steps:
-        return order + of_every
-    cost = _cost(parts, totals, " ({})")
-    return f"{order} It likely takes {sum(totals):,} more in all{cost}.{of_every}"
+        return order
+    total = f"{sum(totals):,} more in sum{_cost(parts, totals, ' ({})')}"
+    return (
+        f"{order} Taken one by one they likely need {total}, and a promise for all at once may "
+        "need several times that."
+    )
+
+
+def _in_the_mix(plan: Plan) -> str:
+    if plan.settling_rows is None or plan.even_odds_rows is None or plan.reason is not None:
+        return ""
+    more = plan.settling_rows - plan.rows_at_hand
+    return f" In your mix of all, it would likely take {more:,} more{further_cost(plan, more)}."
 
 
 def _cost(parts: Sequence[Part], rows: Sequence[int], template: str) -> str:

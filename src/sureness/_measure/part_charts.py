@@ -1,6 +1,8 @@
 """Each part's score and chance, and what more of its rows would bring."""
 
-from sureness._core.text import counted, figure, odds, percent
+from sureness._core.text import counted, figure, odds
+from sureness._curves.plan import Part
+from sureness._curves.purchase_words import chance_now
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, literal, name
 from sureness._drawing.colours import MUTED, series
@@ -35,18 +37,14 @@ def parts(result: MeasureResult) -> Chart:
             traces.append(
                 marks.dots(scores, lanes, label, colour, symbol=symbol, size=12, hover=hover)
             )
+    marked = [part.score or 0 for part in shown]
     if isinstance(result.target, float) and not plan.made_up:
         span = [-0.65, len(shown) - 0.55]
         traces.append(marks.upright(result.target, span, f"Target {figure(result.target)}"))
-    names = [
-        f"{name(part.name)}, {counted(part.rows, 'row')}"
-        + literal(
-            f": {percent(part.plan.chance_at(part.rows) or 0)}"
-            if kind < 2 and not plan.made_up
-            else ""
-        )
-        for part, kind in zip(shown, kinds, strict=True)
-    ]
+        marked.append(result.target)
+    margin = (max(marked) - min(marked)) / 10 or 0.01
+    limits = min(marked) - margin, max(marked) + margin
+    names = [_label(part, with_chance=part.is_judged and not plan.made_up) for part in shown]
     score = "recall" if plan.by == "class" else score_name(result.scoring)
     rest = len(scored) - len(shown)
     return Chart(
@@ -56,9 +54,14 @@ def parts(result: MeasureResult) -> Chart:
         note=f"The {counted(rest, 'other')} are in the table. " * bool(rest),
         traces=traces,
         layout={
-            "xaxis": marks.score_axis(score, "rows left out of training"),
+            "xaxis": marks.score_axis(score, "rows left out of training", limits),
             **marks.lanes(names),
         },
         height=130 + LANE_PIXELS * len(shown),
         wide=True,
     )
+
+
+def _label(part: Part, with_chance: bool) -> str:
+    chance = f", chance {chance_now(part.plan)}" if with_chance else ""
+    return f"{name(part.name)} ({counted(part.rows, 'row')}{literal(chance)})"
