@@ -166,3 +166,8 @@ def _fit_keyword(estimator: Any, name: str) -> str | None:
         return inner and f"{step}__{inner}"
     parameters = inspect.signature(estimator.fit).parameters.values()
     return name if any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters) else None
+
+
+def ranks_rows(estimator: Any) -> bool:
+    """Tell whether it gives probabilities or decision values."""
+    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")

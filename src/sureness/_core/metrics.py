@@ -246,7 +246,7 @@ class Metric:
         # An AUC ranks by the last class, whatever that is called.
         if rows.classes is None or self.name == "roc_auc":
             return 1
-        return int(rows.classes[0] != (1 if self.positive is None else self.positive))
+        return _code_of(self.positive, rows.classes)
 
     def _call(self, model: Any, X: Any, rows: Rows) -> float:
         weights = {} if rows.weight is None else {"sample_weight": rows.weight}
@@ -322,7 +322,11 @@ def _lacks_scores(*_: Any, **__: Any) -> float:
 def positive_code(rows: Rows) -> int:
     """Return the code of the positive one of two classes."""
     assert rows.classes is not None
-    return int(rows.classes[0] != (1 if (positive := _positive(rows)) is None else positive))
+    return _code_of(_positive(rows), rows.classes)
+
+
+def _code_of(positive: Any, classes: Array) -> int:
+    return int(classes[0] != (1 if positive is None else positive))
 
 
 def _scorer_name(scoring: Any, rows: Rows) -> str:

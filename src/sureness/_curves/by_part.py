@@ -52,8 +52,9 @@ def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
     thinner = sampler.with_last(n for n in range(len(parts) + 1) if n not in weak)
     if not (weak and sizes and thinner.add(dict.fromkeys(sizes.values(), FOLDS))):
         return plan
+    mixes = thinner.curve()
     for number in weak:
-        usual, thinned = curve.of_part(number), thinner.curve().of_part(number)
+        usual, thinned = curve.of_part(number), mixes.of_part(number)
         tried = ((factor, _changes(thinned, size, usual)) for factor, size in sizes.items())
         if changes := dict(takewhile(lambda mix: len(mix[1]) >= FEWEST_DRAWS, tried)):
             alone = answered_part(parts[number], Simulation(usual).in_other_mixes(changes))

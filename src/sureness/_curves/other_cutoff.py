@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sureness._core.cutoffs import plain_cutoff
+from sureness._core.estimators import ranks_rows
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.streams import PLAN_CUTOFF_STREAM, stream
 from sureness._curves.draws import FOLDS
@@ -36,8 +37,7 @@ class BetterCutoff(NamedTuple):
 def better_cutoff(sampler: Sampler) -> BetterCutoff | None:
     """Spend five fits on the question, if the largest fits miss the target."""
     draws, target, curve = sampler.draws, sampler.work.target, sampler.curve()
-    estimator, parts = sampler.work.experiment.estimator, draws.problem.parts
-    ranks = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    ranks, parts = ranks_rows(sampler.work.experiment.estimator), draws.problem.parts
     fixed = target.numeric.all() and not (target.relative | target.made_up).any()
     if not (ranks and fixed and len(draws.problem.class_counts) == 2 and len(curve.top.scored)):
         return None

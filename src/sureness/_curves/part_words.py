@@ -125,19 +125,21 @@ def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
     parts = sorted(
         plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
     )
-    to_buy = plan.parts_to_buy
+    to_buy, in_mix = plan.parts_to_buy, _buys_the_mix(plan)
     names = list(plan.weakest.other_scores if plan.weakest else ())
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")
     rows = [(str(plan.by), "Rows", "Score", *names, *heads)]
     for part in parts:
         scores = part.score, *map(part.other_scores.get, names)
         shown = ("" if score is None else figure(score) for score in scores)
-        rows.append((part.name, f"{part.rows:,}", *shown, *_cells(part, plan, part in to_buy)))
+        rows.append(
+            (part.name, f"{part.rows:,}", *shown, *_cells(part, plan, part in to_buy, in_mix))
+        )
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return tuple(zip(*filled, strict=True))
 
 
-def _cells(part: Part, whole: Plan, is_bought: bool) -> list[str]:
+def _cells(part: Part, whole: Plan, is_bought: bool, in_mix: bool) -> list[str]:
     plan = part.plan
     if whole.made_up:
         scores = [figure(each.score) for each in plan.outlook] or ["", ""]
@@ -146,6 +148,6 @@ def _cells(part: Part, whole: Plan, is_bought: bool) -> list[str]:
     if part.is_judged:
         chance = chance_now(plan) + ", unlikely ever" * (plan.verdict == "unlikely")
     more = [(rows or 0) - part.rows if is_bought else 0 for rows in (plan.next_rows, plan.rows)]
-    if _buys_the_mix(whole):
+    if in_mix:
         more[0] = round(((whole.next_rows or 0) / whole.rows_at_hand - 1) * part.rows)
     return [chance, *(f"{n:,}{further_cost(plan, n)}" if n > 0 else "" for n in more)]

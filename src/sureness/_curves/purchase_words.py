@@ -79,9 +79,13 @@ def further_cost(plan: Plan, rows: int, template: str = " ({})") -> str:
     return "" if plan.price is None else template.format(money(plan.price * rows, plan.currency))
 
 
-def has_real_groups(plan: Plan) -> bool:
+def are_real_groups(groups: int | None, rows: int) -> bool:
     """A few pairs of copies among single rows are not worth a word."""
-    return (plan.groups_at_hand or math.inf) < 0.9 * plan.rows_at_hand
+    return (groups or math.inf) < 0.9 * rows
+
+
+def has_real_groups(plan: Plan) -> bool:
+    return are_real_groups(plan.groups_at_hand, plan.rows_at_hand)
 
 
 def in_groups(plan: Plan, rows: int, noun: str = "row") -> str:

@@ -6,6 +6,7 @@ from sureness._core.notices import Audience
 from sureness._core.price import more_rows
 from sureness._core.text import counted, figure, money, percent
 from sureness._curves.extrapolation import Prediction
+from sureness._curves.purchase_words import are_real_groups
 from sureness._curves.words import clause_in_time, history_headline, plan_sentence
 from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
@@ -92,7 +93,7 @@ def with_the_rows(result: ForecastResult) -> str:
     if rows == at_hand:
         return f"{the_sum(result)} buys less than one row, and with the {at_hand:,} you have"
     buys = f"{the_sum(result)} buys {counted(result.spend_rows - at_hand, 'more row')}"
-    if (result.groups_at_hand or math.inf) < 0.9 * at_hand:  # more than a few pairs of copies
+    if are_real_groups(result.groups_at_hand, at_hand):
         buys += " from new groups"
     if rows < result.spend_rows:
         return f"{buys}, more than your {at_hand:,} can foresee, but with {rows:,} in all ({cost})"

@@ -12,6 +12,7 @@ import numpy as np
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
+from sureness._core.estimators import ranks_rows
 from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
@@ -102,7 +103,7 @@ def with_auto_score(
     majority = totals.max() / totals.sum()
     if majority < AUTO_SCORE - AUTO_MARGIN or resolve_target(target, problem).needs_predictions:
         return problem, []
-    ranks = all(hasattr(e, "predict_proba") or hasattr(e, "decision_function") for e in estimators)
+    ranks = all(map(ranks_rows, estimators))
     name = "roc_auc" if ranks and len(totals) == 2 else "balanced_accuracy"
     notice = Notice.of(
         "auto-score",
