@@ -88,7 +88,10 @@ def test_a_file_sorted_by_part_is_no_drift():
     options = {"target": 0.3, "budget": "30fits"}
     assert plan_of(LeastSquares(), X, y, **options).drift is not None
     assert plan_of(LeastSquares(), X, y, by=last, **options).drift is None
-    assert plan_of(LeastSquares(), X, y, by=np.arange(600) % 2, **options).drift is not None
+    mixed = planned(LeastSquares(), X, y, by=np.arange(600) % 2, **options)
+    assert mixed.plan.drift is not None
+    # The two can't be given together.
+    assert [w for w in mixed.warnings if "time" in w and "in place of by" in w.replace("`", "")]
 
 
 def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():
@@ -132,10 +135,13 @@ def test_training_rows_are_no_remedy_for_a_test_set_that_lacks_a_part():
     (X, y), test = two_clouds(300), two_clouds(200, seed=1)
     by = np.array(["a", "b"])[np.arange(300) % 2], np.array(["a", "c"])[np.arange(200) % 2]
     result = planned(Centroids(), X, y, by=by, test=test, target=0.7)
-    assert [part.has_only for part in result.parts] == [None, "0 test rows", "no training rows"]
+    lacks = [None, "0 test rows, where it takes 20", "no training rows"]
+    assert [part.has_only for part in result.parts] == lacks
     assert [part.plan.next_rows for part in result.parts] == [None, None, 30]
     assert (result.plan.verdict, result.plan.next_rows) == ("cannot-tell", None)
-    assert "20 test rows" in result.summary().text()
+    assert "Only more test rows" in result.summary().headline
+    numbers = planned(LeastSquares(), *plane(300), by=by, test=plane(200, seed=1), target=0.3)
+    assert "'b' (0 test rows, where it takes 50)" in numbers.summary().headline
 
 
 def test_a_column_s_name_values_a_test_set_and_copies_agree():

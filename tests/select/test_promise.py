@@ -120,8 +120,10 @@ def test_a_narrow_miss_on_a_few_test_rows_leaves_the_promise_standing():
     X_test = np.outer(2 * (y_test ^ (np.arange(20) < 5)) - 1, CENTRE)
     X_test += np.random.default_rng(0).normal(scale=0.1, size=X_test.shape)
     result = select(X, y, target=0.8, strategy="random", test=(X_test, y_test))
-    assert (result.reached, result.test_score, result.verdict) == (True, 0.75, "probably met")
-    assert result.summary().headline.endswith("neither confirm the promise nor refute it.")
+    assert (result.reached, result.test_score, result.verdict) == (True, 0.75, "probably missed")
+    assert result.summary().headline.endswith(
+        "short, but neither confirm the promise nor refute it."
+    )
 
 
 @pytest.mark.parametrize("count", [3, 4])

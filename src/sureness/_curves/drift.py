@@ -125,10 +125,11 @@ class TimeDrift:
         template += MAY_BE_LUCK * self.may_be_luck
         return worded(template, audience, name=self.time, shown=repr(self.time))
 
-    def notice(self, verb: str = "") -> Notice:
+    def notice(self, verb: str = "", by_part: bool = False) -> Notice:
+        option = self._option(verb) + " in place of `--by|by`" * by_part
         template = (
             "The rule behind the labels drifts {where}. Shuffled rows then flatter a model, and "
-            f"more of the old ones may not help.[ Test on later rows with {self._option(verb)}.]"
+            f"more of the old ones may not help.[ Test on later rows with {option}.]"
         )
         return Notice.of(
             "drift", template, where=self._where, name=self.time, shown=repr(self.time)

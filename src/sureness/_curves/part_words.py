@@ -8,7 +8,6 @@ from sureness._core.parts import BY_CLASS
 from sureness._core.text import counted, figure, money, odds
 from sureness._curves.plan import SMALL_TEST, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
-from sureness._curves.verdict import FEWEST_IN_A_PART
 
 MOST_NAMED = 3
 
@@ -57,7 +56,7 @@ def _too_small(plan: Plan, small: Sequence[Part]) -> str:
     rest = f" and {len(small) - MOST_NAMED:,} more" * (len(small) > MOST_NAMED)
     said = f"Too small to judge: {', '.join(named)}{rest}."
     if any(part.plan.settling_rows is None for part in small):
-        said += f" That takes {FEWEST_IN_A_PART} test rows or more."
+        said += " Only more test rows can settle that."
     # Numbered parts and classes look alike without being slips.
     others = [p.name for p in plan.parts if p.is_judged and p.name.isalpha()]
     for part in small if plan.by != BY_CLASS else ():

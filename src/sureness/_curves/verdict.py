@@ -133,9 +133,10 @@ def _shortfall(curve: LearningCurve, assurance: float) -> _Shortfall:
     noun = "row" if draws.problem.test is None else "test row"
     fewest = FEWEST_NUMBERS if draws.problem.rows.classes is None else FEWEST_IN_A_PART
     if len(scored) < fewest:
-        return _Shortfall(fewest / max(len(scored), 1), counted(len(scored), noun))
-    if (groups := draws.effective_groups(scored)) < (needed := sign_test_size(1 - assurance)):
-        return _Shortfall(needed / groups, counted(len(np.unique(draws.units(scored))), "group"))
+        needed = f", where it takes {fewest}" * (draws.problem.test is not None)
+        return _Shortfall(fewest / max(len(scored), 1), counted(len(scored), noun) + needed)
+    if (groups := draws.effective_groups(scored)) < (fewest := sign_test_size(1 - assurance)):
+        return _Shortfall(fewest / groups, counted(len(np.unique(draws.units(scored))), "group"))
     worth = curve.target.resolution(draws.rows(scored), scored, rare_worth=1).max()
     times = FEWEST_OF_A_CLASS * worth
     if times <= 1 and not _is_scored(curve):  # as an AUC isn't, on rows of one class

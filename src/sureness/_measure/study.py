@@ -195,7 +195,7 @@ class Study:
         question = open_plan(criterion, sampler.draws, assurance, *self._price, spent, prices)
         plan, history = make_plan(sampler, question)
         if plan.drift is not None:
-            self._engine.warn([plan.drift.notice()])
+            self._engine.warn([plan.drift.notice(by_part=bool(plan.parts))])
         if self._settings.plan_only:  # else the search reports on the estimator
             if plan.reason == "failed-fits":
                 raise sampler.work.experiment.fit_error(0, sampler.curve().fits[0].error)

@@ -199,10 +199,6 @@ def _tested(
         template, error = "The test rows could not be scored: {error}", own.outputs.error
         engine.warn([Notice.of("failed-test", template, error=FromRows(error_text(error)))])
 
-    verdict = outcome.verdict
-    if verdict == "probably missed" and promise is not None and promise.made:
-        verdict = "probably met"  # a narrow miss on a few rows is outweighed by those that vouch
-
     def random_score(rows: int | None) -> float | None:
         if rows is None or rows == len(view.pool):
             return None if rows is None else full.score
@@ -234,7 +230,7 @@ def _tested(
         validation_score=best.score,
         test_score=outcome.score,
         test_interval=outcome.interval,
-        verdict="no-signal" if lack else verdict,
+        verdict="no-signal" if lack else outcome.verdict,
         reason=lack,
         validation_groups=_equal_groups(
             search.validator.validation, problem.groups_at(division.validation)

@@ -167,8 +167,7 @@ class SelectResult(Result):
     validation_score, test_score
         Of a fresh fit on the subset alone. `test_interval` is the latter's 95% interval.
     verdict
-        On the target, from the test rows. "probably" means that it is too close to be sure; a
-        promise that they don't refute is then "probably met".
+        On the target, from the test rows. "probably" means that it is too close to be sure.
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
     time_drift
         How the newest rows differ, if they do. Where those don't support the target, the verdict

@@ -87,8 +87,9 @@ def _verdict(result: SelectResult) -> str:
         return "they amount to one group, which can't show whether others meet the target"
     if _too_few(groups) and result.verdict != "unknown":
         return f"the target is {result.verdict}, but {groups} groups are too few to be sure"
-    if result.verdict == "probably met" and result.assurance is not None and result.reached:
-        return "they neither confirm the promise nor refute it"
+    if result.verdict.startswith("probably") and result.assurance is not None and result.reached:
+        short = "fall short, but " * (result.verdict == "probably missed")
+        return f"they {short}neither confirm the promise nor refute it"
     return words
 
 
