@@ -1,6 +1,7 @@
 """Plans for every class, site or source."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -92,6 +93,26 @@ def test_a_file_sorted_by_part_is_no_drift():
     assert mixed.plan.drift is not None
     # The two can't be given together.
     assert [w for w in mixed.warnings if "time" in w and "in place of by" in w.replace("`", "")]
+
+
+def test_with_a_fixed_test_one_cheap_step_of_the_mix_does_not_pass_for_its_whole_price():
+    (X, y), by = plane(300), np.array(["a", "b"])[np.arange(300) % 2]
+    plan = plan_of(LeastSquares(), X, y, by=(by, by), test=plane(300, seed=1), target=0.7)
+    short = {"verdict": "cannot-tell", "rows": None}
+    own = replace(plan.parts[0].plan, **short, even_odds_rows=200, settling_rows=2_000)
+    parts = replace(plan.parts[0], plan=own, bought_alone=True), plan.parts[1]
+    plan = replace(plan, **short, parts=parts, even_odds_rows=3_000, settling_rows=750)
+    assert [part.name for part in plan.parts_to_buy] == ["a"]
+
+
+def test_a_bad_source_is_named_though_the_test_set_lacks_it():
+    X, y = plane(900)
+    vendor = np.array(["a", "b", "c"])[np.arange(900) % 3]
+    y[vendor == "c"] *= -1
+    by, test = (vendor, np.array(["a", "b"])[np.arange(400) % 2]), plane(400, seed=1)
+    result = planned(LeastSquares(), X, y, by=by, test=test, target=0.75)
+    assert [part.hurts is not None for part in result.parts] == [False, False, True]
+    assert "same mix" not in result.summary().headline
 
 
 def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():

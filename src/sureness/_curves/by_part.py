@@ -18,7 +18,7 @@ from sureness._curves.draws import FOLDS
 from sureness._curves.extrapolation import negligible_gain
 from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
-from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_ROWS, answered_part
+from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_NUMBERS, FEWEST_ROWS, answered_part
 
 # The other parts are thinned by these factors: the mix of so many times the weak ones' rows.
 THINNINGS = (2, 5, 12, 30)
@@ -68,15 +68,19 @@ def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
     """Leave out each suspect source in turn, and score the others.
 
     A source whose labels disagree with the others' scores low itself, unless it outweighs them.
-    Two that disagree hurt each other, so the smaller is named.
+    One that a fixed test set lacks has no score to tell by. Two that disagree hurt each other, so
+    the smaller is named.
     """
     curve, parts, draws = sampler.curve(), list(plan.parts), sampler.draws
     judged = [n for n, part in enumerate(parts) if part.is_judged]
     assert draws.problem.parts is not None
-    if draws.problem.parts.are_classes or len(judged) < 2:
+    by_size = sorted(range(len(parts)), key=lambda n: -parts[n].rows)
+    untested = [n for n in by_size if n not in judged and parts[n].rows >= FEWEST_NUMBERS]
+    if draws.problem.parts.are_classes or not judged:
         return plan
-    lowest = sorted(judged, key=lambda n: parts[n].score or 0)[: SUSPECTS - 1]
-    suspects = {*lowest, max(judged, key=lambda n: parts[n].rows)}
+    lowest = sorted(judged, key=lambda n: parts[n].score or 0)
+    tested = [lowest[0], max(judged, key=lambda n: parts[n].rows), *lowest[1:]] * (len(judged) > 1)
+    suspects = list(dict.fromkeys([*untested[: SUSPECTS - 1], *tested]))[:SUSPECTS]
     codes = draws.problem.parts.codes
     for suspect in sorted(suspects, key=lambda n: (parts[n].rows, n)):
         size = min(np.count_nonzero(codes[draws.pool(n)] != suspect) for n in range(FOLDS))

@@ -106,7 +106,7 @@ def _by_part(plan: Plan, model: str) -> str:
 
 
 def _in_the_mix(plan: Plan) -> str:
-    if plan.settling_rows is None or plan.even_odds_rows is None or plan.reason is not None:
+    if plan.settling_rows is None or plan.even_odds_rows is None or plan.reason or plan.fixed_test:
         return ""
     more = plan.settling_rows - plan.rows_at_hand
     return f" In your mix of all, it would likely take {more:,} more{further_cost(plan, more)}."

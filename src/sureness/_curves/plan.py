@@ -208,7 +208,10 @@ class Plan:
         def outlay(plan: Plan) -> float:
             if plan.settling_rows is None:
                 return math.inf
-            return (plan.settling_rows - plan.rows_at_hand) * ((plan.price or 0) if priced else 1)
+            rows = plan.settling_rows
+            if plan.fixed_test:  # no row proves anything then, so only raising the score counts
+                rows = max(plan.even_odds_rows or rows, plan.next_rows or 0)
+            return (rows - plan.rows_at_hand) * ((plan.price or 0) if priced else 1)
 
         return tuple(short) if sum(outlay(part.plan) for part in short) < outlay(self) else ()
 

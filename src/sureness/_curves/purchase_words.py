@@ -32,8 +32,8 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
         why = f", and the chance stays at {now}"
     said = (
         f"{order}: that buys an answer, not the target.",
-        # The joint chance of parts is only a lower bound.
-        f"Your {at_hand:,} cannot tell whether {claim}{'' if plan.parts else why}.",
+        # The chance of all parts at once is only a lower bound, as is that of one bought alone.
+        f"Your {at_hand:,} cannot tell whether {claim}{'' if plan.parts or of else why}.",
         f"An answer likely takes {likely}." * (total > step),
         _purpose(plan, total) * (plan.even_odds_rows is not None),
     )
