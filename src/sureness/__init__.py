@@ -1,8 +1,8 @@
 """How much training data does my model need, and which rows?
 
 `measure` gives a number of rows to plan on, `forecast` says what more would bring and with which
-model, `suggest` which to label next, and `select` which few are enough. Each returns a `Result`. A
-`Campaign` keeps the rounds of `suggest` for you.
+model, `suggest` which to label next, `select` which few are enough, and `verify` whether given
+predictions are good enough. Each returns a `Result`. A `Campaign` keeps rounds of labelling for you.
 
 Two promises:
 
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from sureness._suggest.api import suggest
     from sureness._suggest.campaign import Campaign
     from sureness._suggest.result import SuggestResult
+    from sureness._verify.api import verify
+    from sureness._verify.result import VerifyResult
     from sureness.entropy import EstimateResult, estimate
     from sureness.gp import EvolveResult, SweepResult
     from sureness.hyperblocks import BlocksResult
@@ -70,6 +72,7 @@ __all__ = [
     "SweepResult",
     "Table",
     "TimeHistory",
+    "VerifyResult",
     "compare",
     "criteria",
     "entropy",
@@ -86,6 +89,7 @@ __all__ = [
     "report",
     "select",
     "suggest",
+    "verify",
 ]
 
 # Imported on first use, so that `sureness --help` doesn't wait for scikit-learn.
@@ -109,6 +113,8 @@ _HOMES = {
     "_suggest.api": ["suggest"],
     "_suggest.campaign": ["Campaign"],
     "_suggest.result": ["SuggestResult"],
+    "_verify.api": ["verify"],
+    "_verify.result": ["VerifyResult"],
     "entropy": ["EstimateResult", "estimate"],
     "gp": ["EvolveResult", "SweepResult"],
     "hyperblocks": ["BlocksResult"],

@@ -20,6 +20,7 @@ VERBS = (
     "select",
     "forecast",
     "suggest",
+    "verify",
     "estimate",
     "evolve",
     "blocks",

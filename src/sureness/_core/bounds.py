@@ -8,9 +8,12 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+from scipy.special import betainc, betaincinv, log_ndtr, ndtri, stdtr, stdtrit
 
 from sureness._core.rows import Array, BoolArray, FloatArray
+
+# A convention: the mixture's bounds are then tightest from about 150 to 1,500 units.
+MIXTURE_UNITS = 50
 
 
 def kish_count(weights: Array) -> float:
@@ -150,3 +153,45 @@ def spent_risk(look: Any, risk: float, half_spent: float) -> Any:
     depend on each other. Those before `half_spent` take half.
     """
     return risk * half_spent / ((look + half_spent) * (look + half_spent + 1))
+
+
+def mixture_evidence(deviations: float, units: float) -> float:
+    """Return what a bet against a level has won, where a mean lies so many errors above it.
+
+    This is the one-sided normal mixture (Robbins, 1970; Howard and others, 2021). At or below the
+    level it is a supermartingale that starts at 1, so it ever reaches 1 / risk with at most `risk`.
+    """
+    kept = MIXTURE_UNITS / (units + MIXTURE_UNITS)
+    shrunk = max(deviations, -30) * math.sqrt(1 - kept)
+    return math.exp(min(math.log(4 * kept) / 2 + shrunk**2 / 2 + log_ndtr(shrunk), 700))
+
+
+def mixture_boundary(units: Any, risk: float) -> Any:
+    """Return the standard errors at which `mixture_evidence` reaches 1 / `risk`.
+
+    Bounds that far out form an asymptotic confidence sequence (Waudby-Smith and others, 2024). It
+    is for one fixed model, and needs no record of earlier looks or of the rows' order.
+    """
+    kept, shrunk = MIXTURE_UNITS / (units + MIXTURE_UNITS), np.inf
+    for _ in range(12):  # a contraction
+        shrunk = np.sqrt(-2 * (np.log(2 * risk * np.sqrt(kept)) + log_ndtr(shrunk)).clip(max=0))
+    return shrunk / np.sqrt(1 - kept)
+
+
+def binomial_test_size(expected: float, target: float, risk: float, most: int) -> int | None:
+    """Return the fewest trials with which the exact binomial test of the target has this power.
+
+    A share at the `target` passes with at most `risk`, and the `expected` one fails with no more.
+    """
+    from scipy.stats import binom
+
+    spread = math.sqrt(expected * (1 - expected)) + math.sqrt(target * (1 - target))
+    about = (ndtri(risk) * spread / (expected - target)) ** 2
+    if about > most:
+        return None
+    # The power is a sawtooth in the trials, so it can't be bisected.
+    around = 2 / (expected - target) + 10 * math.sqrt(about) - math.log(risk) / (1 - target) + 10
+    trials = np.arange(max(int(about - around), 1), int(about + around))
+    fewest_hits = binom.isf(risk, trials, target) + 1
+    power = betainc(fewest_hits, trials - fewest_hits + 1, expected)
+    return int(trials[(fewest_hits <= trials) & (power >= 1 - risk)][0])

@@ -246,6 +246,12 @@ def row_names(X: Any, positions: Any) -> tuple[str, ...]:
     return tuple(map(str, X.index[positions] if has_index else positions))
 
 
+def distinct_hashes(hashes: Any) -> Any:
+    """Tell equal rows apart by their turn. Natural repeats are rows of their own."""
+    turns = pd.Series(hashes).groupby(hashes, sort=False).cumcount()
+    return hashes + turns.to_numpy(np.uint64)
+
+
 def feature_hashes(X: Any) -> Any:
     """Return a 64-bit hash of each row."""
     X = as_pandas(X)

@@ -18,6 +18,7 @@ KINDS = {
     "select": ("_select", "SelectResult"),
     "suggest": ("_suggest", "SuggestResult"),
     "sweep": ("gp", "SweepResult"),
+    "verify": ("_verify", "VerifyResult"),
 }
 
 

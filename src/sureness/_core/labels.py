@@ -11,13 +11,17 @@ from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError, refusal
 from sureness._core.notices import Notice
 from sureness._core.rows import Array, FloatArray
-from sureness._core.text import counted, listed
+from sureness._core.text import counted, listed, suggestion
 
 Task = Literal["classification", "regression"]
 TASKS = ("classification", "regression")
 MOST_NUMBERED_CLASSES = 20
 # A convention: ten numbered classes need this many labels before `guess_task` sees them repeat.
 SETTLING_LABELS = 30
+
+
+class UnknownClass(InputError):
+    """A target or a score names a class that the labels lack."""
 
 
 class Label(NamedTuple):
@@ -95,6 +99,21 @@ class Label(NamedTuple):
             position = np.argwhere(~np.isfinite(numbers))[0, 0]
             raise InputError(f"The label {self.name!r} is infinite at position {position}.")
         return numbers
+
+
+def class_index(label: Any, classes: Array) -> int:
+    """Find a class, by its value or else by its name in any letter case."""
+    values, wanted = classes.tolist(), str(label)
+    if label in values:
+        return int(values.index(label))
+    names = [f"{v:g}" if isinstance(v, float) and "." not in wanted else str(v) for v in values]
+    alike = [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if len(alike) != 1:
+        raise UnknownClass(
+            f"The target names the class {wanted!r}, but the classes are {listed(names)}."
+            + suggestion(wanted, names)
+        )
+    return alike[0]
 
 
 def known_labels(name: str, y: Any, rows: int) -> pd.Series:

@@ -24,6 +24,7 @@ from sureness._core.confidences import (
 )
 from sureness._core.cutoffs import ScoreAtCutoff
 from sureness._core.errors import InputError
+from sureness._core.labels import class_index
 from sureness._core.relabelled import Relabelled, Widened, class_places
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.text import suggestion
@@ -125,6 +126,7 @@ _KINDS = {
 }
 # Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
+_OF_A_CLASS = re.compile(r"\s*(precision|recall|f1)\s*\((.+)\)\s*", re.IGNORECASE)
 _RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
 
 
@@ -162,7 +164,8 @@ class Metric:
         """Return the code of the one class that the score is a share of, if it is."""
         is_binary = rows.classes is not None and len(rows.classes) == 2
         counts_one = self.key in _ONE_CLASS or self.at_cutoff is not None
-        return self._positive_code(rows) if is_binary and counts_one else None
+        is_named = is_binary or self.positive is not None
+        return self._positive_code(rows) if is_named and counts_one else None
 
     @property
     def needs_estimator(self) -> bool:
@@ -288,6 +291,8 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         return Metric(
             CALIBRATION_SLOPE, calibration_slope, True, reads_confidences=rows.classes is not None
         )
+    if named := _OF_A_CLASS.fullmatch(str(scoring)):
+        return _of_a_class(named[1].lower(), named[2].strip(), rows)
     if "@" in str(scoring):
         return _at_cutoff(ScoreAtCutoff.named(str(scoring)), rows)
     name = _scorer_name(scoring, rows)
@@ -303,6 +308,13 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         lowest=kind.lowest,
         highest=kind.highest,
     )
+
+
+def _of_a_class(key: str, label: str, rows: Rows) -> Metric:
+    if rows.classes is None:
+        raise InputError(f"The score {key}({label}) needs classes, but this is regression.")
+    positive = rows.classes.tolist()[class_index(label, rows.classes)]
+    return Metric(f"{key} of {str(positive)!r}", None, False, 0, 1, positive)
 
 
 def _at_cutoff(score: ScoreAtCutoff, rows: Rows) -> Metric:
@@ -326,6 +338,8 @@ def positive_code(rows: Rows) -> int:
 
 
 def _code_of(positive: Any, classes: Array) -> int:
+    if len(classes) > 2 and positive is not None:
+        return int(classes.tolist().index(positive))
     return int(classes[0] != (1 if positive is None else positive))
 
 
@@ -346,7 +360,7 @@ def _scorer_name(scoring: Any, rows: Rows) -> str:
     if of_two and rows.classes is not None and len(rows.classes) > 2:
         raise InputError(
             f"The score {name!r} is for two classes, and there are {len(rows.classes)}; "
-            f"try '{name}_macro'."
+            f"try '{name}_macro'{'' if name == 'jaccard' else f', or {name}(CLASS)'}."
         )
     return name
 

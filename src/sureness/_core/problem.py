@@ -103,7 +103,7 @@ class Problem:
         if task is None:
             task = next(iter(tasks), None) or label.guessed_task()
         classes = label.classes() if check_choice("task", task, TASKS) == "classification" else None
-        group_names, groups = _groups(options.get("groups"), X)
+        group_names, groups = checked_groups(options.get("groups"), X)
         weight = checked_weights(options.get("sample_weight"), X, "sample_weight")
         rows = _rows(X, label, classes, weight, group_names)
         _check_label(rows, label.name)
@@ -337,7 +337,7 @@ def checked_weights(weight: Any, X: Any, name: str) -> FloatArray | None:
     return values
 
 
-def _groups(groups: Any, X: Any) -> tuple[Array, IntArray] | tuple[None, None]:
+def checked_groups(groups: Any, X: Any) -> tuple[Array, IntArray] | tuple[None, None]:
     """Return each row's group as it was given, and numbered from 0."""
     if groups is None:
         return None, None

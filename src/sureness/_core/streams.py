@@ -24,6 +24,17 @@ def stream(seed: int, *purpose: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))
 
 
+def permanent_numbers(hashes: Any, anchor: Any) -> Any:
+    """Return a random number from 0 to 1 for each row, which stays with its hash.
+
+    They are mixed as SplitMix64 does, so a row whose hash is the `anchor` gets 0.
+    """
+    mixed = hashes - anchor
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return mixed / 2.0**64
+
+
 def root_seed(random_state: Any) -> int:
     """Return the one number from which all of a verb's randomness derives."""
     if random_state is None:

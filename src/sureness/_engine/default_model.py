@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
-from sureness._core.labels import Task
+from sureness._core.labels import Task, UnknownClass
 from sureness._core.leaks.cells import Cells
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
@@ -21,7 +21,6 @@ from sureness._engine.named_models import NamedModel, build_models
 from sureness._io.table import Table
 from sureness._io.vectors.choosing import text_vectors
 from sureness._io.vectors.lookup import Vectors
-from sureness.criteria.builtin import UnknownClass
 from sureness.criteria.targets import resolve_target
 
 
@@ -56,8 +55,8 @@ def implied_task(target: Any, scoring: Any) -> Task | None:
     possible: list[Task] = []
     for rows in (Rows(two[:, None], two, two, classes) for classes in (two, None)):
         with suppress(InputError):
-            problem = Problem(rows, None, None, "y", make_metric(scoring, rows))
             with suppress(UnknownClass):
+                problem = Problem(rows, None, None, "y", make_metric(scoring, rows))
                 resolve_target("auto" if target is None else target, problem)
             possible.append("regression" if rows.classes is None else "classification")
     return possible[0] if len(possible) == 1 else None

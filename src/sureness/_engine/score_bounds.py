@@ -1,7 +1,7 @@
 """The error of a held-out score, its interval, and whether a target is surely met or missed.
 
-Errors come from half-samples of the units, or for plain counts of hits from the binomial. The
-bound then goes by the kind of value:
+Errors come from half-samples of the units, or for plain counts of hits from the binomial, or in a
+stratified sample from influence values. The bound then goes by the kind of value:
 
     plain hits                         Clopper and Pearson's
     another share, such as an AUC      Korn and Graubard's
@@ -22,6 +22,7 @@ from sureness._core import bounds
 from sureness._core.metrics import CALIBRATION_SLOPE, Metric
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._engine.held_out import HeldOut
+from sureness._engine.strata import StratifiedSample, influence_values
 from sureness._engine.target_parts import TargetParts, guess
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Margin, Recall, Score
@@ -52,6 +53,8 @@ class ScoreBounds:
         Whether the target holds at the values; even at the lowest; not even at the highest.
     too_early
         The score is a loss of which the rows show too little, and so meets no threshold.
+    variances
+        Of a stratified sample: what one row of each stratum adds to each value's variance.
     """
 
     rows: int
@@ -65,6 +68,7 @@ class ScoreBounds:
     met: bool
     missed: bool
     too_early: bool
+    variances: FloatArray | None = None
 
     @property
     def score(self) -> float:
@@ -86,12 +90,14 @@ def bound_score(
     risk: float,
     rng: np.random.Generator,
     reference: HeldOut | None = None,
+    sample: StratifiedSample | None = None,
 ) -> ScoreBounds | None:
     """Bound one model's true score, or return None where these rows give it none.
 
     Each of `met`, `missed` and the interval's two ends is wrong with at most about `risk`, which is
     under a half. That holds for one look at rows that had no part in choosing the model. A relative
-    target is measured from `reference`, another model's outputs on the same rows.
+    target is measured from `reference`, another model's outputs on the same rows. Rows that are a
+    stratified `sample` have its weights.
     """
     base = None if reference is None else reference.score
     values = target.values(held_out, base)
@@ -99,19 +105,25 @@ def bound_score(
         return None
     rows, criterion, origin = held_out.rows, target.criterion, math.nan if base is None else base
     units = effective_units(rows, held_out.units)
-    errors = _standard_errors(held_out, target, values, reference, rng)
+    if sample is None:
+        errors, variances = _standard_errors(held_out, target, values, reference, rng), None
+    else:
+        influence = influence_values(held_out, target)
+        if reference is not None:
+            influence[:, target.relative] -= influence_values(reference, target)[:, -1:]
+        errors, variances = sample.standard_errors(influence), sample.variances(influence)
     # Either of two parts is two tries at meeting the target, and both are two at missing it.
     low_risk = risk / criterion._fold(lambda _: 1, max, operator.add)
     high_risk = risk / criterion._fold(lambda _: 1, operator.add, max)
     lowest, highest = _sign_test(held_out, target, base, min(low_risk, high_risk), rng)
     for place in np.flatnonzero(target.numeric[:-1]):
-        value = _Value(held_out, target.parts[place], values[place], errors[place], units)
+        value = _Value(held_out, target.parts[place], values[place], errors[place], units, sample)
         if target.relative[place] and reference is held_out:  # it can't fall behind itself
             lowest[place] = highest[place] = values[place]
         else:
             lowest[place] = -math.inf if value.too_early(low_risk) else value.ends(low_risk)[0]
             highest[place] = value.ends(high_risk)[1]
-    score = _Value(held_out, target.parts[-1], values[-1], errors[-1], units)
+    score = _Value(held_out, target.parts[-1], values[-1], errors[-1], units, sample)
     lowest[-1], highest[-1] = ends = score.ends(risk)
 
     def holds(at: FloatArray) -> bool:
@@ -130,6 +142,7 @@ def bound_score(
         met=enough and len(rows) >= FEWEST_ROWS and holds(lowest),
         missed=enough and (base is not None or not target.relative.any()) and not holds(highest),
         too_early=score.too_early(risk),
+        variances=variances,
     )
 
 
@@ -153,6 +166,29 @@ def _flagged(held_out: HeldOut, metric: Metric) -> IntArray:
     if metric.key != "precision" or (predictions := held_out.outputs.predictions) is None:
         return held_out.units[:0]
     return held_out.units[predictions[0] == metric.counted_class(held_out.rows)]
+
+
+def _heaviest_unseen_error(held_out: HeldOut, part: Criterion) -> float:
+    """Return the most that a row may weigh, in rows of those that the share is of.
+
+    The misses of a rare class hide in the stratum that is sampled most thinly, so a sample without
+    any shows little (Fay and Feuer, 1997).
+    """
+    rows, metric, weights = held_out.rows, _metric(held_out, part), held_out.rows.weights[0]
+    if rows.classes is None or (type(part) is not Recall and metric.key == "accuracy"):
+        return float(weights.max() / weights.mean())
+    if type(part) is Recall:
+        counted = part.class_index(rows.classes)
+    elif len(flagged := _flagged(held_out, metric)):
+        weights = weights[np.isin(held_out.units, flagged)]
+        return float(weights.max() / weights.mean())
+    elif (own := metric.counted_class(rows)) is not None:
+        counted = own
+    else:
+        totals = rows.class_weights()[0]
+        counted = int(np.where(totals > 0, totals, np.inf).argmin())
+    members = weights[rows.truth == counted]
+    return float(weights.max() / (members if len(members) else weights).mean())
 
 
 def _metric(held_out: HeldOut, part: Criterion) -> Metric:
@@ -205,7 +241,13 @@ class _Value:
     """One number that a target asks about, with all that its bounds need."""
 
     def __init__(
-        self, held_out: HeldOut, part: Criterion, value: float, error: float, units: float
+        self,
+        held_out: HeldOut,
+        part: Criterion,
+        value: float,
+        error: float,
+        units: float,
+        sample: StratifiedSample | None,
     ) -> None:
         rows, metric = held_out.rows, _metric(held_out, part)
         self._value, self._error, self._units, self._rows = value, error, units, len(rows)
@@ -215,6 +257,9 @@ class _Value:
         if type(part) is not Recall and len(flagged := np.unique(_flagged(held_out, metric))):
             resolution = max(resolution, 1 / len(flagged))
         # Units of unequal weight are fewer in effect, and each is worth more.
+        if sample is not None:
+            resolution *= _heaviest_unseen_error(held_out, part)
+            units = bounds.kish_count(np.bincount(held_out.units))
         self._resolution = resolution * len(np.unique(held_out.units)) / units
         self._floor = _FLOORS.get(metric.key, metric.lowest)
         self._best, self._guess_loss, self._share_of_classes = math.inf, 0.0, 1.0

@@ -1,8 +1,8 @@
-"""The two fronts of a campaign: one round on arrays, and one round on the command's folder."""
+"""The fronts of a campaign: one round on arrays, and one round on a command's folder."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,19 @@ import pandas as pd
 from sureness._core.checks import check_count, is_number
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator
+from sureness._core.labels import known_labels
 from sureness._core.options import takes
 from sureness._core.price import checked_price
-from sureness._suggest.campaign import AUDIT_SHARE, MOST_ROWS, OPTIONS, Campaign
+from sureness._suggest.campaign import MOST_ROWS, OPTIONS, Campaign
 from sureness._suggest.folder import LabellingFolder
 from sureness._suggest.folder_labels import FolderLabels
+from sureness._suggest.ledger import Ledger
+from sureness._suggest.model_goal import AUDIT_SHARE, ModelGoal
+from sureness._suggest.record import Settings
 from sureness._suggest.result import SuggestResult
+from sureness._suggest.score_goal import ScoreGoal
+from sureness._verify.result import VerifyResult
+from sureness._verify.verification import Verification
 
 
 @takes(OPTIONS)
@@ -39,7 +46,8 @@ def suggest(
 
     Most rows are chosen to cover the data where the model is least sure. The others are audit rows:
     they are drawn at random and never trained on, so that they can score it. Copies of a row are
-    asked for once. This is one round of a `Campaign`, which would keep the state for you.
+    asked for once. A `Campaign` keeps the state for you, and so can freeze its model and prove it with
+    far fewer labels.
 
     Parameters
     ----------
@@ -93,12 +101,14 @@ def suggest(
         )
     campaign = Campaign(X, y, estimator=estimator, target=target, assurance=assurance, **options)
     drawn = pd.unique(campaign._positions("audit_rows", audit_rows))
-    labelled = campaign._given.index
-    campaign._log.mark("audit", drawn)
-    campaign._log.mark("asked", drawn[~np.isin(drawn, labelled)])
-    campaign._log.mark("asked", campaign._positions("order", order))
+    labelled, log = campaign._ledger.given.index, campaign._ledger.log
+    log.mark("audit", drawn)
+    log.mark("asked", drawn[~np.isin(drawn, labelled)])
+    log.mark("asked", campaign._positions("order", order))
     campaign.skip(np.setdiff1d(campaign._positions("skip", skip), labelled))
-    return _round(campaign, size, audit, price)
+    return _round(
+        cast(ModelGoal, campaign._goal), size, AUDIT_SHARE if audit is None else audit, price
+    )
 
 
 def suggest_in_folder(
@@ -109,22 +119,44 @@ def suggest_in_folder(
     # The reader has settled the classes' spellings, and the index holds the file's row numbers.
     y = labels.given.astype("category") if labels.task == "classification" else labels.given
     campaign = Campaign(folder.table.X, y, task=labels.task, **keywords)
-    campaign._by_position, earlier = False, len(labels.record.log)
-    campaign._resume(labels.record)
+    goal, earlier = cast(ModelGoal, campaign._goal), len(labels.record.log)
+    goal.by_position = False
+    goal.resume(Ledger(goal.ledger.given, labels.record))
     if given_at_random:
-        campaign._audit_given()
-    result = _round(campaign, **batch)
-    folder.record.settings, folder.record.models = campaign._settings(), labels.record.models
+        goal.take_given_as_random()
+    result = _round(goal, **batch)
+    record = folder.record
+    record.settings, record.models = campaign._settings(), labels.record.models
+    record.attempts = labels.record.attempts
     folder.record_asked(labels.record.log[earlier:])
     return replace(result, paid=labels.paid)
 
 
+def verify_in_folder(
+    folder: LabellingFolder,
+    labels: FolderLabels,
+    verification: Verification,
+    given_at_random: bool,
+    size: int = 100,
+) -> VerifyResult:
+    """Play a round of checking, and add what it asks for to the record."""
+    size, earlier = check_count("size", size, most=MOST_ROWS), len(labels.record.log)
+    given = known_labels("y", labels.given, verification.size)
+    goal = ScoreGoal(verification, Ledger(given, labels.record))
+    if given_at_random:
+        goal.take_given_as_random()
+    rows = goal.batch(size)
+    folder.record.settings = Settings(goal=goal.name, seed=verification.seed)
+    folder.record_asked(labels.record.log[earlier:])
+    return replace(goal.result(warns=False), rows=rows, paid=labels.paid)
+
+
 def _round(
-    campaign: Campaign, size: int = 100, audit: float = AUDIT_SHARE, price: Any = None
+    goal: ModelGoal, size: int = 100, audit: float | None = None, price: Any = None
 ) -> SuggestResult:
-    """Unlike `ask`, a round has a batch even when the target is met, for whoever goes on anyway."""
+    """Unlike `ask`, a round has a batch even when the audit rows have proven the model."""
     size, (amount, currency) = check_count("size", size, most=MOST_ROWS), checked_price(price)
-    if not (is_number(audit) and 0 <= audit <= 1):
+    if not (audit is None or (is_number(audit) and 0 <= audit <= 1)):
         raise InputError(f"audit must be a share from 0 to 1, such as 0.2; got {audit!r}.")
-    result = campaign._result(campaign._assessment(), campaign._batch(size, audit), audit)
-    return replace(result, price=amount, currency=currency)
+    goal.audit = audit
+    return replace(goal.result(goal.batch(size, anyway=True)), price=amount, currency=currency)

@@ -8,12 +8,20 @@ from sureness._drawing.chart import Chart, NothingToDraw, name
 from sureness._drawing.colours import BLUE, INK, MUTED
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._suggest.result import SuggestResult
+from sureness._verify.charts import closing_interval
 
 MOST_BARS = 20  # a convention
 
 
 def figures(result: SuggestResult) -> Figures:
-    return Figures(drawings_of(result, score_by_labels, classes_found, class_sizes))
+    return Figures(drawings_of(result, proof, score_by_labels, classes_found, class_sizes))
+
+
+def proof(result: SuggestResult) -> Chart:
+    caption = (
+        "The frozen model's score on growing shares of the rows that were drawn for its proof."
+    )
+    return closing_interval(result.looks, result.scoring or "", result.threshold, caption)
 
 
 def score_by_labels(result: SuggestResult) -> Chart:
@@ -29,7 +37,7 @@ def score_by_labels(result: SuggestResult) -> Chart:
         low, high = result.interval
         bars = marks.error_bars([(low, result.score, high)], INK)
         text = [f"{figure(result.score)} ({figure(low)} to {figure(high)})"]
-        now = "Now, with its interval"
+        now = "In its proof" if result.checked else "Now, with its interval"
         traces.append(marks.dots(last, [result.score], now, INK, size=11, error_y=bars, hover=text))
     if result.threshold is not None:
         traces.append(marks.level(span, result.threshold, "Target"))

@@ -1,6 +1,8 @@
 """A labelling folder: taking answers in, and writing the next batch, without ever losing one."""
 
 import hashlib
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +32,6 @@ from sureness._io.vectors.tfidf import fitted_sample
 from sureness._suggest.log import Entry, Log, RowLabel
 from sureness._suggest.matching import questions_of
 from sureness._suggest.record import SKIP, Files, Question, Record
-from sureness._suggest.result import SuggestResult
 from sureness._suggest.row_keys import KeyedRows
 
 TO_LABEL, LABELS, ANSWERS = "to-label.csv", "labels.csv", "answers"
@@ -71,20 +72,28 @@ def check_training(folder: Path, files: Files) -> None:
 
 
 class LabellingFolder:
-    """`positions` places each question in the table.
+    """`positions` places each question in the table. Labellers never see the `hidden` columns.
 
     The record is the one file that counts. The others are written from it, or merged into it, so a
     kill between any two writes loses nothing.
     """
 
     def __init__(
-        self, path: Path, record: Record, files: Files, rows: KeyedRows, remarks: Remarks
+        self,
+        path: Path,
+        record: Record,
+        files: Files,
+        rows: KeyedRows,
+        remarks: Remarks,
+        hidden: Collection[str] = (),
     ) -> None:
         self.path, self.record, self.files, self.table = path, record, files, rows.table
         self._log, self._rows, self._remarks = Log(record.log), rows, remarks
         self.positions: IntArray = np.empty(0, dtype=np.intp)
         columns = self.table.original_rows([]).columns
-        self._columns = [name for name in columns if name != self.table.y.name]
+        self._columns = [
+            name for name in columns if name != self.table.y.name and name not in hidden
+        ]
         # The label's own name, unless that is the number's.
         self._label = files.label if folded(files.label) != ROW else "label"
 
@@ -192,11 +201,11 @@ class LabellingFolder:
             question.given = position not in asked
         self.positions = np.append(self.positions, new)
         ids = dict(zip(self.positions.tolist(), (q.id for q in files.questions), strict=True))
-        self.record.log += [Entry(entry.event, ids[entry.row]) for entry in entries]
+        self.record.log += [replace(entry, row=ids[entry.row]) for entry in entries]
 
-    def write(self, result: SuggestResult, training: pd.Series) -> None:
-        """Write the next batch and the lists. `training` has every label, by position."""
-        files, rows = self.files, result.rows
+    def write(self, rows: IntArray) -> None:
+        """Write the next batch, and the list of answers."""
+        files = self.files
         self._check_unchanged()
         for question, now in zip(
             files.questions, self._rows.questions(self.positions, 0), strict=True
@@ -213,10 +222,9 @@ class LabellingFolder:
         self.record.save(self.path)
         self._write(TO_LABEL, self._frame(rows, [""] * len(rows)))
         self._write_labels()
-        self._write_training(training, result.training_rows)
 
-    def _write_training(self, training: pd.Series, trained: IntArray) -> None:
-        """Write what `predict` fits on. No answer is ever read from it."""
+    def write_training(self, training: pd.Series, trained: IntArray) -> None:
+        """Write what `predict` fits on: every label, by position. No answer is ever read from it."""
         files, path = self.files, self.path / TRAINING
         table, frame = self.table, self._frame(training.index.to_numpy(), training.tolist())
         content = csv_bytes(frame.rename(columns={self._label: table.y.name}))

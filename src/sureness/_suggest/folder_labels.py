@@ -9,7 +9,7 @@ import pandas as pd
 
 from sureness._core.containers import as_pandas, as_texts, feature_hashes
 from sureness._core.errors import InputError, warn
-from sureness._core.labels import Task, TaskGuess
+from sureness._core.labels import Task, TaskGuess, known_labels
 from sureness._core.notices import Notice
 from sureness._core.rows import IntArray
 from sureness._core.text import counted
@@ -53,8 +53,9 @@ def folder_labels(
         rows = counted(len(state.skipped), "row")
         remarks.note("skipped", template, rows=rows, word=quoted(files.skip_word))
     exact = files.label in ((files.flags or {}).get("categorical") or ())
+    source = LABELS if record.files else "The data"
     read = typed_labels(
-        texts.set_axis(column.index[texts.index]), LABELS, task, remarks, exact=exact
+        texts.set_axis(column.index[texts.index]), source, task, remarks, exact=exact
     )
     y, unread = texts.iloc[:0], texts.index
     if read is not None:
@@ -83,11 +84,22 @@ def folder_labels(
     given = y[y.index.isin(own.index)].reindex(range(len(column))).rename(column.name)
     return FolderLabels(
         given=given.astype("category") if exact else given,
-        record=Record(log=entries, models=list(record.models), guess=record.guess),
+        record=Record(
+            log=entries,
+            models=list(record.models),
+            guess=record.guess,
+            attempts=replace(record.attempts),
+        ),
         task=(read and read.task) or task,
         texts=texts[y.index],
         paid=len(answers),
     )
+
+
+def given_labels(column: pd.Series, task: Task | None, remarks: Remarks) -> pd.Series:
+    """Return the labels of a file that has no folder, by position."""
+    labels = folder_labels(Record(log=[]), np.empty(0, dtype=np.intp), column, task, remarks)
+    return known_labels("y", labels.given, len(column))
 
 
 def for_python(

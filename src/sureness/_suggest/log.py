@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from sureness._core.rows import IntArray
 
 # None is a skip, which retires the row.
 Value = str | bool | int | float | None
-Event = Literal["asked", "audit", "label", "opinion"]
+Event = Literal["asked", "audit", "proof", "released", "label", "opinion"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,9 @@ class Entry:
 
     That is settled when the entry is made, so a stored log means the same to every release. A
     `labeller` of None is the campaign's owner.
+
+    A row is drawn for a "proof", and "released" to training if that fails. Where predictions are
+    given, its `label` is the prediction that was to be checked.
     """
 
     event: Event
@@ -64,6 +68,8 @@ class LabelState:
     skipped: IntArray
     asked: IntArray
     audit_rows: IntArray
+    proof_rows: IntArray
+    released: IntArray
     order: IntArray
     look: int
 
@@ -105,8 +111,20 @@ class Log:
         """Return the rows of such entries, each once, the earliest first."""
         return pd.unique(np.array([e.row for e in self.entries if e.event in events], np.intp))
 
+    def as_frozen(self, given: pd.Index) -> "Log":
+        """Return the log up to the proof that is under way, with later corrections of its labels."""
+        released = set(self.rows("released").tolist())
+        is_drawn = (e.event == "proof" and e.row not in released for e in self.entries)
+        before = list(takewhile(lambda _: not next(is_drawn), self.entries))
+        known = {e.row for e in before if e.event == "label"}
+        later = self.entries[len(before) :]
+        return Log(
+            before + [e for e in later if e.event == "label" and (e.row in known or e.row in given)]
+        )
+
     def rows_by_labeller(self) -> Counter[str | None]:
-        pairs = dict.fromkeys((e.labeller, e.row) for e in self.entries if e.label is not None)
+        answers = (e for e in self.entries if e.label is not None and e.event != "proof")
+        pairs = dict.fromkeys((e.labeller, e.row) for e in answers)
         return Counter(labeller for labeller, _ in pairs)
 
     def state(self, given: pd.Series) -> LabelState:
@@ -121,11 +139,14 @@ class Log:
         if told:
             labels = pd.concat([labels.astype(object), pd.Series(told, dtype=object)]).sort_index()
         labels = labels.infer_objects().rename(given.name)
+        drawn, released = self.rows("proof"), self.rows("released")
         return LabelState(
             labels=labels.astype("category") if given.dtype == "category" else labels,
             skipped=np.array(skipped, dtype=np.intp),
             asked=self.rows("asked"),
             audit_rows=self.rows("audit"),
+            proof_rows=drawn[~np.isin(drawn, released)],
+            released=released,
             order=self.rows("asked", "label"),
             look=len(given) + sum(entry.event == "label" for entry in self.entries),
         )

@@ -1,26 +1,33 @@
 """Whether more labels would still change the model, and about how many more it takes."""
 
 import math
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from sureness._core.problem import Problem
-from sureness._core.rows import FloatArray, Rows
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.streams import PREFIX_STREAM, stream
 from sureness._curves.curve import CurveFit, LearningCurve
 from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import negligible_gain, plausible_curves
 from sureness._curves.fitting import CurveWork
 from sureness._curves.sampler import Sampler
+from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
-from sureness._engine.fitter import Fitted
+from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.named_models import NamedModel
+from sureness._engine.prefix.check_on_data import path_holds
+from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import CLEAR_LEAD, TargetParts
+from sureness._suggest.assessment import Assessment
 from sureness._suggest.audit import risk_of_look
-from sureness._suggest.strategy import predictions
+from sureness._suggest.strategy import predictions, unlabelled
 from sureness.criteria.builtin import Score
 
 # Conventions, checked by `python -m benchmarks.suggest_stopping`.
@@ -30,6 +37,41 @@ FEWEST_LABELS, FEWEST_A_CLASS = 100, 10
 SETTLED = 0.025
 UNLIKELY = 0.15
 CURVES = 500
+COMPARED_ROWS = 5_000  # a convention
+
+
+def outlook_of(found: Assessment, left: IntArray, share: float, engine: Engine) -> "Outlook":
+    """Of the rows that are `left` to label, `share` will be audit rows."""
+    assert found.fitted is not None
+    fast, curve, problem = _fast_path_holds(found, engine), None, found.problem
+    fitter = PathFitter(*found.model[1:], engine.seed, fast=fast, confident=True)
+    if found.audit is not None:
+        tested = replace(problem, rows=found.train, test=problem.rows.take(found.scored_rows))
+        curve = curve_so_far(replace(tested, groups=None), found.model, fast, found.audit, engine)
+    changed = _changed_by_last_half(found, found.fitted, left, fitter)
+    most = len(found.training_rows) + round((1 - share) * len(left))
+    return Outlook(found, fitter, curve, changed, most)
+
+
+def _fast_path_holds(found: Assessment, engine: Engine) -> bool:
+    """A fast path only comes close to the estimator, so it never fits the model that is proven."""
+    (_, estimator, preprocess), problem = found.model, found.problem
+    rows, metric = problem.rows.take(problem.labelled), problem.metric
+    # A function may read anything of a model, which a fast path's stand-in doesn't have.
+    return not callable(found.goal.scoring) and path_holds(
+        estimator, preprocess, rows, metric, engine.budget, confident=True, once=True
+    )
+
+
+def _changed_by_last_half(
+    found: Assessment, fitted: Fitted, left: IntArray, fitter: Fitter
+) -> float | None:
+    train, compared = found.train, stream(fitter.seed, PREFIX_STREAM).permutation(left)
+    with caught_warnings(), suppress(ValueError):
+        half = fitter.fit(train.take(np.arange(round(len(train) / 2))))
+        rows = unlabelled(found.problem.rows.X, compared[:COMPARED_ROWS])
+        return changed_share(half, fitted, rows, train)
+    return None
 
 
 def curve_so_far(
@@ -83,18 +125,21 @@ def changed_share(earlier: Fitted, latest: Fitted, rows: Rows, train: Rows) -> f
 class Outlook:
     """`gains` are the plausible rises at each count of training labels in `ahead`.
 
-    `changed` is how far the last half of the `labels` changed the predictions.
+    `changed` is how far the last half of the `labels` changed the predictions. `fitter` is for
+    such side fits, and takes a fast path where one holds.
     """
 
     def __init__(
         self,
+        found: Assessment,
+        fitter: Fitter,
         curve: LearningCurve | None,
-        audit: ScoreBounds | None,
         changed: float | None,
-        labels: int,
         most: int,
     ) -> None:
+        audit, labels = found.audit, len(found.training_rows)
         self._audit, self._changed, self.labels = audit, changed, labels
+        self.fitter, self.curve, self._classes = fitter, curve, len(found.problem.class_counts)
         self.ahead = geometric_sizes(labels, max(most, labels), 8)
         self.gains: FloatArray | None = None
         self._unlikely_to_gain = False
@@ -109,8 +154,9 @@ class Outlook:
         learns = audit.guess is None or audit.score - audit.guess > CLEAR_LEAD * audit.errors[-1]
         self._unlikely_to_gain = bool(learns and np.mean(gains[-1] > self._negligible) <= UNLIKELY)
 
-    def has_levelled_off(self, classes: int) -> bool:
-        if self.labels < max(FEWEST_LABELS, FEWEST_A_CLASS * classes):
+    @property
+    def has_levelled_off(self) -> bool:
+        if self.labels < max(FEWEST_LABELS, FEWEST_A_CLASS * self._classes):
             return False
         return self._unlikely_to_gain or (self._changed is not None and self._changed <= SETTLED)
 

@@ -28,6 +28,7 @@ class Settings:
     goal: str = "model"
     task: Task | None = None
     target: float | str | None = None
+    width: float | None = None
     scoring: str | None = None
     assurance: float = 0.9
     seed: int = 0
@@ -36,9 +37,39 @@ class Settings:
     objects: tuple[str, ...] = ()
 
 
+@dataclass
+class Attempts:
+    """What the proofs of a model have left, and have shown.
+
+    Attributes
+    ----------
+    share
+        Of the risk, for the proof that is under way or else the next.
+    model
+        A digest of the frozen model.
+    failed, labels, depth
+        The proofs that failed, their labels, and how far into the reserve's order they drew.
+    luck
+        By how much the audit rows' effect was too high, times their number.
+    next_at
+        The fewest labels at which a model is frozen again.
+    estimate
+        The labels at the last round, and the total that it expected.
+    """
+
+    share: float = 1
+    model: str | None = None
+    failed: int = 0
+    labels: int = 0
+    depth: float = 0
+    luck: float = 0
+    next_at: int = 0
+    estimate: tuple[int, float] | None = None
+
+
 @dataclass(frozen=True)
 class GivenData:
-    """A `digest` of the X of `Campaign`, and the `labels` that its y had, by position."""
+    """A `digest` of the rows of a `Campaign`, and the `labels` that its y had, by position."""
 
     digest: str
     name: str | None
@@ -132,7 +163,7 @@ class _AnyRecord:
 class Record(_AnyRecord):
     """It has either `data`, and the log's rows are positions, or `files`, and they are ids.
 
-    `models` names those that were tried in turn. The log's first `proven` entries met the target.
+    `models` names those that were tried in turn. The log's first `proven` entries settled the goal.
     A copy of the command's campaign has the `features` that it takes from the file's frame.
     """
 
@@ -140,6 +171,7 @@ class Record(_AnyRecord):
     settings: Settings = Settings()
     models: list[str] = field(default_factory=list)
     proven: int | None = None
+    attempts: Attempts = field(default_factory=Attempts)
     guess: TaskGuess | None = None
     features: Features | None = None
     data: GivenData | None = None

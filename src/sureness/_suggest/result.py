@@ -9,6 +9,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
+from sureness._verify.result import Labeller, Look
 
 SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
@@ -26,14 +27,6 @@ class SecondLook:
     predicted: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Labeller:
-    """How many `rows` someone labelled. For the command, the `name` is a file's."""
-
-    name: str | None
-    rows: int
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SuggestResult(Result):
     """Which rows to label next, and whether to go on.
@@ -41,14 +34,20 @@ class SuggestResult(Result):
     Attributes
     ----------
     rows : array
-        The ascending positions to label. Fewer than `size` only where no more are left. From a
+        The positions to label: ascending, or for a proof in the order to label them. From a
         `Campaign`, those that were asked for and await an answer.
     audit_rows : array
         Every random row so far, those among `rows` included. Pass them back next time.
+    stage : {"training", "proof"} or None
+        With a target, a campaign trains, and then freezes its model and proves it. None where the
+        audit rows alone decide.
+    proof_rows : array
+        The rows drawn for the frozen model's proof. After one of the `failed_proofs`, they train.
     score, interval
-        On the `audited` audit rows that have labels, of a model of the `trained` other labels. None
-        while it is too early. Each end of the interval holds, for the models of all rounds at once,
-        with the chance `assurance`.
+        Of a model of the `trained` labels. None while it is too early. They are from the `checked`
+        rows of its proof if there are any, and each end then holds with the chance `assurance`
+        however often you look. Else they are from the `audited` audit rows: for one look where
+        there is a `stage`, and for the models of all rounds at once where there is none.
     training_rows : array
         The ascending positions that this model was fitted on. The score and "met" speak of it
         alone, and not of a model that is fitted on the audit rows too.
@@ -84,6 +83,11 @@ class SuggestResult(Result):
     audit_rows: np.ndarray
     training_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     verdict: SuggestVerdict
+    stage: Literal["training", "proof"] | None = None
+    proof_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    checked: int = 0
+    failed_proofs: int = 0
+    looks: tuple[Look, ...] = ()
     drift: TimeDrift | None = None
     score: float | None = None
     interval: tuple[float, float] | None = None
@@ -122,7 +126,7 @@ class SuggestResult(Result):
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
-            "drift labellers seed"
+            "stage proof_rows checked failed_proofs drift labellers seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

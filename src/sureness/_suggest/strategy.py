@@ -70,7 +70,7 @@ def _doubts(
     fitter: Fitter, fitted: Fitted, train: Rows, rows: Rows, rng: np.random.Generator
 ) -> FloatArray:
     """Return a number for each row that is higher where the model is less sure."""
-    margins = _margins(fitted, rows)
+    margins = margins_of(fitted, rows)
     if margins is not None and len(np.unique(margins)) >= min(FEWEST_VALUES, len(rows) / 2):
         return -margins
     # Models of resampled labels disagree where the labels leave the answer open.
@@ -84,7 +84,7 @@ def _doubts(
     return dissent if margins is None else dissent + rankdata(-margins) / len(rows) / 2
 
 
-def _margins(fitted: Fitted, rows: Rows) -> FloatArray | None:
+def margins_of(fitted: Fitted, rows: Rows) -> FloatArray | None:
     """Return the lead of each row's best class over its second."""
     values = class_scores(fitted.model, fitted.prepared(rows).X)
     if values is None or values.shape[1] < 2:

@@ -38,6 +38,8 @@ def _decision(result: SuggestResult) -> str:
         return "Stop: no rows are left to label."
     if result.verdict == "levelled-off":
         return f"You can stop: more labels are unlikely to improve {result.model} by much."
+    if result.stage is not None and result.labelled:
+        return _stage(result)
     if result.more_labels is None:
         return f"Label the next {_batch(result)}." if len(result.rows) else "Label more rows."
     until = (
@@ -47,6 +49,22 @@ def _decision(result: SuggestResult) -> str:
     )
     more = f"{counted(result.more_labels, 'more label')}{_cost(result, result.more_labels)}"
     return f"Go on: after about {more}, {until}."
+
+
+def _stage(result: SuggestResult) -> str:
+    more, model = result.more_labels, result.model
+    if result.stage == "proof":
+        stage = f"Proving: {model} is frozen with its {counted(result.trained, 'training label')}."
+        aim = f"show that it {result.goal}"
+    else:
+        stage = "Training again, since a proof fell short:" if result.failed_proofs else "Training:"
+        aim = f"train {model} and then prove that it {result.goal}"
+    if more is None:
+        rows = f"the next {_batch(result)}" if len(result.rows) else "more rows"
+        said = f"Label {rows}."
+    else:
+        said = f"About {counted(more, 'more label')}{_cost(result, more)} should {aim}."
+    return f"{stage} {said if stage.endswith('.') else said[0].lower() + said[1:]}"
 
 
 def _short_of_the_target(result: SuggestResult) -> str:
@@ -77,17 +95,23 @@ def _score(result: SuggestResult) -> str:
         return "There is no score yet." if result.labelled else ""
     whose = f"{result.model}'s" if result.verdict == "continue" or not result.left else "its"
     name, score = f"{whose} {score_name(result.scoring)}", figure(result.score)
-    rows = counted(result.audited, "random row")
+    rows = counted(result.checked or result.audited, "random row")
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
     # Beside a score of 0.05, an end of 3e-09 is 0.
     digits = 3 if abs(result.score) >= 0.01 else 12
     low, high = (figure(round(end, digits)) for end in result.interval)
+    if result.checked:
+        return f"So far {name} is {score} ({low} to {high}) on {rows} drawn since it was frozen."
     return f"So far {name} is {score} ({low} to {high}) on {rows} that it never saw."
 
 
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to score on"
+    if result.stage is not None:
+        uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to steer by"
+    if result.checked:
+        uses = uses.replace(" and", "") + f", and {result.checked:,} to prove it"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
     yield "Labels", labels + uses * bool(result.trained)
     if result.more_labels is not None and len(result.rows):
@@ -100,7 +124,12 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         yield "Classes", f"{len(classes):,} found{more}"
     if result.guess_score is not None:
         yield "A guess", f"that ignores the columns scores {figure(result.guess_score)}"
-    if result.interval is not None:
+    if result.interval is not None and result.stage is not None and not result.checked:
+        yield (
+            "Interval",
+            "a guide: these rows decide when to freeze the model, so they prove nothing",
+        )
+    elif result.interval is not None:
         yield "Interval", f"each end holds {odds(result.assurance)}, however often you look"
 
 
@@ -114,9 +143,14 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
     if result.threshold is None or result.score is None:
         return
     if result.score > result.threshold:
-        advice = " A larger share of them (--audit 0.8) settles that sooner."
-        yield "The score is above the target, but too few random rows show it." + advice * (
-            audience == "terminal"  # a Campaign has no such option
-        )
-    elif result.more_labels is None and result.audited >= 50 and result.interval is not None:
+        if result.stage is None:
+            advice = "[ `Without --audit|In a Campaign`, the model is frozen and proven sooner.]"
+            said = "The score is above the target, but too few random rows show it."
+            yield worded(said + advice, audience)
+    elif (
+        result.more_labels is None
+        and result.stage != "proof"
+        and result.audited >= 50
+        and result.interval is not None
+    ):
         yield "At this rate, even labelling every row may not show that the target is met."

@@ -8,13 +8,9 @@ import numpy as np
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
+from sureness._core.labels import class_index
 from sureness._core.rows import Array, BoolArray, FloatArray, Rows
-from sureness._core.text import listed, suggestion
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
-
-
-class UnknownClass(InputError):
-    """A target names a class that the labels lack."""
 
 
 class Score(Criterion):
@@ -103,17 +99,7 @@ class Recall(Criterion):
         """Find the class, by its value or else by its name in any letter case."""
         if classes is None:
             raise InputError(f"The target {self} needs classes, but this is regression.")
-        values, wanted = classes.tolist(), str(self.label)
-        if self.label in values:
-            return int(values.index(self.label))
-        names = [f"{v:g}" if isinstance(v, float) and "." not in wanted else str(v) for v in values]
-        alike = [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
-        if len(alike) != 1:
-            raise UnknownClass(
-                f"The target names the class {wanted!r}, but the classes are {listed(names)}."
-                + suggestion(wanted, names)
-            )
-        return alike[0]
+        return class_index(self.label, classes)
 
     def holds(self, evidence: Evidence) -> BoolArray:
         return self._found(evidence) >= self.at_least - TOLERANCE

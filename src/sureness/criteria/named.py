@@ -24,7 +24,8 @@ class NamedBound(Criterion):
     """It holds where `_found` is at least `level`. Both are negated for an upper bound."""
 
     def __init__(self, name: str, at_most: bool, bound: float, rows: Rows) -> None:
-        self.name = _SHORT_NAMES.get(name.lower(), name.lower())
+        key, bracket, label = name.partition("(")
+        self.name = _SHORT_NAMES.get(key.lower(), key.lower()) + bracket + label
         self.at_most, self.bound = at_most, bound
         is_error = f"neg_{self.name}" in get_scorer_names()
         self.metric = make_metric("neg_" * is_error + self.name, rows)

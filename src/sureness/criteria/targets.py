@@ -29,7 +29,8 @@ _TOKEN = re.compile(
     rf"""\s*(?:
         (?P<mark>[&|()])
       | (?P<auto>auto)
-      | (?P<name>[a-z][a-z0-9_]*)\s*(?P<side>[<>]=?|[≤≥])\s*(?P<bound>[+-]?{_NUMBER})
+      | (?P<name>[a-z][a-z0-9_]*|(?:precision|f1)\s*\(.+?\))
+        \s*(?P<side>[<>]=?|[≤≥])\s*(?P<bound>[+-]?{_NUMBER})
       | (?P<full>full)(?:\s*(?P<sign>[+-])\s*(?P<margin>{_NUMBER}))?
       | recall\s*\((?P<label>.+?)\)\s*(?:>=|=)\s*(?P<recall>{_NUMBER})
       | (?P<score>[+-]?{_NUMBER})
@@ -118,6 +119,19 @@ def with_auto_score(
 def is_auto(target: Any) -> bool:
     """Return whether the target is, or holds, the word "auto"."""
     return isinstance(target, str) and any(token["auto"] for token in _TOKEN.finditer(target))
+
+
+def check_absolute(target: Any) -> None:
+    relative = (
+        target.needs_full_score
+        if isinstance(target, Criterion)
+        else is_auto(target) or str(target).lstrip().startswith("full")
+    )
+    if relative:
+        raise InputError(
+            "Without every label there is no full score to measure from, so target must be a score "
+            f"such as 0.9; got {str(target)!r}."
+        )
 
 
 def as_argument(criterion: Criterion) -> float | str:

@@ -8,6 +8,15 @@ from sureness.criteria.named import NamedBound
 _NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
 
 
+def is_an_error(scoring: str) -> bool:
+    """Tell a score that is an error negated, which people read without its sign."""
+    return scoring.startswith("neg_")
+
+
+def error_name(scoring: str) -> str:
+    return scoring.removeprefix("neg_").replace("_", " ")
+
+
 def score_name(scoring: str) -> str:
     key, of, label = scoring.partition(" of ")
     if "@" not in key:
@@ -27,6 +36,8 @@ def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
     score = score_name(scoring)
 
     def plain(part: Criterion) -> tuple[str, str]:
+        if type(part) is Score and is_an_error(scoring):
+            return "", f"has a {error_name(scoring)} of at most {abs(part.threshold):.12g}"
         if type(part) is Score:
             share = scoring.endswith("accuracy") or scoring == "recall" or "@" in scoring.split()[0]
             return (

@@ -15,7 +15,7 @@ def merge_spellings(counts: Mapping[str, int], settled: frozenset[str]) -> dict[
     """Map each variant to the commonest spelling, or to a `settled` one of the training file."""
     families = defaultdict(list)
     for text in sorted({*counts, *settled}, key=lambda t: (t not in settled, -counts.get(t, 0), t)):
-        families[_key(text)].append(text)
+        families[spelling_key(text)].append(text)
     return {
         variant: usual
         for usual, *variants in families.values()
@@ -59,7 +59,7 @@ def likely_typos(
             )
 
 
-def _key(text: str) -> str:
+def spelling_key(text: str) -> str:
     plain = _JOINER.sub(" ", unicodedata.normalize("NFKC", text).casefold())
     return TRUTHS.get(plain) or " ".join(plain.split()).rstrip(".,; ") or text
 

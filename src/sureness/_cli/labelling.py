@@ -1,0 +1,133 @@
+"""What `suggest` and `verify --out` share: a round's flags, its data, and the answers so far."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sureness._cli.command import Command, FileAccount
+from sureness._cli.flags import Flags, flag
+from sureness._cli.remembered import recorded_embed, to_remember, with_earlier
+from sureness._cli.shared import OutputFlags, ReadingFlags
+from sureness._cli.terminal import say
+from sureness._core.errors import InputError
+
+if TYPE_CHECKING:
+    from sureness._io.table import Table
+    from sureness._suggest.folder import LabellingFolder
+    from sureness._suggest.folder_labels import FolderLabels
+    from sureness._suggest.record import Record
+
+_VERBS = {"model": "suggest", "score": "verify"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerFlags(Flags):
+    answers: list[Path] | None = flag(
+        "FILE", "A filled-in batch that was saved elsewhere; repeat for several."
+    )
+    given_at_random: bool | None = flag(
+        None, "The labels in DATA are a random sample, so they may give a score.", switch=True
+    )
+    skip_word: str | None = flag(
+        "WORD", "The answer that retires a row, where skip is one of the classes."
+    )
+
+
+class Round(NamedTuple):
+    """`flags` are those to remember once the round has worked."""
+
+    run: Command
+    folder: "LabellingFolder"
+    labels: "FolderLabels"
+    reading: ReadingFlags
+    flags: dict[str, Any]
+
+    def write_batch(self, rows: Any) -> None:
+        self.folder.files.flags = self.flags
+        self.folder.write(rows)
+
+    def say_what_to_fill_in(self, lead: str = "Now") -> None:
+        from sureness._suggest.folder import TO_LABEL
+
+        files = self.folder.files
+        say(
+            f"{lead} fill in the column {files.label!r} of {self.folder.path / TO_LABEL}, and "
+            f"repeat this command. The answer {files.skip_word} retires a row."
+        )
+
+
+def checked_record(known: "Record | None", out: Path, goal: str) -> "Record":
+    from sureness._suggest.record import Record, Settings
+
+    if known is None:
+        return Record(log=[], settings=Settings(goal=goal))
+    if known.files is None:
+        raise InputError(
+            f"{str(out)!r} was saved from Python, and its rows are positions in an X. Go on "
+            "with sureness.Campaign.load, or choose another --out."
+        )
+    if (other := known.settings.goal) != goal:
+        verb = _VERBS.get(other, other)
+        raise InputError(f"{str(out)!r} is a folder of 'sureness {verb}'. Choose another --out.")
+    return known
+
+
+def open_round(
+    context: Any,
+    data: str,
+    record: "Record",
+    earlier: dict[str, Any],
+    own: Collection[Flags],
+    answers: AnswerFlags,
+    output: OutputFlags,
+    reading: ReadingFlags,
+    hidden: Callable[["Table"], Collection[str]] = lambda _: (),
+) -> Round:
+    """Read the data and take the answers in. The verb's `own` flags hold the `earlier` ones."""
+    from sureness._io.reading.hints import Hints
+    from sureness._io.reading.remarks import Remarks
+    from sureness._suggest.folder import LabellingFolder
+    from sureness._suggest.folder_labels import folder_labels
+    from sureness._suggest.row_keys import COLUMN_FLAGS, first_reading, later_reading
+
+    out = output.out
+    assert out is not None
+    embed = recorded_embed(earlier, reading.embed)
+    reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
+    output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
+    reading = replace(reading, embed=embed)
+    hints, remarks = Hints(**reading.keywords()), Remarks()
+    rows, files, exact = (
+        first_reading(data, hints)
+        if record.files is None
+        else later_reading(data, hints, record.files, earlier)
+    )
+    # The reader's flags go with the keys. The others are remembered once they have worked.
+    table, lasting = rows.table, _lasting(reading, exact)
+    working = to_remember(*own) | {"row_values": output.row_values}
+    others = {each.name for group in own for each in fields(group)} | {"row_values"}
+    files.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
+    record = replace(record, files=files)
+    folder = LabellingFolder(out, record, files, rows, remarks, hidden(table))
+    folder.settle_skip_word(answers.skip_word)
+    folder.take_answers(answers.answers or [])
+    labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
+    run, notes = Command(table, output), (*table.reading_notices, *remarks.notes)
+    run.tell(FileAccount(table.source, notes, (*table.warning_notices, *remarks.warnings)))
+    return Round(run, folder, labels, reading, working | lasting)
+
+
+def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
+    """Return the reader's flags to remember. A column's number may not last, and its name does."""
+    from sureness._suggest.row_keys import COLUMN_FLAGS
+
+    # The recipe holds what --decimal and --dates settled, and yields to a file in another dialect.
+    passing = {
+        *COLUMN_FLAGS,
+        "decimal",
+        "dates",
+        *["label"] * (reading.label or "").lstrip("-").isdigit(),
+    }
+    flags = {name: value for name, value in to_remember(reading).items() if name not in passing}
+    return flags | {"categorical": exact}

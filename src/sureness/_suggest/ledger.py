@@ -1,0 +1,56 @@
+"""A campaign's labels: those that came with the data, and its log."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from sureness._io.reading.answers import variants
+from sureness._suggest.log import LabelState, Log
+from sureness._suggest.record import Record
+from sureness._verify.frame import Progress
+from sureness._verify.result import Labeller
+
+
+class _Answer(Protocol):
+    @property
+    def settled(self) -> bool: ...
+
+
+Answer = TypeVar("Answer", bound=_Answer)
+
+
+class Ledger:
+    """`given` labels are by position, as the rows of the record's log are."""
+
+    def __init__(self, given: pd.Series, record: Record) -> None:
+        self.given, self.record, self.log = given, record, Log(record.log)
+
+    def state(self, log: Log | None = None) -> LabelState:
+        """The log keeps each spelling as it was told: later answers may show it to be a code."""
+        state = (log or self.log).state(self.given)
+        merged = variants(state.labels, self.given)
+        return replace(state, labels=state.labels.replace(merged)) if merged else state
+
+    def lasting(self, answer_of: Callable[[Log], Answer]) -> Answer:
+        """Return the answer that settled the goal while its labels all stand, and else today's."""
+        record = self.record
+        if record.proven is not None:
+            then, now = self.state(log := Log(record.log[: record.proven])), self.state()
+            stand = then.labels.astype(object).eq(now.labels.reindex(then.labels.index)).all()
+            if stand and (answer := answer_of(log)).settled:
+                return answer
+        answer = answer_of(self.log)
+        record.proven = len(record.log) if answer.settled else None
+        return answer
+
+    def labellers(self) -> tuple[Labeller, ...]:
+        counts = self.log.rows_by_labeller()
+        return tuple(Labeller(name=name, rows=count) for name, count in counts.items())
+
+
+def progress_of(state: LabelState, rows: int) -> Progress:
+    labelled = state.labels.index.to_numpy(np.intp)
+    return Progress.of(rows, state.proof_rows, state.asked, labelled, state.skipped)

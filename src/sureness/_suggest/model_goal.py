@@ -1,0 +1,290 @@
+"""The goal `model`: train on chosen rows, freeze the model, and prove it on fresh ones."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.errors import warn
+from sureness._core.estimators import estimator_name
+from sureness._core.labels import Label, Task, TaskGuess, are_whole
+from sureness._core.leaks.removal import leaks_without_labels
+from sureness._core.notices import Notice
+from sureness._core.problem import Problem
+from sureness._core.rows import Array, IntArray
+from sureness._core.streams import BATCH_STREAM, stream
+from sureness._engine.default_model import DefaultModel
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
+from sureness._engine.named_models import NamedModel
+from sureness._suggest.assessment import Assessment, Goal, assess
+from sureness._suggest.ledger import Ledger, progress_of
+from sureness._suggest.log import LabelState, Log
+from sureness._suggest.outlook import Outlook, outlook_of
+from sureness._suggest.proof import Candidate, Proof
+from sureness._suggest.result import SuggestResult
+from sureness._suggest.rounds import result_of, with_stage
+from sureness._suggest.sampling import MOST_RESERVED, Sampler
+from sureness._suggest.stages import RETRAINING
+from sureness._suggest.strategy import chosen_rows, unlabelled
+
+# A convention: the share of the rows asked for in training that is drawn at random.
+AUDIT_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """The model on a `state` of the labels. It is frozen while there is a `proof`."""
+
+    state: LabelState
+    found: Assessment
+    candidate: Candidate | None
+    proof: Proof | None
+
+    @property
+    def settled(self) -> bool:
+        return self.found.met or (self.proof is not None and self.proof.check.verdict == "met")
+
+
+class ModelGoal:
+    """With a fixed `audit` share it never freezes, and the audit rows alone can prove a model.
+
+    `task` is None where it has to be guessed. Messages name rows `by_position`, or by X's index.
+    """
+
+    name, source = "model", "model"
+
+    def __init__(
+        self,
+        X: Any,
+        ledger: Ledger,
+        estimator: Any,
+        task: Task | None,
+        goal: Goal,
+        options: Mapping[str, Any],
+        name: str,
+    ) -> None:
+        self._X, self._estimator, self._task = X, estimator, task
+        self._goal, self._options, self._seed = goal, options, options["random_state"]
+        self.sampler = Sampler.of(X, leaks_without_labels(X, options))
+        self._default = DefaultModel(X, options.get("preprocess"))
+        self.hashes, self.originals = self.sampler.hashes, self.sampler.leaks.originals
+        self.audit: float | None = None
+        self.by_position, self._model_name = True, name
+        self.resume(ledger)
+
+    def resume(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._latest: tuple[Assessment, Candidate | None] | None = None
+        self._outlook: tuple[Assessment, Outlook] | None = None
+        self._proof: tuple[tuple[int, float], Proof] | None = None
+        if (record := ledger.record).models[-1:] != [self._model_name]:
+            record.models.append(self._model_name)
+            record.proven = None
+
+    def predicted(self, rows: IntArray) -> tuple[Array, Array] | None:
+        """Return the model's labels for these rows, and its probabilities or NaN."""
+        if (fitted := (found := self.standing().found).fitted) is None:
+            return None
+        X, model = fitted.prepared(unlabelled(found.problem.rows.X, rows)).X, fitted.model
+        sure = np.max(model.predict_proba(X), axis=1) if hasattr(model, "predict_proba") else np.nan
+        return np.ravel(model.predict(X)), np.broadcast_to(sure, len(rows))
+
+    @property
+    def _share(self) -> float:
+        return AUDIT_SHARE if self.audit is None else self.audit
+
+    def take_given_as_random(self) -> None:
+        """Make audit rows of half the labels in y, which the user says are a random sample."""
+        log = self.ledger.log
+        if np.isin(log.rows("audit"), log.rows("asked")).all():  # only once
+            rows = np.setdiff1d(self.ledger.given.index, log.rows("asked", "label"))
+            log.mark("audit", rows[self.sampler.hashes[rows] % np.uint64(2) == 0])
+
+    def standing(self, asking: bool = False) -> Standing:
+        """A failed proof ends here, unless answers that may save it are still to come."""
+        now, attempts = self.ledger.lasting(self._standing_on), self.ledger.record.attempts
+        if now.proof is None or now.candidate is None or now.settled:
+            return now
+        prospect, labels = now.candidate.prospect(attempts), len(now.state.labels)
+        if not (asking or self._is_answered(now)) or not now.proof.has_failed(prospect, labels):
+            return now
+        check = now.proof.check
+        # What the bet has lost is the risk that it has spent (Müller and Schäfer, 2001).
+        attempts.share *= min(check.evidence, 1)
+        if prospect is not None and check.bounds is not None:
+            attempts.luck += (
+                prospect.luck(check.deviations, check.units) * now.candidate.guide.units
+            )
+        drawn = now.proof.progress.drawn[now.proof.frame.rows]
+        attempts.depth = float(now.proof.frame.numbers[drawn].max(initial=attempts.depth))
+        attempts.failed, attempts.labels = attempts.failed + 1, attempts.labels + len(check.places)
+        attempts.model, attempts.next_at = None, math.ceil(RETRAINING * labels)
+        self.ledger.log.mark("released", now.state.proof_rows)
+        return self.ledger.lasting(self._standing_on)
+
+    def batch(self, size: int, *, anyway: bool = False) -> IntArray:
+        """Ask for new rows until `size` await an answer.
+
+        A model that the audit rows have proven is not frozen, so it can be trained on `anyway`.
+        """
+        now, log = self.standing(asking=True), self.ledger.log
+        if now.settled and (now.proof is not None or not anyway):
+            return np.empty(0, dtype=np.intp)
+        waiting = self.sampler.waiting(state := self.ledger.state())
+        if (count := size - len(waiting)) <= 0:
+            return waiting[:size]
+        if now.proof is None and not now.settled and self._is_ready(now):
+            assert now.candidate is not None
+            self.ledger.record.attempts.model = self._digest(now.candidate)
+            now = replace(now, proof=self._proof_of(now.candidate, state, len(log.entries)))
+        if now.proof is None:
+            return np.append(waiting, self._training_rows(now.found, waiting, count))
+        count = min(count, max(self._worth_asking(now, size) - len(waiting), 0))
+        drawn, new = now.proof.progress.drawing(now.proof.queue(), count)
+        log.mark("proof", drawn)
+        log.mark("asked", new)
+        return np.append(waiting, new) if len(new) or len(waiting) else self.batch(size)
+
+    def result(self, rows: IntArray | None = None) -> SuggestResult:
+        """`rows` are to be labelled next: by default those that await an answer."""
+        now, state = self.standing(), self.ledger.state()
+        waiting, found = self.sampler.waiting(state), now.found
+        rows = waiting[: 0 if now.settled else None] if rows is None else rows
+        left = np.append(waiting, self.sampler.unasked(state))
+        with Engine(self._options) as engine:
+            outlook = self._outlook_of(found, engine)
+            is_frozen = now.proof is not None
+            result = result_of(
+                found, outlook, state, rows, len(left), self._share, is_frozen, engine
+            )
+            if now.candidate is not None and not found.met:
+                attempts, is_ready = self.ledger.record.attempts, is_frozen or self._is_ready(now)
+                stage = now.candidate, now.proof, is_ready
+                result = with_stage(result, *stage, outlook, attempts, self._share)
+            elif found.has_stages or (found.fitted is None and self._may_freeze):
+                result = replace(result, stage=None if found.met else "training")
+            return engine.finish(replace(result, labellers=self.ledger.labellers()))
+
+    @property
+    def _may_freeze(self) -> bool:
+        has_frozen = self.ledger.record.attempts.model is not None
+        return self._goal.target is not None and (self.audit is None or has_frozen)
+
+    def _standing_on(self, log: Log) -> Standing:
+        state, attempts = self.ledger.state(log), self.ledger.record.attempts
+        if not len(state.proof_rows):
+            return Standing(state, *self._assess(state), None)
+        found, candidate = self._assess(self.ledger.state(log.as_frozen(self.ledger.given.index)))
+        if candidate is None:  # there is no target to prove any more
+            log.mark("released", state.proof_rows)
+            attempts.share, attempts.model = attempts.share / 2, None
+            return self._standing_on(log)
+        if attempts.model != (digest := self._digest(candidate)):
+            # Another model on the same rows is one more try.
+            attempts.share, attempts.model = attempts.share / 2, digest
+        return Standing(state, found, candidate, self._proof_of(candidate, state, len(log.entries)))
+
+    def _digest(self, candidate: Candidate) -> str:
+        return candidate.digest(self.ledger.record.models[-1], self.sampler.hashes)
+
+    def _proof_of(self, candidate: Candidate, state: LabelState, entries: int) -> Proof:
+        attempts = self.ledger.record.attempts
+        if self._proof is None or self._proof[0] != (entries, attempts.share):
+            labelled = self._problem(state.labels, candidate.found.problem.task)
+            progress = progress_of(state, len(labelled.rows))
+            self._proof = (entries, attempts.share), candidate.proof(labelled, progress, attempts)
+        return self._proof[1]
+
+    def _is_answered(self, now: Standing) -> bool:
+        return not len(self.sampler.waiting(now.state))
+
+    def _is_ready(self, now: Standing) -> bool:
+        """A proof must be cheap beside the training, or else training must have little to add."""
+        attempts, labels = self.ledger.record.attempts, len(now.state.labels)
+        if now.candidate is None or (prospect := now.candidate.prospect(attempts)) is None:
+            return False
+        if prospect.is_ready(labels, attempts):
+            return True
+        if math.isinf(prospect.labels()):
+            return False
+        if not self.sampler.can_choose(now.state):
+            return True
+        with Engine(self._options) as engine:
+            outlook = self._outlook_of(now.found, engine)
+        return labels >= attempts.next_at and outlook is not None and outlook.has_levelled_off
+
+    def _worth_asking(self, now: Standing, size: int) -> int:
+        """A large first batch is cut to the proof's likely size, and a later one by its rows."""
+        assert now.proof is not None and now.candidate is not None
+        prospect = now.candidate.prospect(self.ledger.record.attempts)
+        if now.proof.check.bounds is None and prospect is not None:
+            return int(min(size, prospect.labels() + 10))
+        return now.proof.check.worth_asking(size)
+
+    def _outlook_of(self, found: Assessment, engine: Engine) -> Outlook | None:
+        if found.fitted is None:
+            return None
+        if self._outlook is None or self._outlook[0] is not found:
+            left = np.append(self.sampler.waiting(found.state), self.sampler.unasked(found.state))
+            self._outlook = found, outlook_of(found, left, self._share, engine)
+        return self._outlook[1]
+
+    def _guessed_task(self, labels: pd.Series) -> Task:
+        record = self.ledger.record
+        label = Label.of(labels.rename(labels.name or "label"))  # as the command names its column
+        guess, earlier = TaskGuess(label.guessed_task(), len(labels)), record.guess
+        if labels.nunique() > 1:
+            notices, record.guess = guess.changes_from(earlier), guess
+            is_first = earlier is None and self._estimator is None
+            if is_first and guess.task == "regression" and are_whole(label.values):
+                template = "The labels are taken as a quantity.[ If they are classes, give a task.]"
+                notices.append(Notice.of("guessed-task", template))
+            for notice in notices:
+                warn(notice)
+        return guess.task
+
+    def _problem(self, labels: pd.Series, task: str) -> Problem:
+        leaks = self.sampler.leaks
+        return Problem.partly_labelled(
+            self._X, labels, leaks, self._options, task, self.by_position
+        )
+
+    def _assess(self, state: LabelState) -> tuple[Assessment, Candidate | None]:
+        # Each further model is one more look at the audit rows.
+        state = replace(state, look=state.look + len(self.ledger.record.models) - 1)
+        last = self._latest and self._latest[0].state
+        if not last or (last.look, len(last.labels)) != (state.look, len(state.labels)):
+            task = self._task or self._guessed_task(state.labels)
+            if self._estimator is None:
+                model = self._default.for_labels(state.labels, task)
+            else:
+                name, preprocess = estimator_name(self._estimator), self._options.get("preprocess")
+                model = NamedModel(name, self._estimator, preprocess)
+            problem, goal = self._problem(state.labels, task), self._goal
+            with Engine(self._options) as engine:
+                found = assess(state, problem, model, goal, self._may_freeze, self.sampler, engine)
+                engine.warn(found.notices)
+            depth = self.ledger.record.attempts.depth
+            self._latest = found, Candidate.of(found, self.sampler, depth, self._seed)
+        assert self._latest is not None
+        return self._latest
+
+    def _training_rows(self, found: Assessment, waiting: IntArray, count: int) -> IntArray:
+        state, log, seed = self.ledger.state(), self.ledger.log, self._seed
+        reserved = MOST_RESERVED if self._may_freeze else min(self._share, MOST_RESERVED)
+        zone = self.ledger.record.attempts.depth, reserved
+        drawn, candidates = self.sampler.draw(state, count, self._share, zone, seed)
+        covered = np.setdiff1d(np.union1d(state.labels.index, waiting), state.audit_rows)
+        X, rng = found.problem.rows.X, stream(seed, BATCH_STREAM, len(state.order))
+        fitter = Fitter(found.model.estimator, found.model.preprocess, seed)
+        trained = None if found.fitted is None else (found.fitted, found.train)
+        with Engine(self._options) as engine:
+            engine.progress.begin("Choosing rows")
+            chosen = chosen_rows(X, candidates, covered, count - len(drawn), fitter, trained, rng)
+        log.mark("audit", drawn)
+        log.mark("asked", new := rng.permutation(np.append(drawn, chosen)))
+        return new

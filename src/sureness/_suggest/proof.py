@@ -1,0 +1,147 @@
+"""The proof of a frozen model: the check that `verify` makes, on rows that were kept back for it."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sureness._core.problem import Problem
+from sureness._core.rows import IntArray, Rows
+from sureness._curves.drift import TimeDrift
+from sureness._engine.caught import caught_warnings
+from sureness._engine.score_bounds import FEWEST_ROWS
+from sureness._suggest.assessment import AUDIT_RISK, Assessment
+from sureness._suggest.record import Attempts
+from sureness._suggest.sampling import Sampler
+from sureness._suggest.stages import STRATIFIED_VARIANCE, Prospect
+from sureness._suggest.strategy import margins_of, unlabelled
+from sureness._verify.check import Check, Question
+from sureness._verify.frame import Frame, Progress
+from sureness._verify.newest import harmful_drift, newest_rows
+
+# A convention: more rows than this would tell the strata's shares little better.
+MOST_FRAME_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The model of an assessment, as one that may be frozen.
+
+    Its proof would draw from the `reserve`, whose rows have these random `numbers`.
+    """
+
+    found: Assessment
+    reserve: IntArray
+    numbers: np.ndarray
+    seed: int
+
+    @classmethod
+    def of(cls, found: Assessment, sampler: Sampler, depth: float, seed: int) -> "Candidate | None":
+        if not found.has_stages or found.audit is None or found.fitted is None:
+            return None
+        reserve, numbers = sampler.reserve(found.state, depth)
+        return cls(found, reserve[:MOST_FRAME_ROWS], numbers[:MOST_FRAME_ROWS], seed)
+
+    def question(self, attempts: Attempts) -> Question:
+        risk = (1 - self.found.goal.assurance) * (1 - AUDIT_RISK) * attempts.share
+        return Question(self.found.problem.metric, self.found.criterion, max(risk, 1e-12))
+
+    @cached_property
+    def guide(self) -> Check:
+        """One look at the audit rows. It steers the campaign, and so can't prove anything."""
+        found, rows = self.found, self.found.scored_rows
+        assert found.fitted is not None
+        risk = (1 - found.goal.assurance) / 2
+        question = Question(found.problem.metric, found.criterion, min(risk, 0.25), one_look=True)
+        frame = Frame(rows, np.zeros(len(rows)))
+        check = Check(
+            question, found.fitted, found.problem.rows, frame, np.arange(len(rows)), self.seed
+        )
+        with caught_warnings():
+            check.bounds  # noqa: B018
+        return check
+
+    def prospect(self, attempts: Attempts) -> Prospect | None:
+        """The audit rows' luck, as far as failed proofs have shown it, is taken off."""
+        guide = self.guide
+        if guide.bounds is None or guide.bounds.interval is None or guide.units < FEWEST_ROWS:
+            return None
+        effect = guide.deviations / np.sqrt(guide.units) - attempts.luck / guide.units
+        is_stratified = self._doubts is not None and guide.question.is_smooth(guide.rows)
+        variance = STRATIFIED_VARIANCE if is_stratified else 1
+        rows, risk = guide.units + attempts.labels / 2, self.question(attempts).risk
+        frame = len(self.reserve) if self.found.drift is None else len(self.frame.rows)
+        return Prospect(float(effect), rows, frame, risk, variance)
+
+    @cached_property
+    def _doubts(self) -> np.ndarray | None:
+        """None for a model whose margins tell no rows apart, such as a full tree."""
+        assert self.found.fitted is not None
+        some = self.found.problem.rows.take(self.found.scored_rows)
+        margins = None if some.classes is None else margins_of(self.found.fitted, some)
+        return margins if margins is not None and np.ptp(margins) > 0 else None
+
+    @cached_property
+    def frame(self) -> Frame:
+        found, frame = self.found, Frame(self.reserve, self.numbers)
+        assert found.fitted is not None
+        X, labelled = found.problem.rows.X, self.guide.rows
+        if len(frame.rows) and found.drift is not None:
+            frame = frame.among(newest_rows(found.drift, frame.rows, X))
+        if not len(frame.rows) or not self.guide.question.is_smooth(labelled):
+            return frame
+        rows = unlabelled(X, frame.rows)
+        if self._doubts is not None:
+            frame = replace(frame, confidence=margins_of(found.fitted, rows))
+        if classes := self.guide.question.counted_classes(labelled):
+            assert labelled.classes is not None
+            said = np.ravel(found.fitted.model.predict(found.fitted.prepared(rows).X))
+            flagged = (said == labelled.classes[code] for code in classes)
+            frame = replace(frame, apart=min(flagged, key=np.count_nonzero))
+        return frame
+
+    def digest(self, model: str, hashes: np.ndarray) -> str:
+        """Tell this model from one of another estimator, other rows or other labels."""
+        rows = self.found.training_rows
+        cases = sorted(zip(hashes[rows].tolist(), map(str, self.found.train.y), strict=True))
+        return hashlib.sha256(repr((model, cases)).encode()).hexdigest()[:16]
+
+    def proof(self, labelled: Problem, progress: Progress, attempts: Attempts) -> "Proof":
+        """`labelled` has all of today's labels, among which may be a class that the model lacks."""
+        found, frame, X = self.found, self.frame, self.found.problem.rows.X
+        assert found.fitted is not None
+        rows = Rows(X, labelled.rows.y, labelled.rows.truth, labelled.rows.classes)
+        asked, drift = (self.question(attempts), found.fitted, rows), found.drift
+        with caught_warnings():
+            check = Check.of(*asked, frame, progress, self.seed)
+            if check.verdict == "met" and drift is None:
+                drift = harmful_drift(check, progress, X)
+                if drift is not None:
+                    frame = frame.among(newest_rows(drift, frame.rows, X))
+                    check = Check.of(*asked, frame, progress, self.seed)
+                    check.bounds  # noqa: B018
+        return Proof(check, frame, progress, drift)
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    check: Check
+    frame: Frame
+    progress: Progress
+    drift: TimeDrift | None
+
+    def queue(self) -> IntArray:
+        return self.check.queue(self.frame, self.progress)
+
+    def has_failed(self, prospect: Prospect | None, labels: int) -> bool:
+        """Tell whether training on is likely to be cheaper. It waits for rows that were asked for."""
+        check, progress = self.check, self.progress
+        if check.verdict != "continue":
+            return check.verdict == "missed"
+        if (~(progress.labelled | progress.skipped))[self.frame.rows].sum() == 0:
+            return True
+        if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
+            return False
+        prospect = replace(prospect, frame=len(self.frame.rows))
+        return prospect.is_hopeless(check.deviations, check.units, labels)

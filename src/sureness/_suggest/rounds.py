@@ -1,0 +1,169 @@
+"""The result of a round: the model's score, its stage, and the labels that are left."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sureness._core.checks import is_number
+from sureness._core.price import checked_price
+from sureness._core.rows import IntArray
+from sureness._core.sample import DataSummary
+from sureness._engine.caught import caught_warnings
+from sureness._engine.engine import Engine
+from sureness._engine.score_bounds import FEWEST_ROWS
+from sureness._engine.target_parts import TargetParts
+from sureness._suggest.assessment import Assessment
+from sureness._suggest.log import LabelState
+from sureness._suggest.outlook import Outlook
+from sureness._suggest.proof import Candidate, Proof
+from sureness._suggest.recheck import second_looks
+from sureness._suggest.record import Attempts
+from sureness._suggest.result import SuggestResult
+from sureness._suggest.sampling import MOST_RESERVED
+from sureness._suggest.stages import Prospect, labels_in_all, steadied
+from sureness.criteria.builtin import Score
+from sureness.criteria.targets import as_argument
+from sureness.criteria.wording import plain_goal
+
+
+def result_of(
+    found: Assessment,
+    outlook: Outlook | None,
+    state: LabelState,
+    rows: IntArray,
+    left: int,
+    share: float,
+    is_frozen: bool,
+    engine: Engine,
+) -> SuggestResult:
+    """`rows` are to be labelled next, of those `left`. `share` of them will be audit rows."""
+    problem, audit, criterion = found.problem, found.audit, found.criterion
+    firsts = np.unique(problem.rows.truth[found.sequence], return_index=True)[1] + 1
+    result = SuggestResult(
+        data=DataSummary.of(problem),
+        warning_notices=found.notices,
+        model=found.model.name,
+        target=found.goal.target if is_number(found.goal.target) else None,
+        assurance=found.goal.assurance,
+        rows=rows if is_frozen else np.sort(rows),
+        audit_rows=state.audit_rows,
+        proof_rows=state.proof_rows,
+        verdict="met" if found.met else "continue" if left else "levelled-off",
+        drift=found.drift,
+        labelled=len(state.labels),
+        paid=len(state.labels),
+        audited=len(found.scored_rows),
+        left=left,
+        price=None,
+        currency=checked_price(None)[1],
+        first_seen=dict(zip(problem.class_counts, firsts.tolist(), strict=False)),
+        seed=engine.seed,
+    )
+    if outlook is None:
+        return result
+    levelled, more = _what_is_left(found, outlook, share)
+    result = replace(
+        result,
+        scoring=problem.metric.name,
+        trained=len(found.training_rows),
+        training_rows=np.sort(found.training_rows),
+    )
+    if not is_frozen:  # a correction would make it another model
+        looks = second_looks(problem, found.training_rows, outlook.fitter, engine)
+        result = replace(result, second_look=looks)
+    if audit is not None and outlook.curve is not None:
+        sizes, scores = zip(*((fit.size, fit.score) for fit in outlook.curve.fits), strict=True)
+        result = replace(result, score=audit.score, interval=audit.interval)
+        result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
+    if criterion is not None:
+        lowest, words = criterion.lowest_score(None), plain_goal(criterion, problem.metric.name, "")
+        threshold = lowest if math.isfinite(lowest) else None
+        result = replace(result, target=as_argument(criterion), goal=words, threshold=threshold)
+    if result.verdict != "continue":
+        return result
+    return replace(result, verdict="levelled-off") if levelled else _with_more(result, more)
+
+
+def _with_more(result: SuggestResult, more: float | None) -> SuggestResult:
+    if more is not None:
+        more = max(min(int(float(f"{more:.2g}")), result.left), len(result.rows)) or None
+    return replace(result, more_labels=None if more is None else int(more))
+
+
+def _what_is_left(found: Assessment, outlook: Outlook, share: float) -> tuple[bool, int | None]:
+    """Return whether the scores have levelled off, and how many more labels it takes."""
+    problem, audit, criterion = found.problem, found.audit, found.criterion
+    levelled = outlook.has_levelled_off
+    if criterion is None:
+        return levelled, outlook.labels_to_level_off(share)
+    more, parts, risk = None, TargetParts(criterion, problem.metric), 1 - found.goal.assurance
+    if type(criterion) is Score and not found.has_stages:
+        more = outlook.labels_to_meet(
+            criterion.threshold, share, found.state.look, risk, not levelled
+        )
+    if audit is not None and parts.holds(parts.leads(audit.values, 0)):
+        # A model that no longer improves may still be shown to meet the target.
+        can_tell = type(criterion) is Score and share < 1 and audit.interval is not None
+        levelled &= can_tell and more is None and not found.has_stages
+    return levelled, more
+
+
+def with_stage(
+    result: SuggestResult,
+    candidate: Candidate,
+    proof: Proof | None,
+    is_ready: bool,
+    outlook: Outlook | None,
+    attempts: Attempts,
+    share: float,
+) -> SuggestResult:
+    """A model that `is_ready` is frozen with the next batch, if it isn't yet."""
+    guide, prospect = candidate.guide.bounds, candidate.prospect(attempts)
+    result = replace(
+        result,
+        stage="proof" if is_ready else "training",
+        failed_proofs=attempts.failed,
+        interval=guide and guide.interval,
+        verdict="continue" if is_ready else result.verdict,
+    )
+    check, more = proof and proof.check, math.inf
+    if proof is not None and check and check.bounds and len(check.places) >= FEWEST_ROWS:
+        with caught_warnings():
+            looks = check.looks()
+        result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
+        result = replace(result, checked=len(check.places), looks=looks, drift=proof.drift)
+        if check.verdict == "met":
+            return replace(result, verdict="met", more_labels=None)
+        if prospect is not None:
+            more = prospect.labels_left(check.deviations, check.units)
+    elif prospect is not None and is_ready:
+        more = prospect.labels()
+    elif prospect is not None and outlook is not None and outlook.gains is not None:
+        more = _labels_to_train_and_prove(candidate, prospect, outlook, attempts, share, result)
+    else:
+        return result
+    if result.verdict != "continue":
+        return result
+    most = result.labelled + result.left
+    total = steadied(attempts, result.labelled, result.labelled + more, most)
+    least = min(more, result.labelled / 10)  # a mean of earlier estimates may have been passed
+    return _with_more(result, None if total > most else max(total - result.labelled, least))
+
+
+def _labels_to_train_and_prove(
+    candidate: Candidate,
+    prospect: Prospect,
+    outlook: Outlook,
+    attempts: Attempts,
+    share: float,
+    result: SuggestResult,
+) -> float:
+    """The forecast is of the score, so a target on anything else counts on no gain."""
+    assert outlook.gains is not None
+    ahead = result.labelled + (outlook.ahead - outlook.labels) / (1 - share)
+    spread = candidate.guide.errors[-1] * math.sqrt(candidate.guide.units)
+    gains = np.median(outlook.gains, axis=1).clip(min=0) / spread
+    gains *= candidate.guide.question.parts.is_score[:-1].any()
+    within = ahead <= max(result.data.rows * (1 - MOST_RESERVED) / (1 - share), ahead[0])
+    return labels_in_all(prospect, attempts, ahead[within], gains[within]) - result.labelled

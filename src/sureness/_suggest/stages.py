@@ -1,0 +1,99 @@
+"""When to freeze a model, when to give its proof up, and how many labels both stages will take.
+
+All go by an effect size: the lead over the target, in standard deviations of one random row. None
+bears on whether "met" is true, which the proof's own rows settle.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sureness._core.bounds import mixture_boundary
+from sureness._core.rows import FloatArray
+from sureness._suggest.record import Attempts
+
+# Tuned by `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
+# once its proof should take at most this share of the labels so far, as in the ski-rental problem.
+# A proof is given up when even an effect this many errors higher would take as many labels again.
+PROOF_SHARE, HOPE = 0.85, 0.5
+# A convention: a row drawn by the model's confidence has this share of a random row's variance.
+STRATIFIED_VARIANCE = 0.65
+# A convention: after a failed proof, the labels grow by this factor before the next.
+RETRAINING = 1.15
+_SIZES = np.geomspace(20, 1e6, 500)
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What a proof would be, on a `frame` of so many rows and with this `risk`.
+
+    The `effect` is as sure as one from so many random `rows`. Each row that the proof draws has the
+    share `variance` of a random one's.
+    """
+
+    effect: float
+    rows: float
+    frame: int
+    risk: float
+    variance: float
+
+    def labels(self, gain: float = 0) -> float:
+        """Return the labels that a proof should take, with an effect that much higher."""
+        plain = _labels_to_prove(self.effect + gain, self.risk)
+        if plain > self.frame:
+            return math.inf
+        return self.variance / (1 / plain - (1 - self.variance) / self.frame)
+
+    def is_ready(self, labels: int, attempts: Attempts, gain: float = 0) -> bool:
+        return labels >= attempts.next_at and self.labels(gain) <= PROOF_SHARE * labels
+
+    def labels_left(self, deviations: float, done: float, hope: float = 0) -> float:
+        """Return the labels that a proof should still take, after `done` that show so much."""
+        effect, weight = self._with_proof(deviations, done)
+        effect += hope / math.sqrt(weight)
+        return _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done)) - done
+
+    def is_hopeless(self, deviations: float, done: float, labels: int) -> bool:
+        return self.labels_left(deviations, done, HOPE) > min(labels, self.frame - done)
+
+    def luck(self, deviations: float, done: float) -> float:
+        """Return by how much a proof's rows show the `effect` to have been too high."""
+        return self.effect - self._with_proof(deviations, done)[0] * math.sqrt(self.variance)
+
+    def _with_proof(self, deviations: float, done: float) -> tuple[float, float]:
+        """Return the effect in the proof's own rows, and how many of them it is worth."""
+        weight = self.rows * self.variance
+        before = self.effect / math.sqrt(self.variance) * weight
+        return (before + deviations * math.sqrt(done)) / (weight + done), weight + done
+
+
+def _labels_to_prove(effect: float, risk: float, done: float = 0, won: float = 0) -> float:
+    """Return the size at which a sum that stands at `won` should cross the boundary."""
+    sizes = _SIZES[done < _SIZES]
+    crosses = won + effect * (sizes - done) >= mixture_boundary(sizes, risk) * np.sqrt(sizes)
+    return float(sizes[crosses.argmax()]) if crosses.any() else math.inf
+
+
+def labels_in_all(
+    prospect: Prospect, attempts: Attempts, ahead: FloatArray, gains: FloatArray
+) -> float:
+    """Return the labels of both stages, where the effect has such `gains` at the labels `ahead`."""
+    for labels, gain in zip(ahead.tolist(), gains.tolist(), strict=True):
+        if prospect.is_ready(labels, attempts, gain):
+            return float(labels + prospect.labels(gain))
+    return float(ahead[-1] + prospect.labels(gains[-1]))
+
+
+def steadied(attempts: Attempts, labels: int, total: float, most: int) -> float:
+    """Return a running geometric mean of the estimates of the `total`, which may be infinite.
+
+    Each counts by the share of the labels that is new, since the others were known before.
+    """
+    total = min(total, 1.5 * most)
+    if attempts.estimate is not None:
+        then, earlier = attempts.estimate
+        weight = min(abs(labels - then) / max(labels, 1) * 1.5, 1)
+        total = total**weight * earlier ** (1 - weight)
+    attempts.estimate = labels, total
+    return total

@@ -1,0 +1,112 @@
+"""The interval as it closes, the classes, and the models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sureness._core.text import figure, odds
+from sureness._drawing import marks
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
+from sureness._drawing.colours import BLUE, INK, ORANGE
+from sureness._drawing.figures import Figures, drawings_of
+from sureness._verify.result import Interval, Look, VerifyResult
+from sureness.criteria.wording import error_name, is_an_error, score_name
+
+MOST_CLASSES = 15  # a convention
+
+
+def figures(result: VerifyResult) -> Figures:
+    return Figures(drawings_of(result, interval_by_labels, models, classes))
+
+
+def interval_by_labels(result: VerifyResult) -> Chart:
+    holds = "The interval holds" if result.goal is None else "Each end holds, at all sizes at once,"
+    caption = f"The score on growing shares of the checked rows. {holds} {odds(result.assurance)}."
+    return closing_interval(result.looks, result.scoring, result.threshold, caption)
+
+
+def closing_interval(
+    looks: Sequence[Look], scoring: str, threshold: float | None, caption: str
+) -> Chart:
+    if len(looks) < 2:
+        raise NothingToDraw("There are too few labels to show the interval closing.")
+    sign, title = _signed(scoring)
+    labels = np.array([look.labels for look in looks])
+    low, score, high = sign * np.array([(a.interval[0], a.score, a.interval[1]) for a in looks]).T
+    hover = [
+        f"{n:,} labels: {figure(value)} ({' to '.join(map(figure, sorted(ends)))})"
+        for n, value, *ends in zip(labels, score, low, high, strict=True)
+    ]
+    span = 0, 1.03 * labels[-1]
+    traces = [
+        marks.band(labels, low, high, "Interval", BLUE),
+        marks.line(labels, score, "Score", BLUE, width=3, hover=hover) | {"mode": "lines+markers"},
+    ]
+    if threshold is not None:
+        traces.append(marks.level(span, sign * threshold, "Target"))
+    return Chart(
+        title="The interval, as labels come in",
+        caption=caption,
+        traces=traces,
+        layout={"xaxis": marks.axis("Checked rows", range=list(span)), "yaxis": marks.axis(title)},
+        wide=True,
+    )
+
+
+def _signed(scoring: str) -> tuple[int, str]:
+    return (-1, error_name(scoring)) if is_an_error(scoring) else (1, name(score_name(scoring)))
+
+
+def _whiskers(
+    values: Sequence[tuple[float | None, Interval | None]], label: str, colour: str, shift: float
+) -> Spec:
+    known = [(at, value, ends) for at, (value, ends) in enumerate(values) if value is not None]
+    spans = [(min(ends or [value]), value, max(ends or [value])) for _, value, ends in known]
+    return marks.dots(
+        [value for _, value, _ in known],
+        [at + shift for at, _, _ in known],
+        label,
+        colour,
+        error_x=marks.error_bars(spans, colour),
+        hover=[f"{label} {figure(v)} ({figure(low)} to {figure(high)})" for low, v, high in spans],
+    )
+
+
+def models(result: VerifyResult) -> Chart:
+    if (found := result.comparison) is None:
+        raise NothingToDraw("There is only one model.")
+    sign, title = _signed(result.scoring)
+    names = sorted(found.scores, key=lambda each: -found.scores[each])
+    values = [
+        (sign * found.scores[each], (sign * ends[0], sign * ends[1]) if ends else None)
+        for each in names
+        for ends in [found.intervals[each]]
+    ]
+    return Chart(
+        title="The models",
+        caption="They are checked on the same rows, so a lead may be sure though intervals overlap.",
+        traces=[_whiskers(values, "Score", INK, 0)],
+        layout={"xaxis": marks.axis(title), "showlegend": False}
+        | marks.lanes([name(each) for each in names]),
+        height=max(260, 110 + 60 * len(names)),
+    )
+
+
+def classes(result: VerifyResult) -> Chart:
+    if not (shown := result.by_class[:MOST_CLASSES]):
+        raise NothingToDraw("There are no classes to show.")
+    hidden = len(result.by_class) - len(shown)
+    recalls = [(each.recall, each.recall_interval) for each in shown]
+    precisions = [(each.precision, each.precision_interval) for each in shown]
+    return Chart(
+        title="Each class",
+        caption="Recall is the share of a class that is found, and precision the share of its "
+        "predictions that is right. The most surely weak recall comes first.",
+        note=f"{hidden:,} other classes are left out." * bool(hidden),
+        traces=[
+            _whiskers(recalls, "Recall", BLUE, -0.1),
+            _whiskers(precisions, "Precision", ORANGE, 0.16),
+        ],
+        layout={"xaxis": marks.share_axis("Share")} | marks.lanes([name(c.name) for c in shown]),
+        height=max(300, 130 + 58 * len(shown)),
+    )

@@ -1,0 +1,240 @@
+"""One fixed model against a target, on a sample that may grow: the verdict, and what is left."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from sureness._core import bounds
+from sureness._core.metrics import Metric
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.streams import AUDIT_STREAM, stream
+from sureness._engine.fitter import Fitted
+from sureness._engine.held_out import HeldOut
+from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, averages_classes, bound_score
+from sureness._engine.strata import StratifiedSample
+from sureness._engine.target_parts import TargetParts
+from sureness._verify.frame import Frame, Progress
+from sureness._verify.result import Look, Verdict
+from sureness.criteria.base import Criterion
+from sureness.criteria.builtin import Recall, Score
+from sureness.criteria.named import NamedBound
+
+# Sizes of a sample, as multiples of today's, and plausible errors of today's values.
+GROWTH, DEVIATES = np.geomspace(1, 1e4, 600), ndtri((np.arange(41) + 0.5) / 41)
+EARLIER_SHARES = (0.08, 0.15, 0.25, 0.4, 0.6, 0.8)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Whether the `criterion` holds, or what the score is within `width`, or both.
+
+    With `one_look`, the sample's size was fixed in advance.
+    """
+
+    metric: Metric
+    criterion: Criterion | None
+    risk: float
+    width: float | None = None
+    one_look: bool = False
+
+    @cached_property
+    def parts(self) -> TargetParts:
+        return TargetParts(Score(0) if self.criterion is None else self.criterion, self.metric)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether no number of labels would settle it."""
+        return self.criterion is None and self.width is None
+
+    def deviations(self, units: FloatArray | float) -> FloatArray:
+        """Return the standard errors from a value to its bound, with so many units.
+
+        Stopping at a width hardly depends on the score itself, so an ordinary interval holds there
+        (Chow and Robbins, 1965). Stopping at a target does, and takes a confidence sequence.
+        """
+        if self.criterion is None or self.one_look:
+            return np.full(np.shape(units), -ndtri(self.risk / (1 + (self.criterion is None))))
+        return np.asarray(bounds.mixture_boundary(units, self.risk))
+
+    def is_smooth(self, rows: Rows) -> bool:
+        """Tell whether the values have influence values, which a median or a cut-off lacks."""
+        named = (part.metric for part in self.parts.parts if type(part) is NamedBound)
+        return all(
+            metric.at_cutoff is None
+            and (metric.is_quick or not (metric.needs_model or rows.classes is None))
+            for metric in (self.metric, *named)
+        )
+
+    def counted_classes(self, rows: Rows) -> list[int]:
+        """Return the classes that a value is a share of."""
+        found = [self.metric.counted_class(rows)]
+        for part in self.parts.parts:
+            if type(part) is Recall:
+                found.append(part.class_index(rows.classes))
+            elif type(part) is NamedBound:
+                found.append(part.metric.counted_class(rows))
+        return [each for each in found if each is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """`rows` are all rows of the data, and those at the `places` of the `frame` are the sample.
+
+    A relative criterion is measured from the `rival`.
+    """
+
+    question: Question
+    fitted: Fitted
+    rows: Rows
+    frame: Frame
+    places: IntArray
+    seed: int
+    rival: Fitted | None = None
+
+    @classmethod
+    def of(
+        cls,
+        question: Question,
+        fitted: Fitted,
+        rows: Rows,
+        frame: Frame,
+        progress: Progress,
+        seed: int,
+    ) -> Self:
+        """Until each stratum has a few labels, only those of a plain random sample count."""
+        if frame.stratified(places := frame.sample(progress)) is None:
+            places = (frame := frame.unstratified()).sample(progress)
+        return cls(question, fitted, rows, frame, places, seed)
+
+    def looks(self) -> tuple[Look, ...]:
+        """Return the intervals on growing shares of each stratum's sample, and on all of it."""
+        strata = self.frame.strata[self.places]
+        turns = (pd.Series(strata).groupby(strata).cumcount() + 0.5) / np.bincount(strata)[strata]
+        earlier = (replace(self, places=self.places[turns < share]) for share in EARLIER_SHARES)
+        return tuple(
+            Look(len(each.places), each.bounds.score, each.bounds.interval)
+            for each in (*earlier, self)
+            if (each.sample is None) == (self.sample is None) and len(each.places) >= FEWEST_ROWS
+            if each.bounds is not None and each.bounds.interval is not None
+        )
+
+    @property
+    def positions(self) -> IntArray:
+        return self.frame.rows[self.places]
+
+    @cached_property
+    def sample(self) -> StratifiedSample | None:
+        return self.frame.stratified(self.places)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return self._held_out(self.fitted)
+
+    def _held_out(self, fitted: Fitted) -> HeldOut:
+        rows, groups = self.rows.take(self.positions), self.frame.groups
+        rows = rows if self.sample is None else replace(rows, weight=self.sample.weights)
+        units = None if groups is None else groups[self.places]
+        return HeldOut.of(fitted, rows, self.question.metric, units)
+
+    @cached_property
+    def units(self) -> float:
+        if self.frame.groups is None or not len(self.places):
+            return len(self.places)
+        return bounds.kish_count(np.bincount(self.frame.groups[self.places]))
+
+    @cached_property
+    def bounds(self) -> ScoreBounds | None:
+        """None where the sample gives no score, as one of a single class gives no ROC AUC."""
+        question, classes = self.question, np.unique(self.rows.truth[self.positions])
+        if len(classes) < 1 + averages_classes(question.metric):
+            return None
+        risk, rng = float(ndtr(-question.deviations(self.units))), stream(self.seed, AUDIT_STREAM)
+        rival = self.rival and self._held_out(self.rival)
+        found = bound_score(self.held_out, question.parts, risk, rng, rival, self.sample)
+        return replace(found, interval=None) if found and found.too_early else found
+
+    @property
+    def verdict(self) -> Verdict:
+        question, found = self.question, self.bounds
+        if found is None or found.rows < FEWEST_ROWS:
+            return "continue"
+        if question.criterion is not None and not found.met:
+            return "missed" if found.missed else "continue"
+        if question.width is None:
+            return "continue" if question.criterion is None else "met"
+        return "met" if self._half_width <= question.width else "continue"
+
+    @property
+    def _half_width(self) -> float:
+        interval = self.bounds and self.bounds.interval
+        return math.inf if interval is None else (interval[1] - interval[0]) / 2
+
+    @cached_property
+    def _leads(self) -> tuple[FloatArray, FloatArray]:
+        """Each value's lead over its level, and the standard error that its bound implies."""
+        assert (found := self.bounds) is not None
+        base = math.nan if self.rival is None else self._held_out(self.rival).score
+        leads = self.question.parts.leads(found.values, math.nan if base is None else base)
+        reach = np.where(leads >= 0, found.values - found.lowest, found.highest - found.values)
+        errors = reach / self.question.deviations(self.units)
+        return np.nan_to_num(leads), np.where(errors > 0, errors, np.inf)
+
+    @property
+    def errors(self) -> FloatArray:
+        return self._leads[1]
+
+    @property
+    def deviations(self) -> float:
+        """By how many standard errors the target is met; negative if it is not."""
+        if self.bounds is None:
+            return 0.0
+        return float(self.question.parts.least_lead(np.divide(*self._leads)))
+
+    @property
+    def evidence(self) -> float:
+        """What a bet of 1 against the target has become."""
+        return bounds.mixture_evidence(self.deviations, self.units)
+
+    @cached_property
+    def more_labels(self) -> int | None:
+        """The median of the further labels that settle it, over the plausible true values."""
+        question, rows = self.question, len(self.places)
+        if self.bounds is None or self.verdict != "continue":
+            return None
+        reach = question.deviations(self.units * GROWTH) / np.sqrt(GROWTH)
+        narrow = self._half_width * reach / reach[0] <= (question.width or math.inf)
+        if question.criterion is not None:
+            (leads, errors), holds = self._leads, question.parts.holds
+            if not np.isfinite(errors[:-1]).any():
+                return None
+            plausible = (leads / errors + DEVIATES[:, np.newaxis])[:, np.newaxis]
+            met, possible = (holds(plausible + side * reach[:, np.newaxis]) for side in (-1, 1))
+            narrow = ((met & narrow) | ~possible).mean(axis=0) >= 0.5
+        elif question.width is None:
+            return None
+        if not narrow.any():
+            return None
+        return max(math.ceil(rows * GROWTH[narrow.argmax()]), FEWEST_ROWS, rows + 1) - rows
+
+    def worth_asking(self, size: int) -> int:
+        """Cut a batch to a little over what should settle the question."""
+        return size if self.more_labels is None else min(size, round(1.1 * self.more_labels) + 10)
+
+    def queue(self, frame: Frame, progress: Progress) -> IntArray:
+        """Return the frame's other rows in the order to draw them, to settle the question soonest.
+
+        Of a target's parts, one that is still in doubt counts the most.
+        """
+        found = self.bounds
+        if found is None or found.variances is None or self.sample is None:
+            return frame.queue(progress, None, None)
+        variances = found.variances[:, -1]
+        if self.question.criterion is not None:
+            leads, errors = self._leads
+            variances = found.variances[:, :-1] @ (1 / (leads**2 + errors**2))[:-1]
+        return frame.queue(progress, self.sample.counts, variances)

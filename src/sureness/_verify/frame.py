@@ -1,0 +1,136 @@
+"""The rows that may be checked: their strata, which to draw next, and which labels are a sample.
+
+Each row has a permanent random number (Ohlsson, 1995), and a stratum's sample is its rows up to the
+first that lacks a label. So it is a random sample whatever happened between rounds: rows were
+added, the strata changed, or the hard rows were left blank.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._engine.strata import StratifiedSample
+
+# Tuned on the sets `TUNING` of `benchmarks/verify_sets.py`. Strata end at these ranks of
+# confidence. A stratum's variance is shrunk as if by this many rows of the usual one, and it gets
+# at least this share of the rate of a random sample.
+EDGES, PRIOR_ROWS, LEAST_RATE = (0.1, 0.22, 0.37, 0.55, 0.75), 12, 0.3
+# Conventions: a stratum has this many rows and this share of them, and needs this many labels.
+FEWEST_ROWS, LEAST_SHARE, FEWEST_LABELS = 40, 0.04, 5
+# A convention: rows that stand apart are one stratum if they are less than this share.
+RARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Marks over all rows: `drawn` for the sample, `asked` for, `labelled`, and `skipped`."""
+
+    drawn: BoolArray
+    asked: BoolArray
+    labelled: BoolArray
+    skipped: BoolArray
+
+    @classmethod
+    def of(cls, rows: int, *marked: Array) -> Self:
+        marks = np.zeros((len(marked), rows), dtype=bool)
+        for mark, positions in zip(marks, marked, strict=True):
+            mark[positions] = True
+        return cls(*marks)
+
+    def drawing(self, queue: IntArray, count: int) -> tuple[IntArray, IntArray]:
+        """Return the front of the queue that has `count` rows without a label, and those rows."""
+        is_new = ~self.labelled[queue]
+        end = np.searchsorted(is_new.cumsum(), count) + 1 if count > 0 else 0
+        return queue[:end], queue[:end][is_new[:end]]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """`rows` are positions in the data, in the random order of their `numbers`, from 0 to 1.
+
+    The other arrays go with them. Errors are expected to differ by `confidence`, and the rows that
+    stand `apart` matter most to the score, as those that are said to be of a rare class do.
+    """
+
+    rows: IntArray
+    numbers: FloatArray
+    groups: IntArray | None = None
+    confidence: FloatArray | None = None
+    apart: BoolArray | None = None
+
+    def among(self, kept: BoolArray) -> Self:
+        arrays = self.rows, self.numbers, self.groups, self.confidence, self.apart
+        return type(self)(*(None if each is None else each[kept] for each in arrays))  # type: ignore[arg-type]
+
+    def unstratified(self) -> Self:
+        return replace(self, confidence=None, apart=None)
+
+    @cached_property
+    def strata(self) -> IntArray:
+        strata = np.zeros(len(self.rows), dtype=np.intp)
+        if self.apart is not None and self.apart.any() and not self.apart.all():
+            strata += self.apart
+        if self.confidence is not None:
+            sides, strata = strata, strata * (len(EDGES) + 1)
+            for side in np.flatnonzero(np.bincount(sides) >= RARE * len(sides)):
+                strata[sides == side] += _bins(self.confidence[sides == side])
+        return (np.cumsum(np.bincount(strata) > 0) - 1)[strata]
+
+    def sample(self, progress: Progress) -> IntArray:
+        """Return the places here of the labels that are a random sample of each stratum."""
+        drawn, asked = progress.drawn[self.rows], progress.asked[self.rows]
+        labelled, skipped = progress.labelled[self.rows], progress.skipped[self.rows]
+        ends = np.full(self.strata.max(initial=0) + 1, len(self.rows))
+        for stratum in range(len(ends)):
+            own = self.strata == stratum
+            if not (open_ := own & ~(drawn & labelled) & ~skipped).any():
+                continue
+            ends[stratum] = end = open_.argmax()
+            if drawn[end]:
+                # Labels that were there anyway count only up to an answer. Else, were they all of
+                # easy rows, the sample would be those.
+                answers = np.flatnonzero((own & (asked | (self.numbers == 0)))[:end])
+                ends[stratum] = answers.max(initial=-1) + 1
+        return np.flatnonzero((np.arange(len(drawn)) < ends[self.strata]) & labelled & ~skipped)
+
+    def stratified(self, places: IntArray) -> StratifiedSample | None:
+        """Return the sample at these places, or None if a stratum has too few of them."""
+        sample = StratifiedSample(self.strata, places, self.groups)
+        enough = (sample.counts >= np.minimum(sample.sizes, FEWEST_LABELS)).all()
+        return sample if enough and len(sample.sizes) > 1 else None
+
+    def queue(
+        self, progress: Progress, counts: IntArray | None, variances: FloatArray | None
+    ) -> IntArray:
+        """Return the rows that are not drawn yet, in the order to draw them.
+
+        This is Neyman's allocation, given the `variances` within strata that so many labels show.
+        They are shrunk to a common one, so a confidence that tells nothing gives a random sample.
+        """
+        shares = np.bincount(self.strata) / len(self.strata)
+        usual = np.ones(len(shares))
+        if self.apart is not None and 0 < (share := self.apart.mean()) < RARE:
+            usual[self.strata[self.apart]] = 1 / (2 * share) ** 2
+        if counts is not None and variances is not None and 0 < counts @ variances < np.inf:
+            scale = (shares @ variances) / (shares @ usual)
+            usual = (counts * variances + PRIOR_ROWS * scale * usual) / (counts + PRIOR_ROWS)
+        rates = np.maximum(np.sqrt(usual) / (shares @ np.sqrt(usual)), LEAST_RATE)
+        left = np.flatnonzero(~(progress.drawn | progress.skipped)[self.rows])
+        return self.rows[left[(self.numbers / rates[self.strata])[left].argsort(kind="stable")]]
+
+
+def _bins(values: FloatArray) -> IntArray:
+    """Cut by rank. Equal values stay together, and a small bin joins its smaller neighbour."""
+    ranks = pd.Series(values).rank(pct=True, na_option="top").to_numpy()
+    edges, fewest = list(EDGES), max(FEWEST_ROWS, LEAST_SHARE * len(values))
+    sizes = np.bincount(np.searchsorted(edges, ranks), minlength=len(edges) + 1).tolist()
+    while edges and min(sizes) < fewest:
+        at = int(np.argmin(sizes))
+        at -= at == len(edges) or (at > 0 and sizes[at - 1] < sizes[at + 1])
+        sizes[at : at + 2] = [sizes[at] + sizes[at + 1]]
+        del edges[at]
+    return np.searchsorted(edges, ranks)

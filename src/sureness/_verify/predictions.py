@@ -1,0 +1,284 @@
+"""Given predictions, put in the terms of the true labels and answering as a fitted model would."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+
+from sureness._core.containers import as_pandas
+from sureness._core.errors import InputError, refusal
+from sureness._core.labels import Label, Task, are_whole, known_labels
+from sureness._core.problem import NO_CLASS
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.text import listed
+from sureness._engine.fitter import Fitted
+from sureness._io.reading.spellings import spelling_key
+
+UNNAMED = "the model"
+# Conventions: so many labels show that two columns share no class. A value that no label has is
+# no class if it is predicted this many times less often than the rarest that is.
+TELLING_LABELS, STRAY_RATIO = 10, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One model's. `codes` are places among the distinct `values`, or -1 for no prediction."""
+
+    name: str
+    codes: IntArray
+    values: pd.Index
+
+    @classmethod
+    def columns(cls, given: Any) -> list[Self]:
+        given = as_pandas(given)
+        if isinstance(given, pd.DataFrame):
+            given = {name: given.iloc[:, at] for at, name in enumerate(given.columns)}
+        if not isinstance(given, Mapping):
+            name = getattr(given, "name", None)
+            given = {UNNAMED if name in (None, "") else name: given}
+        first = next(iter(given.values()), ())
+        if isinstance(first, str) or not np.iterable(first) or not (rows := len(first)):
+            raise InputError("predictions must have a value for each row, or be a dict of such.")
+        found = []
+        for name, column in given.items():
+            known = known_labels("predictions" if len(given) == 1 else repr(name), column, rows)
+            codes = np.full(rows, -1)
+            try:
+                codes[known.index], values = pd.factorize(known)
+            except TypeError:
+                raise InputError("A prediction must be one class or one number.") from None
+            if not len(values):
+                raise InputError(f"The predictions of {str(name)!r} are missing in every row.")
+            found.append(cls(str(name), codes, pd.Index(np.asarray(values)).infer_objects()))
+        return found
+
+    @cached_property
+    def numbers(self) -> FloatArray | None:
+        """Each row's prediction, if most are numbers."""
+        values = np.append(pd.to_numeric(self.values, errors="coerce").astype(float), np.nan)
+        numbers = np.where(np.isfinite(values), values, np.nan)[self.codes]
+        is_most = 2 * np.isfinite(numbers).sum() > np.count_nonzero(self.codes >= 0)
+        return numbers if is_most else None
+
+    @cached_property
+    def are_scores(self) -> bool:
+        """Whether they measure something, and so are no numbered classes."""
+        if self.numbers is None:
+            return False
+        return not are_whole(self.numbers[np.isfinite(self.numbers)])
+
+    def text_of(self, code: int) -> str:
+        """Return a value in one spelling, however its file was saved."""
+        return str(_key(self.values[code]))
+
+    @cached_property
+    def counts(self) -> IntArray:
+        return np.bincount(self.codes[self.codes >= 0])
+
+
+def checked_confidence(given: Any, rows: int) -> FloatArray | None:
+    """NaN is a row without one."""
+    if given is None:
+        return None
+    known, confidence = known_labels("confidence", given, rows), np.full(rows, np.nan)
+    confidence[known.index] = numbers = pd.to_numeric(known, errors="coerce")
+    if len(bad := known[~numbers.between(0, 1)]):
+        template = "A `--confidence|confidence` must be from 0 to 1; got {value}."
+        advice = " Divide percentages by 100." * bool(numbers.between(0, 100).all())
+        raise refusal(template + advice, value=f"{bad.tolist()[0]!r:.80}")
+    return confidence
+
+
+def guessed_task(first: Predictions, labels: pd.Series) -> Task:
+    """Whole numbers are classes, unless most rows have one of their own."""
+    if first.numbers is None or (len(labels) and labels.dtype.kind not in "iuf"):
+        return "classification"
+    if first.are_scores:
+        are_two = labels.nunique() <= 2 and len(labels) and are_whole(labels.to_numpy())
+        return "classification" if are_two else "regression"
+    are_many = len(first.values) > max(len(first.codes) / 2, 100)
+    return "classification" if are_whole(labels.to_numpy(float)) and not are_many else "regression"
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """`rows` are all rows, with their positions for features, and with `NO_CLASS` or NaN for truth
+    where there is no label. `said` has each model's predictions in that form, and `NO_CLASS` or NaN
+    where it has none. If they were scores, `scored_class` is the class that they rise with.
+    """
+
+    rows: Rows
+    said: list[Array]
+    models: list[Fitted]
+    scored_class: str | None = None
+
+    @classmethod
+    def of_numbers(cls, columns: Sequence[Predictions], labels: pd.Series) -> Self:
+        """A missing prediction is scored as a guess of the usual one."""
+        truth = np.full(len(columns[0].codes), np.nan)
+        truth[labels.index] = Label.of(labels).numbers()
+        said = [_numbers(column) for column in columns]
+        filled = (np.where(np.isnan(each), np.nanmedian(each), each) for each in said)
+        rows = Rows(np.arange(len(truth)), truth, truth, None)
+        return cls(rows, said, [Fitted(_GivenNumbers(each)) for each in filled])
+
+    @classmethod
+    def of_classes(
+        cls,
+        columns: Sequence[Predictions],
+        labels: pd.Series,
+        confidence: FloatArray | None,
+        most: int | None = None,
+    ) -> Self:
+        """Predictions add classes that no label has yet, up to `most` in all."""
+        label, size = Label.of(labels), len(columns[0].codes)
+        known = label.classes().tolist()
+        named = [c for c in columns if not c.are_scores or _places(c.values, known).max() > 1]
+        classes = _classes(known, named, most)
+        truth = np.full(size, NO_CLASS)
+        truth[labels.index] = pd.Index(classes).get_indexer(pd.Index(label.values))
+        said, models, scored = [], [], None
+        for column in columns:
+            if column in named:
+                codes, chances = np.append(_places(column.values, classes), -1)[column.codes], None
+                if len(labels) >= min(TELLING_LABELS, size):
+                    _check_shared(column, codes, truth, classes)
+                if confidence is not None and len(classes) == 2 and column is columns[0]:
+                    sure = np.nan_to_num(confidence, nan=0.5)
+                    chances = np.where(codes < 0, np.nan, np.where(codes == 1, sure, 1 - sure))
+            else:
+                chances, scored = _chances_of_the_last(column, truth, classes)
+                middle = 0.5 * _are_probabilities(chances)
+                codes = np.where(np.isnan(chances), NO_CLASS, chances >= middle)
+            said.append(codes)
+            models.append(Fitted(_replay(codes, chances, truth, classes)))
+        return cls(Rows(np.arange(size), classes[truth], truth, classes), said, models, scored)
+
+    def lacking(self, model: int = 0) -> Array:
+        """Mark the rows that have no prediction, or one that is no class."""
+        said = self.said[model]
+        return np.isnan(said) if self.rows.classes is None else said == NO_CLASS
+
+
+def _numbers(column: Predictions) -> FloatArray:
+    if column.numbers is None:
+        got = listed(column.values, most=3)
+        raise InputError(f"The labels are numbers, but {column.name!r} predicts {got}.")
+    return column.numbers
+
+
+def _key(value: Any) -> Any:
+    """1, 1.0, "1" and True are one class, as are "Spam" and "spam."."""
+    text = spelling_key(str(value))
+    try:
+        return float(text) if abs(float(text)) < 2**53 else text
+    except ValueError:
+        return text
+
+
+def _places(values: pd.Index, classes: Sequence[Any] | Array) -> IntArray:
+    """Return each value's place among the classes, or -1. An exact spelling comes first."""
+    if len(values) > 100_000:  # scores, and no classes
+        return pd.Index(classes).get_indexer(values)
+    exact = {str(name): at for at, name in enumerate(classes)}
+    alike = {_key(name): at for at, name in enumerate(classes)}
+    return np.array([exact.get(str(v), alike.get(_key(v), -1)) for v in values.tolist()], np.intp)
+
+
+def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None) -> Array:
+    """Return the labels' classes, and those that are predicted too often to be slips."""
+    others: dict[Any, tuple[int, Any]] = {}
+    rarest = np.inf
+    for column in columns:
+        places = _places(column.values, known)
+        counts = np.bincount(places[places >= 0], column.counts[places >= 0])
+        rarest = min(rarest, counts[counts > 0].min(initial=np.inf))
+        for value, count in zip(column.values[places < 0], column.counts[places < 0], strict=True):
+            others[_key(value)] = max(others.get(_key(value), (0,)), (count, value), key=_first)
+    least = rarest / STRAY_RATIO if len(known) > 1 and np.isfinite(rarest) else 0
+    are_texts = any(isinstance(each, str) for each in known or list(others))
+    added = [
+        str(value) if are_texts else int(key) if key.is_integer() else key
+        for key, (count, value) in sorted(others.items(), key=lambda item: -item[1][0])
+        if count >= least and (are_texts or isinstance(key, float))
+    ]
+    return np.unique([*known, *added[: None if most is None else max(most - len(known), 0)]])
+
+
+def _first(pair: Sequence[Any]) -> Any:
+    return pair[0]
+
+
+def _check_shared(column: Predictions, codes: IntArray, truth: IntArray, classes: Array) -> None:
+    known = np.unique(truth[truth >= 0])
+    if not np.isin(known, codes).any():
+        raise InputError(
+            f"The predictions of {column.name!r} and the labels share no class: it predicts "
+            f"{listed(column.values, most=4)}, and the labels are "
+            f"{listed(classes[known], most=4)}. Spell them alike."
+        )
+
+
+def _chances_of_the_last(
+    column: Predictions, truth: IntArray, classes: Array
+) -> tuple[FloatArray, str]:
+    """Scores are those of the class 1 or, among other names, of the class that they rise with."""
+    scores = _numbers(column)
+    if len(classes) != 2:
+        raise refusal(
+            "The predictions of {name} and the labels share no class: it predicts numbers such as "
+            "{value}, and the labels are {classes}. Such scores take two classes; if the labels "
+            "are a quantity, give `--task regression`.",
+            name=repr(column.name),
+            value=column.values[0],
+            classes=listed(classes, most=4),
+        )
+    first, last = (pd.Series(scores[truth == code]).mean() for code in (0, 1))
+    if 1 in classes.tolist() or not first > last:
+        return scores, str(classes[1])
+    return _are_probabilities(scores) - scores, str(classes[0])
+
+
+def _are_probabilities(scores: FloatArray) -> bool:
+    return bool(np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1)
+
+
+def _replay(codes: IntArray, scores: FloatArray | None, truth: IntArray, classes: Array) -> Any:
+    """A row without a prediction gets a wrong class, and the worst score."""
+    if scores is not None:
+        worst = np.where(truth == 1, np.nanmin(scores), np.nanmax(scores))
+        scores = np.where(np.isnan(scores), worst, scores)
+    return _GivenClasses(np.where(codes < 0, (truth + 1) % len(classes), codes), scores, classes)
+
+
+class _GivenNumbers(RegressorMixin, BaseEstimator):
+    def __init__(self, numbers: FloatArray) -> None:
+        self.numbers = numbers
+
+    def predict(self, positions: IntArray) -> FloatArray:
+        return self.numbers[positions]
+
+
+class _GivenClasses(ClassifierMixin, BaseEstimator):
+    """`scores` are those of the last of two classes."""
+
+    def __init__(self, codes: IntArray, scores: FloatArray | None, classes_: Array) -> None:
+        self.codes, self.scores, self.classes_ = codes, scores, classes_
+
+    def predict(self, positions: IntArray) -> Array:
+        return self.classes_[self.codes[positions]]
+
+    @available_if(lambda self: self.scores is not None and _are_probabilities(self.scores))  # type: ignore[untyped-decorator]
+    def predict_proba(self, positions: IntArray) -> FloatArray:
+        last = self.decision_function(positions)
+        return np.column_stack([1 - last, last])
+
+    @available_if(lambda self: self.scores is not None)  # type: ignore[untyped-decorator]
+    def decision_function(self, positions: IntArray) -> FloatArray:
+        assert self.scores is not None
+        return self.scores[positions]

@@ -1,0 +1,178 @@
+"""The result of `verify`. Every position in it is a row's position among the predictions."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.result import Result
+from sureness._core.summary import Summary
+from sureness._curves.drift import TimeDrift
+
+Interval = tuple[float, float]
+Verdict = Literal["met", "missed", "continue"]
+NOT_SAID = "nobody said how they were picked"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labeller:
+    """How many `rows` someone labelled. For the command, the `name` is a file's."""
+
+    name: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Look:
+    """The score and its interval on the first so many `labels` of a sample."""
+
+    labels: int
+    score: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    """Of the checked rows, so many `rows` are of this class, and so many are `predicted` as it."""
+
+    name: str
+    rows: int
+    recall: float | None
+    recall_interval: Interval | None
+    predicted: int
+    precision: float | None
+    precision_interval: Interval | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """Several models on the same checked rows.
+
+    Attributes
+    ----------
+    best, rival
+        The name with the highest score, and the one whose place behind it is least sure.
+    lead, interval
+        How far `best` is ahead of `rival`. The interval holds however often you look.
+    sure
+        Whether `best` is ahead of all others with the chance `assurance`.
+    chance
+        The highest assurance at which it would be: 0 where the rows show nothing.
+    scores, intervals
+        Each model's own.
+    """
+
+    best: str
+    rival: str
+    lead: float
+    interval: Interval
+    sure: bool
+    chance: float
+    scores: dict[str, float]
+    intervals: dict[str, Interval | None]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class VerifyResult(Result):
+    """How good predictions are, and whether to check more of them.
+
+    Attributes
+    ----------
+    verdict : {"met", "missed", "continue"}
+        The target holds on new rows, or it doesn't, each with the chance `assurance`; or neither
+        is shown yet. With a `width`, "met" means that the interval is that narrow. With several
+        models and neither, it means that one is surely the best.
+    score, interval
+        Of the first model, on the `checked` rows. None while it is too early. With a target, each
+        end holds with the chance `assurance` however often you look. Else both do together.
+    more_labels : int or None
+        With "continue", the median of the further labels that settle it. It may exceed `left`.
+    by_class : tuple of ClassScore
+        Each class's `name`, `rows`, `recall` and `precision`, with intervals, the weakest first.
+    comparison : Comparison or None
+        With several models: which is `best`, by what `lead`, and whether that is `sure`.
+    rows : array
+        From a `Campaign`, the positions that await an answer, in the order to label them.
+    labelled, checked, skipped, left
+        The rows that have a label; those of them that are a random sample; those that were
+        retired; and those without a label.
+    missing
+        The rows without a prediction that is a class or a number. They count as wrong.
+    origin : {"all", "given", "drawn"}
+        Whether all rows have labels, or the sample is yours, or a campaign drew it.
+    not_random : str or None
+        Why the labels that you gave are not taken as a random sample.
+    drift : TimeDrift or None
+        How the newest rows differ, if the model does worse on them. Only they are then `checked`.
+    looks : tuple of Look
+        The interval on growing shares of the sample.
+    """
+
+    kind: ClassVar[str] = "verify"
+
+    model: str
+    scoring: str
+    target: float | str | None
+    goal: str | None = None
+    threshold: float | None = None
+    width: float | None
+    assurance: float
+    expect: float | None = None
+    planned: int | None = None
+    verdict: Verdict = "continue"
+    score: float | None = None
+    interval: Interval | None = None
+    guess_score: float | None = None
+    more_labels: int | None = None
+    by_class: tuple[ClassScore, ...] = ()
+    comparison: Comparison | None = None
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    labelled: int = 0
+    checked: int = 0
+    skipped: int = 0
+    left: int = 0
+    groups: int | None = None
+    strata: int = 1
+    missing: int = 0
+    flawless: bool = False
+    origin: Literal["all", "given", "drawn"] = "given"
+    not_random: str | None = None
+    drift: TimeDrift | None = None
+    looks: tuple[Look, ...] = ()
+    labellers: tuple[Labeller, ...] = ()
+    paid: int = 0
+    price: float | None = None
+    currency: str = "$"
+    seed: int = 0
+
+    @property
+    def spent(self) -> float | None:
+        return None if self.price is None else self.price * self.paid
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the results by class or, for a number, the interval by the labels."""
+        records = self.by_class or self.looks
+        columns: dict[str, list[Any]] = {}
+        for record in map(asdict, records):
+            for name, value in record.items():
+                if name.endswith("interval"):
+                    for end, number in zip(("low", "high"), value or (None, None), strict=True):
+                        columns.setdefault(name.replace("interval", end), []).append(number)
+                else:
+                    columns.setdefault(name, []).append(value)
+        return pd.DataFrame(columns)
+
+    def _files(self) -> dict[str, pd.DataFrame | str]:
+        return {"scores.csv": self.to_frame()}
+
+    def _answer(self) -> dict[str, Any]:
+        return self._attributes(
+            "model scoring target width assurance expect planned verdict score interval "
+            "guess_score more_labels by_class comparison labelled checked skipped left groups "
+            "missing origin not_random drift rows labellers price spent seed"
+        )
+
+    def _shareable(self) -> tuple[Self, Summary]:
+        result = replace(self, labellers=())
+        return result, result.summary("page")

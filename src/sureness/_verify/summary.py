@@ -1,0 +1,230 @@
+"""A verification in plain words."""
+
+from collections.abc import Iterator
+
+from sureness._core.notices import Audience, worded
+from sureness._core.summary import Summary
+from sureness._core.text import counted, figure, money, odds, percent
+from sureness._verify.predictions import UNNAMED
+from sureness._verify.result import NOT_SAID, Comparison, Interval, VerifyResult
+from sureness.criteria.wording import error_name, is_an_error, score_name
+
+MOST_CLASSES = 10
+
+
+def summarise(result: VerifyResult, audience: Audience) -> Summary:
+    if not result.data.rows:
+        return _sizing(result, audience)
+    said = (_refusal(result, audience), _decision(result), *_evidence(result))
+    table = _models(result) if result.comparison else _classes(result, MOST_CLASSES)
+    more = _classes(result, None) if result.comparison or result.by_class[MOST_CLASSES:] else ()
+    return Summary(
+        " ".join(filter(None, said)),
+        facts=tuple(_facts(result)),
+        table=table,
+        notes=tuple(_notes(result, audience)),
+        details=Summary(f"Every class, for {_name(result.model)}", table=more) if more else None,
+    )
+
+
+def _name(model: str) -> str:
+    return model if model == UNNAMED else repr(model)
+
+
+def _score_name(result: VerifyResult) -> str:
+    return error_name(result.scoring) if is_an_error(result.scoring) else score_name(result.scoring)
+
+
+def _cost(result: VerifyResult, labels: int) -> str:
+    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
+
+
+def _value(score: float | None, interval: Interval | None, negated: bool = False) -> str:
+    if score is None:
+        return ""
+    sign = -1 if negated else 1
+    # Beside a score of 0.05, an end of 3e-09 is 0.
+    digits = 3 if abs(score) >= 0.01 else 12
+    ends = sorted(round(sign * end, digits) + 0 for end in interval or ())
+    return figure(sign * score + 0) + (f" ({figure(ends[0])} to {figure(ends[1])})" if ends else "")
+
+
+def _sizing(result: VerifyResult, audience: Audience) -> Summary:
+    assert result.planned is not None
+    key, _, name = result.scoring.partition(" of ")
+    name = f"the class {name}" if name else "the class"
+    kind = {"recall": f" of {name}", "precision": f" that are predicted as {name}"}.get(key, "")
+    order = f"Check {counted(result.planned, 'random row')}{kind}{_cost(result, result.planned)}"
+    times, share = odds(result.assurance), f"{_score_name(result)} is {result.expect:g}"
+    if result.goal is None:
+        return Summary(
+            f"{order}: if its {share}, they show that within ± {result.width:g}, {times}."
+        )
+    once = worded(
+        "That is for one look at all of them[: verify them with the same `--expect|expect`]. A test "
+        "that you may look at after every batch takes more rows for that chance, and stops sooner "
+        "where the model is better.",
+        audience,
+    )
+    return Summary(
+        f"{order}: if the model's {share}, they show {times} that it {result.goal}. One that falls "
+        f"short passes at most {odds(1 - result.assurance)}.",
+        notes=(once,),
+    )
+
+
+def _refusal(result: VerifyResult, audience: Audience) -> str:
+    if result.not_random is None or result.checked:
+        return ""
+    given = f"The {counted(result.labelled, 'label')} that you have give no verdict"
+    if result.not_random != NOT_SAID:
+        return f"{given}: they are no random sample, since {result.not_random}."
+    advice = worded("[ If they are a random sample, give `--given-at-random`.]", audience)
+    return f"{given}, since {NOT_SAID}.{advice}"
+
+
+def _decision(result: VerifyResult) -> str:
+    name, surely = _name(result.model), f"{odds(result.assurance)} or better"
+    within = "" if result.width is None else f"{_score_name(result)} within ± {result.width:g}"
+    if result.verdict == "missed" and result.planned is not None:
+        return (
+            f"The planned test fails: it doesn't show that {name} {result.goal}. It was sized for "
+            "one look, so more labels can't be added to it."
+        )
+    if result.verdict == "missed":
+        return (
+            f"The target is missed: {surely}, it is not so that {name} {result.goal} on new rows."
+        )
+    if result.verdict == "met" and result.goal is not None:
+        return f"You can stop: {surely}, {name} {result.goal} on new rows like these."
+    if result.verdict == "met":
+        return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
+    if result.goal is not None:
+        return _go_on(result, f"tell whether {name} {result.goal}")
+    if within:
+        return _go_on(result, f"show its {within}")
+    if result.comparison is not None:
+        return _go_on(result, "tell which is the best")
+    return "" if result.score is not None else _go_on(result, "show a score")
+
+
+def _go_on(result: VerifyResult, aim: str) -> str:
+    more, random = result.more_labels, "random " * (result.origin != "drawn")
+    if more is None and len(result.rows):
+        return f"Check the next {_batch(result)}, as a step to {aim}."
+    if more is None:
+        if not result.left:
+            return f"Your rows cannot {aim}, and none is left to check."
+        return f"Check {'more' if result.checked else 'a first hundred'} random rows, to {aim}."
+    more = more if result.planned is not None else max(int(float(f"{more:.2g}")), len(result.rows))
+    rows = f"{counted(more, f'more {random}row')}{_cost(result, more)}"
+    if more > result.left:
+        left = (
+            f"only {result.left:,} are"
+            if result.left > 1
+            else "only 1 is"
+            if result.left
+            else "none is"
+        )
+        return f"It takes about {rows} to {aim}, and {left} left unchecked: bring new rows."
+    return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
+
+
+def _batch(result: VerifyResult) -> str:
+    return f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+
+
+def _evidence(result: VerifyResult) -> Iterator[str]:
+    if result.comparison is not None:
+        yield _comparison(result, result.comparison)
+    if result.drift is not None:
+        yield f"Only the newest rows can show its score, since {result.drift.finding('it')}."
+    if result.score is not None:
+        rows = counted(result.checked, "row" if result.origin == "all" else "random row")
+        value = _value(result.score, result.interval, is_an_error(result.scoring))
+        score = f"{_score_name(result)} of {_name(result.model)}"
+        if result.interval is None:
+            yield f"It is too early to tell the {score}: the {value} on {rows} may be far off."
+        else:
+            yield f"On {rows}, against {result.data.label!r}, the {score} is {value}."
+    if result.missing:
+        how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
+        yield f"It has no usable prediction for {counted(result.missing, 'row')}, scored as {how}."
+    if result.flawless:
+        yield "Every label equals its prediction: if they were copied from it, this shows nothing."
+
+
+def _comparison(result: VerifyResult, found: Comparison) -> str:
+    lead, rival = _value(found.lead, found.interval), repr(found.rival)
+    if found.sure:
+        best = f"better than {rival}" if len(found.scores) == 2 else f"the best, ahead of {rival}"
+        return f"{found.best!r} is {best} by {lead}, {odds(result.assurance)} or better."
+    if not found.lead:
+        return f"{found.best!r} and {rival} are level so far: {lead}."
+    return f"{found.best!r} leads {rival} by {lead}, which may be luck."
+
+
+def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
+    assert (found := result.comparison) is not None
+    names = sorted(found.scores, key=lambda name: -found.scores[name])
+    negated = is_an_error(result.scoring)
+    lines = ((n, _value(found.scores[n], found.intervals[n], negated)) for n in names)
+    return (("Model", _score_name(result)), *lines)
+
+
+def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], ...]:
+    lines = tuple(
+        (
+            each.name,
+            f"{each.rows:,}",
+            _value(each.recall, each.recall_interval),
+            _value(each.precision, each.precision_interval),
+        )
+        for each in result.by_class[:most]
+    )
+    return (("Class", "Checked", "Recall", "Precision"), *lines) if lines else ()
+
+
+def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
+    how = {
+        "all": "",
+        "given": ", taken as a random sample on your word",
+        "drawn": ", drawn at random" + f" within {result.strata} strata" * (result.strata > 1),
+    }[result.origin]
+    groups = "" if result.groups is None else f", in {counted(result.groups, 'group')}"
+    rows = f"{result.checked:,} of {counted(result.data.rows, 'row')}"
+    yield "Checked", rows + (groups + how) * bool(result.checked)
+    if result.skipped:
+        yield "Skipped", f"{counted(result.skipped, 'row')}, of which the score says nothing"
+    if result.more_labels is not None and len(result.rows):
+        yield "Next batch", _batch(result)
+    if result.spent:
+        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    if result.guess_score is not None:
+        guess = _value(result.guess_score, None, is_an_error(result.scoring))
+        yield "A guess", f"that is the same for every row scores {guess}"
+    if result.comparison is not None and result.comparison.sure:
+        yield "The best", f"would be named at an assurance of {percent(result.comparison.chance)}"
+    if result.interval is not None:
+        times = odds(result.assurance)
+        looks = ", however often you look" * (result.planned is None)
+        yield (
+            "Interval",
+            f"holds {times}" if result.goal is None else f"each end holds {times}{looks}",
+        )
+
+
+def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
+    if (hidden := len(result.by_class) - MOST_CLASSES) > 0 and result.comparison is None:
+        template = (
+            "These are the classes most surely weak, of {count}.[ `--details|by_class` has all.]"
+        )
+        yield worded(template, audience, count=f"{hidden + MOST_CLASSES:,}")
+    if result.origin == "drawn" and result.drift is None and result.checked < result.labelled:
+        yield (
+            f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
+            "once its row is drawn, and the rows drawn before it are answered or skipped."
+        )
+    if result.origin != "drawn" and result.verdict == "continue" and result.left:
+        template = "[To have the rows chosen, often fewer, `give --out|use a Campaign`.]"
+        yield from filter(None, [worded(template, audience)])
