@@ -13,6 +13,7 @@ from sureness._cli.terminal import say
 from sureness._core.errors import InputError
 
 if TYPE_CHECKING:
+    from sureness._io.reading.remarks import Remarks
     from sureness._io.table import Table
     from sureness._suggest.folder import LabellingFolder
     from sureness._suggest.folder_labels import FolderLabels
@@ -55,6 +56,13 @@ class Round(NamedTuple):
             f"{lead} fill in the column {files.label!r} of {self.folder.path / TO_LABEL}, and "
             f"repeat this command. The answer {files.skip_word} retires a row."
         )
+
+
+def account_of(table: "Table", remarks: "Remarks", fits: bool) -> FileAccount:
+    """Where nothing `fits`, how texts, images and dates would be encoded is beside the point."""
+    notes = [n for n in table.reading_notices if fits or n.code not in ("text", "images", "dates")]
+    warnings = (*table.warning_notices, *remarks.warnings)
+    return FileAccount(table.source, (*notes, *remarks.notes), warnings)
 
 
 def checked_record(known: "Record | None", out: Path, goal: str) -> "Record":
@@ -113,8 +121,8 @@ def open_round(
     folder.settle_skip_word(answers.skip_word)
     folder.take_answers(answers.answers or [])
     labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
-    run, notes = Command(table, output), (*table.reading_notices, *remarks.notes)
-    run.tell(FileAccount(table.source, notes, (*table.warning_notices, *remarks.warnings)))
+    run = Command(table, output)
+    run.tell(account_of(table, remarks, fits=record.settings.goal == "model"))
     return Round(run, folder, labels, reading, working | lasting)
 
 

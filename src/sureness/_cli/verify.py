@@ -1,13 +1,13 @@
 """`sureness verify`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sureness._cli.command import CHECK_FAILED, Command, FileAccount, command
+from sureness._cli.command import CHECK_FAILED, Command, command
 from sureness._cli.flags import Flags, flag
-from sureness._cli.labelling import AnswerFlags, checked_record, open_round
+from sureness._cli.labelling import AnswerFlags, account_of, checked_record, open_round
 from sureness._cli.remembered import campaign_flags, with_earlier
 from sureness._cli.shared import (
     GateFlags,
@@ -64,7 +64,7 @@ def verify(
     output: OutputFlags,
     reading: ReadingFlags,
     data: OptionalData = None,
-    details: bool = typer.Option(False, "--details", help="Print every class."),
+    details: Annotated[bool, typer.Option("--details", help="Print every class.")] = False,
 ) -> None:
     """Are these predictions good enough, and how many must I check?
 
@@ -115,8 +115,7 @@ def _on_given_labels(
     labels = given_labels(table.y, reading.task, remarks)
     with stdout_to_ourselves():
         run = Command(table, output, details=details)
-        notes, warnings = table.reading_notices, (*table.warning_notices, *remarks.warnings)
-        run.tell(FileAccount(table.source, (*notes, *remarks.notes), warnings))
+        run.tell(account_of(table, remarks, fits=False))
         keywords |= {"task": reading.task}
         verification = columns.verification(table, bool(reading.keep_rows), **keywords)
         result = verify_sample(verification, labels, bool(answers.given_at_random), expect)

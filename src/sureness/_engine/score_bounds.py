@@ -53,8 +53,9 @@ class ScoreBounds:
         Whether the target holds at the values; even at the lowest; not even at the highest.
     too_early
         The score is a loss of which the rows show too little, and so meets no threshold.
-    variances
-        Of a stratified sample: what one row of each stratum adds to each value's variance.
+    variances, unseen
+        Of a stratified sample: each value's variance within each stratum, and the influence of an
+        error that no stratum has shown.
     """
 
     rows: int
@@ -69,6 +70,7 @@ class ScoreBounds:
     missed: bool
     too_early: bool
     variances: FloatArray | None = None
+    unseen: FloatArray | None = None
 
     @property
     def score(self) -> float:
@@ -116,8 +118,10 @@ def bound_score(
     low_risk = risk / criterion._fold(lambda _: 1, max, operator.add)
     high_risk = risk / criterion._fold(lambda _: 1, operator.add, max)
     lowest, highest = _sign_test(held_out, target, base, min(low_risk, high_risk), rng)
+    unseen = np.zeros(len(values))
     for place in np.flatnonzero(target.numeric[:-1]):
         value = _Value(held_out, target.parts[place], values[place], errors[place], units, sample)
+        unseen[place] = value.unseen
         if target.relative[place] and reference is held_out:  # it can't fall behind itself
             lowest[place] = highest[place] = values[place]
         else:
@@ -125,6 +129,7 @@ def bound_score(
             highest[place] = value.ends(high_risk)[1]
     score = _Value(held_out, target.parts[-1], values[-1], errors[-1], units, sample)
     lowest[-1], highest[-1] = ends = score.ends(risk)
+    unseen[-1] = score.unseen
 
     def holds(at: FloatArray) -> bool:
         return bool(target.holds(target.leads(at, origin)))
@@ -143,6 +148,7 @@ def bound_score(
         missed=enough and (base is not None or not target.relative.any()) and not holds(highest),
         too_early=score.too_early(risk),
         variances=variances,
+        unseen=unseen,
     )
 
 
@@ -261,6 +267,8 @@ class _Value:
             resolution *= _heaviest_unseen_error(held_out, part)
             units = bounds.kish_count(np.bincount(held_out.units))
         self._resolution = resolution * len(np.unique(held_out.units)) / units
+        is_anywhere = type(part) is Recall or metric.key != "precision"
+        self.unseen = self._resolution * rows.weights.sum() / rows.weights.max() * is_anywhere
         self._floor = _FLOORS.get(metric.key, metric.lowest)
         self._best, self._guess_loss, self._share_of_classes = math.inf, 0.0, 1.0
         if not (resolution or self._is_paired or metric.name == CALIBRATION_SLOPE):

@@ -18,7 +18,6 @@ from sureness._suggest.folder import LabellingFolder
 from sureness._suggest.folder_labels import FolderLabels
 from sureness._suggest.ledger import Ledger
 from sureness._suggest.model_goal import AUDIT_SHARE, ModelGoal
-from sureness._suggest.record import Settings
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.score_goal import ScoreGoal
 from sureness._verify.result import VerifyResult
@@ -146,7 +145,6 @@ def verify_in_folder(
     if given_at_random:
         goal.take_given_as_random()
     rows = goal.batch(size)
-    folder.record.settings = Settings(goal=goal.name, seed=verification.seed)
     folder.record_asked(labels.record.log[earlier:])
     return replace(goal.result(warns=False), rows=rows, paid=labels.paid)
 

@@ -89,11 +89,11 @@ class LabellingFolder:
     ) -> None:
         self.path, self.record, self.files, self.table = path, record, files, rows.table
         self._log, self._rows, self._remarks = Log(record.log), rows, remarks
+        self.keys = rows.keys
         self.positions: IntArray = np.empty(0, dtype=np.intp)
         columns = self.table.original_rows([]).columns
-        self._columns = [
-            name for name in columns if name != self.table.y.name and name not in hidden
-        ]
+        self._columns = [name for name in columns if name != self.table.y.name]
+        self._shown = [name for name in self._columns if name not in hidden]
         # The label's own name, unless that is the number's.
         self._label = files.label if folded(files.label) != ROW else "label"
 
@@ -259,7 +259,7 @@ class LabellingFolder:
         self.record.save(self.path)
 
     def _frame(self, positions: Array, labels: list[str]) -> pd.DataFrame:
-        frame = self.table.original_rows(positions)[self._columns].rename_axis(ROW)
+        frame = self.table.original_rows(positions)[self._shown].rename_axis(ROW)
         return frame.assign(**{self._label: labels})
 
     def _write(self, name: str, frame: pd.DataFrame) -> None:

@@ -18,7 +18,7 @@ from sureness._engine.held_out import HeldOut
 from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, averages_classes, bound_score
 from sureness._engine.strata import StratifiedSample
 from sureness._engine.target_parts import TargetParts
-from sureness._verify.frame import Frame, Progress
+from sureness._verify.frame import Frame, Progress, Spread
 from sureness._verify.result import Look, Verdict
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Recall, Score
@@ -230,11 +230,12 @@ class Check:
 
         Of a target's parts, one that is still in doubt counts the most.
         """
-        found = self.bounds
-        if found is None or found.variances is None or self.sample is None:
-            return frame.queue(progress, None, None)
-        variances = found.variances[:, -1]
-        if self.question.criterion is not None:
-            leads, errors = self._leads
-            variances = found.variances[:, :-1] @ (1 / (leads**2 + errors**2))[:-1]
-        return frame.queue(progress, self.sample.counts, variances)
+        found, spread = self.bounds, None
+        if found and found.variances is not None and found.unseen is not None and self.sample:
+            weights = np.arange(len(found.values)) == len(found.values) - 1
+            if self.question.criterion is not None:
+                leads, errors = self._leads
+                weights = ~weights / (leads**2 + errors**2)
+            variances = np.nan_to_num(found.variances) @ weights
+            spread = Spread(self.sample.counts, variances, float(found.unseen**2 @ weights))
+        return frame.queue(progress, spread if spread and np.isfinite(spread.unseen) else None)

@@ -7,7 +7,7 @@ added, the strata changed, or the hard rows were left blank.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._engine.strata import StratifiedSample
 
 # Tuned on the sets `TUNING` of `benchmarks/verify_sets.py`. Strata end at these ranks of
-# confidence. A stratum's variance is shrunk as if by this many rows of the usual one, and it gets
-# at least this share of the rate of a random sample.
-EDGES, PRIOR_ROWS, LEAST_RATE = (0.1, 0.22, 0.37, 0.55, 0.75), 12, 0.3
+# confidence, and a stratum's variance is shrunk as if by this many rows of the usual one.
+EDGES, PRIOR_ROWS = (0.1, 0.22, 0.37, 0.55, 0.75), 12
+# The least rates to choose from, before they are scaled to a mean of 1.
+FLOORS = np.geomspace(0.15, 10, 30)[:, np.newaxis]
 # Conventions: a stratum has this many rows and this share of them, and needs this many labels.
 FEWEST_ROWS, LEAST_SHARE, FEWEST_LABELS = 40, 0.04, 5
 # A convention: rows that stand apart are one stratum if they are less than this share.
@@ -103,24 +104,38 @@ class Frame:
         enough = (sample.counts >= np.minimum(sample.sizes, FEWEST_LABELS)).all()
         return sample if enough and len(sample.sizes) > 1 else None
 
-    def queue(
-        self, progress: Progress, counts: IntArray | None, variances: FloatArray | None
-    ) -> IntArray:
-        """Return the rows that are not drawn yet, in the order to draw them.
-
-        This is Neyman's allocation, given the `variances` within strata that so many labels show.
-        They are shrunk to a common one, so a confidence that tells nothing gives a random sample.
-        """
+    def queue(self, progress: Progress, spread: "Spread | None") -> IntArray:
+        """Return the rows that are not drawn yet, in the order to draw them."""
         shares = np.bincount(self.strata) / len(self.strata)
-        usual = np.ones(len(shares))
+        rates = np.ones(len(shares))
         if self.apart is not None and 0 < (share := self.apart.mean()) < RARE:
-            usual[self.strata[self.apart]] = 1 / (2 * share) ** 2
-        if counts is not None and variances is not None and 0 < counts @ variances < np.inf:
-            scale = (shares @ variances) / (shares @ usual)
-            usual = (counts * variances + PRIOR_ROWS * scale * usual) / (counts + PRIOR_ROWS)
-        rates = np.maximum(np.sqrt(usual) / (shares @ np.sqrt(usual)), LEAST_RATE)
+            rates[self.strata[self.apart]] = 1 / (2 * share)
+        rates = rates if spread is None else spread.rates(shares, rates**2)
         left = np.flatnonzero(~(progress.drawn | progress.skipped)[self.rows])
         return self.rows[left[(self.numbers / rates[self.strata])[left].argsort(kind="stable")]]
+
+
+class Spread(NamedTuple):
+    """The `variances` within strata that so many labels show, and an `unseen` error's square."""
+
+    counts: IntArray
+    variances: FloatArray
+    unseen: float
+
+    def rates(self, shares: FloatArray, usual: FloatArray) -> FloatArray:
+        """Return how densely to sample each stratum: Neyman's allocation, above a floor.
+
+        The variances are shrunk to the `usual` pattern, so a confidence that tells nothing gives a
+        random sample. The floor weighs them against an error in the thinnest stratum.
+        """
+        scale = PRIOR_ROWS * max(shares @ self.variances, 1e-12 * self.unseen, 1e-300)
+        variances = self.counts * self.variances + scale * usual / (shares @ usual)
+        variances /= self.counts + PRIOR_ROWS
+        rates = np.maximum(np.sqrt(variances) / (shares @ np.sqrt(variances)), FLOORS)
+        rates /= (rates @ shares)[:, np.newaxis]
+        labels = 2 * self.counts.sum()
+        doubt = (variances / rates) @ shares + self.unseen / rates.min(axis=1) ** 2 / labels
+        return np.asarray(rates[doubt.argmin()])
 
 
 def _bins(values: FloatArray) -> IntArray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -172,6 +172,7 @@ def _numbers(column: Predictions) -> FloatArray:
     return column.numbers
 
 
+@lru_cache(maxsize=10_000, typed=True)
 def _key(value: Any) -> Any:
     """1, 1.0, "1" and True are one class, as are "Spam" and "spam."."""
     text = spelling_key(str(value))
@@ -197,8 +198,9 @@ def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None)
     for column in columns:
         places = _places(column.values, known)
         counts = np.bincount(places[places >= 0], column.counts[places >= 0])
-        rarest = min(rarest, counts[counts > 0].min(initial=np.inf))
-        for value, count in zip(column.values[places < 0], column.counts[places < 0], strict=True):
+        rarest = min(rarest, min(counts[counts > 0], default=np.inf))
+        new = column.values[places < 0].tolist(), column.counts[places < 0].tolist()
+        for value, count in zip(*new, strict=True):
             others[_key(value)] = max(others.get(_key(value), (0,)), (count, value), key=_first)
     least = rarest / STRAY_RATIO if len(known) > 1 and np.isfinite(rarest) else 0
     are_texts = any(isinstance(each, str) for each in known or list(others))

@@ -142,11 +142,11 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
     if result.score is not None:
         rows = counted(result.checked, "row" if result.origin == "all" else "random row")
         value = _value(result.score, result.interval, is_an_error(result.scoring))
-        score = f"{_score_name(result)} of {_name(result.model)}"
+        score = f"{result.model}'s {_score_name(result)}"
         if result.interval is None:
-            yield f"It is too early to tell the {score}: the {value} on {rows} may be far off."
+            yield f"It is too early to tell {score}: the {value} on {rows} may be far off."
         else:
-            yield f"On {rows}, against {result.data.label!r}, the {score} is {value}."
+            yield f"On {rows}, against {result.data.label!r}, {score} is {value}."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         yield f"It has no usable prediction for {counted(result.missing, 'row')}, scored as {how}."
@@ -225,6 +225,12 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
             f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
             "once its row is drawn, and the rows drawn before it are answered or skipped."
         )
-    if result.origin != "drawn" and result.verdict == "continue" and result.left:
-        template = "[To have the rows chosen, often fewer, `give --out|use a Campaign`.]"
+    if result.origin == "drawn" or result.verdict != "continue" or result.planned:
+        return
+    template = "[To have the rows chosen, which often takes fewer, `give --out|use a Campaign`.]"
+    if not result.left:
+        template = (
+            "[A test set that won't grow proves more in a single look: see `--expect|expect`.]"
+        )
+    if result.left or result.goal is not None:
         yield from filter(None, [worded(template, audience)])

@@ -13,9 +13,10 @@ import pandas as pd
 from sureness._core import containers
 from sureness._core.checks import check_assurance, check_choice, is_number
 from sureness._core.errors import InputError, refusal
-from sureness._core.labels import TASKS, Task
+from sureness._core.labels import TASKS, Task, are_whole
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.removal import leaks_without_labels
+from sureness._core.leaks.screening import Leaks
 from sureness._core.leaks.wording import leak_notices
 from sureness._core.metrics import make_metric
 from sureness._core.notices import FromRows, Notice
@@ -75,7 +76,7 @@ class Standing:
 
     def queue(self) -> IntArray:
         if self.deciding is None:
-            return self.frame.queue(self.progress, None, None)
+            return self.frame.queue(self.progress, None)
         return self.deciding.queue(self.frame, self.progress)
 
 
@@ -114,11 +115,17 @@ class Verification:
         if self.X is not None and (length := containers.length(self.X)) != rows:
             raise InputError(f"X has {counted(length, 'row')}, but the predictions have {rows:,}.")
         self.groups = checked_groups(groups, self.columns[0].codes)[1]
-        self.leaks = None if self.X is None else leaks_without_labels(self.X, options)
+        self.leaks = None if self.X is None else self._leaks(options)
         self.originals = np.arange(rows) if self.leaks is None else self.leaks.originals
         if self.groups is None and self.leaks is not None and self.leaks.grouped:
             self.groups = self.leaks.subjects
         self._keys, self._frames = keys, dict[Any, Frame]()
+
+    def _leaks(self, options: Mapping[str, Any]) -> Leaks:
+        first = self.columns[0]
+        if first.numbers is not None and guessed_task(first, pd.Series()) == "regression":
+            return leaks_without_labels(self.X, options, np.nan_to_num(first.numbers))
+        return leaks_without_labels(self.X, options, first.codes + 1, len(first.values) + 1)
 
     @cached_property
     def hashes(self) -> Array:
@@ -139,6 +146,8 @@ class Verification:
     def standing(self, labels: pd.Series, progress: Progress, at_random: IntArray) -> Standing:
         """`labels` are by position. Those `at_random` are a random sample, by the user's word."""
         labels, progress = self._on_originals(labels, progress)
+        if labels.dtype.kind == "f" and are_whole(labels.to_numpy()):  # NaN made them floats
+            labels = labels.astype(np.int64)
         at_random = np.intersect1d(self.originals[at_random], labels.index)
         if (found := self._question(labels)) is None:
             return Standing(labels, progress, self._frame(None, None, at_random))

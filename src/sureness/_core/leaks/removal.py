@@ -102,9 +102,12 @@ def without_leaks(
     return rows, test, groups, left_out
 
 
-def leaks_without_labels(X: Any, options: Mapping[str, Any]) -> Leaks:
+def leaks_without_labels(
+    X: Any, options: Mapping[str, Any], said: Array | None = None, classes: int = 0
+) -> Leaks:
+    """Given predictions stand in for the labels: equal rows for which they differ are no copies."""
     cells = Cells.of(X)
-    return find_leaks(cells, None, 0, _screening_of(cells, options))
+    return find_leaks(cells, said, classes, _screening_of(cells, options))
 
 
 def left_out_columns(
