@@ -118,7 +118,8 @@ def main():
                 for seed in range(options.campaigns)
             )
             means = pd.DataFrame(found).mean()
-            share = f", {means['labels'] / fixed:.2f} of {fixed:.0f}" * (part in ("width", "peer"))
+            is_compared = part in ("width", "peer") and fixed > 0
+            share = f", {means['labels'] / fixed:.2f} of {fixed:.0f}" * is_compared
             print(
                 f"  {name:32} met {means['met']:6.1%}  covers {means['covers']:6.1%}  "
                 f"{means['labels']:5.0f} labels{share}",

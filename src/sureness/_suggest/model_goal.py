@@ -33,6 +33,8 @@ from sureness._suggest.strategy import chosen_rows, unlabelled
 
 # A convention: the share of the rows asked for in training that is drawn at random.
 AUDIT_SHARE = 0.2
+# Tuned with the constants of `stages.py`: the fewest and the most audit rows to steer by.
+STEERING_ROWS = 60, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,13 @@ class ModelGoal:
 
     @property
     def _share(self) -> float:
-        return AUDIT_SHARE if self.audit is None else self.audit
+        """Audit rows that only steer are no longer drawn once they would crowd out the proof's."""
+        if self.audit is not None:
+            return self.audit
+        drawn, reserve = len(self.ledger.log.rows("audit")), MOST_RESERVED * len(self.hashes)
+        enough = drawn >= np.clip(reserve / 5, *STEERING_ROWS)
+        found = self._latest and self._latest[0]
+        return 0 if enough and found and found.has_stages and found.audit else AUDIT_SHARE
 
     def take_given_as_random(self) -> None:
         """Make audit rows of half the labels in y, which the user says are a random sample."""
@@ -111,6 +119,8 @@ class ModelGoal:
             return now
         prospect, labels = now.candidate.prospect(attempts), len(now.state.labels)
         if not (asking or self._is_answered(now)) or not now.proof.has_failed(prospect, labels):
+            return now
+        if not now.proof.has_failed(prospect, math.inf) and self._cannot_improve(now):
             return now
         check = now.proof.check
         # What the bet has lost is the risk that it has spent (Müller and Schäfer, 2001).
@@ -209,13 +219,20 @@ class ModelGoal:
             return False
         if prospect.is_ready(labels, attempts):
             return True
-        if math.isinf(prospect.labels()):
-            return False
-        if not self.sampler.can_choose(now.state):
+        # More audit rows would tell better whether a proof is worth a try.
+        is_worth = math.isfinite(prospect.labels()) or (prospect.is_possible and not self._share)
+        return is_worth and self._may_retry(now) and self._cannot_improve(now)
+
+    def _may_retry(self, now: Standing) -> bool:
+        has_grown = len(now.state.labels) >= self.ledger.record.attempts.next_at
+        return has_grown or not self.sampler.can_choose(now.state)
+
+    def _cannot_improve(self, now: Standing) -> bool:
+        if not self.sampler.can_choose(now.found.state):
             return True
         with Engine(self._options) as engine:
             outlook = self._outlook_of(now.found, engine)
-        return labels >= attempts.next_at and outlook is not None and outlook.has_levelled_off
+        return outlook is not None and outlook.has_levelled_off
 
     def _worth_asking(self, now: Standing, size: int) -> int:
         """A large first batch is cut to the proof's likely size, and a later one by its rows."""

@@ -134,8 +134,8 @@ class Proof:
     def queue(self) -> IntArray:
         return self.check.queue(self.frame, self.progress)
 
-    def has_failed(self, prospect: Prospect | None, labels: int) -> bool:
-        """Tell whether training on is likely to be cheaper. It waits for rows that were asked for."""
+    def has_failed(self, prospect: Prospect | None, labels: float) -> bool:
+        """Tell whether training on is likely to be cheaper than so many more `labels`."""
         check, progress = self.check, self.progress
         if check.verdict != "continue":
             return check.verdict == "missed"

@@ -127,6 +127,9 @@ def with_stage(
         interval=guide and guide.interval,
         verdict="continue" if is_ready else result.verdict,
     )
+    is_stuck = not (is_ready or prospect is None or prospect.is_possible)
+    if is_stuck and outlook is not None and outlook.has_levelled_off:
+        return replace(result, verdict="levelled-off", more_labels=None)
     check, more = proof and proof.check, math.inf
     if proof is not None and check and check.bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():

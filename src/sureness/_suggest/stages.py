@@ -15,8 +15,9 @@ from sureness._suggest.record import Attempts
 
 # Tuned by `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
 # once its proof should take at most this share of the labels so far, as in the ski-rental problem.
-# A proof is given up when even an effect this many errors higher would take as many labels again.
-PROOF_SHARE, HOPE = 0.85, 0.5
+# A proof is given up when even an effect this many errors higher would take as many labels again,
+# and more than a cheap proof does.
+PROOF_SHARE, HOPE, CHEAP_PROOF = 0.85, 0.5, 400
 # A convention: a row drawn by the model's confidence has this share of a random row's variance.
 STRATIFIED_VARIANCE = 0.65
 # A convention: after a failed proof, the labels grow by this factor before the next.
@@ -54,8 +55,15 @@ class Prospect:
         effect += hope / math.sqrt(weight)
         return _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done)) - done
 
-    def is_hopeless(self, deviations: float, done: float, labels: int) -> bool:
-        return self.labels_left(deviations, done, HOPE) > min(labels, self.frame - done)
+    @property
+    def is_possible(self) -> bool:
+        """Whether the frame would do for a proof, if the effect is a standard error higher."""
+        return math.isfinite(self.labels(1 / math.sqrt(self.rows)))
+
+    def is_hopeless(self, deviations: float, done: float, labels: float) -> bool:
+        """`labels` are the most that it is worth."""
+        most = min(max(labels, CHEAP_PROOF), self.frame - done)
+        return self.labels_left(deviations, done, HOPE) > most
 
     def luck(self, deviations: float, done: float) -> float:
         """Return by how much a proof's rows show the `effect` to have been too high."""

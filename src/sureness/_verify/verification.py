@@ -166,7 +166,8 @@ class Verification:
             # Each look for drift may raise a false alarm, so it waits for an answer to withdraw.
             is_open = now.deciding is now.check and question.is_open
             answers = now.verdict == "met" or (is_open and now.check.bounds is not None)
-            if answers and (drift := harmful_drift(now.check, progress, self._shown)):
+            drift = harmful_drift(now.check, progress, self._shown) if answers else None
+            if drift is not None and (drift.time is not None or not self._is_sorted):
                 frame = frame.among(newest_rows(drift, frame.rows, self._shown))
                 now = self._checked(replace(now, frame=frame, drift=drift), question)
         return replace(now, not_random=not_random)
@@ -272,6 +273,12 @@ class Verification:
             for at, column in enumerate(self.columns)
         }
         return pd.DataFrame(said | ({} if self.confidence is None else {"sure": self.confidence}))
+
+    @cached_property
+    def _is_sorted(self) -> bool:
+        """Whether equal predictions stand together, however rare some are."""
+        changes = ((np.count_nonzero(np.diff(c.codes)), len(c.values)) for c in self.columns)
+        return any(count < 3 * values < self.size / 3 for count, values in changes)
 
     @cached_property
     def _shown(self) -> pd.DataFrame:
