@@ -15,6 +15,7 @@ COMMANDS = {
     "select": "iris --model lda --target 0.9",
     "forecast": "iris --model tree",
     "suggest": "iris --given-at-random",
+    "verify": "--expect 0.91 --target 0.88",
     "estimate": "diabetes",
     "evolve": "diabetes --population-size 50 --generations 3",
     "blocks": "iris --out rules",

@@ -2,7 +2,7 @@
 
 `measure` gives a number of rows to plan on, `forecast` says what more would bring and with which
 model, `suggest` which to label next, `select` which few are enough, and `verify` whether given
-predictions are good enough. Each returns a `Result`. A `Campaign` keeps rounds of labelling for you.
+predictions are good enough. Each returns a `Result`. A `Campaign` keeps the rounds of labelling.
 
 Two promises:
 

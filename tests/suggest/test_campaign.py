@@ -67,7 +67,7 @@ def test_the_default_model_is_scored_on_audit_rows_that_it_never_saw():
 
 def test_the_proven_model_outlasts_later_labels_a_refit_and_a_reload(proven, tmp_path):
     before, said = proven.result(), proven.model().predict(X)
-    assert before.score == accuracy_score(TRUTH[before.audit_rows], said[before.audit_rows])
+    assert before.score == accuracy_score(TRUTH[before.proof_rows], said[before.proof_rows])
     proven.model().fit(X[:9], TRUTH[:9])
     late = np.setdiff1d(np.arange(600), list(told(proven)))
     proven.tell(late, [OTHER[label] for label in TRUTH[late]])
@@ -83,9 +83,9 @@ def test_a_correction_another_model_or_a_higher_target_reopens_a_proof(proven, t
     assert len(Campaign.load(tmp_path, X, DecisionTreeClassifier(), target=0.99).ask(10)) == 10
     blind = DecisionTreeClassifier(min_samples_leaf=1000)
     assert Campaign.load(tmp_path, X, blind).result().verdict != "met"
-    audit = proven.result().audit_rows
-    proven.tell(audit, [OTHER[label] for label in TRUTH[audit]])
-    assert proven.result().score < 0.3 and len(proven.ask(10)) == 10
+    checked = proven.result().proof_rows
+    proven.tell(checked, [OTHER[label] for label in TRUTH[checked]])
+    assert (proven.result().failed_proofs, len(proven.ask(10))) == (1, 10)
 
 
 def test_a_look_is_free_and_a_correction_or_a_new_model_spends_new_risk(tmp_path):

@@ -68,15 +68,17 @@ def test_a_whole_campaign(here, cli):
     assert cli(command, "--check").code == 1
     assert list(read(BATCH)) == ["row", "width", "depth", "town", "label"]
     assert set(read(BATCH)["label"]) == {""} and read(BATCH)["row"].is_monotonic_increasing
-    for _ in range(3):
+    while len(read(BATCH)):
         filled().to_csv(BATCH, index=False)
         result = cli(command).json
-    assert (result["verdict"], result["audited"], result["spent"]) == ("met", 48, 120)
+    labels = result["trained"] + result["audited"] + result["checked"]
+    assert (result["verdict"], result["stage"], result["spent"]) == ("met", "proof", labels / 2)
+    assert cli(command).json["interval"] == result["interval"]
     assert Path("data.csv").read_bytes() == before
     assert "The classes found so far" in Path("labelling/report.html").read_text(encoding="utf-8")
     predicted = read(io.StringIO(cli("predict labelling data.csv").out))
     right = (predicted["prediction"] == truth(predicted)).groupby(predicted["predicted_by"])
-    assert right.size()["label"] == 240 and right.mean()["label"] == 1
+    assert right.size()["label"] == labels and right.mean()["label"] == 1
     assert right.mean()["model"] > 0.9
 
 

@@ -143,7 +143,7 @@ def _round(
     assert output.out is not None
     with held(output.out) as known, stdout_to_ourselves():
         record, earlier = checked_record(known, output.out, "score"), campaign_flags(output.out)
-        own, flags = (with_earlier(group, earlier, context) for group in (own, flags))
+        own, flags = with_earlier(own, earlier, context), with_earlier(flags, earlier, context)
         keywords: dict[str, Any] = own.keywords()
         price, batch = keywords.pop("price", None), keywords.pop("size", 100)
 

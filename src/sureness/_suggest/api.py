@@ -45,8 +45,8 @@ def suggest(
 
     Most rows are chosen to cover the data where the model is least sure. The others are audit rows:
     they are drawn at random and never trained on, so that they can score it. Copies of a row are
-    asked for once. A `Campaign` keeps the state for you, and so can freeze its model and prove it with
-    far fewer labels.
+    asked for once. A `Campaign` keeps the state for you, and so can freeze its model and prove it
+    with far fewer labels.
 
     Parameters
     ----------

@@ -285,9 +285,10 @@ class Campaign:
         campaign = cls(X, y, task=task, random_state=stored.seed, **settings)
         if y is None:
             if data is None or data.digest != campaign._digest:
+                what = "X is not that" if predictions is None else "The predictions are not those"
                 raise InputError(
-                    f"{'X is' if predictions is None else 'X and the predictions are'} not that of the campaign in {str(folder)!r}. Its labels go by position, "
-                    "so give the same rows and columns in the same order."
+                    f"{what} of the campaign in {str(folder)!r}. Its labels go by position, so "
+                    "give the same rows and columns in the same order."
                 )
             rows = campaign._positions(f"The data in {CAMPAIGN}", list(data.labels))
             kind = "category" if data.categorical else object

@@ -224,7 +224,7 @@ class LabellingFolder:
         self._write_labels()
 
     def write_training(self, training: pd.Series, trained: IntArray) -> None:
-        """Write what `predict` fits on: every label, by position. No answer is ever read from it."""
+        """Write what `predict` fits on: every label, by position. No answer is read from it."""
         files, path = self.files, self.path / TRAINING
         table, frame = self.table, self._frame(training.index.to_numpy(), training.tolist())
         content = csv_bytes(frame.rename(columns={self._label: table.y.name}))

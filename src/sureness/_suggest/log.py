@@ -112,7 +112,7 @@ class Log:
         return pd.unique(np.array([e.row for e in self.entries if e.event in events], np.intp))
 
     def as_frozen(self, given: pd.Index) -> "Log":
-        """Return the log up to the proof that is under way, with later corrections of its labels."""
+        """Return the log up to the proof that is under way, with later corrections to it."""
         released = set(self.rows("released").tolist())
         is_drawn = (e.event == "proof" and e.row not in released for e in self.entries)
         before = list(takewhile(lambda _: not next(is_drawn), self.entries))

@@ -1,4 +1,4 @@
-"""The proof of a frozen model: the check that `verify` makes, on rows that were kept back for it."""
+"""The proof of a frozen model: the check that `verify` makes, on rows kept back for it."""
 
 import hashlib
 from dataclasses import dataclass, replace

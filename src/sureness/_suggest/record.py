@@ -37,6 +37,15 @@ class Settings:
     objects: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """With so many `labels`, the `total` that the `target` was expected to take."""
+
+    target: str
+    labels: int
+    total: float
+
+
 @dataclass
 class Attempts:
     """What the proofs of a model have left, and have shown.
@@ -54,7 +63,7 @@ class Attempts:
     next_at
         The fewest labels at which a model is frozen again.
     estimate
-        The labels at the last round, and the total that it expected.
+        The last round's.
     """
 
     share: float = 1
@@ -64,7 +73,7 @@ class Attempts:
     depth: float = 0
     luck: float = 0
     next_at: int = 0
-    estimate: tuple[int, float] | None = None
+    estimate: Estimate | None = None
 
 
 @dataclass(frozen=True)

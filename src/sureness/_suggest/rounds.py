@@ -18,10 +18,10 @@ from sureness._suggest.log import LabelState
 from sureness._suggest.outlook import Outlook
 from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.recheck import second_looks
-from sureness._suggest.record import Attempts
+from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.sampling import MOST_RESERVED
-from sureness._suggest.stages import Prospect, labels_in_all, steadied
+from sureness._suggest.stages import ROWS_FOR_A_TOTAL, Prospect, labels_in_all, steadied
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import as_argument
 from sureness.criteria.wording import plain_goal
@@ -124,7 +124,7 @@ def with_stage(
         result,
         stage="proof" if is_ready else "training",
         failed_proofs=attempts.failed,
-        interval=guide and guide.interval,
+        interval=None if guide is None else guide.interval,
         verdict="continue" if is_ready else result.verdict,
     )
     is_stuck = not (is_ready or prospect is None or prospect.is_possible)
@@ -142,16 +142,17 @@ def with_stage(
             more = prospect.labels_left(check.deviations, check.units)
     elif prospect is not None and is_ready:
         more = prospect.labels()
-    elif prospect is not None and outlook is not None and outlook.gains is not None:
+    elif prospect and prospect.rows >= ROWS_FOR_A_TOTAL and outlook and outlook.gains is not None:
         more = _labels_to_train_and_prove(candidate, prospect, outlook, attempts, share, result)
     else:
         return result
     if result.verdict != "continue":
         return result
-    most = result.labelled + result.left
-    total = steadied(attempts, result.labelled, result.labelled + more, most)
-    least = min(more, result.labelled / 10)  # a mean of earlier estimates may have been passed
-    return _with_more(result, None if total > most else max(total - result.labelled, least))
+    now = Estimate(str(result.target), result.labelled, result.labelled + more)
+    if math.isfinite((now := steadied(attempts.estimate, now, is_ready)).total):
+        attempts.estimate = now
+    more = now.total - result.labelled
+    return _with_more(result, more if more <= result.left else None)
 
 
 def _labels_to_train_and_prove(

@@ -5,23 +5,26 @@ bears on whether "met" is true, which the proof's own rows settle.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sureness._core.bounds import mixture_boundary
 from sureness._core.rows import FloatArray
-from sureness._suggest.record import Attempts
+from sureness._suggest.record import Attempts, Estimate
 
 # Tuned by `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
 # once its proof should take at most this share of the labels so far, as in the ski-rental problem.
 # A proof is given up when even an effect this many errors higher would take as many labels again,
 # and more than a cheap proof does.
-PROOF_SHARE, HOPE, CHEAP_PROOF = 0.85, 0.5, 400
+PROOF_SHARE, HOPE, CHEAP_PROOF = 0.85, 0.25, 400
 # A convention: a row drawn by the model's confidence has this share of a random row's variance.
 STRATIFIED_VARIANCE = 0.65
 # A convention: after a failed proof, the labels grow by this factor before the next.
 RETRAINING = 1.15
+# Tuned likewise: an estimate of the total takes this many audit rows, moves by this factor at most,
+# and stays this share ahead of the labels.
+ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT = 40, 2, 0.15
 _SIZES = np.geomspace(20, 1e6, 500)
 
 
@@ -93,15 +96,14 @@ def labels_in_all(
     return float(ahead[-1] + prospect.labels(gains[-1]))
 
 
-def steadied(attempts: Attempts, labels: int, total: float, most: int) -> float:
-    """Return a running geometric mean of the estimates of the `total`, which may be infinite.
+def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estimate:
+    """Return a running geometric mean of the totals, with each surprise capped as Huber's is.
 
-    Each counts by the share of the labels that is new, since the others were known before.
+    A total counts by the share of the labels that is new, since the others were known before.
     """
-    total = min(total, 1.5 * most)
-    if attempts.estimate is not None:
-        then, earlier = attempts.estimate
-        weight = min(abs(labels - then) / max(labels, 1) * 1.5, 1)
-        total = total**weight * earlier ** (1 - weight)
-    attempts.estimate = labels, total
-    return total
+    if earlier is None or earlier.target != now.target:
+        return now
+    weight = min(abs(1 - earlier.labels / now.labels) * (1 + is_proving), 1)
+    surprise = np.clip(now.total / earlier.total, 1 / MOST_SURPRISE, MOST_SURPRISE)
+    least = min(now.total, (1 + LEAST_LEFT) * now.labels)  # the mean may have been passed
+    return replace(now, total=max(float(earlier.total * surprise**weight), least))

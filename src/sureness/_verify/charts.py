@@ -84,7 +84,7 @@ def models(result: VerifyResult) -> Chart:
     ]
     return Chart(
         title="The models",
-        caption="They are checked on the same rows, so a lead may be sure though intervals overlap.",
+        caption="They share their rows, so a lead may be sure though the intervals overlap.",
         traces=[_whiskers(values, "Score", INK, 0)],
         layout={"xaxis": marks.axis(title), "showlegend": False}
         | marks.lanes([name(each) for each in names]),

@@ -154,7 +154,7 @@ class Check:
         if len(classes) < 1 + averages_classes(question.metric):
             return None
         risk, rng = float(ndtr(-question.deviations(self.units))), stream(self.seed, AUDIT_STREAM)
-        rival = self.rival and self._held_out(self.rival)
+        rival = None if self.rival is None else self._held_out(self.rival)
         found = bound_score(self.held_out, question.parts, risk, rng, rival, self.sample)
         return replace(found, interval=None) if found and found.too_early else found
 
@@ -171,13 +171,14 @@ class Check:
 
     @property
     def _half_width(self) -> float:
-        interval = self.bounds and self.bounds.interval
+        interval = None if self.bounds is None else self.bounds.interval
         return math.inf if interval is None else (interval[1] - interval[0]) / 2
 
     @cached_property
     def _leads(self) -> tuple[FloatArray, FloatArray]:
         """Each value's lead over its level, and the standard error that its bound implies."""
-        assert (found := self.bounds) is not None
+        found = self.bounds
+        assert found is not None
         base = math.nan if self.rival is None else self._held_out(self.rival).score
         leads = self.question.parts.leads(found.values, math.nan if base is None else base)
         reach = np.where(leads >= 0, found.values - found.lowest, found.highest - found.values)

@@ -128,7 +128,7 @@ class Spread(NamedTuple):
         The variances are shrunk to the `usual` pattern, so a confidence that tells nothing gives a
         random sample. The floor weighs them against an error in the thinnest stratum.
         """
-        scale = PRIOR_ROWS * max(shares @ self.variances, 1e-12 * self.unseen, 1e-300)
+        scale = PRIOR_ROWS * max(float(shares @ self.variances), 1e-12 * self.unseen, 1e-300)
         variances = self.counts * self.variances + scale * usual / (shares @ usual)
         variances /= self.counts + PRIOR_ROWS
         rates = np.maximum(np.sqrt(variances) / (shares @ np.sqrt(variances)), FLOORS)

@@ -1,6 +1,6 @@
 """Given predictions, put in the terms of the true labels and answering as a fitted model would."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -42,7 +42,7 @@ class Predictions:
             name = getattr(given, "name", None)
             given = {UNNAMED if name in (None, "") else name: given}
         first = next(iter(given.values()), ())
-        if isinstance(first, str) or not np.iterable(first) or not (rows := len(first)):
+        if isinstance(first, str) or not isinstance(first, Sized) or not (rows := len(first)):
             raise InputError("predictions must have a value for each row, or be a dict of such.")
         found = []
         for name, column in given.items():
@@ -201,7 +201,8 @@ def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None)
         rarest = min(rarest, min(counts[counts > 0], default=np.inf))
         new = column.values[places < 0].tolist(), column.counts[places < 0].tolist()
         for value, count in zip(*new, strict=True):
-            others[_key(value)] = max(others.get(_key(value), (0,)), (count, value), key=_first)
+            if count > others.get(_key(value), (0, None))[0]:  # its commonest spelling
+                others[_key(value)] = count, value
     least = rarest / STRAY_RATIO if len(known) > 1 and np.isfinite(rarest) else 0
     are_texts = any(isinstance(each, str) for each in known or list(others))
     added = [
@@ -210,10 +211,6 @@ def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None)
         if count >= least and (are_texts or isinstance(key, float))
     ]
     return np.unique([*known, *added[: None if most is None else max(most - len(known), 0)]])
-
-
-def _first(pair: Sequence[Any]) -> Any:
-    return pair[0]
 
 
 def _check_shared(column: Predictions, codes: IntArray, truth: IntArray, classes: Array) -> None:

@@ -91,7 +91,7 @@ def _size_for_width(expect: float, width: float, risk: float) -> int | None:
 
 
 def as_planned(result: VerifyResult, plan: VerifyResult) -> VerifyResult:
-    """Give no verdict before the planned size. At that size, a target that isn't shown has failed."""
+    """Give no verdict before the planned size. There, a target that isn't shown has failed."""
     assert plan.planned is not None
     result, trials = replace(result, expect=plan.expect, planned=plan.planned), result.checked
     key, _, name = result.scoring.partition(" of ")

@@ -61,8 +61,8 @@ def _sizing(result: VerifyResult, audience: Audience) -> Summary:
             f"{order}: if its {share}, they show that within ± {result.width:g}, {times}."
         )
     once = worded(
-        "That is for one look at all of them[: verify them with the same `--expect|expect`]. A test "
-        "that you may look at after every batch takes more rows for that chance, and stops sooner "
+        "That is for one look at all of them[: verify them with the same `--expect|expect`]. A "
+        "test that you may look at after every batch takes more rows for that chance, and stops sooner "
         "where the model is better.",
         audience,
     )
@@ -165,7 +165,8 @@ def _comparison(result: VerifyResult, found: Comparison) -> str:
 
 
 def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
-    assert (found := result.comparison) is not None
+    found = result.comparison
+    assert found is not None
     names = sorted(found.scores, key=lambda name: -found.scores[name])
     negated = is_an_error(result.scoring)
     lines = ((n, _value(found.scores[n], found.intervals[n], negated)) for n in names)

@@ -36,7 +36,7 @@ class PredictionColumns:
         return cls(tuple(found), sure)
 
     def hidden(self, table: Table) -> list[str]:
-        """Return the columns that would sway a labeller: ours, and such as `gpt_reason` for `gpt`."""
+        """Return the columns that would sway a labeller, such as `gpt_reason` beside `gpt`."""
         own = [*self.predictions, *filter(None, [self.confidence])]
         starts = "|".join(re.escape(name.casefold()) for name in own)
         alike = re.compile(rf"({starts})[\W_].*|confidence|probability")

@@ -133,7 +133,11 @@ class Verification:
         if keys is None:
             keys = containers.feature_hashes(self._said)
             keys = keys if self.X is None else keys ^ containers.feature_hashes(self.X)
-        return containers.distinct_hashes(keys)
+        hashes = containers.distinct_hashes(keys)
+        if self.leaks is None or not self.leaks.copies.any():
+            return np.asarray(hashes)
+        # Which of some copies stands for them may change when rows move.
+        return pd.Series(hashes).groupby(self.originals).transform("min").to_numpy()
 
     @cached_property
     def cases(self) -> IntArray:
@@ -221,6 +225,11 @@ class Verification:
         if type(criterion) is Recall and self.scoring is None:
             metric = make_metric(f"recall({criterion.label})", rows)
         question = Question(metric, criterion, 1 - self.assurance, self.width, self.one_look)
+        if self.width is not None and self.width >= 0.5 and metric.lowest == 0:
+            raise InputError(
+                f"Any {metric.name} is known within ± {self.width:g}. Did you mean "
+                f"{self.width / 100:g}?"
+            )
         if not question.parts.numeric.all():
             raise InputError(
                 "A function or a criterion of your own can't be verified: name scores."
@@ -257,7 +266,7 @@ class Verification:
         return self._frames[key]
 
     def _apart(self, aligned: Aligned, classes: list[int]) -> BoolArray | None:
-        """Mark the rows said to be of a class that is counted, or else those on which models differ."""
+        """Mark the rows said to be of a counted class, or else those on which models differ."""
         if classes:
             counts = np.bincount(aligned.said[0] + 1, minlength=max(classes) + 2)[1:]
             return np.asarray(aligned.said[0] == min(classes, key=lambda code: counts[code]))
@@ -318,7 +327,7 @@ class Verification:
             missing=int(aligned.lacking()[self.cases].sum()),
             checked=len(at),
             more_labels=now.deciding.more_labels,
-            comparison=now.contest and now.contest.comparison(),
+            comparison=None if now.contest is None else now.contest.comparison(),
         )
         if (criterion := question.criterion) is not None:
             level = (

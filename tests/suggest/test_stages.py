@@ -1,0 +1,117 @@
+"""A campaign trains, freezes its model, and proves it."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from sureness import Campaign
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+
+def people(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 4))
+    return X, (X[:, :2].sum(axis=1) + 0.6 * rng.normal(size=rows) > 0).astype(int)
+
+
+X, TRUTH = people(4000)
+
+
+def rounds(campaign, truth=TRUTH, size=100):
+    while len(rows := campaign.ask(size)):
+        campaign.tell(rows, truth[rows])
+        yield campaign.result()
+
+
+def frozen(**options):
+    campaign = Campaign(X, estimator=LogisticRegression(), **{"target": 0.78} | options)
+    next(result for result in rounds(campaign) if result.stage == "proof")
+    campaign.ask(40)
+    return campaign
+
+
+def attempts(campaign, folder):
+    return json.loads((campaign.save(folder) / "campaign.json").read_bytes())["attempts"]
+
+
+def test_the_model_that_is_proven_is_the_one_that_was_frozen_before_its_rows_were_drawn():
+    campaign = Campaign(X, estimator=LogisticRegression(), target=0.8, random_state=1)
+    results = list(rounds(campaign))
+    stages, last = [result.stage for result in results], results[-1]
+    assert stages == sorted(stages, reverse=True) and last.verdict == "met"
+    first = results[stages.index("proof")]
+    assert first.summary().headline.startswith("Proving:") and not len(first.proof_rows)
+    assert list(first.training_rows) == list(last.training_rows)
+    assert not {*last.proof_rows} & {*last.training_rows, *last.audit_rows}
+    assert last.labelled == last.trained + last.audited + last.checked
+    refit = LogisticRegression().fit(X[last.training_rows], TRUTH[last.training_rows])
+    np.testing.assert_allclose(campaign.model().coef_, refit.coef_)
+    assert 0.8 <= last.interval[0] < refit.score(*people(50_000, seed=1)) < last.interval[1]
+
+
+def test_a_number_is_proven_too():
+    values = X[:, 0] + 0.5 * np.random.default_rng(0).normal(size=4000)
+    last = list(rounds(Campaign(X, estimator=Ridge(), target=0.6), values))[-1]
+    assert (last.verdict, last.stage) == ("met", "proof") and last.labelled < 600
+    assert last.interval[0] < 0.8 < last.interval[1]
+
+
+def test_a_failed_proof_spends_risk_and_its_rows_train_and_never_score_again(tmp_path):
+    campaign = frozen()
+    rows = campaign.ask(40)
+    campaign.tell(rows, np.where(np.arange(40) % 2, TRUTH[rows], 1 - TRUTH[rows]))
+    result = campaign.result()
+    assert (result.stage, result.failed_proofs, result.checked) == ("training", 1, 0)
+    assert {*rows} <= {*result.training_rows} and "fell short" in result.summary().headline
+    assert 0 < attempts(campaign, tmp_path)["share"] < 0.5
+    last = list(rounds(campaign))[-1]
+    assert last.verdict == "met" and not {*rows} & {*last.proof_rows, *last.audit_rows}
+
+
+def test_other_labels_leave_a_frozen_model_alone_and_a_correction_is_another_try(tmp_path):
+    campaign = frozen()
+    before = campaign.result()
+    unasked = np.setdiff1d(
+        np.arange(200), [*before.training_rows, *before.audit_rows, *before.rows]
+    )
+    campaign.tell(unasked, TRUTH[unasked])
+    assert (
+        campaign.result().trained == before.trained and attempts(campaign, tmp_path)["share"] == 1
+    )
+    campaign.tell(row := before.training_rows[0], 1 - TRUTH[row])
+    assert campaign.result().stage == "proof" and attempts(campaign, tmp_path)["share"] == 0.5
+
+
+def test_a_reload_in_either_stage_changes_nothing(tmp_path):
+    plain, saved = (Campaign(X[:2000], target=0.76) for _ in range(2))
+    while len(rows := plain.ask(100)):
+        saved = Campaign.load(saved.save(tmp_path), X[:2000])
+        assert list(saved.ask(100)) == list(rows)
+        plain.tell(rows, TRUTH[rows]), saved.tell(rows, TRUTH[rows])
+    assert saved.result().interval == plain.result().interval and plain.result().checked
+
+
+class Memory(ClassifierMixin, BaseEstimator):
+    """Is right where its first column is far from 0, and guesses elsewhere."""
+
+    def fit(self, X, y):
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def decision_function(self, X):
+        return X[:, 0]
+
+    def predict(self, X):
+        return (X[:, 0] > 0).astype(int)
+
+
+def test_a_proof_is_not_on_the_easy_rows_that_training_left_over():
+    rows = X[:1200]
+    truth = np.where(np.abs(rows[:, 0]) < 0.5, rows[:, 1] > 0, rows[:, 0] > 0).astype(int)
+    campaign = Campaign(rows, estimator=Memory(), target=0.87)  # it scores 0.81
+    results = list(rounds(campaign, truth, size=150))
+    assert results[-1].labelled == 1200 and "met" not in {result.verdict for result in results}

@@ -1,0 +1,172 @@
+"""`Campaign(goal="score")`, and the command's folder."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sureness
+from sureness import Campaign, InputError
+from tests.verify.machines import accuracy, checking, played, tagged
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+FRAME = tagged(8000)
+
+
+def test_a_confidence_saves_labels_whichever_way_it_runs_and_a_useless_one_costs_none():
+    fixed = sureness.verify(expect=accuracy(FRAME), width=0.025).more_labels
+    useless = np.random.default_rng(0).random(8000)
+    for confidence, most in ((FRAME["gpt_p"], 0.8), (1 - FRAME["gpt_p"], 0.8), (useless, 1.15)):
+        result = played(checking(FRAME, confidence=confidence, width=0.025), FRAME)
+        assert result.verdict == "met" and result.labelled < most * fixed
+        assert result.score == pytest.approx(accuracy(FRAME), abs=0.04)
+        assert np.ptp(result.interval) <= 0.05
+
+
+def test_the_weighted_score_is_unbiased_though_the_hard_rows_are_drawn_more():
+    frame, scores, plain = FRAME[:2000], [], []
+    for seed in range(20):
+        campaign = checking(frame, random_state=seed)
+        scores.append(played(campaign, frame, 150, rounds=2).score)
+        plain.append(accuracy(frame[campaign.labels()["source"] == "person"]))
+    assert np.mean(scores) == pytest.approx(accuracy(frame), abs=0.013)
+    assert np.mean(plain) < accuracy(frame) - 0.04
+
+
+def test_a_rare_class_s_misses_are_not_taken_as_absent_where_few_rows_were_checked():
+    rng = np.random.default_rng(0)
+    label = (rng.random(10_000) < 0.02) * 1
+    frame = pd.DataFrame({"label": label, "gpt": label * (rng.random(10_000) < 0.7)})
+    for seed in range(4):
+        result = played(
+            checking(frame, target="recall(1)>=0.8", random_state=seed), frame, rounds=2
+        )
+        assert result.verdict != "met"
+    precise = played(checking(frame, target="precision(1)>=0.9"), frame)
+    assert precise.verdict == "met" and precise.labelled < 400  # at random, 60 flags take 4,300
+
+
+def test_old_labels_of_easy_rows_and_blank_hard_ones_flatter_nothing():
+    frame = FRAME[:2000]
+    is_right = frame["label"] == frame["gpt"]
+    campaign = checking(frame, frame["label"].where(is_right), target=0.87)
+    rows = campaign.ask(60)
+    assert not is_right[rows].any() and campaign.result().score is None
+    assert played(campaign, frame).verdict == "missed"
+    campaign = checking(frame, target=0.87)
+    rows = campaign.ask(300)
+    campaign.tell(rows, frame["label"].where(is_right)[rows])
+    assert campaign.result().verdict == "continue"
+    assert "can't count yet" in campaign.result().summary().text()
+
+
+def test_two_models_are_told_apart_on_the_few_rows_where_they_differ():
+    better = FRAME["gpt"].mask(np.arange(8000) % 16 == 0, FRAME["label"])
+    result = played(checking(FRAME, predictions={"a": FRAME["gpt"], "b": better}), FRAME)
+    assert (result.verdict, result.comparison.best) == ("met", "b") and result.labelled < 600
+
+
+def test_a_reload_changes_nothing_and_a_verdict_outlasts_later_labels(tmp_path):
+    frame = FRAME[:1500]
+    again = {"predictions": frame["gpt"], "confidence": frame["gpt_p"]}
+    plain, saved = (checking(frame, target=0.68, random_state=3) for _ in range(2))
+    while len(rows := plain.ask(80)):
+        saved = Campaign.load(saved.save(tmp_path), **again)
+        assert list(saved.ask(80)) == list(rows)
+        for each in (plain, saved):
+            each.tell(rows, frame["label"][rows], "Anna")
+    result = saved.result()
+    assert result.to_dict() == plain.result().to_dict() and result.verdict == "met"
+    labels = saved.labels()
+    rest = labels.index[labels["source"] == "machine"]
+    assert len(rest) == 1500 - result.labelled and labels["label"][rest].equals(frame["gpt"][rest])
+    saved.tell(rest, ["other"] * len(rest))
+    assert saved.result().interval == result.interval
+    with pytest.raises(InputError, match="predictions are not those"):
+        Campaign.load(tmp_path, predictions=frame["label"], confidence=frame["gpt_p"])
+
+
+def test_each_goal_names_what_it_can_t_take():
+    for call, cause in (
+        (lambda: Campaign(goal="score"), "takes predictions"),
+        (lambda: Campaign(FRAME, predictions=FRAME["gpt"]), 'is for the goal "score"'),
+        (lambda: checking(FRAME).model(), "fits no model"),
+        (lambda: checking(FRAME, X=FRAME[:5]), "X has 5 rows"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            call()
+
+
+COMMAND = "verify data.csv --prediction gpt --confidence gpt_p --json"
+BATCH = Path("checking/to-label.csv")
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch, no_page):
+    monkeypatch.chdir(tmp_path)
+    frame = tagged(900).assign(gpt_reason="as I see it", length=np.arange(900) * 7 % 900 / 9)
+    frame.insert(0, "ticket", [f"T{n}" for n in range(900)])
+    frame.drop(columns="label").to_csv("data.csv", index=False)
+    return frame.set_index("ticket")
+
+
+def fill_in(data):
+    batch = pd.read_csv(BATCH)
+    batch.assign(label=data["label"][batch["ticket"]].to_numpy()).to_csv(BATCH, index=False)
+
+
+def test_the_batch_hides_the_machine_and_rounds_remember_their_flags(data, cli):
+    assert cli(COMMAND, "--target", 0.66, "--price", 0.5, "--out", "checking", "--check").code == 1
+    assert list(pd.read_csv(BATCH)) == ["row", "ticket", "length", "label"]
+    while len(pd.read_csv(BATCH)):
+        fill_in(data)
+        result = cli("verify data.csv --out checking --json").json
+    assert (result["verdict"], result["spent"]) == ("met", result["checked"] / 2)
+    assert result["interval"][0] < accuracy(data) < result["interval"][1]
+    assert "gpt" not in Path("checking/labels.csv").read_text()
+    assert cli("verify data.csv --out checking --check").code == 0
+    assert "folder of 'sureness verify'" in cli("suggest data.csv --out checking").err
+
+
+def test_moved_rows_keep_the_sample_and_new_predictions_are_refused(data, cli):
+    cli(COMMAND, "--width", 0.01, "--out", "checking")
+    fill_in(data)
+    before = cli("verify data.csv --out checking --json").json
+    data.drop(columns="label")[::-1].to_csv("data.csv")
+    after = cli("verify data.csv --out checking --json").json
+    assert (after["checked"], after["score"]) == (100, pytest.approx(before["score"]))
+    data.assign(gpt=data["label"]).drop(columns="label").to_csv("data.csv")
+    assert "predictions have changed" in cli("verify data.csv --out checking").err
+
+
+def test_a_file_s_labels_are_a_sample_only_on_the_user_s_word(data, cli):
+    data.assign(label=data["label"].where(np.arange(900) % 3 == 0)).to_csv("data.csv")
+    unsaid = cli(COMMAND, "--target", 0.6).json
+    assert (unsaid["verdict"], unsaid["score"], unsaid["labelled"]) == ("continue", None, 300)
+    for folder in ((), ("--out", "checking")):
+        said = cli(COMMAND, "--target", 0.6, "--given-at-random", *folder).json
+        assert (said["verdict"], said["checked"]) == ("met", 300)
+    data.assign(label=data["label"].where(data["gpt_p"] < 0.7)).to_csv("data.csv")
+    assert "low confidence" in cli(COMMAND, "--given-at-random").json["not_random"]
+    data.to_csv("data.csv")
+    assert cli(COMMAND).json["score"] == pytest.approx(accuracy(data))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("data.csv", "--prediction"),
+        ("data.csv --prediction gtp", "'gpt'"),
+        ("data.csv --prediction gpt --confidence length", "from 0 to 1"),
+        ("data.csv --prediction gpt --label truth", "no label in a column 'truth'"),
+        ("data.csv --prediction gpt --label gpt", "can't be the machine's too"),
+        ("data.csv --prediction gpt --size 50", "give DATA and --out"),
+        ("data.csv --prediction gpt --test data.csv", "fits nothing"),
+        ("--target 0.9", "--expect"),
+    ],
+)
+def test_bad_flags_are_named(flags, cause, data, cli):
+    outcome = cli(f"verify {flags}")
+    assert outcome.code == 2 and cause in " ".join(outcome.err.split())

@@ -1,0 +1,200 @@
+"""`sureness.verify`, on labels that are already there."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn import metrics
+
+import sureness
+from sureness import InputError, verify
+from tests.verify.machines import accuracy, tagged, with_hits
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+FRAME = tagged(3000)
+SAID, TRUTH = FRAME["gpt"], FRAME["label"]
+SOME = TRUTH.where(np.random.default_rng(1).random(3000) < 0.2)
+RNG = np.random.default_rng(0)
+ILL = (RNG.random(800) < 0.3).astype(int)
+RISK = expit(RNG.normal(2 * ILL - 1))
+PRICE = RNG.normal(size=800)
+ESTIMATE = PRICE + RNG.normal(scale=0.4, size=800)
+
+
+@pytest.mark.parametrize(
+    ("said", "truth", "options", "expected"),
+    [
+        (SAID, TRUTH, {}, accuracy(FRAME)),
+        (SAID, TRUTH, {"scoring": "f1_macro"}, metrics.f1_score(TRUTH, SAID, average="macro")),
+        (SAID, TRUTH, {"target": "recall(bug)>=0.5"}, (SAID[TRUTH == "bug"] == "bug").mean()),
+        (SAID, TRUTH, {"target": "precision(BUG)>=0.5"}, (TRUTH[SAID == "bug"] == "bug").mean()),
+        (SAID, TRUTH, {"scoring": "f1(bug)"}, metrics.f1_score(TRUTH == "bug", SAID == "bug")),
+        (RISK, ILL, {"target": "auc>=0.7"}, metrics.roc_auc_score(ILL, RISK)),
+        (RISK, ILL, {"scoring": "neg_log_loss"}, -metrics.log_loss(ILL, RISK)),
+        (RISK, ILL, {"scoring": "f1"}, metrics.f1_score(ILL, RISK >= 0.5)),
+        (ESTIMATE, PRICE, {}, metrics.r2_score(PRICE, ESTIMATE)),
+        (ESTIMATE, PRICE, {"target": "mae<=1"}, -metrics.mean_absolute_error(PRICE, ESTIMATE)),
+    ],
+)
+def test_a_score_is_scikit_learn_s(said, truth, options, expected, tmp_path):
+    result = verify(said, truth, **options)
+    assert result.score == pytest.approx(expected)
+    assert result.interval[0] < expected < result.interval[1]
+    assert result.verdict == ("met" if "target" in options else "continue")
+    assert result.looks[-1].interval == result.interval
+    assert np.ptp(result.looks[0].interval) > np.ptp(result.interval)
+    assert sureness.load(result.save(tmp_path)).to_dict() == result.to_dict()
+
+
+def test_an_error_is_worded_without_its_sign():
+    headline = verify(ESTIMATE, PRICE, target="mae<=1").summary().headline
+    assert "mean absolute error of at most 1 " in headline and "-" not in headline
+
+
+def test_scores_rise_with_a_class_of_any_name_and_a_confidence_gives_them():
+    expected = metrics.roc_auc_score(ILL, RISK)
+    for names in (["ok", "fraud"], ["no", "yes"]):
+        truth, said = np.array(names)[ILL], np.array(names)[(RISK > 0.5) * 1]
+        assert verify(RISK, truth, scoring="roc_auc").score == pytest.approx(expected)
+        sure = np.maximum(RISK, 1 - RISK)
+        assert verify(said, truth, scoring="roc_auc", confidence=sure).score == pytest.approx(
+            expected
+        )
+
+
+def test_each_class_has_its_recall_and_precision_the_weakest_first():
+    said = SAID.mask((TRUTH == "thanks") & (np.arange(3000) % 3 == 0), "bug")
+    result = verify(said, TRUTH)
+    names = [each.name for each in result.by_class]
+    precision, recall, _, rows = metrics.precision_recall_fscore_support(TRUTH, said, labels=names)
+    assert names[0] == "thanks"
+    frame = result.to_frame()
+    np.testing.assert_allclose(frame[["precision", "recall", "rows"]].T, [precision, recall, rows])
+
+
+def test_the_three_verdicts_and_the_labels_that_are_left():
+    results = [verify(SAID, SOME, target=target) for target in (0.6, 0.77, 0.95)]
+    assert [each.verdict for each in results] == ["met", "continue", "missed"]
+    assert [bool(each.more_labels) for each in results] == [False, True, False]
+    now = verify(SAID, SOME, width=0.015)
+    needed = sureness.verify(expect=now.score, width=0.015).more_labels
+    assert now.checked + now.more_labels == pytest.approx(needed, rel=0.06)
+    assert verify(SAID, SOME, width=0.05).verdict == "met"
+
+
+def test_a_confidence_narrows_the_interval_of_a_random_sample():
+    plain, helped = (verify(SAID, SOME, confidence=sure) for sure in (None, FRAME["gpt_p"]))
+    assert np.ptp(helped.interval) < 0.92 * np.ptp(plain.interval)
+    assert helped.interval[0] < accuracy(FRAME) < helped.interval[1]
+
+
+@pytest.mark.parametrize(
+    ("picked", "cause"),
+    [
+        (FRAME["gpt_p"] < 0.6, "low confidence"),
+        (FRAME["gpt_p"] > 0.98, "high confidence"),
+        ((SAID == "bug") & (np.arange(3000) % 2 == 0), "100% of them are predicted as 'bug'"),
+    ],
+)
+def test_labels_that_are_plainly_picked_give_no_verdict(picked, cause):
+    result = verify(SAID, TRUTH.where(picked), confidence=FRAME["gpt_p"], target=0.2)
+    assert (result.verdict, result.score) == ("continue", None)
+    assert cause in result.summary().headline
+
+
+def test_a_missing_or_stray_prediction_is_wrong_and_is_counted_aloud():
+    said, truth = with_hits(400, 400)
+    said = pd.Series(said, dtype=object).mask(np.arange(400) % 10 == 3)
+    said[np.arange(400) % 100 == 0] = "I can't say"
+    result = verify(said, truth)
+    assert (result.score, result.missing) == (pytest.approx(0.89), 44)
+    assert "no usable prediction for 44 rows" in result.summary().headline
+    assert verify(said, truth, scoring="recall").score == pytest.approx(0.8)
+    assert verify(np.where(ILL, np.nan, RISK), ILL, scoring="roc_auc").score < 0.01
+
+
+def test_predictions_meet_their_labels_in_any_spelling():
+    expected = verify(*with_hits(170, 200)).score
+    said, truth = with_hits(170, 200)
+    words = np.array(["no spam", "spam"])
+    for pair in (
+        (said.astype(str), truth.astype(float)),
+        (said == 1, truth),
+        (np.array(["No_Spam", "Spam."])[said], pd.Categorical(words[truth])),
+    ):
+        assert verify(*pair).score == expected
+
+
+def test_repeated_rows_are_no_further_evidence():
+    said, truth = (np.repeat(each, 15) for each in with_hits(36, 40))
+    X = np.repeat(np.random.default_rng(0).normal(size=(40, 3)), 15, axis=0)
+    assert verify(said, truth, target=0.8).verdict == "met"
+    grouped, found = (
+        verify(said, truth, target=0.8, **how) for how in ({"groups": X[:, 0]}, {"X": X})
+    )
+    assert (grouped.verdict, grouped.groups) == ("continue", 40)
+    assert found.interval == verify(*with_hits(36, 40), target=0.8).interval
+
+
+def test_equal_cells_beside_other_predictions_are_no_copies():
+    assert verify(SAID, TRUTH, X=pd.DataFrame({"site": np.arange(3000) % 20})).checked == 3000
+
+
+def test_only_the_newest_rows_score_a_model_that_has_decayed():
+    frame = pd.concat([tagged(2500, ease=4), tagged(500, ease=-1)], ignore_index=True)
+    result = verify(frame["gpt"], frame["label"], target=0.75)
+    assert accuracy(frame) > 0.8 and result.verdict == "missed"
+    assert result.score == pytest.approx(accuracy(frame[-300:]))
+    assert "Only the newest rows" in result.summary().headline
+
+
+def test_a_file_sorted_by_confidence_or_by_a_rare_prediction_is_no_drift():
+    by_doubt = FRAME.sort_values("gpt_p", ascending=False)
+    assert not verify(by_doubt["gpt"], by_doubt["label"], confidence=by_doubt["gpt_p"]).drift
+    said = np.arange(4000) >= 3800
+    truth = RNG.random(4000) < np.where(said, 0.5, 0.01)
+    assert verify(said, truth, target=0.9).checked == 4000
+
+
+def test_models_are_compared_on_the_rows_where_they_differ():
+    better = SAID.mask(np.arange(3000) % 8 == 0, TRUTH)
+    result = verify({"old": SAID, "new": better}, TRUTH)
+    found = result.comparison
+    assert (result.verdict, found.best, found.sure) == ("met", "new", True) and found.chance > 0.99
+    assert found.lead == pytest.approx((better == TRUTH).mean() - accuracy(FRAME))
+    assert found.intervals["new"][0] < found.intervals["old"][1] + 0.01 and found.interval[0] > 0
+    twin = SAID.where(SAID == TRUTH, "other")
+    level = verify(pd.DataFrame({"a": SAID, "b": twin}), TRUTH)
+    assert (level.verdict, level.comparison.sure, level.comparison.lead) == ("continue", False, 0)
+
+
+def test_labels_that_equal_every_prediction_are_doubted_in_the_headline():
+    assert "copied" in verify(SAID, SAID, target=0.9).summary().headline
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "cause"),
+    [
+        ((SAID, np.arange(3000) % 3), {}, "share no class"),
+        ((RNG.random(3000), TRUTH), {}, "share no class"),
+        ((SAID, TRUTH), {"confidence": FRAME["gpt_p"] * 100}, "from 0 to 1"),
+        ((SAID, TRUTH[:5]), {}, "each of the 3,000 rows"),
+        ((SAID, TRUTH), {"target": "full-0.01"}, "no full score"),
+        ((SAID, TRUTH), {"target": "recall(bugs)>=0.9"}, "Did you mean 'bug'"),
+        ((SAID, TRUTH), {"target": lambda model, y, said: True}, "name scores"),
+        ((SAID, TRUTH), {"target": 90}, "Did you mean 0.9"),
+        ((SAID, TRUTH), {"width": 0}, "above 0"),
+        ((SAID, TRUTH), {"width": 2}, "Did you mean 0.02"),
+        ((ILL, ILL), {"scoring": "roc_auc"}, "a probability or a score"),
+        (([None] * 5, [1] * 5), {}, "missing in every row"),
+        ((), {}, "to size a test"),
+        ((), {"expect": 0.8, "target": 0.9}, "No test can show"),
+        ((), {"expect": 0.9}, "either a target"),
+        ((), {"expect": 0.9, "target": 0.8, "scoring": "r2"}, "accuracy, recall or precision"),
+        ((), {"expect": 0.90001, "target": 0.9}, "over 10,000,000 rows"),
+    ],
+)
+def test_bad_input_is_named(arguments, options, cause):
+    with pytest.raises(InputError, match=cause):
+        verify(*arguments, **options)
