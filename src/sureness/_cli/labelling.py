@@ -59,10 +59,11 @@ class Round(NamedTuple):
 
 
 def account_of(table: "Table", remarks: "Remarks", fits: bool) -> FileAccount:
-    """Where nothing `fits`, how texts, images and dates would be encoded is beside the point."""
-    notes = [n for n in table.reading_notices if fits or n.code not in ("text", "images", "dates")]
-    warnings = (*table.warning_notices, *remarks.warnings)
-    return FileAccount(table.source, (*notes, *remarks.notes), warnings)
+    """Where nothing `fits`, what becomes a feature, and how, is beside the point."""
+    moot = () if fits else ("text", "images", "dates", "columns-left-out")
+    notes = [notice for notice in table.reading_notices if notice.code not in moot]
+    warnings = [notice for notice in table.warning_notices if notice.code not in moot]
+    return FileAccount(table.source, (*notes, *remarks.notes), (*warnings, *remarks.warnings))
 
 
 def checked_record(known: "Record | None", out: Path, goal: str) -> "Record":

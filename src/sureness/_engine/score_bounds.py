@@ -17,6 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from sureness._core import bounds
 from sureness._core.metrics import CALIBRATION_SLOPE, Metric
@@ -155,7 +156,7 @@ def bound_score(
 def _plain_hits(held_out: HeldOut, part: Criterion) -> int:
     """Return the count of trials where the part is a share of independent, equal rows, else 0."""
     rows = held_out.rows
-    if rows.weight is not None or len(np.unique(held_out.units)) < len(rows):
+    if rows.weight is not None or len(pd.unique(held_out.units)) < len(rows):
         return 0
     if type(part) is Recall:
         return int(np.count_nonzero(rows.truth == part.class_index(rows.classes)))
@@ -260,13 +261,13 @@ class _Value:
         self._trials, self._is_paired = _plain_hits(held_out, part), type(part) is Margin
         own = TargetParts(Score(0) if type(part) is NamedBound else part, metric)
         resolution = own.resolution(rows, held_out.units, rare_worth=1)[0]
-        if type(part) is not Recall and len(flagged := np.unique(_flagged(held_out, metric))):
+        if type(part) is not Recall and len(flagged := pd.unique(_flagged(held_out, metric))):
             resolution = max(resolution, 1 / len(flagged))
         # Units of unequal weight are fewer in effect, and each is worth more.
         if sample is not None:
             resolution *= _heaviest_unseen_error(held_out, part)
             units = bounds.kish_count(np.bincount(held_out.units))
-        self._resolution = resolution * len(np.unique(held_out.units)) / units
+        self._resolution = resolution * len(pd.unique(held_out.units)) / units
         is_anywhere = type(part) is Recall or metric.key != "precision"
         self.unseen = self._resolution * rows.weights.sum() / rows.weights.max() * is_anywhere
         self._floor = _FLOORS.get(metric.key, metric.lowest)

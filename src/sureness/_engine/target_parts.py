@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from sureness._core.errors import InputError
@@ -123,9 +124,9 @@ class TargetParts:
         if rows.classes is None:
             return least
         width = len(rows.classes)
-        counts = np.bincount(np.unique(units * width + rows.truth) % width, minlength=width)
+        counts = np.bincount(pd.unique(units * width + rows.truth) % width, minlength=width)
         if self.metric.name == "accuracy":
-            least[self.is_score] = 1 / len(np.unique(units))
+            least[self.is_score] = 1 / len(pd.unique(units))
         elif self.metric.lowest == 0:
             present = counts[counts > 0]
             least[self.is_score] = np.linalg.norm(1 / present) / len(present)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sureness._core.codec import decode, encode
+import msgspec
+
+from sureness._core.codec import decode, strict_json
 from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
 from sureness._core.files import sole_writer, write_atomically
@@ -187,7 +189,8 @@ class Record(_AnyRecord):
     files: Files | None = None
 
     def save(self, folder: Path) -> None:
-        write_atomically(folder / CAMPAIGN, encode(self))
+        # It holds no array, and is saved several times in a round.
+        write_atomically(folder / CAMPAIGN, msgspec.json.encode(self, enc_hook=strict_json))
 
 
 @contextmanager

@@ -99,10 +99,10 @@ class Frame:
         return np.flatnonzero((np.arange(len(drawn)) < ends[self.strata]) & labelled & ~skipped)
 
     def stratified(self, places: IntArray) -> StratifiedSample | None:
-        """Return the sample at these places, or None if a stratum has too few of them."""
+        """Return the sample at these places, or None where a stratum has too few, or all have all."""
         sample = StratifiedSample(self.strata, places, self.groups)
         enough = (sample.counts >= np.minimum(sample.sizes, FEWEST_LABELS)).all()
-        return sample if enough and len(sample.sizes) > 1 else None
+        return sample if enough and len(sample.sizes) > 1 and len(places) < len(self.rows) else None
 
     def queue(self, progress: Progress, spread: "Spread | None") -> IntArray:
         """Return the rows that are not drawn yet, in the order to draw them."""

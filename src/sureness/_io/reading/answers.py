@@ -109,8 +109,11 @@ def typed_labels(
     if not len(texts):
         return None
     texts = texts.astype(str)
-    whole = texts.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    texts = texts if exact else whole.where(whole.isin(texts), texts)  # 1.0 is the class 1
+    codes, distinct = pd.factorize(texts)
+    whole = distinct.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    if not exact:  # 1.0 is the class 1
+        distinct = whole.where(whole.isin(distinct), distinct)
+        texts = pd.Series(distinct.take(codes), texts.index, name=texts.name)
 
     def column(declared: Literal["point", "text"]) -> Values:
         cells = SheetColumn(pa.array(texts.tolist(), pa.string()), str(texts.name), declared)
@@ -119,7 +122,7 @@ def typed_labels(
 
     numbers, words = column("point").tally()
     # A first batch may have nearly as many classes as rows, and no quantity is written 007.
-    if task is None and (exact or words >= numbers or texts.str.fullmatch(r"0\d+").any()):
+    if task is None and (exact or words >= numbers or distinct.str.fullmatch(r"0\d+").any()):
         task = "classification"
     if task is None and words:
         values = pd.to_numeric(texts, errors="coerce").dropna().to_numpy()
