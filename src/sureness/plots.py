@@ -21,6 +21,8 @@ from sureness._select import charts as select_charts
 from sureness._select.result import SelectResult
 from sureness._suggest import charts as suggest_charts
 from sureness._suggest.result import SuggestResult
+from sureness._verify import charts as verify_charts
+from sureness._verify.result import VerifyResult
 from sureness.entropy import EstimateResult
 from sureness.entropy import charts as entropy_charts
 from sureness.gp import EvolveResult, SweepResult
@@ -47,6 +49,7 @@ __all__ = [
     "forecast",
     "front",
     "history",
+    "interval_by_labels",
     "learning_curves",
     "models",
     "outlook",
@@ -231,6 +234,13 @@ def reliability(result: ForecastResult) -> "Figure":
 def score_by_labels(result: SuggestResult) -> "Figure":
     """Draw the score on the audit rows, by how many labels were trained on."""
     return suggest_charts.score_by_labels(_checked(result, SuggestResult)).figure()
+
+
+def interval_by_labels(result: VerifyResult | SuggestResult) -> "Figure":
+    """Draw the interval on growing shares of the checked rows, beside the target."""
+    if isinstance(result, SuggestResult):
+        return suggest_charts.proof(result).figure()
+    return verify_charts.interval_by_labels(_checked(result, VerifyResult, SuggestResult)).figure()
 
 
 def classes_found(result: SuggestResult) -> "Figure":

@@ -7,7 +7,17 @@ from dataclasses import fields
 import pytest
 
 import sureness
-from sureness._cli import blocks, estimate, evolve, forecast, measure, predict, select, suggest
+from sureness._cli import (
+    blocks,
+    estimate,
+    evolve,
+    forecast,
+    measure,
+    predict,
+    select,
+    suggest,
+    verify,
+)
 from sureness._cli.flags import Flags
 from sureness._io.encoding import make_preprocessor
 from sureness._predict.api import predict as predict_in_python
@@ -19,6 +29,7 @@ CALLED = {
     forecast.forecast: [sureness.forecast, sureness.extrapolate, make_preprocessor],
     select.select: [sureness.select, make_preprocessor],
     suggest.suggest: [sureness.suggest, make_preprocessor],
+    verify.verify: [sureness.verify],
     estimate.estimate: [sureness.estimate],
     evolve.evolve: [sureness.gp.evolve, sureness.gp.sweep, SymbolicRegressor],
     blocks.blocks: [HyperblockClassifier, sureness.measure],

@@ -41,8 +41,8 @@ class SuggestFlags(ScoreFlags):
     target: str | None = flag("TARGET", "The score to stop at, such as 0.88; or as for measure.")
     audit: str | None = flag(
         "SHARE",
-        "Draw this share of every batch at random, and never freeze the model. A proof then takes "
-        "several times the labels.",
+        "Draw this share of every batch at random, and never freeze the model. Default: 0.2, "
+        "until it is frozen.",
         parse_size,
     )
     assurance: str | None = flag(

@@ -67,7 +67,9 @@ class Candidate:
         guide = self.guide
         if guide.bounds is None or guide.bounds.interval is None or guide.units < FEWEST_ROWS:
             return None
-        effect = guide.deviations / np.sqrt(guide.units) - attempts.luck / guide.units
+        # That luck was an earlier model's, whose errors this one shares less and less.
+        luck = attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
+        effect = guide.deviations / np.sqrt(guide.units) - luck / guide.units
         is_stratified = self._doubts is not None and guide.question.is_smooth(guide.rows)
         variance = STRATIFIED_VARIANCE if is_stratified else 1
         rows, risk = guide.units + attempts.labels / 2, self.question(attempts).risk

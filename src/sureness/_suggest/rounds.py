@@ -139,9 +139,9 @@ def with_stage(
         if check.verdict == "met":
             return replace(result, verdict="met", more_labels=None)
         if prospect is not None:
-            more = prospect.labels_left(check.deviations, check.units)
+            more = prospect.likely_left(check.deviations, check.units)
     elif prospect is not None and is_ready:
-        more = prospect.labels()
+        more = prospect.likely_left()
     elif prospect and prospect.rows >= ROWS_FOR_A_TOTAL and outlook and outlook.gains is not None:
         more = _labels_to_train_and_prove(candidate, prospect, outlook, attempts, share, result)
     else:

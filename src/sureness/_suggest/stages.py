@@ -5,9 +5,12 @@ bears on whether "met" is true, which the proof's own rows settle.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from sureness._core.bounds import mixture_boundary
 from sureness._core.rows import FloatArray
@@ -25,7 +28,7 @@ RETRAINING = 1.15
 # Tuned likewise: an estimate of the total takes this many audit rows, moves by this factor at most,
 # and stays this share ahead of the labels.
 ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT = 40, 2, 0.15
-_SIZES = np.geomspace(20, 1e6, 500)
+_SIZES, _DEVIATES = np.geomspace(20, 1e6, 500), ndtri((np.arange(15) + 0.5) / 15)
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,15 @@ class Prospect:
         effect += hope / math.sqrt(weight)
         return _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done)) - done
 
+    def likely_left(self, deviations: float = 0, done: float = 0) -> float:
+        """Return the labels that a proof still takes, if it can succeed."""
+        counts = (self.labels_left(deviations, done, hope) for hope in _DEVIATES)
+        return _likely(count if count <= self.frame - done else math.inf for count in counts)
+
     @property
     def is_possible(self) -> bool:
-        """Whether the frame would do for a proof, if the effect is a standard error higher."""
-        return math.isfinite(self.labels(1 / math.sqrt(self.rows)))
+        """Whether the frame would do for a proof, if the effect is two standard errors higher."""
+        return math.isfinite(self.labels(2 / math.sqrt(self.rows)))
 
     def is_hopeless(self, deviations: float, done: float, labels: float) -> bool:
         """`labels` are the most that it is worth."""
@@ -81,19 +89,36 @@ class Prospect:
 
 def _labels_to_prove(effect: float, risk: float, done: float = 0, won: float = 0) -> float:
     """Return the size at which a sum that stands at `won` should cross the boundary."""
-    sizes = _SIZES[done < _SIZES]
-    crosses = won + effect * (sizes - done) >= mixture_boundary(sizes, risk) * np.sqrt(sizes)
-    return float(sizes[crosses.argmax()]) if crosses.any() else math.inf
+    crosses = (won + effect * (_SIZES - done) >= _boundary(risk)) & (done < _SIZES)
+    return float(_SIZES[crosses.argmax()]) if crosses.any() else math.inf
+
+
+@lru_cache(maxsize=8)
+def _boundary(risk: float) -> FloatArray:
+    return np.asarray(mixture_boundary(_SIZES, risk) * np.sqrt(_SIZES))
+
+
+def _likely(labels: Iterable[float]) -> float:
+    """Return the median of the plausible counts that are finite, unless few are."""
+    finite = [count for count in labels if math.isfinite(count)]
+    return float(np.median(finite)) if len(finite) >= len(_DEVIATES) / 4 else math.inf
 
 
 def labels_in_all(
     prospect: Prospect, attempts: Attempts, ahead: FloatArray, gains: FloatArray
 ) -> float:
-    """Return the labels of both stages, where the effect has such `gains` at the labels `ahead`."""
-    for labels, gain in zip(ahead.tolist(), gains.tolist(), strict=True):
-        if prospect.is_ready(labels, attempts, gain):
-            return float(labels + prospect.labels(gain))
-    return float(ahead[-1] + prospect.labels(gains[-1]))
+    """Return the labels of both stages, if a proof can succeed.
+
+    The effect has such `gains` at the labels `ahead`.
+    """
+
+    def total(error: float) -> float:
+        for labels, gain in zip(ahead.tolist(), (gains + error).tolist(), strict=True):
+            if prospect.is_ready(labels, attempts, gain):
+                return float(labels + prospect.labels(gain))
+        return float(ahead[-1] + prospect.labels(gains[-1] + error))
+
+    return _likely(map(total, _DEVIATES / math.sqrt(prospect.rows)))
 
 
 def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estimate:

@@ -99,7 +99,7 @@ class Frame:
         return np.flatnonzero((np.arange(len(drawn)) < ends[self.strata]) & labelled & ~skipped)
 
     def stratified(self, places: IntArray) -> StratifiedSample | None:
-        """Return the sample at these places, or None where a stratum has too few, or all have all."""
+        """Return the sample at these places, unless a stratum has too few, or it is a census."""
         sample = StratifiedSample(self.strata, places, self.groups)
         enough = (sample.counts >= np.minimum(sample.sizes, FEWEST_LABELS)).all()
         return sample if enough and len(sample.sizes) > 1 and len(places) < len(self.rows) else None

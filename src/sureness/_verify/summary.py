@@ -62,8 +62,8 @@ def _sizing(result: VerifyResult, audience: Audience) -> Summary:
         )
     once = worded(
         "That is for one look at all of them[: verify them with the same `--expect|expect`]. A "
-        "test that you may look at after every batch takes more rows for that chance, and stops sooner "
-        "where the model is better.",
+        "test that you may look at after every batch takes more rows for that chance, and stops "
+        "sooner where the model is better.",
         audience,
     )
     return Summary(
