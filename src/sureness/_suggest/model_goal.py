@@ -28,7 +28,6 @@ from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.rounds import result_of, with_stage
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
-from sureness._suggest.stages import RETRAINING
 from sureness._suggest.strategy import chosen_rows, unlabelled
 
 # A convention: the share of the rows asked for in training that is drawn at random.
@@ -114,25 +113,18 @@ class ModelGoal:
 
     def standing(self, asking: bool = False) -> Standing:
         """A failed proof ends here, unless answers that may save it are still to come."""
-        now, attempts = self.ledger.lasting(self._standing_on), self.ledger.record.attempts
+        now, record = self.ledger.lasting(self._standing_on), self.ledger.record
         if now.proof is None or now.candidate is None or now.settled:
             return now
-        prospect, labels = now.candidate.prospect(attempts), len(now.state.labels)
-        if not (asking or self._is_answered(now)) or not now.proof.has_failed(prospect, labels):
+        if not asking and len(self.sampler.waiting(now.state)):
             return now
-        if not now.proof.has_failed(prospect, math.inf) and self._cannot_improve(now):
+        growth, labels = (
+            now.candidate.growth(self._outlook_of(now.found), self._share),
+            len(now.state.labels),
+        )
+        if not now.proof.has_failed(now.candidate.prospect(record.attempts), labels, growth):
             return now
-        check = now.proof.check
-        # What the bet has lost is the risk that it has spent (Müller and Schäfer, 2001).
-        attempts.share *= min(check.evidence, 1)
-        if prospect is not None and check.bounds is not None:
-            attempts.luck += (
-                prospect.luck(check.deviations, check.units) * now.candidate.guide.units
-            )
-        drawn = now.proof.progress.drawn[now.proof.frame.rows]
-        attempts.depth = float(now.proof.frame.numbers[drawn].max(initial=attempts.depth))
-        attempts.failed, attempts.labels = attempts.failed + 1, attempts.labels + len(check.places)
-        attempts.model, attempts.next_at = None, math.ceil(RETRAINING * labels)
+        record.attempts = now.proof.given_up(record.attempts, now.candidate, labels)
         self.ledger.log.mark("released", now.state.proof_rows)
         return self.ledger.lasting(self._standing_on)
 
@@ -165,18 +157,15 @@ class ModelGoal:
         waiting, found = self.sampler.waiting(state), now.found
         rows = waiting[: 0 if now.settled else None] if rows is None else rows
         left = np.append(waiting, self.sampler.unasked(state))
+        outlook = None if found.fitted is None else self._outlook_of(found)
+        is_frozen, share = now.proof is not None, self._share
         with Engine(self._options) as engine:
-            outlook = self._outlook_of(found, engine)
-            is_frozen = now.proof is not None
-            result = result_of(
-                found, outlook, state, rows, len(left), self._share, is_frozen, engine
-            )
-            if now.candidate is not None and not found.met:
-                attempts, is_ready = self.ledger.record.attempts, is_frozen or self._is_ready(now)
-                stage = now.candidate, now.proof, is_ready
-                result = with_stage(result, *stage, outlook, attempts, self._share)
-            elif found.has_stages or (found.fitted is None and self._may_freeze):
-                result = replace(result, stage=None if found.met else "training")
+            result = result_of(found, outlook, state, rows, len(left), share, is_frozen, engine)
+            if now.candidate is not None and outlook is not None and not found.met:
+                stage = now.candidate, now.proof, is_frozen or self._is_ready(now)
+                result = with_stage(result, *stage, outlook, self.ledger.record.attempts, share)
+            elif found.has_stages and not found.met:
+                result = replace(result, stage="training")
             return engine.finish(replace(result, labellers=self.ledger.labellers()))
 
     @property
@@ -209,30 +198,19 @@ class ModelGoal:
             self._proof = (entries, attempts.share), candidate.proof(labelled, progress, attempts)
         return self._proof[1]
 
-    def _is_answered(self, now: Standing) -> bool:
-        return not len(self.sampler.waiting(now.state))
-
     def _is_ready(self, now: Standing) -> bool:
         """A proof must be cheap beside the training, or else training must have little to add."""
         attempts, labels = self.ledger.record.attempts, len(now.state.labels)
         if now.candidate is None or (prospect := now.candidate.prospect(attempts)) is None:
             return False
-        if prospect.is_ready(labels, attempts):
+        if prospect.is_ready(labels):
             return True
+        if not self.sampler.can_choose(now.state):
+            return prospect.is_possible
         # More audit rows would tell better whether a proof is worth a try.
         is_worth = math.isfinite(prospect.labels()) or (prospect.is_possible and not self._share)
-        return is_worth and self._may_retry(now) and self._cannot_improve(now)
-
-    def _may_retry(self, now: Standing) -> bool:
-        has_grown = len(now.state.labels) >= self.ledger.record.attempts.next_at
-        return has_grown or not self.sampler.can_choose(now.state)
-
-    def _cannot_improve(self, now: Standing) -> bool:
-        if not self.sampler.can_choose(now.found.state):
-            return True
-        with Engine(self._options) as engine:
-            outlook = self._outlook_of(now.found, engine)
-        return outlook is not None and outlook.has_levelled_off
+        is_due = is_worth and labels >= prospect.earliest
+        return is_due and self._outlook_of(now.found).has_levelled_off
 
     def _worth_asking(self, now: Standing, size: int) -> int:
         """A large first batch is cut to the proof's likely size, and a later one by its rows."""
@@ -242,12 +220,11 @@ class ModelGoal:
             return int(min(size, prospect.labels() + 10))
         return now.proof.check.worth_asking(size)
 
-    def _outlook_of(self, found: Assessment, engine: Engine) -> Outlook | None:
-        if found.fitted is None:
-            return None
+    def _outlook_of(self, found: Assessment) -> Outlook:
         if self._outlook is None or self._outlook[0] is not found:
             left = np.append(self.sampler.waiting(found.state), self.sampler.unasked(found.state))
-            self._outlook = found, outlook_of(found, left, self._share, engine)
+            with Engine(self._options) as engine:
+                self._outlook = found, outlook_of(found, left, self._share, engine)
         return self._outlook[1]
 
     def _guessed_task(self, labels: pd.Series) -> Task:

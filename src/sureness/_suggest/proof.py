@@ -1,6 +1,7 @@
 """The proof of a frozen model: the check that `verify` makes, on rows kept back for it."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,9 +13,10 @@ from sureness._curves.drift import TimeDrift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import AUDIT_RISK, Assessment
+from sureness._suggest.outlook import Outlook
 from sureness._suggest.record import Attempts
-from sureness._suggest.sampling import Sampler
-from sureness._suggest.stages import STRATIFIED_VARIANCE, Prospect
+from sureness._suggest.sampling import MOST_RESERVED, Sampler
+from sureness._suggest.stages import RETRAINING, STRATIFIED_VARIANCE, Growth, Prospect
 from sureness._suggest.strategy import margins_of, unlabelled
 from sureness._verify.check import Check, Question
 from sureness._verify.frame import Frame, Progress
@@ -62,19 +64,34 @@ class Candidate:
             check.bounds  # noqa: B018
         return check
 
+    def luck(self, attempts: Attempts) -> float:
+        """It was an earlier model's, whose errors this one shares less and less."""
+        return attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
+
     def prospect(self, attempts: Attempts) -> Prospect | None:
         """The audit rows' luck, as far as failed proofs have shown it, is taken off."""
         guide = self.guide
         if guide.bounds is None or guide.bounds.interval is None or guide.units < FEWEST_ROWS:
             return None
-        # That luck was an earlier model's, whose errors this one shares less and less.
-        luck = attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
-        effect = guide.deviations / np.sqrt(guide.units) - luck / guide.units
+        effect = guide.deviations / np.sqrt(guide.units) - self.luck(attempts) / guide.units
         is_stratified = self._doubts is not None and guide.question.is_smooth(guide.rows)
         variance = STRATIFIED_VARIANCE if is_stratified else 1
         rows, risk = guide.units + attempts.labels / 2, self.question(attempts).risk
         frame = len(self.reserve) if self.found.drift is None else len(self.frame.rows)
-        return Prospect(float(effect), rows, frame, risk, variance)
+        return Prospect(float(effect), rows, frame, risk, variance, attempts.next_at)
+
+    def growth(self, outlook: Outlook, share: float) -> Growth:
+        """The forecast is of the score, and any other value is taken to rise alike.
+
+        `share` of the further labels are audit rows.
+        """
+        if outlook.gains is None:
+            return Growth(np.zeros(1), np.zeros(1))
+        spread = self.guide.errors[-1] * np.sqrt(self.guide.units)
+        most = max(len(self.found.problem.rows) * (1 - MOST_RESERVED), outlook.labels)
+        within = outlook.ahead <= most
+        gains = np.median(outlook.gains[within], axis=1).clip(min=0) / spread
+        return Growth((outlook.ahead[within] - outlook.labels) / (1 - share), gains)
 
     @cached_property
     def _doubts(self) -> np.ndarray | None:
@@ -136,14 +153,30 @@ class Proof:
     def queue(self) -> IntArray:
         return self.check.queue(self.frame, self.progress)
 
-    def has_failed(self, prospect: Prospect | None, labels: float) -> bool:
-        """Tell whether training on is likely to be cheaper than so many more `labels`."""
+    def has_failed(self, prospect: Prospect | None, labels: int, growth: Growth) -> bool:
         check, progress = self.check, self.progress
         if check.verdict != "continue":
             return check.verdict == "missed"
-        if (~(progress.labelled | progress.skipped))[self.frame.rows].sum() == 0:
+        if (progress.labelled | progress.skipped)[self.frame.rows].all():
             return True
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False
         prospect = replace(prospect, frame=len(self.frame.rows))
-        return prospect.is_hopeless(check.deviations, check.units, labels)
+        return prospect.is_hopeless(check.deviations, check.units, labels, growth)
+
+    def given_up(self, attempts: Attempts, candidate: Candidate, labels: int) -> Attempts:
+        """What its bet has lost is the risk that it has spent (Müller and Schäfer, 2001)."""
+        check, prospect, luck = self.check, candidate.prospect(attempts), candidate.luck(attempts)
+        if prospect is not None and check.bounds is not None:
+            after = prospect.after(check.deviations, check.units, labels)
+            luck += (prospect.effect - after.effect) * candidate.guide.units
+        drawn = self.frame.numbers[self.progress.drawn[self.frame.rows]]
+        return Attempts(
+            share=attempts.share * min(check.evidence, 1),
+            failed=attempts.failed + 1,
+            labels=attempts.labels + len(check.places),
+            depth=float(drawn.max(initial=attempts.depth)),
+            luck=luck,
+            next_at=math.ceil(RETRAINING * labels),
+            estimate=attempts.estimate,
+        )

@@ -20,8 +20,7 @@ from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.recheck import second_looks
 from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
-from sureness._suggest.sampling import MOST_RESERVED
-from sureness._suggest.stages import ROWS_FOR_A_TOTAL, Prospect, labels_in_all, steadied
+from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import as_argument
 from sureness.criteria.wording import plain_goal
@@ -114,60 +113,40 @@ def with_stage(
     candidate: Candidate,
     proof: Proof | None,
     is_ready: bool,
-    outlook: Outlook | None,
+    outlook: Outlook,
     attempts: Attempts,
     share: float,
 ) -> SuggestResult:
-    """A model that `is_ready` is frozen with the next batch, if it isn't yet."""
+    """A model that `is_ready` is frozen with the next batch, if it isn't yet.
+
+    The estimate of the total is noted in `attempts`.
+    """
     guide, prospect = candidate.guide.bounds, candidate.prospect(attempts)
+    is_stuck = outlook.has_levelled_off and prospect is not None and not prospect.is_possible
     result = replace(
         result,
         stage="proof" if is_ready else "training",
         failed_proofs=attempts.failed,
         interval=None if guide is None else guide.interval,
-        verdict="continue" if is_ready else result.verdict,
+        verdict="continue" if is_ready or (result.left and not is_stuck) else "levelled-off",
     )
-    is_stuck = not (is_ready or prospect is None or prospect.is_possible)
-    if is_stuck and outlook is not None and outlook.has_levelled_off:
-        return replace(result, verdict="levelled-off", more_labels=None)
-    check, more = proof and proof.check, math.inf
-    if proof is not None and check and check.bounds and len(check.places) >= FEWEST_ROWS:
+    lead = 0.0, 0.0
+    if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():
-            looks = check.looks()
+            looks, lead = check.looks(), (check.deviations, check.units)
         result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
         result = replace(result, checked=len(check.places), looks=looks, drift=proof.drift)
-        if check.verdict == "met":
-            return replace(result, verdict="met", more_labels=None)
-        if prospect is not None:
-            more = prospect.likely_left(check.deviations, check.units)
-    elif prospect is not None and is_ready:
-        more = prospect.likely_left()
-    elif prospect and prospect.rows >= ROWS_FOR_A_TOTAL and outlook and outlook.gains is not None:
-        more = _labels_to_train_and_prove(candidate, prospect, outlook, attempts, share, result)
-    else:
+        result = replace(result, verdict="met" if check.verdict == "met" else "continue")
+    if result.verdict != "continue" or prospect is None:
         return result
-    if result.verdict != "continue":
+    if is_ready:
+        more = prospect.likely_left(*lead)
+    elif prospect.rows >= ROWS_FOR_A_TOTAL:
+        more = prospect.likely_more(result.labelled, candidate.growth(outlook, share))
+    else:
         return result
     now = Estimate(str(result.target), result.labelled, result.labelled + more)
     if math.isfinite((now := steadied(attempts.estimate, now, is_ready)).total):
         attempts.estimate = now
     more = now.total - result.labelled
     return _with_more(result, more if more <= result.left else None)
-
-
-def _labels_to_train_and_prove(
-    candidate: Candidate,
-    prospect: Prospect,
-    outlook: Outlook,
-    attempts: Attempts,
-    share: float,
-    result: SuggestResult,
-) -> float:
-    """The forecast is of the score, so a target on anything else counts on no gain."""
-    assert outlook.gains is not None
-    ahead = result.labelled + (outlook.ahead - outlook.labels) / (1 - share)
-    spread = candidate.guide.errors[-1] * math.sqrt(candidate.guide.units)
-    gains = np.median(outlook.gains, axis=1).clip(min=0) / spread
-    gains *= candidate.guide.question.parts.is_score[:-1].any()
-    within = ahead <= max(result.data.rows * (1 - MOST_RESERVED) / (1 - share), ahead[0])
-    return labels_in_all(prospect, attempts, ahead[within], gains[within]) - result.labelled

@@ -8,27 +8,33 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from sureness._core.bounds import mixture_boundary
+from sureness._core.bounds import mixture_boundary, mixture_evidence
 from sureness._core.rows import FloatArray
-from sureness._suggest.record import Attempts, Estimate
+from sureness._suggest.record import Estimate
 
-# Tuned by `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
+# Tuned with `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
 # once its proof should take at most this share of the labels so far, as in the ski-rental problem.
-# A proof is given up when even an effect this many errors higher would take as many labels again,
-# and more than a cheap proof does.
-PROOF_SHARE, HOPE, CHEAP_PROOF = 0.85, 0.25, 400
-# A convention: a row drawn by the model's confidence has this share of a random row's variance.
-STRATIFIED_VARIANCE = 0.65
-# A convention: after a failed proof, the labels grow by this factor before the next.
-RETRAINING = 1.15
+# A proof's prospects are judged at an effect this many errors higher, or at the most that many.
+PROOF_SHARE, HOPE, LAST_HOPE = 0.85, 0.25, 2
 # Tuned likewise: an estimate of the total takes this many audit rows, moves by this factor at most,
-# and stays this share ahead of the labels.
-ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT = 40, 2, 0.15
+# and stays this share ahead of the labels. In a proof, each counts for this much at least.
+ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT, PROOF_WEIGHT = 40, 1.5, 0.15, 0.6
+# Conventions: a row drawn by the model's confidence has this share of a random row's variance, and
+# uses up this many rows of the reserve. After a failed proof, the labels grow by this factor.
+STRATIFIED_VARIANCE, ROWS_PICKED_OVER, RETRAINING = 0.65, 2, 1.15
 _SIZES, _DEVIATES = np.geomspace(20, 1e6, 500), ndtri((np.arange(15) + 0.5) / 15)
+
+
+class Growth(NamedTuple):
+    """The forecast `gains` in the effect, with so many `more` labels."""
+
+    more: FloatArray
+    gains: FloatArray
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,15 @@ class Prospect:
     """What a proof would be, on a `frame` of so many rows and with this `risk`.
 
     The `effect` is as sure as one from so many random `rows`. Each row that the proof draws has the
-    share `variance` of a random one's.
+    share `variance` of a random one's. It may begin once there are `earliest` labels.
     """
 
     effect: float
     rows: float
-    frame: int
+    frame: float
     risk: float
     variance: float
+    earliest: float
 
     def labels(self, gain: float = 0) -> float:
         """Return the labels that a proof should take, with an effect that much higher."""
@@ -52,39 +59,52 @@ class Prospect:
             return math.inf
         return self.variance / (1 / plain - (1 - self.variance) / self.frame)
 
-    def is_ready(self, labels: int, attempts: Attempts, gain: float = 0) -> bool:
-        return labels >= attempts.next_at and self.labels(gain) <= PROOF_SHARE * labels
-
-    def labels_left(self, deviations: float, done: float, hope: float = 0) -> float:
-        """Return the labels that a proof should still take, after `done` that show so much."""
-        effect, weight = self._with_proof(deviations, done)
-        effect += hope / math.sqrt(weight)
-        return _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done)) - done
-
-    def likely_left(self, deviations: float = 0, done: float = 0) -> float:
-        """Return the labels that a proof still takes, if it can succeed."""
-        counts = (self.labels_left(deviations, done, hope) for hope in _DEVIATES)
-        return _likely(count if count <= self.frame - done else math.inf for count in counts)
-
     @property
     def is_possible(self) -> bool:
-        """Whether the frame would do for a proof, if the effect is two standard errors higher."""
-        return math.isfinite(self.labels(2 / math.sqrt(self.rows)))
+        return math.isfinite(self.labels(LAST_HOPE / math.sqrt(self.rows)))
 
-    def is_hopeless(self, deviations: float, done: float, labels: float) -> bool:
-        """`labels` are the most that it is worth."""
-        most = min(max(labels, CHEAP_PROOF), self.frame - done)
-        return self.labels_left(deviations, done, HOPE) > most
+    def is_ready(self, labels: float, gain: float = 0) -> bool:
+        return labels >= self.earliest and self.labels(gain) <= PROOF_SHARE * labels
 
-    def luck(self, deviations: float, done: float) -> float:
-        """Return by how much a proof's rows show the `effect` to have been too high."""
-        return self.effect - self._with_proof(deviations, done)[0] * math.sqrt(self.variance)
+    def labels_to_train_and_prove(self, labels: int, growth: Growth, hope: float) -> float:
+        """Return how many more both stages take, with an effect so many errors higher."""
+        gains = growth.gains + hope / math.sqrt(self.rows)
+        for more, gain in zip(growth.more.tolist(), gains.tolist(), strict=True):
+            if self.is_ready(labels + more, gain):
+                return float(more + self.labels(gain))
+        return float(growth.more[-1] + self.labels(gains[-1]))
 
-    def _with_proof(self, deviations: float, done: float) -> tuple[float, float]:
-        """Return the effect in the proof's own rows, and how many of them it is worth."""
-        weight = self.rows * self.variance
-        before = self.effect / math.sqrt(self.variance) * weight
-        return (before + deviations * math.sqrt(done)) / (weight + done), weight + done
+    def labels_left(self, deviations: float, done: float, hope: float) -> float:
+        """Return the labels that a proof still takes, after `done` that lead by so many errors."""
+        now = self.after(deviations, done, 0)
+        effect = (now.effect + hope / math.sqrt(now.rows)) / math.sqrt(self.variance)
+        total = _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done))
+        return total - done if total <= self.variance * self.frame else math.inf
+
+    def after(self, deviations: float, done: float, labels: int) -> "Prospect":
+        """Return the prospect of the next proof, if one is given up at these `labels` in all."""
+        worth = done / self.variance
+        return replace(
+            self,
+            effect=(self.effect * self.rows + deviations * math.sqrt(worth)) / (self.rows + worth),
+            rows=self.rows + worth,
+            frame=max(self.frame - ROWS_PICKED_OVER * done, 1),
+            risk=max(self.risk * min(mixture_evidence(deviations, done), 1), 1e-12),
+            earliest=RETRAINING * labels,
+        )
+
+    def is_hopeless(self, deviations: float, done: float, labels: int, growth: Growth) -> bool:
+        """Tell whether training on and a new proof are cheaper than going on with this one."""
+        anew = self.after(deviations, done, labels).labels_to_train_and_prove(labels, growth, HOPE)
+        if math.isinf(anew):
+            return math.isinf(self.labels_left(deviations, done, LAST_HOPE))
+        return anew < self.labels_left(deviations, done, HOPE)
+
+    def likely_more(self, labels: int, growth: Growth) -> float:
+        return _likely(self.labels_to_train_and_prove(labels, growth, each) for each in _DEVIATES)
+
+    def likely_left(self, deviations: float = 0, done: float = 0) -> float:
+        return _likely(self.labels_left(deviations, done, each) for each in _DEVIATES)
 
 
 def _labels_to_prove(effect: float, risk: float, done: float = 0, won: float = 0) -> float:
@@ -99,26 +119,9 @@ def _boundary(risk: float) -> FloatArray:
 
 
 def _likely(labels: Iterable[float]) -> float:
-    """Return the median of the plausible counts that are finite, unless few are."""
+    """Return the median of the plausible counts with which a proof succeeds, unless few do."""
     finite = [count for count in labels if math.isfinite(count)]
     return float(np.median(finite)) if len(finite) >= len(_DEVIATES) / 4 else math.inf
-
-
-def labels_in_all(
-    prospect: Prospect, attempts: Attempts, ahead: FloatArray, gains: FloatArray
-) -> float:
-    """Return the labels of both stages, if a proof can succeed.
-
-    The effect has such `gains` at the labels `ahead`.
-    """
-
-    def total(error: float) -> float:
-        for labels, gain in zip(ahead.tolist(), (gains + error).tolist(), strict=True):
-            if prospect.is_ready(labels, attempts, gain):
-                return float(labels + prospect.labels(gain))
-        return float(ahead[-1] + prospect.labels(gains[-1] + error))
-
-    return _likely(map(total, _DEVIATES / math.sqrt(prospect.rows)))
 
 
 def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estimate:
@@ -128,7 +131,8 @@ def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estim
     """
     if earlier is None or earlier.target != now.target:
         return now
-    weight = min(abs(1 - earlier.labels / now.labels) * (1 + is_proving), 1)
+    new = abs(1 - earlier.labels / now.labels)
+    weight = min(max(2 * new, PROOF_WEIGHT * (is_proving and new > 0)), 1)
     surprise = np.clip(now.total / earlier.total, 1 / MOST_SURPRISE, MOST_SURPRISE)
     least = min(now.total, (1 + LEAST_LEFT) * now.labels)  # the mean may have been passed
     return replace(now, total=max(float(earlier.total * surprise**weight), least))

@@ -102,7 +102,7 @@ def _score(result: SuggestResult) -> str:
     digits = 3 if abs(result.score) >= 0.01 else 12
     low, high = (figure(round(end, digits)) for end in result.interval)
     if result.checked:
-        return f"So far {name} is {score} ({low} to {high}) on {rows} drawn since it was frozen."
+        return f"On {rows} drawn since it was frozen, {name} is {score} ({low} to {high})."
     return f"So far {name} is {score} ({low} to {high}) on {rows} that it never saw."
 
 

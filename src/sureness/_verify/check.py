@@ -26,6 +26,8 @@ from sureness.criteria.named import NamedBound
 
 # Sizes of a sample, as multiples of today's, and plausible errors of today's values.
 GROWTH, DEVIATES = np.geomspace(1, 1e4, 600), ndtri((np.arange(41) + 0.5) / 41)
+# A convention: a plain sample of fewer than this share of the labels is not worth a try.
+RIVAL_SHARE = 0.9
 EARLIER_SHARES = (0.08, 0.15, 0.25, 0.4, 0.6, 0.8)
 
 
@@ -106,10 +108,18 @@ class Check:
         progress: Progress,
         seed: int,
     ) -> Self:
-        """Until each stratum has a few labels, only those of a plain random sample count."""
-        if frame.stratified(places := frame.sample(progress)) is None:
-            places = (frame := frame.unstratified()).sample(progress)
-        return cls(question, fitted, rows, frame, places, seed)
+        """Strata are used once they have a few labels each, and narrow the interval.
+
+        Until then only the labels of a plain random sample count, and the next rows are drawn so.
+        """
+        plain = cls(
+            question, fitted, rows, whole := frame.unstratified(), whole.sample(progress), seed
+        )
+        own = replace(plain, frame=frame, places=frame.sample(progress))
+        if own.sample is None:
+            return plain
+        is_rival = len(plain.places) >= RIVAL_SHARE * len(own.places)
+        return plain if is_rival and plain._half_width <= own._half_width else own
 
     def looks(self) -> tuple[Look, ...]:
         """Return the intervals on growing shares of each stratum's sample, and on all of it."""
