@@ -23,7 +23,7 @@ def promising_verbs(way, target):
     promised = {
         "measure": plan.verdict == "enough",
         "forecast": forecast.target_outlook == "reached",
-        "select": subset.reached and subset.verdict.endswith("met"),
+        "select": subset.reached and subset.verdict in ("met", "probably met", "probably missed"),
         "suggest": audit.verdict == "met",
     }
     return [verb for verb, said in promised.items() if said], pilot.score_of(slice(None))
