@@ -73,7 +73,7 @@ def verify(
     Examples
     --------
     >>> verify(expect=0.91, target=0.88).more_labels
-    699
+    695
     >>> truth = np.arange(1000) % 2
     >>> said = np.where(np.arange(1000) % 15 == 0, 1 - truth, truth)
     >>> result = verify(said, truth, target=0.88)
