@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from sureness import Campaign
@@ -82,8 +83,34 @@ def test_other_labels_leave_a_frozen_model_alone_and_a_correction_is_another_try
     assert (
         campaign.result().trained == before.trained and attempts(campaign, tmp_path)["share"] == 1
     )
-    campaign.tell(row := before.training_rows[0], 1 - TRUTH[row])
+    campaign.tell(rows := before.training_rows[:8], 1 - TRUTH[rows])
     assert campaign.result().stage == "proof" and attempts(campaign, tmp_path)["share"] == 0.5
+
+
+def test_trying_a_higher_target_or_another_model_loses_no_proof(tmp_path):
+    met = list(rounds(campaign := frozen()))[-1]
+    folder, model = campaign.save(tmp_path), LogisticRegression()
+    for estimator, target in ((model, 0.99), (DummyClassifier(), 0.78)):
+        tried = Campaign.load(folder, X, estimator, target=target)
+        assert len(tried.ask(50)) and tried.result().stage == "training"
+        again = Campaign.load(tried.save(folder), X, model, target=0.78)
+        assert (again.result().verdict, again.result().interval) == ("met", met.interval)
+        again.save(folder)
+
+
+def test_a_blank_row_is_named_as_what_holds_a_proof_back():
+    campaign = frozen()
+    rows = campaign.ask(40)
+    campaign.tell(rows[1:], TRUTH[rows[1:]])
+    assert campaign.ask(40)[0] == rows[0]
+    result = campaign.result()
+    assert (result.stage, result.held_back) == ("proof", 39)
+    assert "39 later answers can't count" in result.summary().headline
+
+
+def test_a_target_on_one_class_s_recall_is_the_score_that_is_shown():
+    last = list(rounds(Campaign(X, estimator=LogisticRegression(), target="recall(1)>=0.7")))[-1]
+    assert (last.verdict, last.scoring, last.threshold) == ("met", "recall of '1'", 0.7)
 
 
 def test_a_reload_in_either_stage_changes_nothing(tmp_path):

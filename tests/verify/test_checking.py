@@ -59,7 +59,25 @@ def test_old_labels_of_easy_rows_and_blank_hard_ones_flatter_nothing():
     rows = campaign.ask(300)
     campaign.tell(rows, frame["label"].where(is_right)[rows])
     assert campaign.result().verdict == "continue"
-    assert "can't count yet" in campaign.result().summary().text()
+    assert campaign.result().summary().headline.startswith("First answer or skip")
+    assert list(campaign.ask(300)) == list(rows[~is_right[rows]])
+    campaign.skip(campaign.ask(300))
+    assert "of the kind that was not skipped" in campaign.result().summary().headline
+
+
+def test_a_class_is_named_as_the_labels_will_spell_it():
+    frame = FRAME[:2000].assign(gpt=FRAME["gpt"][:2000].str.title() + ".")
+    assert played(checking(frame, target="recall(bug)>=0.5"), frame).verdict == "met"
+
+
+def test_a_decay_by_date_is_not_passed_for_want_of_labels():
+    frame = pd.concat([tagged(3200, ease=4), tagged(800, ease=1)], ignore_index=True)
+    frame = frame.assign(day=pd.date_range("2024", periods=4000, freq="h")).sample(
+        frac=1, random_state=0
+    )
+    assert accuracy(frame) > 0.87 and accuracy(frame.nlargest(800, "day")) < 0.68
+    campaigns = (checking(frame, X=frame[["day"]], target=0.78, random_state=n) for n in range(6))
+    assert sum(played(each, frame).verdict == "met" for each in campaigns) <= 1
 
 
 def test_two_models_are_told_apart_on_the_few_rows_where_they_differ():
@@ -128,6 +146,17 @@ def test_the_batch_hides_the_machine_and_rounds_remember_their_flags(data, cli):
     assert "gpt" not in Path("checking/labels.csv").read_text()
     assert cli("verify data.csv --out checking --check").code == 0
     assert "folder of 'sureness verify'" in cli("suggest data.csv --out checking").err
+
+
+def test_columns_that_give_the_prediction_away_are_hidden_and_a_drop_costs_no_label(data, cli):
+    more = {"raw": "It looks like a " + data["gpt"].str.upper(), "p_bug": 0.5, "note": "x"}
+    data.drop(columns="label").assign(**more).to_csv("data.csv")
+    assert "'raw'" in cli(COMMAND, "--width", 0.01, "--out", "checking").err
+    assert list(pd.read_csv(BATCH)) == ["row", "ticket", "length", "note", "label"]
+    fill_in(data)
+    assert cli("verify data.csv --out checking --drop note --json").json["checked"] == 100
+    cli("verify data.csv --out checking")
+    assert "note" not in pd.read_csv(BATCH)
 
 
 def test_moved_rows_keep_the_sample_and_new_predictions_are_refused(data, cli):

@@ -74,7 +74,13 @@ def test_a_planned_width_is_that_of_the_exact_interval():
 
 
 def held_out_of(said, truth, scoring, weights):
-    aligned = Aligned.of_classes(Predictions.columns(said), pd.Series(truth), None)
+    aligned = Aligned.of_classes(
+        columns := Predictions.columns(said),
+        columns * (scoring == "roc_auc"),
+        pd.Series(truth),
+        None,
+        (),
+    )
     rows = replace(aligned.rows, weight=weights)
     return HeldOut.of(aligned.models[0], rows, make_metric(scoring, rows))
 

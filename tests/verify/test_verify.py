@@ -8,6 +8,8 @@ from sklearn import metrics
 
 import sureness
 from sureness import InputError, verify
+from sureness._core.metrics import make_metric
+from sureness._core.rows import Rows
 from tests.verify.machines import accuracy, tagged, with_hits
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
@@ -114,6 +116,50 @@ def test_a_missing_or_stray_prediction_is_wrong_and_is_counted_aloud():
     assert verify(np.where(ILL, np.nan, RISK), ILL, scoring="roc_auc").score < 0.01
 
 
+@pytest.mark.parametrize("labels", [TRUTH, SOME, TRUTH.where(np.arange(3000) < 60)])
+def test_a_common_refusal_to_answer_is_no_class(labels):
+    said, known = SAID.mask(np.arange(3000) % 25 == 0, "I can't tell"), labels.notna()
+    result, classes = verify(said, labels, scoring="f1_macro"), TRUTH.unique()
+    expected = metrics.f1_score(TRUTH[known], said[known], labels=classes, average="macro")
+    assert result.score == pytest.approx(expected)
+    assert result.missing == (120 if known.sum() > 60 else 0)  # so few may well lack a class
+
+
+@pytest.mark.parametrize("scoring", ["f1_macro", "recall_macro", "precision_macro"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
+def test_a_mean_over_classes_is_scikit_learn_s_for_weights_and_absent_classes(scoring):
+    rng = np.random.default_rng(0)
+    truth, said, weights = rng.integers(4, size=50), rng.integers(1, 5, (3, 50)), rng.random(50)
+    rows = Rows(None, truth, truth, np.arange(6), weights)
+    function = getattr(metrics, scoring.replace("macro", "score"))
+    expected = [function(truth, each, average="macro", sample_weight=weights) for each in said]
+    np.testing.assert_allclose(make_metric(scoring, rows).of_predictions(said, rows), expected)
+
+
+def test_percentages_are_probabilities_and_ratings_are_scores():
+    for percent in (100 * RISK, np.ceil(100 * RISK - 1)):
+        assert verify(percent, ILL).score == pytest.approx(np.mean((RISK >= 0.5) == ILL))
+    stars = np.ceil(5 * RISK)
+    found = verify(stars, ILL, target="auc>=0.7").score
+    assert found == pytest.approx(metrics.roc_auc_score(ILL, stars))
+
+
+def test_more_rows_of_the_same_groups_are_not_advised_where_only_new_groups_can_tell():
+    rng, groups = np.random.default_rng(0), np.arange(3000) // 50
+    truth = np.arange(3000) % 2
+    said = np.where(rng.random(3000) < np.resize([1, 1, 0.55], 60)[groups], truth, 1 - truth)
+    result = verify(
+        said, np.where(rng.random(3000) < 0.4, truth, np.nan), groups=groups, width=0.025
+    )
+    needed = (1.645 * np.std([1, 1, 0.55]) / 0.025) ** 2
+    assert needed < 60 + result.more_groups < 2 * needed  # few groups give a cautious interval
+    assert "new groups" in result.summary().headline
+    campaign = sureness.Campaign(goal="score", predictions=said, groups=groups, width=0.025)
+    while len(rows := campaign.ask(200)):
+        campaign.tell(rows, truth[rows])
+    assert campaign.result().labelled < 1200 and campaign.result().more_groups
+
+
 def test_predictions_meet_their_labels_in_any_spelling():
     expected = verify(*with_hits(170, 200)).score
     said, truth = with_hits(170, 200)
@@ -188,6 +234,9 @@ def test_labels_that_equal_every_prediction_are_doubted_in_the_headline():
         ((SAID, TRUTH), {"width": 2}, "Did you mean 0.02"),
         ((ILL, ILL), {"scoring": "roc_auc"}, "a probability or a score"),
         (([None] * 5, [1] * 5), {}, "missing in every row"),
+        ((SAID[::-1], TRUTH), {}, "same index in another order"),
+        (({"a": SAID, "b": SAID}, TRUTH), {}, "the same in every row"),
+        ((SAID, TRUTH), {"confidence": ["low"] * 3000}, "For words"),
         ((), {}, "to size a test"),
         ((), {"expect": 0.8, "target": 0.9}, "No test can show"),
         ((), {"expect": 0.9}, "either a target"),

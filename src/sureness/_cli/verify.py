@@ -17,9 +17,10 @@ from sureness._cli.shared import (
     ScoreFlags,
     price_flag,
 )
-from sureness._cli.terminal import stdout_to_ourselves
+from sureness._cli.terminal import say, stdout_to_ourselves
 from sureness._cli.values import parse_chance, parse_size
 from sureness._core.errors import InputError
+from sureness._core.text import listed
 
 if TYPE_CHECKING:
     from sureness._verify.result import VerifyResult
@@ -117,7 +118,7 @@ def _on_given_labels(
         run = Command(table, output, details=details)
         run.tell(account_of(table, remarks, fits=False))
         keywords |= {"task": reading.task}
-        verification = columns.verification(table, bool(reading.keep_rows), **keywords)
+        verification = columns.verification(table, (), bool(reading.keep_rows), **keywords)
         result = verify_sample(verification, labels, bool(answers.given_at_random), expect)
         run.finish(result := priced(result, price))
     return result
@@ -133,6 +134,7 @@ def _round(
     reading: ReadingFlags,
     details: bool,
 ) -> "VerifyResult":
+    from sureness._io.reading.names import find_names
     from sureness._suggest.api import verify_in_folder
     from sureness._suggest.record import held
     from sureness._verify.api import priced
@@ -150,11 +152,18 @@ def _round(
         def columns(table: Any) -> PredictionColumns:
             return PredictionColumns.of(table, flags.prediction or (), flags.confidence)
 
+        # A dropped column is only hidden: a row's key, and so its turn, must stay as it is.
+        dropped, reading = (
+            [*earlier.get("hide", ()), *(reading.drop or ())],
+            replace(reading, drop=None),
+        )
         shared = (context, data, record, earlier, (own, flags), answers, output, reading)
-        now = open_round(*shared, hidden=lambda table: columns(table).hidden(table))
+        now = open_round(*shared, hidden=lambda table: columns(table).hidden(table, dropped))
         table, run = now.run.table, replace(now.run, details=details)
+        now.flags["hide"] = sorted(find_names(dropped, table.recipe.names, "drop") - {*table.keep})
         keywords |= {"task": now.reading.task, "keys": now.folder.keys}
-        verification = columns(table).verification(table, bool(now.reading.keep_rows), **keywords)
+        keep_rows = bool(now.reading.keep_rows)
+        verification = columns(table).verification(table, dropped, keep_rows, **keywords)
         at_random = bool(answers.given_at_random)
         result = priced(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
@@ -163,4 +172,6 @@ def _round(
         run.finish(result)
         if len(result.rows):
             now.say_what_to_fill_in()
+            hidden = listed(now.folder.hidden)
+            say(f"It hides {hidden}. To hide another column give --drop, and to show one --keep.")
     return result

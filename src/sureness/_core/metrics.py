@@ -63,6 +63,25 @@ def _one_class_share(
     return _mean(true & predicted, rows) / np.where(base > 0, base, 1)
 
 
+def _mean_class_share(
+    predictions: Array, rows: Rows, positive: int, of_true: float, of_predicted: float
+) -> FloatArray:
+    """Return the mean of `_one_class_share` over the classes that are true or predicted."""
+    assert rows.classes is not None
+    said, weights = np.broadcast_arrays(predictions, rows.weights)
+    width = len(rows.classes) + 1  # the first place is for an unknown class
+    starts = 1 + width * np.arange(len(said))[:, np.newaxis]
+
+    def totals(codes: Array, of: Array) -> FloatArray:
+        flat = np.bincount((starts + codes).ravel(), of.ravel(), width * len(said))
+        return flat.reshape(-1, width)[:, 1:].astype(np.float64)
+
+    true, predicted = totals(rows.truth, weights), totals(said, weights)
+    base = of_true * true + of_predicted * predicted
+    shares = totals(rows.truth, weights * (said == rows.truth)) / np.where(base > 0, base, 1)
+    return shares.sum(axis=1) / np.count_nonzero(true + predicted, axis=1)
+
+
 def _r2(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     truth = rows.truth[np.newaxis]
     variance = _mean((truth - _mean(truth, rows)[:, np.newaxis]) ** 2, rows)
@@ -96,6 +115,9 @@ _FORMULAS: dict[str, Callable[[Array, Rows, int], FloatArray]] = {
     "recall": partial(_one_class_share, of_true=1, of_predicted=0),
     "precision": partial(_one_class_share, of_true=0, of_predicted=1),
     "f1": partial(_one_class_share, of_true=0.5, of_predicted=0.5),
+    "recall_macro": partial(_mean_class_share, of_true=1, of_predicted=0),
+    "precision_macro": partial(_mean_class_share, of_true=0, of_predicted=1),
+    "f1_macro": partial(_mean_class_share, of_true=0.5, of_predicted=0.5),
     "r2": _r2,
     "neg_mean_squared_error": _negated_mse,
     "neg_root_mean_squared_error": _negated_rmse,
@@ -181,6 +203,10 @@ class Metric:
         """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
         if self.key in _FORMULAS:
             return _FORMULAS[self.key](predictions, rows, self._positive_code(rows))
+        if rows.classes is not None:  # a class that is unknown must not pass for the last one
+            predictions = np.where(
+                predictions < 0, (rows.truth + 1) % len(rows.classes), predictions
+            )
         replay = _ReplayedValues if rows.classes is None else _ReplayedClasses
         return np.array([self._call(replay(p, rows.classes), None, rows) for p in predictions])
 

@@ -26,7 +26,7 @@ from sureness._suggest.log import LabelState
 from sureness._suggest.sampling import Sampler
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
-from sureness.criteria.targets import check_absolute, resolve_target, with_auto_score
+from sureness.criteria.targets import check_absolute, leading_score, resolve_target, with_auto_score
 
 # Conventions: with this many labels a class, a fit no longer fails for lack of them; and this many
 # audit rows show what a guess scores.
@@ -47,8 +47,8 @@ class Assessment:
     """`fitted` is the estimator itself, fitted on the `training_rows` in ascending order.
 
     They and the `sequence` of all labelled rows are in the order of labelling. The `scored_rows`
-    are one audit row of each subject; with `drift`, only the newest. It `has_stages` if the model
-    may be frozen and proven, which takes a target of scores.
+    are one audit row of each subject; with `drift`, only the newest if those are worse. It
+    `has_stages` if the model may be frozen and proven, which takes a target of scores.
     """
 
     state: LabelState
@@ -128,6 +128,7 @@ def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> A
     try:
         known = with_auto_score(known, target, scoring, [])[0]
         criterion = None if target is None else resolve_target(target, known)
+        known = known if criterion is None else leading_score(known, criterion, scoring)
     except UnknownClass as error:
         template = "{why} It can't be met until that class is found."
         notices.append(Notice.of("class-not-found", template, why=error))
@@ -167,5 +168,9 @@ def _rows_like_new_ones(
         return scored, None
     newest = np.isin(errors.positions, drifting.newest)
     if newest.any() and errors.errors[newest].mean() <= errors.errors.mean():
-        return scored, None  # this model does no worse on them
+        # This model does no worse on them. They are few, so a proof still takes only the newest.
+        return (
+            scored,
+            None if drifting.drift.may_be_luck or not found.has_stages else drifting.drift,
+        )
     return scored[newest], drifting.drift

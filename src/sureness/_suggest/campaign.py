@@ -31,6 +31,7 @@ from sureness._suggest.ledger import Ledger
 from sureness._suggest.model_goal import ModelGoal
 from sureness._suggest.record import CAMPAIGN, GivenData, Record, Settings, held, read_record
 from sureness._suggest.score_goal import ScoreGoal
+from sureness._verify.predictions import check_one_order
 from sureness._verify.verification import Verification
 from sureness.criteria.targets import check_absolute
 
@@ -105,9 +106,10 @@ class Campaign:
         if check_choice("goal", goal, ["model", "score"]) == "score":
             if predictions is None or estimator is not None:
                 raise InputError('The goal "score" takes predictions, and no estimator.')
+            check_one_order(predictions, y, confidence, groups, X)
             about |= {"target": target, "task": task, "assurance": assurance}
             verification = Verification(predictions, self._X, **about, options=self._options)
-            self._known_task = verification.task
+            self._known_task = verification.asking.task
             self._goal = ScoreGoal(
                 verification, Ledger(_given(y, verification.size), Record(log=[]))
             )

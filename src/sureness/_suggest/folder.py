@@ -89,7 +89,7 @@ class LabellingFolder:
     ) -> None:
         self.path, self.record, self.files, self.table = path, record, files, rows.table
         self._log, self._rows, self._remarks = Log(record.log), rows, remarks
-        self.keys = rows.keys
+        self.keys, self.hidden = rows.keys, hidden
         self.positions: IntArray = np.empty(0, dtype=np.intp)
         columns = self.table.original_rows([]).columns
         self._columns = [name for name in columns if name != self.table.y.name]

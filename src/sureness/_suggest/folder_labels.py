@@ -1,5 +1,6 @@
 """From the texts in a labelling folder and in its data to the labels that a campaign takes."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,7 @@ def folder_labels(
             log=entries,
             models=list(record.models),
             guess=record.guess,
-            attempts=replace(record.attempts),
+            attempts=deepcopy(record.attempts),
         ),
         task=(read and read.task) or task,
         texts=texts[y.index],

@@ -13,7 +13,7 @@ from sureness._core.rows import IntArray
 
 # None is a skip, which retires the row.
 Value = str | bool | int | float | None
-Event = Literal["asked", "audit", "proof", "released", "label", "opinion"]
+Event = Literal["asked", "audit", "proof", "released", "restored", "label", "opinion"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +23,8 @@ class Entry:
     That is settled when the entry is made, so a stored log means the same to every release. A
     `labeller` of None is the campaign's owner.
 
-    A row is drawn for a "proof", and "released" to training if that fails. Where predictions are
-    given, its `label` is the prediction that was to be checked.
+    A row is drawn for a "proof", and "released" to training if that fails, which "restored" undoes.
+    Where predictions are given, its `label` is the prediction that was to be checked.
     """
 
     event: Event
@@ -111,9 +111,19 @@ class Log:
         """Return the rows of such entries, each once, the earliest first."""
         return pd.unique(np.array([e.row for e in self.entries if e.event in events], np.intp))
 
+    @property
+    def released(self) -> IntArray:
+        last = {e.row: e.event for e in self.entries if e.event in ("released", "restored")}
+        return np.array([row for row, event in last.items() if event == "released"], np.intp)
+
+    def just_released(self) -> list[int]:
+        """Return the rows of the last proof that failed, if no label has come since."""
+        since = takewhile(lambda e: e.event not in ("label", "restored"), reversed(self.entries))
+        return [e.row for e in since if e.event == "released"]
+
     def as_frozen(self, given: pd.Index) -> "Log":
         """Return the log up to the proof that is under way, with later corrections to it."""
-        released = set(self.rows("released").tolist())
+        released = set(self.released.tolist())
         is_drawn = (e.event == "proof" and e.row not in released for e in self.entries)
         before = list(takewhile(lambda _: not next(is_drawn), self.entries))
         known = {e.row for e in before if e.event == "label"}
@@ -139,7 +149,7 @@ class Log:
         if told:
             labels = pd.concat([labels.astype(object), pd.Series(told, dtype=object)]).sort_index()
         labels = labels.infer_objects().rename(given.name)
-        drawn, released = self.rows("proof"), self.rows("released")
+        drawn, released = self.rows("proof"), self.released
         return LabelState(
             labels=labels.astype("category") if given.dtype == "category" else labels,
             skipped=np.array(skipped, dtype=np.intp),

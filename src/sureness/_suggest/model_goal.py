@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,9 +21,10 @@ from sureness._engine.default_model import DefaultModel
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.named_models import NamedModel
+from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import Assessment, Goal, assess
 from sureness._suggest.ledger import Ledger, progress_of
-from sureness._suggest.log import LabelState, Log
+from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.outlook import Outlook, outlook_of
 from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.result import SuggestResult
@@ -73,6 +75,7 @@ class ModelGoal:
         self.sampler = Sampler.of(X, leaks_without_labels(X, options))
         self._default = DefaultModel(X, options.get("preprocess"))
         self.hashes, self.originals = self.sampler.hashes, self.sampler.leaks.originals
+        self._subjects = len(pd.unique(self.sampler.leaks.subjects))
         self.audit: float | None = None
         self.by_position, self._model_name = True, name
         self.resume(ledger)
@@ -99,8 +102,9 @@ class ModelGoal:
         """Audit rows that only steer are no longer drawn once they would crowd out the proof's."""
         if self.audit is not None:
             return self.audit
-        drawn, reserve = len(self.ledger.log.rows("audit")), MOST_RESERVED * len(self.hashes)
-        enough = drawn >= np.clip(reserve / 5, *STEERING_ROWS)
+        reserve, (fewest, most) = MOST_RESERVED * self._subjects, STEERING_ROWS
+        wanted = np.clip(reserve / 5, max(min(fewest, reserve / 4), FEWEST_ROWS), most)
+        enough = len(self.ledger.log.rows("audit")) >= wanted
         found = self._latest and self._latest[0]
         return 0 if enough and found and found.has_stages and found.audit else AUDIT_SHARE
 
@@ -113,20 +117,31 @@ class ModelGoal:
 
     def standing(self, asking: bool = False) -> Standing:
         """A failed proof ends here, unless answers that may save it are still to come."""
+        self._restore_a_met_proof()
         now, record = self.ledger.lasting(self._standing_on), self.ledger.record
         if now.proof is None or now.candidate is None or now.settled:
             return now
         if not asking and len(self.sampler.waiting(now.state)):
             return now
-        growth, labels = (
-            now.candidate.growth(self._outlook_of(now.found), self._share),
-            len(now.state.labels),
-        )
+        growth = now.candidate.growth(self._outlook_of(now.found), self._share)
+        labels = len(now.state.labels)
         if not now.proof.has_failed(now.candidate.prospect(record.attempts), labels, growth):
             return now
         record.attempts = now.proof.given_up(record.attempts, now.candidate, labels)
         self.ledger.log.mark("released", now.state.proof_rows)
         return self.ledger.lasting(self._standing_on)
+
+    def _restore_a_met_proof(self) -> None:
+        """Trying a higher target or another model loses no proof, until more rows are labelled."""
+        record, log = self.ledger.record, self.ledger.log
+        if record.attempts.before is None or not (rows := log.just_released()):
+            return
+        later, record.attempts = record.attempts, deepcopy(record.attempts.before)
+        restored = [Entry("restored", row) for row in rows]
+        if self._standing_on(Log(log.entries + restored)).settled:
+            log.entries += restored
+        else:
+            record.attempts = later
 
     def batch(self, size: int, *, anyway: bool = False) -> IntArray:
         """Ask for new rows until `size` await an answer.
@@ -141,7 +156,8 @@ class ModelGoal:
             return waiting[:size]
         if now.proof is None and not now.settled and self._is_ready(now):
             assert now.candidate is not None
-            self.ledger.record.attempts.model = self._digest(now.candidate)
+            attempts = self.ledger.record.attempts
+            attempts.models = {now.candidate.digest: attempts.share}
             now = replace(now, proof=self._proof_of(now.candidate, state, len(log.entries)))
         if now.proof is None:
             return np.append(waiting, self._training_rows(now.found, waiting, count))
@@ -170,7 +186,7 @@ class ModelGoal:
 
     @property
     def _may_freeze(self) -> bool:
-        has_frozen = self.ledger.record.attempts.model is not None
+        has_frozen = bool(self.ledger.record.attempts.models)
         return self._goal.target is not None and (self.audit is None or has_frozen)
 
     def _standing_on(self, log: Log) -> Standing:
@@ -180,15 +196,15 @@ class ModelGoal:
         found, candidate = self._assess(self.ledger.state(log.as_frozen(self.ledger.given.index)))
         if candidate is None:  # there is no target to prove any more
             log.mark("released", state.proof_rows)
-            attempts.share, attempts.model = attempts.share / 2, None
+            before = replace(attempts, before=None) if attempts.was_met else None
+            later = {"share": attempts.share / 2, "models": {}, "was_met": False, "before": before}
+            self.ledger.record.attempts = replace(attempts, **later)  # type: ignore[arg-type]
             return self._standing_on(log)
-        if attempts.model != (digest := self._digest(candidate)):
-            # Another model on the same rows is one more try.
-            attempts.share, attempts.model = attempts.share / 2, digest
-        return Standing(state, found, candidate, self._proof_of(candidate, state, len(log.entries)))
-
-    def _digest(self, candidate: Candidate) -> str:
-        return candidate.digest(self.ledger.record.models[-1], self.sampler.hashes)
+        if candidate.digest not in attempts.models:  # another model on the same rows is another try
+            attempts.share = attempts.models[candidate.digest] = attempts.share / 2
+        proof = self._proof_of(candidate, state, len(log.entries))
+        attempts.was_met |= proof.check.verdict == "met"
+        return Standing(state, found, candidate, proof)
 
     def _proof_of(self, candidate: Candidate, state: LabelState, entries: int) -> Proof:
         attempts = self.ledger.record.attempts
@@ -216,9 +232,9 @@ class ModelGoal:
         """A large first batch is cut to the proof's likely size, and a later one by its rows."""
         assert now.proof is not None and now.candidate is not None
         prospect = now.candidate.prospect(self.ledger.record.attempts)
-        if now.proof.check.bounds is None and prospect is not None:
-            return int(min(size, prospect.labels() + 10))
-        return now.proof.check.worth_asking(size)
+        if now.proof.check.more_labels is None and prospect is not None:
+            size = int(min(size, prospect.labels() + 10))
+        return now.proof.check.worth_asking(size, now.proof.progress)
 
     def _outlook_of(self, found: Assessment) -> Outlook:
         if self._outlook is None or self._outlook[0] is not found:

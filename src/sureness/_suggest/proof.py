@@ -17,10 +17,10 @@ from sureness._suggest.outlook import Outlook
 from sureness._suggest.record import Attempts
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
 from sureness._suggest.stages import RETRAINING, STRATIFIED_VARIANCE, Growth, Prospect
-from sureness._suggest.strategy import margins_of, unlabelled
+from sureness._suggest.strategy import margins_of, predictions, unlabelled
 from sureness._verify.check import Check, Question
 from sureness._verify.frame import Frame, Progress
-from sureness._verify.newest import harmful_drift, newest_rows
+from sureness._verify.newest import newest_if_worse, newest_of
 
 # A convention: more rows than this would tell the strata's shares little better.
 MOST_FRAME_ROWS = 50_000
@@ -36,6 +36,7 @@ class Candidate:
     found: Assessment
     reserve: IntArray
     numbers: np.ndarray
+    hashes: np.ndarray
     seed: int
 
     @classmethod
@@ -43,10 +44,15 @@ class Candidate:
         if not found.has_stages or found.audit is None or found.fitted is None:
             return None
         reserve, numbers = sampler.reserve(found.state, depth)
-        return cls(found, reserve[:MOST_FRAME_ROWS], numbers[:MOST_FRAME_ROWS], seed)
+        return cls(
+            found, reserve[:MOST_FRAME_ROWS], numbers[:MOST_FRAME_ROWS], sampler.hashes, seed
+        )
 
     def question(self, attempts: Attempts) -> Question:
-        risk = (1 - self.found.goal.assurance) * (1 - AUDIT_RISK) * attempts.share
+        share = (
+            attempts.models.get(self.digest, attempts.share) if attempts.models else attempts.share
+        )
+        risk = (1 - self.found.goal.assurance) * (1 - AUDIT_RISK) * share
         return Question(self.found.problem.metric, self.found.criterion, max(risk, 1e-12))
 
     @cached_property
@@ -107,7 +113,7 @@ class Candidate:
         assert found.fitted is not None
         X, labelled = found.problem.rows.X, self.guide.rows
         if len(frame.rows) and found.drift is not None:
-            frame = frame.among(newest_rows(found.drift, frame.rows, X))
+            frame = newest_of(frame, found.drift, X)
         if not len(frame.rows) or not self.guide.question.is_smooth(labelled):
             return frame
         rows = unlabelled(X, frame.rows)
@@ -115,16 +121,23 @@ class Candidate:
             frame = replace(frame, confidence=margins_of(found.fitted, rows))
         if classes := self.guide.question.counted_classes(labelled):
             assert labelled.classes is not None
-            said = np.ravel(found.fitted.model.predict(found.fitted.prepared(rows).X))
+            said = predictions(found.fitted, rows)
             flagged = (said == labelled.classes[code] for code in classes)
             frame = replace(frame, apart=min(flagged, key=np.count_nonzero))
         return frame
 
-    def digest(self, model: str, hashes: np.ndarray) -> str:
-        """Tell this model from one of another estimator, other rows or other labels."""
-        rows = self.found.training_rows
-        cases = sorted(zip(hashes[rows].tolist(), map(str, self.found.train.y), strict=True))
-        return hashlib.sha256(repr((model, cases)).encode()).hexdigest()[:16]
+    @cached_property
+    def digest(self) -> str:
+        """Tell models apart by what they predict, whatever their names, and however rows move."""
+        found = self.found
+        assert found.fitted is not None
+        rows = unlabelled(
+            found.problem.rows.X, np.append(found.training_rows, found.state.audit_rows)
+        )
+        said = predictions(found.fitted, rows).tolist()
+        texts = (f"{each:.4g}" if isinstance(each, float) else str(each) for each in said)
+        pairs = sorted(zip(self.hashes[rows.positions].tolist(), texts, strict=True))
+        return hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
 
     def proof(self, labelled: Problem, progress: Progress, attempts: Attempts) -> "Proof":
         """`labelled` has all of today's labels, among which may be a class that the model lacks."""
@@ -134,12 +147,10 @@ class Candidate:
         asked, drift = (self.question(attempts), found.fitted, rows), found.drift
         with caught_warnings():
             check = Check.of(*asked, frame, progress, self.seed)
-            if check.verdict == "met" and drift is None:
-                drift = harmful_drift(check, progress, X)
-                if drift is not None:
-                    frame = frame.among(newest_rows(drift, frame.rows, X))
-                    check = Check.of(*asked, frame, progress, self.seed)
-                    check.bounds  # noqa: B018
+            is_due = check.verdict == "met" and drift is None
+            if is_due and (newest := newest_if_worse(check, frame, progress, X)):
+                drift, frame = newest
+                check = Check.of(*asked, frame, progress, self.seed)
         return Proof(check, frame, progress, drift)
 
 
@@ -161,6 +172,8 @@ class Proof:
             return True
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False
+        if check.held_back(progress) or (self.drift is not None and self.drift.may_be_luck):
+            return False
         prospect = replace(prospect, frame=len(self.frame.rows))
         return prospect.is_hopeless(check.deviations, check.units, labels, growth)
 
@@ -179,4 +192,5 @@ class Proof:
             luck=luck,
             next_at=math.ceil(RETRAINING * labels),
             estimate=attempts.estimate,
+            before=replace(attempts, before=None) if attempts.was_met else None,
         )

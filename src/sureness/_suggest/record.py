@@ -54,10 +54,11 @@ class Attempts:
 
     Attributes
     ----------
-    share
-        Of the risk, for the proof that is under way or else the next.
-    model
-        A digest of the frozen model.
+    share, models
+        The share of the risk that is left; and that of each model that the proof under way has
+        tried, by a digest.
+    was_met, before
+        Whether that proof has met a target. If so it may be restored, with the state from `before`.
     failed, labels, depth
         The proofs that failed, their labels, and how far into the reserve's order they drew.
     luck
@@ -69,7 +70,9 @@ class Attempts:
     """
 
     share: float = 1
-    model: str | None = None
+    models: dict[str, float] = field(default_factory=dict)
+    was_met: bool = False
+    before: "Attempts | None" = None
     failed: int = 0
     labels: int = 0
     depth: float = 0

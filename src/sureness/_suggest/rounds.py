@@ -22,7 +22,7 @@ from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
 from sureness.criteria.builtin import Score
-from sureness.criteria.targets import as_argument
+from sureness.criteria.targets import as_argument, threshold_of
 from sureness.criteria.wording import plain_goal
 
 
@@ -76,8 +76,8 @@ def result_of(
         result = replace(result, score=audit.score, interval=audit.interval)
         result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
     if criterion is not None:
-        lowest, words = criterion.lowest_score(None), plain_goal(criterion, problem.metric.name, "")
-        threshold = lowest if math.isfinite(lowest) else None
+        words = plain_goal(criterion, problem.metric.name, "")
+        threshold = threshold_of(criterion, problem.metric)
         result = replace(result, target=as_argument(criterion), goal=words, threshold=threshold)
     if result.verdict != "continue":
         return result
@@ -127,6 +127,9 @@ def with_stage(
         result,
         stage="proof" if is_ready else "training",
         failed_proofs=attempts.failed,
+        reserve=len(candidate.reserve) if prospect is None else int(prospect.frame),
+        held_back=0 if proof is None else proof.check.held_back(proof.progress),
+        drift=result.drift if proof is None else proof.drift,
         interval=None if guide is None else guide.interval,
         verdict="continue" if is_ready or (result.left and not is_stuck) else "levelled-off",
     )
@@ -135,7 +138,8 @@ def with_stage(
         with caught_warnings():
             looks, lead = check.looks(), (check.deviations, check.units)
         result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
-        result = replace(result, checked=len(check.places), looks=looks, drift=proof.drift)
+        result = replace(result, guess_score=check.bounds.guess)
+        result = replace(result, checked=len(check.places), looks=looks)
         result = replace(result, verdict="met" if check.verdict == "met" else "continue")
     if result.verdict != "continue" or prospect is None:
         return result

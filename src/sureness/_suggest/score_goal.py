@@ -8,6 +8,7 @@ from sureness._core.errors import InputError, warn
 from sureness._core.rows import Array, IntArray
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, Log
+from sureness._verify.reporting import result_of
 from sureness._verify.result import VerifyResult
 from sureness._verify.verification import Standing, Verification
 
@@ -51,7 +52,7 @@ class ScoreGoal:
         """Draw rows until `size` await an answer, or as many as are likely to settle it."""
         while not (now := self._standing()).settled:
             waiting, log = self._waiting(now), self.ledger.log
-            count = size if now.deciding is None else now.deciding.worth_asking(size)
+            count = size if now.deciding is None else now.deciding.worth_asking(size, now.progress)
             if count <= len(waiting) or not len(queue := now.queue()):
                 return waiting[:size]
             drawn, new = now.progress.drawing(queue, count - len(waiting))
@@ -65,7 +66,7 @@ class ScoreGoal:
 
     def result(self, *, warns: bool = True) -> VerifyResult:
         now = self._standing()
-        result = self.verification.result(now)
+        result = result_of(self.verification, now)
         for notice in result.warning_notices if warns else ():
             warn(notice)
         waiting, is_drawn = self._waiting(now), len(self.ledger.log.rows("proof")) > 0

@@ -21,6 +21,8 @@ from sureness._suggest.record import Estimate
 # once its proof should take at most this share of the labels so far, as in the ski-rental problem.
 # A proof's prospects are judged at an effect this many errors higher, or at the most that many.
 PROOF_SHARE, HOPE, LAST_HOPE = 0.85, 0.25, 2
+# Tuned likewise: a proof gets this many labels, and a new one must look this many times cheaper.
+FAIR_TRY, PATIENCE = 100, 1.4
 # Tuned likewise: an estimate of the total takes this many audit rows, moves by this factor at most,
 # and stays this share ahead of the labels. In a proof, each counts for this much at least.
 ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT, PROOF_WEIGHT = 40, 1.5, 0.15, 0.6
@@ -98,7 +100,7 @@ class Prospect:
         anew = self.after(deviations, done, labels).labels_to_train_and_prove(labels, growth, HOPE)
         if math.isinf(anew):
             return math.isinf(self.labels_left(deviations, done, LAST_HOPE))
-        return anew < self.labels_left(deviations, done, HOPE)
+        return done >= FAIR_TRY and PATIENCE * anew < self.labels_left(deviations, done, HOPE)
 
     def likely_more(self, labels: int, growth: Growth) -> float:
         return _likely(self.labels_to_train_and_prove(labels, growth, each) for each in _DEVIATES)
@@ -119,9 +121,12 @@ def _boundary(risk: float) -> FloatArray:
 
 
 def _likely(labels: Iterable[float]) -> float:
-    """Return the median of the plausible counts with which a proof succeeds, unless few do."""
+    """Return a middling one of the plausible counts with which a proof succeeds, unless few do.
+
+    It is above their median, since a failure costs more labels too.
+    """
     finite = [count for count in labels if math.isfinite(count)]
-    return float(np.median(finite)) if len(finite) >= len(_DEVIATES) / 4 else math.inf
+    return float(np.quantile(finite, 0.6)) if len(finite) >= len(_DEVIATES) / 4 else math.inf
 
 
 def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estimate:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, money, odds
+from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
-from sureness.criteria.wording import score_name
+from sureness._verify.summary import drift_sentence, held_back_sentence
+from sureness.criteria.wording import shown_name, shown_value
 
 
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
@@ -28,9 +29,10 @@ def _cost(result: SuggestResult, labels: int) -> str:
 
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
+        rows = "new rows" + " like the newest" * bool(result.drift)
         return (
             f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
-            f"new rows, as fitted on its {counted(result.trained, 'training label')}."
+            f"{rows}, as fitted on its {counted(result.trained, 'training label')}."
         )
     if result.goal is not None and (not result.left or result.verdict == "levelled-off"):
         return _short_of_the_target(result)
@@ -59,7 +61,9 @@ def _stage(result: SuggestResult) -> str:
     else:
         stage = "Training again, since a proof fell short:" if result.failed_proofs else "Training:"
         aim = f"train {model} and then prove that it {result.goal}"
-    if more is None:
+    if result.held_back:
+        said = held_back_sentence(result.held_back)
+    elif more is None:
         rows = f"the next {_batch(result)}" if len(result.rows) else "more rows"
         said = f"Label {rows}."
     else:
@@ -74,6 +78,12 @@ def _short_of_the_target(result: SuggestResult) -> str:
     if result.left:
         why = "more labels are unlikely to improve it by much"
         why += ", so try another model or more columns" * below
+    if result.stage is not None and not below:
+        rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
+        why = (
+            f"the {rows} that are kept back for a proof are too few for so small a lead. Add "
+            "unlabelled rows, or lower the target"
+        )
     return (
         f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "
         f"{result.goal}, and {why}."
@@ -87,31 +97,29 @@ def _batch(result: SuggestResult) -> str:
 def _drift(result: SuggestResult) -> str:
     if result.drift is None:
         return ""
-    return f"Only the newest rows can show its score, since {result.drift.finding('it')}. "
+    return f"{drift_sentence(result.drift)} "
 
 
 def _score(result: SuggestResult) -> str:
     if result.score is None or result.scoring is None:
         return "There is no score yet." if result.labelled else ""
     whose = f"{result.model}'s" if result.verdict == "continue" or not result.left else "its"
-    name, score = f"{whose} {score_name(result.scoring)}", figure(result.score)
+    name = f"{whose} {shown_name(result.scoring)}"
+    score = shown_value(result.score, result.interval, result.scoring)
     rows = counted(result.checked or result.audited, "random row")
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
-    # Beside a score of 0.05, an end of 3e-09 is 0.
-    digits = 3 if abs(result.score) >= 0.01 else 12
-    low, high = (figure(round(end, digits)) for end in result.interval)
     if result.checked:
-        return f"On {rows} drawn since it was frozen, {name} is {score} ({low} to {high})."
-    return f"So far {name} is {score} ({low} to {high}) on {rows} that it never saw."
+        return f"On {rows} drawn since it was frozen, {name} is {score}."
+    return f"So far {name} is {score} on {rows} that it never saw."
 
 
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to score on"
     if result.stage is not None:
         uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to steer by"
-    if result.checked:
-        uses = uses.replace(" and", "") + f", and {result.checked:,} to prove it"
+    if proving := result.checked + result.held_back:
+        uses = uses.replace(" and", "") + f", and {proving:,} to prove it"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
     yield "Labels", labels + uses * bool(result.trained)
     if result.more_labels is not None and len(result.rows):
@@ -123,7 +131,8 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         more = f"; {lone:,} with a single label, so there may be more" * bool(lone)
         yield "Classes", f"{len(classes):,} found{more}"
     if result.guess_score is not None:
-        yield "A guess", f"that ignores the columns scores {figure(result.guess_score)}"
+        guess = shown_value(result.guess_score, None, result.scoring or "")
+        yield "A guess", f"that ignores the columns scores {guess}"
     if result.interval is not None and result.stage is not None and not result.checked:
         yield (
             "Interval",

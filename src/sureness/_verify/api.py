@@ -11,6 +11,8 @@ from sureness._core.labels import Task, known_labels
 from sureness._core.options import takes
 from sureness._core.price import checked_price
 from sureness._verify.frame import Progress
+from sureness._verify.predictions import check_one_order
+from sureness._verify.reporting import result_of
 from sureness._verify.result import NOT_SAID, VerifyResult
 from sureness._verify.sizing import as_planned, planned_test
 from sureness._verify.verification import Verification
@@ -87,6 +89,7 @@ def verify(
         )
     if predictions is None:
         return priced(planned_test(expect, options.get("scoring"), **asked), price)
+    check_one_order(predictions, y, confidence, groups, X)
     about = {"confidence": confidence, "groups": groups, "task": task}
     verification = Verification(predictions, X, **about, **asked, options=options)
     rows = verification.size
@@ -101,15 +104,15 @@ def verify_sample(
     verification: Verification, labels: pd.Series, at_random: bool, expect: float | None
 ) -> VerifyResult:
     """Labels that are not `at_random` count only if every row has one."""
-    asked = verification.scoring, verification.target, verification.width, verification.assurance
-    plan = None if expect is None else planned_test(expect, *asked)
-    verification.one_look = plan is not None
+    asking, plan = verification.asking, None
+    if expect is not None:
+        plan = planned_test(expect, asking.scoring, asking.target, asking.width, asking.assurance)
+        verification.asking = replace(asking, one_look=True)
     rows, none = labels.index.to_numpy(), np.empty(0, dtype=np.intp)
     at_random = at_random or verification.has_every_label(rows)
     progress = Progress.of(verification.size, none, none, rows, none)
-    result = verification.result(
-        verification.standing(labels, progress, rows[: None if at_random else 0])
-    )
+    now = verification.standing(labels, progress, rows if at_random else none)
+    result = result_of(verification, now)
     if len(rows) and not at_random:
         result = replace(result, not_random=NOT_SAID)
     return result if plan is None else as_planned(result, plan)

@@ -13,6 +13,7 @@ from sureness._core import bounds
 from sureness._core.metrics import Metric
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.streams import AUDIT_STREAM, stream
+from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
 from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, averages_classes, bound_score
@@ -28,6 +29,8 @@ from sureness.criteria.named import NamedBound
 GROWTH, DEVIATES = np.geomspace(1, 1e4, 600), ndtri((np.arange(41) + 0.5) / 41)
 # A convention: a plain sample of fewer than this share of the labels is not worth a try.
 RIVAL_SHARE = 0.9
+# A convention: groups are spent when all their rows would leave this share of the variance.
+SPENT = 0.8
 EARLIER_SHARES = (0.08, 0.15, 0.25, 0.4, 0.6, 0.8)
 
 
@@ -213,28 +216,83 @@ class Check:
 
     @cached_property
     def more_labels(self) -> int | None:
-        """The median of the further labels that settle it, over the plausible true values."""
-        question, rows = self.question, len(self.places)
-        if self.bounds is None or self.verdict != "continue":
+        """The median of the further labels that settle it, over the plausible true values.
+
+        With groups, they are of this frame's if those can settle it, and else of new ones.
+        """
+        growth, rows = self._growth_within or self._growth(1 / GROWTH), len(self.places)
+        return None if growth is None else max(math.ceil(rows * growth), rows + 1) - rows
+
+    @property
+    def more_groups(self) -> int | None:
+        """The new groups that it takes, where more rows of the frame's own can't settle it."""
+        if self.frame.groups is None or self._growth_within or self.more_labels is None:
             return None
-        reach = question.deviations(self.units * GROWTH) / np.sqrt(GROWTH)
-        narrow = self._half_width * reach / reach[0] <= (question.width or math.inf)
+        groups = len(np.unique(self.frame.groups))
+        needed = len(np.unique(self.frame.groups[self.places])) * (self._growth(1 / GROWTH) or 1)
+        return max(math.ceil(needed) - groups, math.ceil(groups / 10))
+
+    @cached_property
+    def _growth_within(self) -> float | None:
+        """More rows of the same groups leave the variance between groups as it is."""
+        if self.frame.groups is None or not 0 < self._half_width < math.inf:
+            return None
+        return self._growth(np.where(self._most_growth >= GROWTH, self._variance_within, np.inf))
+
+    @property
+    def _most_growth(self) -> float:
+        return len(self.frame.rows) / len(self.places)
+
+    @cached_property
+    def _variance_within(self) -> FloatArray:
+        """The variance at each `GROWTH` within the frame's groups, as a share of today's."""
+        assert self.frame.groups is not None
+        with caught_warnings():
+            apart = replace(self, frame=replace(self.frame, groups=None))._half_width
+        of_rows = min((apart / self._half_width) ** 2, 1)
+        seen = self.units / bounds.kish_count(np.bincount(self.frame.groups))
+        return np.asarray(of_rows / GROWTH + (1 - of_rows) * np.maximum(1 / GROWTH, min(seen, 1)))
+
+    def _growth(self, variances: FloatArray) -> float | None:
+        """Return the first `GROWTH` that should settle it, where the variance falls so."""
+        question = self.question
+        if self.bounds is None or self.verdict != "continue" or question.is_open:
+            return None
+        if len(self.places) < FEWEST_ROWS:
+            return None
+        reach = question.deviations(self.units * GROWTH) * np.sqrt(variances)
+        settles = self._half_width * reach / reach[0] <= (question.width or math.inf)
         if question.criterion is not None:
             (leads, errors), holds = self._leads, question.parts.holds
             if not np.isfinite(errors[:-1]).any():
                 return None
-            plausible = (leads / errors + DEVIATES[:, np.newaxis])[:, np.newaxis]
+            # What stays unknown can't move the later estimate either.
+            unknown = np.sqrt(1 - variances.clip(max=1))[:, np.newaxis]
+            plausible = leads / errors + DEVIATES[:, np.newaxis, np.newaxis] * unknown
             met, possible = (holds(plausible + side * reach[:, np.newaxis]) for side in (-1, 1))
-            narrow = ((met & narrow) | ~possible).mean(axis=0) >= 0.5
-        elif question.width is None:
-            return None
-        if not narrow.any():
-            return None
-        return max(math.ceil(rows * GROWTH[narrow.argmax()]), FEWEST_ROWS, rows + 1) - rows
+            settles = ((met & settles) | ~possible).mean(axis=0) >= 0.5
+        return float(GROWTH[settles.argmax()]) if settles.any() else None
 
-    def worth_asking(self, size: int) -> int:
-        """Cut a batch to a little over what should settle the question."""
-        return size if self.more_labels is None else min(size, round(1.1 * self.more_labels) + 10)
+    def held_back(self, progress: Progress) -> int:
+        """Return how many answers would count if no row before them awaited one."""
+        rows = self.frame.rows
+        waiting = (progress.drawn & ~progress.labelled & ~progress.skipped)[rows]
+        if not waiting.any():
+            return 0
+        as_if = replace(progress, skipped=progress.skipped | (progress.drawn & ~progress.labelled))
+        answers = (progress.asked & progress.drawn & progress.labelled)[rows].sum()
+        counted = progress.asked[self.positions].sum()
+        return int(answers - counted) if len(self.frame.sample(as_if)) > len(self.places) else 0
+
+    def worth_asking(self, size: int, progress: Progress) -> int:
+        """Cut a batch to a little over what should settle the question, less the answers that wait.
+
+        It is empty once more rows of the frame's groups would hardly narrow the interval.
+        """
+        if self.more_groups and np.interp(self._most_growth, GROWTH, self._variance_within) > SPENT:
+            return 0
+        likely = size if self.more_labels is None else round(1.1 * self.more_labels) + 10
+        return min(size, max(likely - self.held_back(progress), 0))
 
     def queue(self, frame: Frame, progress: Progress) -> IntArray:
         """Return the frame's other rows in the order to draw them, to settle the question soonest.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
+from sureness._core.checks import is_number
 from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import Label, Task, are_whole, known_labels
@@ -20,9 +22,10 @@ from sureness._engine.fitter import Fitted
 from sureness._io.reading.spellings import spelling_key
 
 UNNAMED = "the model"
-# Conventions: so many labels show that two columns share no class. A value that no label has is
-# no class if it is predicted this many times less often than the rarest that is.
-TELLING_LABELS, STRAY_RATIO = 10, 10
+# Conventions: so many labels show that two columns share no class. A value that no label has is no
+# class if it is predicted this many times less often than the rarest that is, or if the labels
+# should have had it this many times.
+TELLING_LABELS, STRAY_RATIO, MISSED_TIMES = 10, 10, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,9 @@ class Predictions:
             if not len(values):
                 raise InputError(f"The predictions of {str(name)!r} are missing in every row.")
             found.append(cls(str(name), codes, pd.Index(np.asarray(values)).infer_objects()))
+        for one, other in combinations(found, 2):
+            if np.array_equal(one.codes, other.codes) and one.values.equals(other.values):
+                raise InputError(f"{one.name!r} and {other.name!r} are the same in every row.")
         return found
 
     @cached_property
@@ -81,6 +87,21 @@ class Predictions:
         return np.bincount(self.codes[self.codes >= 0])
 
 
+def check_one_order(*columns: Any) -> None:
+    """Rows go by position, which would pair the wrong ones if one frame was sorted alone."""
+    flat = (
+        each for one in columns for each in (one.values() if isinstance(one, Mapping) else [one])
+    )
+    indexes = [each.index for each in flat if isinstance(each, pd.Series | pd.DataFrame)]
+    for index in indexes[1:]:
+        is_alike = len(index) == len(indexes[0]) and index.isin(indexes[0]).all()
+        if is_alike and not index.equals(indexes[0]):
+            raise InputError(
+                "The columns have the same index in another order, and rows are paired by "
+                "position. Sort them alike or, if they are paired already, give arrays."
+            )
+
+
 def checked_confidence(given: Any, rows: int) -> FloatArray | None:
     """NaN is a row without one."""
     if given is None:
@@ -89,8 +110,15 @@ def checked_confidence(given: Any, rows: int) -> FloatArray | None:
     confidence[known.index] = numbers = pd.to_numeric(known, errors="coerce")
     if len(bad := known[~numbers.between(0, 1)]):
         template = "A `--confidence|confidence` must be from 0 to 1; got {value}."
-        advice = " Divide percentages by 100." * bool(numbers.between(0, 100).all())
-        raise refusal(template + advice, value=f"{bad.tolist()[0]!r:.80}")
+        value, advice = bad.tolist()[0], ""
+        if numbers.between(0, 100).all():
+            value, advice = (
+                float(f"{value:.12g}") if is_number(value) else value,
+                " Divide percentages by 100.",
+            )
+        elif numbers.isna().all():
+            advice = " For words, give numbers in their order, such as 0.2, 0.5 and 0.8."
+        raise refusal(template + advice, value=f"{value!r:.80}")
     return confidence
 
 
@@ -131,18 +159,22 @@ class Aligned:
     def of_classes(
         cls,
         columns: Sequence[Predictions],
+        scored: Sequence[Predictions],
         labels: pd.Series,
         confidence: FloatArray | None,
+        wanted: Sequence[str],
         most: int | None = None,
     ) -> Self:
-        """Predictions add classes that no label has yet, up to `most` in all."""
+        """The `scored` columns hold scores. The others add classes that no label has yet.
+
+        There are at `most` so many in all, and those that a target `wanted` come first.
+        """
         label, size = Label.of(labels), len(columns[0].codes)
-        known = label.classes().tolist()
-        named = [c for c in columns if not c.are_scores or _places(c.values, known).max() > 1]
-        classes = _classes(known, named, most)
+        named = [column for column in columns if column not in scored]
+        classes = _classes(label.classes().tolist(), len(labels) / size, named, wanted, most)
         truth = np.full(size, NO_CLASS)
         truth[labels.index] = pd.Index(classes).get_indexer(pd.Index(label.values))
-        said, models, scored = [], [], None
+        said, models, rising = [], [], None
         for column in columns:
             if column in named:
                 codes, chances = np.append(_places(column.values, classes), -1)[column.codes], None
@@ -152,12 +184,12 @@ class Aligned:
                     sure = np.nan_to_num(confidence, nan=0.5)
                     chances = np.where(codes < 0, np.nan, np.where(codes == 1, sure, 1 - sure))
             else:
-                chances, scored = _chances_of_the_last(column, truth, classes)
-                middle = 0.5 * _are_probabilities(chances)
+                chances, rising = _chances_of_the_last(column, truth, classes)
+                middle = 0.5 if _are_probabilities(chances) else 0
                 codes = np.where(np.isnan(chances), NO_CLASS, chances >= middle)
             said.append(codes)
             models.append(Fitted(_replay(codes, chances, truth, classes)))
-        return cls(Rows(np.arange(size), classes[truth], truth, classes), said, models, scored)
+        return cls(Rows(np.arange(size), classes[truth], truth, classes), said, models, rising)
 
     def lacking(self, model: int = 0) -> Array:
         """Mark the rows that have no prediction, or one that is no class."""
@@ -191,8 +223,14 @@ def _places(values: pd.Index, classes: Sequence[Any] | Array) -> IntArray:
     return np.array([exact.get(str(v), alike.get(_key(v), -1)) for v in values.tolist()], np.intp)
 
 
-def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None) -> Array:
-    """Return the labels' classes, and those that are predicted too often to be slips."""
+def _classes(
+    known: list[Any],
+    labelled_share: float,
+    columns: Sequence[Predictions],
+    wanted: Sequence[str],
+    most: int | None,
+) -> Array:
+    """Return the labels' classes, and the predicted values that may be ones not yet labelled."""
     others: dict[Any, tuple[int, Any]] = {}
     rarest = np.inf
     for column in columns:
@@ -205,10 +243,14 @@ def _classes(known: list[Any], columns: Sequence[Predictions], most: int | None)
                 others[_key(value)] = count, value
     least = rarest / STRAY_RATIO if len(known) > 1 and np.isfinite(rarest) else 0
     are_texts = any(isinstance(each, str) for each in known or list(others))
+    spelled = {_key(name): name for name in wanted}
     added = [
-        str(value) if are_texts else int(key) if key.is_integer() else key
-        for key, (count, value) in sorted(others.items(), key=lambda item: -item[1][0])
-        if count >= least and (are_texts or isinstance(key, float))
+        spelled.get(key, str(value)) if are_texts else int(key) if key.is_integer() else key
+        for key, (count, value) in sorted(
+            others.items(), key=lambda item: (item[0] not in spelled, -item[1][0])
+        )
+        if are_texts or isinstance(key, float)
+        if key in spelled or least <= count < MISSED_TIMES / max(labelled_share, 1e-12)
     ]
     return np.unique([*known, *added[: None if most is None else max(most - len(known), 0)]])
 
@@ -237,6 +279,8 @@ def _chances_of_the_last(
             value=column.values[0],
             classes=listed(classes, most=4),
         )
+    if np.nanmin(scores) >= 0 and 1 < np.nanmax(scores) <= 100 and np.nanmax(scores) > 50:
+        scores = scores / 100  # percentages
     first, last = (pd.Series(scores[truth == code]).mean() for code in (0, 1))
     if 1 in classes.tolist() or not first > last:
         return scores, str(classes[1])
@@ -248,11 +292,18 @@ def _are_probabilities(scores: FloatArray) -> bool:
 
 
 def _replay(codes: IntArray, scores: FloatArray | None, truth: IntArray, classes: Array) -> Any:
-    """A row without a prediction gets a wrong class, and the worst score."""
+    """A row without a prediction gets the worst score, and of two classes the wrong one.
+
+    Among more, it gets none. So does one of a class that no label has, which would else join a mean
+    over the classes.
+    """
     if scores is not None:
         worst = np.where(truth == 1, np.nanmin(scores), np.nanmax(scores))
         scores = np.where(np.isnan(scores), worst, scores)
-    return _GivenClasses(np.where(codes < 0, (truth + 1) % len(classes), codes), scores, classes)
+    if len(classes) == 2:
+        return _GivenClasses(np.where(codes < 0, truth != 1, codes), scores, classes)
+    is_known = np.bincount(truth + 1, minlength=len(classes) + 1) > 0
+    return _GivenClasses(np.where(is_known[codes + 1], codes, NO_CLASS), scores, classes)
 
 
 class _GivenNumbers(RegressorMixin, BaseEstimator):
@@ -270,7 +321,10 @@ class _GivenClasses(ClassifierMixin, BaseEstimator):
         self.codes, self.scores, self.classes_ = codes, scores, classes_
 
     def predict(self, positions: IntArray) -> Array:
-        return self.classes_[self.codes[positions]]
+        none = "" if self.classes_.dtype.kind == "U" else float(self.classes_[0]) - 1
+        return np.append(self.classes_, none if len(self.classes_) > 2 else self.classes_[0])[
+            self.codes[positions]
+        ]
 
     @available_if(lambda self: self.scores is not None and _are_probabilities(self.scores))  # type: ignore[untyped-decorator]
     def predict_proba(self, positions: IntArray) -> FloatArray:

@@ -12,6 +12,7 @@ from sureness._curves.drift import TimeDrift
 
 Interval = tuple[float, float]
 Verdict = Literal["met", "missed", "continue"]
+PLANNED_SCORES = ("accuracy", "recall", "precision")
 NOT_SAID = "nobody said how they were picked"
 
 
@@ -88,6 +89,10 @@ class VerifyResult(Result):
         end holds with the chance `assurance` however often you look. Else both do together.
     more_labels : int or None
         With "continue", the median of the further labels that settle it. It may exceed `left`.
+    more_groups : int or None
+        The new groups that it takes, where more rows of yours can't settle it.
+    held_back : int
+        The answers that can't count until the first of `rows` are answered or skipped.
     by_class : tuple of ClassScore
         Each class's `name`, `rows`, `recall` and `precision`, with intervals, the weakest first.
     comparison : Comparison or None
@@ -125,6 +130,8 @@ class VerifyResult(Result):
     interval: Interval | None = None
     guess_score: float | None = None
     more_labels: int | None = None
+    more_groups: int | None = None
+    held_back: int = 0
     by_class: tuple[ClassScore, ...] = ()
     comparison: Comparison | None = None
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
@@ -169,8 +176,8 @@ class VerifyResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
-            "guess_score more_labels by_class comparison labelled checked skipped left groups "
-            "missing origin not_random drift rows labellers price spent seed"
+            "guess_score more_labels more_groups held_back by_class comparison labelled checked "
+            "skipped left groups missing origin not_random drift rows labellers price spent seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

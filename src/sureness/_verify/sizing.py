@@ -14,15 +14,15 @@ from sureness._core.problem import Problem
 from sureness._core.rows import Rows
 from sureness._core.sample import DataSummary
 from sureness._engine.score_bounds import FEWEST_ROWS
+from sureness._verify.asking import checked_assurance, checked_width
 from sureness._verify.predictions import UNNAMED
-from sureness._verify.result import VerifyResult
-from sureness._verify.verification import checked_assurance, checked_width
+from sureness._verify.result import PLANNED_SCORES, VerifyResult
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, resolve_target
 from sureness.criteria.wording import plain_goal
 
 MOST_ROWS = 10_000_000
-_SHARE_OF_ROWS = re.compile(r"(accuracy|recall|precision)\s*(?:\((.+)\))?")
+_SHARE_OF_ROWS = re.compile(rf"({'|'.join(PLANNED_SCORES)})\s*(?:\((.+)\))?")
 
 
 def planned_test(

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, money, odds, percent
+from sureness._core.text import counted, money, odds, percent
+from sureness._curves.drift import TimeDrift
 from sureness._verify.predictions import UNNAMED
-from sureness._verify.result import NOT_SAID, Comparison, Interval, VerifyResult
-from sureness.criteria.wording import error_name, is_an_error, score_name
+from sureness._verify.result import NOT_SAID, PLANNED_SCORES, Comparison, VerifyResult
+from sureness.criteria.wording import shown_name, shown_value
 
-MOST_CLASSES = 10
+MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 
 
 def summarise(result: VerifyResult, audience: Audience) -> Summary:
@@ -31,22 +33,8 @@ def _name(model: str) -> str:
     return model if model == UNNAMED else repr(model)
 
 
-def _score_name(result: VerifyResult) -> str:
-    return error_name(result.scoring) if is_an_error(result.scoring) else score_name(result.scoring)
-
-
 def _cost(result: VerifyResult, labels: int) -> str:
     return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
-
-
-def _value(score: float | None, interval: Interval | None, negated: bool = False) -> str:
-    if score is None:
-        return ""
-    sign = -1 if negated else 1
-    # Beside a score of 0.05, an end of 3e-09 is 0.
-    digits = 3 if abs(score) >= 0.01 else 12
-    ends = sorted(round(sign * end, digits) + 0 for end in interval or ())
-    return figure(sign * score + 0) + (f" ({figure(ends[0])} to {figure(ends[1])})" if ends else "")
 
 
 def _sizing(result: VerifyResult, audience: Audience) -> Summary:
@@ -54,11 +42,17 @@ def _sizing(result: VerifyResult, audience: Audience) -> Summary:
     key, _, name = result.scoring.partition(" of ")
     name = f"the class {name}" if name else "the class"
     kind = {"recall": f" of {name}", "precision": f" that are predicted as {name}"}.get(key, "")
-    order = f"Check {counted(result.planned, 'random row')}{kind}{_cost(result, result.planned)}"
-    times, share = odds(result.assurance), f"{_score_name(result)} is {result.expect:g}"
+    order = f"Check {counted(result.planned, 'random row')}{kind}"
+    order += _cost(result, result.planned) * (key != "recall")
+    finding = (
+        "To find those, label random rows of all classes: if 1 in 50 is of this one, 50 times as "
+        "many.",
+    ) * (key == "recall")
+    times, share = odds(result.assurance), f"{shown_name(result.scoring)} is {result.expect:g}"
     if result.goal is None:
         return Summary(
-            f"{order}: if its {share}, they show that within ± {result.width:g}, {times}."
+            f"{order}: if its {share}, they show that within ± {result.width:g}, {times}.",
+            notes=finding,
         )
     once = worded(
         "That is for one look at all of them[: verify them with the same `--expect|expect`]. A "
@@ -69,7 +63,7 @@ def _sizing(result: VerifyResult, audience: Audience) -> Summary:
     return Summary(
         f"{order}: if the model's {share}, they show {times} that it {result.goal}. One that falls "
         f"short passes at most {odds(1 - result.assurance)}.",
-        notes=(once,),
+        notes=(*finding, once),
     )
 
 
@@ -85,7 +79,9 @@ def _refusal(result: VerifyResult, audience: Audience) -> str:
 
 def _decision(result: VerifyResult) -> str:
     name, surely = _name(result.model), f"{odds(result.assurance)} or better"
-    within = "" if result.width is None else f"{_score_name(result)} within ± {result.width:g}"
+    within = (
+        "" if result.width is None else f"{shown_name(result.scoring)} within ± {result.width:g}"
+    )
     if result.verdict == "missed" and result.planned is not None:
         return (
             f"The planned test fails: it doesn't show that {name} {result.goal}. It was sized for "
@@ -96,7 +92,7 @@ def _decision(result: VerifyResult) -> str:
             f"The target is missed: {surely}, it is not so that {name} {result.goal} on new rows."
         )
     if result.verdict == "met" and result.goal is not None:
-        return f"You can stop: {surely}, {name} {result.goal} on new rows like these."
+        return f"You can stop: {surely}, {name} {result.goal} on new rows {_kind_of_rows(result)}."
     if result.verdict == "met":
         return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
     if result.goal is not None:
@@ -108,7 +104,35 @@ def _decision(result: VerifyResult) -> str:
     return "" if result.score is not None else _go_on(result, "show a score")
 
 
+def _kind_of_rows(result: VerifyResult) -> str:
+    if result.drift is not None:
+        return "like the newest"
+    return "of the kind that was not skipped" if _skips_matter(result) else "like these"
+
+
+def _skips_matter(result: VerifyResult) -> bool:
+    return result.skipped > NOTABLE_SKIPS * result.checked > 0
+
+
+def held_back_sentence(answers: int) -> str:
+    return (
+        f"First answer or skip the rows that were left blank, which head the batch: "
+        f"{counted(answers, 'later answer')} can't count until then."
+    )
+
+
+def drift_sentence(drift: TimeDrift) -> str:
+    if drift.may_be_luck and drift.harms and drift.time is not None:
+        return f"Only the newest rows count until it is clear whether {drift.finding('it')}."
+    return f"Only the newest rows can show its score, since {drift.finding('it')}."
+
+
 def _go_on(result: VerifyResult, aim: str) -> str:
+    if result.held_back:
+        return held_back_sentence(result.held_back)
+    if result.more_groups is not None:
+        groups = counted(int(float(f"{result.more_groups:.2g}")), "new group")
+        return f"More rows of the same groups are unlikely to {aim}: that takes about {groups}."
     more, random = result.more_labels, "random " * (result.origin != "drawn")
     if more is None and len(result.rows):
         return f"Check the next {_batch(result)}, as a step to {aim}."
@@ -119,14 +143,8 @@ def _go_on(result: VerifyResult, aim: str) -> str:
     more = more if result.planned is not None else max(int(float(f"{more:.2g}")), len(result.rows))
     rows = f"{counted(more, f'more {random}row')}{_cost(result, more)}"
     if more > result.left:
-        left = (
-            f"only {result.left:,} are"
-            if result.left > 1
-            else "only 1 is"
-            if result.left
-            else "none is"
-        )
-        return f"It takes about {rows} to {aim}, and {left} left unchecked: bring new rows."
+        left = f"your file has {f'only {result.left:,}' if result.left else 'none'} left"
+        return f"It takes about {rows} to {aim}, and {left}: bring new rows."
     return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
 
 
@@ -138,11 +156,11 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
     if result.comparison is not None:
         yield _comparison(result, result.comparison)
     if result.drift is not None:
-        yield f"Only the newest rows can show its score, since {result.drift.finding('it')}."
+        yield drift_sentence(result.drift)
     if result.score is not None:
         rows = counted(result.checked, "row" if result.origin == "all" else "random row")
-        value = _value(result.score, result.interval, is_an_error(result.scoring))
-        score = f"{result.model}'s {_score_name(result)}"
+        value = shown_value(result.score, result.interval, result.scoring)
+        score = f"{result.model}'s {shown_name(result.scoring)}"
         if result.interval is None:
             yield f"It is too early to tell {score}: the {value} on {rows} may be far off."
         else:
@@ -150,12 +168,17 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         yield f"It has no usable prediction for {counted(result.missing, 'row')}, scored as {how}."
+    if _skips_matter(result):
+        yield (
+            f"The score leaves out {counted(result.skipped, 'skipped row')}: if those were the "
+            "hard ones, it is too good."
+        )
     if result.flawless:
         yield "Every label equals its prediction: if they were copied from it, this shows nothing."
 
 
 def _comparison(result: VerifyResult, found: Comparison) -> str:
-    lead, rival = _value(found.lead, found.interval), repr(found.rival)
+    lead, rival = shown_value(found.lead, found.interval), repr(found.rival)
     if found.sure:
         best = f"better than {rival}" if len(found.scores) == 2 else f"the best, ahead of {rival}"
         return f"{found.best!r} is {best} by {lead}, {odds(result.assurance)} or better."
@@ -168,9 +191,8 @@ def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
     found = result.comparison
     assert found is not None
     names = sorted(found.scores, key=lambda name: -found.scores[name])
-    negated = is_an_error(result.scoring)
-    lines = ((n, _value(found.scores[n], found.intervals[n], negated)) for n in names)
-    return (("Model", _score_name(result)), *lines)
+    lines = ((n, shown_value(found.scores[n], found.intervals[n], result.scoring)) for n in names)
+    return (("Model", shown_name(result.scoring)), *lines)
 
 
 def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], ...]:
@@ -178,8 +200,8 @@ def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], .
         (
             each.name,
             f"{each.rows:,}",
-            _value(each.recall, each.recall_interval),
-            _value(each.precision, each.precision_interval),
+            shown_value(each.recall, each.recall_interval),
+            shown_value(each.precision, each.precision_interval),
         )
         for each in result.by_class[:most]
     )
@@ -202,7 +224,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
     if result.spent:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
     if result.guess_score is not None:
-        guess = _value(result.guess_score, None, is_an_error(result.scoring))
+        guess = shown_value(result.guess_score, None, result.scoring)
         yield "A guess", f"that is the same for every row scores {guess}"
     if result.comparison is not None and result.comparison.sure:
         yield "The best", f"would be named at an assurance of {percent(result.comparison.chance)}"
@@ -221,7 +243,12 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
             "These are the classes most surely weak, of {count}.[ `--details|by_class` has all.]"
         )
         yield worded(template, audience, count=f"{hidden + MOST_CLASSES:,}")
-    if result.origin == "drawn" and result.drift is None and result.checked < result.labelled:
+    if (
+        result.origin == "drawn"
+        and result.drift is None
+        and result.checked < result.labelled
+        and not result.held_back
+    ):
         yield (
             f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
             "once its row is drawn, and the rows drawn before it are answered or skipped."
@@ -233,5 +260,6 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
         template = (
             "[A test set that won't grow proves more in a single look: see `--expect|expect`.]"
         )
-    if result.left or result.goal is not None:
+    can_plan = is_number(result.target) and result.scoring.split()[0] in PLANNED_SCORES
+    if result.left or can_plan:
         yield from filter(None, [worded(template, audience)])

@@ -9,10 +9,16 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.errors import refusal
+from sureness._core.rows import spread
 from sureness._io.reading.answers import BLANK
-from sureness._io.reading.names import find_name
+from sureness._io.reading.names import find_name, find_names
 from sureness._io.table import Table
 from sureness._verify.verification import Verification
+
+_WORDS = "prob(a|s|ability)?|conf(idence)?|logits?|pred(icted|iction)?|reason(ing)?|rationale"
+_OUTPUT = rf"^p[\W_]|(^|[\W_])({_WORDS}|explanation)($|[\W_])"
+# Conventions: a column spells the prediction out if it holds it in this share of a sample's rows.
+SAMPLED_ROWS, SPELLED_SHARE = 300, 0.7
 
 
 @dataclass(frozen=True)
@@ -35,17 +41,38 @@ class PredictionColumns:
             )
         return cls(tuple(found), sure)
 
-    def hidden(self, table: Table) -> list[str]:
-        """Return the columns that would sway a labeller, such as `gpt_reason` beside `gpt`."""
-        own = [*self.predictions, *filter(None, [self.confidence])]
-        starts = "|".join(re.escape(name.casefold()) for name in own)
-        alike = re.compile(rf"({starts})[\W_].*|confidence|probability")
-        return [n for n in table.recipe.names if n in own or alike.fullmatch(n.casefold())]
+    def hidden(self, table: Table, dropped: Sequence[str] = ()) -> list[str]:
+        """Return the columns that would sway a labeller, but for those that the user keeps.
 
-    def verification(self, table: Table, keep_rows: bool, **keywords: Any) -> Verification:
+        They are named like ours or like a model's output, or they spell the prediction out.
+        """
+        names, own = table.recipe.names, [*self.predictions, *filter(None, [self.confidence])]
+        stems = "|".join(re.escape(re.split(r"[\W_]", name.casefold())[0]) for name in own)
+        alike = re.compile(rf"^({stems})[\W_]|{_OUTPUT}")
+        cells = table.original_rows(spread(len(table.y), SAMPLED_ROWS)).astype(str)
+        found = {
+            name
+            for name in set(names) - {*table.keep, table.y.name}
+            if alike.search(name.casefold())
+            or any(_spells_out(cells[name], cells[each]) for each in self.predictions)
+        }
+        return [
+            name
+            for name in names
+            if name in {*own, *found, *find_names(dropped, names, "drop") - {*table.keep}}
+        ]
+
+    def verification(
+        self, table: Table, dropped: Sequence[str], keep_rows: bool, **keywords: Any
+    ) -> Verification:
         assert isinstance(table.X, pd.DataFrame)
         options = {name: keywords.pop(name, None) for name in ("scoring", "random_state")}
-        others = table.X.drop(columns=self.hidden(table), errors="ignore")
+        unused = [
+            *self.predictions,
+            self.confidence,
+            *find_names(dropped, table.recipe.names, "drop"),
+        ]
+        others = table.X.drop(columns=unused, errors="ignore")
         options |= {"keep": [name for name in table.keep if name in others], "keep_rows": keep_rows}
         verification = Verification(
             {name: _column(table, name) for name in self.predictions},
@@ -57,6 +84,16 @@ class PredictionColumns:
         )
         verification.by_position = False
         return verification
+
+
+def _spells_out(cells: pd.Series, said: pd.Series) -> bool:
+    """It must hold a row's own prediction far more often than another row's."""
+    words, names = (
+        [re.sub(r"[\W_]+", " ", f" {c} ".casefold()) for c in each] for each in (cells, said)
+    )
+    others = np.random.default_rng(0).permutation(names)
+    own, by_chance = (np.mean(list(map(str.__contains__, words, each))) for each in (names, others))
+    return bool(own >= SPELLED_SHARE and 1 - own < (1 - by_chance) / 2)
 
 
 def _column(table: Table, name: str) -> pd.Series:

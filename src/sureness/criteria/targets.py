@@ -116,6 +116,20 @@ def with_auto_score(
     return replace(problem, metric=make_metric(name, rows)), [notice]
 
 
+def leading_score(problem: Problem, criterion: Criterion, scoring: Any) -> Problem:
+    """Let a target on one class's recall be the score too, unless the user chose one."""
+    if type(criterion) is not Recall or scoring is not None:
+        return problem
+    return replace(problem, metric=make_metric(f"recall({criterion.label})", problem.rows))
+
+
+def threshold_of(criterion: Criterion, metric: Metric) -> float | None:
+    """Return the least score that the target allows, if it says."""
+    if type(criterion) is Recall and metric.key == "recall":
+        return criterion.at_least
+    return lowest if math.isfinite(lowest := criterion.lowest_score(None)) else None
+
+
 def is_auto(target: Any) -> bool:
     """Return whether the target is, or holds, the word "auto"."""
     return isinstance(target, str) and any(token["auto"] for token in _TOKEN.finditer(target))

@@ -1,6 +1,9 @@
 """A target in words that need no glossary."""
 
+from collections.abc import Sequence
+
 from sureness._core.cutoffs import ScoreAtCutoff
+from sureness._core.text import figure
 from sureness.criteria.base import Criterion, Joining
 from sureness.criteria.builtin import Margin, Recall, Score
 from sureness.criteria.named import NamedBound
@@ -15,6 +18,21 @@ def is_an_error(scoring: str) -> bool:
 
 def error_name(scoring: str) -> str:
     return scoring.removeprefix("neg_").replace("_", " ")
+
+
+def shown_name(scoring: str) -> str:
+    return error_name(scoring) if is_an_error(scoring) else score_name(scoring)
+
+
+def shown_value(score: float | None, interval: Sequence[float] | None, scoring: str = "") -> str:
+    """Return "0.912 (0.890 to 0.931)", and an error without its sign."""
+    if score is None:
+        return ""
+    sign = -1 if is_an_error(scoring) else 1
+    # Beside a score of 0.05, an end of 3e-09 is 0.
+    digits = 3 if abs(score) >= 0.01 else 12
+    ends = sorted(round(sign * end, digits) + 0 for end in interval or ())
+    return figure(sign * score + 0) + (f" ({figure(ends[0])} to {figure(ends[1])})" if ends else "")
 
 
 def score_name(scoring: str) -> str:

@@ -1,0 +1,140 @@
+"""From the standing of a verification to its result."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from sureness._core import containers
+from sureness._core.checks import is_number
+from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.wording import leak_notices
+from sureness._core.notices import FromRows, Notice
+from sureness._core.sample import DataSummary
+from sureness._core.text import counted, listed
+from sureness._engine.caught import caught_warnings
+from sureness._engine.fit_notices import about_target
+from sureness._verify.by_class import class_scores
+from sureness._verify.predictions import guessed_task
+from sureness._verify.result import VerifyResult
+from sureness._verify.verification import Standing, Verification
+from sureness.criteria.targets import as_argument, threshold_of
+from sureness.criteria.wording import plain_goal
+
+# Conventions: so many rows show what a guess scores, and so many without an error are suspect.
+ROWS_FOR_A_GUESS, FLAWLESS_ROWS = 50, 100
+
+
+def result_of(given: Verification, now: Standing) -> VerifyResult:
+    labels, aligned, check, progress = now.labels, now.aligned, now.check, now.progress
+    open_ = ~(progress.labelled | progress.skipped)
+    result = VerifyResult(
+        data=_data(given, now),
+        model=given.columns[0].name,
+        scoring=given.asking.scoring if isinstance(given.asking.scoring, str) else "score",
+        target=given.asking.target
+        if given.asking.target is None or is_number(given.asking.target)
+        else str(given.asking.target),
+        width=given.asking.width,
+        assurance=given.asking.assurance,
+        verdict=now.verdict,
+        labelled=len(labels),
+        skipped=int(progress.skipped.sum()),
+        left=int(open_[now.frame.rows].sum()),
+        missing=int(np.count_nonzero(given.columns[0].codes[given.cases] < 0)),
+        origin="given" if open_[given.cases].any() else "all",
+        not_random=now.not_random,
+        drift=now.drift,
+        seed=given.seed,
+    )
+    if aligned is None or check is None or now.deciding is None:
+        return result._warned(_notices(given, now))
+    (question, found), at = (check.question, check.bounds), check.positions
+    result = replace(
+        result,
+        scoring=question.metric.name,
+        missing=int(aligned.lacking()[given.cases].sum()),
+        checked=len(at),
+        more_labels=now.deciding.more_labels,
+        more_groups=now.deciding.more_groups,
+        held_back=check.held_back(progress),
+        comparison=None if now.contest is None else now.contest.comparison(),
+    )
+    if (criterion := question.criterion) is not None:
+        result = replace(
+            result,
+            target=as_argument(criterion),
+            goal=plain_goal(criterion, question.metric.name, ""),
+            threshold=threshold_of(criterion, question.metric),
+        )
+    if found is not None:
+        with caught_warnings():
+            looks = check.looks()
+        is_right = aligned.said[0][at] == aligned.rows.truth[at]
+        result = replace(
+            result,
+            score=found.score,
+            interval=found.interval,
+            guess_score=found.guess,
+            by_class=class_scores(check.held_out, aligned.said[0][at], question.risk),
+            groups=None if given.groups is None else len(np.unique(given.groups[at])),
+            strata=1 if check.sample is None else len(check.sample.sizes),
+            flawless=len(at) >= FLAWLESS_ROWS and bool(is_right.all()),
+            looks=looks,
+        )
+    return result._warned(_notices(given, now))
+
+
+def _data(given: Verification, now: Standing) -> DataSummary:
+    classes = None if now.aligned is None else now.aligned.rows.classes
+    counts = {} if classes is None else now.labels.astype(object).value_counts(sort=False)
+    guessed = given.asking.task or guessed_task(given.columns[0], now.labels)
+    return DataSummary(
+        rows=len(given.cases),
+        label=str(now.labels.name or "y"),
+        task=guessed,
+        classes={str(name): int(count) for name, count in sorted(counts.items())},
+        copies=0 if given.leaks is None else int(given.leaks.copies.sum()),
+        totals=0 if given.leaks is None else int(given.leaks.totals.sum()),
+    )
+
+
+def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
+    if given.leaks is not None and (given.leaks.left_out.any() or given.leaks.grouped):
+        # No model is fitted, so no column leaks.
+        of_rows = replace(given.leaks, identifiers=(), restating=())
+        yield from leak_notices(
+            of_rows, Cells.of(given.X), "", given.size, partial(_row_name, given)
+        )
+    if (aligned := now.aligned) is None or now.check is None:
+        return
+    for at, column in enumerate(given.columns):
+        lacking = given.cases[aligned.lacking(at)[given.cases]]
+        if len(strays := column.codes[lacking][column.codes[lacking] >= 0]):
+            template = "{name} predicts what no label is in {rows}, such as {values}."
+            values = FromRows(listed(column.values[pd.unique(strays)], most=3))
+            rows, name = counted(len(strays), "row"), repr(column.name)
+            yield Notice.of("strays", template, name=name, rows=rows, values=values)
+        if at and len(lacking):
+            template = "{name} has no usable prediction in {rows}, which count as wrong."
+            rows, name = counted(len(lacking), "row"), repr(column.name)
+            yield Notice.of("missing-predictions", template, name=name, rows=rows)
+    question, found = now.check.question, now.check.bounds
+    if aligned.scored_class is not None:
+        cut = (
+            ""
+            if question.metric.needs_model
+            else ", and cut at 0.5, 50% or 0, as their range suggests"
+        )
+        template = "The predictions are taken as scores for the class {name}" + cut + "."
+        yield Notice.of("scores", template, name=repr(aligned.scored_class))
+    if question.criterion is not None and found is not None and found.rows >= ROWS_FOR_A_GUESS:
+        guess = None if aligned.rows.classes is None else found.guess
+        yield from about_target(question.criterion, question.metric, None, guess)
+
+
+def _row_name(given: Verification, position: int) -> str:
+    at = np.array([position])
+    return str(position) if given.by_position else containers.row_names(given.X, at)[0]
