@@ -19,7 +19,7 @@ import sureness
 from benchmarks.suggest_sets import labelling
 from studies.datasets import argument_parser
 
-BATCH, POOL, MOST_LABELS = 100, 6_000, 1_500
+BATCH, POOL, MOST_LABELS = 100, 6_000, 1_200
 REPORTED = {"Banking77, embedded": (0.85, 0.88), "MNIST": (0.8,), "Adult": (0.81,)}
 TUNING = {"40 clustered classes": (0.72, 0.78), "Electricity": (0.7,), "blobs": (0.8, 0.84)}
 

@@ -23,7 +23,7 @@ def inputs(frame, setting):
     return {
         "confidence": frame.get("confidence"),
         "groups": frame.get("group"),
-        "X": frame[["a", "b"]] if setting.repeats > 1 else None,
+        "X": frame[["a", "b", "c"]] if setting.repeats > 1 else None,
         "scoring": setting.scoring,
     }
 

@@ -105,7 +105,7 @@ def file_of(setting, folder, rng):
     else:
         frame = frame.iloc[rng.integers(len(frame), size=setting.rows)]
     if setting.repeats > 1:
-        frame = frame.assign(a=rng.normal(size=len(frame)), b=rng.normal(size=len(frame)))
+        frame = frame.assign(**{name: rng.normal(size=len(frame)) for name in "abc"})
         times = rng.integers(1, setting.repeats + 1, len(frame))
         frame = frame.iloc[np.repeat(np.arange(len(frame)), times)]
     return frame.sort_values("machine", kind="stable").reset_index(drop=True)

@@ -185,6 +185,8 @@ def test_repeated_rows_are_no_further_evidence():
 
 def test_equal_cells_beside_other_predictions_are_no_copies():
     assert verify(SAID, TRUTH, X=pd.DataFrame({"site": np.arange(3000) % 20})).checked == 3000
+    rounded = pd.DataFrame({"p": RISK.round(3), "percent": (100 * RISK).round(1)})
+    assert verify(RISK > 0.5, ILL, X=rounded).checked == 800
 
 
 def test_only_the_newest_rows_score_a_model_that_has_decayed():

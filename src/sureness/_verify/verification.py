@@ -12,6 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
 from sureness._core.labels import TASKS, Task, are_whole
+from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.removal import leaks_without_labels
 from sureness._core.leaks.screening import Leaks
 from sureness._core.options import DEFAULT_SEED
@@ -31,6 +32,10 @@ from sureness._verify.predictions import Aligned, Predictions, checked_confidenc
 from sureness._verify.randomness import how_picked
 from sureness._verify.result import Verdict
 from sureness.criteria.targets import check_absolute
+
+
+# A convention: rows that are equal in so many columns may be copies.
+TELLING_COLUMNS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +115,17 @@ class Verification:
         self._keys, self._frames = keys, dict[Any, Frame]()
 
     def _leaks(self, options: Mapping[str, Any]) -> Leaks:
-        first = self.columns[0]
+        """A file may lack what its rows are about, so a few equal cells only make a group."""
+        first, cells = self.columns[0], Cells.of(self.X)
+        said: Array = first.codes + 1
+        classes = len(first.values) + 1
         if first.numbers is not None and guessed_task(first, pd.Series()) == "regression":
-            return leaks_without_labels(self.X, options, np.nan_to_num(first.numbers))
-        return leaks_without_labels(self.X, options, first.codes + 1, len(first.values) + 1)
+            said, classes = np.nan_to_num(first.numbers), 0
+        leaks = leaks_without_labels(self.X, options, said, classes)
+        has_content = any(map(cells.is_long_or_image, cells.words))
+        if has_content or len(cells.places) >= TELLING_COLUMNS or not leaks.copies.any():
+            return leaks
+        return replace(leaks, originals=np.arange(self.size), grouped=True)
 
     @cached_property
     def hashes(self) -> Array:
