@@ -10,6 +10,7 @@ import sureness
 from sureness import InputError, verify
 from sureness._core.metrics import make_metric
 from sureness._core.rows import Rows
+from tests.media.samples import messages
 from tests.verify.machines import accuracy, tagged, with_hits
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
@@ -181,6 +182,12 @@ def test_repeated_rows_are_no_further_evidence():
     )
     assert (grouped.verdict, grouped.groups) == ("continue", 40)
     assert found.interval == verify(*with_hits(36, 40), target=0.8).interval
+
+
+def test_an_equal_text_is_a_copy():
+    frame = messages(150).drop_duplicates()
+    twice = pd.concat([frame, frame], ignore_index=True)
+    assert verify(twice.iloc[:, -1], twice.iloc[:, -1], X=twice.iloc[:, :1]).checked == len(frame)
 
 
 def test_equal_cells_beside_other_predictions_are_no_copies():

@@ -122,7 +122,7 @@ class Verification:
         if first.numbers is not None and guessed_task(first, pd.Series()) == "regression":
             said, classes = np.nan_to_num(first.numbers), 0
         leaks = leaks_without_labels(self.X, options, said, classes)
-        has_content = any(map(cells.is_long_or_image, cells.words))
+        has_content = any(cells.is_long_or_image(place).any() for place in cells.words)
         if has_content or len(cells.places) >= TELLING_COLUMNS or not leaks.copies.any():
             return leaks
         return replace(leaks, originals=np.arange(self.size), grouped=True)
