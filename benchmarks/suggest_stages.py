@@ -10,7 +10,7 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 from sklearn.tree import DecisionTreeClassifier
@@ -84,7 +84,7 @@ def at_the_line(name, seed):
     rng, shift = np.random.default_rng(seed), float(isinstance(model, Dial))
     y = (rng.random(POOL // repeats) < share).astype(int)
     X = rng.normal(size=(len(y), 7)) + shift * (2 * y[:, np.newaxis] - 1)
-    X, y, truth = np.repeat(X, repeats, axis=0), np.repeat(y, repeats), float(ndtr(shift))
+    X, y, truth = np.repeat(X, repeats, axis=0), np.repeat(y, repeats), float(norm.cdf(shift))
     options = {"estimator": model, "scoring": scoring, "random_state": seed}
     campaign, labels = sureness.Campaign(X, target=truth + 1e-6, **options), 0
     with warnings.catch_warnings(action="ignore"):
