@@ -133,6 +133,9 @@ def with_stage(
         interval=None if guide is None else guide.interval,
         verdict="continue" if is_ready or (result.left and not is_stuck) else "levelled-off",
     )
+    if proof is not None:
+        classes = replace(candidate.found.problem, rows=proof.check.rows).class_counts
+        result = replace(result, data=replace(result.data, classes=classes))
     lead = 0.0, 0.0
     if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():

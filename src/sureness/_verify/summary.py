@@ -154,7 +154,7 @@ def _batch(result: VerifyResult) -> str:
 
 def _evidence(result: VerifyResult) -> Iterator[str]:
     if result.comparison is not None:
-        yield _comparison(result, result.comparison)
+        yield f"On the same rows, {_comparison(result, result.comparison)}"
     if result.drift is not None:
         yield drift_sentence(result.drift)
     if result.score is not None:
@@ -164,7 +164,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         if result.interval is None:
             yield f"It is too early to tell {score}: the {value} on {rows} may be far off."
         else:
-            yield f"On {rows}, against {result.data.label!r}, {score} is {value}."
+            truth = "your labels" if result.data.label == "y" else repr(result.data.label)
+            yield f"On {rows}, against {truth}, {score} is {value}."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         yield f"It has no usable prediction for {counted(result.missing, 'row')}, scored as {how}."
@@ -192,7 +193,7 @@ def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
     assert found is not None
     names = sorted(found.scores, key=lambda name: -found.scores[name])
     lines = ((n, shown_value(found.scores[n], found.intervals[n], result.scoring)) for n in names)
-    return (("Model", shown_name(result.scoring)), *lines)
+    return (("Model", f"{shown_name(result.scoring)}, for one look"), *lines)
 
 
 def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], ...]:
