@@ -45,7 +45,9 @@ def test_a_rare_class_s_misses_are_not_taken_as_absent_where_few_rows_were_check
         )
         assert result.verdict != "met"
     precise = played(checking(frame, target="precision(1)>=0.9"), frame)
-    assert precise.verdict == "met" and precise.labelled < 400  # at random, 60 flags take 4,300
+    assert precise.verdict == "met" and precise.labelled <= 100  # at random, 60 flags take 4,300
+    spent = played(checking(frame, target="precision(1)>=0.99"), frame)
+    assert (spent.verdict, spent.labelled) == ("continue", frame["gpt"].sum())
 
 
 def test_old_labels_of_easy_rows_and_blank_hard_ones_flatter_nothing():
@@ -68,6 +70,9 @@ def test_old_labels_of_easy_rows_and_blank_hard_ones_flatter_nothing():
 def test_a_class_is_named_as_the_labels_will_spell_it():
     frame = FRAME[:2000].assign(gpt=FRAME["gpt"][:2000].str.title() + ".")
     assert played(checking(frame, target="recall(bug)>=0.5"), frame).verdict == "met"
+    yes_no = frame.assign(gpt=FRAME["gpt"] == "bug", label=frame["label"] == "bug")
+    for name in ("True", "1"):
+        assert played(checking(yes_no, target=f"recall({name})>=0.5"), yes_no).verdict == "met"
 
 
 def test_a_decay_by_date_is_not_passed_for_want_of_labels():
@@ -150,6 +155,7 @@ def test_the_batch_hides_the_machine_and_rounds_remember_their_flags(data, cli):
 
 def test_columns_that_give_the_prediction_away_are_hidden_and_a_drop_costs_no_label(data, cli):
     more = {"raw": "It looks like a " + data["gpt"].str.upper(), "p_bug": 0.5, "note": "x"}
+    more |= {"route": data["gpt"].map({"bug": "dev"}).fillna("desk"), "sure": 100 * data["gpt_p"]}
     data.drop(columns="label").assign(**more).to_csv("data.csv")
     assert "'raw'" in cli(COMMAND, "--width", 0.01, "--out", "checking").err
     assert list(pd.read_csv(BATCH)) == ["row", "ticket", "length", "note", "label"]
@@ -157,6 +163,9 @@ def test_columns_that_give_the_prediction_away_are_hidden_and_a_drop_costs_no_la
     assert cli("verify data.csv --out checking --drop note --json").json["checked"] == 100
     cli("verify data.csv --out checking")
     assert "note" not in pd.read_csv(BATCH)
+    for flag in ("--keep", "--drop"):
+        assert cli("verify data.csv --out checking --json", flag, "raw").json["groups"] is None
+        assert ("raw" in pd.read_csv(BATCH)) == (flag == "--keep")
 
 
 def test_moved_rows_keep_the_sample_and_new_predictions_are_refused(data, cli):

@@ -112,7 +112,7 @@ def test_a_missing_or_stray_prediction_is_wrong_and_is_counted_aloud():
     said[np.arange(400) % 100 == 0] = "I can't say"
     result = verify(said, truth)
     assert (result.score, result.missing) == (pytest.approx(0.89), 44)
-    assert "no usable prediction for 44 rows" in result.summary().headline
+    assert "For 44 rows, the model has no usable prediction" in result.summary().headline
     assert verify(said, truth, scoring="recall").score == pytest.approx(0.8)
     assert verify(np.where(ILL, np.nan, RISK), ILL, scoring="roc_auc").score < 0.01
 
@@ -135,6 +135,13 @@ def test_a_mean_over_classes_is_scikit_learn_s_for_weights_and_absent_classes(sc
     function = getattr(metrics, scoring.replace("macro", "score"))
     expected = [function(truth, each, average="macro", sample_weight=weights) for each in said]
     np.testing.assert_allclose(make_metric(scoring, rows).of_predictions(said, rows), expected)
+
+
+def test_a_class_that_no_label_has_yet_is_no_stray():
+    truth = np.arange(3000) % 60
+    for seed in range(5):
+        some = np.where(np.random.default_rng(seed).random(3000) < 1 / 15, truth, np.nan)
+        assert verify(truth, some).missing == 0
 
 
 def test_percentages_are_probabilities_and_ratings_are_scores():

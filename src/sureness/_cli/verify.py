@@ -152,6 +152,10 @@ def _round(
         def columns(table: Any) -> PredictionColumns:
             return PredictionColumns.of(table, flags.prediction or (), flags.confidence)
 
+        if reading.drop and earlier.get("keep"):  # the later word stands
+            gone = {name.strip().casefold() for names in reading.drop for name in names.split(",")}
+            kept = (name for names in earlier["keep"] for name in names.split(","))
+            earlier = earlier | {"keep": [name for name in kept if name.casefold() not in gone]}
         # A dropped column is only hidden: a row's key, and so its turn, must stay as it is.
         dropped, reading = (
             [*earlier.get("hide", ()), *(reading.drop or ())],

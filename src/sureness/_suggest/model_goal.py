@@ -197,8 +197,9 @@ class ModelGoal:
         if candidate is None:  # there is no target to prove any more
             log.mark("released", state.proof_rows)
             before = replace(attempts, before=None) if attempts.was_met else None
-            later = {"share": attempts.share / 2, "models": {}, "was_met": False, "before": before}
-            self.ledger.record.attempts = replace(attempts, **later)  # type: ignore[arg-type]
+            self.ledger.record.attempts = replace(
+                attempts, share=attempts.share / 2, models={}, was_met=False, before=before
+            )
             return self._standing_on(log)
         if candidate.digest not in attempts.models:  # another model on the same rows is another try
             attempts.share = attempts.models[candidate.digest] = attempts.share / 2

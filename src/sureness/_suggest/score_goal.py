@@ -20,6 +20,7 @@ class ScoreGoal:
 
     def __init__(self, verification: Verification, ledger: Ledger) -> None:
         self.verification, self.originals = verification, verification.originals
+        verification.chooses_rows = True
         self.resume(ledger)
 
     @property

@@ -78,7 +78,7 @@ def _short_of_the_target(result: SuggestResult) -> str:
     if result.left:
         why = "more labels are unlikely to improve it by much"
         why += ", so try another model or more columns" * below
-    if result.stage is not None and not below:
+    if result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
         why = (
             f"the {rows} that are kept back for a proof are too few for so small a lead. Add "

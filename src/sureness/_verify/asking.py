@@ -17,10 +17,16 @@ from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, Rows
 from sureness._verify.check import Question
-from sureness._verify.predictions import TELLING_LABELS, Aligned, Predictions, guessed_task
+from sureness._verify.predictions import (
+    TELLING_LABELS,
+    Aligned,
+    Predictions,
+    as_spelled,
+    guessed_task,
+)
 from sureness.criteria.targets import leading_score, resolve_target, with_auto_score
 
-_NAMED_CLASS = re.compile(r"(?:recall|precision|f1)\s*\((.+?)\)\s*(?:[>=≥]|$)", re.IGNORECASE)
+_NAMED_CLASS = re.compile(r"(?<=\()[^()]+?(?=\)\s*(?:[>=≥]|$))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +87,12 @@ class Asking:
         return False
 
     def _question(self, rows: Rows) -> Question:
-        problem, criterion = Problem(rows, None, None, "y", make_metric(self.scoring, rows)), None
-        if self.target is not None:
-            problem = with_auto_score(problem, self.target, self.scoring, [])[0]
-            criterion = resolve_target(self.target, problem)
-            problem = leading_score(problem, criterion, self.scoring)
+        target, scoring = (_respelled(each, rows) for each in (self.target, self.scoring))
+        problem, criterion = Problem(rows, None, None, "y", make_metric(scoring, rows)), None
+        if target is not None:
+            problem = with_auto_score(problem, target, scoring, [])[0]
+            criterion = resolve_target(target, problem)
+            problem = leading_score(problem, criterion, scoring)
         return Question(problem.metric, criterion, 1 - self.assurance, self.width, self.one_look)
 
     def _checked(self, aligned: Aligned) -> tuple[Aligned, Question]:
@@ -108,6 +115,13 @@ class Asking:
                 "them. Give that as the prediction, or give a `--confidence|confidence`."
             )
         return aligned, question
+
+
+def _respelled(text: Any, rows: Rows) -> Any:
+    """A class's spelling is the predictions' at first, and later the labels'."""
+    if not isinstance(text, str) or (classes := rows.classes) is None:
+        return text
+    return _NAMED_CLASS.sub(lambda name: as_spelled(name[0], classes), text)
 
 
 def _reads_scores(question: Question) -> bool:

@@ -75,6 +75,13 @@ class Question:
             for metric in (self.metric, *named)
         )
 
+    def only_precision_of(self, rows: Rows) -> int | None:
+        """Return the class whose precision is all that is asked, if there is one."""
+        parts, classes = self.parts.parts, set(self.counted_classes(rows))
+        metrics = (part.metric if type(part) is NamedBound else self.metric for part in parts)
+        is_all = Recall not in map(type, parts) and all(m.key == "precision" for m in metrics)
+        return classes.pop() if is_all and len(classes) == 1 else None
+
     def counted_classes(self, rows: Rows) -> list[int]:
         """Return the classes that a value is a share of."""
         found = [self.metric.counted_class(rows)]

@@ -23,9 +23,9 @@ from sureness._io.reading.spellings import spelling_key
 
 UNNAMED = "the model"
 # Conventions: so many labels show that two columns share no class. A value that no label has is no
-# class if it is predicted this many times less often than the rarest that is, or if the labels
-# should have had it this many times.
-TELLING_LABELS, STRAY_RATIO, MISSED_TIMES = 10, 10, 3
+# class if it is predicted this many times less often than the rarest that is, or for so many rows
+# that have labels.
+TELLING_LABELS, STRAY_RATIO, REFUTING_LABELS = 10, 10, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ class Aligned:
         """
         label, size = Label.of(labels), len(columns[0].codes)
         named = [column for column in columns if column not in scored]
-        classes = _classes(label.classes().tolist(), len(labels) / size, named, wanted, most)
+        classes = _classes(label.classes().tolist(), labels.index, named, wanted, most)
         truth = np.full(size, NO_CLASS)
         truth[labels.index] = pd.Index(classes).get_indexer(pd.Index(label.values))
         said, models, rising = [], [], None
@@ -214,6 +214,12 @@ def _key(value: Any) -> Any:
         return text
 
 
+def as_spelled(name: str, classes: Array) -> str:
+    """Return the class that this name means, as the classes spell it, or else the name."""
+    (place,) = _places(pd.Index([name.strip()]), classes)
+    return name if place < 0 else str(classes[place])
+
+
 def _places(values: pd.Index, classes: Sequence[Any] | Array) -> IntArray:
     """Return each value's place among the classes, or -1. An exact spelling comes first."""
     if len(values) > 100_000:  # scores, and no classes
@@ -225,14 +231,14 @@ def _places(values: pd.Index, classes: Sequence[Any] | Array) -> IntArray:
 
 def _classes(
     known: list[Any],
-    labelled_share: float,
+    labelled: pd.Index,
     columns: Sequence[Predictions],
     wanted: Sequence[str],
     most: int | None,
 ) -> Array:
     """Return the labels' classes, and the predicted values that may be ones not yet labelled."""
     others: dict[Any, tuple[int, Any]] = {}
-    rarest = np.inf
+    rarest, refuted = np.inf, set()
     for column in columns:
         places = _places(column.values, known)
         counts = np.bincount(places[places >= 0], column.counts[places >= 0])
@@ -241,16 +247,19 @@ def _classes(
         for value, count in zip(*new, strict=True):
             if count > others.get(_key(value), (0, None))[0]:  # its commonest spelling
                 others[_key(value)] = count, value
+        checked = np.bincount(column.codes[labelled] + 1, minlength=len(places) + 1)[1:]
+        is_refuted = (checked >= REFUTING_LABELS) | (len(labelled) == len(column.codes))
+        refuted |= set(map(_key, column.values[is_refuted & (len(known) > 1)].tolist()))
     least = rarest / STRAY_RATIO if len(known) > 1 and np.isfinite(rarest) else 0
     are_texts = any(isinstance(each, str) for each in known or list(others))
-    spelled = {_key(name): name for name in wanted}
+    named = set(map(_key, wanted))
     added = [
-        spelled.get(key, str(value)) if are_texts else int(key) if key.is_integer() else key
+        str(value) if are_texts else int(key) if key.is_integer() else key
         for key, (count, value) in sorted(
-            others.items(), key=lambda item: (item[0] not in spelled, -item[1][0])
+            others.items(), key=lambda item: (item[0] not in named, -item[1][0])
         )
         if are_texts or isinstance(key, float)
-        if key in spelled or least <= count < MISSED_TIMES / max(labelled_share, 1e-12)
+        if key in named or (count >= least and key not in refuted)
     ]
     return np.unique([*known, *added[: None if most is None else max(most - len(known), 0)]])
 

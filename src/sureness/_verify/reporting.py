@@ -33,6 +33,7 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     result = VerifyResult(
         data=_data(given, now),
         model=given.columns[0].name,
+        others=tuple(column.name for column in given.columns[1:]),
         scoring=given.asking.scoring if isinstance(given.asking.scoring, str) else "score",
         target=given.asking.target
         if given.asking.target is None or is_number(given.asking.target)
@@ -55,7 +56,7 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     result = replace(
         result,
         scoring=question.metric.name,
-        missing=int(aligned.lacking()[given.cases].sum()),
+        missing=int(aligned.lacking()[given.cases].sum()) * (now.among is None),
         checked=len(at),
         more_labels=now.deciding.more_labels,
         more_groups=now.deciding.more_groups,
@@ -84,6 +85,10 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
             flawless=len(at) >= FLAWLESS_ROWS and bool(is_right.all()),
             looks=looks,
         )
+    if now.among is not None and aligned.rows.classes is not None:
+        # Such rows show nothing of the other classes, nor of this one's recall.
+        among = str(aligned.rows.classes[now.among])
+        result = replace(result, among=among, by_class=(), guess_score=None, flawless=False)
     return result._warned(_notices(given, now))
 
 
@@ -108,7 +113,7 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         yield from leak_notices(
             of_rows, Cells.of(given.X), "", given.size, partial(_row_name, given)
         )
-    if (aligned := now.aligned) is None or now.check is None:
+    if (aligned := now.aligned) is None or now.check is None or now.among is not None:
         return
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]

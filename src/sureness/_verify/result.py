@@ -102,6 +102,8 @@ class VerifyResult(Result):
     labelled, checked, skipped, left
         The rows that have a label; those of them that are a random sample; those that were
         retired; and those without a label.
+    among : str or None
+        For a precision, the class as which all rows that a campaign draws are predicted.
     missing
         The rows without a prediction that is a class or a number. They count as wrong.
     origin : {"all", "given", "drawn"}
@@ -117,6 +119,7 @@ class VerifyResult(Result):
     kind: ClassVar[str] = "verify"
 
     model: str
+    others: tuple[str, ...] = ()
     scoring: str
     target: float | str | None
     goal: str | None = None
@@ -140,6 +143,7 @@ class VerifyResult(Result):
     skipped: int = 0
     left: int = 0
     groups: int | None = None
+    among: str | None = None
     strata: int = 1
     missing: int = 0
     flawless: bool = False
@@ -177,7 +181,8 @@ class VerifyResult(Result):
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
             "guess_score more_labels more_groups held_back by_class comparison labelled checked "
-            "skipped left groups missing origin not_random drift rows labellers price spent seed"
+            "skipped left among groups missing origin not_random drift "
+            "rows labellers price spent seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

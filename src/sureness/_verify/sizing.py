@@ -16,7 +16,7 @@ from sureness._core.sample import DataSummary
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._verify.asking import checked_assurance, checked_width
 from sureness._verify.predictions import UNNAMED
-from sureness._verify.result import PLANNED_SCORES, VerifyResult
+from sureness._verify.result import PLANNED_SCORES, Verdict, VerifyResult
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, resolve_target
 from sureness.criteria.wording import plain_goal
@@ -103,5 +103,5 @@ def as_planned(result: VerifyResult, plan: VerifyResult) -> VerifyResult:
     if trials < plan.planned:
         more = (plan.planned - trials) * (result.checked / trials if trials else 1)
         return replace(result, verdict="continue", more_labels=round(more), looks=())
-    verdict = "met" if result.verdict == "met" else "missed"
-    return replace(result, verdict=verdict, more_labels=None, looks=result.looks[-1:])  # type: ignore[arg-type]
+    verdict: Verdict = "met" if result.verdict == "met" else "missed"
+    return replace(result, verdict=verdict, more_labels=None, looks=result.looks[-1:])

@@ -99,7 +99,7 @@ def _decision(result: VerifyResult) -> str:
         return _go_on(result, f"tell whether {name} {result.goal}")
     if within:
         return _go_on(result, f"show its {within}")
-    if result.comparison is not None:
+    if result.others:
         return _go_on(result, "tell which is the best")
     return "" if result.score is not None else _go_on(result, "show a score")
 
@@ -116,7 +116,7 @@ def _skips_matter(result: VerifyResult) -> bool:
 
 def held_back_sentence(answers: int) -> str:
     return (
-        f"First answer or skip the rows that were left blank, which head the batch: "
+        "First answer or skip the rows at the head of the batch, which were left blank or are new: "
         f"{counted(answers, 'later answer')} can't count until then."
     )
 
@@ -141,11 +141,15 @@ def _go_on(result: VerifyResult, aim: str) -> str:
             return f"Your rows cannot {aim}, and none is left to check."
         return f"Check {'more' if result.checked else 'a first hundred'} random rows, to {aim}."
     more = more if result.planned is not None else max(int(float(f"{more:.2g}")), len(result.rows))
-    rows = f"{counted(more, f'more {random}row')}{_cost(result, more)}"
+    rows = f"{counted(more, f'more {random}row')}{_among(result)}{_cost(result, more)}"
     if more > result.left:
         left = f"your file has {f'only {result.left:,}' if result.left else 'none'} left"
         return f"It takes about {rows} to {aim}, and {left}: bring new rows."
     return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
+
+
+def _among(result: VerifyResult) -> str:
+    return "" if result.among is None else f" predicted as {result.among!r}"
 
 
 def _batch(result: VerifyResult) -> str:
@@ -157,8 +161,9 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         yield f"On the same rows, {_comparison(result, result.comparison)}"
     if result.drift is not None:
         yield drift_sentence(result.drift)
-    if result.score is not None:
+    if result.score is not None and result.checked >= result.held_back:
         rows = counted(result.checked, "row" if result.origin == "all" else "random row")
+        rows += _among(result)
         value = shown_value(result.score, result.interval, result.scoring)
         score = f"{result.model}'s {shown_name(result.scoring)}"
         if result.interval is None:
@@ -168,7 +173,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
             yield f"On {rows}, against {truth}, {score} is {value}."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
-        yield f"It has no usable prediction for {counted(result.missing, 'row')}, scored as {how}."
+        rows, name = counted(result.missing, "row"), _name(result.model)
+        yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
     if _skips_matter(result):
         yield (
             f"The score leaves out {counted(result.skipped, 'skipped row')}: if those were the "
@@ -247,6 +253,7 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
     if (
         result.origin == "drawn"
         and result.drift is None
+        and result.among is None
         and result.checked < result.labelled
         and not result.held_back
     ):

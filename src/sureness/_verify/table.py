@@ -19,6 +19,9 @@ _WORDS = "prob(a|s|ability)?|conf(idence)?|logits?|pred(icted|iction)?|reason(in
 _OUTPUT = rf"^p[\W_]|(^|[\W_])({_WORDS}|explanation)($|[\W_])"
 # Conventions: a column spells the prediction out if it holds it in this share of a sample's rows.
 SAMPLED_ROWS, SPELLED_SHARE = 300, 0.7
+# Conventions: it follows from ours if it ranks so alike, or if they settle this share of the values
+# that are not its commonest, of which there are so many.
+SAME_RANKS, SETTLED_SHARE, FEWEST_ROWS = 0.99, 0.95, 10
 
 
 @dataclass(frozen=True)
@@ -41,37 +44,37 @@ class PredictionColumns:
             )
         return cls(tuple(found), sure)
 
-    def hidden(self, table: Table, dropped: Sequence[str] = ()) -> list[str]:
-        """Return the columns that would sway a labeller, but for those that the user keeps.
-
-        They are named like ours or like a model's output, or they spell the prediction out.
-        """
+    def outputs(self, table: Table) -> set[str]:
+        """Return ours, and the columns that are named like a model's output or follow from ours."""
         names, own = table.recipe.names, [*self.predictions, *filter(None, [self.confidence])]
         stems = "|".join(re.escape(re.split(r"[\W_]", name.casefold())[0]) for name in own)
         alike = re.compile(rf"^({stems})[\W_]|{_OUTPUT}")
-        cells = table.original_rows(spread(len(table.y), SAMPLED_ROWS)).astype(str)
-        found = {
+        at = spread(len(table.y), SAMPLED_ROWS)
+        cells, numbers = table.original_rows(at).astype(str), pd.DataFrame(table.X).iloc[at]
+        ranks = numbers.select_dtypes(float).rank()
+        ranks = ranks.loc[:, ranks.nunique() > 1]
+        alike_ranks = pd.DataFrame(
+            {name: ranks.corrwith(ranks[name]).abs() >= SAME_RANKS for name in own if name in ranks}
+        )
+        return {*own, *alike_ranks.index[alike_ranks.any(axis=1)]} | {
             name
-            for name in set(names) - {*table.keep, table.y.name}
+            for name in set(names) - {table.y.name}
             if alike.search(name.casefold())
-            or any(_spells_out(cells[name], cells[each]) for each in self.predictions)
+            or any(_gives_away(cells[name], cells[each]) for each in self.predictions)
         }
-        return [
-            name
-            for name in names
-            if name in {*own, *found, *find_names(dropped, names, "drop") - {*table.keep}}
-        ]
+
+    def hidden(self, table: Table, dropped: Sequence[str]) -> list[str]:
+        """Return the columns that would sway a labeller. The user may keep any but ours."""
+        names, kept = table.recipe.names, set(table.keep) - {*self.predictions, self.confidence}
+        found = (self.outputs(table) | find_names(dropped, names, "drop")) - kept
+        return [name for name in names if name in found]
 
     def verification(
         self, table: Table, dropped: Sequence[str], keep_rows: bool, **keywords: Any
     ) -> Verification:
         assert isinstance(table.X, pd.DataFrame)
         options = {name: keywords.pop(name, None) for name in ("scoring", "random_state")}
-        unused = [
-            *self.predictions,
-            self.confidence,
-            *find_names(dropped, table.recipe.names, "drop"),
-        ]
+        unused = list(self.outputs(table) | find_names(dropped, table.recipe.names, "drop"))
         others = table.X.drop(columns=unused, errors="ignore")
         options |= {"keep": [name for name in table.keep if name in others], "keep_rows": keep_rows}
         verification = Verification(
@@ -84,6 +87,19 @@ class PredictionColumns:
         )
         verification.by_position = False
         return verification
+
+
+def _gives_away(cells: pd.Series, said: pd.Series) -> bool:
+    """Tell a column that spells the prediction out, or whose few values the prediction settles."""
+    if 1 < cells.nunique() <= said.nunique() <= len(said) / 5:
+        guessed = pd.crosstab(said, cells).to_numpy()
+        # Goodman and Kruskal's lambda.
+        by_chance, wrong = (
+            len(said) - each for each in (guessed.sum(0).max(), guessed.max(1).sum())
+        )
+        if by_chance >= FEWEST_ROWS and wrong <= (1 - SETTLED_SHARE) * by_chance:
+            return True
+    return _spells_out(cells, said)
 
 
 def _spells_out(cells: pd.Series, said: pd.Series) -> bool:

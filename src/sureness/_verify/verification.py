@@ -33,19 +33,22 @@ from sureness._verify.randomness import how_picked
 from sureness._verify.result import Verdict
 from sureness.criteria.targets import check_absolute
 
-
 # A convention: rows that are equal in so many columns may be copies.
 TELLING_COLUMNS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """The answer on some `labels`. There is no `check` while they show too little of the task."""
+    """The answer on some `labels`. There is no `check` while they show too little of the task.
+
+    For a precision, only the rows that are predicted as the class `among` are drawn.
+    """
 
     labels: pd.Series
     progress: Progress
     frame: Frame
     aligned: Aligned | None = None
+    among: int | None = None
     check: Check | None = None
     contest: Contest | None = None
     drift: TimeDrift | None = None
@@ -103,7 +106,7 @@ class Verification:
         asked = target, checked_width(width), scoring, checked_assurance(assurance)
         self.asking = Asking(*asked, task or implied_task(target, scoring))
         self.seed = root_seed(options.get("random_state", DEFAULT_SEED))
-        self.by_position = True
+        self.by_position, self.chooses_rows = True, False
         self.X = X if X is None else containers.checked_features(X, "X")
         if self.X is not None and (length := containers.length(self.X)) != rows:
             raise InputError(f"X has {counted(length, 'row')}, but the predictions have {rows:,}.")
@@ -165,8 +168,12 @@ class Verification:
             at_random = at_random[: 0 if not_random else None]
             progress.drawn[at_random] = True
         frame = self._frame(aligned, question, at_random)
+        among = question.only_precision_of(aligned.rows) if self.chooses_rows else None
+        if among is not None and (is_flagged := aligned.said[0][frame.rows] == among).any():
+            frame = frame.among(is_flagged) if len(self.columns) == 1 else frame
+        among = among if len(frame.rows) < len(self.cases) else None
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
-            now = self._checked(Standing(labels, progress, frame, aligned), question)
+            now = self._checked(Standing(labels, progress, frame, aligned, among), question)
             assert now.check is not None
             # Each look for drift may raise a false alarm, so it waits for an answer to withdraw.
             is_open = now.deciding is now.check and question.is_open
