@@ -110,7 +110,8 @@ def main():
         print(f"{part}:")
         for name, setting in (TUNING if options.tuning else REPORTED).items():
             fixed = fixed_size(setting, options.data)
-            has_peer = fixed > 0 and "confidence" in population(setting.population, options.data)
+            is_plain = fixed > 0 and setting.repeats == 1
+            has_peer = is_plain and "confidence" in population(setting.population, options.data)
             if not any(word in name for word in options.only) or (part == "peer" and not has_peer):
                 continue
             found = joblib.Parallel(options.jobs)(

@@ -1,4 +1,4 @@
-"""The populations on which `verify` is measured. Its constants were chosen on `TUNING`.
+"""The populations on which `verify` is measured. Its constants were checked on `TUNING`.
 
 A population's rows have a true `label`, a `machine`'s prediction and its `confidence`. A campaign's
 file is drawn from it with replacement, so the population's own score is the truth on new rows.

@@ -17,8 +17,9 @@ from sureness._core.bounds import mixture_boundary, mixture_evidence
 from sureness._core.rows import FloatArray
 from sureness._suggest.record import Estimate
 
-# Tuned with `python -m benchmarks.suggest_stages --tuning`; the optimum is flat. A model is frozen
-# once its proof should take at most this share of the labels so far, as in the ski-rental problem.
+# Tuned on simulated power laws and with `benchmarks.suggest_stages --tuning`; the optimum is flat.
+# A model is frozen once its proof should take at most this share of the labels so far, as in the
+# ski-rental problem.
 # A proof's prospects are judged at an effect this many errors higher, or at the most that many.
 PROOF_SHARE, HOPE, LAST_HOPE = 0.85, 0.25, 2
 # Tuned likewise: a proof gets this many labels, and a new one must look this many times cheaper.

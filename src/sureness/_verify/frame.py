@@ -15,7 +15,7 @@ import pandas as pd
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._engine.strata import StratifiedSample
 
-# Tuned on the sets `TUNING` of `benchmarks/verify_sets.py`. Strata end at these ranks of
+# Conventions, checked on `TUNING` of `benchmarks/verify_sets.py`. Strata end at these ranks of
 # confidence, and a stratum's variance is shrunk as if by this many rows of the usual one.
 EDGES, PRIOR_ROWS = (0.1, 0.22, 0.37, 0.55, 0.75), 12
 # The least rates to choose from, before they are scaled to a mean of 1.
