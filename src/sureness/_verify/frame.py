@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._engine.strata import StratifiedSample
@@ -140,12 +139,16 @@ class Spread(NamedTuple):
 
 def _bins(values: FloatArray) -> IntArray:
     """Cut by rank. Equal values stay together, and a small bin joins its smaller neighbour."""
-    ranks = pd.Series(values).rank(pct=True, na_option="top").to_numpy()
-    edges, fewest = list(EDGES), max(FEWEST_ROWS, LEAST_SHARE * len(values))
-    sizes = np.bincount(np.searchsorted(edges, ranks), minlength=len(edges) + 1).tolist()
+    ordered = np.sort(values := np.nan_to_num(values, nan=-np.inf, neginf=-np.inf))
+    at_edges = ordered[(np.array(EDGES) * len(ordered)).astype(int)]
+    starts, ends = (ordered.searchsorted(at_edges, side) for side in ("left", "right"))
+    # Ties go to the side that has their middle.
+    edges = np.where(starts + ends < 2 * np.array(EDGES) * len(ordered), ends, starts).tolist()
+    sizes = np.diff([0, *edges, len(ordered)]).tolist()
+    fewest = max(FEWEST_ROWS, LEAST_SHARE * len(values))
     while edges and min(sizes) < fewest:
         at = int(np.argmin(sizes))
         at -= at == len(edges) or (at > 0 and sizes[at - 1] < sizes[at + 1])
         sizes[at : at + 2] = [sizes[at] + sizes[at + 1]]
         del edges[at]
-    return np.searchsorted(edges, ranks)
+    return np.searchsorted(ordered[edges], values, side="right")

@@ -112,11 +112,11 @@ def looks_like(column: Values) -> str | None:
 
 
 def _is_surely_text(column: Values) -> bool:
-    """Spare a long column of names or sentences the search for numbers."""
+    """Spare a long column of names, ids or sentences the search for numbers."""
     if len(column.sheet.rows) < 1000 or column.plain is not None or len(column.distinct) < 1000:
         return False
     cells = column.distinct.take(spread(len(column.distinct), 1000))
-    return bool(matching(cells, r"^\pL{2}|^\d+-\d+-\d").mean() > 0.99)
+    return bool(matching(cells, r"^\pL[\pL\d_-]|^\d+-\d+-\d").mean() > 0.99)
 
 
 def _are_strays(column: Values, numbers: int, words: int) -> bool:
