@@ -106,6 +106,17 @@ def test_a_blank_row_is_named_as_what_holds_a_proof_back():
     result = campaign.result()
     assert (result.stage, result.held_back) == ("proof", 39)
     assert "39 later answers can't count" in result.summary().headline
+    campaign.skip(rows[:3])
+    assert "leaves out 3 skipped rows" in campaign.result().summary().headline
+
+
+def test_answering_a_copy_of_a_proof_s_row_holds_nothing_back():
+    twice, truth = np.tile(X[:1500], (2, 1)), np.tile(TRUTH[:1500], 2)
+    campaign = Campaign(twice, estimator=LogisticRegression(), target=0.7)
+    next(result for result in rounds(campaign, truth) if result.stage == "proof")
+    rows = campaign.ask(40)
+    campaign.tell([(rows[0] + 1500) % 3000, *rows[1:]], truth[rows])
+    assert (campaign.result().checked, campaign.result().held_back) == (len(rows) - 1, 0)
 
 
 def test_a_target_on_one_class_s_recall_is_the_score_that_is_shown():

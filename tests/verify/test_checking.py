@@ -111,6 +111,12 @@ def test_a_reload_changes_nothing_and_a_verdict_outlasts_later_labels(tmp_path):
         Campaign.load(tmp_path, predictions=frame["label"], confidence=frame["gpt_p"])
 
 
+def test_a_campaign_is_not_loaded_without_its_groups(tmp_path):
+    checking(FRAME[:200], groups=np.arange(200) // 5).save(tmp_path)
+    with pytest.raises(InputError, match="confidence and groups"):
+        Campaign.load(tmp_path, predictions=FRAME["gpt"][:200], confidence=FRAME["gpt_p"][:200])
+
+
 def test_each_goal_names_what_it_can_t_take():
     for call, cause in (
         (lambda: Campaign(goal="score"), "takes predictions"),

@@ -231,6 +231,14 @@ def test_models_are_compared_on_the_rows_where_they_differ():
     assert (level.verdict, level.comparison.sure, level.comparison.lead) == ("continue", False, 0)
 
 
+def test_the_page_draws_the_interval_on_the_target_and_keeps_names_as_text():
+    result = verify({"<b>a</b>": SAID, "b": SAID.mask(SOME.notna(), TRUTH)}, TRUTH, target=0.7)
+    band, _, target = sureness.plots.interval_by_labels(result).data
+    assert (band.y[len(result.looks) - 1], target.y[0]) == (result.interval[0], 0.7)
+    page = sureness.report.render(result)
+    assert "The models" in page and "Each class" in page and "<b>a</b>" not in page
+
+
 def test_labels_that_equal_every_prediction_are_doubted_in_the_headline():
     assert "copied" in verify(SAID, SAID, target=0.9).summary().headline
 

@@ -288,9 +288,10 @@ class Campaign:
         if y is None:
             if data is None or data.digest != campaign._digest:
                 what = "X is not that" if predictions is None else "The predictions are not those"
+                also = "" if predictions is None else ", with their confidence and groups"
                 raise InputError(
                     f"{what} of the campaign in {str(folder)!r}. Its labels go by position, so "
-                    "give the same rows and columns in the same order."
+                    f"give the same rows and columns in the same order{also}."
                 )
             rows = campaign._positions(f"The data in {CAMPAIGN}", list(data.labels))
             kind = "category" if data.categorical else object

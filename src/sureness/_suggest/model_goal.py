@@ -212,6 +212,9 @@ class ModelGoal:
         if self._proof is None or self._proof[0] != (entries, attempts.share):
             labelled = self._problem(state.labels, candidate.found.problem.task)
             progress = progress_of(state, len(labelled.rows))
+            # A row whose copy was answered is not asked for again, so it must hold nothing back.
+            unasked = np.setdiff1d(state.proof_rows, self.sampler.waiting(state))
+            progress.skipped[unasked] |= ~progress.labelled[unasked]
             self._proof = (entries, attempts.share), candidate.proof(labelled, progress, attempts)
         return self._proof[1]
 

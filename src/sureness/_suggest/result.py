@@ -43,8 +43,9 @@ class SuggestResult(Result):
         audit rows alone decide.
     proof_rows : array
         The rows drawn for the frozen model's proof. After one of the `failed_proofs`, they train.
-    reserve, held_back
-        The rows that a proof can draw on; and its answers that wait for a row that was left blank.
+    reserve, held_back, skipped
+        The rows that a proof can draw on; its answers that wait for a row that was left blank; and
+        its rows that were skipped.
     score, interval
         Of a model of the `trained` labels. None while it is too early. They are from the `checked`
         rows of its proof if there are any, and each end then holds with the chance `assurance`
@@ -91,6 +92,7 @@ class SuggestResult(Result):
     failed_proofs: int = 0
     reserve: int = 0
     held_back: int = 0
+    skipped: int = 0
     looks: tuple[Look, ...] = ()
     drift: TimeDrift | None = None
     score: float | None = None
@@ -130,7 +132,8 @@ class SuggestResult(Result):
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
-            "stage proof_rows checked failed_proofs reserve held_back drift labellers seed"
+            "stage proof_rows checked failed_proofs reserve held_back skipped "
+            "drift labellers seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

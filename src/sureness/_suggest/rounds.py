@@ -135,7 +135,8 @@ def with_stage(
     )
     if proof is not None:
         classes = replace(candidate.found.problem, rows=proof.check.rows).class_counts
-        result = replace(result, data=replace(result.data, classes=classes))
+        skipped = int(np.count_nonzero(proof.progress.drawn & proof.progress.skipped))
+        result = replace(result, data=replace(result.data, classes=classes), skipped=skipped)
     lead = 0.0, 0.0
     if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():

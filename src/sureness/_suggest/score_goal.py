@@ -25,7 +25,9 @@ class ScoreGoal:
 
     @property
     def hashes(self) -> Array:
-        return self.verification.hashes
+        """Groups are part of what was asked, so a campaign can't be loaded without them."""
+        hashes, groups = self.verification.hashes, self.verification.groups
+        return hashes if groups is None else hashes + groups.astype(np.uint64)
 
     def predicted(self, rows: IntArray) -> tuple[Array, Array]:
         first, sure = self.verification.columns[0], self.verification.confidence

@@ -7,7 +7,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
-from sureness._verify.summary import drift_sentence, held_back_sentence
+from sureness._verify.summary import drift_sentence, held_back_sentence, skips_sentence
 from sureness.criteria.wording import shown_name, shown_value
 
 
@@ -110,7 +110,8 @@ def _score(result: SuggestResult) -> str:
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
     if result.checked:
-        return f"On {rows} drawn since it was frozen, {name} is {score}."
+        skips = skips_sentence(result.skipped, result.checked)
+        return f"On {rows} drawn since it was frozen, {name} is {score}. {skips}"
     return f"So far {name} is {score} on {rows} that it never saw."
 
 

@@ -107,11 +107,15 @@ def _decision(result: VerifyResult) -> str:
 def _kind_of_rows(result: VerifyResult) -> str:
     if result.drift is not None:
         return "like the newest"
-    return "of the kind that was not skipped" if _skips_matter(result) else "like these"
+    are_many = skips_sentence(result.skipped, result.checked)
+    return "of the kind that was not skipped" if are_many else "like these"
 
 
-def _skips_matter(result: VerifyResult) -> bool:
-    return result.skipped > NOTABLE_SKIPS * result.checked > 0
+def skips_sentence(skipped: int, checked: int) -> str:
+    """Return nothing where they are too few to matter."""
+    rows = counted(skipped, "skipped row")
+    said = f"The score leaves out {rows}: if those were the hard ones, it is too good."
+    return said * (skipped > NOTABLE_SKIPS * checked > 0)
 
 
 def held_back_sentence(answers: int) -> str:
@@ -175,11 +179,7 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         rows, name = counted(result.missing, "row"), _name(result.model)
         yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
-    if _skips_matter(result):
-        yield (
-            f"The score leaves out {counted(result.skipped, 'skipped row')}: if those were the "
-            "hard ones, it is too good."
-        )
+    yield skips_sentence(result.skipped, result.checked)
     if result.flawless:
         yield "Every label equals its prediction: if they were copied from it, this shows nothing."
 
