@@ -3,9 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,102 +25,10 @@ from sureness._core.errors import InputError
 from sureness._core.labels import class_index
 from sureness._core.relabelled import Relabelled, Widened, class_places
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.score_formulas import FORMULAS
 from sureness._core.text import suggestion
 
 CALIBRATION_SLOPE = "calibration_slope"
-
-
-def _mean(values: Array, rows: Rows) -> FloatArray:
-    """Average (models, rows, ...) over its rows, by their weights."""
-    if rows.weight is None:
-        return values.sum(axis=1) / values.shape[1]
-    weights = rows.weights.reshape(-1, len(rows), *[1] * (values.ndim - 2))
-    return (values * weights).sum(axis=1) / weights.sum(axis=1)
-
-
-def _over_outputs(values: FloatArray) -> FloatArray:
-    return values if values.ndim == 1 else values.mean(axis=1)
-
-
-def _accuracy(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    return _mean(predictions == rows.truth, rows)
-
-
-def _balanced_accuracy(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    totals = rows.class_weights()
-    shares = rows.weights / np.where(totals > 0, totals, 1)[:, rows.truth]
-    return np.vecdot(predictions == rows.truth, shares) / np.count_nonzero(totals, axis=1)
-
-
-def _one_class_share(
-    predictions: Array, rows: Rows, positive: int, of_true: float, of_predicted: float
-) -> FloatArray:
-    """Return the hits over a mix of the true and the predicted positives, or 0 without any."""
-    true, predicted = rows.truth[np.newaxis] == positive, predictions == positive
-    base = of_true * _mean(true, rows) + of_predicted * _mean(predicted, rows)
-    return _mean(true & predicted, rows) / np.where(base > 0, base, 1)
-
-
-def _mean_class_share(
-    predictions: Array, rows: Rows, positive: int, of_true: float, of_predicted: float
-) -> FloatArray:
-    """Return the mean of `_one_class_share` over the classes that are true or predicted."""
-    assert rows.classes is not None
-    said, weights = np.broadcast_arrays(predictions, rows.weights)
-    width = len(rows.classes) + 1  # the first place is for an unknown class
-    starts = 1 + width * np.arange(len(said))[:, np.newaxis]
-
-    def totals(codes: Array, of: Array) -> FloatArray:
-        flat = np.bincount((starts + codes).ravel(), of.ravel(), width * len(said))
-        return flat.reshape(-1, width)[:, 1:].astype(np.float64)
-
-    true, predicted = totals(rows.truth, weights), totals(said, weights)
-    base = of_true * true + of_predicted * predicted
-    shares = totals(rows.truth, weights * (said == rows.truth)) / np.where(base > 0, base, 1)
-    return shares.sum(axis=1) / np.count_nonzero(true + predicted, axis=1)
-
-
-def _r2(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    truth = rows.truth[np.newaxis]
-    variance = _mean((truth - _mean(truth, rows)[:, np.newaxis]) ** 2, rows)
-    variance[variance < 1e-30 * _mean(truth**2, rows)] = 0  # rounding, in a weighted mean
-    error = _mean((predictions - truth) ** 2, rows)
-    if variance.all():
-        return _over_outputs(1 - error / variance)
-    # As in scikit-learn, a constant label scores 1 if it is hit exactly and 0 otherwise.
-    explained = 1 - error / np.where(variance > 0, variance, 1)
-    scores = _over_outputs(np.where((variance > 0) | ~np.isfinite(error), explained, error == 0))
-    return np.where(np.count_nonzero(rows.weights, axis=1) > 1, scores, np.nan)
-
-
-def _negated_mse(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    return -_over_outputs(_mean((predictions - rows.truth) ** 2, rows))
-
-
-def _negated_rmse(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    return -_over_outputs(np.sqrt(_mean((predictions - rows.truth) ** 2, rows)))
-
-
-def _negated_mae(predictions: Array, rows: Rows, positive: int) -> FloatArray:
-    return -_over_outputs(_mean(np.abs(predictions - rows.truth), rows))
-
-
-# Scores of predictions, for many models or many resamples at once. The third argument is the
-# positive class's code. scikit-learn's scorer serves any name that has no formula.
-_FORMULAS: dict[str, Callable[[Array, Rows, int], FloatArray]] = {
-    "accuracy": _accuracy,
-    "balanced_accuracy": _balanced_accuracy,
-    "recall": partial(_one_class_share, of_true=1, of_predicted=0),
-    "precision": partial(_one_class_share, of_true=0, of_predicted=1),
-    "f1": partial(_one_class_share, of_true=0.5, of_predicted=0.5),
-    "recall_macro": partial(_mean_class_share, of_true=1, of_predicted=0),
-    "precision_macro": partial(_mean_class_share, of_true=0, of_predicted=1),
-    "f1_macro": partial(_mean_class_share, of_true=0.5, of_predicted=0.5),
-    "r2": _r2,
-    "neg_mean_squared_error": _negated_mse,
-    "neg_root_mean_squared_error": _negated_rmse,
-    "neg_mean_absolute_error": _negated_mae,
-}
 
 
 class _Kind(NamedTuple):
@@ -197,12 +103,12 @@ class Metric:
     @property
     def is_quick(self) -> bool:
         """Whether a score takes microseconds, where a scorer's checks take a millisecond."""
-        return self.key in _FORMULAS or self.quick is not None
+        return self.key in FORMULAS or self.quick is not None
 
     def of_predictions(self, predictions: Array, rows: Rows) -> FloatArray:
         """Score each model's predictions, given as (models, rows) in the form of `rows.truth`."""
-        if self.key in _FORMULAS:
-            return _FORMULAS[self.key](predictions, rows, self._positive_code(rows))
+        if self.key in FORMULAS:
+            return FORMULAS[self.key](predictions, rows, self._positive_code(rows))
         if rows.classes is not None:  # a class that is unknown must not pass for the last one
             predictions = np.where(
                 predictions < 0, (rows.truth + 1) % len(rows.classes), predictions
@@ -326,7 +232,7 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
     positive = _positive(rows) if one_sided or "brier" in name else None
     return Metric(
         f"{name} of {str(positive)!r}" if one_sided and positive is not None else name,
-        None if name in _FORMULAS else metrics.get_scorer(name),
+        None if name in FORMULAS else metrics.get_scorer(name),
         positive=positive,
         reads_confidences=kind.reads == "confidences",
         quick=quick_score(name, 0 if rows.classes is None else len(rows.classes)),
@@ -370,7 +276,7 @@ def _code_of(positive: Any, classes: Array) -> int:
 
 
 def _scorer_name(scoring: Any, rows: Rows) -> str:
-    known = sorted({*metrics.get_scorer_names(), *_FORMULAS})
+    known = sorted({*metrics.get_scorer_names(), *FORMULAS})
     name = str(scoring).lower().replace("-", "_")
     if name not in known:
         raise InputError(

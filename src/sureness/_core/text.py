@@ -87,3 +87,8 @@ def percent(chance: float) -> str:
 
 def money(amount: float, currency: str) -> str:
     return f"{currency}{amount:,.{2 if amount < 100 else 0}f}"
+
+
+def rough(rows: float) -> int:
+    """Keep two digits, which is all that a guide is good for."""
+    return int(float(f"{rows:.2g}"))

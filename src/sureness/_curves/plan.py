@@ -10,6 +10,7 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
+from sureness._core.text import rough
 from sureness._curves.chance_curve import ChanceCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
@@ -309,8 +310,3 @@ def with_verdict(plan: Plan, chances: ChanceCurve, sure: ChanceCurve, hopeless: 
         verdict = "unlikely"
     points = tuple(map(Chance, chances.sizes.tolist(), chances.chances.tolist()))
     return replace(plan, verdict=verdict, rows=rows, even_odds_rows=rows_for(0.5), chances=points)
-
-
-def rough(rows: int) -> int:
-    """Keep two digits, which is all that a guide is good for."""
-    return round(rows, 2 - len(str(rows)))

@@ -9,14 +9,14 @@ import numpy as np
 
 from sureness._core.bounds import sign_test_size
 from sureness._core.rows import FloatArray
-from sureness._core.text import counted
+from sureness._core.text import counted, rough
 from sureness._curves.chance_curve import SUREST, Answers, ChanceCurve
 from sureness._curves.chances import FEWEST_FORECAST_SIZES, HORIZON, Simulation
 from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
-from sureness._curves.plan import SMALL_PART, SMALL_TEST, Part, Plan, rough, with_verdict
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, Part, Plan, with_verdict
 
 FEWEST_ROWS = 12
 FEWEST_DRAWS = 3

@@ -9,6 +9,9 @@ from sureness._core.text import counted, figure
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Margin
 
+# A convention: so many rows show what a guess scores.
+ROWS_FOR_A_GUESS = 50
+
 
 def about_target(
     criterion: Criterion, metric: Metric, full_score: float | None, majority_score: float | None

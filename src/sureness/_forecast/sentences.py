@@ -4,7 +4,7 @@ import math
 
 from sureness._core.notices import Audience
 from sureness._core.price import more_rows
-from sureness._core.text import counted, figure, money, percent
+from sureness._core.text import counted, figure, money, percent, rough
 from sureness._curves.extrapolation import Prediction
 from sureness._curves.purchase_words import are_real_groups
 from sureness._curves.words import clause_in_time, history_headline, plan_sentence
@@ -214,18 +214,10 @@ def _without_a_plan(result: ForecastResult, words: str) -> str:
     return f"On average {model} should reach {words} with {rows_interval(result, needed)}{on}."
 
 
-def _rounded(rows: int) -> int:
-    """Keep two digits of a forecast size, which is all that it is good for."""
-    return int(float(f"{rows:.2g}"))
-
-
 def rows_interval(result: ForecastResult, needed: RowsNeeded) -> str:
-    high = f"over {result.horizon_rows:,}" if needed.high is None else f"{_rounded(needed.high):,}"
-    text = (
-        f"about {_rounded(needed.estimate):,} rows (90% interval {_rounded(needed.low):,} to "
-        f"{high})"
-    )
-    more = _rounded(needed.estimate) - result.data.rows
+    high = f"over {result.horizon_rows:,}" if needed.high is None else f"{rough(needed.high):,}"
+    text = f"about {rough(needed.estimate):,} rows (90% interval {rough(needed.low):,} to {high})"
+    more = rough(needed.estimate) - result.data.rows
     priced = more > 0 and result.price is not None and not result.auto_target
     return f"{text}: {more_rows(more, result.price, result.currency)}" if priced else text
 

@@ -15,7 +15,7 @@ from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, stream
 from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
-from sureness._engine.fit_notices import about_target, about_warnings
+from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, about_target, about_warnings
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.named_models import NamedModel
 from sureness._engine.score_bounds import ScoreBounds
@@ -28,9 +28,8 @@ from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, leading_score, resolve_target, with_auto_score
 
-# Conventions: with this many labels a class, a fit no longer fails for lack of them; and this many
-# audit rows show what a guess scores.
-PLENTY, ROWS_FOR_A_GUESS = 30, 50
+# A convention: with this many labels a class, a fit no longer fails for lack of them.
+PLENTY = 30
 # A convention: where a model can be frozen, the audit rows get this share of the risk. They prove
 # one only if they are very many, as when the user brought them.
 AUDIT_RISK = 0.05

@@ -168,7 +168,7 @@ class Proof:
         check, progress = self.check, self.progress
         if check.verdict != "continue":
             return check.verdict == "missed"
-        if (progress.labelled | progress.skipped)[self.frame.rows].all():
+        if not progress.unanswered[self.frame.rows].any():
             return True
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False

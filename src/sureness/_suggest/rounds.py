@@ -9,6 +9,7 @@ from sureness._core.checks import is_number
 from sureness._core.price import checked_price
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
+from sureness._core.text import rough
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.score_bounds import FEWEST_ROWS
@@ -86,7 +87,7 @@ def result_of(
 
 def _with_more(result: SuggestResult, more: float | None) -> SuggestResult:
     if more is not None:
-        more = max(min(int(float(f"{more:.2g}")), result.left), len(result.rows)) or None
+        more = max(min(rough(more), result.left), len(result.rows)) or None
     return replace(result, more_labels=None if more is None else int(more))
 
 

@@ -99,7 +99,7 @@ class ScoreGoal:
 
     def _waiting(self, now: Standing) -> IntArray:
         asked = self.ledger.log.rows("asked")
-        open_ = ~(now.progress.labelled | now.progress.skipped)
+        open_ = now.progress.unanswered
         return asked[open_[self.verification.originals[asked]]]
 
     def _prediction(self, row: int) -> str:

@@ -283,7 +283,7 @@ class Check:
     def held_back(self, progress: Progress) -> int:
         """Return how many answers would count if no row before them awaited one."""
         rows = self.frame.rows
-        waiting = (progress.drawn & ~progress.labelled & ~progress.skipped)[rows]
+        waiting = (progress.drawn & progress.unanswered)[rows]
         if not waiting.any():
             return 0
         as_if = replace(progress, skipped=progress.skipped | (progress.drawn & ~progress.labelled))

@@ -41,6 +41,10 @@ class Progress:
             mark[positions] = True
         return cls(*marks)
 
+    @property
+    def unanswered(self) -> BoolArray:
+        return ~(self.labelled | self.skipped)
+
     def drawing(self, queue: IntArray, count: int) -> tuple[IntArray, IntArray]:
         """Return the front of the queue that has `count` rows without a label, and those rows."""
         is_new = ~self.labelled[queue]

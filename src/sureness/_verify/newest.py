@@ -53,7 +53,7 @@ def newest_if_worse(
         ) is not None:
             newest = newest_of(frame, drift, X)
             own = Check.of(check.question, check.fitted, check.rows, newest, progress, check.seed)
-            is_open = not (progress.labelled | progress.skipped)[newest.rows].all()
+            is_open = bool(progress.unanswered[newest.rows].any())
             if is_open and not (own.bounds and own.bounds.holds):
                 return Newest(drift, newest)
     return None

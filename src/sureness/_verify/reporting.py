@@ -15,7 +15,7 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
-from sureness._engine.fit_notices import about_target
+from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, about_target
 from sureness._verify.by_class import class_scores
 from sureness._verify.predictions import guessed_task
 from sureness._verify.result import VerifyResult
@@ -23,13 +23,13 @@ from sureness._verify.verification import Standing, Verification
 from sureness.criteria.targets import as_argument, threshold_of
 from sureness.criteria.wording import plain_goal
 
-# Conventions: so many rows show what a guess scores, and so many without an error are suspect.
-ROWS_FOR_A_GUESS, FLAWLESS_ROWS = 50, 100
+# A convention: so many rows without an error are suspect.
+FLAWLESS_ROWS = 100
 
 
 def result_of(given: Verification, now: Standing) -> VerifyResult:
     labels, aligned, check, progress = now.labels, now.aligned, now.check, now.progress
-    open_ = ~(progress.labelled | progress.skipped)
+    open_ = progress.unanswered
     result = VerifyResult(
         data=_data(given, now),
         model=given.columns[0].name,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import counted, money, odds, percent
+from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._verify.predictions import UNNAMED
 from sureness._verify.result import NOT_SAID, PLANNED_SCORES, Comparison, VerifyResult
@@ -135,7 +135,7 @@ def _go_on(result: VerifyResult, aim: str) -> str:
     if result.held_back:
         return held_back_sentence(result.held_back)
     if result.more_groups is not None:
-        groups = counted(int(float(f"{result.more_groups:.2g}")), "new group")
+        groups = counted(rough(result.more_groups), "new group")
         return f"More rows of the same groups are unlikely to {aim}: that takes about {groups}."
     more, random = result.more_labels, "random " * (result.origin != "drawn")
     if more is None and len(result.rows):
@@ -144,7 +144,7 @@ def _go_on(result: VerifyResult, aim: str) -> str:
         if not result.left:
             return f"Your rows cannot {aim}, and none is left to check."
         return f"Check {'more' if result.checked else 'a first hundred'} random rows, to {aim}."
-    more = more if result.planned is not None else max(int(float(f"{more:.2g}")), len(result.rows))
+    more = more if result.planned is not None else max(rough(more), len(result.rows))
     rows = f"{counted(more, f'more {random}row')}{_among(result)}{_cost(result, more)}"
     if more > result.left:
         left = f"your file has {f'only {result.left:,}' if result.left else 'none'} left"
