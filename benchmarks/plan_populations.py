@@ -130,6 +130,7 @@ MAKERS = {
     "rare blobs": lambda _: _blobs(2, 8, [0.96]),
     "spheres": lambda _: synthetic.make_hastie_10_2(ROWS, random_state=0),
     "linear": lambda _: synthetic.make_regression(ROWS, 15, noise=90, random_state=0),
+    "wide": lambda _: synthetic.make_regression(ROWS, 50, noise=90, random_state=1),
     "Friedman 3": lambda _: (
         _scaled((made := synthetic.make_friedman3(ROWS, noise=0.1, random_state=0))[0]),
         made[1],

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_regression
 from sklearn.linear_model import Ridge
+from sklearn.metrics import mean_absolute_error, r2_score
 
 import sureness
 from sureness import InputError
@@ -49,6 +51,31 @@ def test_each_part_has_its_rows_and_true_score(weak):
     assert [part.rows for part in weak.parts] == np.unique(site, return_counts=True)[1].tolist()
     assert [part.score for part in weak.parts] == pytest.approx([far, near, near], abs=0.1)
     assert [part.plan.verdict == "enough" for part in weak.parts] == [False, True, True]
+
+
+def test_a_small_part_s_r2_is_that_of_all_its_rows_and_not_of_a_few_at_a_time():
+    rng = np.random.default_rng(0)
+    X, weights, site = rng.normal(size=(900, 1)), rng.uniform(1, 2, 900), np.arange(900) % 15
+    y = X[:, 0] + rng.normal(size=900)
+    parts = planned(Ridge(), X, y, by=site, sample_weight=weights, target=0.3).parts
+    # One coefficient is learnt long before, so the model is the true line.
+    own = [site == int(part.name) for part in parts]
+    truth = [r2_score(y[rows], X[rows, 0], sample_weight=weights[rows]) for rows in own]
+    assert [part.score for part in parts] == pytest.approx(truth, abs=0.03)
+
+
+def test_a_part_with_as_many_columns_as_rows_is_not_given_up():
+    """Its error peaks there, so that only its training score shows what more rows bring."""
+    X, y = make_regression(20_000, 50, noise=90, random_state=1)
+    far = np.arange(len(y)) % 14 == 0
+    X, options = np.hstack([X * ~far[:, None], X * far[:, None]]), {"target": -80}
+    options["scoring"] = "neg_mean_absolute_error"
+    bought = far[:7_000] | (np.arange(7_000) < 980)
+    model = Ridge().fit(X[:7_000][bought], y[:7_000][bought])
+    assert mean_absolute_error(y[7_000::14], model.predict(X[7_000::14])) < 80
+    for rows in np.arange(3 * 980).reshape(3, -1):
+        part = planned(Ridge(), X[rows], y[rows], by=far[rows], **options).parts[1]
+        assert part.plan.next_rows > part.rows
 
 
 def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):

@@ -1,6 +1,7 @@
 """The common scores of predictions, for many models or many resamples at once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -69,6 +70,23 @@ def _r2(predictions: Array, rows: Rows, positive: int) -> FloatArray:
     explained = 1 - error / np.where(variance > 0, variance, 1)
     scores = _over_outputs(np.where((variance > 0) | ~np.isfinite(error), explained, error == 0))
     return np.where(np.count_nonzero(rows.weights, axis=1) > 1, scores, np.nan)
+
+
+def r2_of_a_sample(predictions: Array, rows: Rows, counts: Array, whole: Rows) -> FloatArray:
+    """Estimate one model's R² on the `whole` from some of its `rows`, for each resample of them.
+
+    A few rows' own variance is too often small, which biases their R² down. So the divisor is the
+    whole's, and resamples vary about the first as the ratio does to first order (delta method).
+    """
+    centre = _mean(whole.truth[np.newaxis], whole)[:, np.newaxis]
+    variance = _mean((whole.truth - centre) ** 2, whole)
+    rows = replace(rows, weight=counts * rows.weights)
+    with np.errstate(all="ignore"):
+        if not (variance > 1e-30 * _mean(whole.truth[np.newaxis] ** 2, whole)).all():
+            return _r2(predictions, rows, 0)
+        error, spread = (_mean((each - rows.truth) ** 2, rows) for each in (predictions, centre))
+        ratio = error[0] / np.where(spread[0] > 0, spread[0], np.inf)
+        return _over_outputs(1 - (error - ratio * (spread - spread[0])) / variance)
 
 
 def _negated_mse(predictions: Array, rows: Rows, positive: int) -> FloatArray:

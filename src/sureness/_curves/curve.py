@@ -53,8 +53,8 @@ class CurveFit:
         its error on each row of its fold.
     on_newest : bool
         Whether it was scored on the newest rows alone, since the rows drift.
-    by_part, errors_by_part
-        With `by`, the values and errors on each part's rows, along the first axis.
+    by_part, errors_by_part, training_by_part
+        With `by`, the values, errors and `training` of each part's rows, along the first axis.
     ranking
         At the largest size, where a cut-off is to be chosen.
     variant : str
@@ -74,6 +74,7 @@ class CurveFit:
     on_newest: bool = False
     by_part: FloatArray = field(default_factory=lambda: np.empty(0))
     errors_by_part: FloatArray = field(default_factory=lambda: np.empty(0))
+    training_by_part: FloatArray | None = None
     ranking: Ranking | None = None
     variant: str = ""
     path: str = REFIT
@@ -162,6 +163,7 @@ class LearningCurve:
                     errors=fit.errors_by_part[part],
                     share=fit.share,
                     rows=fit.rows,
+                    training=None if fit.training_by_part is None else fit.training_by_part[part],
                     error=fit.error,
                 )
                 for fit in self.fits
@@ -275,6 +277,13 @@ class LearningCurve:
         """The rows that the largest fits were scored on."""
         return self._own(self.draws.tested(fit.number for fit in self.top.fits))
 
+    @property
+    def _share_of_rows(self) -> float:
+        problem = self.draws.problem
+        if self.part is None or problem.parts is None or problem.parts.are_classes:
+            return 1
+        return max(int(problem.parts.counts[self.part]), 1) / len(problem.rows)
+
     def scores_by_size(self, place: int = -1) -> ScoresBySize:
         """Return one part's values as the prior reads them. Some largest fit must have one."""
         part, (sizes, values) = self.target.parts[place], self.table(place)
@@ -297,6 +306,7 @@ class LearningCurve:
             floor=0.0 if is_recall else metric.lowest,
             model_family=self.family,
             score_family=score_family("recall" if is_recall else metric.name),
+            share=self._share_of_rows,
         )
 
 

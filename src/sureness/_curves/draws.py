@@ -162,9 +162,16 @@ class Draws:
         return self.problem.units(scored) if self.problem.test is None else scored
 
     def part_codes(self, scored: IntArray) -> IntArray:
-        parts = self.problem.parts
-        assert parts is not None
+        if (parts := self.problem.parts) is None:
+            return np.zeros_like(scored)
         return (parts.codes if parts.test_codes is None else parts.test_codes)[scored]
+
+    @cached_property
+    def scoring_by_part(self) -> list[Rows]:
+        if (parts := self.problem.parts) is None:
+            return []
+        codes = self.part_codes(self.scoring)
+        return [self.rows(self.scoring[codes == part]) for part in range(len(parts.names))]
 
     def fold(self, number: int) -> IntArray:
         """Return the scoring rows that no fit of this draw is trained on."""

@@ -15,6 +15,7 @@ from sureness._core.confidences import confidences_of
 from sureness._core.cutoffs import positive_scores
 from sureness._core.estimators import is_pairwise
 from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._core.score_formulas import r2_of_a_sample
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._curves.curve import CurveFit, Ranking
 from sureness._curves.draws import FOLDS, Draws
@@ -180,16 +181,22 @@ class _DrawFitter:
         classes = np.where(from_top <= shares, positive, 1 - positive)
         return replace(outputs, predictions=classes[np.newaxis])
 
-    def _by_part(self, held_out: HeldOut, scored: IntArray, halves: Array) -> FloatArray:
+    def _by_part(
+        self, held_out: HeldOut, codes: IntArray, halves: Array | None = None
+    ) -> FloatArray:
         """Return each part's values on all these rows, and then in each half."""
-        parts, counts = self._draws.problem.parts, np.vstack([np.ones(len(scored), bool), halves])
-        shape = len(counts), len(self._target.parts)
-        if parts is None:
-            return np.empty((0, *shape))
-        found, codes = np.full((len(parts.names), *shape), np.nan), self._draws.part_codes(scored)
-        for part in range(len(found)):
-            if len(among := np.flatnonzero(codes == part)):
-                found[part] = self._target.resampled(held_out, counts, self._full_score, among)
+        whole, target = np.ones((1, len(held_out.rows)), bool), self._target
+        counts = whole if halves is None else np.vstack([whole, halves])
+        scoring = self._draws.scoring_by_part
+        found = np.full((len(scoring), len(counts), len(target.parts)), np.nan)
+        predictions = held_out.outputs.predictions
+        for part, all_rows in enumerate(scoring):
+            if not len(among := np.flatnonzero(codes == part)):
+                continue
+            found[part] = target.resampled(held_out, counts, self._full_score, among)
+            if target.metric.name == "r2" and predictions is not None and len(all_rows):
+                own = predictions[:, among], held_out.rows.take(among), counts[:, among]
+                found[part][:, target.is_score] = r2_of_a_sample(*own, all_rows)[:, np.newaxis]
         return found
 
     def _by_part_and_errors(
@@ -197,12 +204,12 @@ class _DrawFitter:
     ) -> tuple[FloatArray, FloatArray]:
         """Return each part's values, and the errors of all rows followed by each part's."""
         draws, target, centre = self._draws, self._target, values
-        no_halves, by_part = np.empty((0, len(scored)), dtype=bool), None
+        by_part = None
         if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads errors
-            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
+            by_part = self._by_part(held_out, draws.part_codes(scored))[:, 0]
             return by_part, np.empty((1 + len(by_part), 0, len(values)))
         if target.relative.any() and len(scored) > len(self._fold):
-            by_part = self._by_part(held_out, scored, no_halves)[:, 0]
+            by_part = self._by_part(held_out, draws.part_codes(scored))[:, 0]
             on_fold = np.flatnonzero(np.isin(scored, self._fold, kind="table"))
             held_out, scored = held_out.take(on_fold), scored[on_fold]
             centre = target.values(held_out, self._full_score)
@@ -211,7 +218,8 @@ class _DrawFitter:
         rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
         halves = half_samples(held_out.units, count, rng)
         whole = np.vstack([centre, target.resampled(held_out, halves, self._full_score)])
-        found = np.concatenate([whole[np.newaxis], self._by_part(held_out, scored, halves)])
+        of_parts = self._by_part(held_out, draws.part_codes(scored), halves)
+        found = np.concatenate([whole[np.newaxis], of_parts])
         by_part = found[1:, 0] if by_part is None else by_part
         deviations = (found[:, 1:] - found[:, :1]) * math.sqrt(len(scored) / len(draws.scoring))
         verdicts = np.nan_to_num(found[:, 1:]) - np.vstack([values, by_part])[:, np.newaxis]
@@ -230,4 +238,7 @@ class _DrawFitter:
         seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
         outputs = self._prefixes.on_pool(len(trained), seen)
         on_seen = HeldOut(trained.take(seen), outputs, seen, target.metric)
+        if (parts := self._draws.problem.parts) is not None:
+            by_part = self._by_part(on_seen, parts.codes[self._positions[seen]])
+            fit = replace(fit, training_by_part=by_part[:, 0])
         return replace(fit, training=target.values(on_seen, self._full_score))

@@ -87,6 +87,8 @@ class ScoresBySize:
         The score of a constant guess.
     ceiling, floor : float
         The best and the worst possible score, or infinities.
+    share : float
+        For the curve of one part, its share of each size's rows.
     """
 
     sizes: IntArray
@@ -101,6 +103,7 @@ class ScoresBySize:
     floor: float
     model_family: str | None = None
     score_family: str | None = None
+    share: float = 1
 
     @cached_property
     def mean(self) -> FloatArray:
@@ -173,7 +176,7 @@ def shape_of(curves: ScoresBySize) -> Shape:
         [
             np.where(known, numbers, 0),
             known,
-            [np.clip(math.log2(curves.sizes[-1]), 4, 18) / 3 - 3, min(lags[-2], 2)],
+            [np.clip(math.log2(curves.share * curves.sizes[-1]), 4, 18) / 3 - 3, min(lags[-2], 2)],
             [curves.model_family == family for family in MODEL_FAMILIES],
             [curves.score_family == family for family in SCORE_FAMILIES],
         ]
