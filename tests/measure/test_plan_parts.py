@@ -88,6 +88,16 @@ def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):
     assert far.plan.settling_rows - far.rows < 0.3 * (weak.plan.settling_rows - 900)
 
 
+def test_several_models_each_show_their_weakest_part():
+    X, y, site = sites(900)
+    models = {"light": Ridge(fit_intercept=False), "heavy": Ridge(30, fit_intercept=False)}
+    options = {"target": TARGET, "plan_only": True, "budget": "80fits", "random_state": 0}
+    compared = sureness.compare(models, X, y, by=pd.Series(site, name="site"), **options)
+    head, *lines = compared.summary().table
+    scores = [f"far ({result.parts[0].score:.3f})" for result in compared.models]
+    assert [line[head.index("Weakest site")] for line in lines] == scores
+
+
 def test_all_parts_at_once_are_no_likelier_than_any(weak):
     for times in (0.5, 1, 3, 20):
         each = [part.plan.chance_at(times * part.rows) for part in weak.parts[1:]]

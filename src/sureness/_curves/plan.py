@@ -182,6 +182,11 @@ class Plan:
         return None if self.operating_point is None else self.operating_point.share
 
     @property
+    def _advised(self) -> "Plan":
+        """The plan to act on: the one at another cut-off, if that does better."""
+        return self.at_cutoff or self
+
+    @property
     def weakest(self) -> Part | None:
         """Of the parts that can be judged, the least likely to meet the target as it is."""
         judged = (part for part in self.parts if part.is_judged)

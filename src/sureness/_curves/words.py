@@ -133,7 +133,7 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
         names = "recall", "specificity", "precision"
         rates = ", ".join(f"{name} {figure(getattr(point, name)[at])}" for name in names)
         yield "At the cut-off", f"{rates}, on the rows that chose it"
-    plan = plan.at_cutoff or plan
+    plan = plan._advised
     if plan.rows is None or plan.drift is not None:
         return
     sure = odds(plan.assurance)

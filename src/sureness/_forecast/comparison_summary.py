@@ -62,7 +62,7 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
 
 def _rows_for_target(result: ForecastResult) -> tuple[bool, float, bool]:
     """Where no plan has rows, a model that may yet get there comes before one that is unlikely."""
-    plan = result.plan and (result.plan.at_cutoff or result.plan)
+    plan = result.plan and result.plan._advised
     rows = result.reliable_rows if plan is None else plan.rows
     hopeless = plan is not None and plan.verdict != "cannot-tell"
     return not sentences.is_met(result), rows or math.inf, hopeless

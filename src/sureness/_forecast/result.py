@@ -186,7 +186,7 @@ class ForecastResult(Result):
 
     @property
     def spend_chance(self) -> float | None:
-        plan = self.plan and (self.plan.at_cutoff or self.plan)
+        plan = self.plan and self.plan._advised
         if self.spend_score is None or self.auto_target or plan is None or plan.drift is not None:
             return None
         reaches = plan.chances and self.asked_rows <= plan.chances[-1].rows

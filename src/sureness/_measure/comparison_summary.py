@@ -23,7 +23,7 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
         # The likeliest model speaks for all, unless one obstacle stops them.
         def promise(result: MeasureResult) -> tuple[bool, float]:
             assert result.plan is not None
-            plan = result.plan.at_cutoff or result.plan
+            plan = result.plan._advised
             stops_all = plan.reason in ("drift", "too-few-groups")
             return stops_all, plan.chances[-1].chance if plan.chances else 0
 
@@ -59,6 +59,11 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         if made_up:
             cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
         rows.append((result.model, *cells, figure(result.sureness)))
+    weakest = [result.plan and result.plan.weakest for result in comparison.models]
+    if by := any(weakest) and next(r.plan.by for r in comparison.models if r.plan):
+        named = (f"{part.name} ({figure(part.score)})" if part else "none" for part in weakest)
+        column = zip(rows, (f"Weakest {by}", *named), strict=True)
+        rows = [(*row[:-1], cell, row[-1]) for row, cell in column]
     searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
     whose: dict[str, list[str]] = {}
     for result in comparison.models:

@@ -39,7 +39,7 @@ def plan_headline(result: MeasureResult, audience: Audience) -> str:
 
 def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
     assert result.plan is not None
-    plan = result.plan.at_cutoff or result.plan
+    plan = result.plan._advised
     has_table = plan.weakest is not None or plan.reason == SMALL_PART
     return Summary(
         plan_headline(result, audience),
@@ -60,7 +60,7 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         yield "Target", worded(given + "[; for rows to plan on, give `--target`]", audience)
     elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
-    fits, others, plan = plan.fits, plan_facts(plan, result.model), plan.at_cutoff or plan
+    fits, others, plan = plan.fits, plan_facts(plan, result.model), plan._advised
     if plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
         yield (
@@ -120,7 +120,7 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         yield "The budget ran out in the search for the first pass, so that figure leans low."
     if plan.cut_short and plan.reason is None:
         yield "The time budget cut the plan's fits short, so its chances are rougher."
-    plan = plan.at_cutoff or plan
+    plan = plan._advised
     if plan.next_rows is not None and not plan.reason and result.data.test_rows is not None:
         yield (
             f"Scores rest on your {counted(result.data.test_rows, 'test row')}, so more of "

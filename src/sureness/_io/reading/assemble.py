@@ -170,7 +170,8 @@ def _read_test(
     sheet: Sheet, train: Reading, roles: Roles, recipe: Recipe, labels: Labels, images: ImageReader
 ) -> tuple[tuple[Any, pd.Series], FloatArray | None, Reading]:
     remarks, sheet = train.remarks, named_alike(sheet, recipe.names, roles.label)
-    require(sheet, [*recipe.features, roles.label])
+    require(sheet, [roles.label])
+    require(sheet, recipe.features, "which the training file has: add it, or drop it there")
     file = Reading(sheet, replace(train.hints, recipe=recipe), remarks)
     if roles.groups in file.places:
         _keep_new_groups(file.column(roles.groups), _groups(train.column(roles.groups)))

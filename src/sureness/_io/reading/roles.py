@@ -155,10 +155,10 @@ def named_alike(sheet: Sheet, names: Sequence[str], label: str) -> Sheet:
     return sheet if sheet.matrix is not None else replace(sheet, columns=columns)
 
 
-def require(sheet: Sheet, names: Collection[str]) -> None:
+def require(sheet: Sheet, names: Collection[str], why: str = "which the model needs") -> None:
     present = set(sheet.names)
     if absent := [name for name in names if name not in present]:
         has = f"Its columns are {some(sheet.names, 8)}."
         if sheet.header == "absent":
             has = f"It has {len(present):,} columns; without a header, they must be the same."
-        raise InputError(f"{sheet.source} lacks {some(absent, 8)}, which the model needs. {has}")
+        raise InputError(f"{sheet.source} lacks {some(absent, 8)}, {why}. {has}")
