@@ -43,6 +43,17 @@ def test_the_score_and_its_cut_off_are_true_of_new_rows(new_rows, fast, tmp_path
     assert sureness.load(result.save(tmp_path)).to_dict()["cutoff"] == result.cutoff
 
 
+@pytest.mark.parametrize("classes", [("ill", "well"), (1, 2), (1, 0)])
+def test_the_commoner_class_can_be_named_as_the_positive_one(new_rows, classes):
+    (X, y), (new, ill) = screening(3_000), new_rows
+    y, scoring = np.where(y == "ill", *classes), f"recall({classes[1]})@specificity=0.9"
+    result = planned(LDA, X, y, scoring=scoring, target=0.6, budget="30fits")
+    assert result.plan.full_score == pytest.approx(norm.sf(norm.ppf(0.9) - 2.4), abs=0.06)
+    chances = LDA.fit(X, y).predict_proba(new)[:, sorted(classes).index(classes[1])]
+    assert np.mean(chances[ill] < result.cutoff) == pytest.approx(0.9, abs=0.05)
+    assert f"recall of '{classes[1]}' at 90% specificity" in result.summary().headline
+
+
 def test_a_model_without_probabilities_is_cut_on_its_decision_value(new_rows):
     (X, y), (new, ill) = screening(3_000), new_rows
     options = {"scoring": "precision@recall=0.8", "target": 0.2, "budget": "30fits"}

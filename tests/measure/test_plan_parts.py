@@ -102,6 +102,8 @@ def test_all_parts_at_once_are_no_likelier_than_any(weak):
     for times in (0.5, 1, 3, 20):
         each = [part.plan.chance_at(times * part.rows) for part in weak.parts[1:]]
         assert weak.plan.chance_at(times * 900) <= min(each) + 0.005
+    today = np.prod([part.plan.chance_at(part.rows) for part in weak.parts])
+    assert weak.plan.chance_at(900) == pytest.approx(today, abs=0.005)
 
 
 def test_parts_are_json_and_come_back_from_a_folder(weak, tmp_path):
@@ -149,7 +151,37 @@ def test_a_bad_source_is_named_though_the_test_set_lacks_it():
     by, test = (vendor, np.array(["a", "b"])[np.arange(400) % 2]), plane(400, seed=1)
     result = planned(LeastSquares(), X, y, by=by, test=test, target=0.75)
     assert [part.hurts is not None for part in result.parts] == [False, False, True]
-    assert "same mix" not in result.summary().headline
+    assert result.summary().headline.startswith("Buy nothing yet: the rows of 'c' hurt")
+    assert not result.plan.parts_to_buy
+    assert "Collect" not in result.summary().text()
+
+
+@pytest.mark.parametrize("has_own_columns", [False, True])
+def test_with_a_fixed_test_a_dear_part_is_taught_by_cheap_rows_only_if_it_can_be(has_own_columns):
+    def rows(count, seed):
+        (X, y), dear = plane(count, seed, WIDTH), np.arange(count) % 4 == 0
+        y[dear] += np.random.default_rng(seed).normal(size=dear.sum())
+        own = dear[:, np.newaxis] & has_own_columns
+        return np.hstack([X * ~own, X * own]), y, np.where(dear, "dear", "cheap")
+
+    (X, y, by), (*test, test_by) = rows(160, 0), rows(4_000, 1)
+    options = {"test": tuple(test), "price": {"dear": 10, None: 0.5}, "target": 0.62}
+    result = by_site(X, y, (by, test_by), **options)
+    assert result.parts[1].taught_by_others != has_own_columns
+    assert ("more of the cheapest, 'cheap'" in result.summary().headline) != has_own_columns
+
+
+def test_parts_that_each_barely_have_the_assurance_are_bought_until_all_have_it():
+    X, y = plane(1_200)
+    plan = plan_of(LeastSquares(), X, y, by=np.arange(1_200) % 8, target=0.705)
+    today = [part.plan.chance_at(part.rows) for part in plan.parts]
+    assert min(today) >= 0.9 > plan.chance_at(1_200) == pytest.approx(np.prod(today), abs=0.01)
+    assert plan.weakest.plan.next_rows > plan.weakest.rows
+    aims = [
+        p.plan.assurance if p.plan.next_rows else now
+        for p, now in zip(plan.parts, today, strict=True)
+    ]
+    assert np.prod(aims) >= 0.895
 
 
 def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():

@@ -32,7 +32,7 @@ class ScoreAtCutoff:
         if not (found := _NAME.fullmatch(text)) or found.group(1, 2) not in _PAIRS:
             raise InputError(
                 "A score at a cut-off is written as recall@specificity=0.95, "
-                f"specificity@recall=0.9 or precision@recall=0.8; got {name!r}."
+                f"specificity@recall=0.9 or precision(CLASS)@recall=0.8; got {name!r}."
             )
         level = float(f"{float(found[3]) / (100 if found[4] else 1):.12g}")
         if not 0 < level < 1:

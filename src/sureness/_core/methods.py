@@ -41,7 +41,7 @@ def left_out_words(data: DataSummary) -> str:
     parts = (
         (data.copies, "copy", "copies"),
         (data.totals, "row of totals", "rows of totals"),
-        (len(data.left_out), "leaking column", None),
+        (len(data.left_out), "column", None),
     )
     return ", ".join(counted(*part) for part in parts if part[0])
 

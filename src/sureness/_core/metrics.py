@@ -55,6 +55,7 @@ _KINDS = {
 # Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
 _OF_A_CLASS = re.compile(r"\s*(precision|recall|f1)\s*\((.+)\)\s*", re.IGNORECASE)
+_OF_A_CLASS_AT_CUTOFF = re.compile(r"\s*(\w+)\s*\((.+)\)\s*(@[^@]*)")
 _RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
 
 
@@ -225,6 +226,8 @@ def make_metric(scoring: Any, rows: Rows) -> Metric:
         )
     if named := _OF_A_CLASS.fullmatch(str(scoring)):
         return _of_a_class(named[1].lower(), named[2].strip(), rows)
+    if named := _OF_A_CLASS_AT_CUTOFF.fullmatch(str(scoring)):
+        return _at_cutoff(ScoreAtCutoff.named(named[1] + named[3]), rows, named[2].strip())
     if "@" in str(scoring):
         return _at_cutoff(ScoreAtCutoff.named(str(scoring)), rows)
     name = _scorer_name(scoring, rows)
@@ -249,11 +252,14 @@ def _of_a_class(key: str, label: str, rows: Rows) -> Metric:
     return Metric(f"{key} of {str(positive)!r}", None, False, 0, 1, positive)
 
 
-def _at_cutoff(score: ScoreAtCutoff, rows: Rows) -> Metric:
+def _at_cutoff(score: ScoreAtCutoff, rows: Rows, label: str | None = None) -> Metric:
     if rows.classes is None or len(rows.classes) != 2:
         has = "this is regression" if rows.classes is None else f"there are {len(rows.classes):,}"
         raise InputError(f"The score {str(score)!r} is for two classes, but {has}.")
-    positive = _positive(rows)
+    classes = rows.classes.tolist()
+    positive = classes[positive_code(rows) if label is None else class_index(label, rows.classes)]
+    # Only of 0 and 1 does it go without saying.
+    positive = None if classes == [0, 1] and positive == 1 else positive
     name = str(score) if positive is None else f"{score} of {str(positive)!r}"
     return Metric(name, _lacks_scores, True, 0, 1, positive, reads_confidences=True, quick=score)
 

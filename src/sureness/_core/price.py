@@ -38,9 +38,8 @@ class Spending:
                 raise InputError(f"spend is in {sign} and price in {currency}; use one currency.")
             currency = sign
         if not (is_number(spend) and spend >= 0):
-            raise InputError(
-                f"spend must be a sum of 0 or more, such as 2000 or '€2,000'; got {spend!r}."
-            )
+            template = "`--spend|spend` must be a sum of 0 or more, such as 2000 or '€2,000'"
+            raise refusal(template + "; got {x}.", x=f"{spend!r:.80}")
         if each is None:
             raise refusal("`--spend|spend` needs `--price|price`: what one more row costs.")
         if spend > each * MOST_BOUGHT or not each:

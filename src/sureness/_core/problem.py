@@ -167,7 +167,8 @@ class Problem:
     @cached_property
     def positive(self) -> int:
         """The code of the positive one of two classes."""
-        return positive_code(self.rows)
+        named = self.metric.counted_class(self.rows) if self.metric.at_cutoff else None
+        return positive_code(self.rows) if named is None else named
 
     @cached_property
     def strata(self) -> Array:

@@ -65,7 +65,7 @@ def _bought_alone(sampler: Sampler, plan: Plan) -> Plan:
 
 
 def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
-    """Leave out each suspect source in turn, and score the others.
+    """Leave out each suspect source in turn, and score the others and itself.
 
     A source whose labels disagree with the others' scores low itself, unless it outweighs them.
     One that a fixed test set lacks has no score to tell by. Two that disagree hurt each other, so
@@ -82,18 +82,31 @@ def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
     tested = [lowest[0], max(judged, key=lambda n: parts[n].rows), *lowest[1:]] * (len(judged) > 1)
     suspects = list(dict.fromkeys([*untested[: SUSPECTS - 1], *tested]))[:SUSPECTS]
     codes = draws.problem.parts.codes
+    negligible = negligible_gain(plan.full_score or 0, curve.target.metric.highest)
     for suspect in sorted(suspects, key=lambda n: (parts[n].rows, n)):
         size = min(np.count_nonzero(codes[draws.pool(n)] != suspect) for n in range(FOLDS))
         without = sampler.with_last([suspect])
         if size < FEWEST_ROWS or not without.add({int(size): FOLDS}):
             continue
-        gain = _clear_gain(
-            without.curve(), curve, {n: parts[n].rows for n in judged if n != suspect}
-        )
-        if gain > negligible_gain(plan.full_score or 0, curve.target.metric.highest):
+        lacking = without.curve()
+        if suspect in judged and _is_taught(lacking, curve, suspect, negligible):
+            parts[suspect] = replace(parts[suspect], taught_by_others=True)
+        gain = _clear_gain(lacking, curve, {n: parts[n].rows for n in judged if n != suspect})
+        if gain > negligible:
             parts[suspect] = replace(parts[suspect], hurts=gain)
             break
     return replace(plan, parts=tuple(parts))
+
+
+def _is_taught(without: LearningCurve, usual: LearningCurve, part: int, negligible: float) -> bool:
+    """Tell whether the others' rows give a part skill, and as much as the usual mix does."""
+    (own,), draws = without.of_part(part).by_size.values() or [None], usual.draws
+    if own is None or len(own.scored) < FEWEST_DRAWS or not usual.target.is_score.all():
+        return False
+    sizes, scores = usual.of_part(part).table()
+    mixed = np.interp(math.log(own.size), np.log(sizes), scores.mean(axis=0))
+    guess = usual.target.of_a_guess(draws.problem.rows, draws.scoring_by_part[part])[-1]
+    return bool(own.scored[:, -1].mean() > max(mixed - negligible, guess + negligible))
 
 
 def _clear_gain(without: LearningCurve, usual: LearningCurve, rows: Mapping[int, int]) -> float:

@@ -37,6 +37,12 @@ class ChanceCurve(NamedTuple):
     def scaled(self, share: float) -> "ChanceCurve":
         return ChanceCurve(self.sizes * share, self.chances)
 
+    def continued(self, rows: int, other: "ChanceCurve") -> "ChanceCurve":
+        """Return these chances up to `rows`, and the `other`'s from there on."""
+        own, later = np.append(self.sizes[self.sizes < rows], rows), other.sizes > rows
+        chances = np.maximum.accumulate(np.append(self.at(own), other.chances[later]))
+        return ChanceCurve(np.append(own, other.sizes[later]), chances)
+
     def at(self, rows: Any) -> FloatArray:
         return np.interp(np.log(rows), np.log(self.sizes), self.chances)
 

@@ -138,7 +138,7 @@ class Simulation:
                 # As in a forecast, more rows are taken not to hurt.
                 values = at.values - gain + (change + gain * (1 - change / room)).clip(min=0)
             twin._outcomes.append(at._replace(values=values, error=np.hypot(at.error, error)))
-        twin.chances = twin.shifted(self._normal)
+        twin.chances = self.chances.continued(self._rows, twin.shifted(self._normal))
         return twin
 
     def own_chance(self) -> float:

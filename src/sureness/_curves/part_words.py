@@ -8,13 +8,16 @@ from sureness._core.parts import BY_CLASS
 from sureness._core.text import counted, figure, money, odds
 from sureness._curves.plan import SMALL_TEST, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
+from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
 MOST_NAMED = 3
+# A convention: the cheapest part is bought for another if that costs less than this share.
+CHEAPER = 0.7
 
 
-def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
+def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     """`of_all` is the sentence for more of every part, which stands unless a few do better."""
-    weakest, small = plan.weakest, [part for part in plan.parts if not part.is_judged]
+    weakest, small = plan.weakest, [p for p in plan.parts if not p.is_judged and not p.hurts]
     if weakest is None:
         largest = max(small, key=lambda part: part.rows)
         return (
@@ -22,9 +25,19 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
             f"{largest.has_only}. Join some, or get more of each."
         )
     settled = plan.made_up or plan.verdict == "enough"
-    scores = weakest.other_scores | {score: weakest.score}
-    each = " and its ".join(f"{name} is {figure(value)}" for name, value in scores.items())
+    scores = {name: figure(value) for name, value in weakest.other_scores.items()}
+    score = "recall" if plan.by == BY_CLASS else shown_name(scoring)
+    scores[score] = shown_value(weakest.score, None, scoring)
+    each = " and its ".join(f"{name} is {value}" for name, value in scores.items())
     its_score = f"{model}'s {each} on its {weakest.rows:,} rows"
+    if (source := plan._to_leave_out) is not None:
+        own = ", for a model of their own" * source.is_judged
+        return (
+            f"Buy nothing yet: the rows of {source.name!r} hurt the others, which score "
+            f"{figure(source.hurts)} better without them. Mend its labels or leave its "
+            f"{counted(source.rows, 'row')} out{own}, and ask again. The weakest {plan.by} is "
+            f"{weakest.name!r}: {its_score}."
+        )
     if settled:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
     elif (plan.chance_at(plan.rows_at_hand) or 0) >= plan.assurance:
@@ -38,11 +51,37 @@ def parts_sentence(plan: Plan, model: str, score: str, of_all: str) -> str:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
     said += _other_remedies(plan, weakest)
-    if plan.parts_to_buy:
+    if (cheapest := _cheap_teacher(plan)) is not None:
+        more = (plan.next_rows or 0) - plan.rows_at_hand
+        said.append(
+            f"Other rows teach the model as much about it as its own, so collect {more:,} more of "
+            f"the cheapest, {cheapest.name!r}{further_cost(cheapest.plan, more, ', for {}')}, and "
+            "ask again." + " That buys an answer, not the target." * (plan.rows is None)
+        )
+    elif plan.parts_to_buy:
         said.append(_by_part(plan, model))
     elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
         said.append(of_all)
     return " ".join(said)
+
+
+def _cheap_teacher(plan: Plan) -> Part | None:
+    """With a fixed test set no row is needed as proof, so any that teaches the model will do."""
+    short = [part for part in plan.parts if part.is_judged and part.plan.verdict != "enough"]
+    sound = [part for part in plan.parts if part.is_judged and part not in short]
+    is_priced = all(part.plan.price is not None and not part.hurts for part in plan.parts)
+    has_hope = plan.next_rows and plan.even_odds_rows
+    if not (plan.fixed_test and is_priced and has_hope and short and sound):
+        return None
+
+    def more(own: Plan) -> int:
+        return max(own.even_odds_rows or 0, own.next_rows or 0) - own.rows_at_hand
+
+    cheapest = min(sound, key=lambda part: part.plan.price or 0)
+    advised = [part.plan for part in plan.parts_to_buy] or [plan]
+    usual = sum((each.price or 0) * more(each) for each in advised)
+    saves = (cheapest.plan.price or 0) * more(plan) < CHEAPER * usual
+    return cheapest if saves and all(part.taught_by_others for part in short) else None
 
 
 def _buys_the_mix(plan: Plan) -> bool:
@@ -69,9 +108,9 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
     for part in plan.parts:
         if part.hurts is not None:
             yield (
-                f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} more "
-                "without them: check its labels, or give it a model of its own, before you buy "
-                "more of it."
+                f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} "
+                "better without them: check its labels, or give it a model of its own, before you "
+                "buy more of it."
             )
     stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
     if stuck and weakest.hurts is None and plan.by != BY_CLASS:
@@ -119,34 +158,44 @@ def _cost(parts: Sequence[Part], rows: Sequence[int], template: str) -> str:
     return template.format(money(amount, parts[0].plan.currency))
 
 
-def parts_table(plan: Plan) -> tuple[tuple[str, ...], ...]:
+def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
     """The weakest come first, and those that are too small last."""
     parts = sorted(
         plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
     )
-    to_buy, in_mix = plan.parts_to_buy, _buys_the_mix(plan)
+    orders = _orders(plan)
     names = list(plan.weakest.other_scores if plan.weakest else ())
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")
-    rows = [(str(plan.by), "Rows", "Score", *names, *heads)]
+    rows = [(str(plan.by), "Rows", "Error" if is_an_error(scoring) else "Score", *names, *heads)]
     for part in parts:
-        scores = part.score, *map(part.other_scores.get, names)
-        shown = ("" if score is None else figure(score) for score in scores)
-        rows.append(
-            (part.name, f"{part.rows:,}", *shown, *_cells(part, plan, part in to_buy, in_mix))
-        )
+        others = (shown_value(part.other_scores.get(name), None) for name in names)
+        cells = _cells(part, plan, orders.get(part, ()), scoring)
+        score = shown_value(part.score, None, scoring)
+        rows.append((part.name, f"{part.rows:,}", score, *others, *cells))
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return tuple(zip(*filled, strict=True))
 
 
-def _cells(part: Part, whole: Plan, is_bought: bool, in_mix: bool) -> list[str]:
+def _orders(plan: Plan) -> dict[Part, Sequence[int]]:
+    """Return each part's rows to collect now and, if it has a plan of its own, all at once."""
+    more = (plan.next_rows or 0) - plan.rows_at_hand
+    if (cheapest := _cheap_teacher(plan)) is not None:
+        return {cheapest: [more]}
+    if _buys_the_mix(plan):
+        return {part: [round(more / plan.rows_at_hand * part.rows)] for part in plan.parts}
+    return {
+        part: [(rows or 0) - part.rows for rows in (part.plan.next_rows, part.plan.rows)]
+        for part in plan.parts_to_buy
+    }
+
+
+def _cells(part: Part, whole: Plan, orders: Sequence[int], scoring: str) -> list[str]:
     plan = part.plan
     if whole.made_up:
-        scores = [figure(each.score) for each in plan.outlook] or ["", ""]
+        scores = [shown_value(each.score, None, scoring) for each in plan.outlook] or ["", ""]
         return scores if part.is_judged else ["too small", ""]
     chance = "too small"
     if part.is_judged:
         chance = chance_now(plan) + ", unlikely ever" * (plan.verdict == "unlikely")
-    more = [(rows or 0) - part.rows if is_bought else 0 for rows in (plan.next_rows, plan.rows)]
-    if in_mix:
-        more[0] = round(((whole.next_rows or 0) / whole.rows_at_hand - 1) * part.rows)
+    more = [*orders, 0, 0][:2]
     return [chance, *(f"{n:,}{further_cost(plan, n)}" if n > 0 else "" for n in more)]

@@ -45,6 +45,8 @@ class Part:
         `bought_alone`, the parts that meet the target stay as they are; else all grow in step.
     hurts : float or None
         How much the other parts' score clearly rises without its rows, if it does.
+    taught_by_others : bool
+        Whether the other parts' rows were found to teach the model as much about it as its own.
     has_only : str or None
         If it is too small to judge, what it has too few of, such as "3 groups".
     other_scores : dict
@@ -57,6 +59,7 @@ class Part:
     plan: "Plan"
     bought_alone: bool = False
     hurts: float | None = None
+    taught_by_others: bool = False
     has_only: str | None = None
     other_scores: dict[str, float] = field(default_factory=dict)
 
@@ -193,14 +196,21 @@ class Plan:
         return min(judged, key=lambda p: (p.plan.chance_at(p.rows), p.score), default=None)
 
     @property
+    def _to_leave_out(self) -> Part | None:
+        """A source that hurts others which fall short. That remedy is free, so it comes first."""
+        others = (part for part in self.parts if part.is_judged and part.hurts is None)
+        if self.made_up or all(part.plan.verdict == "enough" for part in others):
+            return None
+        return next((part for part in self.parts if part.hurts is not None), None)
+
+    @property
     def parts_to_buy(self) -> tuple[Part, ...]:
         """The parts to collect next, if that is likely to cost less than more of all."""
         short = [part for part in self.parts if part.plan.next_rows is not None]
         judged = [part for part in short if part.is_judged]
         if self.made_up or any(part.plan.verdict == "unlikely" for part in self.parts):
             return ()
-        # More of a source that hurts the others is no remedy while they fall short too.
-        if judged[1:] and any(part.hurts for part in judged):
+        if self._to_leave_out is not None:
             return ()
         # A part's own rows may settle only that they don't help it, where more of all would.
         if self.rows is not None and not all(part.plan.even_odds_rows for part in judged):

@@ -2,8 +2,9 @@
 
 import math
 
-from sureness._core.text import counted, figure, money, odds, percent
+from sureness._core.text import counted, money, odds, percent
 from sureness._curves.plan import Plan
+from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
 
 def next_purchase(plan: Plan, model: str, of: str = "") -> str:
@@ -53,8 +54,12 @@ def _purpose(plan: Plan, total: int) -> str:
     return f"Rows up to about {even:,} raise the score, and the rest only {prove}."
 
 
-def outlook_sentence(plan: Plan, model: str, score: str, have: str) -> str:
-    now = f"With your {have}, {model}'s {score} is about {figure(plan.full_score)} on new data."
+def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
+    def shown(score: float | None) -> str:
+        return shown_value(score, None, scoring)
+
+    now = f"{model}'s {shown_name(scoring)} is about {shown(plan.full_score)}"
+    now = f"With your {have}, {now} on new data."
     if not plan.outlook:
         return now
     twice, tenfold = (
@@ -62,10 +67,10 @@ def outlook_sentence(plan: Plan, model: str, score: str, have: str) -> str:
         for each in plan.outlook
     )
     near, far = plan.outlook
+    low, high = map(shown, (far.high, far.low) if is_an_error(scoring) else (far.low, far.high))
     return (
-        f"{now} Twice the rows ({twice}) should give about {figure(near.score)}, and ten times "
-        f"({tenfold}) about {figure(far.score)}, with a 90% interval from {figure(far.low)} to "
-        f"{figure(far.high)}."
+        f"{now} Twice the rows ({twice}) should give about {shown(near.score)}, and ten times "
+        f"({tenfold}) about {shown(far.score)}, with a 90% interval from {low} to {high}."
     )
 
 

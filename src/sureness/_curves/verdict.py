@@ -1,7 +1,7 @@
 """From a learning curve to its plan: for all rows, or for each part and all of them at once."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -64,6 +64,7 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
         plan = replace(plan, goal=f"{plan.goal} that can be judged")
     if judged:
         plan = _with_range(answered(plan, whole, judged.values()), judged.values())
+        plan = _sure_enough_for_all(plan, judged)
     if len(judged) == len(parts) or (judged and plan.verdict != "enough"):
         return plan
     # The parts that are too small may still fail, so the rows aren't known to be enough.
@@ -73,6 +74,28 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
     )
     plan = replace(plan, verdict="cannot-tell", reason=SMALL_PART, settling_rows=settling)
     return replace(plan, rows=None, most_rows=None, outlook=_outlook(plan, whole))
+
+
+def _sure_enough_for_all(plan: Plan, judged: Mapping[int, Simulation]) -> Plan:
+    """Where each part has the assurance but all at once lack it, hold the weakest to a higher one.
+
+    They share the risk that the others leave (Šidák).
+    """
+    parts = list(plan.parts)
+    if plan.next_rows is None or any(parts[n].plan.verdict != "enough" for n in judged):
+        return plan
+    chances = {n: (parts[n].plan.chance_at(parts[n].rows) or 0) / (1 - SUREST) for n in judged}
+    order = sorted(chances, key=lambda n: chances[n])
+    for count in range(1, len(order) + 1):
+        others = [chances[n] for n in order[count:]]
+        needed = (plan.assurance / (1 - SUREST) / math.prod(others)) ** (1 / count)
+        if needed <= min(others, default=1):
+            break
+    needed = min(math.ceil(100 * needed) / 100, 0.99)
+    for n in order[:count] if needed > plan.assurance else ():
+        surer = replace(parts[n], plan=replace(parts[n].plan, assurance=needed))
+        parts[n] = answered_part(surer, judged[n])
+    return replace(plan, parts=tuple(parts))
 
 
 def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) -> Plan:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience, worded
-from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, figure, odds, percent
@@ -47,8 +46,7 @@ def plan_sentence(
             f"rows. Call {_where_to_cut(point)}. {moved}"
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
-        score = "recall" if plan.by == BY_CLASS else score_name(scoring)
-        return parts_sentence(plan, model, score, sentence)
+        return parts_sentence(plan, model, scoring, sentence)
     return sentence
 
 
@@ -60,7 +58,7 @@ def _of_random_rows(
         new = "" if (by := data.subjects) is None else f" for new subjects, by {by!r}"
         return f"There is no signal to plan on{new}: {lack_of_signal(plan, model, scoring)}"
     if plan.made_up and plan.full_score is not None and plan.drift is None:
-        return outlook_sentence(plan, model, score_name(scoring), f"{have} rows{once}")
+        return outlook_sentence(plan, model, scoring, f"{have} rows{once}")
     if plan.verdict == "unlikely":
         last = plan.chances[-1]
         return (

@@ -23,7 +23,7 @@ from sureness._curves.words import (
     span_words,
 )
 from sureness._measure.result import MeasureResult
-from sureness.criteria.wording import score_name
+from sureness.criteria.wording import shown_name, shown_value
 
 _SHORT_OF_TARGET = {
     "collect": "The target takes a longer history",
@@ -43,7 +43,7 @@ def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
     has_table = plan.weakest is not None or plan.reason == SMALL_PART
     return Summary(
         plan_headline(result, audience),
-        table=parts_table(plan) if has_table else (),
+        table=parts_table(plan, result.scoring) if has_table else (),
         facts=tuple(_facts(result, audience)),
         notes=tuple(plan_notes(result, audience)),
     )
@@ -63,10 +63,13 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan._advised
     if plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
+        own, guess = (
+            shown_value(s, None, result.scoring) for s in (plan.full_score, plan.guess_score)
+        )
         yield (
             "Your rows",
-            f"{score_name(result.scoring)} of about {figure(plan.full_score)} on {scored} left out "
-            f"of training, where a constant guess scores {figure(plan.guess_score)}",
+            f"{shown_name(result.scoring)} of about {own} on {scored} left out of training, where "
+            f"a constant guess scores {guess or 'none'}",
         )
     if plan.chances and not plan.made_up:
         chance = chance_now(plan)
