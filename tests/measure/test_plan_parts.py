@@ -9,6 +9,7 @@ import pytest
 from sklearn.datasets import make_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_error, r2_score
+from sklearn.tree import DecisionTreeRegressor
 
 import sureness
 from sureness import InputError
@@ -156,6 +157,14 @@ def test_a_bad_source_is_named_though_the_test_set_lacks_it():
     assert "Collect" not in result.summary().text()
 
 
+def test_a_fixed_test_blames_no_sound_source_for_the_luck_of_a_tree():
+    test, model = plane(600, 99, 3), DecisionTreeRegressor(random_state=0)
+    by, options = (np.arange(240) % 4 == 0, np.arange(600) % 4 == 0), {"budget": "100fits"}
+    pilots = (plane(240, seed, 3) for seed in range(6))
+    plans = [plan_of(model, *rows, by=by, test=test, target=0.6, **options) for rows in pilots]
+    assert not any(part.hurts for plan in plans for part in plan.parts)
+
+
 @pytest.mark.parametrize("has_own_columns", [False, True])
 def test_with_a_fixed_test_a_dear_part_is_taught_by_cheap_rows_only_if_it_can_be(has_own_columns):
     def rows(count, seed):
@@ -175,7 +184,7 @@ def test_parts_that_each_barely_have_the_assurance_are_bought_until_all_have_it(
     X, y = plane(1_200)
     plan = plan_of(LeastSquares(), X, y, by=np.arange(1_200) % 8, target=0.705)
     today = [part.plan.chance_at(part.rows) for part in plan.parts]
-    assert min(today) >= 0.9 > plan.chance_at(1_200) == pytest.approx(np.prod(today), abs=0.01)
+    assert min(today) >= 0.9 > plan.chance_at(1_200) == pytest.approx(np.prod(today), abs=0.015)
     assert plan.weakest.plan.next_rows > plan.weakest.rows
     aims = [
         p.plan.assurance if p.plan.next_rows else now

@@ -23,6 +23,8 @@ from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_NUMBERS, FEWEST_ROWS, 
 # The other parts are thinned by these factors: the mix of so many times the weak ones' rows.
 THINNINGS = (2, 5, 12, 30)
 SUSPECTS = 3
+# A convention: so many random subsets show what leaving out any rows does to a fixed test's score.
+LUCK_DRAWS = 10
 PART_FITS = FOLDS * (len(THINNINGS) + SUSPECTS)
 # Conventions: weak parts with more than this share of the rows are as well bought at random, and
 # this is the risk of blaming any source wrongly.
@@ -91,9 +93,15 @@ def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
         lacking = without.curve()
         if suspect in judged and _is_taught(lacking, curve, suspect, negligible):
             parts[suspect] = replace(parts[suspect], taught_by_others=True)
-        gain = _clear_gain(lacking, curve, {n: parts[n].rows for n in judged if n != suspect})
+        others = {n: parts[n].rows for n in judged if n != suspect}
+        gain = _clear_gain(lacking, curve, others)
+        if gain > negligible and draws.problem.test is not None:
+            # The folds then share all rows, and hardly differ.
+            sampler.add({int(size): LUCK_DRAWS})
+            luck, count = _luck_of_the_rows(sampler.curve(), int(size), others)
+            gain *= student_interval(gain, luck, count, HURT_RISK / SUSPECTS)[0] > 0
         if gain > negligible:
-            parts[suspect] = replace(parts[suspect], hurts=gain)
+            parts[suspect] = replace(parts[suspect], hurts=float(gain), taught_by_others=False)
             break
     return replace(plan, parts=tuple(parts))
 
@@ -123,6 +131,22 @@ def _clear_gain(without: LearningCurve, usual: LearningCurve, rows: Mapping[int,
     error = folds.std(ddof=1) / math.sqrt(len(folds))
     least = student_interval(folds.mean(), error, len(folds), HURT_RISK / SUSPECTS)[0]
     return float(folds.mean()) if least > 0 else 0.0
+
+
+def _luck_of_the_rows(
+    curve: LearningCurve, size: int, rows: Mapping[int, int]
+) -> tuple[float, int]:
+    """Return how far these parts' mean score varies among random subsets of `size` or just under.
+
+    The count is that of one sample with as many degrees of freedom.
+    """
+    squares, freedom = 0.0, 0
+    for at in reversed(curve.by_size.values()):
+        scores = np.array([fit.by_part[list(rows), -1] for fit in at.fits]) @ [*rows.values()]
+        scores = scores[np.isfinite(scores)] / sum(rows.values())
+        if at.size <= size and len(scores) and freedom < LUCK_DRAWS - 1:
+            squares, freedom = squares + len(scores) * scores.var(), freedom + len(scores) - 1
+    return math.sqrt(squares / freedom) if freedom else math.inf, max(freedom, 1) + 1
 
 
 def _changes(thinned: LearningCurve, size: int, usual: LearningCurve) -> FloatArray:

@@ -31,12 +31,13 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     each = " and its ".join(f"{name} is {value}" for name, value in scores.items())
     its_score = f"{model}'s {each} on its {weakest.rows:,} rows"
     if (source := plan._to_leave_out) is not None:
-        own = ", for a model of their own" * source.is_judged
+        remedy = f"Mend its labels or leave its {counted(source.rows, 'row')} out"
+        if source.is_judged:
+            remedy = f"It may follow another rule, so {_for_a_misfit(plan)}"
         return (
             f"Buy nothing yet: the rows of {source.name!r} hurt the others, which score "
-            f"{figure(source.hurts)} better without them. Mend its labels or leave its "
-            f"{counted(source.rows, 'row')} out{own}, and ask again. The weakest {plan.by} is "
-            f"{weakest.name!r}: {its_score}."
+            f"{figure(source.hurts)} better without them. {remedy}, and ask again. The weakest "
+            f"{plan.by} is {weakest.name!r}: {its_score}."
         )
     if settled:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
@@ -54,9 +55,10 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     if (cheapest := _cheap_teacher(plan)) is not None:
         more = (plan.next_rows or 0) - plan.rows_at_hand
         said.append(
-            f"Other rows teach the model as much about it as its own, so collect {more:,} more of "
-            f"the cheapest, {cheapest.name!r}{further_cost(cheapest.plan, more, ', for {}')}, and "
-            "ask again." + " That buys an answer, not the target." * (plan.rows is None)
+            f"No dearer {plan.by} needs rows of its own, so collect {more:,} more of the cheapest, "
+            f"{cheapest.name!r}{further_cost(cheapest.plan, more, ', for {}')}, and ask again."
+            + " That buys an answer, not the target."
+            * (plan.rows is None)
         )
     elif plan.parts_to_buy:
         said.append(_by_part(plan, model))
@@ -67,20 +69,21 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
 
 def _cheap_teacher(plan: Plan) -> Part | None:
     """With a fixed test set no row is needed as proof, so any that teaches the model will do."""
-    short = [part for part in plan.parts if part.is_judged and part.plan.verdict != "enough"]
-    sound = [part for part in plan.parts if part.is_judged and part not in short]
+    judged = [part for part in plan.parts if part.is_judged]
     is_priced = all(part.plan.price is not None and not part.hurts for part in plan.parts)
-    has_hope = plan.next_rows and plan.even_odds_rows
-    if not (plan.fixed_test and is_priced and has_hope and short and sound):
+    # Its rows do no more than the mix does, which a part's own rows may.
+    has_hope = plan.next_rows and (plan.even_odds_rows or not plan.parts_to_buy)
+    if not (plan.fixed_test and is_priced and has_hope and judged and not plan.reason):
         return None
 
     def more(own: Plan) -> int:
         return max(own.even_odds_rows or 0, own.next_rows or 0) - own.rows_at_hand
 
-    cheapest = min(sound, key=lambda part: part.plan.price or 0)
+    cheapest = min(judged, key=lambda part: part.plan.price or 0)
     advised = [part.plan for part in plan.parts_to_buy] or [plan]
     usual = sum((each.price or 0) * more(each) for each in advised)
     saves = (cheapest.plan.price or 0) * more(plan) < CHEAPER * usual
+    short = (part for part in judged if part is not cheapest and part.plan.verdict != "enough")
     return cheapest if saves and all(part.taught_by_others for part in short) else None
 
 
@@ -104,13 +107,16 @@ def _too_small(plan: Plan, small: Sequence[Part]) -> str:
     return said
 
 
+def _for_a_misfit(plan: Plan) -> str:
+    return f"check its labels, and try the {plan.by} as a feature or a model for each"
+
+
 def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
     for part in plan.parts:
         if part.hurts is not None:
             yield (
                 f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} "
-                "better without them: check its labels, or give it a model of its own, before you "
-                "buy more of it."
+                f"better without them: first {_for_a_misfit(plan)}."
             )
     stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
     if stuck and weakest.hurts is None and plan.by != BY_CLASS:
@@ -126,16 +132,16 @@ def _by_part(plan: Plan, model: str) -> str:
         return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + _in_the_mix(plan)
     steps = [(part.plan.next_rows or 0) - part.rows for part in parts]
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
-    if len(parts) > MOST_NAMED:
-        rest = counted(len(parts) - MOST_NAMED, "other")
-        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {rest}"]
+    if len(parts) > MOST_NAMED + 1:
+        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
     each = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
     new = " from new groups" * has_real_groups(plan)
     order = f"Collect more rows{new} now{_cost(parts, steps, ', for {}')}, and ask again: {each}."
     if any(part.is_judged and part.plan.rows is None for part in parts):
         order += " That buys an answer, not the target."
-    totals = [(part.plan.settling_rows or 0) - part.rows for part in parts]
-    if totals == steps:
+    ends = ((p.plan.settling_rows or 0, p.plan.even_odds_rows or 0, p.rows) for p in parts)
+    totals = [max(settling, even) - rows for settling, even, rows in ends]
+    if totals == steps or any(p.is_judged and p.plan.even_odds_rows is None for p in parts):
         return order
     total = f"{sum(totals):,} more in sum{_cost(parts, totals, ' ({})')}"
     return (

@@ -210,7 +210,8 @@ class Plan:
         judged = [part for part in short if part.is_judged]
         if self.made_up or any(part.plan.verdict == "unlikely" for part in self.parts):
             return ()
-        if self._to_leave_out is not None:
+        # More rows of a misfit only hurt the others more, where no number in the mix will do.
+        if self._to_leave_out or (self.verdict == "unlikely" and any(p.hurts for p in short)):
             return ()
         # A part's own rows may settle only that they don't help it, where more of all would.
         if self.rows is not None and not all(part.plan.even_odds_rows for part in judged):
