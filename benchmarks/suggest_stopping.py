@@ -24,8 +24,10 @@ from sklearn.tree import DecisionTreeClassifier
 import sureness
 from sureness._core.problem import Problem
 from sureness._engine.fitter import Fitter
+from sureness._engine.held_out import HeldOut
+from sureness._engine.score_bounds import bound_of_a_look
 from sureness._engine.target_parts import TargetParts
-from sureness._suggest.audit import audited, risk_of_look
+from sureness._suggest.assessment import risk_of_look
 from sureness.criteria import Score
 
 POOL, NEW, RISK = 5_000, 20_000, 0.1
@@ -88,9 +90,8 @@ def rule_alone(X, truth, setting, seed):
         labels = setting.first_audit + look * setting.size
         fitted = fitter.fit(problem.rows.take(np.arange(labels - audit)))
         rows = problem.rows.take(np.arange(POOL - audit, POOL))
-        found = audited(
-            fitted, rows, parts, risk_of_look(labels, RISK), np.random.default_rng(seed)
-        )
+        held_out, rng = HeldOut.of(fitted, rows, parts.metric), np.random.default_rng(seed)
+        found = bound_of_a_look(held_out, parts, risk_of_look(labels, RISK), rng)
         yield fitted.model, audit, found and found.interval, False
 
 

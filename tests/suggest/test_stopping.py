@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sureness
 from sureness._suggest import coverage
-from sureness._suggest.audit import risk_of_look
+from sureness._suggest.assessment import risk_of_look
 
 
 def audit_of(model, X, y, training, **options):

@@ -15,8 +15,9 @@ from sureness._core.metrics import make_metric
 from sureness._engine.held_out import HeldOut
 from sureness._engine.strata import StratifiedSample, influence_values
 from sureness._engine.target_parts import TargetParts
+from sureness._verify.alignment import Aligned
 from sureness._verify.frame import Frame, Progress
-from sureness._verify.predictions import Aligned, Predictions
+from sureness._verify.predictions import Predictions
 from sureness.criteria import Score
 from tests.verify.machines import with_hits
 

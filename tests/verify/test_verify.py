@@ -152,6 +152,45 @@ def test_percentages_are_probabilities_and_ratings_are_scores():
     assert found == pytest.approx(metrics.roc_auc_score(ILL, stars))
 
 
+@pytest.mark.parametrize("names", [("ill", "well"), ("sick", "fine")])
+def test_the_answer_says_where_scores_are_cut_and_for_which_class(names):
+    truth, rounded = np.where(ILL, *names), RISK.round(1)
+    for scores, cutoff in ((rounded, 0.5), (100 * RISK, 50), (rounded - 0.5, 0)):
+        result = verify(scores, truth, target=0.6)
+        assert result.score == pytest.approx(np.mean((scores >= cutoff) == ILL))
+        assert f"class {names[0]!r}, and as predicting it from {cutoff} on" in str(
+            result.summary().headline
+        )
+
+
+@pytest.mark.parametrize("scores", [300 + 550 * RISK, 40 * RISK, np.log(RISK)])
+def test_scores_without_a_cut_off_are_only_ranked(scores):
+    with pytest.raises(InputError, match="nothing shows from which one on"):
+        verify(scores, ILL, target=0.6)
+    result = verify(scores, ILL, target="auc>=0.7")
+    assert (result.score, result.by_class) == (pytest.approx(metrics.roc_auc_score(ILL, RISK)), ())
+
+
+def test_a_target_that_a_guess_meets_is_no_reason_to_stop():
+    truth = (np.arange(2000) % 50 == 0).astype(int)
+    said = np.arange(2000) == 1
+    useless = verify(said, truth, target=0.95)
+    assert (useless.verdict, useless.guess_meets_target) == ("met", True)
+    assert useless.summary().headline.startswith("The target is met, but proves little")
+    assert verify(SAID, TRUTH, target=0.7).summary().headline.startswith("You can stop")
+
+
+def test_a_campaign_on_precision_counts_missing_predictions_as_all_labels_would():
+    said = np.where(np.arange(800) % 10 == 0, np.nan, RISK >= 0.5)
+    options = {"scoring": "precision(1)", "width": 0.001}
+    campaign = sureness.Campaign(goal="score", predictions=said, **options)
+    while len(rows := campaign.ask(400)):
+        campaign.tell(rows, ILL[rows])
+    result, wrong = campaign.result(), np.where(np.isnan(said), 1 - ILL, said)
+    assert result.score == pytest.approx(metrics.precision_score(ILL, wrong))
+    assert result.labelled < 400 and "For 80 rows" in result.summary().headline
+
+
 def test_more_rows_of_the_same_groups_are_not_advised_where_only_new_groups_can_tell():
     rng, groups = np.random.default_rng(0), np.arange(3000) // 50
     truth = np.arange(3000) % 2

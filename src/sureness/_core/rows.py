@@ -44,6 +44,12 @@ class Rows:
     positions: IntArray | None = None
     groups: Array | None = None
 
+    @classmethod
+    def of_two_classes(cls) -> "Rows":
+        """Return stand-ins, on which a score can be read before there are any rows."""
+        two = np.arange(2)
+        return cls(two[:, np.newaxis], two, two, two)
+
     def __len__(self) -> int:
         return len(self.y)
 

@@ -1,7 +1,7 @@
 """The command's default model, for rows that came from Python and not from a file."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -51,9 +51,9 @@ class DefaultModel:
 
 def implied_task(target: Any, scoring: Any) -> Task | None:
     """Return the task, if the target and the score make sense for only one."""
-    two = np.arange(2)
+    two = Rows.of_two_classes()
     possible: list[Task] = []
-    for rows in (Rows(two[:, None], two, two, classes) for classes in (two, None)):
+    for rows in (two, replace(two, classes=None)):
         with suppress(InputError):
             with suppress(UnknownClass):
                 problem = Problem(rows, None, None, "y", make_metric(scoring, rows))

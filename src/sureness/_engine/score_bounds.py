@@ -14,7 +14,7 @@ stratified sample from influence values. The bound then goes by the kind of valu
 import math
 import operator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -151,6 +151,24 @@ def bound_score(
         variances=variances,
         unseen=unseen,
     )
+
+
+def bound_of_a_look(
+    held_out: HeldOut,
+    target: TargetParts,
+    risk: float,
+    rng: np.random.Generator,
+    reference: HeldOut | None = None,
+    sample: StratifiedSample | None = None,
+) -> ScoreBounds | None:
+    """Bound a score on a sample that is still growing. It has no interval while too early.
+
+    Return None where its rows give no score yet, such as a mean over classes on one class.
+    """
+    if averages_classes(target.metric) and len(np.unique(held_out.rows.truth)) < 2:
+        return None
+    found = bound_score(held_out, target, risk, rng, reference, sample)
+    return replace(found, interval=None) if found and found.too_early else found
 
 
 def _plain_hits(held_out: HeldOut, part: Criterion) -> int:

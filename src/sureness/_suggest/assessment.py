@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sureness._core.bounds import spent_risk
 from sureness._core.errors import FitError
 from sureness._core.labels import UnknownClass
 from sureness._core.notices import FromRows, Notice
@@ -17,11 +18,11 @@ from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, about_target, about_warnings
 from sureness._engine.fitter import Fitted, Fitter
+from sureness._engine.held_out import HeldOut
 from sureness._engine.named_models import NamedModel
-from sureness._engine.score_bounds import ScoreBounds
+from sureness._engine.score_bounds import ScoreBounds, bound_of_a_look
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
-from sureness._suggest.audit import audited, risk_of_look
 from sureness._suggest.log import LabelState
 from sureness._suggest.sampling import Sampler
 from sureness.criteria.base import Criterion
@@ -33,6 +34,8 @@ PLENTY = 30
 # A convention: where a model can be frozen, the audit rows get this share of the risk. They prove
 # one only if they are very many, as when the user brought them.
 AUDIT_RISK = 0.05
+# Half of the risk is spent by this many labels. Any value is valid; this is a usual campaign.
+HALF_SPENT = 1_000
 
 
 class Goal(NamedTuple):
@@ -71,6 +74,15 @@ class Assessment:
     @property
     def train(self) -> Rows:
         return self.problem.rows.take(self.training_rows)
+
+
+def risk_of_look(labels: int, risk: float) -> float:
+    """Return the share of the risk that the look at this many labels may spend.
+
+    A confidence sequence would be tighter, but holds only for one fixed model, and every new label
+    may give another.
+    """
+    return spent_risk(labels, risk, HALF_SPENT)
 
 
 def assess(
@@ -138,7 +150,8 @@ def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> A
     if len(rows):
         risk = (1 - assurance) * (AUDIT_RISK if has_stages else 1)
         risk, rng = risk_of_look(found.state.look, risk), stream(seed, AUDIT_STREAM)
-        audit = audited(fitted, found.problem.rows.take(rows), parts, risk, rng)
+        held_out = HeldOut.of(fitted, found.problem.rows.take(rows), parts.metric)
+        audit = bound_of_a_look(held_out, parts, risk, rng)
     if criterion is not None:
         shows_guess = known.class_counts and len(rows) >= ROWS_FOR_A_GUESS
         guess = audit.guess if audit is not None and shows_guess else None

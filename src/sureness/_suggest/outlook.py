@@ -25,8 +25,7 @@ from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import CLEAR_LEAD, TargetParts
-from sureness._suggest.assessment import Assessment
-from sureness._suggest.audit import risk_of_look
+from sureness._suggest.assessment import Assessment, risk_of_look
 from sureness._suggest.strategy import predictions, unlabelled
 from sureness.criteria.builtin import Score
 

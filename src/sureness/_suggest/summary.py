@@ -7,7 +7,12 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
-from sureness._verify.summary import drift_sentence, held_back_sentence, skips_sentence
+from sureness._verify.summary import (
+    drift_sentence,
+    held_back_sentence,
+    met_sentence,
+    skips_sentence,
+)
 from sureness.criteria.wording import shown_name, shown_value
 
 
@@ -30,10 +35,12 @@ def _cost(result: SuggestResult, labels: int) -> str:
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
         rows = "new rows" + " like the newest" * bool(result.drift)
-        return (
-            f"You can stop: {odds(result.assurance)} or better, {result.model} {result.goal} on "
-            f"{rows}, as fitted on its {counted(result.trained, 'training label')}."
+        claim = (
+            f"{odds(result.assurance)} or better, {result.model} {result.goal} on {rows}, as "
+            f"fitted on its {counted(result.trained, 'training label')}."
         )
+        kinds = {notice.code for notice in result.warning_notices}
+        return met_sentence(claim, "guess-meets-target" in kinds)
     if result.goal is not None and (not result.left or result.verdict == "levelled-off"):
         return _short_of_the_target(result)
     if not result.left:

@@ -16,14 +16,9 @@ from sureness._core.labels import Task
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, Rows
+from sureness._verify.alignment import TELLING_LABELS, Aligned, as_spelled
 from sureness._verify.check import Question
-from sureness._verify.predictions import (
-    TELLING_LABELS,
-    Aligned,
-    Predictions,
-    as_spelled,
-    guessed_task,
-)
+from sureness._verify.predictions import Predictions, guessed_task
 from sureness.criteria.targets import leading_score, resolve_target, with_auto_score
 
 _NAMED_CLASS = re.compile(r"(?<=\()[^()]+?(?=\)\s*(?:[>=≥]|$))")
@@ -81,9 +76,8 @@ class Asking:
 
     @cached_property
     def _reads_scores(self) -> bool:
-        two = np.arange(2)
         with suppress(InputError):
-            return _reads_scores(self._question(Rows(two, two, two, two)))
+            return _reads_scores(self._question(Rows.of_two_classes()))
         return False
 
     def _question(self, rows: Rows) -> Question:
@@ -113,6 +107,14 @@ class Asking:
             raise refusal(
                 "That score needs two classes, and for each row a probability or a score of one of "
                 "them. Give that as the prediction, or give a `--confidence|confidence`."
+            )
+        uncut = [each.model for each in aligned.readings if each.cutoff is None]
+        if uncut and not question.parts.reads_model.all():
+            raise refusal(
+                "{name} holds scores, and nothing shows from which one on it predicts a class. "
+                "Give the classes that you cut them into, or ask for a score that needs no "
+                "cut-off, such as `--scoring roc_auc|scoring='roc_auc'`.",
+                name=repr(uncut[0]),
             )
         return aligned, question
 

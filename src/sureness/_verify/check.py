@@ -16,7 +16,7 @@ from sureness._core.streams import AUDIT_STREAM, stream
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
-from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, averages_classes, bound_score
+from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, bound_of_a_look
 from sureness._engine.strata import StratifiedSample
 from sureness._engine.target_parts import TargetParts
 from sureness._verify.frame import Frame, Progress, Spread
@@ -170,13 +170,12 @@ class Check:
     @cached_property
     def bounds(self) -> ScoreBounds | None:
         """None where the sample gives no score, as one of a single class gives no ROC AUC."""
-        question, classes = self.question, np.unique(self.rows.truth[self.positions])
-        if len(classes) < 1 + averages_classes(question.metric):
+        question = self.question
+        if not len(self.places):
             return None
         risk, rng = float(ndtr(-question.deviations(self.units))), stream(self.seed, AUDIT_STREAM)
         rival = None if self.rival is None else self._held_out(self.rival)
-        found = bound_score(self.held_out, question.parts, risk, rng, rival, self.sample)
-        return replace(found, interval=None) if found and found.too_early else found
+        return bound_of_a_look(self.held_out, question.parts, risk, rng, rival, self.sample)
 
     @property
     def verdict(self) -> Verdict:

@@ -15,7 +15,7 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
-from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, about_target
+from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, guess_meets
 from sureness._verify.by_class import class_scores
 from sureness._verify.predictions import guessed_task
 from sureness._verify.result import VerifyResult
@@ -56,7 +56,8 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     result = replace(
         result,
         scoring=question.metric.name,
-        missing=int(aligned.lacking()[given.cases].sum()) * (now.among is None),
+        missing=int(aligned.lacking()[given.cases].sum()),
+        readings=aligned.readings,
         checked=len(at),
         more_labels=now.deciding.more_labels,
         more_groups=now.deciding.more_groups,
@@ -73,13 +74,20 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     if found is not None:
         with caught_warnings():
             looks = check.looks()
+        is_cut = all(each.cutoff is not None for each in aligned.readings)
         is_right = aligned.said[0][at] == aligned.rows.truth[at]
         result = replace(
             result,
             score=found.score,
             interval=found.interval,
             guess_score=found.guess,
-            by_class=class_scores(check.held_out, aligned.said[0][at], question.risk),
+            guess_meets_target=bool(
+                criterion is not None
+                and aligned.rows.classes is not None
+                and found.rows >= ROWS_FOR_A_GUESS
+                and guess_meets(criterion, None, found.guess)
+            ),
+            by_class=class_scores(check.held_out, aligned.said[0][at], question.risk) * is_cut,
             groups=None if given.groups is None else len(np.unique(given.groups[at])),
             strata=1 if check.sample is None else len(check.sample.sizes),
             flawless=len(at) >= FLAWLESS_ROWS and bool(is_right.all()),
@@ -88,7 +96,8 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     if now.among is not None and aligned.rows.classes is not None:
         # Such rows show nothing of the other classes, nor of this one's recall.
         among = str(aligned.rows.classes[now.among])
-        result = replace(result, among=among, by_class=(), guess_score=None, flawless=False)
+        result = replace(result, among=among, by_class=(), flawless=False)
+        result = replace(result, guess_score=None, guess_meets_target=False)
     return result._warned(_notices(given, now))
 
 
@@ -113,7 +122,7 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         yield from leak_notices(
             of_rows, Cells.of(given.X), "", given.size, partial(_row_name, given)
         )
-    if (aligned := now.aligned) is None or now.check is None or now.among is not None:
+    if (aligned := now.aligned) is None or now.check is None:
         return
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]
@@ -126,18 +135,6 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
             template = "{name} has no usable prediction in {rows}, which count as wrong."
             rows, name = counted(len(lacking), "row"), repr(column.name)
             yield Notice.of("missing-predictions", template, name=name, rows=rows)
-    question, found = now.check.question, now.check.bounds
-    if aligned.scored_class is not None:
-        cut = (
-            ""
-            if question.metric.needs_model
-            else ", and cut at 0.5, 50% or 0, as their range suggests"
-        )
-        template = "The predictions are taken as scores for the class {name}" + cut + "."
-        yield Notice.of("scores", template, name=repr(aligned.scored_class))
-    if question.criterion is not None and found is not None and found.rows >= ROWS_FOR_A_GUESS:
-        guess = None if aligned.rows.classes is None else found.guess
-        yield from about_target(question.criterion, question.metric, None, guess)
 
 
 def _row_name(given: Verification, position: int) -> str:

@@ -34,6 +34,18 @@ class Look:
 
 
 @dataclass(frozen=True)
+class ScoreReading:
+    """A `model`'s scores rise with the `positive` class, and predict it from a `cutoff` on.
+
+    That is 0.5 for probabilities, 50 for percentages, 0 for scores of both signs, and else None.
+    """
+
+    model: str
+    positive: str
+    cutoff: float | None
+
+
+@dataclass(frozen=True)
 class ClassScore:
     """Of the checked rows, so many `rows` are of this class, and so many are `predicted` as it."""
 
@@ -104,6 +116,10 @@ class VerifyResult(Result):
         retired; and those without a label.
     among : str or None
         For a precision, the class as which all rows that a campaign draws are predicted.
+    readings : tuple of ScoreReading
+        For predictions that are scores, the class that they are for, and where they are cut.
+    guess_meets_target : bool
+        Whether a guess that is the same for every row meets the target too.
     missing
         The rows without a prediction that is a class or a number. They count as wrong.
     origin : {"all", "given", "drawn"}
@@ -144,6 +160,8 @@ class VerifyResult(Result):
     left: int = 0
     groups: int | None = None
     among: str | None = None
+    readings: tuple[ScoreReading, ...] = ()
+    guess_meets_target: bool = False
     strata: int = 1
     missing: int = 0
     flawless: bool = False
@@ -181,7 +199,7 @@ class VerifyResult(Result):
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
             "guess_score more_labels more_groups held_back by_class comparison labelled checked "
-            "skipped left among groups missing origin not_random drift "
+            "skipped left among readings guess_meets_target groups missing origin not_random drift "
             "rows labellers price spent seed"
         )
 

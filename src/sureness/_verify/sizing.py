@@ -69,8 +69,7 @@ def planned_test(
 
 def _level(target: Any) -> float:
     check_absolute(target)
-    two = np.arange(2)
-    rows = Rows(two, two, two, two)
+    rows = Rows.of_two_classes()
     if "(" not in str(target):
         criterion = resolve_target(target, Problem(rows, None, None, "y", make_metric(None, rows)))
         if type(criterion) is Score:

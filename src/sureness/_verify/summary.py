@@ -92,7 +92,8 @@ def _decision(result: VerifyResult) -> str:
             f"The target is missed: {surely}, it is not so that {name} {result.goal} on new rows."
         )
     if result.verdict == "met" and result.goal is not None:
-        return f"You can stop: {surely}, {name} {result.goal} on new rows {_kind_of_rows(result)}."
+        claim = f"{surely}, {name} {result.goal} on new rows {_kind_of_rows(result)}."
+        return met_sentence(claim, result.guess_meets_target)
     if result.verdict == "met":
         return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
     if result.goal is not None:
@@ -102,6 +103,15 @@ def _decision(result: VerifyResult) -> str:
     if result.others:
         return _go_on(result, "tell which is the best")
     return "" if result.score is not None else _go_on(result, "show a score")
+
+
+def met_sentence(claim: str, guess_meets_target: bool) -> str:
+    if not guess_meets_target:
+        return f"You can stop: {claim}"
+    return (
+        f"The target is met, but proves little: {claim} So does always guessing the commonest "
+        "class, so set a target for a rarer one, such as recall(CLASS)>=0.9."
+    )
 
 
 def _kind_of_rows(result: VerifyResult) -> str:
@@ -175,6 +185,9 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         else:
             truth = "your labels" if result.data.label == "y" else repr(result.data.label)
             yield f"On {rows}, against {truth}, {score} is {value}."
+        yield from _readings(result)
+    if result.guess_meets_target and result.verdict == "continue":
+        yield "The target may ask too little: always guessing the commonest class seems to meet it."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         rows, name = counted(result.missing, "row"), _name(result.model)
@@ -182,6 +195,13 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
     yield skips_sentence(result.skipped, result.checked)
     if result.flawless:
         yield "Every label equals its prediction: if they were copied from it, this shows nothing."
+
+
+def _readings(result: VerifyResult) -> Iterator[str]:
+    for each in result.readings:
+        whose = f"The scores of {each.model!r} are" if result.others else "Its scores are"
+        cut = "" if each.cutoff is None else f", and as predicting it from {each.cutoff:g} on"
+        yield f"{whose} taken as those of the class {each.positive!r}{cut}."
 
 
 def _comparison(result: VerifyResult, found: Comparison) -> str:

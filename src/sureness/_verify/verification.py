@@ -23,12 +23,13 @@ from sureness._core.text import counted
 from sureness._curves.drift import MOST_COLUMNS, TimeDrift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.default_model import implied_task
+from sureness._verify.alignment import Aligned
 from sureness._verify.asking import Asking, checked_assurance, checked_width
 from sureness._verify.check import Check, Question
 from sureness._verify.comparison import Contest
 from sureness._verify.frame import Frame, Progress
 from sureness._verify.newest import newest_if_worse
-from sureness._verify.predictions import Aligned, Predictions, checked_confidence, guessed_task
+from sureness._verify.predictions import Predictions, checked_confidence, guessed_task
 from sureness._verify.randomness import how_picked
 from sureness._verify.result import Verdict
 from sureness.criteria.targets import check_absolute
@@ -170,6 +171,8 @@ class Verification:
         frame = self._frame(aligned, question, at_random)
         among = question.only_precision_of(aligned.rows) if self.chooses_rows else None
         if among is not None and (is_flagged := aligned.said[0][frame.rows] == among).any():
+            if aligned.rows.classes is not None and len(aligned.rows.classes) == 2:
+                is_flagged |= aligned.lacking()[frame.rows]  # these may count as false alarms
             frame = frame.among(is_flagged) if len(self.columns) == 1 else frame
         among = among if len(frame.rows) < len(self.cases) else None
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
@@ -210,7 +213,7 @@ class Verification:
         apart = None if aligned is None else self._apart(aligned, classes)
         key = (
             smooth,
-            aligned and aligned.scored_class,
+            aligned and aligned.readings,
             front.tobytes(),
             None if apart is None else np.packbits(apart).tobytes(),
         )
@@ -221,7 +224,7 @@ class Verification:
             numbers[front] = 0
             rows = rows[(numbers[rows] > 0).argsort(kind="stable")]
             first = self.columns[0]
-            is_scored = first.are_scores or (aligned is not None and aligned.scored_class)
+            is_scored = first.are_scores or (aligned is not None and aligned.readings)
             confidence = first.numbers if is_scored else None
             about = self.groups, confidence if self.confidence is None else self.confidence, apart
             frame = Frame(rows, numbers[rows], *(a if a is None else a[rows] for a in about))
