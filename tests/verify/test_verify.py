@@ -180,15 +180,33 @@ def test_a_target_that_a_guess_meets_is_no_reason_to_stop():
     assert verify(SAID, TRUTH, target=0.7).summary().headline.startswith("You can stop")
 
 
-def test_a_campaign_on_precision_counts_missing_predictions_as_all_labels_would():
-    said = np.where(np.arange(800) % 10 == 0, np.nan, RISK >= 0.5)
-    options = {"scoring": "precision(1)", "width": 0.001}
-    campaign = sureness.Campaign(goal="score", predictions=said, **options)
+@pytest.mark.parametrize("unusable", [None, "I can't tell"])
+def test_an_unusable_prediction_lowers_a_recall_and_no_precision_by_any_route(unusable):
+    truth, said = np.where(ILL, "ill", "well"), np.where(RISK >= 0.5, "ill", "well").astype(object)
+    said[::10] = unusable
+    told = np.where(np.arange(800) % 10 == 0, "none", said).astype(str)
+    expected = metrics.precision_recall_fscore_support(truth, told, labels=["ill"])
+    for name, (value,) in zip(("precision", "recall", "f1"), expected, strict=False):
+        result = verify(said, truth, scoring=f"{name}(ill)")
+        assert (result.score, result.missing) == (pytest.approx(value), 80)
+    campaign = sureness.Campaign(goal="score", predictions=said, scoring="precision(ill)")
     while len(rows := campaign.ask(400)):
-        campaign.tell(rows, ILL[rows])
-    result, wrong = campaign.result(), np.where(np.isnan(said), 1 - ILL, said)
-    assert result.score == pytest.approx(metrics.precision_score(ILL, wrong))
-    assert result.labelled < 400 and "For 80 rows" in result.summary().headline
+        campaign.tell(rows, truth[rows])
+    assert campaign.result().score == pytest.approx(expected[0][0])
+    if unusable is None:
+        assert "For 80 rows" in campaign.result().summary().headline
+
+
+def test_a_scorer_of_two_classes_gets_the_wrong_one_for_a_missing_prediction():
+    said = np.where(np.arange(800) % 10 == 0, np.nan, RISK >= 0.5)
+    expected = metrics.f1_score(ILL, np.where(np.isnan(said), 1 - ILL, said))
+    scorer = metrics.make_scorer(metrics.f1_score)
+    assert verify(said, ILL, scoring=scorer).score == pytest.approx(expected)
+
+
+def test_scores_that_run_against_the_class_1_are_called_that():
+    assert "turn them round" in verify(1 - RISK, ILL, target="auc>=0.7").summary().headline
+    assert "turn them round" not in verify(RISK, ILL, target="auc>=0.7").summary().headline
 
 
 def test_more_rows_of_the_same_groups_are_not_advised_where_only_new_groups_can_tell():

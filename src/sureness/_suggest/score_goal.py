@@ -12,6 +12,9 @@ from sureness._verify.reporting import result_of
 from sureness._verify.result import VerifyResult
 from sureness._verify.verification import Standing, Verification
 
+# A convention: for a precision, few rows are drawn until labels show which are predicted as it.
+FIRST_ROWS = 25
+
 
 class ScoreGoal:
     """The log's audit rows are given labels that are a random sample, by the user's word."""
@@ -55,7 +58,8 @@ class ScoreGoal:
         """Draw rows until `size` await an answer, or as many as are likely to settle it."""
         while not (now := self._standing()).settled:
             waiting, log = self._waiting(now), self.ledger.log
-            count = size if now.deciding is None else now.deciding.worth_asking(size, now.progress)
+            count = min(size, FIRST_ROWS) if self.verification.asking.names_a_precision else size
+            count = count if now.deciding is None else now.deciding.worth_asking(size, now.progress)
             if count <= len(waiting) or not len(queue := now.queue()):
                 return waiting[:size]
             drawn, new = now.progress.drawing(queue, count - len(waiting))

@@ -55,6 +55,7 @@ class Aligned:
         confidence: FloatArray | None,
         wanted: Sequence[str],
         most: int | None = None,
+        own_scorer: bool = False,
     ) -> Self:
         """The `scored` columns hold scores. The others add classes that no label has yet.
 
@@ -82,7 +83,7 @@ class Aligned:
                 reaches = np.greater_equal if reading.positive == str(classes[1]) else np.greater
                 codes = np.where(np.isnan(chances), NO_CLASS, reaches(chances, middle))
             said.append(codes)
-            models.append(Fitted(_replay(codes, chances, truth, classes)))
+            models.append(Fitted(_replay(codes, chances, truth, classes, own_scorer)))
         rows = Rows(np.arange(size), classes[truth], truth, classes)
         return cls(rows, said, models, tuple(readings))
 
@@ -156,9 +157,13 @@ def _check_shared(column: Predictions, codes: IntArray, truth: IntArray, classes
     if not np.isin(known, codes).any():
         raise InputError(
             f"The predictions of {column.name!r} and the labels share no class: it predicts "
-            f"{listed(column.values, most=4)}, and the labels are "
+            f"{listed(map(_written, column.values), most=4)}, and the labels are "
             f"{listed(classes[known], most=4)}. Spell them alike."
         )
+
+
+def _written(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _chances_of_the_last(
@@ -181,7 +186,7 @@ def _chances_of_the_last(
         scores, cutoff = scores / 100, 50
     first, last = (pd.Series(scores[truth == code]).mean() for code in (0, 1))
     if 1 in classes.tolist() or not first > last:
-        return scores, ScoreReading(column.name, str(classes[1]), cutoff)
+        return scores, ScoreReading(column.name, str(classes[1]), cutoff, bool(first > last))
     return _are_probabilities(scores) - scores, ScoreReading(column.name, str(classes[0]), cutoff)
 
 
@@ -189,17 +194,19 @@ def _are_probabilities(scores: FloatArray) -> bool:
     return bool(np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1)
 
 
-def _replay(codes: IntArray, scores: FloatArray | None, truth: IntArray, classes: Array) -> Any:
-    """A row without a prediction gets the worst score, and of two classes the wrong one.
+def _replay(
+    codes: IntArray, scores: FloatArray | None, truth: IntArray, classes: Array, own_scorer: bool
+) -> Any:
+    """A row without a prediction gets the worst score, and no class: a miss, but no false alarm.
 
-    Among more, it gets none. So does one of a class that no label has, which would else join a mean
-    over the classes.
+    Nor does one of a class that no label has, which would else join a mean over the classes. A
+    user's scorer may take only two classes, so it gets the wrong one of those.
     """
     if scores is not None:
         worst = np.where(truth == 1, np.nanmin(scores), np.nanmax(scores))
         scores = np.where(np.isnan(scores), worst, scores)
     if len(classes) == 2:
-        return _GivenClasses(np.where(codes < 0, truth != 1, codes), scores, classes)
+        return _GivenClasses(np.where((codes < 0) & own_scorer, truth != 1, codes), scores, classes)
     is_known = np.bincount(truth + 1, minlength=len(classes) + 1) > 0
     return _GivenClasses(np.where(is_known[codes + 1], codes, NO_CLASS), scores, classes)
 
@@ -220,9 +227,7 @@ class _GivenClasses(ClassifierMixin, BaseEstimator):
 
     def predict(self, positions: IntArray) -> Array:
         none = "" if self.classes_.dtype.kind == "U" else float(self.classes_[0]) - 1
-        return np.append(self.classes_, none if len(self.classes_) > 2 else self.classes_[0])[
-            self.codes[positions]
-        ]
+        return np.append(self.classes_, none)[self.codes[positions]]
 
     @available_if(lambda self: self.scores is not None and _are_probabilities(self.scores))  # type: ignore[untyped-decorator]
     def predict_proba(self, positions: IntArray) -> FloatArray:

@@ -51,7 +51,8 @@ class Asking:
             for text in (self.target, self.scoring)
             for name in _NAMED_CLASS.findall(str(text))
         ]
-        aligned = Aligned.of_classes(columns, scored, labels, confidence, named)
+        given, own = (columns, scored, labels, confidence, named), callable(self.scoring)
+        aligned = Aligned.of_classes(*given, own_scorer=own)
         assert aligned.rows.classes is not None
         if len(aligned.rows.classes) < 2:
             return None
@@ -61,9 +62,13 @@ class Asking:
             # It may be a score of two classes, beside stray predictions.
             with suppress(InputError):
                 if labels.nunique() <= 2 < len(aligned.rows.classes):
-                    two = Aligned.of_classes(columns, scored, labels, confidence, named, most=2)
+                    two = Aligned.of_classes(*given, most=2, own_scorer=own)
                     return self._checked(two)
             raise
+
+    @property
+    def names_a_precision(self) -> bool:
+        return "precision" in f"{self.target} {self.scoring}".casefold()
 
     def _are_scores(self, column: Predictions, labels: pd.Series) -> bool:
         """Whole numbers are too, if a score ranks them, or if many of them meet two classes."""

@@ -38,11 +38,13 @@ class ScoreReading:
     """A `model`'s scores rise with the `positive` class, and predict it from a `cutoff` on.
 
     That is 0.5 for probabilities, 50 for percentages, 0 for scores of both signs, and else None.
+    They are `backwards` if the labels so far show them to be higher for the other class.
     """
 
     model: str
     positive: str
     cutoff: float | None
+    backwards: bool = False
 
 
 @dataclass(frozen=True)

@@ -192,6 +192,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         rows, name = counted(result.missing, "row"), _name(result.model)
         yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
+        if "precision" in f"{result.target} {result.scoring}" and "@" not in result.scoring:
+            yield "A precision leaves those out, since it counts only what is predicted."
     yield skips_sentence(result.skipped, result.checked)
     if result.flawless:
         yield "Every label equals its prediction: if they were copied from it, this shows nothing."
@@ -202,6 +204,8 @@ def _readings(result: VerifyResult) -> Iterator[str]:
         whose = f"The scores of {each.model!r} are" if result.others else "Its scores are"
         cut = "" if each.cutoff is None else f", and as predicting it from {each.cutoff:g} on"
         yield f"{whose} taken as those of the class {each.positive!r}{cut}."
+        if each.backwards and result.interval is not None:
+            yield "But they are higher for the other class: if they are its own, turn them round."
 
 
 def _comparison(result: VerifyResult, found: Comparison) -> str:
@@ -281,6 +285,9 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
             f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
             "once its row is drawn, and the rows drawn before it are answered or skipped."
         )
+    if result.among is not None and not result.held_back and result.checked < result.labelled:
+        others = counted(result.labelled - result.checked, "label")
+        yield f"{others} don't count here, where only drawn rows predicted as {result.among!r} do."
     if result.origin == "drawn" or result.verdict != "continue" or result.planned:
         return
     template = "[To have the rows chosen, which often takes fewer, `give --out|use a Campaign`.]"

@@ -22,6 +22,8 @@ SAMPLED_ROWS, SPELLED_SHARE = 300, 0.7
 # Conventions: it follows from ours if it ranks so alike, or if they settle this share of the values
 # that are not its commonest, of which there are so many.
 SAME_RANKS, SETTLED_SHARE, FEWEST_ROWS = 0.99, 0.95, 10
+# A convention: bands of a score change this share as often in its order as by chance, at most.
+BAND_CHANGES = 0.1
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class PredictionColumns:
             name
             for name in set(names) - {table.y.name}
             if alike.search(name.casefold())
+            or any(_is_cut_from(cells[name], ranks[each]) for each in own if each in ranks)
             or any(_gives_away(cells[name], cells[each]) for each in self.predictions)
         }
 
@@ -100,6 +103,15 @@ def _gives_away(cells: pd.Series, said: pd.Series) -> bool:
         if by_chance >= FEWEST_ROWS and wrong <= (1 - SETTLED_SHARE) * by_chance:
             return True
     return _spells_out(cells, said)
+
+
+def _is_cut_from(cells: pd.Series, ranks: pd.Series) -> bool:
+    """Tell bands of a score: in its order they hardly ever change (a runs test)."""
+    codes = pd.factorize(cells)[0]
+    ties = np.random.default_rng(0).random(len(codes))  # the file's order must not join them
+    changes = np.count_nonzero(np.diff(codes[np.lexsort((ties, ranks))]))
+    by_chance = len(codes) - np.sum(np.bincount(codes) ** 2) / len(codes)
+    return bool(by_chance >= FEWEST_ROWS and changes <= BAND_CHANGES * by_chance)
 
 
 def _spells_out(cells: pd.Series, said: pd.Series) -> bool:

@@ -171,8 +171,6 @@ class Verification:
         frame = self._frame(aligned, question, at_random)
         among = question.only_precision_of(aligned.rows) if self.chooses_rows else None
         if among is not None and (is_flagged := aligned.said[0][frame.rows] == among).any():
-            if aligned.rows.classes is not None and len(aligned.rows.classes) == 2:
-                is_flagged |= aligned.lacking()[frame.rows]  # these may count as false alarms
             frame = frame.among(is_flagged) if len(self.columns) == 1 else frame
         among = among if len(frame.rows) < len(self.cases) else None
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
@@ -213,7 +211,7 @@ class Verification:
         apart = None if aligned is None else self._apart(aligned, classes)
         key = (
             smooth,
-            aligned and aligned.readings,
+            aligned and bool(aligned.readings),
             front.tobytes(),
             None if apart is None else np.packbits(apart).tobytes(),
         )
