@@ -190,10 +190,10 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         yield "The target may ask too little: always guessing the commonest class seems to meet it."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
+        if "precision" in f"{result.target} {result.scoring}" and "@" not in result.scoring:
+            how = "a miss, and no false alarm"
         rows, name = counted(result.missing, "row"), _name(result.model)
         yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
-        if "precision" in f"{result.target} {result.scoring}" and "@" not in result.scoring:
-            yield "A precision leaves those out, since it counts only what is predicted."
     yield skips_sentence(result.skipped, result.checked)
     if result.flawless:
         yield "Every label equals its prediction: if they were copied from it, this shows nothing."
@@ -286,8 +286,8 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
             "once its row is drawn, and the rows drawn before it are answered or skipped."
         )
     if result.among is not None and not result.held_back and result.checked < result.labelled:
-        others = counted(result.labelled - result.checked, "label")
-        yield f"{others} don't count here, where only drawn rows predicted as {result.among!r} do."
+        others = counted(result.labelled - result.checked, "other label")
+        yield f"Only drawn rows that are predicted as {result.among!r} count, and not {others}."
     if result.origin == "drawn" or result.verdict != "continue" or result.planned:
         return
     template = "[To have the rows chosen, which often takes fewer, `give --out|use a Campaign`.]"

@@ -57,7 +57,8 @@ def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
         if type(part) is Score and is_an_error(scoring):
             return "", f"has a {error_name(scoring)} of at most {abs(part.threshold):.12g}"
         if type(part) is Score:
-            share = scoring.endswith("accuracy") or scoring == "recall" or "@" in scoring.split()[0]
+            key = scoring.split()[0]
+            share = key.endswith("accuracy") or key in ("recall", "precision") or "@" in key
             return (
                 "",
                 f"reaches {_percent(part.threshold)} {score}"
