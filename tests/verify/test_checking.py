@@ -159,6 +159,13 @@ def test_the_batch_hides_the_machine_and_rounds_remember_their_flags(data, cli):
     assert "folder of 'sureness verify'" in cli("suggest data.csv --out checking").err
 
 
+def test_another_model_s_column_with_gaps_is_no_truth_and_is_hidden(data, cli):
+    other = data["gpt"].mask(np.arange(len(data)) < 0.4 * len(data))
+    data.drop(columns="label").assign(llama=other).to_csv("data.csv")
+    assert cli(COMMAND, "--target", 0.66, "--out", "checking", "--json").json["labelled"] == 0
+    assert list(pd.read_csv(BATCH)) == ["row", "ticket", "length", "label"]
+
+
 def test_columns_that_give_the_prediction_away_are_hidden_and_a_drop_costs_no_label(data, cli):
     more = {"raw": "It looks like a " + data["gpt"].str.upper(), "p_bug": 0.5, "note": "x"}
     more |= {"route": data["gpt"].map({"bug": "dev"}).fillna("desk"), "sure": 100 * data["gpt_p"]}

@@ -197,6 +197,27 @@ def test_an_unusable_prediction_lowers_a_recall_and_no_precision_by_any_route(un
         assert "For 80 rows" in campaign.result().summary().headline
 
 
+def test_random_rows_of_a_file_with_copies_give_the_score_of_its_cases():
+    rng = np.random.default_rng(0)
+    X, truth, is_right = rng.normal(size=(1500, 3)), np.arange(1500) % 2, np.arange(1500) >= 300
+    rows = np.repeat(np.arange(1500), np.where(np.arange(1500) < 1000, 1, 9))
+    said = np.where(is_right, truth, 1 - truth)[rows]
+    y = np.where(rng.random(len(rows)) < 0.2, truth[rows], np.nan)
+    first = np.isnan(y).argsort(kind="stable")  # as a file that is sorted by its label has them
+    result = verify(said[first], y[first], X=X[rows][first])
+    assert result.score == pytest.approx(0.8, abs=0.05)
+    assert result.checked == pytest.approx(0.2 * 1500, rel=0.15)
+
+
+def test_each_part_of_a_target_is_shown():
+    result = verify(RISK >= 0.5, ILL, target="recall(1)>=0.9 & precision(1)>=0.5")
+    shown = [result.score, *(each.score for each in result.other_scores)]
+    expected = metrics.precision_recall_fscore_support(ILL, RISK >= 0.5, average="binary")[:2]
+    assert sorted(shown) == pytest.approx(sorted(expected))
+    assert all(f"{each:.3f}" in result.summary().headline for each in expected)
+    assert verify(RISK >= 0.5, ILL, target="recall(0)>=0.5").guess_meets_target
+
+
 def test_a_scorer_of_two_classes_gets_the_wrong_one_for_a_missing_prediction():
     said = np.where(np.arange(800) % 10 == 0, np.nan, RISK >= 0.5)
     expected = metrics.f1_score(ILL, np.where(np.isnan(said), 1 - ILL, said))

@@ -106,7 +106,8 @@ def open_round(
     reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
     output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
     reading = replace(reading, embed=embed)
-    hints, remarks = Hints(**reading.keywords()), Remarks()
+    hints = Hints(**reading.keywords(), label_by_name=record.settings.goal == "score")
+    remarks = Remarks()
     rows, files, exact = (
         first_reading(data, hints)
         if record.files is None

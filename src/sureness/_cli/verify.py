@@ -109,7 +109,7 @@ def _on_given_labels(
 
     keywords, remarks = own.keywords(), Remarks()
     price, expect = keywords.pop("price", None), keywords.pop("expect", None)
-    table = read_partly_labelled(data, Hints(**reading.keywords()))
+    table = read_partly_labelled(data, Hints(**reading.keywords(), label_by_name=True))
     if reading.label is not None and table.y.isna().all():
         raise InputError(f"{table.source} has no label in a column {reading.label!r}.")
     columns = PredictionColumns.of(table, flags.prediction or (), flags.confidence)

@@ -13,18 +13,14 @@ from sureness.criteria.builtin import Margin
 ROWS_FOR_A_GUESS = 50
 
 
-def guess_meets(criterion: Criterion, full_score: float | None, guess: float | None) -> bool:
-    """Tell whether the target is on the score alone, and that of a constant `guess` meets it."""
-    if guess is None or any(part.needs_predictions for part in criterion.parts()):
-        return False
-    return guess >= criterion.lowest_score(full_score) - TOLERANCE
-
-
 def about_target(
     criterion: Criterion, metric: Metric, full_score: float | None, majority_score: float | None
 ) -> Iterator[Notice]:
     """Say where a target asks for next to nothing, or for something else than was meant."""
-    if guess_meets(criterion, full_score, majority_score):
+    parts = list(criterion.parts())
+    on_score_alone = not any(part.needs_predictions for part in parts)
+    lowest = criterion.lowest_score(full_score)
+    if on_score_alone and majority_score is not None and majority_score >= lowest - TOLERANCE:
         yield Notice.of(
             "guess-meets-target",
             "Always guessing the majority class scores {score} and so meets the target.[ Ask for "
@@ -33,7 +29,7 @@ def about_target(
             score=figure(majority_score),
         )
     if metric.highest == 0 and full_score is not None:
-        for part in criterion.parts():
+        for part in parts:
             margin = part.margin if isinstance(part, Margin) else 0
             if margin and not 0.001 < abs(margin / (full_score or 1)) < 1:
                 yield Notice.of(

@@ -113,7 +113,9 @@ class ModelGoal:
         log = self.ledger.log
         if np.isin(log.rows("audit"), log.rows("asked")).all():  # only once
             rows = np.setdiff1d(self.ledger.given.index, log.rows("asked", "label"))
-            log.mark("audit", rows[self.sampler.hashes[rows] % np.uint64(2) == 0])
+            cases = self.sampler.leaks.random_cases(rows, self.hashes)
+            half = cases[self.hashes[cases] % np.uint64(2) == 0]
+            log.mark("audit", rows[np.isin(self.originals[rows], half)])
 
     def standing(self, asking: bool = False) -> Standing:
         """A failed proof ends here, unless answers that may save it are still to come."""

@@ -15,10 +15,13 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
-from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, guess_meets
+from sureness._engine.fit_notices import ROWS_FOR_A_GUESS
+from sureness._engine.score_bounds import ScoreBounds
+from sureness._engine.target_parts import TargetParts
 from sureness._verify.by_class import class_scores
+from sureness._verify.check import Check
 from sureness._verify.predictions import guessed_task
-from sureness._verify.result import VerifyResult
+from sureness._verify.result import NamedScore, VerifyResult
 from sureness._verify.verification import Standing, Verification
 from sureness.criteria.targets import as_argument, threshold_of
 from sureness.criteria.wording import plain_goal
@@ -80,13 +83,11 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
             result,
             score=found.score,
             interval=found.interval,
-            guess_score=found.guess,
-            guess_meets_target=bool(
-                criterion is not None
-                and aligned.rows.classes is not None
-                and found.rows >= ROWS_FOR_A_GUESS
-                and guess_meets(criterion, None, found.guess)
-            ),
+            guess_score=found.guess
+            if question.metric.counted_class(aligned.rows) is None
+            else None,
+            guess_meets_target=_guess_meets_target(check),
+            other_scores=_other_scores(question.parts, found),
             by_class=class_scores(check.held_out, aligned.said[0][at], question.risk) * is_cut,
             groups=None if given.groups is None else len(np.unique(given.groups[at])),
             strata=1 if check.sample is None else len(check.sample.sizes),
@@ -99,6 +100,26 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         result = replace(result, among=among, by_class=(), flawless=False)
         result = replace(result, guess_score=None, guess_meets_target=False)
     return result._warned(_notices(given, now))
+
+
+def _guess_meets_target(check: Check) -> bool:
+    """Tell whether always guessing the commonest class does, on the checked rows."""
+    parts, rows = check.question.parts, check.held_out.rows
+    if check.question.criterion is None or rows.classes is None or len(rows) < ROWS_FOR_A_GUESS:
+        return False
+    with caught_warnings():
+        return bool(parts.holds(parts.leads(parts.of_a_guess(rows, rows), 0)))
+
+
+def _other_scores(parts: TargetParts, found: ScoreBounds) -> tuple[NamedScore, ...]:
+    """Any part of a target may decide it, so each is shown, but for the score itself."""
+    scores, *ends = (parts.named(each) for each in (found.values, found.lowest, found.highest))
+    return tuple(
+        NamedScore(name, score, (low, high) if np.isfinite([low, high]).all() else None)
+        for name, score in scores.items()
+        for low, high in [sorted(each[name] for each in ends)]
+        if len(parts.parts) > 2 and abs(score) != abs(found.score)
+    )
 
 
 def _data(given: Verification, now: Standing) -> DataSummary:

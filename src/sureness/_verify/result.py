@@ -34,6 +34,13 @@ class Look:
 
 
 @dataclass(frozen=True)
+class NamedScore:
+    name: str
+    score: float
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
 class ScoreReading:
     """A `model`'s scores rise with the `positive` class, and predict it from a `cutoff` on.
 
@@ -101,6 +108,8 @@ class VerifyResult(Result):
     score, interval
         Of the first model, on the `checked` rows. None while it is too early. With a target, each
         end holds with the chance `assurance` however often you look. Else both do together.
+    other_scores : tuple of NamedScore
+        What else a target of several parts names: each `name`, `score` and `interval`.
     more_labels : int or None
         With "continue", the median of the further labels that settle it. It may exceed `left`.
     more_groups : int or None
@@ -121,7 +130,7 @@ class VerifyResult(Result):
     readings : tuple of ScoreReading
         For predictions that are scores, the class that they are for, and where they are cut.
     guess_meets_target : bool
-        Whether a guess that is the same for every row meets the target too.
+        Whether always guessing the commonest class meets the target too.
     missing
         The rows without a prediction that is a class or a number. They count as wrong.
     origin : {"all", "given", "drawn"}
@@ -149,6 +158,7 @@ class VerifyResult(Result):
     verdict: Verdict = "continue"
     score: float | None = None
     interval: Interval | None = None
+    other_scores: tuple[NamedScore, ...] = ()
     guess_score: float | None = None
     more_labels: int | None = None
     more_groups: int | None = None
@@ -200,7 +210,8 @@ class VerifyResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
-            "guess_score more_labels more_groups held_back by_class comparison labelled checked "
+            "other_scores guess_score more_labels more_groups held_back by_class comparison "
+            "labelled checked "
             "skipped left among readings guess_meets_target groups missing origin not_random drift "
             "rows labellers price spent seed"
         )

@@ -9,7 +9,7 @@ from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._verify.predictions import UNNAMED
 from sureness._verify.result import NOT_SAID, PLANNED_SCORES, Comparison, VerifyResult
-from sureness.criteria.wording import shown_name, shown_value
+from sureness.criteria.wording import score_name, shown_name, shown_value
 
 MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 
@@ -185,6 +185,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         else:
             truth = "your labels" if result.data.label == "y" else repr(result.data.label)
             yield f"On {rows}, against {truth}, {score} is {value}."
+        for each in result.other_scores:
+            yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
         yield from _readings(result)
     if result.guess_meets_target and result.verdict == "continue":
         yield "The target may ask too little: always guessing the commonest class seems to meet it."

@@ -115,7 +115,11 @@ def _is_cut_from(cells: pd.Series, ranks: pd.Series) -> bool:
 
 
 def _spells_out(cells: pd.Series, said: pd.Series) -> bool:
-    """It must hold a row's own prediction far more often than another row's."""
+    """Where it is filled, it must hold a row's own prediction far more often than another row's."""
+    is_filled = ~(cells.isin(BLANK) | said.isin(BLANK)).to_numpy()
+    if is_filled.sum() < FEWEST_ROWS:
+        return False
+    cells, said = cells[is_filled], said[is_filled]
     words, names = (
         [re.sub(r"[\W_]+", " ", f" {c} ".casefold()) for c in each] for each in (cells, said)
     )

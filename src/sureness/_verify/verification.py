@@ -156,6 +156,8 @@ class Verification:
         labels, progress = self._on_originals(labels, progress)
         if labels.dtype.kind == "f" and are_whole(labels.to_numpy()):  # NaN made them floats
             labels = labels.astype(np.int64)
+        if self.leaks is not None and not self.has_every_label(at_random):
+            at_random = self.leaks.random_cases(at_random, self.hashes)
         at_random = np.intersect1d(self.originals[at_random], labels.index)
         if (found := self.asking.about(self.columns, labels, self.confidence)) is None:
             return Standing(labels, progress, self._frame(None, None, at_random))

@@ -31,6 +31,7 @@ from sureness._core.leaks.subjects import (
 )
 from sureness._core.leaks.totals import total_rows
 from sureness._core.rows import Array, BoolArray, IntArray
+from sureness._core.streams import permanent_numbers
 
 # Where fewer rows than this share have a near copy, one row stands for each subject. Groups would
 # keep the others for training, which isn't worth a plan in whole groups.
@@ -89,6 +90,15 @@ class Leaks:
     @cached_property
     def left_out(self) -> BoolArray:
         return self.copies | self.totals
+
+    def random_cases(self, rows: IntArray, hashes: Array) -> IntArray:
+        """Thin a random sample of `rows` to one of the cases, which it has as often as they stand.
+
+        A case stays with the chance that is the sampled share of its copies. `hashes` draw that.
+        """
+        cases, sampled = np.unique(self.originals[rows], return_counts=True)
+        numbers = permanent_numbers(hashes[cases], np.uint64(1))
+        return cases[numbers * np.bincount(self.originals)[cases] <= sampled]
 
 
 def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening) -> Leaks:

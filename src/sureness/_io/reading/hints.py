@@ -41,6 +41,8 @@ class Hints:
     recipe: Recipe | None = None
     # Rows without a label stay, and there may be no label column at all.
     partly_labelled: bool = False
+    # Among predictions, a column with gaps is as likely a model's as the truth.
+    label_by_name: bool = False
 
     def __post_init__(self) -> None:
         allowed = {"task": TASKS, "decimal": ("point", "comma"), "dates": DATE_ORDERS}

@@ -128,7 +128,7 @@ def with_label_column(file: Reading) -> tuple[Sheet, Hints, Notice]:
     label, why = hints.label or "label", phrase("")
     if hints.label is None and (named := _named_label(sheet, names)):
         label, why = named
-    elif hints.label is None and len(names) > 1:
+    elif hints.label is None and len(names) > 1 and not hints.label_by_name:
         beside_text = len(names) == 2 and looks_like(file.column(1)) == "free text"
         if _filled_share(file.column(name := names[0 if beside_text else -1])) <= 0.8:
             label, why = name, phrase(", a column that is largely empty[ (`--label`)]")
