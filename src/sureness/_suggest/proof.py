@@ -71,8 +71,15 @@ class Candidate:
         return check
 
     def luck(self, attempts: Attempts) -> float:
-        """It was an earlier model's, whose errors this one shares less and less."""
-        return attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
+        """It was an earlier model's, whose errors this one shares less and less.
+
+        More labels are taken not to hurt, so a fall of the audit rows' score is luck that has gone.
+        """
+        luck = attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
+        if luck <= 0 or attempts.lucky_score is None or (now := self.guide.bounds) is None:
+            return luck
+        fall = max(attempts.lucky_score - now.score, 0) / self.guide.errors[-1]
+        return float(max(luck - fall * np.sqrt(self.guide.units), 0))
 
     def prospect(self, attempts: Attempts) -> Prospect | None:
         """The audit rows' luck, as far as failed proofs have shown it, is taken off."""
@@ -190,6 +197,7 @@ class Proof:
             labels=attempts.labels + len(check.places),
             depth=float(drawn.max(initial=attempts.depth)),
             luck=luck,
+            lucky_score=None if (guide := candidate.guide.bounds) is None else guide.score,
             next_at=math.ceil(RETRAINING * labels),
             estimate=attempts.estimate,
             before=replace(attempts, before=None) if attempts.was_met else None,

@@ -61,8 +61,8 @@ class Attempts:
         Whether that proof has met a target. If so it may be restored, with the state from `before`.
     failed, labels, depth
         The proofs that failed, their labels, and how far into the reserve's order they drew.
-    luck
-        By how much the audit rows' effect was too high, times their number.
+    luck, lucky_score
+        By how much the audit rows' effect was too high, times their number; and their score then.
     next_at
         The fewest labels at which a model is frozen again.
     estimate
@@ -77,6 +77,7 @@ class Attempts:
     labels: int = 0
     depth: float = 0
     luck: float = 0
+    lucky_score: float | None = None
     next_at: int = 0
     estimate: Estimate | None = None
 
