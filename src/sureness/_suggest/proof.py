@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,18 @@ from sureness._verify.check import Check, Question
 from sureness._verify.frame import Frame, Progress
 from sureness._verify.newest import newest_if_worse, newest_of
 
-# A convention: more rows than this would tell the strata's shares little better.
-MOST_FRAME_ROWS = 50_000
+# Conventions: more rows would tell the strata's shares little better, to a proof and to the audit.
+MOST_FRAME_ROWS, MOST_STEERING_FRAME = 50_000, 3_000
+# A convention: an audit row that is weighed up to its stratum is worth this many plain ones.
+POST_STRATIFIED_WORTH = 1.3
+
+
+class Steering(NamedTuple):
+    """The audit rows' `score`, its lead in their errors, and their `worth` in plain rows."""
+
+    score: float
+    deviations: float
+    worth: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +81,30 @@ class Candidate:
             check.bounds  # noqa: B018
         return check
 
+    @cached_property
+    def steering(self) -> Steering | None:
+        """Weigh the audit rows up to the reserve's strata, which removes part of their luck."""
+        guide, parts = self.guide, self.guide.question.parts
+        if guide.bounds is None:
+            return None
+        rows = np.append(guide.frame.rows, self._eligible.rows[:MOST_STEERING_FRAME])
+        weighed = replace(guide, frame=self._with_strata(Frame(rows, np.zeros(len(rows)))))
+        with caught_warnings():
+            values = parts.values(weighed.held_out)
+        if weighed.sample is None or np.isnan(values).any():
+            return Steering(guide.bounds.score, guide.deviations, guide.units)
+        deviations = float(parts.least_lead(parts.leads(values, math.nan) / guide.errors))
+        return Steering(float(values[-1]), deviations, guide.units * POST_STRATIFIED_WORTH)
+
     def luck(self, attempts: Attempts) -> float:
         """It was an earlier model's, whose errors this one shares less and less.
 
         More labels are taken not to hurt, so a fall of the audit rows' score is luck that has gone.
         """
         luck = attempts.luck * min(attempts.next_at / len(self.found.state.labels), 1)
-        if luck <= 0 or attempts.lucky_score is None or (now := self.guide.bounds) is None:
+        if luck <= 0 or attempts.lucky_score is None or self.steering is None:
             return luck
-        fall = max(attempts.lucky_score - now.score, 0) / self.guide.errors[-1]
+        fall = max(attempts.lucky_score - self.steering.score, 0) / self.guide.errors[-1]
         return float(max(luck - fall * np.sqrt(self.guide.units), 0))
 
     def prospect(self, attempts: Attempts) -> Prospect | None:
@@ -86,11 +112,12 @@ class Candidate:
         guide = self.guide
         if guide.bounds is None or guide.bounds.interval is None or guide.units < FEWEST_ROWS:
             return None
-        effect = guide.deviations / np.sqrt(guide.units) - self.luck(attempts) / guide.units
+        assert self.steering is not None
+        effect = self.steering.deviations / np.sqrt(guide.units) - self.luck(attempts) / guide.units
         is_stratified = self._doubts is not None and guide.question.is_smooth(guide.rows)
         variance = STRATIFIED_VARIANCE if is_stratified else 1
-        rows, risk = guide.units + attempts.labels / 2, self.question(attempts).risk
-        frame = len(self.reserve) if self.found.drift is None else len(self.frame.rows)
+        rows, risk = self.steering.worth + attempts.labels / 2, self.question(attempts).risk
+        frame = len(self._eligible.rows)
         return Prospect(float(effect), rows, frame, risk, variance, attempts.next_at)
 
     def growth(self, outlook: Outlook, share: float) -> Growth:
@@ -115,12 +142,20 @@ class Candidate:
         return margins if margins is not None and np.ptp(margins) > 0 else None
 
     @cached_property
+    def _eligible(self) -> Frame:
+        frame, drift = Frame(self.reserve, self.numbers), self.found.drift
+        if drift is None or not len(frame.rows):
+            return frame
+        return newest_of(frame, drift, self.found.problem.rows.X)
+
+    @cached_property
     def frame(self) -> Frame:
-        found, frame = self.found, Frame(self.reserve, self.numbers)
+        return self._with_strata(self._eligible)
+
+    def _with_strata(self, frame: Frame) -> Frame:
+        found = self.found
         assert found.fitted is not None
         X, labelled = found.problem.rows.X, self.guide.rows
-        if len(frame.rows) and found.drift is not None:
-            frame = newest_of(frame, found.drift, X)
         if not len(frame.rows) or not self.guide.question.is_smooth(labelled):
             return frame
         rows = unlabelled(X, frame.rows)
@@ -197,7 +232,7 @@ class Proof:
             labels=attempts.labels + len(check.places),
             depth=float(drawn.max(initial=attempts.depth)),
             luck=luck,
-            lucky_score=None if (guide := candidate.guide.bounds) is None else guide.score,
+            lucky_score=None if candidate.steering is None else candidate.steering.score,
             next_at=math.ceil(RETRAINING * labels),
             estimate=attempts.estimate,
             before=replace(attempts, before=None) if attempts.was_met else None,
