@@ -73,6 +73,18 @@ def test_the_label_again_is_left_out_of_the_round_and_of_predict(cli, tmp_path):
     assert cli(words, "--keep", "closed").json["verdict"] == "met"
 
 
+def test_given_random_rows_audit_a_repeated_case_no_more_often_than_another(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    cases = np.repeat(np.arange(1200), np.where(np.arange(1200) < 400, 9, 1))
+    table = pd.DataFrame(rng.normal(size=(1200, 3))[cases]).add_prefix("x")
+    is_given = rng.random(len(cases)) < 0.3
+    table["label"] = np.where(is_given, np.where(table["x0"] > 0, "yes", "no"), "")
+    order = rng.permutation(len(cases))
+    table.iloc[order].to_csv(file := tmp_path / "rows.csv", index=False)
+    answer = cli(f"suggest {file} --given-at-random --size 5 --json --out {tmp_path / 'out'}").json
+    assert answer["audited"] == pytest.approx(0.3 * 1200 / 2, rel=0.2)
+
+
 def test_a_target_is_not_met_on_rows_that_the_newest_contradict():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3000, 3))

@@ -1,6 +1,7 @@
 """A campaign trains, freezes its model, and proves it."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from sureness import Campaign
+from sureness._suggest.record import Attempts
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -52,6 +54,29 @@ def test_the_model_that_is_proven_is_the_one_that_was_frozen_before_its_rows_wer
     refit = LogisticRegression().fit(X[last.training_rows], TRUTH[last.training_rows])
     np.testing.assert_allclose(campaign.model().coef_, refit.coef_)
     assert 0.8 <= last.interval[0] < refit.score(*people(50_000, seed=1)) < last.interval[1]
+
+
+def test_weighed_audit_rows_steer_nearer_the_true_score_than_plain_ones():
+    new, plain, weighed = people(50_000, seed=1), [], []
+    for seed in range(10):
+        campaign = Campaign(X, estimator=LogisticRegression(), target=0.99, random_state=seed)
+        campaign.tell(rows := campaign.ask(500), TRUTH[rows])
+        candidate, truth = campaign._goal.standing().candidate, campaign.model().score(*new)
+        plain.append(candidate.guide.bounds.score - truth)
+        weighed.append(candidate.steering.score - truth)
+    assert np.mean(np.square(weighed)) < np.mean(np.square(plain))
+    assert np.mean(weighed) == pytest.approx(0, abs=0.02)
+
+
+def test_luck_that_the_audit_rows_have_lost_is_not_taken_off_again():
+    candidate = frozen()._goal.standing().candidate
+    labels, score = len(candidate.found.state.labels), candidate.steering.score
+    lucky = Attempts(luck=0.1 * candidate.guide.units, lucky_score=score, next_at=labels)
+    plain, *effects = (
+        candidate.prospect(each).effect
+        for each in (Attempts(), lucky, replace(lucky, lucky_score=score + 0.2))
+    )
+    assert effects == pytest.approx([plain - 0.1, plain])
 
 
 def test_a_number_is_proven_too():
