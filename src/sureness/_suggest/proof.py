@@ -89,10 +89,13 @@ class Candidate:
             return None
         rows = np.append(guide.frame.rows, self._eligible.rows[:MOST_STEERING_FRAME])
         weighed = replace(guide, frame=self._with_strata(Frame(rows, np.zeros(len(rows)))))
+        plain = Steering(guide.bounds.score, guide.deviations, guide.units)
+        if weighed.sample is None:
+            return plain
         with caught_warnings():
             values = parts.values(weighed.held_out)
-        if weighed.sample is None or np.isnan(values).any():
-            return Steering(guide.bounds.score, guide.deviations, guide.units)
+        if np.isnan(values).any():
+            return plain
         deviations = float(parts.least_lead(parts.leads(values, math.nan) / guide.errors))
         return Steering(float(values[-1]), deviations, guide.units * POST_STRATIFIED_WORTH)
 

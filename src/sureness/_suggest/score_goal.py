@@ -58,8 +58,11 @@ class ScoreGoal:
         """Draw rows until `size` await an answer, or as many as are likely to settle it."""
         while not (now := self._standing()).settled:
             waiting, log = self._waiting(now), self.ledger.log
-            count = min(size, FIRST_ROWS) if self.verification.asking.names_a_precision else size
-            count = count if now.deciding is None else now.deciding.worth_asking(size, now.progress)
+            if now.deciding is not None:
+                count = now.deciding.worth_asking(size, now.progress)
+            else:
+                is_precision = self.verification.asking.names_a_precision
+                count = min(size, FIRST_ROWS) if is_precision else size
             if count <= len(waiting) or not len(queue := now.queue()):
                 return waiting[:size]
             drawn, new = now.progress.drawing(queue, count - len(waiting))

@@ -78,15 +78,14 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         with caught_warnings():
             looks = check.looks()
         is_cut = all(each.cutoff is not None for each in aligned.readings)
+        is_of_all_classes = question.metric.counted_class(aligned.rows) is None
         is_right = aligned.said[0][at] == aligned.rows.truth[at]
         result = replace(
             result,
             score=found.score,
             interval=found.interval,
-            guess_score=found.guess
-            if question.metric.counted_class(aligned.rows) is None
-            else None,
-            guess_meets_target=_guess_meets_target(check),
+            guess_score=found.guess if is_of_all_classes and now.among is None else None,
+            guess_meets_target=now.among is None and _guess_meets_target(check),
             other_scores=_other_scores(question.parts, found),
             by_class=class_scores(check.held_out, aligned.said[0][at], question.risk) * is_cut,
             groups=None if given.groups is None else len(np.unique(given.groups[at])),
@@ -98,7 +97,6 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         # Such rows show nothing of the other classes, nor of this one's recall.
         among = str(aligned.rows.classes[now.among])
         result = replace(result, among=among, by_class=(), flawless=False)
-        result = replace(result, guess_score=None, guess_meets_target=False)
     return result._warned(_notices(given, now))
 
 

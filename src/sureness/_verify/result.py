@@ -211,9 +211,8 @@ class VerifyResult(Result):
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
             "other_scores guess_score more_labels more_groups held_back by_class comparison "
-            "labelled checked "
-            "skipped left among readings guess_meets_target groups missing origin not_random drift "
-            "rows labellers price spent seed"
+            "labelled checked skipped left among readings guess_meets_target groups missing origin "
+            "not_random drift rows labellers price spent seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

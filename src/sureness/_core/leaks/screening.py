@@ -92,9 +92,10 @@ class Leaks:
         return self.copies | self.totals
 
     def random_cases(self, rows: IntArray, hashes: Array) -> IntArray:
-        """Thin a random sample of `rows` to one of the cases, which it has as often as they stand.
+        """Thin a random sample of `rows` to a random sample of the cases, as their originals.
 
-        A case stays with the chance that is the sampled share of its copies. `hashes` draw that.
+        Sampling rows is size-biased towards cases with many copies. So a case is kept with the
+        chance that is the sampled share of its copies, by a permanent number from its hash.
         """
         cases, sampled = np.unique(self.originals[rows], return_counts=True)
         numbers = permanent_numbers(hashes[cases], np.uint64(1))
