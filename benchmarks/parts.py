@@ -129,7 +129,7 @@ def buy(name, folder, order, plan, target, seed, by_part):
     while (step := plan.next_rows) or (by_part and plan.parts_to_buy):
         left = order[~np.isin(order, rows)]
         if by_part and plan.parts_to_buy:
-            orders = ((p.name, p.plan.next_rows - p.rows) for p in plan.parts_to_buy)
+            orders = plan.parts_to_buy.items()
             more = np.concatenate([left[parts[left] == part][:count] for part, count in orders])
         else:
             more = left[: step - plan.rows_at_hand]

@@ -82,7 +82,7 @@ def test_a_part_with_as_many_columns_as_rows_is_not_given_up():
 def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):
     far, headline = weak.parts[0], weak.summary().headline
     more = far.plan.next_rows - far.rows
-    assert weak.plan.parts_to_buy == (far,)
+    assert weak.plan.parts_to_buy == {"far": far.plan.next_rows - far.rows}
     assert headline.startswith("The site 'far' holds the target back")
     assert f"Collect {more} more rows of 'far' now, for ${2 * more}" in headline
     assert weak.plan.price == pytest.approx((2 * far.rows + 0.5 * (900 - far.rows)) / 900)
@@ -110,7 +110,7 @@ def test_all_parts_at_once_are_no_likelier_than_any(weak):
 def test_parts_are_json_and_come_back_from_a_folder(weak, tmp_path):
     stored = json.loads(json.dumps(weak.to_dict(), allow_nan=False))
     assert stored["parts"][0]["plan"]["next_rows"] == weak.parts[0].plan.next_rows
-    assert stored["plan"]["parts_to_buy"] == ["far"]
+    assert stored["plan"]["parts_to_buy"] == weak.plan.parts_to_buy
     assert sureness.load(weak.save(tmp_path)).summary() == weak.summary()
 
 
@@ -142,7 +142,7 @@ def test_with_a_fixed_test_one_cheap_step_of_the_mix_does_not_pass_for_its_whole
     own = replace(plan.parts[0].plan, **short, even_odds_rows=200, settling_rows=2_000)
     parts = replace(plan.parts[0], plan=own, bought_alone=True), plan.parts[1]
     plan = replace(plan, **short, parts=parts, even_odds_rows=3_000, settling_rows=750)
-    assert [part.name for part in plan.parts_to_buy] == ["a"]
+    assert list(plan.parts_to_buy) == ["a"]
 
 
 def test_a_bad_source_is_named_though_the_test_set_lacks_it():
@@ -178,6 +178,9 @@ def test_with_a_fixed_test_a_dear_part_is_taught_by_cheap_rows_only_if_it_can_be
     result = by_site(X, y, (by, test_by), **options)
     assert result.parts[1].taught_by_others != has_own_columns
     assert ("more of the cheapest, 'cheap'" in result.summary().headline) != has_own_columns
+    ((name, more),) = result.plan.parts_to_buy.items()
+    assert name == ("dear" if has_own_columns else "cheap")
+    assert f"ollect {more:,} more" in result.summary().headline
 
 
 def test_parts_that_each_barely_have_the_assurance_are_bought_until_all_have_it():

@@ -11,8 +11,6 @@ from sureness._curves.purchase_words import chance_now, further_cost, has_real_g
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
 MOST_NAMED = 3
-# A convention: the cheapest part is bought for another if that costs less than this share.
-CHEAPER = 0.7
 
 
 def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
@@ -52,8 +50,8 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
     said += _other_remedies(plan, weakest)
-    if (cheapest := _cheap_teacher(plan)) is not None:
-        more = (plan.next_rows or 0) - plan.rows_at_hand
+    if (cheapest := plan._cheap_teacher) is not None:
+        more = plan.parts_to_buy[cheapest.name]
         said.append(
             f"No dearer {plan.by} needs rows of its own, so collect {more:,} more of the cheapest, "
             f"{cheapest.name!r}{further_cost(cheapest.plan, more, ', for {}')}, and ask again."
@@ -65,26 +63,6 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
         said.append(of_all)
     return " ".join(said)
-
-
-def _cheap_teacher(plan: Plan) -> Part | None:
-    """With a fixed test set no row is needed as proof, so any that teaches the model will do."""
-    judged = [part for part in plan.parts if part.is_judged]
-    is_priced = all(part.plan.price is not None and not part.hurts for part in plan.parts)
-    # Its rows do no more than the mix does, which a part's own rows may.
-    has_hope = plan.next_rows and (plan.even_odds_rows or not plan.parts_to_buy)
-    if not (plan.fixed_test and is_priced and has_hope and judged and not plan.reason):
-        return None
-
-    def more(own: Plan) -> int:
-        return max(own.even_odds_rows or 0, own.next_rows or 0) - own.rows_at_hand
-
-    cheapest = min(judged, key=lambda part: part.plan.price or 0)
-    advised = [part.plan for part in plan.parts_to_buy] or [plan]
-    usual = sum((each.price or 0) * more(each) for each in advised)
-    saves = (cheapest.plan.price or 0) * more(plan) < CHEAPER * usual
-    short = (part for part in judged if part is not cheapest and part.plan.verdict != "enough")
-    return cheapest if saves and all(part.taught_by_others for part in short) else None
 
 
 def _buys_the_mix(plan: Plan) -> bool:
@@ -127,10 +105,12 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
 
 
 def _by_part(plan: Plan, model: str) -> str:
-    parts = sorted(plan.parts_to_buy, key=lambda part: (not part.is_judged, part.score or 0))
+    parts = sorted(
+        plan._bought_for_themselves, key=lambda part: (not part.is_judged, part.score or 0)
+    )
     if len(parts) == 1 and parts[0].is_judged:
         return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + _in_the_mix(plan)
-    steps = [(part.plan.next_rows or 0) - part.rows for part in parts]
+    steps = [part.plan._step for part in parts]
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
     if len(parts) > MOST_NAMED + 1:
         named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
@@ -184,14 +164,13 @@ def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
 
 def _orders(plan: Plan) -> dict[Part, Sequence[int]]:
     """Return each part's rows to collect now and, if it has a plan of its own, all at once."""
-    more = (plan.next_rows or 0) - plan.rows_at_hand
-    if (cheapest := _cheap_teacher(plan)) is not None:
-        return {cheapest: [more]}
     if _buys_the_mix(plan):
-        return {part: [round(more / plan.rows_at_hand * part.rows)] for part in plan.parts}
+        return {part: [round(plan._step / plan.rows_at_hand * part.rows)] for part in plan.parts}
+    now, has_own_plans = plan.parts_to_buy, plan._cheap_teacher is None
     return {
-        part: [(rows or 0) - part.rows for rows in (part.plan.next_rows, part.plan.rows)]
-        for part in plan.parts_to_buy
+        part: [now[part.name], ((part.plan.rows or 0) - part.rows) * has_own_plans]
+        for part in plan.parts
+        if part.name in now
     }
 
 

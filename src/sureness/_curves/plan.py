@@ -23,6 +23,8 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # A purchase multiplies the rows by this much at least, and at most. On the populations of
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
+# A convention: the cheapest part is bought for another if that costs less than this share.
+CHEAPER = 0.7
 SMALL_PART, SMALL_TEST = "small-part", "small-test"
 
 
@@ -204,8 +206,39 @@ class Plan:
         return next((part for part in self.parts if part.hurts is not None), None)
 
     @property
-    def parts_to_buy(self) -> tuple[Part, ...]:
-        """The parts to collect next, if that is likely to cost less than more of all."""
+    def parts_to_buy(self) -> dict[str, int]:
+        """The further rows to collect now, by part. Empty unless that beats more of the mix."""
+        if (cheapest := self._cheap_teacher) is not None:
+            return {cheapest.name: self._step}
+        return {part.name: part.plan._step for part in self._bought_for_themselves}
+
+    @property
+    def _step(self) -> int:
+        return 0 if (rows := self.next_rows) is None else rows - self.rows_at_hand
+
+    @property
+    def _rows_to_raise_the_score(self) -> int:
+        return max((self.even_odds_rows or 0) - self.rows_at_hand, self._step)
+
+    @property
+    def _cheap_teacher(self) -> Part | None:
+        """With a fixed test set no row is needed as proof, so any that teaches will do."""
+        judged, own = [part for part in self.parts if part.is_judged], self._bought_for_themselves
+        is_priced = all(part.plan.price is not None and not part.hurts for part in self.parts)
+        # Its rows do no more than the mix does, which a part's own rows may.
+        has_hope = self.next_rows and (self.even_odds_rows or not own)
+        if not (self.fixed_test and is_priced and has_hope and judged and not self.reason):
+            return None
+        cheapest = min(judged, key=lambda part: part.plan.price or 0)
+        advised = [part.plan for part in own] or [self]
+        usual = sum((each.price or 0) * each._rows_to_raise_the_score for each in advised)
+        saves = (cheapest.plan.price or 0) * self._rows_to_raise_the_score < CHEAPER * usual
+        short = (part for part in judged if part is not cheapest and part.plan.verdict != "enough")
+        return cheapest if saves and all(part.taught_by_others for part in short) else None
+
+    @property
+    def _bought_for_themselves(self) -> tuple[Part, ...]:
+        """The parts that fall short, if their own rows are likely to cost less than more of all."""
         short = [part for part in self.parts if part.plan.next_rows is not None]
         judged = [part for part in short if part.is_judged]
         if self.made_up or any(part.plan.verdict == "unlikely" for part in self.parts):
@@ -225,10 +258,10 @@ class Plan:
         def outlay(plan: Plan) -> float:
             if plan.settling_rows is None:
                 return math.inf
-            rows = plan.settling_rows
-            if plan.fixed_test:  # no row proves anything then, so only raising the score counts
-                rows = max(plan.even_odds_rows or rows, plan.next_rows or 0)
-            return (rows - plan.rows_at_hand) * ((plan.price or 0) if priced else 1)
+            rows = plan.settling_rows - plan.rows_at_hand
+            if plan.fixed_test and plan.even_odds_rows:  # no row proves anything then
+                rows = plan._rows_to_raise_the_score
+            return rows * ((plan.price or 0) if priced else 1)
 
         return tuple(short) if sum(outlay(part.plan) for part in short) < outlay(self) else ()
 
@@ -263,7 +296,7 @@ class Plan:
         moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {
             "at_cutoff": moved and moved._answer() | {"parts": [p._answer() for p in moved.parts]},
-            "parts_to_buy": [part.name for part in self.parts_to_buy],
+            "parts_to_buy": self.parts_to_buy,
         }
 
 

@@ -75,7 +75,7 @@ def _of_random_rows(
             advice = worded("Plan on the newest rows alone[, or without `--by|by`].", audience)
             advice += MAY_BE_LUCK * plan.drift.may_be_luck
         if plan.next_rows is not None:
-            more = more_rows(plan.next_rows - plan.rows_at_hand, plan.price, plan.currency)
+            more = more_rows(plan._step, plan.price, plan.currency)
             luck = f" If you can't say, ask again with {more}."
         finding = plan.drift.finding(model)
         return f"Your {have} rows cannot tell {question}: {finding}. {advice}{luck}"
@@ -93,7 +93,7 @@ def _of_random_rows(
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
         step = ""
         if plan.next_rows is not None:
-            more = more_rows(plan.next_rows - plan.rows_at_hand, plan.price, plan.currency)
+            more = more_rows(plan._step, plan.price, plan.currency)
             step = f" Ask again with about {in_groups(plan, plan.next_rows)}: {more}."
         return f"Your {have} rows cannot tell {question}{why}.{step}"
     like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
