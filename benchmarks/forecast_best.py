@@ -139,7 +139,7 @@ def fit(cases):
     scores = {}
     for correlation in (0.15, 0.3, 0.45):
         losses = [futures(case, correlation) for case in cases]
-        for others in product((1, 1.5, 2), (0.15, 0.3, 0.5)):
+        for others in product((1, 1.5, 2), (0, 0.1, 0.15, 0.2)):
             rivalry = Rivalry(correlation, *others)
             scores[rivalry] = np.mean([c["brier"] for c in lcdb_contests(cases, losses, rivalry)])
     for rivalry in sorted(scores, key=scores.get):

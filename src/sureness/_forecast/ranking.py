@@ -26,19 +26,19 @@ class Rivalry(NamedTuple):
     shared_floor
         All share one Bayes error, so the best of several gains less than independent curves would
         let it. A future is weighted by its least loss over today's, to this power.
-    persistence
-        A lead lasts longer than each curve alone suggests. Today's log loss counts by this weight,
-        beside the future one.
+    standstill
+        A crossing is named where forecasts err in its favour (the winner's curse). So with this
+        chance today's order stands, whatever they say.
     """
 
     gain_correlation: float
     shared_floor: float
-    persistence: float
+    standstill: float
 
 
 # Tuned for the Brier score on the sources of LCDB that are not held out, by `--fit` of
 # `benchmarks.forecast_best`. The optimum is flat.
-RIVALRY = Rivalry(gain_correlation=0.3, shared_floor=2, persistence=0.3)
+RIVALRY = Rivalry(gain_correlation=0.45, shared_floor=2, standstill=0.15)
 
 
 def best_chances(
@@ -59,10 +59,14 @@ def winning_shares(losses: FloatArray, rivalry: Rivalry) -> FloatArray:
     """Count the futures that each model wins, given (2, models, futures). Ties are shared."""
     today, then = losses
     weights = np.exp(rivalry.shared_floor * (then.min(axis=0) - today.min(axis=0)).clip(max=0))
-    standing = then + rivalry.persistence * today
-    wins = standing <= standing.min(axis=0) + TOLERANCE
-    shares = (wins / wins.sum(axis=0)) @ weights
+    forecast = _wins(then) @ weights / weights.sum()
+    shares = (1 - rivalry.standstill) * forecast + rivalry.standstill * _wins(today).mean(axis=1)
     return shares / shares.sum()
+
+
+def _wins(losses: FloatArray) -> FloatArray:
+    wins = losses <= losses.min(axis=0) + TOLERANCE
+    return np.asarray(wins / wins.sum(axis=0))
 
 
 def error_correlation(curves: Sequence[LearningCurve]) -> FloatArray:
