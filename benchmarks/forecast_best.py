@@ -23,10 +23,10 @@ from benchmarks.forecast_trials import add_cache, scaled, stored_curves
 from benchmarks.prior.fitting import FOLDS, is_held_out
 from benchmarks.prior.true_curves import LEARNERS, LEFT_OUT, WHERE, source_of
 from studies.datasets import argument_parser, mnist121, table
+from sureness._core.text import LIKELY
 from sureness._curves.extrapolation import paired_scores
 from sureness._curves.prior import Prior, shipped_prior
 from sureness._curves.shape import ScoresBySize
-from sureness._forecast.comparison_summary import LIKELY
 from sureness._forecast.ranking import RIVALRY, Rivalry, log_losses, winning_shares
 
 LAST_SIZES = (128, 256, 512, 1024, 2048, 4096)

@@ -6,7 +6,13 @@ import textwrap
 from collections.abc import Iterable
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A signed number as any country writes it, with a currency or percent sign. It calls nothing.
+_NUMBER = re.compile(
+    r"[+-][$€£¥]?((\d{1,3}([.,' \xa0\u202f]\d{2,3})*[.,' \xa0\u202f]\d{3}|\d+)([.,]\d*)?|[.,]\d+)"
+    r"([eE][+-]?\d+)?[ \xa0]?[%$€£¥]?"
+)
+# A convention: from this chance on, something is called likely.
+LIKELY = 0.6
 
 
 def printable(text: str) -> str:

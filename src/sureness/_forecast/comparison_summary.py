@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, listed, percent
+from sureness._core.text import LIKELY, counted, figure, listed, percent
 from sureness._curves.words import history_headline
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness.criteria.wording import score_name
-
-# A convention: from this chance on, something is called likely.
-LIKELY = 0.6
 
 
 def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> Summary:
