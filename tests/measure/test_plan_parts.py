@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_regression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.tree import DecisionTreeRegressor
@@ -157,12 +158,41 @@ def test_a_bad_source_is_named_though_the_test_set_lacks_it():
     assert "Collect" not in result.summary().text()
 
 
-def test_a_fixed_test_blames_no_sound_source_for_the_luck_of_a_tree():
+def test_a_fixed_test_seldom_blames_a_sound_source_for_the_luck_of_a_tree():
     test, model = plane(600, 99, 3), DecisionTreeRegressor(random_state=0)
     by, options = (np.arange(240) % 4 == 0, np.arange(600) % 4 == 0), {"budget": "100fits"}
-    pilots = (plane(240, seed, 3) for seed in range(6))
+    pilots = (plane(240, seed, 3) for seed in range(10))
     plans = [plan_of(model, *rows, by=by, test=test, target=0.6, **options) for rows in pilots]
-    assert not any(part.hurts for plan in plans for part in plan.parts)
+    assert sum(bool(part.hurts) for plan in plans for part in plan.parts) <= 1  # the risk is 5%
+
+
+def test_a_bad_source_does_not_hide_behind_the_luck_that_its_own_rows_cause():
+    def rows(count, seed):
+        y = (rng := np.random.default_rng(seed)).integers(2, size=count)
+        return rng.normal(size=(count, 30)) + np.outer(2 * y - 1, np.full(30, 0.26)), y
+
+    by, test = (np.arange(500) % 5 < 2, np.zeros(2_000, bool)), rows(2_000, 99)
+    for seed in range(3):
+        X, y = rows(500, seed)
+        y ^= by[0] & (np.random.default_rng(seed + 9).random(500) < 0.6)
+        plan = plan_of(LinearDiscriminantAnalysis(), X, y, by=by, test=test, target=0.9)
+        clean, spoiled = (
+            LinearDiscriminantAnalysis().fit(X[kept], y[kept]).score(*test)
+            for kept in (~by[0], slice(None))
+        )
+        assert [part.hurts for part in plan.parts] == [None, pytest.approx(clean - spoiled)]
+
+
+def test_past_even_odds_a_small_step_of_a_dear_part_does_not_pass_for_its_whole_price():
+    (X, y), by = plane(300), np.array(["a", "b"])[np.arange(300) % 2]
+    options = {"test": plane(300, seed=1), "target": 0.7, "price": {"a": 2, "b": 0.4}}
+    plan = plan_of(LeastSquares(), X, y, by=(by, by), **options)
+    likely = {"verdict": "collect", "even_odds_rows": 100}
+    own = replace(plan.parts[0].plan, **likely, rows=4_000, settling_rows=1_200)
+    plan = replace(plan, **likely, rows=600, settling_rows=600)
+    for is_taught, order in ((False, {}), (True, {"b": 90})):
+        dear = replace(plan.parts[0], plan=own, bought_alone=True, taught_by_others=is_taught)
+        assert replace(plan, parts=(dear, plan.parts[1])).parts_to_buy == order
 
 
 @pytest.mark.parametrize("has_own_columns", [False, True])

@@ -25,10 +25,13 @@ THINNINGS = (2, 5, 12, 30)
 SUSPECTS = 3
 # A convention: so many random subsets show what leaving out any rows does to a fixed test's score.
 LUCK_DRAWS = 10
-PART_FITS = FOLDS * (len(THINNINGS) + SUSPECTS)
 # Conventions: weak parts with more than this share of the rows are as well bought at random, and
 # this is the risk of blaming any source wrongly.
 MOST_WEAK_SHARE, HURT_RISK = 0.5, 0.05
+
+
+def fits_for_other_mixes(plan: Plan) -> int:
+    return bool(plan.parts) * (FOLDS * (len(THINNINGS) + SUSPECTS) + LUCK_DRAWS * plan.fixed_test)
 
 
 def with_other_mixes(sampler: Sampler, plan: Plan) -> Plan:
@@ -96,9 +99,13 @@ def _with_harm(sampler: Sampler, plan: Plan) -> Plan:
         others = {n: parts[n].rows for n in judged if n != suspect}
         gain = _clear_gain(lacking, curve, others)
         if gain > negligible and draws.problem.test is not None:
-            # The folds then share all rows, and hardly differ.
-            sampler.add({int(size): LUCK_DRAWS})
-            luck, count = _luck_of_the_rows(sampler.curve(), int(size), others)
+            # The folds then share all rows, and hardly differ. Subsets show the luck: if the budget
+            # allows, those without the suspect, whose bad rows would swell it.
+            fewer = min(round(size * max(size / draws.largest, 0.5)), int(size) - 1)
+            if without.add({fewer: LUCK_DRAWS}):
+                luck, count = _luck_of_the_rows(without.curve(), fewer, others)
+            else:
+                luck, count = _luck_of_the_rows(curve, int(size), others)
             gain *= student_interval(gain, luck, count, HURT_RISK / SUSPECTS)[0] > 0
         if gain > negligible:
             parts[suspect] = replace(parts[suspect], hurts=float(gain), taught_by_others=False)

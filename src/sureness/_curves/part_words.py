@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from sureness._core.parts import BY_CLASS
@@ -27,7 +28,8 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     score = "recall" if plan.by == BY_CLASS else shown_name(scoring)
     scores[score] = shown_value(weakest.score, None, scoring)
     each = " and its ".join(f"{name} is {value}" for name, value in scores.items())
-    its_score = f"{model}'s {each} on its {weakest.rows:,} rows"
+    scored = "test rows" if plan.fixed_test else f"{weakest.rows:,} rows"
+    its_score = f"{model}'s {each} on its {scored}"
     if (source := plan._to_leave_out) is not None:
         remedy = f"Mend its labels or leave its {counted(source.rows, 'row')} out"
         if source.is_judged:
@@ -44,7 +46,12 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
         said = [f"With your {plan.rows_at_hand:,} rows, {claim}."]
     else:
         unproven = (weakest.plan.even_odds_rows or math.inf) <= weakest.rows
-        doubt = ", which are too few to be sure" * unproven
+        doubt = (
+            ", which is too close to be sure"
+            if plan.fixed_test
+            else ", which are too few to be sure"
+        )
+        doubt *= unproven
         said = [f"The {plan.by} {weakest.name!r} holds the target back: {its_score}{doubt}."]
     if small:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
@@ -109,7 +116,10 @@ def _by_part(plan: Plan, model: str) -> str:
         plan._bought_for_themselves, key=lambda part: (not part.is_judged, part.score or 0)
     )
     if len(parts) == 1 and parts[0].is_judged:
-        return next_purchase(parts[0].plan, model, f" of {parts[0].name!r}") + _in_the_mix(plan)
+        name, own = repr(parts[0].name), parts[0].plan
+        order = next_purchase(replace(own, goal=f"{own.goal} for {name}"), model, f" of {name}")
+        again = f" Then ask again, for every {plan.by} at once." * (own.next_rows == own.rows)
+        return order + again + _in_the_mix(plan)
     steps = [part.plan._step for part in parts]
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
     if len(parts) > MOST_NAMED + 1:

@@ -24,7 +24,7 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 # A convention: the cheapest part is bought for another if that costs less than this share.
-CHEAPER = 0.7
+CHEAPER = 0.9
 SMALL_PART, SMALL_TEST = "small-part", "small-test"
 
 
@@ -216,9 +216,22 @@ class Plan:
     def _step(self) -> int:
         return 0 if (rows := self.next_rows) is None else rows - self.rows_at_hand
 
-    @property
-    def _rows_to_raise_the_score(self) -> int:
-        return max((self.even_odds_rows or 0) - self.rows_at_hand, self._step)
+    def _outlay(self, plans: Sequence["Plan"]) -> tuple[float, float]:
+        """Return what these plans cost up to this one's next mark, and then for their next steps.
+
+        The mark is an answer. With a fixed test set no row proves anything, so it is even odds,
+        and past those the assurance.
+        """
+        is_priced = all(part.plan.price is not None for part in self.parts)
+        is_likely = (self.even_odds_rows or math.inf) <= self.rows_at_hand
+        marks = steps = 0.0
+        for plan in plans:
+            mark, price = plan.settling_rows, (plan.price or 0) if is_priced else 1
+            if self.fixed_test and plan.chances:
+                mark = plan.rows if is_likely else plan.even_odds_rows
+            marks += price * max(mark - plan.rows_at_hand, plan._step) if mark else math.inf
+            steps += price * plan._step
+        return marks, steps
 
     @property
     def _cheap_teacher(self) -> Part | None:
@@ -230,9 +243,10 @@ class Plan:
         if not (self.fixed_test and is_priced and has_hope and judged and not self.reason):
             return None
         cheapest = min(judged, key=lambda part: part.plan.price or 0)
-        advised = [part.plan for part in own] or [self]
-        usual = sum((each.price or 0) * each._rows_to_raise_the_score for each in advised)
-        saves = (cheapest.plan.price or 0) * self._rows_to_raise_the_score < CHEAPER * usual
+        share = (cheapest.plan.price or 0) / (self.price or math.inf)
+        saves = self.price and share < CHEAPER
+        if own and math.isfinite(usual := self._outlay([part.plan for part in own])[0]):
+            saves = saves and share * self._outlay([self])[0] < CHEAPER * usual
         short = (part for part in judged if part is not cheapest and part.plan.verdict != "enough")
         return cheapest if saves and all(part.taught_by_others for part in short) else None
 
@@ -253,17 +267,8 @@ class Plan:
             return ()
         if self.even_odds_rows is None:  # more of all would be cheap only as a way to hear no
             return tuple(short)
-        priced = all(part.plan.price is not None for part in self.parts)
-
-        def outlay(plan: Plan) -> float:
-            if plan.settling_rows is None:
-                return math.inf
-            rows = plan.settling_rows - plan.rows_at_hand
-            if plan.fixed_test and plan.even_odds_rows:  # no row proves anything then
-                rows = plan._rows_to_raise_the_score
-            return rows * ((plan.price or 0) if priced else 1)
-
-        return tuple(short) if sum(outlay(part.plan) for part in short) < outlay(self) else ()
+        is_cheaper = self._outlay([part.plan for part in short]) < self._outlay([self])
+        return tuple(short) if is_cheaper else ()
 
     def in_whole_groups(self, rows: int) -> int:
         """Round up to groups of the mean size, since each fit was given whole groups."""

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from sureness._curves.allocation import largest_fits, sample_for_plan
-from sureness._curves.by_part import PART_FITS, with_other_mixes
+from sureness._curves.by_part import fits_for_other_mixes, with_other_mixes
 from sureness._curves.curve import LearningCurve
 from sureness._curves.drift import find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
@@ -58,7 +58,7 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
     """Keep some fits to try another cut-off, and other mixes of the parts."""
     if sampler.most_fits < FEWEST_TO_SHARE:
         return _planned(sampler, question)
-    most = sampler.most_fits - PART_FITS * bool(question.parts)
+    most = sampler.most_fits - fits_for_other_mixes(question)
     cut = better_cutoff(sampler)
     own = sampler.limited(most if cut is None else sampler.fits + (most - sampler.fits) // 3)
     plan = _planned(own, question)

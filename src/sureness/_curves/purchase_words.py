@@ -2,7 +2,7 @@
 
 import math
 
-from sureness._core.text import counted, money, odds, percent
+from sureness._core.text import LIKELY, counted, money, odds, percent
 from sureness._curves.plan import Plan
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
@@ -48,6 +48,8 @@ def _purpose(plan: Plan, total: int) -> str:
         "widen its lead" if plan.fixed_test else "prove it",
     )
     if even <= plan.rows_at_hand:
+        if (plan.chance_at(plan.rows_at_hand) or 0) < LIKELY:
+            return f"The score may be there already, so the new rows mostly {prove}."
         return f"The score is probably there already, so the new rows only {prove}."
     if even >= total:
         return "The new rows are needed to raise the score."
