@@ -14,6 +14,9 @@ from sureness._core.rows import Array, BoolArray, FloatArray
 
 # A convention: the mixture's bounds are then tightest from about 150 to 1,500 units.
 MIXTURE_UNITS = 50
+# Siegmund's constant is 0.583. It is asymptotic, and spends up to 11% for 10% where the batches
+# follow the data, so only this much of it is used.
+OVERSHOOT = 0.4
 
 
 def kish_count(weights: Array) -> float:
@@ -176,6 +179,14 @@ def mixture_boundary(units: Any, risk: float) -> Any:
     for _ in range(12):  # a contraction
         shrunk = np.sqrt(-2 * (np.log(2 * risk * np.sqrt(kept)) + log_ndtr(shrunk)).clip(max=0))
     return shrunk / np.sqrt(1 - kept)
+
+
+def overshoot(step: float, units: Any) -> Any:
+    """Return how many standard errors lower a boundary may be, where `step` units came in at once.
+
+    A sum that is seen only between batches misses the crossings within them (Siegmund, 1985).
+    """
+    return OVERSHOOT * np.sqrt(step / np.maximum(units, max(step, 1)))
 
 
 def binomial_test_size(expected: float, target: float, risk: float, most: int) -> int | None:

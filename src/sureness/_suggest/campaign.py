@@ -155,6 +155,7 @@ class Campaign:
         if len(twice := told.index[told.groupby(level=0).transform("nunique") > 1]):
             raise InputError(f"Row {twice[0]} is given two labels. Nothing was recorded.")
         disputed = []
+        log.open_delivery()
         for row, label in zip(told.index.tolist(), values, strict=True):
             log.tell(row, labeller, label)
             disputed += [row] * (log.answered[row].label != label)

@@ -53,4 +53,4 @@ class Ledger:
 
 def progress_of(state: LabelState, rows: int) -> Progress:
     labelled = state.labels.index.to_numpy(np.intp)
-    return Progress.of(rows, state.proof_rows, state.asked, labelled, state.skipped)
+    return Progress.of(rows, state.proof_rows, state.asked, labelled, state.skipped, state.newest)

@@ -25,12 +25,16 @@ class Entry:
 
     A row is drawn for a "proof", and "released" to training if that fails, which "restored" undoes.
     Where predictions are given, its `label` is the prediction that was to be checked.
+
+    A row's first label has the number of the `delivery` that brought it, within which nobody saw a
+    result. It is 0 for all else.
     """
 
     event: Event
     row: int
     labeller: str | None = None
     label: Value = None
+    delivery: int = 0
 
 
 @dataclass
@@ -62,6 +66,7 @@ class LabelState:
     """`labels` are indexed by ascending row. `order` is that in which rows were asked or told.
 
     `look` rises with every change of a label, so each set of labels has its own share of the risk.
+    The `newest` rows are those of the last delivery.
     """
 
     labels: pd.Series
@@ -71,6 +76,7 @@ class LabelState:
     proof_rows: IntArray
     released: IntArray
     order: IntArray
+    newest: IntArray
     look: int
 
 
@@ -82,6 +88,15 @@ class Log:
         self.answered: dict[int, RowLabel] = {}
         for entry in entries:
             self._apply(entry)
+        self.open_delivery()
+
+    def open_delivery(self) -> None:
+        """The answers that are told from now on come in together."""
+        self._delivery = self._last_delivery + 1
+
+    @property
+    def _last_delivery(self) -> int:
+        return next((entry.delivery for entry in reversed(self.entries) if entry.delivery), 0)
 
     def mark(self, event: Event, rows: Iterable[int]) -> None:
         self.entries += [Entry(event, int(row)) for row in rows]
@@ -90,7 +105,8 @@ class Log:
         """Record an answer, unless it only repeats the labeller's last one."""
         known = self.answered.get(row)
         if known is None or known.yields_to(labeller, label):
-            self.entries.append(Entry("label", row, labeller, label))
+            is_first = known is None and label is not None
+            self.entries.append(Entry("label", row, labeller, label, self._delivery * is_first))
         elif labeller is None or known.has_said(labeller, label):
             return
         else:
@@ -149,7 +165,7 @@ class Log:
         if told:
             labels = pd.concat([labels.astype(object), pd.Series(told, dtype=object)]).sort_index()
         labels = labels.infer_objects().rename(given.name)
-        drawn, released = self.rows("proof"), self.released
+        drawn, released, last = self.rows("proof"), self.released, self._last_delivery
         return LabelState(
             labels=labels.astype("category") if given.dtype == "category" else labels,
             skipped=np.array(skipped, dtype=np.intp),
@@ -158,5 +174,6 @@ class Log:
             proof_rows=drawn[~np.isin(drawn, released)],
             released=released,
             order=self.rows("asked", "label"),
+            newest=np.array([e.row for e in self.entries if e.delivery == last > 0], np.intp),
             look=len(given) + sum(entry.event == "label" for entry in self.entries),
         )

@@ -120,8 +120,8 @@ class Candidate:
         is_stratified = self._doubts is not None and guide.question.is_smooth(guide.rows)
         variance = STRATIFIED_VARIANCE if is_stratified else 1
         rows, risk = self.steering.worth + attempts.labels / 2, self.question(attempts).risk
-        frame = len(self._eligible.rows)
-        return Prospect(float(effect), rows, frame, risk, variance, attempts.next_at)
+        frame, step = len(self._eligible.rows), len(self.found.state.newest)
+        return Prospect(float(effect), rows, frame, risk, variance, attempts.next_at, step)
 
     def growth(self, outlook: Outlook, share: float) -> Growth:
         """The forecast is of the score, and any other value is taken to rise alike.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from sureness._core.bounds import mixture_boundary, mixture_evidence
+from sureness._core.bounds import mixture_boundary, mixture_evidence, overshoot
 from sureness._core.rows import FloatArray
 from sureness._suggest.record import Estimate
 
@@ -45,7 +45,8 @@ class Prospect:
     """What a proof would be, on a `frame` of so many rows and with this `risk`.
 
     The `effect` is as sure as one from so many random `rows`. Each row that the proof draws has the
-    share `variance` of a random one's. It may begin once there are `earliest` labels.
+    share `variance` of a random one's. It may begin once there are `earliest` labels, which come in
+    `step` at a time.
     """
 
     effect: float
@@ -54,10 +55,11 @@ class Prospect:
     risk: float
     variance: float
     earliest: float
+    step: float = 0
 
     def labels(self, gain: float = 0) -> float:
         """Return the labels that a proof should take, with an effect that much higher."""
-        plain = _labels_to_prove(self.effect + gain, self.risk)
+        plain = self._labels_to_prove(self.effect + gain)
         if plain > self.frame:
             return math.inf
         return self.variance / (1 / plain - (1 - self.variance) / self.frame)
@@ -81,7 +83,7 @@ class Prospect:
         """Return the labels that a proof still takes, after `done` that lead by so many errors."""
         now = self.after(deviations, done, 0)
         effect = (now.effect + hope / math.sqrt(now.rows)) / math.sqrt(self.variance)
-        total = _labels_to_prove(effect, self.risk, done, deviations * math.sqrt(done))
+        total = self._labels_to_prove(effect, done, deviations * math.sqrt(done))
         return total - done if total <= self.variance * self.frame else math.inf
 
     def after(self, deviations: float, done: float, labels: int) -> "Prospect":
@@ -109,16 +111,16 @@ class Prospect:
     def likely_left(self, deviations: float = 0, done: float = 0) -> float:
         return _likely(self.labels_left(deviations, done, each) for each in _DEVIATES)
 
-
-def _labels_to_prove(effect: float, risk: float, done: float = 0, won: float = 0) -> float:
-    """Return the size at which a sum that stands at `won` should cross the boundary."""
-    crosses = (won + effect * (_SIZES - done) >= _boundary(risk)) & (done < _SIZES)
-    return float(_SIZES[crosses.argmax()]) if crosses.any() else math.inf
+    def _labels_to_prove(self, effect: float, done: float = 0, won: float = 0) -> float:
+        """Return the size at which a sum that stands at `won` should cross the boundary."""
+        crosses = won + effect * (_SIZES - done) >= _boundary(self.risk, self.step)
+        crosses &= done < _SIZES
+        return float(_SIZES[crosses.argmax()]) if crosses.any() else math.inf
 
 
 @lru_cache(maxsize=8)
-def _boundary(risk: float) -> FloatArray:
-    return np.asarray(mixture_boundary(_SIZES, risk) * np.sqrt(_SIZES))
+def _boundary(risk: float, step: float) -> FloatArray:
+    return np.asarray((mixture_boundary(_SIZES, risk) - overshoot(step, _SIZES)) * np.sqrt(_SIZES))
 
 
 def _likely(labels: Iterable[float]) -> float:

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from sureness._core import bounds
 from sureness._core.metrics import Metric
-from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
 from sureness._core.streams import AUDIT_STREAM, stream
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitted
@@ -56,15 +56,16 @@ class Question:
         """Whether no number of labels would settle it."""
         return self.criterion is None and self.width is None
 
-    def deviations(self, units: FloatArray | float) -> FloatArray:
+    def deviations(self, units: FloatArray | float, step: float = 0) -> FloatArray:
         """Return the standard errors from a value to its bound, with so many units.
 
         Stopping at a width hardly depends on the score itself, so an ordinary interval holds there
-        (Chow and Robbins, 1965). Stopping at a target does, and takes a confidence sequence.
+        (Chow and Robbins, 1965). Stopping at a target does, and takes a confidence sequence, whose
+        looks are `step` units apart.
         """
         if self.criterion is None or self.one_look:
             return np.full(np.shape(units), -ndtri(self.risk / (1 + (self.criterion is None))))
-        return np.asarray(bounds.mixture_boundary(units, self.risk))
+        return np.asarray(bounds.mixture_boundary(units, self.risk) - bounds.overshoot(step, units))
 
     def is_smooth(self, rows: Rows) -> bool:
         """Tell whether the values have influence values, which a median or a cut-off lacks."""
@@ -97,7 +98,8 @@ class Question:
 class Check:
     """`rows` are all rows of the data, and those at the `places` of the `frame` are the sample.
 
-    A relative criterion is measured from the `rival`.
+    Those that are `newest` came in since the last look. A relative criterion is measured from the
+    `rival`.
     """
 
     question: Question
@@ -106,6 +108,7 @@ class Check:
     frame: Frame
     places: IntArray
     seed: int
+    newest: BoolArray | None = None
     rival: Fitted | None = None
 
     @classmethod
@@ -122,9 +125,8 @@ class Check:
 
         Until then only the labels of a plain random sample count, and the next rows are drawn so.
         """
-        plain = cls(
-            question, fitted, rows, whole := frame.unstratified(), whole.sample(progress), seed
-        )
+        whole = frame.unstratified()
+        plain = cls(question, fitted, rows, whole, whole.sample(progress), seed, progress.newest)
         own = replace(plain, frame=frame, places=frame.sample(progress))
         if own.sample is None:
             return plain
@@ -168,12 +170,20 @@ class Check:
         return bounds.kish_count(np.bincount(self.frame.groups[self.places]))
 
     @cached_property
+    def step(self) -> float:
+        """The units that the sample has gained since the last look."""
+        if self.newest is None or not len(self.places):
+            return 0.0
+        return float(self.units * self.newest[self.positions].mean())
+
+    @cached_property
     def bounds(self) -> ScoreBounds | None:
         """None where the sample gives no score, as one of a single class gives no ROC AUC."""
         question = self.question
         if not len(self.places):
             return None
-        risk, rng = float(ndtr(-question.deviations(self.units))), stream(self.seed, AUDIT_STREAM)
+        risk = float(ndtr(-question.deviations(self.units, self.step)))
+        rng = stream(self.seed, AUDIT_STREAM)
         rival = None if self.rival is None else self._held_out(self.rival)
         return bound_of_a_look(self.held_out, question.parts, risk, rng, rival, self.sample)
 
@@ -201,7 +211,7 @@ class Check:
         base = math.nan if self.rival is None else self._held_out(self.rival).score
         leads = self.question.parts.leads(found.values, math.nan if base is None else base)
         reach = np.where(leads >= 0, found.values - found.lowest, found.highest - found.values)
-        errors = reach / self.question.deviations(self.units)
+        errors = reach / self.question.deviations(self.units, self.step)
         return np.nan_to_num(leads), np.where(errors > 0, errors, np.inf)
 
     @property
@@ -266,7 +276,7 @@ class Check:
             return None
         if len(self.places) < FEWEST_ROWS:
             return None
-        reach = question.deviations(self.units * GROWTH) * np.sqrt(variances)
+        reach = question.deviations(self.units * GROWTH, self.step) * np.sqrt(variances)
         settles = self._half_width * reach / reach[0] <= (question.width or math.inf)
         if question.criterion is not None:
             (leads, errors), holds = self._leads, question.parts.holds

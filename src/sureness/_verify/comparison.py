@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from sureness._core.bounds import mixture_evidence, overshoot
 from sureness._engine.fitter import Fitted
 from sureness._verify.check import Check, Question
 from sureness._verify.result import Comparison
@@ -52,13 +53,15 @@ class Contest:
         found = {name: each.bounds for name, each in self.own.items() if each.bounds}
         duel, base = self.closest.bounds, found[self.rival].score
         assert duel is not None
+        units, step = self.closest.units, self.closest.step
+        evidence = mixture_evidence(self.closest.deviations + overshoot(step, units), units)
         return Comparison(
             best=self.best,
             rival=self.rival,
             lead=duel.score - base,
             interval=(float(duel.lowest[0] - base), float(duel.highest[0] - base)),
             sure=self.closest.verdict == "met",
-            chance=float(np.clip(1 - len(self.own) / self.closest.evidence, 0, 1)),
+            chance=float(np.clip(1 - len(self.own) / evidence, 0, 1)),
             scores={name: each.score for name, each in found.items()},
             intervals={name: each.interval for name, each in found.items()},
         )

@@ -5,7 +5,7 @@ first that lacks a label. So it is a random sample whatever happened between rou
 added, the strata changed, or the hard rows were left blank.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -27,17 +27,22 @@ RARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """Marks over all rows: `drawn` for the sample, `asked` for, `labelled`, and `skipped`."""
+    """Marks over all rows: `drawn` for the sample, `asked` for, `labelled`, and `skipped`.
+
+    The `newest` labels came in together, after the last look.
+    """
 
     drawn: BoolArray
     asked: BoolArray
     labelled: BoolArray
     skipped: BoolArray
+    newest: BoolArray
 
     @classmethod
     def of(cls, rows: int, *marked: Array) -> Self:
-        marks = np.zeros((len(marked), rows), dtype=bool)
-        for mark, positions in zip(marks, marked, strict=True):
+        """Take the positions of each mark in turn. Those that are left out mark no row."""
+        marks = np.zeros((len(fields(cls)), rows), dtype=bool)
+        for mark, positions in zip(marks, marked, strict=False):
             mark[positions] = True
         return cls(*marks)
 

@@ -201,7 +201,7 @@ class Verification:
             labels = labels.iloc[self.leaks.copies[labels.index].argsort(kind="stable")]
             labels = labels.set_axis(self.originals[labels.index])
             labels = labels[~labels.index.duplicated()].sort_index()
-        marked = (progress.drawn, progress.asked, labels.index, progress.skipped)
+        marked = (progress.drawn, progress.asked, labels.index, progress.skipped, progress.newest)
         return labels, Progress.of(self.size, *(self.originals[each] for each in marked))
 
     def _frame(self, aligned: Aligned | None, question: Question | None, front: IntArray) -> Frame:
