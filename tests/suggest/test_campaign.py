@@ -383,3 +383,10 @@ def test_save_writes_over_no_answer_and_no_other_file(tmp_path, cli):
             campaign.save(place)
     assert "saved from Python" in " ".join(cli("suggest iris --out", folder).err.split())
     assert told(Campaign.load(folder, X)) == {0: "yes"}
+
+
+def test_a_class_s_recall_that_a_guess_meets_is_said_to_prove_little():
+    rows = np.random.default_rng(0).normal(size=(2000, 2))
+    truth = np.where(rows[:, 0] > 1.2, "rare", "usual")
+    result = played(Campaign(rows, target="recall(usual)>=0.92"), truth, 20).result()
+    assert result.summary().headline.startswith("The target is met, but proves little")

@@ -169,6 +169,7 @@ def test_another_model_s_column_with_gaps_is_no_truth_and_is_hidden(data, cli):
 def test_columns_that_give_the_prediction_away_are_hidden_and_a_drop_costs_no_label(data, cli):
     more = {"raw": "It looks like a " + data["gpt"].str.upper(), "p_bug": 0.5, "note": "x"}
     more |= {"route": data["gpt"].map({"bug": "dev"}).fillna("desk"), "sure": 100 * data["gpt_p"]}
+    more["why"] = [f"I am about {sure:.0%} sure" for sure in data["gpt_p"]]
     more["band"] = pd.qcut(data["gpt_p"], 3, labels=["red", "amber", "green"])
     data.drop(columns="label").assign(**more).to_csv("data.csv")
     assert "'raw'" in cli(COMMAND, "--width", 0.01, "--out", "checking").err

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.integrate import quad
-from scipy.stats import binom, halfnorm, norm
+from scipy.stats import beta, binom, halfnorm, norm
 from sklearn import metrics
 
 import sureness
@@ -47,6 +47,34 @@ def test_a_look_after_every_label_passes_the_true_share_at_most_one_time_in_ten(
     for hits in passing.astype(int):
         going = np.convolve(going, [1 - share, share])[:hits]
     assert 0.01 < 1 - going.sum() < 0.1
+
+
+@pytest.mark.parametrize("share", [0.5, 0.9])
+@pytest.mark.parametrize(
+    "sizes", [np.arange(20, 5001, 20), np.arange(100, 10_001, 100), 25 * 2 ** np.arange(10)]
+)
+def test_a_look_after_every_batch_passes_the_true_share_at_most_one_time_in_ten(share, sizes):
+    going, steps = np.ones(1), np.diff(sizes, prepend=0)
+    for size, step in zip(sizes, steps, strict=True):
+        risk = norm.sf(bounds.mixture_boundary(size, 0.1) - bounds.overshoot(step, size))
+        going = np.convolve(going, binom.pmf(np.arange(step + 1), step, share))
+        going = going[: int(binom.isf(risk, size, share)) + 1]
+    assert 0.04 < 1 - going.sum() < 0.1
+
+
+@pytest.mark.parametrize("step", [1, 50, 200])
+def test_a_campaign_s_bound_goes_by_the_labels_that_came_in_last(step, tmp_path):
+    said, truth = with_hits(1700, 2000)
+    campaign = sureness.Campaign(goal="score", predictions=said, target=0.85)
+    rows = campaign.ask(200)
+    for part in np.split(rows, [200 - step]):
+        campaign.tell(part, truth[part])
+    campaign.tell(rows[0], truth[rows[0]], "Anna")  # no new label
+    loaded = sureness.Campaign.load(campaign.save(tmp_path), predictions=said)
+    risk = norm.sf(bounds.mixture_boundary(200, 0.1) - 0.4 * np.sqrt(step / 200))
+    hits = int((said == truth)[rows].sum())
+    for each in (campaign, loaded):
+        assert each.result().interval[0] == pytest.approx(beta.ppf(risk, hits, 201 - hits))
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,10 @@ def test_a_scorer_of_two_classes_gets_the_wrong_one_for_a_missing_prediction():
 
 
 def test_scores_that_run_against_the_class_1_are_called_that():
-    assert "turn them round" in verify(1 - RISK, ILL, target="auc>=0.7").summary().headline
+    said = verify(1 - RISK, ILL, target="auc>=0.7").summary().headline
+    assert said.startswith("Check the scores first") and "Taken as they are, the target" in said
+    said = verify({"a": RISK, "b": 1 - RISK}, ILL, scoring="roc_auc").summary().headline
+    assert said.startswith("Check the scores first: those of 'b'")
     assert "turn them round" not in verify(RISK, ILL, target="auc>=0.7").summary().headline
 
 

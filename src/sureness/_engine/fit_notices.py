@@ -5,12 +5,33 @@ from collections.abc import Iterator, Sequence
 
 from sureness._core.metrics import Metric
 from sureness._core.notices import FromRows, Notice
+from sureness._core.rows import Rows
 from sureness._core.text import counted, figure
+from sureness._engine.caught import caught_warnings
+from sureness._engine.target_parts import TargetParts
 from sureness.criteria.base import TOLERANCE, Criterion
 from sureness.criteria.builtin import Margin
 
 # A convention: so many rows show what a guess scores.
 ROWS_FOR_A_GUESS = 50
+
+
+def guess_meets(target: TargetParts, rows: Rows) -> bool:
+    """Tell whether always guessing the commonest class meets the target on these random rows."""
+    if rows.classes is None or len(rows) < ROWS_FOR_A_GUESS:
+        return False
+    with caught_warnings():
+        return bool(target.holds(target.leads(target.of_a_guess(rows, rows), 0)))
+
+
+def guess_notice(score: float | None) -> Notice:
+    return Notice.of(
+        "guess-meets-target",
+        "Always guessing the majority class scores {score} and so meets the target.[ Ask for a "
+        'class\'s recall (`--recall CLASS=0.9|target="recall(CLASS)>=0.9"`) or use balanced '
+        "accuracy (`--scoring balanced_accuracy`).]",
+        score=figure(score),
+    )
 
 
 def about_target(
@@ -21,13 +42,7 @@ def about_target(
     on_score_alone = not any(part.needs_predictions for part in parts)
     lowest = criterion.lowest_score(full_score)
     if on_score_alone and majority_score is not None and majority_score >= lowest - TOLERANCE:
-        yield Notice.of(
-            "guess-meets-target",
-            "Always guessing the majority class scores {score} and so meets the target.[ Ask for "
-            'a class\'s recall (`--recall CLASS=0.9|target="recall(CLASS)>=0.9"`) or use balanced '
-            "accuracy (`--scoring balanced_accuracy`).]",
-            score=figure(majority_score),
-        )
+        yield guess_notice(majority_score)
     if metric.highest == 0 and full_score is not None:
         for part in parts:
             margin = part.margin if isinstance(part, Margin) else 0

@@ -16,7 +16,7 @@ from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, stream
 from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
-from sureness._engine.fit_notices import ROWS_FOR_A_GUESS, about_target, about_warnings
+from sureness._engine.fit_notices import about_warnings, guess_meets, guess_notice
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.held_out import HeldOut
 from sureness._engine.named_models import NamedModel
@@ -152,10 +152,8 @@ def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> A
         risk, rng = risk_of_look(found.state.look, risk), stream(seed, AUDIT_STREAM)
         held_out = HeldOut.of(fitted, found.problem.rows.take(rows), parts.metric)
         audit = bound_of_a_look(held_out, parts, risk, rng)
-    if criterion is not None:
-        shows_guess = known.class_counts and len(rows) >= ROWS_FOR_A_GUESS
-        guess = audit.guess if audit is not None and shows_guess else None
-        notices += about_target(criterion, known.metric, None, guess)
+        if criterion is not None and audit is not None and guess_meets(parts, held_out.rows):
+            notices.append(guess_notice(audit.guess))
     problem = replace(found.problem, metric=known.metric)
     found = replace(found, problem=problem, scored_rows=rows, drift=drift, notices=tuple(notices))
     return replace(found, criterion=criterion, audit=audit, has_stages=has_stages)

@@ -12,6 +12,7 @@ from sureness._core.sample import DataSummary
 from sureness._core.text import rough
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
+from sureness._engine.fit_notices import guess_meets, guess_notice
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest.assessment import Assessment
@@ -145,6 +146,9 @@ def with_stage(
         result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
         result = replace(result, guess_score=check.bounds.guess)
         result = replace(result, checked=len(check.places), looks=looks)
+        notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
+        if guess_meets(check.question.parts, check.held_out.rows):
+            result = replace(result, warning_notices=(*notices, guess_notice(result.guess_score)))
         result = replace(result, verdict="met" if check.verdict == "met" else "continue")
     if result.verdict != "continue" or prospect is None:
         return result

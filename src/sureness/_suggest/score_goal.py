@@ -11,6 +11,7 @@ from sureness._suggest.log import Entry, Log
 from sureness._verify.reporting import result_of
 from sureness._verify.result import VerifyResult
 from sureness._verify.verification import Standing, Verification
+from sureness.criteria.wording import names_a_precision
 
 # A convention: for a precision, few rows are drawn until labels show which are predicted as it.
 FIRST_ROWS = 25
@@ -61,7 +62,8 @@ class ScoreGoal:
             if now.deciding is not None:
                 count = now.deciding.worth_asking(size, now.progress)
             else:
-                is_precision = self.verification.asking.names_a_precision
+                asking = self.verification.asking
+                is_precision = names_a_precision(asking.target, asking.scoring)
                 count = min(size, FIRST_ROWS) if is_precision else size
             if count <= len(waiting) or not len(queue := now.queue()):
                 return waiting[:size]

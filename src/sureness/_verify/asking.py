@@ -66,10 +66,6 @@ class Asking:
                     return self._checked(two)
             raise
 
-    @property
-    def names_a_precision(self) -> bool:
-        return "precision" in f"{self.target} {self.scoring}".casefold()
-
     def _are_scores(self, column: Predictions, labels: pd.Series) -> bool:
         """Whole numbers are too, if a score ranks them, or if many of them meet two classes."""
         if column.numbers is None or len(column.values) <= 2:

@@ -15,11 +15,10 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
-from sureness._engine.fit_notices import ROWS_FOR_A_GUESS
+from sureness._engine.fit_notices import guess_meets
 from sureness._engine.score_bounds import ScoreBounds
 from sureness._engine.target_parts import TargetParts
 from sureness._verify.by_class import class_scores
-from sureness._verify.check import Check
 from sureness._verify.predictions import guessed_task
 from sureness._verify.result import NamedScore, VerifyResult
 from sureness._verify.verification import Standing, Verification
@@ -77,6 +76,7 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
     if found is not None:
         with caught_warnings():
             looks = check.looks()
+        has_target = criterion is not None
         is_cut = all(each.cutoff is not None for each in aligned.readings)
         is_of_all_classes = question.metric.counted_class(aligned.rows) is None
         is_right = aligned.said[0][at] == aligned.rows.truth[at]
@@ -85,7 +85,9 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
             score=found.score,
             interval=found.interval,
             guess_score=found.guess if is_of_all_classes and now.among is None else None,
-            guess_meets_target=now.among is None and _guess_meets_target(check),
+            guess_meets_target=now.among is None
+            and has_target
+            and guess_meets(question.parts, check.held_out.rows),
             other_scores=_other_scores(question.parts, found),
             by_class=class_scores(check.held_out, aligned.said[0][at], question.risk) * is_cut,
             groups=None if given.groups is None else len(np.unique(given.groups[at])),
@@ -98,15 +100,6 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         among = str(aligned.rows.classes[now.among])
         result = replace(result, among=among, by_class=(), flawless=False)
     return result._warned(_notices(given, now))
-
-
-def _guess_meets_target(check: Check) -> bool:
-    """Tell whether always guessing the commonest class does, on the checked rows."""
-    parts, rows = check.question.parts, check.held_out.rows
-    if check.question.criterion is None or rows.classes is None or len(rows) < ROWS_FOR_A_GUESS:
-        return False
-    with caught_warnings():
-        return bool(parts.holds(parts.leads(parts.of_a_guess(rows, rows), 0)))
 
 
 def _other_scores(parts: TargetParts, found: ScoreBounds) -> tuple[NamedScore, ...]:

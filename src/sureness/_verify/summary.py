@@ -9,7 +9,7 @@ from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._verify.predictions import UNNAMED
 from sureness._verify.result import NOT_SAID, PLANNED_SCORES, Comparison, VerifyResult
-from sureness.criteria.wording import score_name, shown_name, shown_value
+from sureness.criteria.wording import names_a_precision, score_name, shown_name, shown_value
 
 MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 
@@ -17,7 +17,7 @@ MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 def summarise(result: VerifyResult, audience: Audience) -> Summary:
     if not result.data.rows:
         return _sizing(result, audience)
-    said = (_refusal(result, audience), _decision(result), *_evidence(result))
+    said = (_refusal(result, audience), _doubted(result, _decision(result)), *_evidence(result))
     table = _models(result) if result.comparison else _classes(result, MOST_CLASSES)
     more = _classes(result, None) if result.comparison or result.by_class[MOST_CLASSES:] else ()
     return Summary(
@@ -103,6 +103,19 @@ def _decision(result: VerifyResult) -> str:
     if result.others:
         return _go_on(result, "tell which is the best")
     return "" if result.score is not None else _go_on(result, "show a score")
+
+
+def _doubted(result: VerifyResult, decision: str) -> str:
+    """Scores that run against their class may be the other's, which voids any verdict on them."""
+    odd = [each for each in result.readings if each.backwards]
+    if not odd or result.interval is None:
+        return decision
+    whose = f"those of {odd[0].model!r}" if result.others else "they"
+    rest = decision and f" Taken as they are, {decision[0].lower()}{decision[1:]}"
+    return (
+        f"Check the scores first: {whose} are lower for the class {odd[0].positive!r} than for the "
+        f"other. If they are the other's, turn them round and ask again.{rest}"
+    )
 
 
 def met_sentence(claim: str, guess_meets_target: bool) -> str:
@@ -192,7 +205,7 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         yield "The target may ask too little: always guessing the commonest class seems to meet it."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
-        if "precision" in f"{result.target} {result.scoring}" and "@" not in result.scoring:
+        if names_a_precision(result.target, result.scoring):
             how = "a miss, and no false alarm"
         rows, name = counted(result.missing, "row"), _name(result.model)
         yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
@@ -206,8 +219,6 @@ def _readings(result: VerifyResult) -> Iterator[str]:
         whose = f"The scores of {each.model!r} are" if result.others else "Its scores are"
         cut = "" if each.cutoff is None else f", and as predicting it from {each.cutoff:g} on"
         yield f"{whose} taken as those of the class {each.positive!r}{cut}."
-        if each.backwards and result.interval is not None:
-            yield "But they are higher for the other class: if they are its own, turn them round."
 
 
 def _comparison(result: VerifyResult, found: Comparison) -> str:

@@ -53,12 +53,15 @@ class PredictionColumns:
         alike = re.compile(rf"^({stems})[\W_]|{_OUTPUT}")
         at = spread(len(table.y), SAMPLED_ROWS)
         cells, numbers = table.original_rows(at).astype(str), pd.DataFrame(table.X).iloc[at]
-        ranks = numbers.select_dtypes(float).rank()
+        numbers = numbers.select_dtypes(float).set_axis(cells.index)
+        ranks = numbers.join(
+            _worded_numbers(cells.drop(columns=numbers.columns, errors="ignore"))
+        ).rank()
         ranks = ranks.loc[:, ranks.nunique() > 1]
         alike_ranks = pd.DataFrame(
             {name: ranks.corrwith(ranks[name]).abs() >= SAME_RANKS for name in own if name in ranks}
         )
-        return {*own, *alike_ranks.index[alike_ranks.any(axis=1)]} | {
+        return {*own, *alike_ranks.index[alike_ranks.any(axis=1)]} - {table.y.name} | {
             name
             for name in set(names) - {table.y.name}
             if alike.search(name.casefold())
@@ -90,6 +93,16 @@ class PredictionColumns:
         )
         verification.by_position = False
         return verification
+
+
+def _worded_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return the first number of each text, such as "16% sure", in columns that mostly have one."""
+    first = {
+        name: texts.where(texts.str.contains(" ")).str.extract(r"(\d+(?:[.,]\d+)?)", expand=False)
+        for name, texts in cells.items()
+    }
+    numbers = pd.DataFrame(first, cells.index).replace(",", ".", regex=True).astype(float)
+    return numbers.loc[:, numbers.count() >= max(SPELLED_SHARE * len(cells), FEWEST_ROWS)]
 
 
 def _gives_away(cells: pd.Series, said: pd.Series) -> bool:

@@ -1,5 +1,6 @@
 """A target in words that need no glossary."""
 
+import re
 from collections.abc import Sequence
 
 from sureness._core.cutoffs import ScoreAtCutoff
@@ -90,3 +91,8 @@ def plain_goal(criterion: Criterion, scoring: str, reference: str) -> str:
 
 def _percent(share: float) -> str:
     return f"{share * 100:.10g}%"
+
+
+def names_a_precision(*texts: object) -> bool:
+    """Tell from a target's or a score's text, before there are classes to resolve it by."""
+    return bool(re.search(r"(?<!average[_ ])precision(?!@)", " ".join(map(str, texts)).casefold()))
