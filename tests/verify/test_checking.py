@@ -223,3 +223,25 @@ def test_a_file_s_labels_are_a_sample_only_on_the_user_s_word(data, cli):
 def test_bad_flags_are_named(flags, cause, data, cli):
     outcome = cli(f"verify {flags}")
     assert outcome.code == 2 and cause in " ".join(outcome.err.split())
+
+
+def test_a_file_that_is_sorted_by_an_unnamed_confidence_has_not_decayed(data, cli):
+    data.sort_values("gpt_p", ascending=False).to_csv("s.csv", index=False)
+    result = cli("verify s.csv --prediction gpt --target 0.66 --json").json
+    assert (result["verdict"], result["drift"]) == ("met", None)
+    assert result["score"] == pytest.approx(accuracy(data))
+
+
+def test_a_text_after_the_prediction_is_hidden_where_another_was_judged(data, cli):
+    def text(seed):
+        words = np.random.default_rng(seed).integers(5000, size=(len(data), 8))
+        return [" ".join(f"w{word}" for word in each) for each in words]
+
+    data = data.drop(columns="label").assign(analysis=text(0))
+    data.to_csv("data.csv")
+    cli(COMMAND, "--width", 0.01, "--out", "alone")
+    assert "analysis" in pd.read_csv("alone/to-label.csv")
+    data.insert(0, "message", text(1))
+    data.to_csv("data.csv")
+    cli(COMMAND, "--width", 0.01, "--out", "checking")
+    assert {"message", "analysis"} & set(pd.read_csv(BATCH)) == {"message"}

@@ -352,3 +352,32 @@ def test_labels_that_equal_every_prediction_are_doubted_in_the_headline():
 def test_bad_input_is_named(arguments, options, cause):
     with pytest.raises(InputError, match=cause):
         verify(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("scale", "code", "count"), [(1, -1, 1), (1, np.arange(800) % 97 + 2.5, 80), (100, -1, 80)]
+)
+def test_a_code_among_probabilities_is_a_missing_prediction_and_moves_no_cut_off(
+    scale, code, count
+):
+    is_code = np.arange(800) % (800 // count) == 0
+    result = verify(np.where(is_code, code, scale * RISK), ILL)
+    assert (result.missing, result.readings[0].cutoff) == (count, scale / 2)
+    assert result.score == pytest.approx(np.mean(((RISK >= 0.5) == ILL) & ~is_code))
+
+
+def test_scores_that_spill_a_little_past_0_and_1_have_no_cut_off():
+    with pytest.raises(InputError, match="nothing shows from which one on"):
+        verify(1.2 * RISK - 0.1, ILL)
+    result = verify(1.2 * RISK - 0.1, ILL, scoring="roc_auc")
+    assert result.score == pytest.approx(metrics.roc_auc_score(ILL, RISK))
+
+
+@pytest.mark.parametrize(
+    ("name", "positive", "backwards"),
+    [("p_ill", "ill", True), ("well score", "well", False), ("p_not_ill", "well", False)],
+)
+def test_scores_are_of_the_class_that_their_column_names(name, positive, backwards):
+    result = verify({name: 1 - RISK}, np.where(ILL, "ill", "well"))
+    assert (result.readings[0].positive, result.readings[0].backwards) == (positive, backwards)
+    assert result.score == pytest.approx(abs(backwards - np.mean((RISK >= 0.5) == ILL)))

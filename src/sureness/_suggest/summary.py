@@ -88,8 +88,8 @@ def _short_of_the_target(result: SuggestResult) -> str:
     if result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
         why = (
-            f"the {rows} that are kept back for a proof are too few for so small a lead. Add "
-            "unlabelled rows, or lower the target"
+            f"the {rows} that are kept back for a proof are too few for so small a lead, if any. "
+            "Add unlabelled rows, or lower the target"
         )
     return (
         f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "

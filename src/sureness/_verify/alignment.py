@@ -1,5 +1,6 @@
 """Given predictions, put in the terms of the true labels and answering as a fitted model would."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -22,6 +23,8 @@ from sureness._verify.result import ScoreReading
 # class if it is predicted this many times less often than the rarest that is, or for so many rows
 # that have labels.
 TELLING_LABELS, STRAY_RATIO, REFUTING_LABELS = 10, 10, 5
+# Conventions: so many different scores show their scale, if at most this share of rows is off it.
+FEWEST_SCORES, MOST_ODD = 5, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,8 +172,8 @@ def _written(value: Any) -> str:
 def _chances_of_the_last(
     column: Predictions, truth: IntArray, classes: Array
 ) -> tuple[FloatArray, ScoreReading]:
-    """Scores are those of the class 1 or, among other names, of the class that they rise with."""
-    scores = _numbers(column)
+    """Scores are of the class that their column names, else of 1, else of that they rise with."""
+    scores = _without_odd_values(_numbers(column))
     if len(classes) != 2:
         raise refusal(
             "The predictions of {name} and the labels share no class: it predicts numbers such as "
@@ -182,12 +185,36 @@ def _chances_of_the_last(
         )
     low, high = np.nanmin(scores), np.nanmax(scores)
     cutoff = 0.5 if _are_probabilities(scores) else 0 if low < 0 < high else None
+    if -0.5 < low < 0 and 0.5 < high < 1.5:  # it may be a line through labels of 0 and 1
+        cutoff = None
     if low >= 0 and 50 < high <= 100:  # percentages
         scores, cutoff = scores / 100, 50
     first, last = (pd.Series(scores[truth == code]).mean() for code in (0, 1))
-    if 1 in classes.tolist() or not first > last:
-        return scores, ScoreReading(column.name, str(classes[1]), cutoff, bool(first > last))
-    return _are_probabilities(scores) - scores, ScoreReading(column.name, str(classes[0]), cutoff)
+    if (own := _named_class(column.name, classes)) is None:
+        own = int(1 in classes.tolist() or not first > last)
+    backwards = bool(first > last if own else last > first)
+    reading = ScoreReading(column.name, str(classes[own]), cutoff, backwards)
+    return scores if own else _are_probabilities(scores) - scores, reading
+
+
+def _named_class(name: str, classes: Array) -> int | None:
+    """Return the one class that a name such as "p_spam" has as a word. A number names no class."""
+    words = re.findall(r"[^\W\d_]+", name.casefold())
+    named = [code for code, each in enumerate(classes) if str(each).casefold() in words]
+    return named[0] if len(named) == 1 and not {"no", "non", "not"} & set(words) else None
+
+
+def _without_odd_values(scores: FloatArray) -> FloatArray:
+    """Blank odd values that stand apart from probabilities or percentages: a -1, or an 85."""
+    values, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
+    for top in (1, 100):
+        is_odd = (values < 0) | (values > top)
+        usual, odd = values[~is_odd], values[is_odd]
+        has_scale = len(usual) >= FEWEST_SCORES and usual[-1] > top / 2
+        are_apart = (odd == -1) | (np.abs(odd / top - 0.5) > 1)
+        if has_scale and are_apart.all() and counts[is_odd].sum() <= MOST_ODD * counts.sum():
+            return np.where(np.isin(scores, odd), np.nan, scores)
+    return scores
 
 
 def _are_probabilities(scores: FloatArray) -> bool:

@@ -88,9 +88,8 @@ def _decision(result: VerifyResult) -> str:
             "one look, so more labels can't be added to it."
         )
     if result.verdict == "missed":
-        return (
-            f"The target is missed: {surely}, it is not so that {name} {result.goal} on new rows."
-        )
+        rows = "new rows" + " like the newest" * (result.drift is not None)
+        return f"The target is missed: {surely}, it is not so that {name} {result.goal} on {rows}."
     if result.verdict == "met" and result.goal is not None:
         claim = f"{surely}, {name} {result.goal} on new rows {_kind_of_rows(result)}."
         return met_sentence(claim, result.guess_meets_target)
@@ -98,6 +97,8 @@ def _decision(result: VerifyResult) -> str:
         return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
     if result.goal is not None:
         return _go_on(result, f"tell whether {name} {result.goal}")
+    if result.target is not None:  # no label has shown its classes yet
+        return _go_on(result, f"tell whether {name} meets the target")
     if within:
         return _go_on(result, f"show its {within}")
     if result.others:
@@ -151,7 +152,8 @@ def held_back_sentence(answers: int) -> str:
 def drift_sentence(drift: TimeDrift) -> str:
     if drift.may_be_luck and drift.harms and drift.time is not None:
         return f"Only the newest rows count until it is clear whether {drift.finding('it')}."
-    return f"Only the newest rows can show its score, since {drift.finding('it')}."
+    order = " If the rows are not in the order of time, shuffle them." * (drift.time is None)
+    return f"Only the newest rows can show its score, since {drift.finding('it')}.{order}"
 
 
 def _go_on(result: VerifyResult, aim: str) -> str:
@@ -170,8 +172,10 @@ def _go_on(result: VerifyResult, aim: str) -> str:
     more = more if result.planned is not None else max(rough(more), len(result.rows))
     rows = f"{counted(more, f'more {random}row')}{_among(result)}{_cost(result, more)}"
     if more > result.left:
-        left = f"your file has {f'only {result.left:,}' if result.left else 'none'} left"
-        return f"It takes about {rows} to {aim}, and {left}: bring new rows."
+        left = "none left: bring new rows"
+        if result.left:  # a few more labels often cut the estimate by far
+            left = f"only {result.left:,} left: check those first, and new rows if it stays open"
+        return f"It takes about {rows} to {aim}, and your file has {left}."
     return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
 
 

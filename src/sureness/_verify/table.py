@@ -15,8 +15,11 @@ from sureness._io.reading.names import find_name, find_names
 from sureness._io.table import Table
 from sureness._verify.verification import Verification
 
-_WORDS = "prob(a|s|ability)?|conf(idence)?|logits?|pred(icted|iction)?|reason(ing)?|rationale"
-_OUTPUT = rf"^p[\W_]|(^|[\W_])({_WORDS}|explanation)($|[\W_])"
+_WORDS = (
+    "prob(a|s|ability)?|conf(idence)?|logits?|pred(icted|iction)?|reason(ing)?|rationale|why|"
+    "explanation|justification|thoughts?|thinking|cot"
+)
+_OUTPUT = rf"^p[\W_]|(^|[\W_])({_WORDS})($|[\W_])"
 # Conventions: a column spells the prediction out if it holds it in this share of a sample's rows.
 SAMPLED_ROWS, SPELLED_SHARE = 300, 0.7
 # Conventions: it follows from ours if it ranks so alike, or if they settle this share of the values
@@ -72,8 +75,20 @@ class PredictionColumns:
     def hidden(self, table: Table, dropped: Sequence[str]) -> list[str]:
         """Return the columns that would sway a labeller. The user may keep any but ours."""
         names, kept = table.recipe.names, set(table.keep) - {*self.predictions, self.confidence}
-        found = (self.outputs(table) | find_names(dropped, names, "drop")) - kept
-        return [name for name in names if name in found]
+        outputs = self.outputs(table)
+        found = outputs | self._appended(table, outputs) | find_names(dropped, names, "drop")
+        return [name for name in names if name in found - kept]
+
+    def _appended(self, table: Table, outputs: set[str]) -> set[str]:
+        """Return the texts after the predictions, if one before them can be what was judged.
+
+        A machine's reasons are written after its input, and no test of their words tells the two
+        apart: both foretell the prediction.
+        """
+        names = list(table.recipe.names)
+        before = set(names[: min(map(names.index, self.predictions))])
+        judged = {*table.text, *table.images} & (before - outputs)
+        return set(table.text) - before if judged else set()
 
     def verification(
         self, table: Table, dropped: Sequence[str], keep_rows: bool, **keywords: Any
@@ -88,6 +103,7 @@ class PredictionColumns:
             others if others.shape[1] else None,
             confidence=None if self.confidence is None else _column(table, self.confidence),
             groups=table.groups,
+            aside=table.X.drop(columns=[*others, *self.predictions], errors="ignore"),
             options=options,
             **keywords,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ class Verification:
     """All that needs no label is checked and worked out once.
 
     `X` has the rows' other columns, which show copies, subjects and dates. `keys` are hashes that
-    stay with the rows when those move.
+    stay with the rows when those move. Columns set `aside` show only the rows' order.
     """
 
     def __init__(
@@ -95,6 +96,7 @@ class Verification:
         task: Task | None = None,
         assurance: float = 0.9,
         keys: Array | None = None,
+        aside: pd.DataFrame | None = None,
         options: Mapping[str, Any],
     ) -> None:
         check_absolute(target)
@@ -116,7 +118,7 @@ class Verification:
         self.originals = np.arange(rows) if self.leaks is None else self.leaks.originals
         if self.groups is None and self.leaks is not None and self.leaks.grouped:
             self.groups = self.leaks.subjects
-        self._keys, self._frames = keys, dict[Any, Frame]()
+        self._keys, self._aside, self._frames = keys, aside, dict[Any, Frame]()
 
     def _leaks(self, options: Mapping[str, Any]) -> Leaks:
         """A file may lack what its rows are about, so a few equal cells only make a group."""
@@ -258,6 +260,7 @@ class Verification:
     @cached_property
     def _shown(self) -> pd.DataFrame:
         """The columns that may be dates, or that the rows may be sorted by."""
-        others = () if self.X is None else containers.named_columns(self.X, MOST_COLUMNS)
+        tables = (each for each in (self.X, self._aside) if each is not None)
+        others = chain(*(containers.named_columns(each, MOST_COLUMNS) for each in tables))
         columns = {str(name): pd.Series(values).reset_index(drop=True) for name, values in others}
         return pd.DataFrame(dict(self._said.items()) | columns, copy=False)
