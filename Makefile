@@ -7,7 +7,7 @@ DATA_FLAG := $(if $(DATA),--data $(DATA))
 # Installing skips bytecode to save time, so it must be kept once a module is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint docs lowest-check wheel-check git-check bench
+.PHONY: demo test lint docs lowest-check wheel-check git-check label-studio-check bench
 
 demo: .venv/base
 	$(BIN)/sureness measure iris --model lda --target 0.95
@@ -32,6 +32,9 @@ wheel-check: $(BIN)/python
 
 git-check: $(BIN)/python
 	$(BIN)/python .ci/check_install.py git
+
+label-studio-check: .venv/base
+	$(BIN)/python .ci/check_label_studio.py
 
 bench: .venv/base
 	$(BIN)/python -m benchmarks.speed $(DATA_FLAG)

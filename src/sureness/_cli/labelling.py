@@ -1,6 +1,6 @@
 """What `suggest` and `verify --out` share: a round's flags, its data, and the answers so far."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +10,7 @@ from sureness._cli.flags import Flags, flag
 from sureness._cli.remembered import recorded_embed, to_remember, with_earlier
 from sureness._cli.shared import OutputFlags, ReadingFlags
 from sureness._cli.terminal import say
+from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,13 +26,22 @@ _VERBS = {"model": "suggest", "score": "verify"}
 @dataclass(frozen=True, kw_only=True)
 class AnswerFlags(Flags):
     answers: list[Path] | None = flag(
-        "FILE", "A filled-in batch that was saved elsewhere; repeat for several."
+        "FILE",
+        "A filled-in batch, or a labelling tool's export; repeat for several.",
     )
     given_at_random: bool | None = flag(
         None, "The labels in DATA are a random sample, so they may give a score.", switch=True
     )
     skip_word: str | None = flag(
         "WORD", "The answer that retires a row, where skip is one of the classes."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolFlags(Flags):
+    tool: str | None = flag("NAME", "Write each batch for label-studio or doccano too.")
+    classes: list[str] | None = flag(
+        "A,B", "The classes for Label Studio to offer, beside those that the labels have."
     )
 
 
@@ -42,16 +52,29 @@ class Round(NamedTuple):
     folder: "LabellingFolder"
     labels: "FolderLabels"
     reading: ReadingFlags
+    tools: ToolFlags
     flags: dict[str, Any]
 
-    def write_batch(self, rows: Any) -> None:
+    def write_batch(self, rows: Any, classes: Iterable[str]) -> None:
         self.folder.files.flags = self.flags
         self.folder.write(rows)
+        named = (name.strip() for names in self.tools.classes or () for name in names.split(","))
+        offered = dict.fromkeys([*filter(None, named), *sorted(classes)])
+        self.folder.write_for_tool(rows, self.tools.tool, list(offered))
 
     def say_what_to_fill_in(self, lead: str = "Now") -> None:
         from sureness._suggest.folder import TO_LABEL
+        from sureness._suggest.tool_batches import TOOL_FILES
 
-        files = self.folder.files
+        files, tool = self.folder.files, self.tools.tool
+        if tool is not None:
+            tasks, *others = (self.folder.path / name for name in TOOL_FILES[tool])
+            setup = f", with the labelling configuration {others[0]}" if others else ""
+            say(
+                f"{lead} import {tasks} into {tool}{setup}. Then export the answers, and repeat "
+                "this command with --answers FILE."
+            )
+            return
         say(
             f"{lead} fill in the column {files.label!r} of {self.folder.path / TO_LABEL}, and "
             f"repeat this command. The answer {files.skip_word} retires a row."
@@ -89,6 +112,7 @@ def open_round(
     earlier: dict[str, Any],
     own: Collection[Flags],
     answers: AnswerFlags,
+    tools: ToolFlags,
     output: OutputFlags,
     reading: ReadingFlags,
     hidden: Callable[["Table"], Collection[str]] = lambda _: (),
@@ -99,9 +123,13 @@ def open_round(
     from sureness._suggest.folder import LabellingFolder
     from sureness._suggest.folder_labels import folder_labels
     from sureness._suggest.row_keys import COLUMN_FLAGS, first_reading, later_reading
+    from sureness._suggest.tool_batches import TOOL_FILES
 
     out = output.out
     assert out is not None
+    own = (*own, tools := with_earlier(tools, earlier, context))
+    if tools.tool is not None:
+        check_choice("--tool", tools.tool, TOOL_FILES)
     embed = recorded_embed(earlier, reading.embed)
     reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
     output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
@@ -125,7 +153,7 @@ def open_round(
     labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
     run = Command(table, output)
     run.tell(account_of(table, remarks, fits=record.settings.goal == "model"))
-    return Round(run, folder, labels, reading, working | lasting)
+    return Round(run, folder, labels, reading, tools, working | lasting)
 
 
 def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:

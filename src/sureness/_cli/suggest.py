@@ -9,7 +9,7 @@ import typer
 
 from sureness._cli.command import CHECK_FAILED
 from sureness._cli.flags import flag
-from sureness._cli.labelling import AnswerFlags, checked_record, open_round
+from sureness._cli.labelling import AnswerFlags, ToolFlags, checked_record, open_round
 from sureness._cli.models import ModelFlags
 from sureness._cli.remembered import (
     campaign_flags,
@@ -57,6 +57,7 @@ def suggest(
     own: SuggestFlags,
     models: ModelFlags,
     answers: AnswerFlags,
+    tools: ToolFlags,
     gate: GateFlags,
     timing: TimeFlags,
     output: OutputFlags,
@@ -81,14 +82,15 @@ def suggest(
         record, earlier = checked_record(known, out, "model"), campaign_flags(out)
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
         keywords = own.keywords()
-        now = open_round(context, data, record, earlier, (own, models), answers, output, reading)
+        shared = (context, data, record, earlier, (own, models), answers, tools, output, reading)
+        now = open_round(*shared)
         table, labels = now.run.table, now.labels
         typed = replace(table, task=labels.task or "classification")
         model = _model(models, typed, decided=labels.task is not None)
         keywords |= {"estimator": model.estimator, "preprocess": model.preprocess, "n_jobs": "auto"}
         keywords |= {"keep": table.keep, "keep_rows": bool(now.reading.keep_rows)}
         result = suggest_in_folder(now.folder, labels, bool(answers.given_at_random), **keywords)
-        now.write_batch(result.rows)
+        now.write_batch(result.rows, result.data.classes)
         now.folder.write_training(labels.texts, result.training_rows)
         now.run.finish(replace(result, model=model.name))
         if len(result.rows):

@@ -7,7 +7,7 @@ import typer
 
 from sureness._cli.command import CHECK_FAILED, Command, command
 from sureness._cli.flags import Flags, flag
-from sureness._cli.labelling import AnswerFlags, account_of, checked_record, open_round
+from sureness._cli.labelling import AnswerFlags, ToolFlags, account_of, checked_record, open_round
 from sureness._cli.remembered import campaign_flags, with_earlier
 from sureness._cli.shared import (
     GateFlags,
@@ -61,6 +61,7 @@ def verify(
     own: VerifyFlags,
     columns: PredictionFlags,
     answers: AnswerFlags,
+    tools: ToolFlags,
     gate: GateFlags,
     output: OutputFlags,
     reading: ReadingFlags,
@@ -76,7 +77,8 @@ def verify(
     for name in set(reading.given()) & _UNUSED:
         raise InputError(f"verify can't honour {name}: it fits nothing, and counts rows alike.")
     if data is None or output.out is None:
-        for name in {*own.given(), *answers.given()} & {"--size", "--answers", "--skip-word"}:
+        typed = {*own.given(), *answers.given()} & {"--size", "--answers", "--skip-word"}
+        for name in (*typed, *tools.given()):
             raise InputError(f"{name} is for choosing the rows to check: give DATA and --out.")
     if data is None:
         from sureness._verify import api
@@ -86,7 +88,7 @@ def verify(
     elif output.out is None:
         result = _on_given_labels(data, own, columns, answers, output, reading, details)
     else:
-        result = _round(context, data, own, columns, answers, output, reading, details)
+        result = _round(context, data, own, columns, answers, tools, output, reading, details)
     if gate.check and result.verdict != "met":
         raise typer.Exit(CHECK_FAILED)
 
@@ -130,6 +132,7 @@ def _round(
     own: VerifyFlags,
     flags: PredictionFlags,
     answers: AnswerFlags,
+    tools: ToolFlags,
     output: OutputFlags,
     reading: ReadingFlags,
     details: bool,
@@ -161,7 +164,7 @@ def _round(
             [*earlier.get("hide", ()), *(reading.drop or ())],
             replace(reading, drop=None),
         )
-        shared = (context, data, record, earlier, (own, flags), answers, output, reading)
+        shared = (context, data, record, earlier, (own, flags), answers, tools, output, reading)
         now = open_round(*shared, hidden=lambda table: columns(table).hidden(table, dropped))
         table, run = now.run.table, replace(now.run, details=details)
         now.flags["hide"] = sorted(find_names(dropped, table.recipe.names, "drop") - {*table.keep})
@@ -172,7 +175,7 @@ def _round(
         result = priced(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
-        now.write_batch(result.rows)
+        now.write_batch(result.rows, result.data.classes)
         run.finish(result)
         if len(result.rows):
             now.say_what_to_fill_in()

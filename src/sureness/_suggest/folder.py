@@ -1,7 +1,7 @@
 """A labelling folder: taking answers in, and writing the next batch, without ever losing one."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,17 +22,19 @@ from sureness._io.reading.answers import (
     AnsweredRows,
     read_answers,
 )
+from sureness._io.reading.exported_answers import read_export
 from sureness._io.reading.kept_rows import TEXTS, TRAINING
 from sureness._io.reading.likeness import Likeness, is_padded, likeness
 from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted, rows_named
-from sureness._io.reading.source import load
+from sureness._io.reading.source import Content, load_each
 from sureness._io.vectors.lookup import distinct_cells
 from sureness._io.vectors.tfidf import fitted_sample
 from sureness._suggest.log import Entry, Log, RowLabel
 from sureness._suggest.matching import questions_of
 from sureness._suggest.record import SKIP, Files, Question, Record
 from sureness._suggest.row_keys import KeyedRows
+from sureness._suggest.tool_batches import TOOL_FILES, tool_files
 
 TO_LABEL, LABELS, ANSWERS = "to-label.csv", "labels.csv", "answers"
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
@@ -120,22 +122,23 @@ class LabellingFolder:
         check_training(self.path, files)
         # An edit of the list has the last word.
         paths = sorted([*unread, *others], key=lambda path: path == self.path / LABELS)
-        contents = [load(str(path)) for path in paths]
+        contents = [load_each(str(path)) for path in paths]
         saved = [path.read_bytes() for path in paths]
         merger = _Merger(files, self._log)
-        for path, content, content_bytes in zip(paths, contents, saved, strict=True):
-            answers = read_answers(content, self._label, self._columns, self._remarks)
-            questions = questions_of(answers, files, self._rows)
-            if path == self.path / LABELS:
-                merger.take_list(questions, answers)
-            else:
-                # Two people's files may have one name, in two folders.
-                name = path.name if path.parent.samefile(self.path) else path.as_posix()
-                read_before = self._has_copy(content_bytes)
-                merger.take_file(questions, answers.labels, name, read_before=read_before)
-                if not questions:
-                    template = "{file} has no answer in its column {label}."
-                    self._remarks.warn("no-answers", template, file=name, label=quoted(self._label))
+        for path, parts, content_bytes in zip(paths, contents, saved, strict=True):
+            # Two people's files may have one name, in two folders.
+            name = path.name if path.parent.samefile(self.path) else path.as_posix()
+            read_before, each = self._has_copy(content_bytes), self._read(parts, path)
+            for answers in each:
+                questions = questions_of(answers, files, self._rows)
+                if path == self.path / LABELS:
+                    merger.take_list(questions, answers)
+                else:
+                    who = answers.labeller or name + f"/{answers.source}" * (len(parts) > 1)
+                    merger.take_file(questions, answers.labels, who, read_before=read_before)
+            if path != self.path / LABELS and not any(len(answers.labels) for answers in each):
+                template = "{file} has no answer in its column {label}."
+                self._remarks.warn("no-answers", template, file=name, label=quoted(self._label))
         if paths:
             self.record.save(self.path)  # first, so that a copy shows that a file was merged
             for path, content_bytes in zip(paths, saved, strict=True):
@@ -148,6 +151,15 @@ class LabellingFolder:
         self._place_questions()
         if self.record.log:
             self._write_labels()
+
+    def _read(self, contents: list[Content], path: Path) -> list[AnsweredRows]:
+        found, about = [], (self._label, self._columns)
+        for content in contents:
+            export = None
+            if path != self.path / LABELS:
+                export = read_export(content, *about, self.files.skip_word, self._remarks)
+            found += [read_answers(content, *about, self._remarks)] if export is None else export
+        return found
 
     def _warn_of_other_files(self) -> None:
         ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self.table.source).name}
@@ -222,6 +234,24 @@ class LabellingFolder:
         self.record.save(self.path)
         self._write(TO_LABEL, self._frame(rows, [""] * len(rows)))
         self._write_labels()
+
+    def write_for_tool(self, rows: IntArray, tool: str | None, classes: Sequence[str]) -> None:
+        """Write the batch for a labelling tool too. No answer is read from these files."""
+        written = {}
+        if tool is not None:
+            table = self.table
+            images = {
+                n: pd.DataFrame(table.X)[n].iloc[rows].tolist()
+                for n in table.images
+                if n in self._shown
+            }
+            batch = table.original_rows(rows)[self._shown]
+            written = tool_files(tool, batch, images, [*classes, self.files.skip_word])
+        for name in (name for names in TOOL_FILES.values() for name in names):
+            if name in written:
+                write_atomically(self.path / name, written[name])
+            else:  # it would hold an earlier batch
+                (self.path / name).unlink(missing_ok=True)
 
     def write_training(self, training: pd.Series, trained: IntArray) -> None:
         """Write what `predict` fits on: every label, by position. No answer is read from it."""

@@ -108,7 +108,8 @@ def _misfits(
         dtype=bool,
     )
     changed = np.array([bool(one.question and one.question.changed) for one in flat], dtype=bool)
-    misfits = _cell_misfits(answers.cells.iloc[lines], positions, unedited, changed, rows)
+    cells, by_hand = answers.cells.iloc[lines], answers.labeller is None
+    misfits = _cell_misfits(cells, positions, unedited, changed, rows, by_hand)
     # The cells of a row that is gone are unknown. Where a file has cells, such a row
     # yields to one that fits exactly, and a forgotten one to any that fits.
     has_cells = answers.cells.columns.isin([folded(name) for name in rows.table.kinds]).any()
@@ -123,7 +124,9 @@ def _cell_misfits(
     unedited: BoolArray,
     changed: BoolArray,
     rows: KeyedRows,
+    by_hand: bool,
 ) -> FloatArray:
+    """Only in a file that is filled in `by_hand` may some cells have been rewritten."""
     table = rows.table
     ours = table.original_rows(positions)
     keys = list(map(folded, ours.columns))
@@ -148,7 +151,7 @@ def _cell_misfits(
     wrong = (grades == Likeness.OTHER).any(axis=1)
     if (unlike := grades == Likeness.UNLIKE).any():
         varying = np.array([len(values(name)) > 1 for name in names])
-        wrong |= 2 * unlike[:, varying].sum(axis=1) > varying.sum()
+        wrong |= 2 * unlike[:, varying].sum(axis=1) > varying.sum() * by_hand
     return np.where(wrong, np.inf, grades.sum(axis=1))
 
 

@@ -34,13 +34,14 @@ BLANK = ("", "?", "#N/A", "#NV", "#N/D", "#N/B")
 class AnsweredRows:
     """`labels` are by the rows' numbers, and `cells` are those rows' other columns.
 
-    `blank` are the numbers of the lines without an answer.
+    `blank` are the numbers of the lines without an answer. A tool's export names its `labeller`.
     """
 
     source: str
     labels: pd.Series
     cells: pd.DataFrame
     blank: pd.Index
+    labeller: str | None = None
 
 
 def read_answers(

@@ -36,7 +36,7 @@ def read_json(data: bytes, source: str, remarks: Remarks) -> Sheet:
     values: dict[str, list[Any]] = defaultdict(list)
     early, count = Counter[str](), 0
     with refusing(source, "JSON", ValueError, RecursionError):
-        for count, record in enumerate(_records(data.decode()), 1):
+        for count, record in enumerate(json_records(data.decode()), 1):
             if count <= 10:
                 early.update(record.keys())
             for key, value in record.items():
@@ -55,7 +55,7 @@ def read_json(data: bytes, source: str, remarks: Remarks) -> Sheet:
     return Sheet(source, columns, np.arange(1, count + 1), phrase("JSON"), "named")
 
 
-def _records(text: str) -> Iterator[dict[str, Any]]:
+def json_records(text: str) -> Iterator[dict[str, Any]]:
     decode, at = json.JSONDecoder(parse_constant=lambda _: None).raw_decode, 0
     while (gap := _BETWEEN_RECORDS.match(text, at)) and gap.end() < len(text):
         record, at = decode(text, gap.end())

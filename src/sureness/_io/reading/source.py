@@ -73,6 +73,29 @@ def load(source: str) -> Content:
     return Content(name, data, form, path.parent)
 
 
+def load_each(source: str) -> list[Content]:
+    """Read a file, or each of the JSON and CSV files that a zip holds, as doccano's does."""
+    name = printable(Path(source).name)
+    if Path(source).suffix.lower() != ".zip":
+        return [load(source)]
+    with refusing(name, "an archive", *ARCHIVE_ERRORS):
+        archive = _archive(_file(source, name), name)
+        files = [f for f in _members(archive) if f.endswith((".json", ".jsonl", ".csv"))]
+        each = [Content(printable(Path(f).name), archive.read(f), "text") for f in files]
+    # A member who has confirmed nothing gets an empty file.
+    return [content for content in each if content.data.strip(b"[] \n")] or [load(source)]
+
+
+def _archive(data: bytes, name: str) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    limits.BYTES.check(sum(member.file_size for member in archive.infolist()), name)
+    return archive
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [file for file in archive.namelist() if file[-1] != "/" and Path(file).name[0] != "."]
+
+
 def _file(source: str, name: str) -> bytes:
     path = Path(source)
     try:
@@ -101,9 +124,7 @@ def _identified(data: bytes, name: str, *, nested: bool = False) -> tuple[bytes,
         raise InputError(f"{name} is a tar archive. Unpack it first.")
     if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return data, next((_MAGIC[start] for start in _MAGIC if data.startswith(start)), "text")
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    limits.BYTES.check(sum(member.file_size for member in archive.infolist()), name)
-    files = [file for file in archive.namelist() if file[-1] != "/" and Path(file).name[0] != "."]
+    files = _members(archive := _archive(data, name))
     if "[Content_Types].xml" in files or "content.xml" in files:
         return data, "workbook"
     if any(file.endswith(".npy") for file in files):
