@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 
 import sureness
 from sureness._core.recipe import ModelRecipe
 from sureness._predict.api import predict
+from sureness._predict.reliability import bands_of, reliability_sentence
 from sureness.hyperblocks import HyperblockClassifier, find_blocks
 from tests.media.samples import messages, photos, tiny_bert
 
@@ -314,3 +315,50 @@ def test_the_first_release_s_folders_predict(cli):
     written = sureness.read_table(messy, label="id", task="regression").y.index
     right = found.set_axis(written)[table.y.index].str.lower() == table.y.str.lower()
     assert right.iloc[result.test].mean() == pytest.approx(result.test_score)
+
+
+def test_confidence_and_probabilities_are_scikit_learn_s_and_are_checked_on_the_file(here, cli):
+    columns = ["row", "height", "label"]
+    for name, seed in (("train.csv", 0), ("new.csv", 1)):
+        orchard(400, seed)[columns].dropna().to_csv(name, index=False)
+    timid = "--model logistic --scale none --param C=0.001"
+    cli(f"select train.csv {timid} --size 90 {ANY_ROWS} --out o")
+    kept, new = pd.read_csv("o/kept.csv"), pd.read_csv("new.csv")
+    X, y = kept.iloc[:, -3:-1].to_numpy(), kept["label"].str.lstrip("'")
+    model = LogisticRegression(C=0.001).fit(X, y)
+    chances = model.predict_proba(new[columns[:2]].to_numpy())
+    found = predict("o", "new.csv", probabilities=True)
+    assert found.to_frame()[["p_=yes", "p_no"]].to_numpy(float) == pytest.approx(chances, abs=1e-3)
+    assert found.confidence == pytest.approx(chances.max(axis=1), abs=1e-3)
+    surest = found.confidence.argsort()[-found.calibration[-1].rows :]
+    assert found.calibration[-1].right == (found.predictions == new["label"])[surest].mean()
+    assert "too low" in repr(found)
+    assert "confidence is unchecked" in repr(predict("o", "train.csv"))
+    assert "p_no" not in predictions(cli, "o new.csv")
+
+
+def test_a_campaign_s_confidence_is_checked_on_rows_that_the_model_did_not_learn(here, cli):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 3)).round(3), columns=list("abc"))
+    frame.to_csv("new.csv", index=False)
+    frame.assign(label=[*rng.choice(["x", "y"], 300), *[""] * 100]).to_csv("train.csv", index=False)
+    cli("suggest train.csv --model tree --given-at-random --out out")
+    found = predict("out", "new.csv")
+    (band,) = found.calibration  # a full tree is always sure, and these labels are coin tosses
+    assert (band.confidence, band.right) == (1, pytest.approx(0.5, abs=0.12))
+    assert f"too high: on {band.rows} held-out labels" in repr(found)
+
+
+def test_a_calibrated_confidence_is_seldom_called_off():
+    rng = np.random.default_rng(0)
+    said = [
+        reliability_sentence(bands_of(sure, rng.random(200) < sure), "row")
+        for sure in rng.uniform(0.5, 1, (300, 200))
+    ]
+    assert 0.95 <= np.mean(["not clearly off" in each for each in said]) < 1
+
+
+def test_rules_have_no_probabilities(train, cli):
+    train("blocks")
+    assert "no probabilities" in cli("predict out new.csv --probabilities").err
+    assert predict("out", "new.csv").confidence is None

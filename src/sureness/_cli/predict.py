@@ -25,6 +25,9 @@ def predict(
         Path | None,
         typer.Option(metavar="FILE", help="Write the CSV here. Default: to standard output."),
     ] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
+    ] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the predictions and their score as JSON.")
     ] = False,
@@ -42,7 +45,7 @@ def predict(
     keywords = models.keywords() | reading.keywords()
     keywords["model"] = models.recipe().name
     with stdout_to_ourselves():
-        result = api.predict(folder, data, **keywords)
+        result = api.predict(folder, data, probabilities=probabilities, **keywords)
         if out is not None:
             result.save(out)
         if as_json:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # A signed number as any country writes it, with a currency or percent sign. It calls nothing.
@@ -41,6 +41,11 @@ def spreadsheet_text(text: str) -> str:
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
+
+
+def in_a_row(words: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from sureness._core.parts import BY_CLASS
-from sureness._core.text import counted, figure, money, odds
+from sureness._core.text import counted, figure, in_a_row, money, odds
 from sureness._curves.plan import SMALL_TEST, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
@@ -124,7 +124,7 @@ def _by_part(plan: Plan, model: str) -> str:
     named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
     if len(parts) > MOST_NAMED + 1:
         named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
-    each = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+    each = in_a_row(named)
     new = " from new groups" * has_real_groups(plan)
     order = f"Collect more rows{new} now{_cost(parts, steps, ', for {}')}, and ask again: {each}."
     if any(part.is_judged and part.plan.rows is None for part in parts):

@@ -14,11 +14,13 @@ from sureness._core.dates import DateOrder
 from sureness._core.errors import InputError, warn
 from sureness._core.files import csv_bytes, write_atomically
 from sureness._core.recipe import ModelRecipe, Scale
-from sureness._core.rows import Array
+from sureness._core.rows import Array, BoolArray
 from sureness._core.text import counted, figure, printable
+from sureness._io.columns import level_codes
 from sureness._io.reading.hints import Hints
-from sureness._io.reading.new_rows import read_new_rows
-from sureness._predict.predictors import load_predictor
+from sureness._io.reading.new_rows import NewRows, read_new_rows
+from sureness._predict.predictors import CONFIDENCE, Predictor, load_predictor
+from sureness._predict.reliability import BAND_ROWS, Band, bands_of, reliability_sentence
 from sureness.criteria.wording import score_name
 
 
@@ -35,6 +37,11 @@ class Predictions:
     score, scoring, labelled_rows
         The score on the file's own labels, its name, and the rows that count for it. None, None
         and 0 if there are none.
+    confidence : array or None
+        Each prediction's probability, or 1 for a person's label. None if the model gives none.
+    calibration : tuple of Band
+        For up to three bands of confidence, its mean and the share that is `right`: on the file's
+        labelled rows, or else on a campaign's that the model never saw.
     """
 
     predictions: Array
@@ -42,6 +49,9 @@ class Predictions:
     labelled_rows: int
     scoring: str | None
     score: float | None
+    confidence: Array | None
+    calibration: tuple[Band, ...]
+    _calibrated_on: str
     source: str
     model: str
     _frame: pd.DataFrame
@@ -54,8 +64,9 @@ class Predictions:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        names = ("rows", "labelled_rows", "scoring", "score", "predictions")
-        return strict_json({"kind": "predict"} | {name: getattr(self, name) for name in names})
+        names = ("rows", "labelled_rows", "scoring", "score", "predictions", "confidence")
+        found = {"kind": "predict"} | {name: getattr(self, name) for name in names}
+        return strict_json(found | {"calibration": list(map(vars, self.calibration))})
 
     def save(self, file: str | os.PathLike[str]) -> Path:
         """Write `to_frame()` as CSV. A file with other content is never written over."""
@@ -78,6 +89,8 @@ class Predictions:
                 f" Its {score_name(self.scoring)} is {figure(self.score)} on the "
                 f"{counted(self.labelled_rows, 'labelled row')} of that file{seen}."
             )
+        if self.confidence is not None:
+            text += f" {reliability_sentence(self.calibration, self._calibrated_on)}"
         return printable(text)
 
     def __repr__(self) -> str:
@@ -92,6 +105,7 @@ def predict(
     param: Sequence[str] = (),
     scale: Scale | None = None,
     embed: str | os.PathLike[str] | None = None,
+    probabilities: bool = False,
     label: str | None = None,
     sheet: str | None = None,
     header: int | None = None,
@@ -114,6 +128,8 @@ def predict(
     model, param, scale
         For `select` and `suggest`, in place of the recorded ones: a model by its name on the
         command line, its parameters as ``["C=10"]``, and "minmax", "standard" or "none".
+    probabilities : bool
+        Add each class's probability to the table, as ``p_<class>``.
     embed, label, sheet, header, separator, decimal, dates, encoding, missing
         As for `read_table`.
 
@@ -150,15 +166,24 @@ def predict(
         warn(notice)
     added = predictor.predict(rows)
     scored = np.full(len(added), False) if rows.labels is None else pd.notna(rows.labels)
+    if probabilities and CONFIDENCE not in added:
+        raise InputError(f"There are no probabilities from {predictor.name}.")
+    if CONFIDENCE in added and not probabilities:
+        added = added[["prediction", CONFIDENCE]]
     if predictor.known is not None:
         given = predictor.known(rows)
         predicted = added["prediction"].astype(object)
         added["prediction"] = predicted.mask(given.notna(), given).infer_objects()
-        added["predicted_by"] = given.notna().map({True: "label", False: "model"})
+        if CONFIDENCE in added:
+            added.loc[given.notna(), added.columns[1:]] = np.nan
+            added.loc[given.notna(), CONFIDENCE] = 1
+        added.insert(1, "predicted_by", given.notna().map({True: "label", False: "model"}))
         scored = scored & given.isna().to_numpy()
     scoring = score = None
     if scored.any():
         scoring, score = predictor.score(rows, added["prediction"].to_numpy(), scored)
+    is_training_file = rows.source == predictor.data.source and predictor.known is None
+    bands, checked = _calibration(predictor, rows, added, scored & (not is_training_file))
     # As objects, whole numbers stay whole beside the blank of a row without a prediction.
     beside = added.astype(object).set_axis(rows.originals.index[rows.usable])
     renamed = rows.originals.rename(columns={name: f"{name}_before" for name in added})
@@ -169,9 +194,26 @@ def predict(
         labelled_rows=int(scored.sum()),
         scoring=scoring,
         score=score,
+        confidence=frame[CONFIDENCE].to_numpy(float) if CONFIDENCE in added else None,
+        calibration=bands,
+        _calibrated_on=checked,
         source=rows.source,
         model=predictor.name,
         _frame=frame,
         _keeps_labels=predictor.known is not None,
-        _is_training_file=rows.source == predictor.data.source and predictor.known is None,
+        _is_training_file=is_training_file,
     )
+
+
+def _calibration(
+    predictor: Predictor, rows: NewRows, added: pd.DataFrame, unseen: BoolArray
+) -> tuple[tuple[Band, ...], str]:
+    """Return the bands, and what one of their rows is called."""
+    if CONFIDENCE not in added:
+        return (), ""
+    if rows.labels is None or unseen.sum() < BAND_ROWS:
+        return predictor.own_bands(), "held-out label"
+    classes = list(map(str, predictor.data.classes))
+    truth = level_codes(rows.labels[unseen], classes)
+    is_right = truth == level_codes(added["prediction"].to_numpy()[unseen], classes)
+    return bands_of(added[CONFIDENCE].to_numpy()[unseen], is_right), "labelled row"

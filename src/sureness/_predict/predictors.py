@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sureness._core.confidences import class_scores
 from sureness._core.errors import FitError, InputError, refusal, warn
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
@@ -28,14 +29,20 @@ from sureness._io.reading.kept_rows import read_kept_rows
 from sureness._io.reading.new_rows import NewRows
 from sureness._io.table import Table
 from sureness._io.vectors.lookup import Vectoriser
+from sureness._predict.reliability import BAND_ROWS, Band, bands_of
 from sureness._suggest.predicting import training_data
+
+CONFIDENCE = "confidence"
 
 
 @dataclass(frozen=True)
 class Predictor:
     """`predict` gives a frame with the column `prediction`. `fitted` gives probabilities.
 
-    `known` gives each row the label that a person gave it, or NaN.
+    Where the model has those, the frame has `confidence` too, and then one for each class.
+
+    `known` gives each row the label that a person gave it, or NaN. `own_bands` shows the confidence
+    on a campaign's own rows.
     """
 
     name: str
@@ -47,6 +54,7 @@ class Predictor:
     vectoriser: Vectoriser | None = None
     known: Callable[[NewRows], pd.Series] | None = None
     features: Callable[[Any], Any] = lambda X: X
+    own_bands: Callable[[], tuple[Band, ...]] = tuple
 
     def score(self, rows: NewRows, predicted: Array, labelled: BoolArray) -> tuple[str, float]:
         """Return the result's own kind of score where these rows allow it, else accuracy or R²."""
@@ -114,7 +122,8 @@ def load_predictor(folder: Path, model: ModelRecipe, embed: str | None) -> Predi
         hints = replace(hints, sample_weight=recipe.sample_weight, groups=recipe.groups)
         return _refitted(result, model, *read_kept_rows(folder, result.data, hints), "kept row")
     training = training_data(folder, result, hints)
-    refitted = _refitted(result, model, training.table, training.positions, training.noun)
+    rows = training.table, training.positions, training.noun, training.unseen
+    refitted = _refitted(result, model, *rows)
     return replace(refitted, known=training.known)
 
 
@@ -170,7 +179,12 @@ def _rules(result: Any, recipe: Recipe) -> Predictor:
 
 
 def _refitted(
-    result: Any, recipe: ModelRecipe, table: Table, positions: IntArray, noun: str
+    result: Any,
+    recipe: ModelRecipe,
+    table: Table,
+    positions: IntArray,
+    noun: str,
+    unseen: IntArray | None = None,
 ) -> Predictor:
     if recipe.name is None and result.model_recipe is None:
         raise refusal("This result was saved from Python, so name its model with `--model|model`.")
@@ -187,10 +201,10 @@ def _refitted(
         "sample_weight": table.sample_weight,
         "groups": table.groups if table.groups is not None and len(set(table.groups)) > 1 else None,
     }
-    train = Problem.as_given(padded(table.X), table.y, options, [model.estimator]).rows
-    train = train.take(positions)
+    labelled = Problem.as_given(padded(table.X), table.y, options, [model.estimator]).rows
+    train, fitter = labelled.take(positions), Fitter(model.estimator, model.preprocess, result.seed)
     with caught_warnings():  # the verb has given them
-        fitted = Fitter(model.estimator, model.preprocess, result.seed).fit(train)
+        fitted = fitter.fit(train)
     if fitted.error is not None:
         raise FitError(
             f"{model.name} could not be fitted on the {noun}s. {error_text(fitted.error)}"
@@ -202,12 +216,23 @@ def _refitted(
             warn(notice)
         X = _table(rows) if isinstance(table.X, np.ndarray) else padded(rows.X)
         try:
-            X = X if fitted.transformer is None else fitted.transformer.transform(X)
-            return pd.DataFrame({"prediction": fitted.model.predict(X)})
+            return _predictions(fitted, X)
         except Exception as error:
             raise FitError(
                 f"{model.name} could not predict these rows. {error_text(error)}"
             ) from error
+
+    def own_bands() -> tuple[Band, ...]:
+        """If the model has learned from the unseen rows since, one without them stands in."""
+        if unseen is None or len(unseen) < BAND_ROWS:
+            return ()
+        others, rows = np.setdiff1d(positions, unseen), labelled.take(unseen)
+        with caught_warnings():
+            twin = fitted if len(others) == len(positions) else fitter.fit(labelled.take(others))
+            if twin.error is not None:
+                return ()
+            said = _predictions(twin, rows.X)
+        return bands_of(said[CONFIDENCE].to_numpy(), said["prediction"].to_numpy() == rows.y)
 
     vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
     name = f"{model.name}, fitted on the {counted(len(train), noun)}"
@@ -220,4 +245,16 @@ def _refitted(
         fitted,
         vectoriser,
         features=padded,
+        own_bands=own_bands,
     )
+
+
+def _predictions(fitted: Fitted, X: Any) -> pd.DataFrame:
+    X, model = X if fitted.transformer is None else fitted.transformer.transform(X), fitted.model
+    said = pd.DataFrame({"prediction": model.predict(X)})
+    if not hasattr(model, "predict_proba") or (chances := class_scores(model, X)) is None:
+        return said
+    # An SVM may predict another class than its likeliest.
+    places = pd.Index(model.classes_).get_indexer(said["prediction"])
+    said[CONFIDENCE] = chances[np.arange(len(said)), places]
+    return said.join(pd.DataFrame(chances, columns=[f"p_{name}" for name in model.classes_]))

@@ -27,13 +27,15 @@ from sureness._suggest.result import SuggestResult
 class TrainingData:
     """The model is fitted on the `table`'s rows at `positions`, each of which is called a `noun`.
 
-    `known` gives each new row the label that a person gave it, or NaN.
+    `known` gives each new row the label that a person gave it, or NaN. The `unseen` rows had no
+    part in the model that was scored.
     """
 
     table: Table
     positions: IntArray
     noun: str
     known: Callable[[NewRows], pd.Series]
+    unseen: IntArray
 
 
 def remembered_flags(folder: Path) -> dict[str, Any] | None:
@@ -56,10 +58,12 @@ def training_data(folder: Path, result: SuggestResult, hints: Hints) -> Training
     table = read_labelled_rows(folder, result.data, hints)
     # "met" was shown for the model without the audit rows. One with them is another model.
     met = result.verdict == "met"
-    positions = np.flatnonzero(~table.y.index.isin(files.held_out if met else []))
+    held_out, keys = table.y.index.isin(files.held_out), feature_hashes(table.X)
+    positions = np.flatnonzero(~(held_out & met))
+    unseen = np.flatnonzero(held_out & ~np.isin(keys, keys[~held_out]))
     answered = {question.number for question in files.questions if question.id in told}
     noun = "training row" if met else "labelled row"
-    return TrainingData(table, positions, noun, partial(known_labels, table, answered))
+    return TrainingData(table, positions, noun, partial(known_labels, table, answered), unseen)
 
 
 def known_labels(labelled: Table, answered: set[int], rows: NewRows) -> pd.Series:
