@@ -10,7 +10,7 @@ from scipy.stats import binom, norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_digits, make_friedman1
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.metrics import accuracy_score, make_scorer, precision_recall_fscore_support
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -390,3 +390,16 @@ def test_a_class_s_recall_that_a_guess_meets_is_said_to_prove_little():
     truth = np.where(rows[:, 0] > 1.2, "rare", "usual")
     result = played(Campaign(rows, target="recall(usual)>=0.92"), truth, 20).result()
     assert result.summary().headline.startswith("The target is met, but proves little")
+
+
+def test_results_by_class_are_those_of_the_rows_that_gave_the_score():
+    campaign = played(Campaign(X, target=0.999), rounds=4)
+    rows, by_class = (result := campaign.result()).audit_rows, result.by_class
+    names, said = [each.name for each in by_class], campaign.model().predict(X[rows])
+    precisions, recalls, _, counts = precision_recall_fscore_support(
+        TRUTH[rows], said, labels=names
+    )
+    assert [each.rows for each in by_class] == list(counts) and sum(counts) == result.audited
+    assert [each.recall for each in by_class] == pytest.approx(recalls)
+    assert [each.precision for each in by_class] == pytest.approx(precisions)
+    assert "Recall" in result.summary().text(details=True)

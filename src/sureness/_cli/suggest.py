@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -62,6 +62,7 @@ def suggest(
     timing: TimeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    details: Annotated[bool, typer.Option("--details", help="Print every class.")] = False,
 ) -> None:
     """Which rows should I label next, and may I stop?
 
@@ -92,7 +93,7 @@ def suggest(
         result = suggest_in_folder(now.folder, labels, bool(answers.given_at_random), **keywords)
         now.write_batch(result.rows, result.data.classes)
         now.folder.write_training(labels.texts, result.training_rows)
-        now.run.finish(replace(result, model=model.name))
+        replace(now.run, details=details).finish(replace(result, model=model.name))
         if len(result.rows):
             now.say_what_to_fill_in("Now" if result.verdict == "continue" else "To go on anyway,")
         if result.verdict != "continue":

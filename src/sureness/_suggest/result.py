@@ -9,7 +9,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
-from sureness._verify.result import Labeller, Look
+from sureness._verify.result import ClassScore, Labeller, Look
 
 SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
@@ -51,6 +51,8 @@ class SuggestResult(Result):
         rows of its proof if there are any, and each end then holds with the chance `assurance`
         however often you look. Else they are from the `audited` audit rows: for one look where
         there is a `stage`, and for the models of all rounds at once where there is none.
+    by_class : tuple of ClassScore
+        Each class's recall and precision on those rows, the weakest first, for one look.
     training_rows : array
         The ascending positions that this model was fitted on. The score and "met" speak of it
         alone, and not of a model that is fitted on the audit rows too.
@@ -97,6 +99,7 @@ class SuggestResult(Result):
     drift: TimeDrift | None = None
     score: float | None = None
     interval: tuple[float, float] | None = None
+    by_class: tuple[ClassScore, ...] = ()
     guess_score: float | None = None
     more_labels: int | None = None
     labelled: int
@@ -133,7 +136,7 @@ class SuggestResult(Result):
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
             "stage proof_rows checked failed_proofs reserve held_back skipped "
-            "drift labellers seed"
+            "by_class drift labellers seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

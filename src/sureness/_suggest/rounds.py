@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from sureness._core.checks import is_number
+from sureness._core.metrics import make_metric
 from sureness._core.price import checked_price
-from sureness._core.rows import IntArray
+from sureness._core.rows import IntArray, Rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import rough
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import guess_meets, guess_notice
+from sureness._engine.held_out import HeldOut
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest.assessment import Assessment
@@ -23,6 +25,8 @@ from sureness._suggest.recheck import second_looks
 from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
+from sureness._verify.by_class import class_scores
+from sureness._verify.result import ClassScore
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import as_argument, threshold_of
 from sureness.criteria.wording import plain_goal
@@ -77,6 +81,7 @@ def result_of(
         sizes, scores = zip(*((fit.size, fit.score) for fit in outlook.curve.fits), strict=True)
         result = replace(result, score=audit.score, interval=audit.interval)
         result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
+        result = replace(result, by_class=_by_class(found, problem.rows.take(found.scored_rows)))
     if criterion is not None:
         words = plain_goal(criterion, problem.metric.name, "")
         threshold = threshold_of(criterion, problem.metric)
@@ -84,6 +89,16 @@ def result_of(
     if result.verdict != "continue":
         return result
     return replace(result, verdict="levelled-off") if levelled else _with_more(result, more)
+
+
+def _by_class(found: Assessment, rows: Rows) -> tuple[ClassScore, ...]:
+    if found.fitted is None or rows.classes is None:
+        return ()
+    with caught_warnings():
+        held_out = HeldOut.of(found.fitted, rows, make_metric("accuracy", rows))
+    if (said := held_out.outputs.predictions) is None or held_out.score is None:
+        return ()
+    return class_scores(held_out, said[0], 1 - found.goal.assurance)
 
 
 def _with_more(result: SuggestResult, more: float | None) -> SuggestResult:
@@ -146,6 +161,7 @@ def with_stage(
         result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
         result = replace(result, guess_score=check.bounds.guess)
         result = replace(result, checked=len(check.places), looks=looks)
+        result = replace(result, by_class=_by_class(candidate.found, check.held_out.rows))
         notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
         if guess_meets(check.question.parts, check.held_out.rows):
             result = replace(result, warning_notices=(*notices, guess_notice(result.guess_score)))

@@ -8,6 +8,8 @@ from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
 from sureness._verify.summary import (
+    MOST_CLASSES,
+    class_table,
     drift_sentence,
     held_back_sentence,
     met_sentence,
@@ -18,13 +20,20 @@ from sureness.criteria.wording import shown_name, shown_value
 
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
     looks = [(look.name, look.label, look.predicted) for look in result.second_look]
+    # The few audit rows of a round in training say too little of each class to lead with.
+    shown = result.by_class[: MOST_CLASSES * bool(result.checked or result.verdict == "met")]
+    table = class_table(shown)
+    if looks:
+        table, shown = (("Look again at row", "Labelled", "The other labels suggest"), *looks), ()
+    every = Summary(
+        "Every class, on the rows that gave the score", table=class_table(result.by_class)
+    )
     return Summary(
         f"{_decision(result)} {_drift(result)}{_score(result)}".strip(),
         facts=tuple(_facts(result)),
-        table=(("Look again at row", "Labelled", "The other labels suggest"), *looks)
-        if looks
-        else (),
+        table=table,
         notes=tuple(_notes(result, audience)),
+        details=every if result.by_class != shown else None,
     )
 
 

@@ -18,24 +18,21 @@ def class_scores(held_out: HeldOut, said: IntArray, risk: float) -> tuple[ClassS
     if (classes := rows.classes) is None:
         return ()
     weights, hit = rows.weights[0], said == rows.truth
-    table = pd.DataFrame({"weight": weights, "right": weights * hit, "unit": held_out.units})
 
     def shares(codes: Array, heaviest: float | None) -> list[tuple[int, float | None, object]]:
-        by = table.groupby(codes)
-        sums = by.agg(
-            rows=("unit", "size"),
-            units=("unit", "nunique"),
-            weight=("weight", "sum"),
-            right=("right", "sum"),
-            most=("weight", "max"),
-        ).reindex(range(len(classes)), fill_value=0)
+        def total(values: Array | None, of: Array = codes) -> Array:
+            return np.bincount(of + 1, values, len(classes) + 1)[1:]
+
+        np.maximum.at(most := np.zeros(len(classes) + 1), codes + 1, weights)
+        pairs = pd.unique(held_out.units * (len(classes) + 1) + codes + 1)
+        counts, units = total(None), total(None, pairs % (len(classes) + 1) - 1)
         with np.errstate(all="ignore"):
-            share = (sums["right"] / sums["weight"]).to_numpy()
-            trials = np.minimum(sums["weight"] / (heaviest or sums["most"]), sums["units"])
-            ends = np.transpose(clopper_pearson_interval(share, trials.to_numpy(), risk / 2))
+            share = total(weights * hit) / total(weights)
+            trials = np.minimum(total(weights) / (heaviest or most[1:]), units)
+            ends = np.transpose(clopper_pearson_interval(share, trials, risk / 2))
         return [
             (count, float(value), tuple(both)) if count else (0, None, None)
-            for count, value, both in zip(sums["rows"].tolist(), share, ends.tolist(), strict=True)
+            for count, value, both in zip(counts.tolist(), share, ends.tolist(), strict=True)
         ]
 
     found = (

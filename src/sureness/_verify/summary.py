@@ -1,6 +1,6 @@
 """A verification in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
@@ -8,7 +8,7 @@ from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._verify.predictions import UNNAMED
-from sureness._verify.result import NOT_SAID, PLANNED_SCORES, Comparison, VerifyResult
+from sureness._verify.result import NOT_SAID, PLANNED_SCORES, ClassScore, Comparison, VerifyResult
 from sureness.criteria.wording import names_a_precision, score_name, shown_name, shown_value
 
 MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
@@ -18,8 +18,9 @@ def summarise(result: VerifyResult, audience: Audience) -> Summary:
     if not result.data.rows:
         return _sizing(result, audience)
     said = (_refusal(result, audience), _doubted(result, _decision(result)), *_evidence(result))
-    table = _models(result) if result.comparison else _classes(result, MOST_CLASSES)
-    more = _classes(result, None) if result.comparison or result.by_class[MOST_CLASSES:] else ()
+    table = _models(result) if result.comparison else class_table(result.by_class[:MOST_CLASSES])
+    has_more = result.comparison or result.by_class[MOST_CLASSES:]
+    more = class_table(result.by_class if has_more else ())
     return Summary(
         " ".join(filter(None, said)),
         facts=tuple(_facts(result)),
@@ -243,7 +244,7 @@ def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
     return (("Model", f"{shown_name(result.scoring)}, for one look"), *lines)
 
 
-def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], ...]:
+def class_table(scores: Sequence[ClassScore]) -> tuple[tuple[str, ...], ...]:
     lines = tuple(
         (
             each.name,
@@ -251,7 +252,7 @@ def _classes(result: VerifyResult, most: int | None) -> tuple[tuple[str, ...], .
             shown_value(each.recall, each.recall_interval),
             shown_value(each.precision, each.precision_interval),
         )
-        for each in result.by_class[:most]
+        for each in scores
     )
     return (("Class", "Checked", "Recall", "Precision"), *lines) if lines else ()
 
