@@ -16,7 +16,7 @@ import sureness
 from benchmarks.verify_sets import REPORTED, TUNING, file_of, population, true_score
 from studies.datasets import argument_parser
 
-LOOKS, RISK, JUST_ABOVE = 12, 0.1, 1e-6
+RISK, JUST_ABOVE = 0.1, 1e-6
 
 
 def inputs(frame, setting):
@@ -48,7 +48,8 @@ def judged(result, truth):
 
 def line(frame, setting, truth, seed):
     return judged(
-        played(frame, setting, seed, LOOKS * setting.batch, target=truth + JUST_ABOVE), truth
+        played(frame, setting, seed, setting.looks * setting.batch, target=truth + JUST_ABOVE),
+        truth,
     )
 
 
@@ -58,7 +59,7 @@ def width(frame, setting, truth, seed):
 
 def given(frame, setting, truth, seed):
     turns, target = np.random.default_rng(seed).permutation(len(frame)), truth + JUST_ABOVE
-    for labels in range(setting.batch, LOOKS * setting.batch + 1, setting.batch):
+    for labels in range(setting.batch, setting.looks * setting.batch + 1, setting.batch):
         y = frame["label"].where(turns < labels)
         result = sureness.verify(frame["machine"], y, target=target, **inputs(frame, setting))
         if result.verdict != "continue":
@@ -103,12 +104,14 @@ def main():
     parser.add_argument("--parts", nargs="+", default=["line", "width", "given"], choices=PARTS)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the settings' names")
     parser.add_argument("--campaigns", type=int, default=200)
+    parser.add_argument("--looks", type=int, default=12, help="at the line")
     parser.add_argument("--tuning", action="store_true", help="use the sets that set the constants")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     for part in options.parts:
         print(f"{part}:")
         for name, setting in (TUNING if options.tuning else REPORTED).items():
+            setting = setting._replace(looks=options.looks)
             fixed = fixed_size(setting, options.data)
             is_plain = fixed > 0 and setting.repeats == 1
             has_peer = is_plain and "confidence" in population(setting.population, options.data)

@@ -26,6 +26,7 @@ class Setting(NamedTuple):
     groups: bool = False
     width: float = 0.02
     batch: int = 100
+    looks: int = 12
 
 
 def _machine(right, rng, classes=4):
