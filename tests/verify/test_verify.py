@@ -381,3 +381,15 @@ def test_scores_are_of_the_class_that_their_column_names(name, positive, backwar
     result = verify({name: 1 - RISK}, np.where(ILL, "ill", "well"))
     assert (result.readings[0].positive, result.readings[0].backwards) == (positive, backwards)
     assert result.score == pytest.approx(abs(backwards - np.mean((RISK >= 0.5) == ILL)))
+
+
+def test_a_rounding_past_1_beside_a_code_leaves_them_probabilities():
+    result = verify(np.r_[85, 1.0001, RISK[2:]], ILL)
+    assert (result.missing, result.readings[0].cutoff) == (1, 0.5)
+
+
+def test_percentages_of_a_rare_class_are_no_probabilities_with_odd_values():
+    rng = np.random.default_rng(0)
+    ill = rng.random(2000) < 0.03
+    result = verify(100 / (1 + np.exp(-rng.normal(12 * ill - 9, 1.5))), ill)
+    assert (result.missing, result.readings[0].cutoff) == (0, 50)

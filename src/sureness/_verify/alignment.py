@@ -23,8 +23,8 @@ from sureness._verify.result import ScoreReading
 # class if it is predicted this many times less often than the rarest that is, or for so many rows
 # that have labels.
 TELLING_LABELS, STRAY_RATIO, REFUTING_LABELS = 10, 10, 5
-# Conventions: so many different scores show their scale, if at most this share of rows is off it.
-FEWEST_SCORES, MOST_ODD = 5, 0.3
+# Conventions: so many different scores show their scale, if at most these shares of rows are off.
+FEWEST_SCORES, MOST_FAR, MOST_NEAR = 5, 0.3, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,15 +205,19 @@ def _named_class(name: str, classes: Array) -> int | None:
 
 
 def _without_odd_values(scores: FloatArray) -> FloatArray:
-    """Blank odd values that stand apart from probabilities or percentages: a -1, or an 85."""
+    """Blank what is far off probabilities or percentages, such as a -1, and clip a rare 1.01."""
     values, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
     for top in (1, 100):
         is_odd = (values < 0) | (values > top)
-        usual, odd = values[~is_odd], values[is_odd]
-        has_scale = len(usual) >= FEWEST_SCORES and usual[-1] > top / 2
-        are_apart = (odd == -1) | (np.abs(odd / top - 0.5) > 1)
-        if has_scale and are_apart.all() and counts[is_odd].sum() <= MOST_ODD * counts.sum():
-            return np.where(np.isin(scores, odd), np.nan, scores)
+        is_far = (values == -1) | (np.abs(values / top - 0.5) > 1)
+        far, near, upper, over = (
+            counts[each].sum() / counts.sum()
+            for each in (is_far, is_odd & ~is_far, ~is_odd & (values > top / 2), values > top)
+        )
+        # Percentages of a rare class are mostly under 1, but more are over it than just under it.
+        has_scale = np.count_nonzero(~is_odd) >= FEWEST_SCORES and upper > 2 * over
+        if has_scale and far <= MOST_FAR and near <= MOST_NEAR:
+            return np.where(np.isin(scores, values[is_far]), np.nan, scores.clip(0, top))
     return scores
 
 
