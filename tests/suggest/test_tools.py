@@ -46,7 +46,10 @@ def read(export, columns=("id", "message")):
     found = read_export(content, "topic", list(columns), "skip", Remarks())
     if found is None:
         found = [read_answers(content, "topic", list(columns), Remarks())]
-    return {each.labeller: each.labels.to_dict() for each in found}
+    said = {each.labeller: {} for each in found}
+    for each in found:
+        said[each.labeller] |= each.labels.to_dict()
+    return said
 
 
 def task(row):
@@ -206,3 +209,33 @@ def test_argilla_s_submitted_responses_are_read_in_both_of_its_forms():
     flat = task(2) | {"topic.responses": list("abc"), "topic.responses.users": ["u1", "u2", "u3"]}
     flat["topic.responses.status"] = ["submitted", "discarded", "draft"]
     assert read(json.dumps([flat])) == {"Argilla u1": {2: "a"}, "Argilla u2": {2: "skip"}}
+
+
+def test_the_first_labeller_of_each_row_stands_and_may_go_back_to_an_earlier_answer(data, cli):
+    frame = pd.read_csv("data.csv")
+    a, b = ({"row": row, "id": frame["id"][row - 2]} for row in (2, 3))
+    for number, label in enumerate(["x", "z", "x"]):
+        first, second = choice(label, by=2, at=f"2027-{number}"), choice("y", by=1, at="2028")
+        tasks = [annotated(a, choice("y")), annotated(b, first, second)]
+        Path("export.json").write_text(json.dumps(tasks))
+        said = cli(COMMAND, "--answers", "export.json").err
+        assert kept() == {2: "y", 3: label}
+        assert ("disagree" in said) == (number == 0) and "still has" not in said
+
+
+def test_an_imported_batch_comes_back_though_the_tool_blanked_or_overwrote_cells(here, cli):
+    frame = pd.DataFrame({"size": range(40, 0, -1), "town": ["NA", "Ulm"] * 20, "annotator": "x"})
+    frame.assign(label="").to_csv("data.csv", index=False)
+    cli(COMMAND)
+    batch = pd.read_csv("labelling/to-label.csv")
+    batch.assign(annotator=1, annotation_id=7, topic="a").to_csv("export.csv", index=False)
+    cli(COMMAND, "--answers", "export.csv")
+    assert kept() == dict.fromkeys(batch["row"], "a")
+
+
+def test_doccano_s_csv_may_have_no_answer_but_may_not_end_within_a_line():
+    head = "id,text,row,label,Comments\n"
+    assert read(f"{head}1,Text 2,2,,\n", ["message"]) == {}
+    assert read(f"{head}1,Text 2,2,1.10,\n", ["message"]) == {"doccano export": {2: "1.10"}}
+    with pytest.raises(InputError, match="ends within a task"):
+        read(f"{head}1,Text 2,2,1.10,\n2,Text 3,3,1.1", ["message"])

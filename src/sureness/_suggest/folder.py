@@ -133,6 +133,8 @@ class LabellingFolder:
                 questions = questions_of(answers, files, self._rows)
                 if path == self.path / LABELS:
                     merger.take_list(questions, answers)
+                elif answers.labeller is not None and not read_before:
+                    merger.take_export(questions, answers.labels, answers.labeller)
                 else:
                     who = answers.labeller or name + f"/{answers.source}" * (len(parts) > 1)
                     merger.take_file(questions, answers.labels, who, read_before=read_before)
@@ -350,6 +352,13 @@ class _Merger:
                     self._note_kept("correction-kept", question)
                     continue
             self._tell(question, name, label, keeps_zeros)
+
+    def take_export(self, questions: list[Question], texts: pd.Series, name: str) -> None:
+        """A new export repeats a labeller's earlier answers. One that differs is their change."""
+        for question, label in zip(questions, map(self._files.label_of, texts), strict=True):
+            known = self._log.answered.get(question.id)
+            if known is None or not known.has_said(name, label):
+                self._tell(question, name, label, zeros=True)
 
     def _tell(self, question: Question, name: str | None, label: str | None, zeros: bool) -> None:
         known = self._log.answered.get(question.id)

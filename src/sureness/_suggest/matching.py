@@ -142,6 +142,7 @@ def _cell_misfits(
         theirs, own = _texts(cells[folded(name)]), _texts(ours[name])
         compared = (positions >= 0) & (unedited | (name in rows.keyed))
         compared = np.where(changed, (positions >= 0) & (name in rows.ids), compared)
+        compared &= by_hand | (theirs != "")  # a tool imports NA and its like as empty
         for at in np.flatnonzero((theirs != own) & compared):
             grade = likeness(theirs[at], own[at])
             # A mended typo, or a spreadsheet's damage, gives no value that another row has.

@@ -53,7 +53,7 @@ def export_lines(records: list[Record], source: str, own: Collection[str]) -> li
     reader: Callable[[Record], Iterator[Line]]
     if all(isinstance(record.get("data"), dict) for record in records):
         reader = _label_studio
-    elif {"annotator", "annotation_id"} <= keys:
+    elif "annotation_id" in keys and "annotator" in records[0]:
         records = sorted(records, key=lambda record: str(record.get("updated_at")))
         return [
             _flat(each, f"Label Studio {each.get('annotator')}", _ADDED_BY_LABEL_STUDIO, keys)
@@ -65,7 +65,7 @@ def export_lines(records: list[Record], source: str, own: Collection[str]) -> li
         reader = _argilla
     elif any(key.endswith(".responses.users") for key in keys):
         reader = _argilla_flat
-    elif CELLS in keys or all(TEXT in r and isinstance(r.get("label"), list) for r in records):
+    elif CELLS in keys or all(map(_is_doccano_s, records)):
         # It writes a file for each member, under the member's name.
         labeller = f"doccano {Path(source).stem}"
         return [_flat(record, labeller, ("id", "Comments"), keys) for record in records]
@@ -78,6 +78,11 @@ def export_lines(records: list[Record], source: str, own: Collection[str]) -> li
             f"{source} is a labelling tool's export, but is damaged ({error!r}). Export it again. "
             "Nothing was changed."
         ) from None
+
+
+def _is_doccano_s(record: Record) -> bool:
+    is_listed = TEXT in record and isinstance(record.get("label"), list)
+    return is_listed or ([*record][:2] == ["id", TEXT] and "Comments" in record)
 
 
 def _label_studio(task: Record) -> Iterator[Line]:
