@@ -56,7 +56,7 @@ def export_lines(records: list[Record], source: str, own: Collection[str]) -> li
     elif "annotation_id" in keys and "annotator" in records[0]:
         records = sorted(records, key=lambda record: str(record.get("updated_at")))
         return [
-            _flat(each, f"Label Studio {each.get('annotator')}", _ADDED_BY_LABEL_STUDIO, keys)
+            _flat(each, _user(each.get("annotator")), _ADDED_BY_LABEL_STUDIO, keys)
             for each in records
         ]
     elif "_input_hash" in keys:
@@ -89,9 +89,14 @@ def _label_studio(task: Record) -> Iterator[Line]:
     """Its predictions and drafts are no answers."""
     for each in sorted(task.get("annotations", ()), key=lambda each: str(each.get("updated_at"))):
         answers = {r["from_name"]: r["value"] for r in each["result"] if "from_name" in r}
-        who = each.get("completed_by")
-        who = who.get("email") or who.get("id") if isinstance(who, dict) else who
-        yield Line(task["data"], f"Label Studio {who}", answers, bool(each.get("was_cancelled")))
+        who = _user(each.get("completed_by"))
+        yield Line(task["data"], who, answers, bool(each.get("was_cancelled")))
+
+
+def _user(who: Any) -> str:
+    """Every form of export must give one person one name."""
+    who = who.get("email") or who.get("id") if isinstance(who, dict) else who
+    return f"Label Studio {str(who).strip().removesuffix('.0')}"
 
 
 def _flat(record: Record, labeller: str, added: Collection[str], keys: set[str]) -> Line:
