@@ -17,8 +17,7 @@ import pytest
 from PIL import Image
 
 from sureness import InputError
-from sureness._io.reading.answers import read_answers
-from sureness._io.reading.exported_answers import read_export
+from sureness._io.reading.exported_answers import read_answer_file
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.source import Content
 from tests.media.samples import photos
@@ -43,9 +42,7 @@ def lines(records):
 
 def read(export, columns=("id", "message")):
     content = Content("export", export.encode(), "text")
-    found = read_export(content, "topic", list(columns), "skip", Remarks())
-    if found is None:
-        found = [read_answers(content, "topic", list(columns), Remarks())]
+    found = read_answer_file(content, "topic", list(columns), "skip", Remarks())
     said = {each.labeller: {} for each in found}
     for each in found:
         said[each.labeller] |= each.labels.to_dict()

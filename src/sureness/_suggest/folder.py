@@ -20,9 +20,10 @@ from sureness._io.reading.answers import (
     ROW,
     TIMES_CORRECTED,
     AnsweredRows,
+    answer_sheet,
     read_answers,
 )
-from sureness._io.reading.exported_answers import read_export
+from sureness._io.reading.exported_answers import read_answer_file
 from sureness._io.reading.kept_rows import TEXTS, TRAINING
 from sureness._io.reading.likeness import Likeness, is_padded, likeness
 from sureness._io.reading.names import folded
@@ -155,13 +156,12 @@ class LabellingFolder:
             self._write_labels()
 
     def _read(self, contents: list[Content], path: Path) -> list[AnsweredRows]:
-        found, about = [], (self._label, self._columns)
-        for content in contents:
-            export = None
-            if path != self.path / LABELS:
-                export = read_export(content, *about, self.files.skip_word, self._remarks)
-            found += [read_answers(content, *about, self._remarks)] if export is None else export
-        return found
+        label, columns, remarks = self._label, self._columns, self._remarks
+        if path == self.path / LABELS:
+            sheet = answer_sheet(contents[0], [*columns, label])
+            return [read_answers(sheet, label, columns, remarks)]
+        about = label, columns, self.files.skip_word, remarks
+        return [answers for content in contents for answers in read_answer_file(content, *about)]
 
     def _warn_of_other_files(self) -> None:
         ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self.table.source).name}

@@ -44,18 +44,19 @@ class AnsweredRows:
     labeller: str | None = None
 
 
-def read_answers(
-    content: Content, label: str, columns: list[str], remarks: Remarks
-) -> AnsweredRows:
+def answer_sheet(content: Content, names: list[str]) -> Sheet:
+    """The `names` that it may have beside the rows' numbers help to find its header."""
+    return read_sheet(content, Hints(missing=BLANK), Remarks(), [ROW, *names])
+
+
+def read_answers(sheet: Sheet, label: str, columns: list[str], remarks: Remarks) -> AnsweredRows:
     """`columns` are the data's own, which the file had when it was written."""
-    names, hints = [ROW, *columns, label], Hints(missing=BLANK)
-    sheet = read_sheet(content, hints, Remarks(), names)
-    keys, reading = list(map(folded, sheet.names)), Reading(sheet, hints, remarks)
+    keys, reading = list(map(folded, sheet.names)), Reading(sheet, Hints(missing=BLANK), remarks)
     own = {folded(name) for name in columns}
     places = [n for n, key in enumerate(keys) if key in {folded(label), "label"} - own]
     if ROW not in keys or not places:
         raise InputError(
-            f"{content.name} must keep its columns {quoted(ROW)} and {quoted(label)}; it has "
+            f"{sheet.source} must keep its columns {quoted(ROW)} and {quoted(label)}; it has "
             f"{some(sheet.names, 8)}. Nothing was changed."
         )
     place = max(places, key=lambda n: written_labels(reading.column(n)).count())
@@ -68,7 +69,7 @@ def read_answers(
     ]:
         if not labels.count():
             raise InputError(
-                f"{content.name} has nothing in its column {quoted(label)}, but something in "
+                f"{sheet.source} has nothing in its column {quoted(label)}, but something in "
                 f"{some(unread)}. Move the answers to {quoted(label)}, or delete what is no "
                 "answer. Nothing was changed."
             )
@@ -77,7 +78,7 @@ def read_answers(
             "answers keeps a copy of the file."
         )
         remarks.warn(
-            "unread-columns", template, file=content.name, label=quoted(label), columns=some(unread)
+            "unread-columns", template, file=sheet.source, label=quoted(label), columns=some(unread)
         )
     numbers = reading.column(keys.index(ROW))
     rows, answered = numbers.numbers(), labels.notna().to_numpy()
@@ -92,12 +93,12 @@ def read_answers(
     labels = labels[answered].set_axis(index)
     if len(clashes := labels.index[labels.groupby(level=0).transform("nunique") > 1].unique()):
         raise InputError(
-            f"{content.name} gives row {clashes[0]} two labels, "
+            f"{sheet.source} gives row {clashes[0]} two labels, "
             f"{some(labels[clashes[0]].unique())}. Keep one."
         )
     once = ~index.duplicated()
     blank = pd.Index(rows[rows % 1 == 0].astype(np.intp)).difference(index)
-    return AnsweredRows(content.name, labels[once], cells[once].rename(columns=folded), blank)
+    return AnsweredRows(sheet.source, labels[once], cells[once].rename(columns=folded), blank)
 
 
 def typed_labels(

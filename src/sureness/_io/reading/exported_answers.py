@@ -12,7 +12,7 @@ import pyarrow as pa
 from sureness._core.errors import InputError
 from sureness._core.text import counted
 from sureness._io.reading import records
-from sureness._io.reading.answers import BLANK, ROW, AnsweredRows
+from sureness._io.reading.answers import BLANK, ROW, AnsweredRows, answer_sheet, read_answers
 from sureness._io.reading.exports import (
     CELLS,
     TEXT,
@@ -22,7 +22,6 @@ from sureness._io.reading.exports import (
     asked_keys,
     export_lines,
 )
-from sureness._io.reading.formats import read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.labels import written_labels
 from sureness._io.reading.names import folded
@@ -37,20 +36,29 @@ class _Task(NamedTuple):
     cells: tuple[tuple[str, str], ...]
 
 
-def read_export(
+def read_answer_file(
     content: Content, label: str, columns: list[str], skip_word: str, remarks: Remarks
-) -> list[AnsweredRows] | None:
-    """Return None if it is no export. `columns` are the data's own.
-
-    Of a labeller's answers to one row the last stands, unless it is a skip. All first answers to a
-    row come before the second ones, so a labeller may have several files.
-    """
-    source, own = content.name, {folded(name) for name in columns}
-    found, is_whole = _records(content, [ROW, *columns, label])
+) -> list[AnsweredRows]:
+    """Read a tool's export, or else a filled-in batch. `columns` are the data's own."""
+    source, names, sheet = content.name, [*columns, label, "annotation_id", CELLS], None
+    if (found := _json_records(content)) is None:
+        sheet = answer_sheet(content, names)
+        rows = zip(*(column.cells.to_pylist() for column in sheet.columns), strict=True)
+        found = [dict(zip(sheet.names, cells, strict=True)) for cells in rows]
     if (lines := export_lines(found, source, columns)) is None:
-        return None
-    if not is_whole:
+        return [read_answers(sheet or answer_sheet(content, names), label, columns, remarks)]
+    if sheet and sheet.lengths is not None and (sheet.lengths[-1:] < len(sheet.names)).any():
         raise InputError(f"{source} ends within a task. Export it again. Nothing was changed.")
+    return _by_labeller(lines, source, label, set(map(folded, columns)), skip_word, remarks)
+
+
+def _by_labeller(
+    lines: list[Line], source: str, label: str, own: set[str], skip_word: str, remarks: Remarks
+) -> list[AnsweredRows]:
+    """Of a labeller's answers to one row the last stands, unless it is a skip.
+
+    All first answers to a row come before the second ones, so a labeller may have several files.
+    """
     if drafts := sum(not line.is_final for line in lines):
         template = "{file} has {count} that may be drafts: not read until they are completed."
         remarks.warn("no-answers", template, file=source, count=counted(drafts, "answer"))
@@ -70,17 +78,13 @@ def read_export(
     return [_answered(turns[key], key[1], source, remarks) for key in sorted(turns)]
 
 
-def _records(content: Content, names: list[str]) -> tuple[list[Record], bool]:
-    """Return them, and whether the last has all its cells."""
+def _json_records(content: Content) -> list[Record] | None:
     if not content.data.strip(b"[] \r\n"):  # nothing is labelled yet
-        return [], True
+        return []
     if content.format == "text" and records.JSON_OPENING.match(data := as_utf8(content, None)[0]):
         with refusing(content.name, "JSON", ValueError, RecursionError):
-            return list(records.json_records(data.decode())), True
-    sheet = read_sheet(content, Hints(missing=BLANK), Remarks(), [*names, "annotation_id", CELLS])
-    rows = zip(*(column.cells.to_pylist() for column in sheet.columns), strict=True)
-    is_whole = sheet.lengths is None or bool((sheet.lengths[-1:] >= len(sheet.names)).all())
-    return [dict(zip(sheet.names, cells, strict=True)) for cells in rows], is_whole
+            return list(records.json_records(data.decode()))
+    return None
 
 
 def _task_of(line: Line, own: set[str], source: str) -> _Task:
@@ -111,8 +115,6 @@ def _answered(
     column = SheetColumn(pa.array(texts, pa.string()), "label")
     sheet = Sheet(source, [column], np.asarray(rows), header="named")
     labels = written_labels(Reading(sheet, Hints(missing=BLANK), remarks).column(0)).set_axis(rows)
-    cells, known = (
-        pd.DataFrame([dict(task.cells) for task in answers], rows),
-        np.asarray(labels.notna()),
-    )
+    cells = pd.DataFrame([dict(task.cells) for task in answers], rows)
+    known = np.asarray(labels.notna())
     return AnsweredRows(source, labels[known], cells[known], rows[~known], labeller)

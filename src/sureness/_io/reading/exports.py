@@ -123,11 +123,12 @@ def _prodigy(task: Record) -> Iterator[Line]:
 
 def _argilla(record: Record) -> Iterator[Line]:
     """This form has no status for a response, so only a completed record's are sure."""
-    data, is_final = record["fields"] | (record.get("metadata") or {}), record.get("status")
+    data = record["fields"] | (record.get("metadata") or {})
+    is_final = record.get("status") == "completed"
     for question, responses in record["responses"].items():
         for each in responses:
             answers = {question: each["value"]}
-            yield Line(data, f"Argilla {each['user_id']}", answers, False, is_final == "completed")
+            yield Line(data, f"Argilla {each['user_id']}", answers, False, is_final)
 
 
 def _argilla_flat(record: Record) -> Iterator[Line]:
