@@ -18,8 +18,9 @@ from sureness._io.reading.answers import BLANK, typed_labels, warn_of_slip
 from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.spellings import likely_slips
-from sureness._suggest.folder import LABELS, unread_answers
+from sureness._suggest.folder import unread_answers
 from sureness._suggest.log import Entry, Log
+from sureness._suggest.merging import LABELS
 from sureness._suggest.record import Features, Files, Record
 
 
