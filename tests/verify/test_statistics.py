@@ -152,7 +152,7 @@ def test_a_sample_ends_at_its_first_gap_and_counts_no_old_label_past_an_answer()
 
     def sample(asked, labelled, skipped=()):
         marks = (np.array(each, dtype=int) for each in (drawn, asked, labelled, skipped))
-        return list(frame.sample(Progress.of(8, *marks)))
+        return list(frame.sample(Progress.of(8, *marks, np.empty(0, int))))
 
     assert sample(drawn, [0, 1, 3, 4, 5]) == [0, 1]
     assert sample(drawn, [0, 1, 3, 4, 5], skipped=[2]) == [0, 1, 3, 4, 5]

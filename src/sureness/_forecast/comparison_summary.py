@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
-from sureness._core.text import LIKELY, counted, figure, listed, percent
+from sureness._core.text import LIKELY, counted, figure, in_a_row, listed, percent
 from sureness._curves.words import history_headline
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
@@ -75,16 +75,16 @@ def _choice(comparison: ForecastComparison, opening: str) -> str:
     best, chance = ranked[0].model, chances[ranked[0].model]
     odds = "with a chance of" if _is_likely(chance) else "but with a chance of only"
     choice = f"the likeliest best is {best}, {odds} {percent(chance)}"
-    *firsts, last = (
+    scores = [
         f"{figure(result.band.at(comparison.compared_rows).score)} from {result.model}"
         for result in ranked
-    )
+    ]
     today = ""
     if leader != best:
         fate = "is likely to" if _is_likely(1 - chances[leader]) else "may"
         today = f"; {leader} leads today, but {fate} be overtaken"
     score = score_name(ranked[0].scoring)
-    return f"{opening}, {choice}: expect {score} of about {', '.join(firsts)} and {last}{today}."
+    return f"{opening}, {choice}: expect {score} of about {in_a_row(scores)}{today}."
 
 
 def _is_likely(chance: float) -> bool:

@@ -110,7 +110,7 @@ def verify_sample(
         verification.asking = replace(asking, one_look=True)
     rows, none = labels.index.to_numpy(), np.empty(0, dtype=np.intp)
     at_random = at_random or verification.has_every_label(rows)
-    progress = Progress.of(verification.size, none, none, rows)
+    progress = Progress.of(verification.size, none, none, rows, none, none)
     now = verification.standing(labels, progress, rows if at_random else none)
     result = result_of(verification, now)
     if len(rows) and not at_random:

@@ -5,7 +5,7 @@ first that lacks a label. So it is a random sample whatever happened between rou
 added, the strata changed, or the hard rows were left blank.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -40,9 +40,8 @@ class Progress:
 
     @classmethod
     def of(cls, rows: int, *marked: Array) -> Self:
-        """Take the positions of each mark in turn. Those that are left out mark no row."""
-        marks = np.zeros((len(fields(cls)), rows), dtype=bool)
-        for mark, positions in zip(marks, marked, strict=False):
+        marks = np.zeros((len(marked), rows), dtype=bool)
+        for mark, positions in zip(marks, marked, strict=True):
             mark[positions] = True
         return cls(*marks)
 
