@@ -193,6 +193,10 @@ def test_past_even_odds_a_small_step_of_a_dear_part_does_not_pass_for_its_whole_
     for is_taught, order in ((False, {}), (True, {"b": 90})):
         dear = replace(plan.parts[0], plan=own, bought_alone=True, taught_by_others=is_taught)
         assert replace(plan, parts=(dear, plan.parts[1])).parts_to_buy == order
+    # Where not even the mix is expected to get there, nothing shows that cheap rows will.
+    far = {"verdict": "cannot-tell", "rows": None, "even_odds_rows": None}
+    dear = replace(dear, plan=replace(own, **far), bought_alone=False)
+    assert not replace(plan, **far, parts=(dear, plan.parts[1])).parts_to_buy
 
 
 @pytest.mark.parametrize("has_own_columns", [False, True])

@@ -238,8 +238,8 @@ class Plan:
         """With a fixed test set no row is needed as proof, so any that teaches will do."""
         judged, own = [part for part in self.parts if part.is_judged], self._bought_for_themselves
         is_priced = all(part.plan.price is not None and not part.hurts for part in self.parts)
-        # Its rows do no more than the mix does, which a part's own rows may.
-        has_hope = self.next_rows and (self.even_odds_rows or not own)
+        # Its rows do no more than the mix does, so the mix must be expected to get there.
+        has_hope = self.next_rows and self.even_odds_rows
         if not (self.fixed_test and is_priced and has_hope and judged and not self.reason):
             return None
         cheapest = min(judged, key=lambda part: part.plan.price or 0)
