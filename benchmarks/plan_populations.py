@@ -116,6 +116,13 @@ def _sites(_):
     return X, X[:, :5].sum(axis=1) + rng.standard_normal(ROWS // GROUP_ROWS)[groups] * 2, groups
 
 
+def _halves(_):
+    """The last half of the columns matters less."""
+    rng = np.random.default_rng(5)
+    X = rng.standard_normal((ROWS, 40))
+    return X, X @ np.repeat([0.22, 0.1], 20) + 0.15 * rng.standard_normal(ROWS) > 0
+
+
 MAKERS = {
     "Adult": _adult,
     "MNIST": _mnist,
@@ -136,6 +143,7 @@ MAKERS = {
         made[1],
     ),
     "sites": _sites,
+    "halves": _halves,
 }
 
 # A population, a model and a score.

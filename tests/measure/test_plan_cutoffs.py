@@ -78,10 +78,12 @@ def test_a_target_that_fails_only_at_the_default_gets_the_cut_off_that_meets_it(
         return flagged[ill].mean() >= least[0] and 1 - flagged[~ill].mean() >= least[1]
 
     assert meets(LDA.fit(X, y).predict_proba(new)[:, 0] >= result.cutoff)
-    fresh = [screening(plan.at_cutoff.rows, (2, draw)) for draw in range(40)]
-    scores = (LDA.fit(X, y).predict_proba(new)[:, 0] for X, y in fresh if "ill" in y)
-    share = plan.flagged_share
-    assert sum(meets(each >= np.quantile(each, 1 - share)) for each in scores) >= 0.8 * 40
+    held = []
+    for each in (plan, planned(LDA, *screening(3_000, seed=3), **options).plan):
+        fresh = (screening(each.at_cutoff.rows, (2, draw)) for draw in range(25))
+        scores = (LDA.fit(X, y).predict_proba(new)[:, 0] for X, y in fresh if "ill" in y)
+        held += [meets(said >= np.quantile(said, 1 - each.flagged_share)) for said in scores]
+    assert sum(held) >= 0.8 * 50  # the chance is one over pilots too
 
 
 @pytest.mark.parametrize("target", ["recall(ill)>=0.95 & recall(well)>=0.95", 0.99])

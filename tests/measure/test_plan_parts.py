@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import sureness
 from sureness import InputError
+from sureness._curves.part_orders import with_order
 from tests.contract.models import Centroids, Counted
 from tests.measure.helpers import plan_of, planned
 from tests.measure.populations import LeastSquares, plane, true_recalls, two_clouds
@@ -139,11 +140,11 @@ def test_a_file_sorted_by_part_is_no_drift():
 def test_with_a_fixed_test_one_cheap_step_of_the_mix_does_not_pass_for_its_whole_price():
     (X, y), by = plane(300), np.array(["a", "b"])[np.arange(300) % 2]
     plan = plan_of(LeastSquares(), X, y, by=(by, by), test=plane(300, seed=1), target=0.7)
-    short = {"verdict": "cannot-tell", "rows": None}
+    short = {"verdict": "collect", "rows": 9_000}
     own = replace(plan.parts[0].plan, **short, even_odds_rows=200, settling_rows=2_000)
     parts = replace(plan.parts[0], plan=own, bought_alone=True), plan.parts[1]
     plan = replace(plan, **short, parts=parts, even_odds_rows=3_000, settling_rows=750)
-    assert list(plan.parts_to_buy) == ["a"]
+    assert list(with_order(plan).parts_to_buy) == ["a"]
 
 
 def test_a_bad_source_is_named_though_the_test_set_lacks_it():
@@ -154,7 +155,7 @@ def test_a_bad_source_is_named_though_the_test_set_lacks_it():
     result = planned(LeastSquares(), X, y, by=by, test=test, target=0.75)
     assert [part.hurts is not None for part in result.parts] == [False, False, True]
     assert result.summary().headline.startswith("Buy nothing yet: the rows of 'c' hurt")
-    assert not result.plan.parts_to_buy
+    assert (result.plan.parts_to_buy, result.plan.next_rows) == ({}, None)
     assert "Collect" not in result.summary().text()
 
 
@@ -183,38 +184,14 @@ def test_a_bad_source_does_not_hide_behind_the_luck_that_its_own_rows_cause():
         assert [part.hurts for part in plan.parts] == [None, pytest.approx(clean - spoiled)]
 
 
-def test_past_even_odds_a_small_step_of_a_dear_part_does_not_pass_for_its_whole_price():
+def test_past_even_odds_a_small_step_of_one_part_does_not_pass_for_its_whole_price():
     (X, y), by = plane(300), np.array(["a", "b"])[np.arange(300) % 2]
-    options = {"test": plane(300, seed=1), "target": 0.7, "price": {"a": 2, "b": 0.4}}
-    plan = plan_of(LeastSquares(), X, y, by=(by, by), **options)
+    plan = plan_of(LeastSquares(), X, y, by=(by, by), test=plane(300, seed=1), target=0.7)
     likely = {"verdict": "collect", "even_odds_rows": 100}
     own = replace(plan.parts[0].plan, **likely, rows=4_000, settling_rows=1_200)
-    plan = replace(plan, **likely, rows=600, settling_rows=600)
-    for is_taught, order in ((False, {}), (True, {"b": 90})):
-        dear = replace(plan.parts[0], plan=own, bought_alone=True, taught_by_others=is_taught)
-        assert replace(plan, parts=(dear, plan.parts[1])).parts_to_buy == order
-    # Where not even the mix is expected to get there, nothing shows that cheap rows will.
-    far = {"verdict": "cannot-tell", "rows": None, "even_odds_rows": None}
-    dear = replace(dear, plan=replace(own, **far), bought_alone=False)
-    assert not replace(plan, **far, parts=(dear, plan.parts[1])).parts_to_buy
-
-
-@pytest.mark.parametrize("has_own_columns", [False, True])
-def test_with_a_fixed_test_a_dear_part_is_taught_by_cheap_rows_only_if_it_can_be(has_own_columns):
-    def rows(count, seed):
-        (X, y), dear = plane(count, seed, WIDTH), np.arange(count) % 4 == 0
-        y[dear] += np.random.default_rng(seed).normal(size=dear.sum())
-        own = dear[:, np.newaxis] & has_own_columns
-        return np.hstack([X * ~own, X * own]), y, np.where(dear, "dear", "cheap")
-
-    (X, y, by), (*test, test_by) = rows(160, 0), rows(4_000, 1)
-    options = {"test": tuple(test), "price": {"dear": 10, None: 0.5}, "target": 0.62}
-    result = by_site(X, y, (by, test_by), **options)
-    assert result.parts[1].taught_by_others != has_own_columns
-    assert ("more of the cheapest, 'cheap'" in result.summary().headline) != has_own_columns
-    ((name, more),) = result.plan.parts_to_buy.items()
-    assert name == ("dear" if has_own_columns else "cheap")
-    assert f"ollect {more:,} more" in result.summary().headline
+    parts = replace(plan.parts[0], plan=own, bought_alone=True), plan.parts[1]
+    plan = replace(plan, **likely, parts=parts, rows=600, settling_rows=600)
+    assert not with_order(plan).parts_to_buy
 
 
 def test_parts_that_each_barely_have_the_assurance_are_bought_until_all_have_it():
@@ -227,7 +204,7 @@ def test_parts_that_each_barely_have_the_assurance_are_bought_until_all_have_it(
         p.plan.assurance if p.plan.next_rows else now
         for p, now in zip(plan.parts, today, strict=True)
     ]
-    assert np.prod(aims) >= 0.895
+    assert np.prod(np.divide(aims, 0.998)) >= 0.9  # no chance is given as more than 0.998
 
 
 def test_a_source_with_bad_labels_is_said_to_hurt_and_a_sound_one_is_not():

@@ -160,6 +160,14 @@ class Problem:
         test = None if self.test is None else self.test.with_features(change(self.test.X))
         return replace(self, rows=self.rows.with_features(change(self.rows.X)), test=test)
 
+    def of_part(self, part: int) -> "Problem":
+        """Return the problem of one part's rows, the test rows' included."""
+        assert self.parts is not None
+        own, test = np.flatnonzero(self.parts.codes == part), self.test
+        if test is not None:
+            test = test.take(np.flatnonzero(self.parts.test_codes == part))
+        return Problem(self.rows.take(own), test, self.groups_at(own), self.label, self.metric)
+
     @property
     def task(self) -> str:
         return "regression" if self.rows.classes is None else "classification"

@@ -12,6 +12,7 @@ SEED_RANGE = 2**31
 # `stream` and what is drawn from these streams.
 SPLIT_STREAM, TIE_STREAM, RUN_STREAM, FULL_POOL_STREAM = 0, 1, 2, 3
 PLAN_FOLD_STREAM, PLAN_DRAW_STREAM, PLAN_HALF_STREAM, PLAN_CUTOFF_STREAM = 6, 7, 8, 9
+PLAN_MIX_STREAM = 10
 # `select` has no journal. Its purposes only need to differ from each other and from the split's.
 ORDER_STREAM, STRATEGY_STREAM, ARRIVAL_STREAM, TEST_STREAM = 1, 2, 4, 5
 PROMISE_STREAM, SIGNAL_STREAM = 6, 7

@@ -29,6 +29,8 @@ HORIZON = 100
 FEWEST_FORECAST_SIZES = 3
 # A convention: under this chance at every size, a target is unlikely.
 LOW_CHANCE = 0.1
+# Conventions: a curve shows its slope again from so many rows a column, or so many in all.
+PAST_THE_PEAK, MOST_AT_A_PEAK = 2, 1_000
 # These four were tuned with `python -m benchmarks.plan --tuning`, but GAIN_WEIGHT on its reported
 # populations. Above this share of the largest size, draws overlap too much to show how new rows
 # would vary.
@@ -47,10 +49,13 @@ class Simulation:
     """The outcomes that a curve makes plausible. Its largest fits must have a known error.
 
     Arrays end in the target's parts, as in `TargetParts`. Without `forecast`, it looks no further
-    than it must.
+    than it must. A curve that `may_rise_again` after levelling off is never hopeless.
     """
 
-    def __init__(self, curve: LearningCurve, forecast: bool = True) -> None:
+    def __init__(
+        self, curve: LearningCurve, forecast: bool = True, may_rise_again: bool = False
+    ) -> None:
+        self._may_rise_again = may_rise_again
         draws, target = curve.draws, curve.target
         self.curve, self._target, self._rows = curve, target, len(draws.problem.rows)
         self._top, self._sizes = curve.top, list(curve.by_size.values())
@@ -83,11 +88,25 @@ class Simulation:
     @property
     def is_hopeless(self) -> bool:
         """Whether the chance stays low as far as the forecast goes, even without its discount."""
-        if not self.forecasts:
+        if not self.forecasts or self._may_rise_again or self._may_be_at_a_peak:
             return False
         last = self._outcomes[-1]
         best = self._chance(last.fits, last.values + self._normal * last.error + self._discount)
         return bool(max(best, self.chances.chances[-1]) < self._low_chance)
+
+    @property
+    def _may_be_at_a_peak(self) -> bool:
+        """A model that can fit all its rows errs most where they are as many as its columns.
+
+        Its curve is flat there, and rises later (double descent).
+        """
+        curve, target = self.curve, self._target
+        fitted = [fit.training for fit in self._top.fits if fit.training is not None]
+        columns = math.prod(getattr(curve.draws.problem.rows.X, "shape", ())[1:])
+        past = min(PAST_THE_PEAK * columns, MOST_AT_A_PEAK)
+        if not fitted or curve.share_of_rows * self._top.size >= past:
+            return False
+        return bool(target.holds(target.leads(np.array(fitted), self.full_score)).any())
 
     @property
     def _discount(self) -> FloatArray:

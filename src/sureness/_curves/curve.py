@@ -55,6 +55,8 @@ class CurveFit:
         Whether it was scored on the newest rows alone, since the rows drift.
     by_part, errors_by_part, training_by_part
         With `by`, the values, errors and `training` of each part's rows, along the first axis.
+    on_last
+        Where one part comes last: the score on its training rows, which the fit lacks.
     ranking
         At the largest size, where a cut-off is to be chosen.
     variant : str
@@ -75,6 +77,7 @@ class CurveFit:
     by_part: FloatArray = field(default_factory=lambda: np.empty(0))
     errors_by_part: FloatArray = field(default_factory=lambda: np.empty(0))
     training_by_part: FloatArray | None = None
+    on_last: float | None = None
     ranking: Ranking | None = None
     variant: str = ""
     path: str = REFIT
@@ -278,7 +281,7 @@ class LearningCurve:
         return self._own(self.draws.tested(fit.number for fit in self.top.fits))
 
     @property
-    def _share_of_rows(self) -> float:
+    def share_of_rows(self) -> float:
         problem = self.draws.problem
         if self.part is None or problem.parts is None or problem.parts.are_classes:
             return 1
@@ -306,7 +309,7 @@ class LearningCurve:
             floor=0.0 if is_recall else metric.lowest,
             model_family=self.family,
             score_family=score_family("recall" if is_recall else metric.name),
-            share=self._share_of_rows,
+            share=self.share_of_rows,
         )
 
 

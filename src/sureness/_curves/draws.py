@@ -15,7 +15,13 @@ import numpy as np
 from sureness._core.bounds import kish_count, sign_test_size
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
-from sureness._core.streams import PLAN_DRAW_STREAM, PLAN_FOLD_STREAM, SEED_RANGE, stream
+from sureness._core.streams import (
+    PLAN_DRAW_STREAM,
+    PLAN_FOLD_STREAM,
+    PLAN_MIX_STREAM,
+    SEED_RANGE,
+    stream,
+)
 from sureness._core.text import counted
 from sureness._engine.orders import NEWEST_FIRST, Order, Orders, dealt_into_folds
 from sureness._engine.splits import Split, SplitPlan, random_split
@@ -31,6 +37,8 @@ MOST_SCORING_ROWS = 10_000
 SCORING_ROWS_A_PART, MOST_TIMES_FOR_PARTS = 1_000, 10
 # Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
 FIRST_ROWS = 20_000
+# A convention: in an uneven order, the rows of some parts arrive this many times as slowly.
+UNEVENNESS = 6
 
 
 def geometric_sizes(
@@ -53,7 +61,8 @@ class Draws:
 
     Where the rows drift, only the `newest` are scored on. With `preprocess_once`, that is fitted on
     a draw's whole pool and not on each prefix, so only its fold is left to score on. The parts
-    that are `last` come after all others in each order.
+    that are `last` come after all others in each order. If it is `uneven`, each order favours other
+    parts. A problem that is one part of another says which, in `alone`.
     """
 
     problem: Problem
@@ -63,6 +72,8 @@ class Draws:
     newest: IntArray | None = None
     preprocess_once: bool = False
     last: tuple[int, ...] = ()
+    uneven: bool = False
+    alone: int | None = None
     _folds: dict[int, IntArray] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -86,7 +97,12 @@ class Draws:
     def score_on_fold(self) -> bool:
         """Whether every size of a draw is scored on the same rows."""
         given = self.splits is not None or self.problem.test is not None
-        return given or self.preprocess_once or bool(self.last)
+        return given or self.preprocess_once or self.are_remixed
+
+    @property
+    def are_remixed(self) -> bool:
+        """Whether a prefix has the parts in other shares than the data."""
+        return bool(self.last) or self.uneven
 
     @property
     def are_random(self) -> bool:
@@ -208,7 +224,7 @@ class Draws:
         problem, pool = self.problem, self.pool(number)
         rng, groups = stream(self.seed, PLAN_DRAW_STREAM, number), problem.groups_at(pool)
         seed = int(rng.integers(SEED_RANGE))
-        is_plain = self.sampling == "random" and groups is None and not self.last
+        is_plain = self.sampling == "random" and groups is None and not self.are_remixed
         if is_plain and len(pool) > 5 * FIRST_ROWS:
             first = rng.choice(len(pool), FIRST_ROWS, replace=False)
             rest = rng.permutation(np.delete(pool, first)) if size > FIRST_ROWS else first[:0]
@@ -217,7 +233,24 @@ class Draws:
         order = Orders(problem.strata[pool], groups, self.sampling, rng, times).draw(rng)
         if problem.parts is not None and self.last:
             order = order.deferring(np.isin(problem.parts.codes[pool], self.last))
+        if problem.parts is not None and self.uneven:
+            # Pairs of draws favour opposite parts, so that each part is as often rare as common.
+            sides = stream(self.seed, PLAN_MIX_STREAM, number // 2).permutation(self._part_count)
+            delays = np.where((sides + number) % 2, UNEVENNESS, 1)[problem.parts.codes[pool]]
+            order = order.deferring(delays * rng.exponential(size=len(pool)))
         return Order(pool[order.rows], order.ends), seed
+
+    @cached_property
+    def _part_count(self) -> int:
+        """Rows without a part are one more."""
+        parts = self.problem.parts
+        return 1 if parts is None else max(len(parts.names), int(parts.codes.max()) + 1)
+
+    def rows_by_part(self, number: int, size: int) -> IntArray:
+        """Return how many rows of each part a draw's fit of that size has."""
+        assert self.problem.parts is not None
+        rows = self.order(number, size)[0].rows[:size]
+        return np.bincount(self.problem.parts.codes[rows], minlength=self._part_count)
 
 
 def too_few_groups(groups: int, risk: float) -> str:

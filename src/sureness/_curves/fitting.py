@@ -66,6 +66,10 @@ class CurveWork:
     def variant(self) -> str:
         if self.draws.last:
             return "last " + " ".join(map(str, self.draws.last))
+        if self.draws.uneven:
+            return "uneven"
+        if self.draws.alone is not None:
+            return f"alone {self.draws.alone}"
         return "ranked" if self.ranks else "" if self.shares is None else "cut"
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
@@ -89,7 +93,9 @@ class _DrawFitter:
         self._draws, self._target, self._task = draws, work.target, task
         self._work, reads_model = work, work.ranks or work.shares is not None
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
-        most = len(draws.problem.rows) if draws.preprocess_once else task.sizes[-1]
+        self._scores_last = len(draws.last) == 1 and task.number == 0
+        is_whole = draws.preprocess_once or self._scores_last
+        most = len(draws.problem.rows) if is_whole else task.sizes[-1]
         self._order, seed = draws.order(task.number, most)
         self._positions = self._order.rows[: self._rows_for(most)]
         if not draws.score_on_fold:  # the pool also holds the other rows to score on
@@ -143,9 +149,20 @@ class _DrawFitter:
                 error=error_text(held_out.outputs.error),
                 warned=tuple((self._warned | warned).values()),
             )
+            if self._scores_last:
+                return replace(fit, on_last=self._on_last(rows))
             if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
                 return self._with_baselines(fit, held_out, scored)
         return fit
+
+    def _on_last(self, rows: int) -> float | None:
+        parts = self._draws.problem.parts
+        assert parts is not None
+        is_last = parts.codes[self._positions[rows:]] == self._draws.last[0]
+        if not len(later := rows + np.flatnonzero(is_last)[:TRAINING_SCORE_ROWS]):
+            return None
+        outputs = self._prefixes.on_pool(rows, later)
+        return HeldOut(self._pool.take(later), outputs, later, self._target.metric).score
 
     def _rows_for(self, size: int) -> int:
         return int(self._order.whole_groups(np.array([min(size, len(self._order.rows))]))[0])
@@ -205,7 +222,9 @@ class _DrawFitter:
         """Return each part's values, and the errors of all rows followed by each part's."""
         draws, target, centre = self._draws, self._target, values
         by_part = None
-        if draws.last or (draws.preprocess_once and size < draws.largest):  # nothing reads errors
+        if draws.are_remixed or (
+            draws.preprocess_once and size < draws.largest
+        ):  # nothing reads errors
             by_part = self._by_part(held_out, draws.part_codes(scored))[:, 0]
             return by_part, np.empty((1 + len(by_part), 0, len(values)))
         if target.relative.any() and len(scored) > len(self._fold):

@@ -57,14 +57,8 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
     said += _other_remedies(plan, weakest)
-    if (cheapest := plan._cheap_teacher) is not None:
-        more = plan.parts_to_buy[cheapest.name]
-        said.append(
-            f"No dearer {plan.by} needs rows of its own, so collect {more:,} more of the cheapest, "
-            f"{cheapest.name!r}{further_cost(cheapest.plan, more, ', for {}')}, and ask again."
-            + " That buys an answer, not the target."
-            * (plan.rows is None)
-        )
+    if _taught(plan):
+        said.append(_through_teachers(plan))
     elif plan.parts_to_buy:
         said.append(_by_part(plan, model))
     elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
@@ -103,6 +97,8 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
                 f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} "
                 f"better without them: first {_for_a_misfit(plan)}."
             )
+        elif part.foreign == "labels" and plan.verdict != "enough":
+            yield f"A model of the others has little skill on {part.name!r}, so check its labels."
     stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
     if stuck and weakest.hurts is None and plan.by != BY_CLASS:
         name = repr(weakest.name)
@@ -111,27 +107,62 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
         yield f"Only more test rows of {weakest.name!r} can settle it."
 
 
-def _by_part(plan: Plan, model: str) -> str:
-    parts = sorted(
-        plan._bought_for_themselves, key=lambda part: (not part.is_judged, part.score or 0)
+def _taught(plan: Plan) -> list[Part]:
+    return [part for part in plan.parts if part._is_taught_by_another and plan.parts_to_buy]
+
+
+def _through_teachers(plan: Plan) -> str:
+    taught = sorted(_taught(plan), key=lambda part: part.score or 0)
+    names = [repr(part.name) for part in taught]
+    if len(names) > MOST_NAMED + 1:
+        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED:,} others"]
+    teachers = in_a_row([*dict.fromkeys(repr(part.taught_by) for part in taught)])
+    (bought, *others), total = _bought(plan), ""
+    if plan.rows is None:
+        total = " That buys an answer, not the target."
+    elif not others and (more := (plan.settling_rows or 0) - plan.rows_at_hand) > plan._step:
+        cost = further_cost(bought.plan, more)
+        total = f" If they do as well as your mix, it likely takes {more:,} more in sum{cost}."
+    return (
+        f"So far, rows of {teachers} do more for {in_a_row(names)} at their price than "
+        f"{'its' if len(taught) == 1 else 'their'} own do. {_collect(plan, _bought(plan))}{total}"
     )
-    if len(parts) == 1 and parts[0].is_judged:
+
+
+def _bought(plan: Plan) -> list[Part]:
+    bought = (part for part in plan.parts if part.name in plan.parts_to_buy)
+    return sorted(bought, key=lambda part: (not part.is_judged, part.score or 0))
+
+
+def _collect(plan: Plan, parts: Sequence[Part]) -> str:
+    steps = [plan.parts_to_buy[part.name] for part in parts]
+    named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
+    if len(parts) > MOST_NAMED + 1:
+        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
+    new, cost = " from new groups" * has_real_groups(plan), _cost(parts, steps, ", for {}")
+    if len(parts) == 1:
+        more = f"{counted(steps[0], 'more row')} of {parts[0].name!r}"
+        return f"Collect {more}{new} now{cost}, and ask again."
+    return f"Collect more rows{new} now{cost}, and ask again: {in_a_row(named)}."
+
+
+def _by_part(plan: Plan, model: str) -> str:
+    parts = _bought(plan)
+    if len(parts) == 1 and parts[0].bought_alone:
         name, own = repr(parts[0].name), parts[0].plan
         order = next_purchase(replace(own, goal=f"{own.goal} for {name}"), model, f" of {name}")
         again = f" Then ask again, for every {plan.by} at once." * (own.next_rows == own.rows)
         return order + again + _in_the_mix(plan)
-    steps = [part.plan._step for part in parts]
-    named = [f"{more:,} of {part.name!r}" for part, more in zip(parts, steps, strict=True)]
-    if len(parts) > MOST_NAMED + 1:
-        named[MOST_NAMED:] = [f"{sum(steps[MOST_NAMED:]):,} of {len(parts) - MOST_NAMED:,} others"]
-    each = in_a_row(named)
-    new = " from new groups" * has_real_groups(plan)
-    order = f"Collect more rows{new} now{_cost(parts, steps, ', for {}')}, and ask again: {each}."
+    steps, order = [part.plan._step for part in parts], _collect(plan, parts)
     if any(part.is_judged and part.plan.rows is None for part in parts):
         order += " That buys an answer, not the target."
     ends = ((p.plan.settling_rows or 0, p.plan.even_odds_rows or 0, p.rows) for p in parts)
     totals = [max(settling, even) - rows for settling, even, rows in ends]
-    if totals == steps or any(p.is_judged and p.plan.even_odds_rows is None for p in parts):
+    if (
+        totals == steps
+        or len(parts) == 1
+        or any(p.is_judged and p.plan.even_odds_rows is None for p in parts)
+    ):
         return order
     total = f"{sum(totals):,} more in sum{_cost(parts, totals, ' ({})')}"
     return (
@@ -176,7 +207,7 @@ def _orders(plan: Plan) -> dict[Part, Sequence[int]]:
     """Return each part's rows to collect now and, if it has a plan of its own, all at once."""
     if _buys_the_mix(plan):
         return {part: [round(plan._step / plan.rows_at_hand * part.rows)] for part in plan.parts}
-    now, has_own_plans = plan.parts_to_buy, plan._cheap_teacher is None
+    now, has_own_plans = plan.parts_to_buy, not _taught(plan)
     return {
         part: [now[part.name], ((part.plan.rows or 0) - part.rows) * has_own_plans]
         for part in plan.parts

@@ -20,11 +20,10 @@ from sureness.criteria.base import Criterion
 from sureness.criteria.wording import plain_goal
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
+Foreign = Literal["rows", "labels"]
 # A purchase multiplies the rows by this much at least, and at most. On the populations of
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
-# A convention: the cheapest part is bought for another if that costs less than this share.
-CHEAPER = 0.9
 SMALL_PART, SMALL_TEST = "small-part", "small-test"
 
 
@@ -47,8 +46,12 @@ class Part:
         `bought_alone`, the parts that meet the target stay as they are; else all grow in step.
     hurts : float or None
         How much the other parts' score clearly rises without its rows, if it does.
-    taught_by_others : bool
-        Whether the other parts' rows were found to teach the model as much about it as its own.
+    taught_by : str or None
+        Where prices differ and it falls short, the part whose rows raise its score most for the
+        money. That may be itself.
+    foreign : {"rows", "labels"} or None
+        Set if a model of the other parts was found to have little skill on its training rows. It
+        is "labels" if a fixed test set lacks the part, or the model does have skill there.
     has_only : str or None
         If it is too small to judge, what it has too few of, such as "3 groups".
     other_scores : dict
@@ -61,7 +64,8 @@ class Part:
     plan: "Plan"
     bought_alone: bool = False
     hurts: float | None = None
-    taught_by_others: bool = False
+    taught_by: str | None = None
+    foreign: Foreign | None = None
     has_only: str | None = None
     other_scores: dict[str, float] = field(default_factory=dict)
 
@@ -71,6 +75,10 @@ class Part:
     @property
     def is_judged(self) -> bool:
         return bool(self.plan.chances)
+
+    @property
+    def _is_taught_by_another(self) -> bool:
+        return self.taught_by not in (None, self.name)
 
     def _answer(self) -> dict[str, Any]:
         return vars(self) | {"plan": self.plan._answer()}
@@ -114,6 +122,8 @@ class Plan:
         What one more row costs; with parts, in the mix of the rows at hand.
     by, parts
         With `by`, what one part is called, and each of them. The plan is then for all at once.
+    parts_to_buy : dict
+        The further rows to collect now, by part. Empty unless that beats more of the mix.
     at_cutoff : Plan or None
         Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
         for that one.
@@ -143,6 +153,7 @@ class Plan:
     currency: str = "$"
     by: str | None = None
     parts: tuple[Part, ...] = ()
+    parts_to_buy: dict[str, int] = field(default_factory=dict)
     operating_point: OperatingPoint | None = None
     at_cutoff: "Plan | None" = None
     fits: int
@@ -161,12 +172,18 @@ class Plan:
     @property
     def next_rows(self) -> int | None:
         """The rows to have in all before asking again. None unless rows are what is lacking."""
-        if self.verdict not in ("collect", "cannot-tell") or self.made_up:
+        if self.verdict not in ("collect", "cannot-tell") or self.made_up or self._to_leave_out:
             return None
         if self.reason is not None or not (self.rows or self.settling_rows):
             return self.settling_rows
         # Buying `rows` at once pays for doubt that the next rows remove, so it aims at even odds.
-        return self.after_a_step(self.even_odds_rows or math.inf)
+        aim = self.even_odds_rows or math.inf
+        # A fixed test set's doubt stays, so past even odds it aims halfway to the best chance.
+        if self.fixed_test and aim <= self.rows_at_hand:
+            best = min(self.chances[-1].chance, self.assurance)
+            halfway = (best + float(self._curve.at(self.rows_at_hand))) / 2
+            aim = self._curve.rows_for(halfway) or aim
+        return self.after_a_step(aim)
 
     def after_a_step(self, aim: float) -> int:
         """Return the rows in all after one purchase on the way to `aim`."""
@@ -206,69 +223,8 @@ class Plan:
         return next((part for part in self.parts if part.hurts is not None), None)
 
     @property
-    def parts_to_buy(self) -> dict[str, int]:
-        """The further rows to collect now, by part. Empty unless that beats more of the mix."""
-        if (cheapest := self._cheap_teacher) is not None:
-            return {cheapest.name: self._step}
-        return {part.name: part.plan._step for part in self._bought_for_themselves}
-
-    @property
     def _step(self) -> int:
         return 0 if (rows := self.next_rows) is None else rows - self.rows_at_hand
-
-    def _outlay(self, plans: Sequence["Plan"]) -> tuple[float, float]:
-        """Return what these plans cost up to this one's next mark, and then for their next steps.
-
-        The mark is an answer. With a fixed test set no row proves anything, so it is even odds,
-        and past those the assurance.
-        """
-        is_priced = all(part.plan.price is not None for part in self.parts)
-        is_likely = (self.even_odds_rows or math.inf) <= self.rows_at_hand
-        marks = steps = 0.0
-        for plan in plans:
-            mark, price = plan.settling_rows, (plan.price or 0) if is_priced else 1
-            if self.fixed_test and plan.chances:
-                mark = plan.rows if is_likely else plan.even_odds_rows
-            marks += price * max(mark - plan.rows_at_hand, plan._step) if mark else math.inf
-            steps += price * plan._step
-        return marks, steps
-
-    @property
-    def _cheap_teacher(self) -> Part | None:
-        """With a fixed test set no row is needed as proof, so any that teaches will do."""
-        judged, own = [part for part in self.parts if part.is_judged], self._bought_for_themselves
-        is_priced = all(part.plan.price is not None and not part.hurts for part in self.parts)
-        # Its rows do no more than the mix does, so the mix must be expected to get there.
-        has_hope = self.next_rows and self.even_odds_rows
-        if not (self.fixed_test and is_priced and has_hope and judged and not self.reason):
-            return None
-        cheapest = min(judged, key=lambda part: part.plan.price or 0)
-        share = (cheapest.plan.price or 0) / (self.price or math.inf)
-        saves = self.price and share < CHEAPER
-        if own and math.isfinite(usual := self._outlay([part.plan for part in own])[0]):
-            saves = saves and share * self._outlay([self])[0] < CHEAPER * usual
-        short = (part for part in judged if part is not cheapest and part.plan.verdict != "enough")
-        return cheapest if saves and all(part.taught_by_others for part in short) else None
-
-    @property
-    def _bought_for_themselves(self) -> tuple[Part, ...]:
-        """The parts that fall short, if their own rows are likely to cost less than more of all."""
-        short = [part for part in self.parts if part.plan.next_rows is not None]
-        judged = [part for part in short if part.is_judged]
-        if self.made_up or any(part.plan.verdict == "unlikely" for part in self.parts):
-            return ()
-        # More rows of a misfit only hurt the others more, where no number in the mix will do.
-        if self._to_leave_out or (self.verdict == "unlikely" and any(p.hurts for p in short)):
-            return ()
-        # A part's own rows may settle only that they don't help it, where more of all would.
-        if self.rows is not None and not all(part.plan.even_odds_rows for part in judged):
-            return ()
-        if judged == short and not any(part.bought_alone for part in judged):
-            return ()
-        if self.even_odds_rows is None:  # more of all would be cheap only as a way to hear no
-            return tuple(short)
-        is_cheaper = self._outlay([part.plan for part in short]) < self._outlay([self])
-        return tuple(short) if is_cheaper else ()
 
     def in_whole_groups(self, rows: int) -> int:
         """Round up to groups of the mean size, since each fit was given whole groups."""
@@ -283,10 +239,11 @@ class Plan:
         """
         if not is_number(rows) or rows < 1:
             raise InputError(f"rows must be a number of at least 1; got {rows!r}.")
-        if not self.chances:
-            return None
-        curve = ChanceCurve(*np.array([(point.rows, point.chance) for point in self.chances]).T)
-        return float(curve.at(rows))
+        return float(self._curve.at(rows)) if self.chances else None
+
+    @property
+    def _curve(self) -> ChanceCurve:
+        return ChanceCurve(*np.array([(point.rows, point.chance) for point in self.chances]).T)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the chance at each size."""
@@ -296,12 +253,11 @@ class Plan:
         names = (
             "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
             "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
-            "chances groups_at_hand drift cutoff flagged_share"
+            "chances groups_at_hand drift cutoff flagged_share parts_to_buy"
         )
         moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {
             "at_cutoff": moved and moved._answer() | {"parts": [p._answer() for p in moved.parts]},
-            "parts_to_buy": self.parts_to_buy,
         }
 
 

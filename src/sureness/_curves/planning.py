@@ -11,6 +11,7 @@ from sureness._curves.drift import find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.other_cutoff import better_cutoff, improves
+from sureness._curves.part_orders import with_order
 from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.verdict import plan_of
@@ -51,7 +52,7 @@ def sample_windows(sampler: Sampler) -> LearningCurve:
 
 
 def _planned(sampler: Sampler, question: Plan) -> Plan:
-    return plan_of(sample_for_plan(sampler, question.assurance), question)
+    return with_order(plan_of(sample_for_plan(sampler, question.assurance), question))
 
 
 def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
@@ -61,12 +62,14 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
     most = sampler.most_fits - fits_for_other_mixes(question)
     cut = better_cutoff(sampler)
     own = sampler.limited(most if cut is None else sampler.fits + (most - sampler.fits) // 3)
-    plan = _planned(own, question)
+    plan, moved = _planned(own, question), None
     if cut is not None and plan.verdict != "enough":
-        other = _planned(cut.sampler.limited(most), question)
-        if improves(other, plan):
-            plan = replace(plan, operating_point=cut.point, at_cutoff=other)
-    return with_other_mixes(sampler, plan) if plan.parts and plan.chances else plan
+        moved = _planned(cut.sampler.limited(most), question)
+    if plan.parts and plan.chances:
+        plan = with_order(with_other_mixes(sampler, question, plan))
+    if cut is not None and moved is not None and improves(moved, plan):
+        return replace(plan, operating_point=cut.point, at_cutoff=moved)
+    return plan
 
 
 def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:

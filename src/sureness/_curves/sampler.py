@@ -64,6 +64,15 @@ class Sampler:
         """Return one whose orders end with the rows of these parts."""
         return self._twin(draws=replace(self.draws, last=tuple(parts)))
 
+    def uneven(self) -> "Sampler":
+        """Return one whose orders each favour other parts."""
+        return self._twin(draws=replace(self.draws, uneven=True))
+
+    def alone(self, part: int) -> "Sampler":
+        """Return one that has only this part's rows, to train and to score on."""
+        problem = self.draws.problem.of_part(part)
+        return self._twin(draws=Draws(problem, self.draws.seed, alone=part))
+
     def ranking(self) -> "Sampler":
         """Return one whose largest fits keep what chooses a cut-off."""
         return self._twin(ranks=True)

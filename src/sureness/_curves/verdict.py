@@ -33,8 +33,8 @@ OUTLOOK_TIMES = (2, 10)
 LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
 
 
-def plan_of(curve: LearningCurve, question: Plan) -> Plan:
-    """Return the plan that the curve supports."""
+def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) -> Plan:
+    """Return the plan that the curve supports. The curves of the `rising` parts may rise again."""
     if reason := obstacle(curve, question.assurance):
         return _obstructed(question, curve, reason)
     whole = Simulation(curve)
@@ -54,7 +54,8 @@ def plan_of(curve: LearningCurve, question: Plan) -> Plan:
         return replace(plan, parts=tuple(unanswered))
     if not plan.parts:
         return _with_range(answered(plan, whole, [whole]), [whole])
-    judged = {n: Simulation(each) for n, each in judged_parts(curve, plan.assurance).items()}
+    curves = judged_parts(curve, plan.assurance)
+    judged = {n: Simulation(each, may_rise_again=n in rising) for n, each in curves.items()}
     parts = tuple(
         answered_part(part, judged[n]) if n in judged else _too_small(part, curve.of_part(n))
         for n, part in enumerate(plan.parts)

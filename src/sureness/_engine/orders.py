@@ -13,7 +13,7 @@ import numpy as np
 from sureness._core.checks import check_choice
 from sureness._core.errors import refusal
 from sureness._core.problem import Problem
-from sureness._core.rows import Array, BoolArray, IntArray
+from sureness._core.rows import Array, IntArray
 
 SAMPLINGS = ("stratified", "random", "file")
 NEWEST_FIRST = "newest-first"
@@ -32,8 +32,8 @@ class Order:
             return sizes
         return np.unique(self.ends[np.searchsorted(self.ends, sizes)])
 
-    def deferring(self, deferred: BoolArray) -> "Order":
-        """Move the rows that are `deferred`, by position, to the end. A group follows its first."""
+    def deferring(self, deferred: Array) -> "Order":
+        """Sort the rows by how far they are `deferred`, by position. A group follows its first."""
         if self.ends is None:
             return Order(self.rows[deferred[self.rows].argsort(kind="stable")])
         sizes = np.diff(self.ends, prepend=0)

@@ -1,0 +1,93 @@
+"""Which source to buy, where their prices differ."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from tests.measure.helpers import plan_of, planned
+from tests.measure.populations import plane
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+PRICES = {"dear": 10, "fair": 2, "cheap": 0.5}
+
+
+def sources(counts, seed, apart=None):
+    """One plane. The source that is `apart` has columns of its own, so it teaches no other."""
+    by = np.repeat(list(counts), list(counts.values()))
+    (X, y), own = plane(len(by), seed, 30), (by == apart)[:, np.newaxis]
+    return np.hstack([X * ~own, X * own]), y, by
+
+
+def answer(pilot, tested, target=0.75):
+    (X, y, by), (*test, test_by) = pilot, tested
+    options = {"by": (by, test_by), "test": tuple(test), "target": target}
+    return planned(Ridge(fit_intercept=False), X, y, price={s: PRICES[s] for s in by}, **options)
+
+
+@pytest.mark.parametrize(
+    ("counts", "apart", "tested", "bought"),
+    [
+        ({"dear": 40, "cheap": 100}, None, ["dear", "cheap"], {"cheap"}),
+        ({"dear": 110, "cheap": 30}, None, ["dear"], {"cheap"}),
+        ({"dear": 50, "cheap": 700}, "dear", ["dear", "cheap"], {"dear"}),
+        ({"dear": 40, "fair": 60, "cheap": 700}, "cheap", ["dear", "fair", "cheap"], {"fair"}),
+    ],
+)
+def test_the_cheapest_source_that_teaches_is_bought(counts, apart, tested, bought):
+    test = sources(dict.fromkeys(tested, 1_500), 99, apart)
+    for seed in range(2):
+        result = answer(sources(counts, seed, apart), test)
+        ((name, more),) = result.plan.parts_to_buy.items()
+        dear = next(part for part in result.parts if part.name == "dear")
+        assert {name, dear.taught_by} == bought
+        assert f"{more:,} more rows of {name!r}" in result.summary().headline
+        assert f"for ${PRICES[name] * more:,g}" in result.summary().headline
+
+
+@pytest.mark.parametrize("tested", [["dear", "fair"], ["dear", "fair", "cheap"]])
+def test_a_cheap_source_of_a_few_wrong_labels_is_doubted_and_not_bought(tested):
+    X, y, by = sources({"dear": 60, "fair": 70, "cheap": 20}, 0)
+    y[by == "cheap"] = np.roll(y[by == "cheap"], 1)
+    result = answer((X, y, by), sources(dict.fromkeys(tested, 1_500), 99))
+    assert [part.foreign for part in result.parts] == ["labels", None, None]
+    assert "cheap" not in result.plan.parts_to_buy
+    assert "its labels" in result.summary().headline
+
+
+def halves(rows, seed, blind=0):
+    """The first rows are `blind` to the last half of the columns, which matters less."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, 40))
+    y = X @ np.repeat([0.22, 0.1], 20) + 0.15 * rng.standard_normal(rows) > 0
+    X[:blind, 20:] = 0
+    return X, y
+
+
+@pytest.mark.parametrize("own", [33, 110])
+def test_a_part_is_not_given_up_where_the_help_of_the_others_ends(own):
+    test, blind = halves(2_000, 99), 6 * own
+    assert RidgeClassifier().fit(*halves(blind + 1_500, 0, blind)).score(*test) > 0.91
+    by = np.arange(blind + own) >= blind, np.ones(2_000, bool)
+    for seed in range(3):
+        X, y = halves(blind + own, seed, blind)
+        plan = plan_of(RidgeClassifier(), X, y, by=by, test=test, target=0.91)
+        assert list(plan.parts_to_buy) == ["True"]
+
+
+def test_a_small_part_that_no_rows_can_lift_is_still_given_up():
+    def rows(count, seed):
+        (X, y), noisy = plane(count, seed), np.arange(count) % 5 == 0
+        return X, y + 2 * noisy * np.random.default_rng(seed + 9).normal(size=count), noisy
+
+    (X, y, by), (*test, test_by) = rows(600, 0), rows(5_000, 1)
+    plan = plan_of(Ridge(), X, y, by=(by, test_by), test=tuple(test), target=0.7)
+    assert (plan.verdict, plan.parts_to_buy) == ("unlikely", {})
+
+
+def test_about_as_many_rows_as_columns_rule_nothing_out():
+    test = halves(2_000, 99)
+    assert RidgeClassifier().fit(*halves(1_500, 0)).score(*test) > 0.91
+    for seed in range(6):
+        plan = plan_of(RidgeClassifier(), *halves(36, seed), test=test, target=0.91)
+        assert plan.verdict != "unlikely"
