@@ -24,7 +24,7 @@ TEST_ROWS, TRUTH_ROWS, MOST_ROWS, MOST_PURCHASES = 800, 4_000, 20_000, 8
 TIMES_THE_PILOT = 6
 
 # Each source's kind and share of a pilot. "apart" has columns of its own, "blind" lacks half of the
-# columns, and "wrong" has labels at random. A test set lacks the last two kinds.
+# columns, and "wrong" has labels at random, "noisy" a third. A test set lacks those three.
 SOURCES = {
     "alike": {"dear": ("usual", 0.3), "cheap": ("usual", 0.7)},
     "alike, few cheap": {"dear": ("usual", 0.8), "cheap": ("usual", 0.2)},
@@ -32,10 +32,15 @@ SOURCES = {
     "dear is apart": {"dear": ("apart", 0.25), "cheap": ("usual", 0.75)},
     "cheap is blind": {"dear": ("usual", 0.15), "cheap": ("blind", 0.85)},
     "cheap is apart": {"dear": ("usual", 0.15), "fair": ("usual", 0.25), "cheap": ("apart", 0.6)},
+    "cheap is noisy": {"dear": ("usual", 0.4), "fair": ("usual", 0.4), "cheap": ("noisy", 0.2)},
     "cheap is wrong": {"dear": ("usual", 0.4), "fair": ("usual", 0.45), "cheap": ("wrong", 0.15)},
 }
 # A population, a model and a pilot's rows.
-TUNING = [("halves", RidgeClassifier(), 220), ("linear", MODELS["ridge"], 140)]
+TUNING = [
+    ("halves", RidgeClassifier(), 220),
+    ("linear", MODELS["ridge"], 140),
+    ("two blobs", MODELS["tree"], 400),
+]
 REPORTED = [
     ("MNIST", MODELS["LDA"], 400),
     ("MNIST", MODELS["5-NN"], 400),
@@ -60,7 +65,8 @@ class Market:
             values[:, X.shape[1] // 2 :] *= kind != "blind"
             if "apart" in self.kinds.values():
                 values = np.hstack([values * (kind != "apart"), values * (kind == "apart")])
-            self._rows[source] = values, rng.permutation(y[own]) if kind == "wrong" else y[own]
+            is_random = rng.random(len(own)) < {"wrong": 1, "noisy": 1 / 3}.get(kind, 0)
+            self._rows[source] = values, np.where(is_random, rng.permutation(y[own]), y[own])
 
     def table(self, rows):
         parts = [(self._rows[s][0][at], self._rows[s][1][at]) for s, at in rows.items()]
@@ -102,7 +108,7 @@ class Market:
 def truth(setting, kind, folder, seed):
     """Return the target, the money that the mix takes, and the least that any sources take."""
     market = Market(setting, SOURCES[kind], folder, seed)
-    wrong = [s for s, each in market.kinds.items() if each == "wrong"]
+    wrong = [s for s, each in market.kinds.items() if each in ("wrong", "noisy")]
     sound = [s for s in market.pilot if s not in wrong]
     target = market.weakest({s: TIMES_THE_PILOT * market.pilot[s] for s in sound})
     choices = (c for n in range(len(sound)) for c in itertools.combinations(sound, n + 1))
@@ -110,8 +116,11 @@ def truth(setting, kind, folder, seed):
     return target, costs[-1], min(costs)
 
 
-def buyer(setting, kind, has_test, folder, seed, find_truth):
-    """With a test set, buy until the model is good enough. Without, until that is proven."""
+def buyer(setting, kind, has_test, folder, seed, find_truth, by_part=True):
+    """With a test set, buy until the model is good enough. Without, until that is proven.
+
+    A proof's price is known only by buying it, so a second buyer then takes the mix.
+    """
     market = Market(setting, SOURCES[kind], folder, seed)
     (target, mix, least), counts = find_truth(setting, kind, folder, seed), dict(market.pilot)
     if not has_test:  # a proof needs a lead
@@ -119,13 +128,16 @@ def buyer(setting, kind, has_test, folder, seed, find_truth):
     end, steps, spent = "still open", [], 0.0
     while len(steps) < MOST_PURCHASES and sum(counts.values()) <= MOST_ROWS:
         plan = market.plan(counts, target, has_test, seed)
-        order = plan.parts_to_buy
+        order = plan.parts_to_buy if by_part else {}
         if plan.next_rows and not order:
             order = {
                 s: round(n * (plan.next_rows / plan.rows_at_hand - 1)) for s, n in counts.items()
             }
-        doubted = [part.name for part in plan.parts if part.hurts or part.foreign == "labels"]
-        if doubted and market.kinds[doubted[0]] == "wrong":  # the buyer checks, and agrees
+        doubted = [part.name for part in plan.parts if part.hurts or part.doubtful]
+        if doubted and market.kinds[doubted[0]] in (
+            "wrong",
+            "noisy",
+        ):  # the buyer checks, and agrees
             order, _ = {doubted[0]: 0}, counts.pop(doubted[0])
         if not order:
             end = plan.reason or plan.verdict
@@ -136,6 +148,8 @@ def buyer(setting, kind, has_test, folder, seed, find_truth):
         if has_test and market.weakest(counts) >= target:
             end = "enough"
             break
+    if by_part and not has_test:
+        mix, least = buyer(setting, kind, False, folder, seed, find_truth, False)["spent"], np.nan
     return {
         "setting": f"{setting[0]}, {type(setting[1]).__name__}",
         "sources": kind,
@@ -144,7 +158,8 @@ def buyer(setting, kind, has_test, folder, seed, find_truth):
         "reached": end == "enough" and market.weakest(counts) >= target,
         "gave up": end == "unlikely",
         "purchases": len(steps),
-        "over least": spent / max(least, 1),
+        "spent": spent,
+        "over least": spent / np.maximum(least, 1),
         "over mix": spent / max(mix, 1),
         "steps": steps,
     }
@@ -153,6 +168,7 @@ def buyer(setting, kind, has_test, folder, seed, find_truth):
 def main():
     parser = datasets.argument_parser(__doc__)
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--test-only", action="store_true", help="always with a test set")
     parser.add_argument("--buyers", type=int, default=4)
     parser.add_argument("--cache", help="a folder that keeps the truth")
     parser.add_argument("--steps", action="store_true", help="list every buyer's orders")
@@ -160,7 +176,7 @@ def main():
     find_truth = joblib.Memory(options.cache, verbose=0).cache(truth)
     lines = joblib.Parallel(-1)(
         joblib.delayed(buyer)(setting, kind, has_test, options.data, seed, find_truth)
-        for has_test in (True, False)
+        for has_test in (True, False)[: 2 - options.test_only]
         for setting in (TUNING if options.tuning else REPORTED)
         for kind in (SOURCES if has_test else ("alike", "dear is apart"))
         for seed in range(options.buyers)

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge, RidgeClassifier
 
+from tests.contract.models import Centroids
 from tests.measure.helpers import plan_of, planned
-from tests.measure.populations import plane
+from tests.measure.populations import plane, two_clouds
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -50,9 +52,18 @@ def test_a_cheap_source_of_a_few_wrong_labels_is_doubted_and_not_bought(tested):
     X, y, by = sources({"dear": 60, "fair": 70, "cheap": 20}, 0)
     y[by == "cheap"] = np.roll(y[by == "cheap"], 1)
     result = answer((X, y, by), sources(dict.fromkeys(tested, 1_500), 99))
-    assert [part.foreign for part in result.parts] == ["labels", None, None]
+    assert [bool(part.doubtful or part.hurts) for part in result.parts] == [True, False, False]
     assert "cheap" not in result.plan.parts_to_buy
     assert "its labels" in result.summary().headline
+
+
+def test_a_cheap_source_with_a_third_of_its_labels_reversed_is_doubted():
+    by, (X, y) = np.repeat(["dear", "cheap"], [500, 200]), two_clouds(700)
+    y[500::3] = 1 - y[500::3]  # in both classes, so that the centroids hardly move
+    options = {"test": two_clouds(2_000, 1), "price": {"dear": 10, "cheap": 0.5}, "target": 0.88}
+    plan = plan_of(Centroids(), X, y, by=(by, np.full(2_000, "dear")), **options)
+    assert [(part.doubtful, part.hurts) for part in plan.parts] == [(True, None), (False, None)]
+    assert "cheap" not in plan.parts_to_buy
 
 
 def halves(rows, seed, blind=0):
@@ -91,3 +102,29 @@ def test_about_as_many_rows_as_columns_rule_nothing_out():
     for seed in range(6):
         plan = plan_of(RidgeClassifier(), *halves(36, seed), test=test, target=0.91)
         assert plan.verdict != "unlikely"
+
+
+def rivals(big, small, seed):
+    """Each site's label shows in another column, so one model must trade them off."""
+    rng, is_small = np.random.default_rng(seed), np.arange(big + small) >= big
+    y, X = rng.integers(2, size=big + small), rng.normal(size=(big + small, 10))
+    X[np.arange(len(y)), is_small.astype(int)] += 1.8 * (2 * y - 1)
+    return X, y, np.where(is_small, "small", "big")
+
+
+def test_a_small_site_that_a_sound_one_outweighs_is_bought():
+    (*test, test_by), model = rivals(1_000, 1_000, 99), LinearDiscriminantAnalysis()
+    right = model.fit(*rivals(900, 600, 0)[:2]).predict(test[0]) == test[1]
+    assert min(right[:1_000].mean(), right[1_000:].mean()) > 0.8
+    for seed in range(3):
+        X, y, by = rivals(900, 60, seed)
+        plan = plan_of(model, X, y, by=(by, test_by), test=tuple(test), target=0.8)
+        assert list(plan.parts_to_buy) == ["small"]
+
+
+def test_a_small_site_whose_labels_are_reversed_is_not_bought():
+    (X, y), small = two_clouds(900), np.arange(900) % 15 == 0
+    result = planned(Centroids(), X, np.where(small, 1 - y, y), by=small, target=0.75)
+    assert [part.doubtful for part in result.parts] == [False, True]
+    assert (result.plan.parts_to_buy, result.plan.next_rows) == ({}, None)
+    assert "check its labels" in result.summary().headline

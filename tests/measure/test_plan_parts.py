@@ -310,7 +310,7 @@ def test_the_command_reads_parts_as_people_write_them(cli, tmp_path):
     frame = pd.DataFrame(X).add_prefix("x").assign(sick=y, site=spellings)
     frame.to_csv(path := tmp_path / "scans.csv", index=False)
     command = f"measure {path} --model lda --target 0.85 --plan-only --json --jobs 1 --by"
-    answer = json.loads(cli(f"{command} SITE --price 1 --price Oslo=2").out)
+    answer = json.loads(cli(f"{command} SITE --price 1 --price OSLO=2").out)
     assert (answer["data"]["label"], "site" in str(answer["data"]["categorical"])) == (
         "sick",
         False,

@@ -79,7 +79,12 @@ class Parts:
     def prices(self, price: Any) -> tuple[list[float | None], str]:
         """Return each part's price and the currency, from one price or a dict by name."""
         given = price if isinstance(price, Mapping) else {None: price}
-        checked = {k if k is None else _written(k): checked_price(v) for k, v in given.items()}
+        spelled = {name.casefold(): name for name in self.names} | {n: n for n in self.names}
+        checked = {}
+        for key, value in given.items():
+            name = None if key is None else _written(key)
+            name = name and spelled.get(name, spelled.get(name.casefold(), name))
+            checked[name] = checked_price(value)
         for name in checked.keys() - {None, *self.names}:
             raise InputError(
                 f"price names the {self.noun} {name!r}, but there are only {listed(self.names)}."

@@ -56,7 +56,8 @@ class CurveFit:
     by_part, errors_by_part, training_by_part
         With `by`, the values, errors and `training` of each part's rows, along the first axis.
     on_last
-        Where one part comes last: the score on its training rows, which the fit lacks.
+        Where one part comes last: the score on its training rows, which the fit lacks; that with
+        their labels shuffled; and the first one's standard error.
     ranking
         At the largest size, where a cut-off is to be chosen.
     variant : str
@@ -77,7 +78,7 @@ class CurveFit:
     by_part: FloatArray = field(default_factory=lambda: np.empty(0))
     errors_by_part: FloatArray = field(default_factory=lambda: np.empty(0))
     training_by_part: FloatArray | None = None
-    on_last: float | None = None
+    on_last: FloatArray | None = None
     ranking: Ranking | None = None
     variant: str = ""
     path: str = REFIT

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from sureness._core.bounds import half_samples
+from sureness._core.bounds import half_samples, root_mean_square
 from sureness._core.confidences import confidences_of
 from sureness._core.cutoffs import positive_scores
 from sureness._core.estimators import is_pairwise
@@ -155,14 +155,23 @@ class _DrawFitter:
                 return self._with_baselines(fit, held_out, scored)
         return fit
 
-    def _on_last(self, rows: int) -> float | None:
+    def _on_last(self, rows: int) -> FloatArray | None:
         parts = self._draws.problem.parts
         assert parts is not None
         is_last = parts.codes[self._positions[rows:]] == self._draws.last[0]
         if not len(later := rows + np.flatnonzero(is_last)[:TRAINING_SCORE_ROWS]):
             return None
         outputs = self._prefixes.on_pool(rows, later)
-        return HeldOut(self._pool.take(later), outputs, later, self._target.metric).score
+        units, own = self._draws.problem.units(self._positions[later]), self._pool.take(later)
+        held_out = HeldOut(own, outputs, units, self._target.metric)
+        if (score := held_out.score) is None:
+            return None
+        rng = stream(self._draws.seed, PLAN_HALF_STREAM)
+        orders = (rng.permutation(len(own)) for _ in range(HALVES))
+        shuffled = [HeldOut(own.take(at), outputs, units, held_out.metric).score for at in orders]
+        deviations = held_out.scores(half_samples(units, 3 * HALVES, rng)) - score
+        error = root_mean_square(deviations[:, np.newaxis])[0]
+        return np.array([score, np.mean(np.array(shuffled, float)), error])
 
     def _rows_for(self, size: int) -> int:
         return int(self._order.whole_groups(np.array([min(size, len(self._order.rows))]))[0])

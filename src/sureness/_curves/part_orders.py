@@ -9,8 +9,9 @@ from sureness._curves.plan import Part, Plan
 
 def with_order(plan: Plan) -> Plan:
     """Fill in `parts_to_buy`. It is empty where the mix is better, or nothing is to be bought."""
-    short = [part for part in plan.parts if part.plan.next_rows and part.foreign != "labels"]
-    if not short or _is_futile(plan, short):
+    short = [part for part in plan.parts if part.plan.next_rows and not part.doubtful]
+    is_futile = any(part.plan.verdict == "unlikely" for part in plan.parts)
+    if not short or is_futile or plan.made_up or plan._waits:
         return replace(plan, parts_to_buy={})
     order = {part.name: part.plan._step for part in short if not part._is_taught_by_another}
     for teacher in (part.taught_by for part in short if part._is_taught_by_another):
@@ -19,18 +20,13 @@ def with_order(plan: Plan) -> Plan:
     return replace(plan, parts_to_buy=order if _beats_the_mix(plan, short) else {})
 
 
-def _is_futile(plan: Plan, short: Sequence[Part]) -> bool:
-    if plan.made_up or plan._to_leave_out or any(p.plan.verdict == "unlikely" for p in plan.parts):
-        return True
-    # More rows of a misfit only hurt the others more, where no number in the mix will do.
-    return plan.verdict == "unlikely" and any(part.hurts for part in short)
-
-
 def _beats_the_mix(plan: Plan, short: Sequence[Part]) -> bool:
     """Tell whether an order for the `short` parts is likely to cost less than more of all."""
     judged, spares_some = [part for part in short if part.is_judged], len(short) < len(plan.parts)
     # The rows that were found to do most for the money do more than any mix.
     if any(part._is_taught_by_another or (part.taught_by and spares_some) for part in short):
+        return True
+    if any(part.doubtful for part in plan.parts):
         return True
     if judged == short and not any(part.bought_alone for part in judged):
         return False

@@ -67,9 +67,7 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
 
 
 def _buys_the_mix(plan: Plan) -> bool:
-    return plan.next_rows is not None and not (
-        plan.parts_to_buy or any(p.hurts for p in plan.parts)
-    )
+    return plan.next_rows is not None and not plan.parts_to_buy
 
 
 def _too_small(plan: Plan, small: Sequence[Part]) -> str:
@@ -90,21 +88,39 @@ def _for_a_misfit(plan: Plan) -> str:
     return f"check its labels, and try the {plan.by} as a feature or a model for each"
 
 
+def _for_a_doubt(plan: Plan) -> str:
+    return "check its labels" if plan.fixed_test else _for_a_misfit(plan)
+
+
 def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
     for part in plan.parts:
         if part.hurts is not None:
+            is_sound = part.plan.even_odds_rows is not None and not part.doubtful
+            remedy = f"a model for each {plan.by} may do better" if is_sound else None
             yield (
                 f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} "
-                f"better without them: first {_for_a_misfit(plan)}."
+                f"better without them: {remedy or 'first ' + _for_a_misfit(plan)}."
             )
-        elif part.foreign == "labels" and plan.verdict != "enough":
-            yield f"A model of the others has little skill on {part.name!r}, so check its labels."
+        elif part.doubtful and plan.verdict != "enough":
+            yield f"The model does badly on the labels of {part.name!r}, so {_for_a_doubt(plan)}."
     stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
-    if stuck and weakest.hurts is None and plan.by != BY_CLASS:
+    if (
+        stuck
+        and not any(part.hurts or part.doubtful for part in plan.parts)
+        and plan.by != BY_CLASS
+    ):
         name = repr(weakest.name)
         yield f"Nothing shows yet that more rows get {name} there, so check its labels first."
-    if weakest.plan.reason == SMALL_TEST and plan.reason != SMALL_TEST:
-        yield f"Only more test rows of {weakest.name!r} can settle it."
+    unsettled = [part for part in plan.parts if part.plan.reason == SMALL_TEST]
+    if unsettled and plan.reason != SMALL_TEST:
+        yield f"Only more test rows can settle it for {_named(unsettled)}."
+
+
+def _named(parts: Sequence[Part]) -> str:
+    names = [repr(part.name) for part in parts]
+    if len(names) > MOST_NAMED + 1:
+        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED:,} others"]
+    return in_a_row(names)
 
 
 def _taught(plan: Plan) -> list[Part]:
@@ -113,9 +129,6 @@ def _taught(plan: Plan) -> list[Part]:
 
 def _through_teachers(plan: Plan) -> str:
     taught = sorted(_taught(plan), key=lambda part: part.score or 0)
-    names = [repr(part.name) for part in taught]
-    if len(names) > MOST_NAMED + 1:
-        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED:,} others"]
     teachers = in_a_row([*dict.fromkeys(repr(part.taught_by) for part in taught)])
     (bought, *others), total = _bought(plan), ""
     if plan.rows is None:
@@ -124,8 +137,8 @@ def _through_teachers(plan: Plan) -> str:
         cost = further_cost(bought.plan, more)
         total = f" If they do as well as your mix, it likely takes {more:,} more in sum{cost}."
     return (
-        f"So far, rows of {teachers} do more for {in_a_row(names)} at their price than "
-        f"{'its' if len(taught) == 1 else 'their'} own do. {_collect(plan, _bought(plan))}{total}"
+        f"Rows of {teachers} also teach {_named(taught)}, and are likely to do more for the money "
+        f"than {'its' if len(taught) == 1 else 'their'} own. {_collect(plan, _bought(plan))}{total}"
     )
 
 

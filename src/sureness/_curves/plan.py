@@ -20,7 +20,6 @@ from sureness.criteria.base import Criterion
 from sureness.criteria.wording import plain_goal
 
 PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal"]
-Foreign = Literal["rows", "labels"]
 # A purchase multiplies the rows by this much at least, and at most. On the populations of
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
@@ -49,9 +48,8 @@ class Part:
     taught_by : str or None
         Where prices differ and it falls short, the part whose rows raise its score most for the
         money. That may be itself.
-    foreign : {"rows", "labels"} or None
-        Set if a model of the other parts was found to have little skill on its training rows. It
-        is "labels" if a fixed test set lacks the part, or the model does have skill there.
+    doubtful : bool
+        Whether its labels were found to be at odds with the others', or with a fixed test set's.
     has_only : str or None
         If it is too small to judge, what it has too few of, such as "3 groups".
     other_scores : dict
@@ -65,7 +63,7 @@ class Part:
     bought_alone: bool = False
     hurts: float | None = None
     taught_by: str | None = None
-    foreign: Foreign | None = None
+    doubtful: bool = False
     has_only: str | None = None
     other_scores: dict[str, float] = field(default_factory=dict)
 
@@ -172,7 +170,7 @@ class Plan:
     @property
     def next_rows(self) -> int | None:
         """The rows to have in all before asking again. None unless rows are what is lacking."""
-        if self.verdict not in ("collect", "cannot-tell") or self.made_up or self._to_leave_out:
+        if self.verdict not in ("collect", "cannot-tell") or self.made_up or self._waits:
             return None
         if self.reason is not None or not (self.rows or self.settling_rows):
             return self.settling_rows
@@ -220,7 +218,15 @@ class Plan:
         others = (part for part in self.parts if part.is_judged and part.hurts is None)
         if self.made_up or all(part.plan.verdict == "enough" for part in others):
             return None
-        return next((part for part in self.parts if part.hurts is not None), None)
+        # One that is likely to meet the target itself merely differs, and is needed too.
+        misfits = (part for part in self.parts if part.doubtful or not part.plan.even_odds_rows)
+        return next((part for part in misfits if part.hurts is not None), None)
+
+    @property
+    def _waits(self) -> bool:
+        """Whether a source's labels are to be checked before anything is bought."""
+        short = [part.doubtful for part in self.parts if part.plan.next_rows]
+        return self._to_leave_out is not None or (any(short) and all(short))
 
     @property
     def _step(self) -> int:

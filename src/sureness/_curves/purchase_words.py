@@ -48,9 +48,10 @@ def _purpose(plan: Plan, total: int) -> str:
         "widen its lead" if plan.fixed_test else "prove it",
     )
     if even <= plan.rows_at_hand:
+        instead = " More test rows may prove it for less." * plan.fixed_test
         if (plan.chance_at(plan.rows_at_hand) or 0) < LIKELY:
-            return f"The score may be there already, so the new rows mostly {prove}."
-        return f"The score is probably there already, so the new rows only {prove}."
+            return f"The score may be there already, so the new rows mostly {prove}.{instead}"
+        return f"The score is probably there already, so the new rows only {prove}.{instead}"
     if even >= total:
         return "The new rows are needed to raise the score."
     return f"Rows up to about {even:,} raise the score, and the rest only {prove}."

@@ -65,6 +65,8 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
         plan = replace(plan, goal=f"{plan.goal} that can be judged")
     if judged:
         plan = _with_range(answered(plan, whole, judged.values()), judged.values())
+        if plan.reason == SMALL_TEST and any(parts[n].plan.next_rows for n in judged):
+            plan = replace(plan, reason=None, settling_rows=plan.after_a_step(math.inf))
         plan = _sure_enough_for_all(plan, judged)
     if len(judged) == len(parts) or (judged and plan.verdict != "enough"):
         return plan

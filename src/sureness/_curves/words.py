@@ -60,11 +60,11 @@ def _of_random_rows(
     if plan.made_up and plan.full_score is not None and plan.drift is None:
         return outlook_sentence(plan, model, scoring, f"{have} rows{once}")
     if plan.verdict == "unlikely":
-        last = plan.chances[-1]
+        last, mix = plan.chances[-1], " in your mix" * bool(plan.parts)
         return (
-            f"More rows are unlikely to do it: even with {last.rows:,}, the chance that {model} "
-            f"{plan.goal} on new data, by labels like yours, is {percent(last.chance)}. You have "
-            f"{have}{once}."
+            f"More rows{mix} are unlikely to do it: even with {last.rows:,}, the chance that "
+            f"{model} {plan.goal} on new data, by labels like yours, is {percent(last.chance)}. "
+            f"You have {have}{once}."
         )
     question = f"how many it takes until {model} {plan.goal}"
     if plan.made_up:
