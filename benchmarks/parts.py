@@ -5,6 +5,7 @@ by part, and with a fifth of the rows repeated. Plain scikit-learn gives the tru
 """
 
 import time
+import warnings
 from functools import cache
 
 import joblib
@@ -120,7 +121,9 @@ def plan_of(name, folder, rows, target, seed, by=True):
     spoiled = spoiled[parts[spoiled].argsort(kind="stable")] if by else spoiled
     options = {"target": target, "plan_only": True, "random_state": seed, "progress": False}
     options["by"] = ("class" if are_classes else parts[spoiled]) if by else None
-    return sureness.measure(SETTINGS[name][1], X[spoiled], y[spoiled], **options).plan
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", sureness.SurenessWarning)  # of the repeats
+        return sureness.measure(SETTINGS[name][1], X[spoiled], y[spoiled], **options).plan
 
 
 def buy(name, folder, order, plan, target, seed, by_part):

@@ -128,3 +128,20 @@ def test_a_small_site_whose_labels_are_reversed_is_not_bought():
     assert [part.doubtful for part in result.parts] == [False, True]
     assert (result.plan.parts_to_buy, result.plan.next_rows) == ({}, None)
     assert "check its labels" in result.summary().headline
+
+
+def test_without_a_test_set_a_noisy_vendor_is_checked_before_it_is_bought():
+    (X, y), by = two_clouds(1_200), np.array(list(PRICES))[np.arange(1_200) % 3]
+    y[2::9] = 1 - y[2::9]
+    result = planned(Centroids(), X, y, by=by, price=PRICES, target=0.85)
+    assert [part.doubtful for part in result.parts] == [True, False, False]
+    assert "cheap" not in result.plan.parts_to_buy
+    assert "'cheap', so check its labels" in result.summary().headline
+
+
+def test_rows_without_a_source_teach_but_are_not_bought():
+    X, y, by = sources({"dear": 40, "cheap": 100}, 0)
+    by, (*test, test_by) = np.where(np.arange(140) % 20, by, None), sources({"dear": 1_500}, 99)
+    options = {"by": (by, test_by), "test": tuple(test), "price": {"dear": 10, None: 0.5}}
+    plan = plan_of(Ridge(fit_intercept=False), X, y, target=0.75, **options)
+    assert list(plan.parts_to_buy) == ["cheap"]

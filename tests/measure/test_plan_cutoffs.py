@@ -72,6 +72,8 @@ def test_a_target_that_fails_only_at_the_default_gets_the_cut_off_that_meets_it(
     plan, least = result.plan, (0.8, 0.8) if "by" in options else (0.7, 0.9)
     assert (plan.verdict, plan.at_cutoff.verdict) == ("unlikely", "enough")
     assert result.summary().headline.startswith("Move the cut-off")
+    assert (plan.next_rows, plan.parts_to_buy) == (None, {})
+    assert ("mix of classes" in result.summary().headline) == ("by" in options)
     assert plan.fits <= 200
 
     def meets(flagged):

@@ -1,6 +1,6 @@
 """A plan by parts, refined by fits that have the parts in other shares than the data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import takewhile
 
@@ -40,32 +40,33 @@ def fits_for_other_mixes(question: Plan) -> int:
 
 def with_other_mixes(sampler: Sampler, question: Plan, plan: Plan) -> Plan:
     """The trials come in order of their worth, since the fits may not last for all."""
-    plan, rising = _with_second_look(sampler, question, plan)
-    plan = with_harm(sampler, plan)
+    lifted, outweighed = _second_look(sampler, question, plan)
+    plan = plan_of(sampler.curve(), question, lifted) if lifted else plan
+    plan, rising = with_harm(sampler, plan, outweighed), lifted + outweighed
     if plan.made_up or plan.relative or not sampler.work.target.numeric.all():
         return plan
     return _bought_alone(sampler, with_teachers(sampler, plan, rising), rising)
 
 
-def _with_second_look(sampler: Sampler, question: Plan, plan: Plan) -> tuple[Plan, Sequence[int]]:
-    """Plan for the largest hopeless part's rows alone. If that has hope, return all as rising.
+def _second_look(sampler: Sampler, question: Plan, plan: Plan) -> tuple[list[int], list[int]]:
+    """Return the hopeless parts as lifted or as outweighed, if the largest one alone has hope.
 
-    The others' rows may outweigh a small part, or lift it to where their help ends. Its curve in
-    the mix is then flat. In the second case it rises again, as its own rows catch up.
+    The others' rows may lift a small part to where their help ends, or outweigh it. Its curve in
+    the mix is then flat. In the first case it rises again, as its own rows catch up.
     """
     hopeless = [n for n, part in enumerate(plan.parts) if part.plan.verdict == "unlikely"]
     if not hopeless or plan.by == BY_CLASS:
-        return plan, ()
+        return [], []
     number, curve = max(hopeless, key=lambda n: plan.parts[n].rows), sampler.curve()
     if (part := plan.parts[number]).rows > MOST_WEAK_SHARE * plan.rows_at_hand:
-        return plan, ()
+        return [], []
     alone = sampler.alone(number).limited(sampler.fits + ALONE_FITS)
     own = plan_of(sample_for_plan(alone, plan.assurance), question.parts[number].plan)
     level = (part.score or 0) - negligible_gain(part.score or 0, curve.target.metric.highest)
     is_lifted = own.full_score is None or own.full_score < level
     if own.verdict == "unlikely" or (own.reason == "no-skill" and not is_lifted):
-        return plan, ()
-    return plan_of(curve, question, hopeless) if is_lifted else plan, hopeless
+        return [], []
+    return (hopeless, []) if is_lifted else ([], hopeless)
 
 
 def _bought_alone(sampler: Sampler, plan: Plan, rising: Collection[int]) -> Plan:

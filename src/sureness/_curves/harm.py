@@ -1,13 +1,13 @@
 """Sources whose rows hurt the others, or whose labels are doubtful, found by leaving each out."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sureness._core.bounds import student_interval
-from sureness._curves.curve import LearningCurve
+from sureness._curves.curve import CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.extrapolation import negligible_gain
 from sureness._curves.fitting import TRAINING_SCORE_ROWS
@@ -15,6 +15,7 @@ from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.transfer import MOST_SKILL, may_have_teachers
 from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_IN_A_PART, FEWEST_ROWS
+from sureness._engine.target_parts import CLEAR_LEAD
 
 SUSPECTS = 3
 # Conventions: so many random subsets show what leaving out any rows does to a fixed test's score,
@@ -22,18 +23,21 @@ SUSPECTS = 3
 LUCK_DRAWS, HURT_RISK = 10, 0.05
 # A doubt stays with the rows however often one asks, so it must be rarely wrong.
 CLEAR_ERRORS = 3
+# Conventions: the least loss of skill that matters, and the rows from which a part's own must help.
+LEAST_LOSS, SHOWS_A_GAIN = 0.1, 150
 
 
 def fits_for_harm(question: Plan) -> int:
     return FOLDS * SUSPECTS + LUCK_DRAWS * question.fixed_test
 
 
-def with_harm(sampler: Sampler, plan: Plan) -> Plan:
+def with_harm(sampler: Sampler, plan: Plan, outweighed: Collection[int]) -> Plan:
     """Leave out each suspect source in turn, and score the others.
 
     A source whose labels disagree with the others' scores low itself, unless it outweighs them.
     One that a fixed test set lacks has no score to tell by, and the cheapest may be bought for
-    others. Two that disagree hurt each other, so the smaller is named.
+    others. An `outweighed` one does better on its own rows. Two that disagree hurt each other,
+    so the smaller is named.
     """
     curve, parts, draws = sampler.curve(), list(plan.parts), sampler.draws
     judged = [n for n, part in enumerate(parts) if part.is_judged]
@@ -68,6 +72,12 @@ def with_harm(sampler: Sampler, plan: Plan) -> Plan:
             else:
                 luck, count = _luck_of_the_rows(curve, int(size), others)
             gain *= student_interval(gain, luck, count, HURT_RISK / SUSPECTS)[0] > 0
+        if (
+            suspect in judged
+            and suspect not in outweighed
+            and not parts[suspect].plan.even_odds_rows
+        ):
+            is_doubtful |= draws.problem.test is None and _lags(lacking, curve, suspect, others)
         if gain > negligible or is_doubtful:
             hurts = float(gain) if gain > negligible else None
             parts[suspect] = replace(parts[suspect], hurts=hurts, doubtful=is_doubtful)
@@ -97,9 +107,33 @@ def _is_doubtful(
     is_no_loss = scores[other] >= (usual.of_part(other).top_score or 0) - error
     if is_no_loss and shuffled - found > max((1 - MOST_SKILL) * skill, CLEAR_ERRORS * error):
         return True
-    loss = max((1 - MOST_SKILL) * (due - shuffled), CLEAR_ERRORS * error * math.sqrt(1 + ratio))
+    share = LEAST_LOSS if part in scores else 1 - MOST_SKILL  # another part may just be easier
+    loss = max(share * (due - shuffled), CLEAR_ERRORS * error * math.sqrt(1 + ratio))
     has_skill = due - shuffled > max(skill / 2, 0)
     return bool(problem.test is not None and has_skill and due - found > loss)
+
+
+def _lags(
+    without: LearningCurve, usual: LearningCurve, part: int, others: Mapping[int, int]
+) -> bool:
+    """Tell whether a part scores far under the others, and its own rows clearly don't mend that.
+
+    Without a test set, that is all that wrong labels show.
+    """
+    own, on_last = usual.of_part(part), without.fits[0].on_last
+    if on_last is None or not others:
+        return False
+
+    def gap_of(fits: Sequence[CurveFit]) -> float:
+        scores = np.ma.masked_invalid([fit.by_part[:, -1] for fit in fits[:FOLDS]]).mean(axis=0)
+        return float(np.ma.average(scores[list(others)], weights=[*others.values()]) - scores[part])
+
+    gap, error = gap_of(usual.top.fits), own.standard_error(own.top)[-1]
+    found, shuffled, _ = on_last
+    # A few rows of another kind show no skill, and no gain yet.
+    can_tell = found - shuffled > CLEAR_LEAD * error or len(own.scoring) >= SHOWS_A_GAIN
+    is_far = gap > max(LEAST_LOSS * ((own.top_score or 0) + gap - shuffled), CLEAR_ERRORS * error)
+    return bool(can_tell and is_far and gap_of(without.fits) - gap + error < gap / 2)
 
 
 def _clear_gain(without: LearningCurve, usual: LearningCurve, rows: Mapping[int, int]) -> float:

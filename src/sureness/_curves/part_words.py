@@ -88,8 +88,12 @@ def _for_a_misfit(plan: Plan) -> str:
     return f"check its labels, and try the {plan.by} as a feature or a model for each"
 
 
-def _for_a_doubt(plan: Plan) -> str:
-    return "check its labels" if plan.fixed_test else _for_a_misfit(plan)
+def _if_sound(plan: Plan, part: Part) -> str:
+    """A part that only lags may just be hard, so its checker isn't left without a next step."""
+    if plan.fixed_test or not (more := part.plan._step):
+        return ""
+    cost = further_cost(part.plan, more)
+    return f" If they are right, {more:,} more of its rows{cost} buy an answer, not the target."
 
 
 def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
@@ -102,7 +106,8 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
                 f"better without them: {remedy or 'first ' + _for_a_misfit(plan)}."
             )
         elif part.doubtful and plan.verdict != "enough":
-            yield f"The model does badly on the labels of {part.name!r}, so {_for_a_doubt(plan)}."
+            doubt = f"The model does badly on {part.name!r}, so check its labels first."
+            yield doubt + _if_sound(plan, part)
     stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
     if (
         stuck
@@ -137,7 +142,7 @@ def _through_teachers(plan: Plan) -> str:
         cost = further_cost(bought.plan, more)
         total = f" If they do as well as your mix, it likely takes {more:,} more in sum{cost}."
     return (
-        f"Rows of {teachers} also teach {_named(taught)}, and are likely to do more for the money "
+        f"Rows of {teachers} seem to teach {_named(taught)} too, and may do more for the money "
         f"than {'its' if len(taught) == 1 else 'their'} own. {_collect(plan, _bought(plan))}{total}"
     )
 

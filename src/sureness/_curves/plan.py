@@ -124,7 +124,7 @@ class Plan:
         The further rows to collect now, by part. Empty unless that beats more of the mix.
     at_cutoff : Plan or None
         Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
-        for that one.
+        for that one. `next_rows` and `parts_to_buy` are then its own, as the sentence is.
     fits : int
         The models fitted for the plan. With `cut_short`, a time budget ended them early.
     """
@@ -170,6 +170,8 @@ class Plan:
     @property
     def next_rows(self) -> int | None:
         """The rows to have in all before asking again. None unless rows are what is lacking."""
+        if self.at_cutoff is not None:
+            return self.at_cutoff.next_rows
         if self.verdict not in ("collect", "cannot-tell") or self.made_up or self._waits:
             return None
         if self.reason is not None or not (self.rows or self.settling_rows):

@@ -68,7 +68,8 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
     if plan.parts and plan.chances:
         plan = with_order(with_other_mixes(sampler, question, plan))
     if cut is not None and moved is not None and improves(moved, plan):
-        return replace(plan, operating_point=cut.point, at_cutoff=moved)
+        order = moved.parts_to_buy
+        return replace(plan, operating_point=cut.point, at_cutoff=moved, parts_to_buy=order)
     return plan
 
 

@@ -29,7 +29,7 @@ INDEPENDENT_FITS = 10
 # Another part's rows must cost under this share of a part's own for the same gain, and the largest
 # purchase of them should close this share of what the part lacks.
 CHEAPER, WORTH_A_PURCHASE = 0.7, 0.2
-# The luck of the rows at hand hides a teacher about this often, so one that cheap is worth a trial.
+# The luck of a few rows hides a teacher about this often, so one that cheap is worth a trial.
 MISLED = 0.1
 # A model of sound rows of the same kind keeps this share of the usual lead over a guess.
 MOST_SKILL = 0.75
@@ -108,7 +108,7 @@ def _better_buys(
     error, part = own.standard_error(own.top)[place], plan.parts[number]
     slopes = slopes.clip(min=error / 10)  # more rows are taken to help, however little shows
     at_hand = weights @ own.draws.rows_by_part(0, own.top.size) * plan.rows_at_hand / own.top.size
-    rates = weights / at_hand[:, None]
+    rates = weights[:, : len(plan.parts)] / at_hand[:, None]  # rows without a part aren't for sale
     prices, a_row = np.array([p.plan.price for p in plan.parts]), (chances * slopes) @ rates
     steps = np.full(len(a_row), plan.after_a_step(math.inf) - plan.rows_at_hand)
     steps[number] = part.plan.after_a_step(math.inf) - part.rows
@@ -117,7 +117,7 @@ def _better_buys(
         a_row[number] += error / 2 / part.rows
 
     def is_better(n: int) -> bool:
-        if costs[n] < MISLED * costs[number]:
+        if costs[n] < MISLED * costs[number] and plan.parts[n].rows < 2 * part.rows:
             return True
         if prices[n] / a_row[n] >= CHEAPER * prices[number] / a_row[number]:
             return False

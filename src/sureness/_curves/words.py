@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience, worded
+from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, figure, odds, percent
@@ -43,7 +44,7 @@ def plan_sentence(
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
-            f"rows. Call {_where_to_cut(point)}. {moved}"
+            f"rows. Call {_where_to_cut(plan, point)}. {moved}"
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         return parts_sentence(plan, model, scoring, sentence)
@@ -107,11 +108,13 @@ def _of_random_rows(
 
 def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:
     if (point := plan.operating_point) is not None and point.divides and plan.at_cutoff is None:
-        yield "Cut-off", f"call {_where_to_cut(point, keeps_share=False)}"
+        yield "Cut-off", f"call {_where_to_cut(plan, point, keeps_share=False)}"
 
 
-def _where_to_cut(point: OperatingPoint, keeps_share: bool = True) -> str:
+def _where_to_cut(plan: Plan, point: OperatingPoint, keeps_share: bool = True) -> str:
     share = f"{point.share * 100:.3g}% of rows"
+    # Whoever buys by class has more of the rare one than new rows do.
+    share += " in your file's mix of classes" * (plan.by == BY_CLASS and not plan.fixed_test)
     if not point.steady:
         return (
             f"{point.positive!r} the {share} with the highest {point.quantity}, since no one "
