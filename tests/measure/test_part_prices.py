@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from tests.contract.models import Centroids
 from tests.measure.helpers import plan_of, planned
@@ -12,6 +14,7 @@ from tests.measure.populations import plane, two_clouds
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 PRICES = {"dear": 10, "fair": 2, "cheap": 0.5}
+PENALISED = make_pipeline(MinMaxScaler(), LogisticRegression())
 
 
 def sources(counts, seed, apart=None):
@@ -54,7 +57,7 @@ def test_a_cheap_source_of_a_few_wrong_labels_is_doubted_and_not_bought(tested):
     result = answer((X, y, by), sources(dict.fromkeys(tested, 1_500), 99))
     assert [bool(part.doubtful or part.hurts) for part in result.parts] == [True, False, False]
     assert "cheap" not in result.plan.parts_to_buy
-    assert "its labels" in result.summary().headline
+    assert "labels" in result.summary().headline
 
 
 def test_a_cheap_source_with_a_third_of_its_labels_reversed_is_doubted():
@@ -145,3 +148,28 @@ def test_rows_without_a_source_teach_but_are_not_bought():
     options = {"by": (by, test_by), "test": tuple(test), "price": {"dear": 10, None: 0.5}}
     plan = plan_of(Ridge(fit_intercept=False), X, y, target=0.75, **options)
     assert list(plan.parts_to_buy) == ["cheap"]
+
+
+def patients(rows, seed, ill_from=0.5):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, 12))
+    return X, X.sum(axis=1) / np.sqrt(12) + 0.15 * rng.standard_normal(rows) > ill_from
+
+
+def test_a_recall_that_a_penalty_holds_down_is_not_given_up_while_it_climbs():
+    model, (new, ill) = PENALISED, patients(5_000, 99)
+    assert model.fit(*patients(20_000, 0)).predict(new[ill]).mean() > 0.87
+    for seed in range(3):
+        plan = plan_of(model, *patients(600, seed), target="recall(True)>=0.87", budget="60fits")
+        assert plan.verdict != "unlikely"
+
+
+def test_prices_and_doubts_count_at_another_cut_off_too():
+    (X, y), by = patients(450, 0, 1), np.array(list(PRICES))[np.arange(450) % 3]
+    y[1::9] ^= True
+    options = {"test": patients(3_000, 99, 1), "by": (by, by[np.arange(3_000) % 3])}
+    options["target"] = "recall(True)>=0.85 & recall(False)>=0.85"
+    result = planned(PENALISED, X, y, price=PRICES, **options)
+    assert [part.doubtful for part in result.plan.at_cutoff.parts] == [False, False, True]
+    assert "labels" in result.summary().headline
+    assert set(result.plan.parts_to_buy) <= {"cheap"}

@@ -14,6 +14,7 @@ from sureness._curves.curve import LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.extrapolation import negligible_gain
 from sureness._curves.harm import fits_for_harm, with_harm
+from sureness._curves.part_orders import with_order
 from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.transfer import fits_for_teachers, with_teachers
@@ -42,10 +43,20 @@ def with_other_mixes(sampler: Sampler, question: Plan, plan: Plan) -> Plan:
     """The trials come in order of their worth, since the fits may not last for all."""
     lifted, outweighed = _second_look(sampler, question, plan)
     plan = plan_of(sampler.curve(), question, lifted) if lifted else plan
-    plan, rising = with_harm(sampler, plan, outweighed), lifted + outweighed
-    if plan.made_up or plan.relative or not sampler.work.target.numeric.all():
-        return plan
-    return _bought_alone(sampler, with_teachers(sampler, plan, rising), rising)
+    return _with_purchases(sampler, with_harm(sampler, plan, outweighed), lifted + outweighed)
+
+
+def at_another_cutoff(sampler: Sampler, plan: Plan, cutting: Sampler, moved: Plan) -> Plan:
+    """Return the `moved` plan, refined. What a source's labels do is seen at the usual cut-off."""
+    pairs = zip(moved.parts, with_harm(sampler, plan, ()).parts, strict=True)
+    parts = (replace(part, hurts=seen.hurts, doubtful=seen.doubtful) for part, seen in pairs)
+    return _with_purchases(cutting, replace(moved, parts=tuple(parts)), ())
+
+
+def _with_purchases(sampler: Sampler, plan: Plan, rising: Collection[int]) -> Plan:
+    if not (plan.made_up or plan.relative) and sampler.work.target.numeric.all():
+        plan = _bought_alone(sampler, with_teachers(sampler, plan, rising), rising)
+    return with_order(plan)
 
 
 def _second_look(sampler: Sampler, question: Plan, plan: Plan) -> tuple[list[int], list[int]]:

@@ -64,13 +64,9 @@ class CurveWork:
 
     @property
     def variant(self) -> str:
-        if self.draws.last:
-            return "last " + " ".join(map(str, self.draws.last))
-        if self.draws.uneven:
-            return "uneven"
-        if self.draws.alone is not None:
-            return f"alone {self.draws.alone}"
-        return "ranked" if self.ranks else "" if self.shares is None else "cut"
+        draws, names = self.draws, ["ranked"] * self.ranks + ["cut"] * (self.shares is not None)
+        names += ["last", *map(str, draws.last)] * bool(draws.last) + ["uneven"] * draws.uneven
+        return " ".join(names + [f"alone {draws.alone}"] * (draws.alone is not None))
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
@@ -261,7 +257,8 @@ class _DrawFitter:
         if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors)
-        if self._draws.problem.times is not None:  # a model that saw later rows scores none
+        # A model that saw later rows scores none, and a share to flag is one of new rows.
+        if self._draws.problem.times is not None or self._work.shares is not None:
             return fit
         seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
         outputs = self._prefixes.on_pool(len(trained), seen)

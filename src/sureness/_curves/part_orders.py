@@ -4,15 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sureness._curves.plan import Part, Plan
+from sureness._curves.plan import SMALL_TEST, Part, Plan
+from sureness._curves.verdict import lacks_rows
 
 
 def with_order(plan: Plan) -> Plan:
     """Fill in `parts_to_buy`. It is empty where the mix is better, or nothing is to be bought."""
     short = [part for part in plan.parts if part.plan.next_rows and not part.doubtful]
+    # Training rows then bring no verdict, so only a part that clearly lacks them gets any.
+    if plan.verdict == "cannot-tell" and any(p.plan.reason == SMALL_TEST for p in plan.parts):
+        short = list(filter(lacks_rows, short))
+        plan = plan if short else replace(plan, reason=SMALL_TEST, settling_rows=None)
+    elif plan.reason == SMALL_TEST:
+        short = []
     is_futile = any(part.plan.verdict == "unlikely" for part in plan.parts)
-    if not short or is_futile or plan.made_up or plan._waits:
-        return replace(plan, parts_to_buy={})
+    if not short or is_futile or plan.made_up or plan._to_leave_out:
+        is_doubted = any(part.doubtful for part in plan.parts)  # the mix has its rows too
+        return replace(plan, on_hold=is_doubted or plan._to_leave_out is not None)
     order = {part.name: part.plan._step for part in short if not part._is_taught_by_another}
     for teacher in (part.taught_by for part in short if part._is_taught_by_another):
         assert teacher is not None
@@ -26,7 +34,7 @@ def _beats_the_mix(plan: Plan, short: Sequence[Part]) -> bool:
     # The rows that were found to do most for the money do more than any mix.
     if any(part._is_taught_by_another or (part.taught_by and spares_some) for part in short):
         return True
-    if any(part.doubtful for part in plan.parts):
+    if any(part.doubtful or part.plan.reason == SMALL_TEST for part in plan.parts):
         return True
     if judged == short and not any(part.bought_alone for part in judged):
         return False

@@ -56,7 +56,7 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
     if small:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
-    said += _other_remedies(plan, weakest)
+    said += _other_remedies(plan)
     if _taught(plan):
         said.append(_through_teachers(plan))
     elif plan.parts_to_buy:
@@ -96,7 +96,7 @@ def _if_sound(plan: Plan, part: Part) -> str:
     return f" If they are right, {more:,} more of its rows{cost} buy an answer, not the target."
 
 
-def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
+def _other_remedies(plan: Plan) -> Iterator[str]:
     for part in plan.parts:
         if part.hurts is not None:
             is_sound = part.plan.even_odds_rows is not None and not part.doubtful
@@ -105,17 +105,11 @@ def _other_remedies(plan: Plan, weakest: Part) -> Iterator[str]:
                 f"The rows of {part.name!r} hurt the others, which score {figure(part.hurts)} "
                 f"better without them: {remedy or 'first ' + _for_a_misfit(plan)}."
             )
-        elif part.doubtful and plan.verdict != "enough":
+        elif part.doubtful:
             doubt = f"The model does badly on {part.name!r}, so check its labels first."
+            if plan.fixed_test:
+                doubt = f"The training labels of {part.name!r} look wrong, so check them first."
             yield doubt + _if_sound(plan, part)
-    stuck = weakest.bought_alone and weakest.plan.even_odds_rows is None and not plan.fixed_test
-    if (
-        stuck
-        and not any(part.hurts or part.doubtful for part in plan.parts)
-        and plan.by != BY_CLASS
-    ):
-        name = repr(weakest.name)
-        yield f"Nothing shows yet that more rows get {name} there, so check its labels first."
     unsettled = [part for part in plan.parts if part.plan.reason == SMALL_TEST]
     if unsettled and plan.reason != SMALL_TEST:
         yield f"Only more test rows can settle it for {_named(unsettled)}."

@@ -122,6 +122,8 @@ class Plan:
         With `by`, what one part is called, and each of them. The plan is then for all at once.
     parts_to_buy : dict
         The further rows to collect now, by part. Empty unless that beats more of the mix.
+    on_hold : bool
+        Whether nothing is to be bought until a source's labels have been checked.
     at_cutoff : Plan or None
         Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
         for that one. `next_rows` and `parts_to_buy` are then its own, as the sentence is.
@@ -152,6 +154,7 @@ class Plan:
     by: str | None = None
     parts: tuple[Part, ...] = ()
     parts_to_buy: dict[str, int] = field(default_factory=dict)
+    on_hold: bool = False
     operating_point: OperatingPoint | None = None
     at_cutoff: "Plan | None" = None
     fits: int
@@ -172,7 +175,7 @@ class Plan:
         """The rows to have in all before asking again. None unless rows are what is lacking."""
         if self.at_cutoff is not None:
             return self.at_cutoff.next_rows
-        if self.verdict not in ("collect", "cannot-tell") or self.made_up or self._waits:
+        if self.verdict not in ("collect", "cannot-tell") or self.made_up or self.on_hold:
             return None
         if self.reason is not None or not (self.rows or self.settling_rows):
             return self.settling_rows
@@ -225,12 +228,6 @@ class Plan:
         return next((part for part in misfits if part.hurts is not None), None)
 
     @property
-    def _waits(self) -> bool:
-        """Whether a source's labels are to be checked before anything is bought."""
-        short = [part.doubtful for part in self.parts if part.plan.next_rows]
-        return self._to_leave_out is not None or (any(short) and all(short))
-
-    @property
     def _step(self) -> int:
         return 0 if (rows := self.next_rows) is None else rows - self.rows_at_hand
 
@@ -261,7 +258,7 @@ class Plan:
         names = (
             "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
             "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
-            "chances groups_at_hand drift cutoff flagged_share parts_to_buy"
+            "chances groups_at_hand drift cutoff flagged_share parts_to_buy on_hold"
         )
         moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {

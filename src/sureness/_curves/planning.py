@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from sureness._curves.allocation import largest_fits, sample_for_plan
-from sureness._curves.by_part import fits_for_other_mixes, with_other_mixes
+from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
 from sureness._curves.curve import LearningCurve
 from sureness._curves.drift import find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
@@ -52,25 +52,27 @@ def sample_windows(sampler: Sampler) -> LearningCurve:
 
 
 def _planned(sampler: Sampler, question: Plan) -> Plan:
-    return with_order(plan_of(sample_for_plan(sampler, question.assurance), question))
+    return plan_of(sample_for_plan(sampler, question.assurance), question)
 
 
 def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
     """Keep some fits to try another cut-off, and other mixes of the parts."""
     if sampler.most_fits < FEWEST_TO_SHARE:
-        return _planned(sampler, question)
+        return with_order(_planned(sampler, question))
     most = sampler.most_fits - fits_for_other_mixes(question)
     cut = better_cutoff(sampler)
     own = sampler.limited(most if cut is None else sampler.fits + (most - sampler.fits) // 3)
-    plan, moved = _planned(own, question), None
+    plan = _planned(own, question)
     if cut is not None and plan.verdict != "enough":
         moved = _planned(cut.sampler.limited(most), question)
+        if improves(moved, plan):
+            if plan.parts and plan.chances:
+                moved = at_another_cutoff(sampler, plan, cut.sampler, moved)
+            order = moved.parts_to_buy
+            return replace(plan, operating_point=cut.point, at_cutoff=moved, parts_to_buy=order)
     if plan.parts and plan.chances:
-        plan = with_order(with_other_mixes(sampler, question, plan))
-    if cut is not None and moved is not None and improves(moved, plan):
-        order = moved.parts_to_buy
-        return replace(plan, operating_point=cut.point, at_cutoff=moved, parts_to_buy=order)
-    return plan
+        return with_other_mixes(sampler, question, plan)
+    return with_order(plan)
 
 
 def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:

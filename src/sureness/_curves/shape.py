@@ -197,10 +197,13 @@ def _top(curves: ScoresBySize) -> float:
 def _is_misleading(curves: ScoresBySize, lags: FloatArray, loss: float) -> np.bool_:
     """Whether the training score leaves far less room than the last doubling clearly gained.
 
-    Augmentation and dropout hold it down like that, and it then says nothing of what is left.
+    Augmentation and dropout hold it down like that, as does a fixed penalty, which more rows
+    outweigh. It then says nothing of what is left.
     """
     before, error = (np.interp(1, lags[::-1], v[::-1]) for v in (curves.mean, curves.rise_errors))
-    gain = curves.mean[-1] - before - 2 * np.nan_to_num(error) - 2 * (curves.test_error or 0)
+    gain = (
+        curves.mean[-1] - before - 2 * np.hypot(np.nan_to_num(error), (curves.test_error or 0) / 2)
+    )
     return np.bool_(
         gain > CLEAR_GAIN * loss and curves.training_scores[-1] - curves.mean[-1] < gain / 4
     )

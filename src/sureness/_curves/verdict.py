@@ -65,7 +65,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
         plan = replace(plan, goal=f"{plan.goal} that can be judged")
     if judged:
         plan = _with_range(answered(plan, whole, judged.values()), judged.values())
-        if plan.reason == SMALL_TEST and any(parts[n].plan.next_rows for n in judged):
+        if plan.reason == SMALL_TEST and any(lacks_rows(parts[n]) for n in judged):
             plan = replace(plan, reason=None, settling_rows=plan.after_a_step(math.inf))
         plan = _sure_enough_for_all(plan, judged)
     if len(judged) == len(parts) or (judged and plan.verdict != "enough"):
@@ -77,6 +77,11 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     )
     plan = replace(plan, verdict="cannot-tell", reason=SMALL_PART, settling_rows=settling)
     return replace(plan, rows=None, most_rows=None, outlook=_outlook(plan, whole))
+
+
+def lacks_rows(part: Part) -> bool:
+    """Tell whether a part falls short by more than a fixed test set's doubt."""
+    return bool(part.plan.next_rows) and (part.plan.chance_at(max(part.rows, 1)) or 0) < LEAST_RISE
 
 
 def _sure_enough_for_all(plan: Plan, judged: Mapping[int, Simulation]) -> Plan:
