@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sureness._suggest.folder_labels import FolderLabels
     from sureness._suggest.record import Record
 
-_VERBS = {"model": "suggest", "score": "verify"}
+_VERBS = {"model": "suggest", "score": "verify", "labels": "suggest --goal labels"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +116,13 @@ def open_round(
     output: OutputFlags,
     reading: ReadingFlags,
     hidden: Callable[["Table"], Collection[str]] = lambda _: (),
+    *,
+    has_machine: bool = False,
 ) -> Round:
-    """Read the data and take the answers in. The verb's `own` flags hold the `earlier` ones."""
+    """Read the data and take the answers in. The verb's `own` flags hold the `earlier` ones.
+
+    With `has_machine`, the data hold a machine's labels, which must not be taken for the label.
+    """
     from sureness._io.reading.hints import Hints
     from sureness._io.reading.remarks import Remarks
     from sureness._suggest.folder import LabellingFolder
@@ -134,7 +139,8 @@ def open_round(
     reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
     output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
     reading = replace(reading, embed=embed)
-    hints = Hints(**reading.keywords(), label_by_name=record.settings.goal == "score")
+    goal = record.settings.goal
+    hints = Hints(**reading.keywords(), label_by_name=has_machine or goal != "model")
     remarks = Remarks()
     rows, files, exact = (
         first_reading(data, hints)
@@ -152,7 +158,7 @@ def open_round(
     folder.take_answers(answers.answers or [])
     labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
     run = Command(table, output)
-    run.tell(account_of(table, remarks, fits=record.settings.goal == "model"))
+    run.tell(account_of(table, remarks, fits=goal != "score"))
     return Round(run, folder, labels, reading, tools, working | lasting)
 
 

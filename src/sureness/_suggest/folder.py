@@ -37,6 +37,7 @@ from sureness._suggest.row_keys import KeyedRows
 from sureness._suggest.tool_batches import TOOL_FILES, tool_files
 
 TO_LABEL, ANSWERS = "to-label.csv", "answers"
+_WRITTEN = (TO_LABEL, LABELS, TRAINING, "scores.csv", "dataset.csv", "machine-training.csv")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
@@ -149,7 +150,7 @@ class LabellingFolder:
         return [answers for content in contents for answers in read_answer_file(content, *about)]
 
     def _warn_of_other_files(self) -> None:
-        ours = {TO_LABEL, LABELS, TRAINING, "scores.csv", Path(self.table.source).name}
+        ours = {*_WRITTEN, Path(self.table.source).name}
         if names := sorted(
             path.name
             for path in self.path.iterdir()
