@@ -1,13 +1,14 @@
 """`sureness predict`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sureness._cli.models import ModelFlags
-from sureness._cli.shared import Data, FileFlags
+from sureness._cli.shared import FileFlags, OptionalData
 from sureness._cli.terminal import say, stdout_to_ourselves, write
 
 
@@ -18,12 +19,20 @@ def predict(
             metavar="FOLDER", help="What select, suggest, evolve or blocks saved with --out."
         ),
     ],
-    data: Data,
     models: ModelFlags,
     reading: FileFlags,
+    data: OptionalData = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the CSV here. Default: to standard output."),
+    ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="In place of DATA: write the model and its encoding to this skops file, which "
+            "runs without sureness.",
+        ),
     ] = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
@@ -39,13 +48,21 @@ def predict(
     the file has labels, the score is printed too. A folder never makes sureness run code, so repeat
     --model for a model of your own, and --embed for any but auto.
     """
+    from sureness._core.errors import InputError
     from sureness._core.files import csv_bytes
     from sureness._predict import api
+    from sureness._predict.export import Export
 
     keywords = models.keywords() | reading.keywords()
     keywords["model"] = models.recipe().name
+    if export is not None and out is not None:
+        raise InputError("--export names its own file, so it takes no --out.")
+    either: Callable[..., api.Predictions | Export] = api.predict
     with stdout_to_ourselves():
-        result = api.predict(folder, data, probabilities=probabilities, **keywords)
+        result = either(folder, data, export=export, probabilities=probabilities, **keywords)
+        if isinstance(result, Export):
+            write(json.dumps(result.to_dict(), indent=2) if as_json else repr(result))
+            return
         if out is not None:
             result.save(out)
         if as_json:

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.codec import strict_json
 from sureness._core.dates import DateOrder
-from sureness._core.errors import InputError, warn
+from sureness._core.errors import InputError, refusal, warn
 from sureness._core.files import csv_bytes, write_atomically
 from sureness._core.recipe import ModelRecipe, Scale
 from sureness._core.rows import Array, BoolArray
@@ -19,6 +19,7 @@ from sureness._core.text import counted, figure, printable
 from sureness._io.columns import level_codes
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.new_rows import NewRows, read_new_rows
+from sureness._predict.export import Export, export_model
 from sureness._predict.predictors import CONFIDENCE, Predictor, load_predictor
 from sureness._predict.reliability import BAND_ROWS, Band, bands_of, reliability_sentence
 from sureness.criteria.wording import score_name
@@ -97,6 +98,7 @@ class Predictions:
         return self._sentence()
 
 
+@overload
 def predict(
     folder: str | os.PathLike[str],
     data: str | os.PathLike[str],
@@ -114,7 +116,39 @@ def predict(
     dates: DateOrder | None = None,
     encoding: str | None = None,
     missing: Sequence[str] | None = None,
-) -> Predictions:
+) -> Predictions: ...
+
+
+@overload
+def predict(
+    folder: str | os.PathLike[str],
+    *,
+    export: str | os.PathLike[str],
+    model: str | None = None,
+    param: Sequence[str] = (),
+    scale: Scale | None = None,
+) -> Export: ...
+
+
+def predict(
+    folder: str | os.PathLike[str],
+    data: str | os.PathLike[str] | None = None,
+    *,
+    export: str | os.PathLike[str] | None = None,
+    model: str | None = None,
+    param: Sequence[str] = (),
+    scale: Scale | None = None,
+    embed: str | os.PathLike[str] | None = None,
+    probabilities: bool = False,
+    label: str | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+    missing: Sequence[str] | None = None,
+) -> Predictions | Export:
     """Apply a saved result to a file of new rows, and score it if the file has labels.
 
     Parameters
@@ -125,6 +159,9 @@ def predict(
         and `param` for XGBoost and LightGBM.
     data : str or path
         Any file that `read_table` reads. Its columns go by name, and are read as the first file's.
+    export : str or path
+        In place of `data`: write the model of `select` or `suggest`, with its encoding, to this new
+        skops file, which runs without sureness. It needs the extra ``export``.
     model, param, scale
         For `select` and `suggest`, in place of the recorded ones: a model by its name on the
         command line, its parameters as ``["C=10"]``, and "minmax", "standard" or "none".
@@ -136,20 +173,27 @@ def predict(
     Returns
     -------
     Predictions
+        With `export`, an account of the file: its `columns`, and the types to be `trusted`.
 
     Raises
     ------
     InputError
-        If the folder holds no model, or the file lacks a column that the model needs.
+        If the folder holds no model, or the file lacks a column that the model needs, or the
+        model can't be exported.
     """
-    for name, path in (("folder", folder), ("data", data)):
+    if (data is None) == (export is None):
+        raise refusal("Give either a file of rows to predict, or `--export|export` and a new file.")
+    for name, path in (
+        ("folder", folder),
+        ("data", data) if export is None else ("export", export),
+    ):
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"{name} must be a path; got {type(path).__name__}.")
     params = (param,) if isinstance(param, str) else param
     if isinstance(params, dict) or not all(isinstance(t, str) for t in (model or "", *params)):
         raise InputError('model and param are text, such as model="svm" and param=["C=10"].')
     embed = None if embed is None else os.fspath(embed)
-    predictor = load_predictor(Path(folder), ModelRecipe(model, tuple(params), scale), embed)
+    recipe = ModelRecipe(model, tuple(params), scale)
     hints = Hints(
         label=label,
         sheet=sheet,
@@ -159,8 +203,17 @@ def predict(
         dates=dates,
         encoding=encoding,
         missing=[missing] if isinstance(missing, str) else missing,
-        recipe=predictor.recipe,
     )
+    if export is not None:
+        if probabilities or hints != Hints():
+            raise refusal(
+                "`--export|export` reads no file of rows, so it takes only `--model|model`, "
+                "`--param|param` and `--scale|scale`."
+            )
+        return export_model(Path(folder), Path(export), recipe, embed)
+    assert data is not None
+    predictor = load_predictor(Path(folder), recipe, embed)
+    hints = replace(hints, recipe=predictor.recipe)
     rows = read_new_rows(os.fspath(data), predictor.data, hints, predictor.vectoriser)
     for notice in rows.remarks.warnings:
         warn(notice)

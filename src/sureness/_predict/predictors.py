@@ -42,7 +42,7 @@ class Predictor:
     Where the model has those, the frame has `confidence` too, and then one for each class.
 
     `known` gives each row the label that a person gave it, or NaN. `own_bands` shows the confidence
-    on a campaign's own rows.
+    on a campaign's own rows. `training` is the table and the positions that `fitted` learned from.
     """
 
     name: str
@@ -55,6 +55,7 @@ class Predictor:
     known: Callable[[NewRows], pd.Series] | None = None
     features: Callable[[Any], Any] = lambda X: X
     own_bands: Callable[[], tuple[Band, ...]] = tuple
+    training: tuple[Table, IntArray] | None = None
 
     def score(self, rows: NewRows, predicted: Array, labelled: BoolArray) -> tuple[str, float]:
         """Return the result's own kind of score where these rows allow it, else accuracy or R²."""
@@ -216,7 +217,7 @@ def _refitted(
             warn(notice)
         X = _table(rows) if isinstance(table.X, np.ndarray) else padded(rows.X)
         try:
-            return _predictions(fitted, X)
+            return predictions_of(fitted, X)
         except Exception as error:
             raise FitError(
                 f"{model.name} could not predict these rows. {error_text(error)}"
@@ -231,7 +232,7 @@ def _refitted(
             twin = fitted if len(others) == len(positions) else fitter.fit(labelled.take(others))
             if twin.error is not None:
                 return ()
-            said = _predictions(twin, rows.X)
+            said = predictions_of(twin, rows.X)
         return bands_of(said[CONFIDENCE].to_numpy(), said["prediction"].to_numpy() == rows.y)
 
     vectoriser = next((table.vectors[name].vectoriser for name in table.images), None)
@@ -246,10 +247,11 @@ def _refitted(
         vectoriser,
         features=padded,
         own_bands=own_bands,
+        training=(table, positions),
     )
 
 
-def _predictions(fitted: Fitted, X: Any) -> pd.DataFrame:
+def predictions_of(fitted: Fitted, X: Any) -> pd.DataFrame:
     X, model = X if fitted.transformer is None else fitted.transformer.transform(X), fitted.model
     said = pd.DataFrame({"prediction": model.predict(X)})
     if not hasattr(model, "predict_proba") or (chances := class_scores(model, X)) is None:
