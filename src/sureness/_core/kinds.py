@@ -14,6 +14,7 @@ KINDS = {
     "evolve": ("gp", "EvolveResult"),
     "forecast": ("_forecast", "ForecastResult"),
     "forecasts": ("_forecast", "ForecastComparison"),
+    "labels": ("_dataset", "LabelsResult"),
     "measure": ("_measure", "MeasureResult"),
     "select": ("_select", "SelectResult"),
     "suggest": ("_suggest", "SuggestResult"),

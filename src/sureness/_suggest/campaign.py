@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sureness._core import containers
 from sureness._core.checks import check_assurance, check_choice, check_count, is_number
-from sureness._core.errors import InputError, warn
+from sureness._core.errors import InputError, refusal, warn
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task, is_pairwise
 from sureness._core.labels import TASKS, Task, known_labels, plain_labels
 from sureness._core.notices import FromRows, Notice
@@ -27,7 +27,9 @@ from sureness._engine.default_model import implied_task
 from sureness._io.reading.answers import are_blank, spelling_notices
 from sureness._suggest.assessment import Goal
 from sureness._suggest.folder_labels import for_python
+from sureness._suggest.labels_goal import LabelsGoal, with_copies
 from sureness._suggest.ledger import Ledger
+from sureness._suggest.machine import Machine
 from sureness._suggest.model_goal import ModelGoal
 from sureness._suggest.record import CAMPAIGN, GivenData, Record, Settings, held, read_record
 from sureness._suggest.score_goal import ScoreGoal
@@ -77,15 +79,18 @@ class Campaign:
         Parameters
         ----------
         X : array, frame, sparse matrix or list
-            For the goal "score" it may be None, but copies can then not be found.
+            With `predictions`, and no model to prove, it may be None. Copies can't be found then.
         y : array-like or None
             Labels that you have, with None or NaN for the others. They are not taken as a random
             sample: they train a model, and serve a score only where their rows are drawn.
-        goal : {"model", "score"}
-            "met" means that the model, or the given `predictions`, score `target` on new rows.
+        goal : {"model", "score", "labels"}
+            "met" means that the model, or the given `predictions`, score `target` on new rows; or
+            that this share of `labels()` is right.
         estimator : scikit-learn estimator or pipeline, optional
             By default the command's: logistic or ridge regression on encoded columns and texts.
-        predictions, confidence, groups, width
+        predictions, confidence
+            A machine's label for each row, and how sure it is. They never pass for the truth.
+        groups, width
             For the goal "score", as for `verify`.
         task : {"classification", "regression"}, optional
             Whether numbers are classes, if no estimator, target or score shows it. Else a guess.
@@ -102,8 +107,8 @@ class Campaign:
         self._X = X if X is None else containers.checked_features(X, "X")
         self._estimator, self._width = estimator, width
         about = {"confidence": confidence, "groups": groups, "width": width}
-        self._goal: ModelGoal | ScoreGoal
-        if check_choice("goal", goal, ["model", "score"]) == "score":
+        self._goal: ModelGoal | ScoreGoal | LabelsGoal
+        if check_choice("goal", goal, ["model", "score", "labels"]) == "score":
             if predictions is None or estimator is not None:
                 raise InputError('The goal "score" takes predictions, and no estimator.')
             check_one_order(predictions, y, confidence, groups, X)
@@ -114,11 +119,27 @@ class Campaign:
                 verification, Ledger(_given(y, verification.size), Record(log=[]))
             )
             return
-        for name, value in (about | {"predictions": predictions}).items():
-            if value is not None:
+        for name in ("groups", "width"):
+            if about[name] is not None:
                 raise InputError(f'{name} is for the goal "score", which checks given predictions.')
-        if X is None or not (rows := containers.length(self._X)):
+        rows = None if X is None else containers.length(self._X)
+        if rows == 0 or (X is None and (predictions is None or goal == "model")):
             raise InputError("X has no rows.")
+        check_one_order(predictions, y, confidence, X)
+        machine = Machine.of(predictions, confidence, rows)
+        if goal == "labels":
+            if _own_task(estimator, task) == "regression" or (X is None and estimator is not None):
+                raise refusal("The goal labels is for classes, and its model needs rows' features.")
+            self._known_task = "classification"
+            ledger = Ledger(
+                _given(y, rows or len(cast(Machine, machine).said.codes)), Record(log=[])
+            )
+            asked = target, self._asked.assurance, self._options
+            self._goal = LabelsGoal(self._X, machine, ledger, estimator, *asked)
+            return
+        assert rows is not None
+        if machine is not None:
+            raise InputError('predictions is for the goals "score" and "labels".')
         self._known_task = _own_task(estimator, task) or implied_task(target, self._asked.scoring)
         model = task if estimator is None else estimator
         name = estimator_name((model, options.get("preprocess"), self._asked.scoring))
@@ -179,7 +200,7 @@ class Campaign:
             self._ledger.log.tell(row, None, None)
 
     def result(self) -> Any:
-        """Return the verdict and its evidence: a `SuggestResult`, or for a score a `VerifyResult`.
+        """Return the verdict and its evidence: a `SuggestResult`, `VerifyResult` or `LabelsResult`.
 
         Its `rows` are those that await an answer.
         """
@@ -192,7 +213,7 @@ class Campaign:
         Once the target is met it stays that very model, unless a label behind it is corrected.
         """
         if not isinstance(self._goal, ModelGoal):
-            raise InputError('The goal "score" checks given predictions, and fits no model.')
+            raise InputError(f'The goal "{self._goal.name}" proves no model, so it gives none.')
         if (found := self._goal.standing().found).fitted is None:
             raise InputError("There are too few labels to fit a model on. Label more first.")
         steps = [s for s in (found.fitted.transformer, found.fitted.model) if s is not None]
@@ -209,20 +230,10 @@ class Campaign:
         for a person, and else the model's probability, if there is any. A copy takes the label on
         which its labelled copies agree. Before there is a model, the others are NaN.
         """
-        told, originals = self._ledger.state().labels.astype(object), self._goal.originals
-        by_case = told.groupby(originals[told.index])
-        agreed = by_case.first()[by_case.nunique() == 1]
-        label = agreed.reindex(originals).to_numpy(object, copy=True)
-        label[told.index] = told
-        rest = np.flatnonzero(pd.isna(label))
-        source, confidence = np.full(len(label), "person", object), np.ones(len(label))
-        source[rest], confidence[rest] = None, np.nan
-        if len(rest) and (said := self._goal.predicted(rest)) is not None:
-            label[rest], confidence[rest] = said
-            source[rest[pd.notna(label[rest])]] = self._goal.source
         index = self._X.index if isinstance(self._X, pd.DataFrame | pd.Series) else None
-        columns = {"label": label, "source": source, "confidence": confidence}
-        return pd.DataFrame(columns, index).infer_objects()
+        goal = self._goal
+        frame = goal.labels() if isinstance(goal, LabelsGoal) else _labels_of(goal)
+        return frame.set_axis(frame.index if index is None else index).infer_objects()
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the campaign, without X, to a new or empty folder, or over its earlier state."""
@@ -273,8 +284,11 @@ class Campaign:
         given = {"estimator": estimator, "target": target, "groups": groups, **options}
         given |= {"predictions": predictions, "confidence": confidence}
         given = {name: value for name, value in given.items() if value is not None}
-        if record.files is not None and stored.goal == "score":
-            raise InputError(f"Go on with 'sureness verify', whose folder {str(folder)!r} is.")
+        if record.files is not None and (
+            stored.goal != "model" or (record.files.flags or {}).get("prediction")
+        ):
+            verb = "verify" if stored.goal == "score" else "suggest"
+            raise InputError(f"Go on with 'sureness {verb}', whose folder {str(folder)!r} is.")
         if record.files is not None:
             task = task or (record.files.flags or {}).get("task")
             y, record = for_python(folder, record, record.files, X, task)
@@ -343,6 +357,18 @@ class Campaign:
                 f"{name} must hold positions of rows, from 0 to {rows - 1:,}; got {given!r:.80}."
             )
         return values.astype(np.intp)
+
+
+def _labels_of(goal: ModelGoal | ScoreGoal) -> pd.DataFrame:
+    told = with_copies(goal.ledger.state().labels, goal.originals)
+    label = told.reindex(range(len(goal.originals))).to_numpy(object, copy=True)
+    rest = np.flatnonzero(pd.isna(label))
+    source, confidence = np.full(len(label), "person", object), np.ones(len(label))
+    source[rest], confidence[rest] = None, np.nan
+    if len(rest) and (said := goal.predicted(rest)) is not None:
+        label[rest], confidence[rest] = said
+        source[rest[pd.notna(label[rest])]] = goal.source
+    return pd.DataFrame({"label": label, "source": source, "confidence": confidence})
 
 
 def _given(y: Any, rows: int) -> pd.Series:

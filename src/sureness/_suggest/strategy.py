@@ -55,11 +55,43 @@ def chosen_rows(
     if trained is not None:
         fitted, train = trained
         doubt = _doubts(fitter, fitted, train, unlabelled(X, candidates), rng)
-        weights = _weights(doubt, train, count)
+        a_class = None if train.classes is None else len(train) / len(train.classes)
+        weights = _weights(doubt, a_class, count)
+    model = None if trained is None else trained[0]
+    return _covering(X, candidates, weights, asked, count, fitter, model, rng)
+
+
+def rows_by_doubt(
+    X: Any,
+    candidates: IntArray,
+    doubts: FloatArray,
+    labels_a_class: float,
+    asked: IntArray,
+    count: int,
+    fitter: Fitter,
+    rng: np.random.Generator,
+) -> IntArray:
+    """Choose as `chosen_rows` does, by doubts that are given."""
+    if not 0 < count < len(candidates):
+        return candidates[: max(count, 0)]
+    weights = _weights(doubts, max(labels_a_class, 1e-3), count)
+    return _covering(X, candidates, weights, asked, count, fitter, None, rng)
+
+
+def _covering(
+    X: Any,
+    candidates: IntArray,
+    weights: FloatArray,
+    asked: IntArray,
+    count: int,
+    fitter: Fitter,
+    fitted: Fitted | None,
+    rng: np.random.Generator,
+) -> IntArray:
     # A sample by weight stands in for the many: each kept row then counts for those left out.
     chances = _inclusion(weights, max(MOST_COVERED, 2 * count))
     kept = np.flatnonzero(rng.random(len(chances)) < chances)
-    geometry = _geometry(X, fitter, None if trained is None else trained[0])
+    geometry = _geometry(X, fitter, fitted)
     if geometry is None or len(kept) < count:
         return candidates[np.argsort(-weights, kind="stable")[:count]]
     points, known = (geometry.points(unlabelled(X, rows)) for rows in (candidates[kept], asked))
@@ -93,11 +125,9 @@ def margins_of(fitted: Fitted, rows: Rows) -> FloatArray | None:
     return best[:, -1] - best[:, -2]
 
 
-def _weights(doubt: FloatArray, train: Rows, count: int) -> FloatArray:
+def _weights(doubt: FloatArray, labels_a_class: float | None, count: int) -> FloatArray:
     """Go by the rank of a row's doubt, which means the same for every kind of model."""
-    share = REGRESSION_SHARE
-    if train.classes is not None:
-        share = (EARLY_LABELS * len(train.classes) / len(train)) ** POWER
+    share = REGRESSION_SHARE if labels_a_class is None else (EARLY_LABELS / labels_a_class) ** POWER
     return np.exp(-rankdata(-doubt) / max(share * len(doubt), SHARPEST * count))
 
 

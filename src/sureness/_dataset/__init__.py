@@ -1,0 +1,1 @@
+"""The result of a campaign for a data set whose labels are guaranteed."""

@@ -1,0 +1,67 @@
+"""A data set's guarantee, or the way to it, in plain words."""
+
+from collections.abc import Iterator
+
+from sureness._core.notices import Audience
+from sureness._core.summary import Summary
+from sureness._core.text import counted, money, odds, percent
+from sureness._dataset.result import LabelsResult
+
+
+def summarise(result: LabelsResult, audience: Audience) -> Summary:
+    notes = ["Right means as your labellers would label it. Rare classes may be wrong more often."]
+    return Summary(
+        _headline(result),
+        facts=tuple(_facts(result)),
+        notes=tuple(notes * (result.verdict == "met" and result.checked > 0)),
+    )
+
+
+def _share(share: float) -> str:
+    return f"{round(100 * share, 6):g}%"
+
+
+def _cost(result: LabelsResult, labels: int) -> str:
+    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
+
+
+def _headline(result: LabelsResult) -> str:
+    size, more = result.data.rows - result.skipped, result.more_labels
+    if result.verdict == "met" and result.sources["person"] == size:
+        return f"People labelled all {counted(size, 'row')}, so no label is a guess."
+    if result.verdict == "met":
+        return (
+            f"At least {_share(result.target)} of these {size:,} labels are right, "
+            f"{odds(result.assurance)}; people labelled {percent(result.labelled / size)}."
+        )
+    stage = {"training": "Training", "check": "Checking a random sample", "rest": "Finishing"}
+    aim = f"at least {_share(result.target)} of the {size:,} labels are right"
+    if more is None:
+        batch = f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+        rows = f"the next {batch}" if len(result.rows) else "more rows"
+        return f"{stage[result.stage]}: label {rows}. Nothing shows yet that {aim}."
+    labels = f"{counted(more, 'more label')}{_cost(result, more)}"
+    if result.stage == "rest":
+        return f"Finishing: with {labels}, {aim}, {odds(result.assurance)}."
+    return f"{stage[result.stage]}: about {labels} should show that {aim}."
+
+
+def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
+    names = {"person": "people", "machine": repr(result.machine), "model": str(result.model)}
+    if result.model is None:
+        names["model"] = "correcting it"
+    each = [f"{count:,} from {names[source]}" for source, count in result.sources.items() if count]
+    if each:
+        copies = result.sources["person"] - result.labelled
+        yield "Labels", ", ".join(each) + f"; {copies:,} of people's are from copies" * (copies > 0)
+    if result.checked and result.stage == "rest":
+        found = f"{result.wrong:,} of {counted(result.checked, 'random row')}"
+        yield "Check", f"{found} among those kept had a wrong label, now mended"
+    if result.score is not None and result.checked:
+        yield "Likely", f"about {100 * result.score:.1f}% are right"
+    if result.skipped:
+        yield "Skipped", f"{counted(result.skipped, 'row')}, which get no label"
+    if result.more_labels is not None and len(result.rows):
+        yield "Next batch", f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+    if result.spent is not None:
+        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"

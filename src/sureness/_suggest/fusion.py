@@ -1,0 +1,204 @@
+"""Each row's likeliest class, from a machine's label, its confidence and our own models.
+
+It is stacking: a conditional logit (McFadden) over a few candidate classes, fitted to people's
+labels. So a machine counts for what it has shown, by class and by confidence, and may count for
+nothing. All that it reads of a labelled row is out of fold.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import logit, ndtri, softmax
+from scipy.stats import rankdata
+
+from sureness._core.confidences import class_scores
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._engine.caught import caught_warnings
+from sureness._engine.fitter import Fitter
+from sureness._suggest.machine import NONE, Classes
+from sureness._suggest.strategy import unlabelled
+
+# Conventions: the classes that are weighed beside the machine's, and what bounds a round's work.
+CANDIDATES, FOLDS, MOST_TRAINED = 3, 3, 10_000
+LEAST_PROBABILITY = 1e-6
+# Conventions, as the means and precisions of normal priors: a machine's label starts as four times
+# as likely as another, and more so where it is confident. Single classes start as alike.
+MACHINE_ODDS, CONFIDENCE_SLOPE = 4, 0.4
+SHARED_PRECISION, CLASS_PRECISION = 1.0, 3.0
+
+
+class Guesses(NamedTuple):
+    """Each row's likeliest class, or `NONE`, and the chance that it is `right`."""
+
+    codes: IntArray
+    right: FloatArray
+
+
+class Evidence(NamedTuple):
+    """What is known of the rows. Only those of the `pool` may be trained on, unless labelled.
+
+    Rows of one subject share a number in `folds`.
+    """
+
+    X: Any
+    classes: Classes
+    confidence: FloatArray | None
+    folds: IntArray
+    pool: IntArray
+
+
+def guesses_of(known: Evidence, fitter: Fitter | None) -> Guesses:
+    classes = known.classes
+    beliefs = [] if fitter is None else _beliefs(known, fitter)
+    if not beliefs and (classes.machine == NONE).all():
+        return Guesses(classes.machine, np.zeros(len(classes.machine)))
+    slots = _candidates(classes, beliefs)
+    design, means, precisions = _design(known, slots, beliefs)
+    is_open = np.column_stack([slots != NONE, (slots != NONE).sum(axis=1) < len(classes.names)])
+    is_open[:, -1] |= len(classes.names) < 2  # another class may yet turn up
+    labelled = np.flatnonzero(classes.people != NONE)
+    hits = slots[labelled] == classes.people[labelled, np.newaxis]
+    chosen = np.column_stack([hits, ~hits.any(axis=1)])
+    lines = (labelled[:, np.newaxis] * is_open.shape[1] + np.arange(is_open.shape[1])).ravel()
+    weights = _fitted_weights(design[lines], is_open[labelled], chosen, means, precisions)
+    chances = _chances(design, is_open, weights)[:, :-1]
+    best = chances.argmax(axis=1)[:, np.newaxis]
+    codes, right = (np.take_along_axis(each, best, 1)[:, 0] for each in (slots, chances))
+    has_none = (classes.machine == NONE) & (not beliefs)
+    return Guesses(np.where(has_none, NONE, codes), np.where(has_none, 0, right))
+
+
+def _beliefs(known: Evidence, fitter: Fitter) -> list[FloatArray]:
+    """Return log probabilities: of a model of people's labels, and one of the machine's too."""
+    people, machine = known.classes.people, known.classes.machine
+    labelled, beliefs = np.flatnonzero(people != NONE), list[FloatArray | None]()
+    if len(np.unique(people[labelled])) > 1:
+        own = _out_of_fold(known, fitter, people, labelled, labelled)
+        if own is not None and len(rest := np.flatnonzero(people == NONE)):
+            own = _predicted_into(own, known, fitter, people, labelled, rest)
+        beliefs.append(own)
+    weak = known.pool[(machine[known.pool] != NONE) & (people[known.pool] == NONE)]
+    if len(weak):
+        trained, both = (
+            np.append(labelled, weak)[:MOST_TRAINED],
+            np.where(people < 0, machine, people),
+        )
+        beliefs.append(_out_of_fold(known, fitter, both, trained, np.arange(len(people))))
+    return [each for each in beliefs if each is not None]
+
+
+def _out_of_fold(
+    known: Evidence, fitter: Fitter, codes: IntArray, trained: IntArray, rows: IntArray
+) -> FloatArray | None:
+    count = len(known.classes.names)
+    found: Array = np.full((len(codes), count), -np.log(count), np.float32)
+    for fold in range(FOLDS):
+        own, others = rows[known.folds[rows] == fold], trained[known.folds[trained] != fold]
+        if len(own) and _predicted_into(found, known, fitter, codes, others, own) is None:
+            return None
+    return found
+
+
+def _predicted_into(
+    found: Array,
+    known: Evidence,
+    fitter: Fitter,
+    codes: IntArray,
+    trained: IntArray,
+    rows: IntArray,
+) -> FloatArray | None:
+    """Fill in these rows' log probabilities. None is a failed fit, as of too few labels."""
+    names = known.classes.names
+    with caught_warnings():
+        train = Rows(known.X, names[codes[trained]], codes[trained], names, positions=trained)
+        if (fitted := fitter.fit(train)).error is not None:
+            return None
+        try:
+            X, model = fitted.prepared(unlabelled(known.X, rows)).X, fitted.model
+            scores = class_scores(model, X)
+            if scores is None:
+                seen, scores = names, np.ravel(model.predict(X))[:, np.newaxis] == names
+            else:
+                seen = np.asarray(model.classes_)
+        except ValueError:
+            return None
+    if not hasattr(model, "predict_proba"):
+        scores = softmax(scores.astype(float), axis=1)
+    # A class that the model never saw, or gave no vote, is not impossible.
+    least = max(0.5 / len(trained) / len(names), LEAST_PROBABILITY)
+    found[rows] = np.log(least)
+    found[np.ix_(rows, names.searchsorted(seen))] = np.log(np.nan_to_num(scores) + least)
+    return found
+
+
+def _candidates(classes: Classes, beliefs: Sequence[FloatArray]) -> IntArray:
+    """Return the machine's class, and then the likeliest others or `NONE`."""
+    machine, count = classes.machine, len(classes.names)
+    if beliefs:
+        belief = np.sum(beliefs, axis=0)
+        likeliest = np.argpartition(-belief, min(CANDIDATES, count - 1), axis=1)[:, :CANDIDATES]
+    else:
+        common = np.argsort(-np.bincount(machine[machine != NONE], minlength=count), kind="stable")
+        likeliest = np.tile(common[:CANDIDATES], (len(machine), 1))
+    return np.column_stack([machine, np.where(likeliest == machine[:, None], NONE, likeliest)])
+
+
+def _design(
+    known: Evidence, slots: IntArray, beliefs: Sequence[FloatArray]
+) -> tuple[sparse.csr_array, FloatArray, FloatArray]:
+    """Return a line for each candidate of each row and one for all other classes, and the prior."""
+    machine, count = known.classes.machine, len(known.classes.names)
+    is_machine, is_other = np.zeros((2, len(slots), slots.shape[1] + 1))
+    is_machine[:, 0], is_other[:, -1] = machine != NONE, 1
+    shared = [(is_machine, np.log(MACHINE_ODDS)), (is_other, 0.0)]
+    for belief in beliefs:
+        own = np.take_along_axis(belief, slots.clip(min=0), 1)
+        rest = np.exp(belief).sum(axis=1) - (np.exp(own) * (slots != NONE)).sum(axis=1)
+        logs = np.column_stack([own, np.log(rest.clip(min=LEAST_PROBABILITY))])
+        shared += [(logs, 1 / len(beliefs)), (logs * is_other, 0.0)]
+    if (confidence := known.confidence) is not None:
+        is_given = ~np.isnan(confidence)
+        ranks = ndtri((rankdata(confidence, nan_policy="omit") - 0.5) / max(is_given.sum(), 1))
+        odds = logit(confidence.clip(0.005, 0.995))
+        odds = (odds - np.nanmean(odds)) / (np.nanstd(odds) or 1) if is_given.any() else odds
+        shared += [
+            (is_machine * np.nan_to_num(z)[:, None], CONFIDENCE_SLOPE) for z in (ranks, odds)
+        ]
+        shared.append((is_machine * ~is_given[:, np.newaxis], 0.0))
+    # An effect of each class, and of each pair of the machine's class and the true one.
+    codes = np.column_stack([slots, np.full(len(slots), NONE)]).ravel()
+    pairs = count + np.repeat(machine + 1, slots.shape[1] + 1) * count + codes
+    lines = np.flatnonzero(codes != NONE)
+    effects = np.unique(np.append(codes[lines], pairs[lines]), return_inverse=True)[1]
+    dummies = sparse.csr_array(
+        (np.ones(len(effects)), (np.tile(lines, 2), effects)), (len(codes), effects.max() + 1)
+    )
+    columns = sparse.csr_array(np.column_stack([values.ravel() for values, _ in shared]))
+    means = np.append([mean for _, mean in shared], np.zeros(dummies.shape[1]))
+    precisions = np.repeat([SHARED_PRECISION, CLASS_PRECISION], [len(shared), dummies.shape[1]])
+    return sparse.hstack([columns, dummies], format="csr"), means, precisions
+
+
+def _chances(design: sparse.csr_array, is_open: Array, weights: FloatArray) -> FloatArray:
+    return softmax(np.where(is_open, (design @ weights).reshape(is_open.shape), -np.inf), axis=1)
+
+
+def _fitted_weights(
+    design: sparse.csr_array, is_open: Array, chosen: Array, means: Array, precisions: Array
+) -> FloatArray:
+    """Return the posterior mode. An effect that no labelled row has stays at its prior."""
+    weights, used = means.copy(), np.unique(design.indices)
+    if not len(used):
+        return weights
+    design, means, precisions = design[:, used], means[used], precisions[used]
+
+    def loss(values: FloatArray) -> tuple[float, FloatArray]:
+        chances, pull = _chances(design, is_open, values), precisions * (values - means)
+        surprise = -np.log(chances[chosen] + 1e-300).sum() + pull @ (values - means) / 2
+        return surprise, design.T @ (chances - chosen).ravel() + pull
+
+    weights[used] = minimize(loss, means, jac=True, method="L-BFGS-B").x
+    return weights

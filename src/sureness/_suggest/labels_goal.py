@@ -1,0 +1,390 @@
+"""The goal `labels`: people label the doubtful rows, and a sample bounds the errors in the rest."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sureness._core import containers
+from sureness._core.checks import is_number
+from sureness._core.errors import InputError, refusal
+from sureness._core.estimators import estimator_name
+from sureness._core.leaks.removal import leaks_without_labels
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.sample import DataSummary
+from sureness._core.streams import (
+    AUDIT_STREAM,
+    BATCH_STREAM,
+    PREFIX_STREAM,
+    permanent_numbers,
+    stream,
+)
+from sureness._core.text import rough
+from sureness._dataset.result import LabelsResult
+from sureness._engine.default_model import DefaultModel
+from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitter
+from sureness._engine.prefix.model import PathFitter
+from sureness._suggest.fusion import FOLDS, Evidence, guesses_of
+from sureness._suggest.guarantee import Sampling, cheapest_sampling, errors_to_pass, kept_count
+from sureness._suggest.ledger import Ledger
+from sureness._suggest.log import Entry, LabelState, Log
+from sureness._suggest.machine import NONE, Classes, Machine
+from sureness._suggest.strategy import rows_by_doubt
+from sureness._verify.predictions import class_key
+
+# Tuned with `python -m benchmarks.guarantee --tuning`. The labels are frozen once they seem to hold
+# so many times the errors that are allowed. Until then this share of a batch is drawn at random, so
+# that the sure rows' chances are seen too.
+FREEZING_AT, RANDOM_SHARE = 1.5, 0.1
+# Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
+FEWEST_LABELS, FEWEST_ASKED = 50, 25
+
+
+class Ranking(NamedTuple):
+    """Each row's label, or None, and the chance that it is `right`, as one state of labels has it.
+
+    `order` has the rows that lack a person's label, the surest first.
+    """
+
+    classes: Classes
+    codes: IntArray
+    right: FloatArray
+    order: IntArray
+
+    @property
+    def doubts(self) -> FloatArray:
+        return 1 - self.right[self.order]
+
+    def labels(self, rows: IntArray) -> Array:
+        return np.array([*self.classes.names.tolist(), None], object)[self.codes[rows]]
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """`told` has each row's label from a person, or a copy's. `needed` rows still lack one.
+
+    Once it is frozen, the sample has `checked` so many of the kept labels, and found some `wrong`.
+    """
+
+    state: LabelState
+    told: pd.Series
+    is_open: BoolArray
+    allowed: int
+    ranking: Ranking
+    sampling: Sampling
+    needed: IntArray | None = None
+    unchecked: int = 0
+    checked: int = 0
+    wrong: int = 0
+
+    @property
+    def is_met(self) -> bool:
+        return not self.is_open.any() or (self.needed is not None and not len(self.needed))
+
+
+class LabelsGoal:
+    """Whatever ranks the rows is frozen with the first row of the proof. `keys` stay with rows."""
+
+    name = "labels"
+
+    def __init__(
+        self,
+        X: Any,
+        machine: Machine | None,
+        ledger: Ledger,
+        estimator: Any,
+        target: Any,
+        assurance: float,
+        options: Mapping[str, Any],
+    ) -> None:
+        if not (is_number(target) and 0 < target <= 1):
+            raise refusal(
+                "The goal labels needs a `--target|target` that is the share of them to be right, "
+                "such as 0.95."
+            )
+        if options.get("scoring") not in (None, "accuracy"):
+            raise refusal(
+                "The goal labels counts right labels, so it takes no `--scoring|scoring`."
+            )
+        self._X, self._machine, self._estimator, self._options = X, machine, estimator, options
+        self._target, self._assurance, self._seed = target, assurance, options["random_state"]
+        self.size = containers.length(X) if machine is None else len(machine.said.codes)
+        self.originals = self._subjects = np.arange(self.size)
+        keys = pd.util.hash_array(self.originals)
+        if X is not None:
+            said = () if machine is None else (machine.said.codes + 1, len(machine.said.values) + 1)
+            leaks, keys = leaks_without_labels(X, options, *said), containers.feature_hashes(X)
+            self.originals, self._subjects = leaks.originals, leaks.subjects
+            self._X = containers.blanked(X, list(leaks.columns)) if leaks.columns else X
+            self._default = DefaultModel(self._X, options.get("preprocess"))
+        self.keys, self.model_name = keys, "" if X is None else "logistic"
+        if estimator is not None:
+            self.model_name = estimator_name(estimator)
+        self.resume(ledger)
+
+    @property
+    def hashes(self) -> Array:
+        """The machine's labels are part of the data, so a campaign can't be loaded with others."""
+        if (machine := self._machine) is None:
+            return self.keys
+        said = pd.DataFrame({"text": machine.texts(np.arange(self.size))})
+        said["sure"] = 0 if machine.confidence is None else machine.confidence
+        return self.keys + pd.util.hash_pandas_object(said, index=False).to_numpy()
+
+    def resume(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._ranked: tuple[pd.Series, IntArray, Ranking] | None = None
+        drawn = [entry for entry in ledger.record.log if entry.event == "proof"]
+        if [e.label for e in drawn] != self._said(np.array([e.row for e in drawn], np.intp)):
+            raise InputError(
+                "The machine's labels have changed since their check began. A guarantee holds only "
+                "for labels that never saw the checked rows, so start a new folder, with "
+                "labels.csv joined to the data. Every answer is kept."
+            )
+
+    def batch(self, size: int) -> IntArray:
+        """Ask for new rows until `size` await an answer."""
+        now, log = self._standing(), self.ledger.log
+        if now.is_met:
+            return np.empty(0, dtype=np.intp)
+        if now.needed is None and self._is_ready(now):
+            now = self._standing(freezing=True)
+        waiting = self._waiting(now)
+        if (count := size - len(waiting)) <= 0:
+            return waiting[:size]
+        if now.needed is None:
+            new = self._training_rows(now, waiting, count)
+        else:
+            new = self._cases(now.needed, but=waiting)[:count]
+            # The mark freezes the labels, so it is made even where no row is needed.
+            marked = new if len(new) or len(now.state.proof_rows) else now.ranking.order[:1]
+            pairs = zip(marked.tolist(), self._said(marked), strict=True)
+            log.entries += [Entry("proof", row, None, said) for row, said in pairs]
+        log.mark("asked", new)
+        return np.append(waiting, new)
+
+    def labels(self) -> pd.DataFrame:
+        now, machine = self._standing(), self._machine is not None
+        label = now.told.reindex(range(self.size)).to_numpy(object, copy=True)
+        source, right = np.full(self.size, None), pd.notna(label).astype(float)
+        source[pd.notna(label)] = "person"
+        rest = np.flatnonzero(now.is_open & (now.ranking.codes != NONE))
+        agrees = machine & (now.ranking.codes == now.ranking.classes.machine)[rest]
+        label[rest], right[rest] = now.ranking.labels(rest), now.ranking.right[rest]
+        source[rest] = np.where(agrees, "machine", "model")
+        right[pd.isna(label)] = np.nan
+        return pd.DataFrame({"label": label, "source": source, "confidence": right})
+
+    def result(self, rows: IntArray | None = None) -> LabelsResult:
+        """`rows` are to be labelled next: by default those that await an answer."""
+        now, labels = self._standing(), self.labels()
+        rows, sources = (
+            self._waiting(now) if rows is None else rows,
+            labels["source"].value_counts(),
+        )
+        size, share = len(now.told) + int(now.is_open.sum()), now.sampling.share
+        # A sample that stops at a wrong label has seen that one too.
+        stopped = now.is_met and len(now.ranking.order) > 0
+        hidden = min(
+            (now.wrong + stopped / 2) * (1 - share) / share, now.is_open.sum(), now.allowed
+        )
+        name, counts = now.state.labels.name, labels["label"].value_counts()
+        result = LabelsResult(
+            data=DataSummary(
+                rows=self.size,
+                label="label" if name is None else str(name),
+                task="classification",
+                classes={str(k): int(n) for k, n in counts.sort_index(key=_as_text).items()},
+            ),
+            model=self.model_name or None,
+            machine=None if self._machine is None else self._machine.said.name,
+            target=self._target,
+            assurance=self._assurance,
+            verdict="met" if now.is_met else "continue",
+            stage="training" if now.needed is None else "check" if now.unchecked else "rest",
+            rows=rows[:0] if now.is_met else rows,
+            score=float(1 - hidden / max(size, 1)) if now.is_met else None,
+            interval=(1 - now.allowed * now.is_open.any() / max(size, 1), 1.0)
+            if now.is_met
+            else None,
+            sources={name: int(sources.get(name, 0)) for name in ("person", "machine", "model")},
+            labelled=len(now.state.labels),
+            paid=len(now.state.labels),
+            skipped=self.size - size,
+            checked=now.checked,
+            wrong=now.wrong,
+            more_labels=None if now.is_met else self._more_labels(now, len(rows)),
+            confidences=tuple(
+                np.histogram(labels["confidence"][now.is_open].dropna(), 20, (0, 1))[0].tolist()
+            ),
+            labellers=self.ledger.labellers(),
+            seed=self._seed,
+        )
+        with Engine(self._options) as engine:
+            return engine.finish(result)
+
+    def _more_labels(self, now: Standing, batch: int) -> int | None:
+        """It is exact once the sample is in. Before, it is what today's labels would take."""
+        if now.needed is not None and not now.unchecked:
+            return len(self._cases(now.needed))
+        if len(now.state.labels) < FEWEST_LABELS or (now.needed is None and self._X is not None):
+            return None
+        done = int(np.count_nonzero(~now.is_open[now.ranking.order]))
+        return int(
+            min(max(rough(now.sampling.labels - done), batch, now.unchecked), now.is_open.sum())
+        )
+
+    def _standing(self, freezing: bool = False) -> Standing:
+        state, log = self.ledger.state(), self.ledger.log
+        told, is_open = self._told(state)
+        is_frozen, then = freezing or len(state.proof_rows) > 0, state
+        if len(state.proof_rows):
+            before = Log(list(takewhile(lambda entry: entry.event != "proof", log.entries)))
+            then = self.ledger.state(before)
+            # A checked row's label may have been written into the data since.
+            late = np.setdiff1d(np.union1d(state.asked, state.proof_rows), then.order)
+            then = replace(then, labels=then.labels.drop(late, errors="ignore"))
+        ranking, risk = self._ranking(then), self._risk(is_frozen)
+        allowed, at_first = (
+            math.floor((1 - self._target) * rows + 1e-9)
+            for rows in (len(told) + is_open.sum(), self.size - len(then.skipped))
+        )
+        sampling = cheapest_sampling(ranking.doubts, at_first, risk)
+        now = Standing(state, told, is_open, allowed, ranking, sampling)
+        return self._checked(now, risk) if is_frozen else now
+
+    def _checked(self, now: Standing, risk: float) -> Standing:
+        """A sampled row counts as wrong until it is answered, and so does one that is skipped."""
+        order, share = now.ranking.order, now.sampling.share
+        numbers = self._numbers(AUDIT_STREAM)
+        is_sampled, is_wrong = numbers[order] < share, np.zeros(len(order), bool)
+        sampled = order[is_sampled]
+        pairs = zip(now.told.reindex(sampled).tolist(), now.ranking.labels(sampled), strict=True)
+        is_wrong[is_sampled] = [pd.isna(told) or not _is_same(told, said) for told, said in pairs]
+        count = kept_count(is_wrong, int(errors_to_pass(now.allowed, share, risk)))
+        count = min(count, int(np.count_nonzero(now.ranking.codes[order] != NONE)))
+        # The sample goes first, at random. Until it is in, nobody knows which others are needed.
+        unchecked = sampled[now.is_open[sampled]]
+        rest = order[count:][now.is_open[order[count:]]][::-1]
+        is_held_back = len(unchecked) > 0 and len(rest) > 0
+        return replace(
+            now,
+            needed=unchecked[numbers[unchecked].argsort()] if is_held_back else rest,
+            unchecked=len(unchecked) * is_held_back,
+            checked=int(np.count_nonzero(is_sampled[:count] & ~now.is_open[order[:count]])),
+            wrong=int(np.count_nonzero(is_wrong[:count] & ~now.is_open[order[:count]])),
+        )
+
+    def _risk(self, is_frozen: bool) -> float:
+        """Another model or seed on the same answers is another try, with half of the risk."""
+        attempts, about = (
+            self.ledger.record.attempts,
+            (self._estimator, self._options.get("preprocess")),
+        )
+        key = f"{estimator_name(about)} {self._seed}"
+        if is_frozen and key not in attempts.models:
+            attempts.share = attempts.models[key] = attempts.share / (2 if attempts.models else 1)
+        return (1 - self._assurance) * attempts.models.get(key, attempts.share)
+
+    def _told(self, state: LabelState) -> tuple[pd.Series, BoolArray]:
+        told, is_open = with_copies(state.labels, self.originals), np.ones(self.size, bool)
+        is_open[told.index] = False
+        return told, is_open & ~np.isin(self.originals, self.originals[state.skipped])
+
+    def _ranking(self, state: LabelState) -> Ranking:
+        labels, last = state.labels.astype(object), self._ranked
+        if last is None or not (last[0].equals(labels) and np.array_equal(last[1], state.skipped)):
+            classes = Classes.of(labels, self._machine, self.size)
+            folds = pd.Series(self._numbers(PREFIX_STREAM)).groupby(self._subjects).transform("min")
+            is_open, mixed = self._told(state)[1], self._numbers(BATCH_STREAM).argsort()
+            pool = mixed[(is_open & (self.originals == np.arange(self.size)))[mixed]]
+            confidence = None if self._machine is None else self._machine.confidence
+            folds = (folds.to_numpy() * 2**20).astype(np.intp) % FOLDS
+            known = Evidence(self._X, classes, confidence, folds, pool)
+            codes, right = guesses_of(known, self._fitter(classes))
+            # Ties are broken at random, and not by the file's order, which may be the label's.
+            order = mixed[is_open[mixed]]
+            order = order[np.argsort(-right[order].round(6), kind="stable")]
+            last = self._ranked = labels, state.skipped, Ranking(classes, codes, right, order)
+        return last[2]
+
+    def _fitter(self, classes: Classes) -> Fitter | None:
+        """Its models only rank rows, so a fast path will do."""
+        if self._X is None:
+            return None
+        estimator, preprocess = self._estimator, self._options.get("preprocess")
+        if estimator is None:
+            _, estimator, preprocess = self._default.for_labels(
+                pd.Series(classes.names), "classification"
+            )
+        return PathFitter(estimator, preprocess, self._seed, fast=True, confident=True)
+
+    def _numbers(self, purpose: int) -> FloatArray:
+        """Return a random number for each row, which stays with it when rows move."""
+        anchor = stream(self._seed, purpose).integers(2**63, dtype=np.uint64)
+        return permanent_numbers(containers.distinct_hashes(self.keys), anchor)
+
+    def _is_ready(self, now: Standing) -> bool:
+        is_seen = len(now.state.labels) >= FEWEST_LABELS
+        return is_seen and (self._X is None or not self._excess(now))
+
+    def _excess(self, now: Standing) -> int:
+        """Return how many of the most doubtful rows hold the errors that are too many to freeze."""
+        return int(np.count_nonzero(np.cumsum(now.ranking.doubts) > FREEZING_AT * now.allowed))
+
+    def _training_rows(self, now: Standing, waiting: IntArray, count: int) -> IntArray:
+        ranking, labels = now.ranking, now.state.labels
+        rng = stream(self._seed, BATCH_STREAM, len(now.state.order))
+        # Rows past those that would be labelled anyway are wasted, and few labels can't place that.
+        worth = max(2 * FEWEST_LABELS, self.size / 100)
+        if len(labels) >= FEWEST_LABELS:
+            worth = max(self._excess(now) / 2, FEWEST_ASKED)
+        count = int(min(count, max(worth - len(waiting), 0)))
+        cases = rng.permutation(self._cases(ranking.order, but=waiting))
+        drawn, others = np.split(cases, [round(RANDOM_SHARE * count)])
+        doubts, more = 1 - ranking.right[others], count - len(drawn)
+        if (fitter := self._fitter(ranking.classes)) is None:
+            chosen = others[np.argsort(-doubts, kind="stable")[:more]]
+        else:
+            a_class = len(labels) / max(len(ranking.classes.names), 1)
+            covered = np.union1d(labels.index, waiting).astype(np.intp)
+            chosen = rows_by_doubt(self._X, others, doubts, a_class, covered, more, fitter, rng)
+        return rng.permutation(np.append(drawn, chosen))
+
+    def _cases(self, rows: IntArray, but: IntArray | None = None) -> IntArray:
+        """Return the first of each set of copies among these rows, and no copy of those others."""
+        cases = self.originals[rows]
+        is_other = np.isin(cases, [] if but is None else self.originals[but])
+        return rows[~pd.Index(cases).duplicated() & ~is_other]
+
+    def _waiting(self, now: Standing) -> IntArray:
+        asked = now.state.asked
+        return asked[now.is_open[asked]]
+
+    def _said(self, rows: IntArray) -> list[str]:
+        return [""] * len(rows) if self._machine is None else self._machine.texts(rows)
+
+
+def with_copies(labels: pd.Series, originals: IntArray) -> pd.Series:
+    """Add the rows that lack a label, and whose labelled copies agree on one."""
+    told = labels.astype(object)
+    by_case = told.groupby(originals[told.index])
+    label = by_case.first()[by_case.nunique() == 1].reindex(originals).to_numpy(object, copy=True)
+    label[told.index] = told
+    return pd.Series(label, dtype=object).dropna()
+
+
+def _is_same(told: Any, said: Any) -> bool:
+    """Numbers may have become texts, or the reverse, since the labels were frozen."""
+    return bool(
+        told == said or (type(told) is not type(said) and class_key(told) == class_key(said))
+    )
+
+
+def _as_text(index: pd.Index) -> pd.Index:
+    return index.astype(str)
