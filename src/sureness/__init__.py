@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sureness._core.result import Result
     from sureness._curves.history import TimeHistory
     from sureness._curves.plan import Plan
+    from sureness._dataset.result import LabelsResult
     from sureness._engine.budget import Budget
     from sureness._forecast.api import forecast
     from sureness._forecast.extrapolating import extrapolate
@@ -60,6 +61,7 @@ __all__ = [
     "ForecastResult",
     "InputError",
     "Interrupted",
+    "LabelsResult",
     "MeasureResult",
     "Plan",
     "Predictions",
@@ -97,6 +99,7 @@ _HOMES = {
     "_core.folder": ["load"],
     "_core.result": ["Result"],
     "_curves.plan": ["Plan"],
+    "_dataset.result": ["LabelsResult"],
     "_engine.budget": ["Budget"],
     "_curves.history": ["TimeHistory"],
     "_forecast.extrapolating": ["extrapolate"],

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sureness._cli.command import CHECK_FAILED
-from sureness._cli.flags import flag
+from sureness._cli.flags import Flags, flag
 from sureness._cli.labelling import AnswerFlags, ToolFlags, checked_record, open_round
 from sureness._cli.models import ModelFlags
 from sureness._cli.remembered import (
@@ -27,10 +28,13 @@ from sureness._cli.shared import (
 )
 from sureness._cli.terminal import say, stdout_to_ourselves
 from sureness._cli.values import parse_chance, parse_size
+from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
+from sureness._core.text import listed
 
 if TYPE_CHECKING:
     from sureness._io.table import Table
+    from sureness._verify.table import PredictionColumns
 
 DEFAULT_FOLDER = Path("labelling")
 
@@ -51,10 +55,25 @@ class SuggestFlags(ScoreFlags):
     price: str | None = price_flag()
 
 
+@dataclass(frozen=True, kw_only=True)
+class MachineFlags(Flags):
+    goal: str | None = flag(
+        "NAME",
+        "model: a model that scores the target on new rows, the default. labels: this file, with "
+        "that share of its labels right.",
+    )
+    prediction: str | None = flag("COLUMN", "A machine's labels, to learn from but not to trust.")
+    confidence: str | None = flag("COLUMN", "That machine's confidence, from 0 to 1.")
+    by_people: bool | None = flag(
+        None, "The labels in DATA are people's, though they look like a machine's.", switch=True
+    )
+
+
 def suggest(
     context: typer.Context,
     data: Data,
     own: SuggestFlags,
+    machine: MachineFlags,
     models: ModelFlags,
     answers: AnswerFlags,
     tools: ToolFlags,
@@ -76,30 +95,70 @@ def suggest(
     ):
         raise InputError(f"suggest can't honour {name}: it draws and scores single rows at random.")
     from sureness._suggest.api import suggest_in_folder
+    from sureness._suggest.deliveries import DATASET, write_dataset, write_training
     from sureness._suggest.record import held
+    from sureness._suggest.result import SuggestResult
+    from sureness._verify.table import without_columns
 
     output = replace(output, out=(out := output.out or DEFAULT_FOLDER))
     with held(out) as known, stdout_to_ourselves():
-        record, earlier = checked_record(known, out, "model"), campaign_flags(out)
+        machine = with_earlier(machine, earlier := campaign_flags(out), context)
+        goal = machine.goal or ("labels" if known and known.settings.goal == "labels" else "model")
+        record = checked_record(known, out, check_choice("--goal", goal, ["model", "labels"]))
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
-        keywords = own.keywords()
-        shared = (context, data, record, earlier, (own, models), answers, tools, output, reading)
-        now = open_round(*shared)
-        table, labels = now.run.table, now.labels
-        typed = replace(table, task=labels.task or "classification")
-        model = _model(models, typed, decided=labels.task is not None)
-        keywords |= {"estimator": model.estimator, "preprocess": model.preprocess, "n_jobs": "auto"}
-        keywords |= {"keep": table.keep, "keep_rows": bool(now.reading.keep_rows)}
-        result = suggest_in_folder(now.folder, labels, bool(answers.given_at_random), **keywords)
+        flags = (own, machine, models)
+        shared = (context, data, record, earlier, flags, answers, tools, output, reading)
+        hidden = partial(_hidden, machine, known is None)
+        now = open_round(*shared, hidden=hidden, has_machine=machine.prediction is not None)
+        table, labels, keywords = now.run.table, now.labels, own.keywords()
+        if machine.prediction is not None:
+            keywords |= _columns(machine, table).of_machine(table)
+            table = without_columns(table, now.folder.hidden)
+        X, name = table.X if table.X.shape[1] else None, ""
+        if X is not None:
+            decided = labels.task is not None or machine.prediction is not None or goal != "model"
+            model = _model(models, replace(table, task=labels.task or "classification"), decided)
+            keywords |= {"estimator": model.estimator, "preprocess": model.preprocess}
+            name = model.name
+        keywords |= {"keep": table.keep, "keep_rows": bool(now.reading.keep_rows), "n_jobs": "auto"}
+        at_random = bool(answers.given_at_random)
+        result, more = suggest_in_folder(now.folder, labels, X, at_random, goal=goal, **keywords)
         now.write_batch(result.rows, result.data.classes)
-        now.folder.write_training(labels.texts, result.training_rows)
-        replace(now.run, details=details).finish(replace(result, model=model.name))
+        if isinstance(result, SuggestResult):
+            write_training(now.folder, labels.texts, result.training_rows, more)
+        else:
+            write_dataset(now.folder, more if result.verdict == "met" else None)
+        replace(now.run, read=table, details=details).finish(replace(result, model=name))
         if len(result.rows):
             now.say_what_to_fill_in("Now" if result.verdict == "continue" else "To go on anyway,")
-        if result.verdict != "continue":
+            if now.folder.hidden:
+                say(f"It hides {listed(now.folder.hidden)}. To show one, give --keep.")
+        if result.verdict != "continue" and goal == "model":
             say(f"To label the other rows with the model: sureness predict {out} {data}")
+        elif result.verdict == "met":
+            say(f"Every row is in {out / DATASET}, with its label, source and confidence.")
     if gate.check and result.verdict != "met":
         raise typer.Exit(CHECK_FAILED)
+
+
+def _columns(machine: MachineFlags, table: "Table") -> "PredictionColumns":
+    from sureness._verify.table import PredictionColumns
+
+    return PredictionColumns.of(table, [*filter(None, [machine.prediction])], machine.confidence)
+
+
+def _hidden(machine: MachineFlags, is_new: bool, table: "Table") -> list[str]:
+    """Return the machine's columns. A new campaign asks about labels that look like one's."""
+    from sureness._verify.table import why_a_machine_s
+
+    if is_new and not machine.by_people and (why := why_a_machine_s(table)):
+        raise InputError(
+            f"By {why}, {table.y.name!r} looks like a machine's labels, and a score against those "
+            f"says little of the truth. If it is, give --prediction {table.y.name} and, for "
+            "people's answers, --label with a new name. If people gave them, give --by-people."
+        )
+    has_machine = machine.prediction or machine.confidence
+    return _columns(machine, table).hidden(table, ()) if has_machine else []
 
 
 def _model(models: ModelFlags, table: "Table", decided: bool) -> Any:

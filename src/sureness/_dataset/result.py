@@ -41,7 +41,7 @@ class LabelsResult(Result):
 
     kind: ClassVar[str] = "labels"
 
-    model: str | None
+    model: str
     machine: str | None
     target: float
     assurance: float

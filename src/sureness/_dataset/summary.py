@@ -48,7 +48,7 @@ def _headline(result: LabelsResult) -> str:
 
 def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
     names = {"person": "people", "machine": repr(result.machine), "model": str(result.model)}
-    if result.model is None:
+    if not result.model:
         names["model"] = "correcting it"
     each = [f"{count:,} from {names[source]}" for source, count in result.sources.items() if count]
     if each:

@@ -13,9 +13,11 @@ from sureness._core.estimators import check_estimator
 from sureness._core.labels import known_labels
 from sureness._core.options import takes
 from sureness._core.price import checked_price
+from sureness._dataset.result import LabelsResult
 from sureness._suggest.campaign import MOST_ROWS, OPTIONS, Campaign
 from sureness._suggest.folder import LabellingFolder
 from sureness._suggest.folder_labels import FolderLabels
+from sureness._suggest.labels_goal import LabelsGoal
 from sureness._suggest.ledger import Ledger
 from sureness._suggest.model_goal import AUDIT_SHARE, ModelGoal
 from sureness._suggest.result import SuggestResult
@@ -111,24 +113,38 @@ def suggest(
 
 
 def suggest_in_folder(
-    folder: LabellingFolder, labels: FolderLabels, given_at_random: bool, **keywords: Any
-) -> SuggestResult:
-    """Play a round with the `keywords` of `suggest`, and add what it asks for to the record."""
+    folder: LabellingFolder, labels: FolderLabels, X: Any, given_at_random: bool, **keywords: Any
+) -> tuple[SuggestResult | LabelsResult, pd.Series | pd.DataFrame]:
+    """Play a round with the `keywords` of a `Campaign`, and add what it asks for to the record.
+
+    With the result come a model's weak labels, or all labels of a data set.
+    """
     batch = {name: keywords.pop(name) for name in ("size", "audit", "price") if name in keywords}
     # The reader has settled the classes' spellings, and the index holds the file's row numbers.
     y = labels.given.astype("category") if labels.task == "classification" else labels.given
-    campaign = Campaign(folder.table.X, y, task=labels.task, **keywords)
-    goal, earlier = cast(ModelGoal, campaign._goal), len(labels.record.log)
-    goal.by_position = False
+    campaign = Campaign(X, y.set_axis(folder.table.y.index), task=labels.task, **keywords)
+    goal, earlier = cast(ModelGoal | LabelsGoal, campaign._goal), len(labels.record.log)
     goal.resume(Ledger(goal.ledger.given, labels.record))
-    if given_at_random:
-        goal.take_given_as_random()
-    result = _round(goal, **batch)
+    found: tuple[SuggestResult | LabelsResult, pd.Series | pd.DataFrame]
+    if isinstance(goal, LabelsGoal):
+        if given_at_random or "audit" in batch:
+            raise refusal(
+                "The goal labels draws its own sample: leave out `--audit` and `--given-at-random`."
+            )
+        goal.keys = folder.keys
+        size, (price, currency) = batch.get("size", 100), checked_price(batch.get("price"))
+        result = goal.result(goal.batch(check_count("size", size, most=MOST_ROWS)))
+        found = replace(result, price=price, currency=currency), goal.labels()
+    else:
+        goal.by_position = False
+        if given_at_random:
+            goal.take_given_as_random()
+        found = _round(goal, **batch), goal.weak_labels()
     record = folder.record
     record.settings, record.models = campaign._settings(), labels.record.models
     record.attempts = labels.record.attempts
     folder.record_asked(labels.record.log[earlier:])
-    return replace(result, paid=labels.paid)
+    return replace(found[0], paid=labels.paid), found[1]
 
 
 def verify_in_folder(

@@ -12,7 +12,7 @@ from sureness._core.labels import UnknownClass
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
-from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, stream
+from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, permanent_numbers, stream
 from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
@@ -20,11 +20,14 @@ from sureness._engine.fit_notices import about_warnings, guess_meets, guess_noti
 from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.held_out import HeldOut
 from sureness._engine.named_models import NamedModel
+from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import ScoreBounds, bound_of_a_look
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest.log import LabelState
+from sureness._suggest.machine import Machine
 from sureness._suggest.sampling import Sampler
+from sureness._suggest.weak_labels import Lesson, WeakTeacher
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, leading_score, resolve_target, with_auto_score
@@ -50,7 +53,8 @@ class Assessment:
 
     They and the `sequence` of all labelled rows are in the order of labelling. The `scored_rows`
     are one audit row of each subject; with `drift`, only the newest if those are worse. It
-    `has_stages` if the model may be frozen and proven, which takes a target of scores.
+    `has_stages` if the model may be frozen and proven, which takes a target of scores. With a
+    `teacher`, it is fitted on that one's `lesson`.
     """
 
     state: LabelState
@@ -66,6 +70,8 @@ class Assessment:
     criterion: Criterion | None = None
     audit: ScoreBounds | None = None
     has_stages: bool = False
+    teacher: WeakTeacher | None = None
+    lesson: Lesson | None = None
 
     @property
     def met(self) -> bool:
@@ -93,6 +99,7 @@ def assess(
     may_freeze: bool,
     sampler: Sampler,
     engine: Engine,
+    machine: Machine | None = None,
 ) -> Assessment:
     """Fit on every label but those of the audit rows' subjects, and score on the audit rows."""
     turn = np.zeros(len(problem.rows), dtype=np.intp)  # labels of unknown order first, at random
@@ -107,6 +114,13 @@ def assess(
     found = Assessment(state, problem, model, goal, sequence, training, scored, notices)
     found = replace(found, has_stages=may_freeze)
     if len(training) and state.labels.nunique() > 1:
+        if machine is not None:
+            side = PathFitter(*model[1:], engine.seed, fast=True, confident=True)
+            numbers = permanent_numbers(sampler.hashes, np.uint64(engine.seed))
+            pool, subjects = sampler.pool(state), sampler.leaks.subjects
+            teacher = WeakTeacher(machine, problem, pool, numbers, subjects, side)
+            if teacher.is_of_use(training):
+                found = replace(found, teacher=teacher, lesson=teacher.lesson(training))
         found = _fitted(found, engine)
     with caught_warnings():  # a few rows draw warnings that say nothing about the model
         return found if found.fitted is None else _scored(found, found.fitted, sampler, engine.seed)
@@ -115,6 +129,7 @@ def assess(
 def _fitted(found: Assessment, engine: Engine) -> Assessment:
     problem, (name, estimator, preprocess) = found.problem, found.model
     train = problem.rows.take(np.sort(found.training_rows))
+    train = train if found.lesson is None else found.lesson.rows
     fitted = Fitter(estimator, preprocess, engine.seed).fit(train)
     # Neighbours, for one, fit fewer rows than they need and fail only when they predict.
     error = fitted.on(train.take(np.arange(1)), replace(problem.metric, needs_model=False)).error

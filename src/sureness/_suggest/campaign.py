@@ -106,6 +106,7 @@ class Campaign:
         self._asked = Goal(target, options.get("scoring"), check_assurance(assurance) or 0.9)
         self._X = X if X is None else containers.checked_features(X, "X")
         self._estimator, self._width = estimator, width
+        self._weak = predictions if goal == "model" else None
         about = {"confidence": confidence, "groups": groups, "width": width}
         self._goal: ModelGoal | ScoreGoal | LabelsGoal
         if check_choice("goal", goal, ["model", "score", "labels"]) == "score":
@@ -138,14 +139,16 @@ class Campaign:
             self._goal = LabelsGoal(self._X, machine, ledger, estimator, *asked)
             return
         assert rows is not None
-        if machine is not None:
-            raise InputError('predictions is for the goals "score" and "labels".')
         self._known_task = _own_task(estimator, task) or implied_task(target, self._asked.scoring)
+        if machine is not None and self._known_task == "regression":
+            raise refusal("A machine's labels can train a model of classes, but not of a number.")
+        self._known_task = self._known_task if machine is None else "classification"
         model = task if estimator is None else estimator
         name = estimator_name((model, options.get("preprocess"), self._asked.scoring))
+        name += "" if machine is None else f" {machine.digest}"  # other labels make another model
         ledger = Ledger(_given(y, rows), Record(log=[]))
         self._goal = ModelGoal(
-            self._X, ledger, estimator, self._known_task, self._asked, self._options, name
+            self._X, ledger, estimator, self._known_task, self._asked, self._options, name, machine
         )
 
     def ask(self, n: int = 100) -> IntArray:
@@ -273,7 +276,7 @@ class Campaign:
         X : array, frame, sparse matrix or list
             The campaign's own rows, in their order. For the command's folder, its file as a frame.
         predictions, confidence, groups
-            For the goal "score", the campaign's own again: like X, they are not stored.
+            The campaign's own again, if it had any: like X, they are not stored.
         estimator, task, target
             No code is stored, so give again whatever was an object. A new value replaces the old.
         {shared}
@@ -293,7 +296,9 @@ class Campaign:
             task = task or (record.files.flags or {}).get("task")
             y, record = for_python(folder, record, record.files, X, task)
         elif absent := [name for name in stored.objects if name not in given]:
-            raise InputError(f"No code is stored, so give load the campaign's {listed(absent)}.")
+            raise InputError(
+                f"No code or data is stored, so give load the campaign's {listed(absent)}."
+            )
         else:
             task = task or stored.task
         names = "goal", "target", "width", "scoring", "assurance", "keep", "keep_rows"
@@ -328,7 +333,7 @@ class Campaign:
     def _settings(self) -> Settings:
         (target, scoring, assurance), keep = self._asked, cast(Any, self._options.get("keep"))
         code = {"estimator": self._estimator, "target": target, "scoring": scoring}
-        code["preprocess"] = self._options.get("preprocess")
+        code |= {"preprocess": self._options.get("preprocess"), "predictions": self._weak}
         objects = [n for n, v in code.items() if not (v is None or is_number(v) or type(v) is str)]
         keep = () if keep is None else keep if pd.api.types.is_list_like(keep) else [keep]
         return Settings(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import logit, ndtri, softmax
@@ -50,6 +51,12 @@ class Evidence(NamedTuple):
     pool: IntArray
 
 
+def folds_of(numbers: FloatArray, subjects: IntArray) -> IntArray:
+    """Deal the subjects into folds by their rows' random numbers, whatever their order."""
+    least = pd.Series(numbers).groupby(subjects).transform("min").to_numpy()
+    return (least * 2**30).astype(np.intp) % FOLDS
+
+
 def guesses_of(known: Evidence, fitter: Fitter | None) -> Guesses:
     classes = known.classes
     beliefs = [] if fitter is None else _beliefs(known, fitter)
@@ -77,6 +84,13 @@ def _beliefs(known: Evidence, fitter: Fitter) -> list[FloatArray]:
     labelled, beliefs = np.flatnonzero(people != NONE), list[FloatArray | None]()
     if len(np.unique(people[labelled])) > 1:
         own = _out_of_fold(known, fitter, people, labelled, labelled)
+        if own is not None:
+            # A row whose class no other fold has says nothing of a model that has seen it.
+            cells = np.bincount(people[labelled] * FOLDS + known.folds[labelled])
+            within = cells[people[labelled] * FOLDS + known.folds[labelled]]
+            own[labelled[within == np.bincount(people[labelled])[people[labelled]]]] = -np.log(
+                own.shape[1]
+            )
         if own is not None and len(rest := np.flatnonzero(people == NONE)):
             own = _predicted_into(own, known, fitter, people, labelled, rest)
         beliefs.append(own)

@@ -29,7 +29,7 @@ from sureness._engine.default_model import DefaultModel
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.model import PathFitter
-from sureness._suggest.fusion import FOLDS, Evidence, guesses_of
+from sureness._suggest.fusion import Evidence, folds_of, guesses_of
 from sureness._suggest.guarantee import Sampling, cheapest_sampling, errors_to_pass, kept_count
 from sureness._suggest.ledger import Ledger
 from sureness._suggest.log import Entry, LabelState, Log
@@ -40,7 +40,7 @@ from sureness._verify.predictions import class_key
 # Tuned with `python -m benchmarks.guarantee --tuning`. The labels are frozen once they seem to hold
 # so many times the errors that are allowed. Until then this share of a batch is drawn at random, so
 # that the sure rows' chances are seen too.
-FREEZING_AT, RANDOM_SHARE = 1.5, 0.1
+FREEZING_AT, RANDOM_SHARE = 2.0, 0.1
 # Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
 FEWEST_LABELS, FEWEST_ASKED = 50, 25
 
@@ -201,7 +201,7 @@ class LabelsGoal:
                 task="classification",
                 classes={str(k): int(n) for k, n in counts.sort_index(key=_as_text).items()},
             ),
-            model=self.model_name or None,
+            model=self.model_name,
             machine=None if self._machine is None else self._machine.said.name,
             target=self._target,
             assurance=self._assurance,
@@ -300,11 +300,10 @@ class LabelsGoal:
         labels, last = state.labels.astype(object), self._ranked
         if last is None or not (last[0].equals(labels) and np.array_equal(last[1], state.skipped)):
             classes = Classes.of(labels, self._machine, self.size)
-            folds = pd.Series(self._numbers(PREFIX_STREAM)).groupby(self._subjects).transform("min")
             is_open, mixed = self._told(state)[1], self._numbers(BATCH_STREAM).argsort()
             pool = mixed[(is_open & (self.originals == np.arange(self.size)))[mixed]]
             confidence = None if self._machine is None else self._machine.confidence
-            folds = (folds.to_numpy() * 2**20).astype(np.intp) % FOLDS
+            folds = folds_of(self._numbers(PREFIX_STREAM), self._subjects)
             known = Evidence(self._X, classes, confidence, folds, pool)
             codes, right = guesses_of(known, self._fitter(classes))
             # Ties are broken at random, and not by the file's order, which may be the label's.

@@ -1,5 +1,6 @@
 """A machine's labels, and one list of classes for them and for people's."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -35,6 +36,16 @@ class Machine:
                 name=repr(said.name),
             )
         return cls(said, checked_confidence(confidence, len(said.codes)))
+
+    @property
+    def digest(self) -> str:
+        """It stays as it is when rows move."""
+        counts = zip(
+            map(self.said.text_of, range(len(self.said.values))),
+            self.said.counts.tolist(),
+            strict=True,
+        )
+        return hashlib.sha256(repr(sorted(counts)).encode()).hexdigest()[:8]
 
     def texts(self, rows: IntArray) -> list[str]:
         """Return these rows' labels in one spelling, however their file was saved."""

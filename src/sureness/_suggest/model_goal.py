@@ -25,12 +25,14 @@ from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import Assessment, Goal, assess
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, LabelState, Log
+from sureness._suggest.machine import Machine
 from sureness._suggest.outlook import Outlook, outlook_of
 from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.rounds import result_of, with_stage
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
-from sureness._suggest.strategy import chosen_rows, unlabelled
+from sureness._suggest.strategy import chosen_rows, rows_by_doubt, unlabelled
+from sureness._suggest.weak_labels import with_unseen_classes
 
 # A convention: the share of the rows asked for in training that is drawn at random.
 AUDIT_SHARE = 0.2
@@ -69,7 +71,9 @@ class ModelGoal:
         goal: Goal,
         options: Mapping[str, Any],
         name: str,
+        machine: Machine | None = None,
     ) -> None:
+        self._machine = machine
         self._X, self._estimator, self._task = X, estimator, task
         self._goal, self._options, self._seed = goal, options, options["random_state"]
         self.sampler = Sampler.of(X, leaks_without_labels(X, options))
@@ -96,6 +100,12 @@ class ModelGoal:
         X, model = fitted.prepared(unlabelled(found.problem.rows.X, rows)).X, fitted.model
         sure = np.max(model.predict_proba(X), axis=1) if hasattr(model, "predict_proba") else np.nan
         return np.ravel(model.predict(X)), np.broadcast_to(sure, len(rows))
+
+    def weak_labels(self) -> pd.Series:
+        """Return, by position, the labels from no person that the model was fitted on."""
+        if (lesson := self.standing().found.lesson) is None:
+            return pd.Series([], pd.Index([], dtype=np.intp), object)
+        return pd.Series(lesson.rows.y, lesson.rows.positions, object).loc[lesson.weak]
 
     @property
     def _share(self) -> float:
@@ -282,7 +292,8 @@ class ModelGoal:
                 model = NamedModel(name, self._estimator, preprocess)
             problem, goal = self._problem(state.labels, task), self._goal
             with Engine(self._options) as engine:
-                found = assess(state, problem, model, goal, self._may_freeze, self.sampler, engine)
+                how = self._may_freeze, self.sampler, engine, self._machine
+                found = assess(state, problem, model, goal, *how)
                 engine.warn(found.notices)
             depth = self.ledger.record.attempts.depth
             self._latest = found, Candidate.of(found, self.sampler, depth, self._seed)
@@ -300,7 +311,16 @@ class ModelGoal:
         trained = None if found.fitted is None else (found.fitted, found.train)
         with Engine(self._options) as engine:
             engine.progress.begin("Choosing rows")
-            chosen = chosen_rows(X, candidates, covered, count - len(drawn), fitter, trained, rng)
+            rest = covered, count - len(drawn), fitter
+            if found.lesson is None or found.fitted is None:
+                chosen = chosen_rows(X, candidates, *rest, trained, rng)
+            else:
+                a_class = len(found.training_rows) / len(found.problem.class_counts)
+                doubts = found.lesson.doubts[candidates]
+                chosen = rows_by_doubt(X, candidates, doubts, a_class, *rest, rng)
+        if self._machine is not None and (found.lesson is not None or found.fitted is None):
+            others = rng.permutation(np.setdiff1d(candidates, chosen))
+            chosen = with_unseen_classes(self._machine, state.labels, chosen, others, waiting)
         log.mark("audit", drawn)
         log.mark("asked", new := rng.permutation(np.append(drawn, chosen)))
         return new

@@ -1,6 +1,7 @@
 """Whether more labels would still change the model, and about how many more it takes."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -44,10 +45,16 @@ def outlook_of(found: Assessment, left: IntArray, share: float, engine: Engine) 
     assert found.fitted is not None
     fast, curve, problem = _fast_path_holds(found, engine), None, found.problem
     fitter = PathFitter(*found.model[1:], engine.seed, fast=fast, confident=True)
+    half = _fitted_on_first(found, 1 / 2, fitter)
     if found.audit is not None:
         tested = replace(problem, rows=found.train, test=problem.rows.take(found.scored_rows))
-        curve = curve_so_far(replace(tested, groups=None), found.model, fast, found.audit, engine)
-    changed = _changed_by_last_half(found, found.fitted, left, fitter)
+        # A machine's labels are corrected by people's, so fewer of those are no prefix of the rows.
+        earlier = {} if found.teacher is None else {1 / 2: half}
+        if found.teacher is not None:
+            earlier[1 / 4] = _fitted_on_first(found, 1 / 4, fitter)
+        tested = replace(tested, groups=None)
+        curve = curve_so_far(tested, found.model, fast, found.audit, engine, earlier)
+    changed = _changed_by_last_half(found, found.fitted, half, left, engine.seed)
     most = len(found.training_rows) + round((1 - share) * len(left))
     return Outlook(found, fitter, curve, changed, most)
 
@@ -62,23 +69,35 @@ def _fast_path_holds(found: Assessment, engine: Engine) -> bool:
     )
 
 
+def _fitted_on_first(found: Assessment, share: float, fitter: Fitter) -> Fitted:
+    first = found.training_rows[: max(round(share * len(found.training_rows)), 1)]
+    rows = found.problem.rows.take(first)
+    with caught_warnings():
+        return fitter.fit(rows if found.teacher is None else found.teacher.lesson(first).rows)
+
+
 def _changed_by_last_half(
-    found: Assessment, fitted: Fitted, left: IntArray, fitter: Fitter
+    found: Assessment, fitted: Fitted, half: Fitted, left: IntArray, seed: int
 ) -> float | None:
-    train, compared = found.train, stream(fitter.seed, PREFIX_STREAM).permutation(left)
+    compared = stream(seed, PREFIX_STREAM).permutation(left)
     with caught_warnings(), suppress(ValueError):
-        half = fitter.fit(train.take(np.arange(round(len(train) / 2))))
         rows = unlabelled(found.problem.rows.X, compared[:COMPARED_ROWS])
-        return changed_share(half, fitted, rows, train)
+        return changed_share(half, fitted, rows, found.train)
     return None
 
 
 def curve_so_far(
-    problem: Problem, model: NamedModel, fast: bool, audit: ScoreBounds, engine: Engine
+    problem: Problem,
+    model: NamedModel,
+    fast: bool,
+    audit: ScoreBounds,
+    engine: Engine,
+    earlier: Mapping[float, Fitted] | None = None,
 ) -> LearningCurve:
     """Return one draw: the problem's rows in the order of labelling, tested on the audit rows.
 
-    Its largest fit is the audited model itself.
+    Its largest fit is the audited model itself. Any `earlier` models, by their share of the
+    labels, take the place of the others.
     """
     labels, both = len(problem.rows), np.ones(2)
     last = CurveFit(
@@ -101,9 +120,17 @@ def curve_so_far(
     )
     draws = Draws(problem, engine.seed, sampling="file")
     work = CurveWork(experiment, draws, TargetParts(Score(0), problem.metric))
-    sampler = Sampler(work, engine, [last], lambda _: None, len(SHARES), math.inf)
+    shares = np.array([*earlier, 1]) if earlier else SHARES
+    sizes, known = np.rint(shares * labels).astype(int).clip(min=min(2, labels)), [last]
+    for size, fitted in zip(sizes.tolist(), (earlier or {}).values(), strict=False):
+        assert problem.test is not None
+        with caught_warnings():
+            score = fitted.score(problem.test, problem.metric)
+        known.insert(
+            0, replace(last, size=size, values=np.array([score, score], float), guess=None)
+        )
+    sampler = Sampler(work, engine, known, lambda _: None, len(SHARES), math.inf)
     engine.progress.begin("Scoring the labels so far", len(SHARES) - 1)
-    sizes = np.rint(SHARES * labels).astype(int).clip(min=min(2, labels))
     sampler.add(dict.fromkeys(sizes.tolist(), 1))
     return sampler.curve()
 

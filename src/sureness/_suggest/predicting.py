@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.containers import feature_hashes
+from sureness._core.containers import feature_hashes, take
 from sureness._core.errors import InputError
 from sureness._core.rows import IntArray
 from sureness._io.reading.hints import Hints
@@ -62,8 +62,12 @@ def training_data(folder: Path, result: SuggestResult, hints: Hints) -> Training
     positions = np.flatnonzero(~(held_out & met))
     unseen = np.flatnonzero(held_out & ~np.isin(keys, keys[~held_out]))
     answered = {question.number for question in files.questions if question.id in told}
-    noun = "training row" if met else "labelled row"
-    return TrainingData(table, positions, noun, partial(known_labels, table, answered), unseen)
+    noun, by_people = (
+        "training row" if met or files.weak else "labelled row",
+        ~table.y.index.isin(files.weak),
+    )
+    labelled = replace(table, X=take(table.X, np.flatnonzero(by_people)), y=table.y[by_people])
+    return TrainingData(table, positions, noun, partial(known_labels, labelled, answered), unseen)
 
 
 def known_labels(labelled: Table, answered: set[int], rows: NewRows) -> pd.Series:

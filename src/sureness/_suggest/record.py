@@ -151,6 +151,9 @@ class Files:
     training: list[str] = field(default_factory=list)
     held_out: list[int] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)
+    weak: list[int] = field(
+        default_factory=list
+    )  # numbers of training rows that no person labelled
 
     @property
     def rounds(self) -> int:

@@ -89,6 +89,14 @@ class Sampler:
         rows = rows[ranks[rows].argsort(kind="stable")]
         return rows, ranks[rows]
 
+    def pool(self, state: LabelState) -> IntArray:
+        """Return the cases without a label that no score can rest on, in a random order."""
+        ranks = self._audit_ranks(state.audit_rows, 0)
+        known = self._copies_of(state.labels.index, state.skipped)
+        closed = known | self.subjects_of(state.audit_rows) | self.leaks.left_out
+        rows = np.flatnonzero(~closed & (ranks >= MOST_RESERVED))
+        return rows[ranks[rows].argsort(kind="stable")]
+
     def can_choose(self, state: LabelState) -> bool:
         """Tell whether any row is left outside the reserve."""
         ranks = self._audit_ranks(state.audit_rows, 0)

@@ -1,8 +1,8 @@
 """The predictions, their confidence and the other columns of a file that has been read."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +20,10 @@ _WORDS = (
     "explanation|justification|thoughts?|thinking|cot"
 )
 _OUTPUT = rf"^p[\W_]|(^|[\W_])({_WORDS})($|[\W_])"
+_MACHINE = (
+    r"(^|[\W_])((chat)?gpt[\w.]*|llm|claude|gemini|llama\d*|mistral|pred(icted|iction)?|"
+    r"(machine|model|ai|auto)[\W_]*(label|class|tag|answer)s?)($|[\W_])"
+)
 # Conventions: a column spells the prediction out if it holds it in this share of a sample's rows.
 SAMPLED_ROWS, SPELLED_SHARE = 300, 0.7
 # Conventions: it follows from ours if it ranks so alike, or if they settle this share of the values
@@ -90,6 +94,11 @@ class PredictionColumns:
         judged = {*table.text, *table.images} & (before - outputs)
         return set(table.text) - before if judged else set()
 
+    def of_machine(self, table: Table) -> dict[str, Any]:
+        """Return the keywords of a campaign that learns from these columns."""
+        sure = None if self.confidence is None else _column(table, self.confidence)
+        return {"predictions": {n: _column(table, n) for n in self.predictions}, "confidence": sure}
+
     def verification(
         self, table: Table, dropped: Sequence[str], keep_rows: bool, **keywords: Any
     ) -> Verification:
@@ -109,6 +118,36 @@ class PredictionColumns:
         )
         verification.by_position = False
         return verification
+
+
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    """Return the table as if these had been no features."""
+    assert isinstance(table.X, pd.DataFrame)
+    features = {name: how for name, how in table.recipe.features.items() if name not in names}
+    return replace(
+        table,
+        X=table.X[[name for name in table.X if name not in names]],
+        recipe=replace(table.recipe, features=features),
+        keep=tuple(name for name in table.keep if name not in names),
+        make_vectors=lambda: {n: v for n, v in table.vectors.items() if n not in names},
+    )
+
+
+def why_a_machine_s(table: Table) -> str | None:
+    """Say why the labels look like a machine's, if they do."""
+    label, names = str(table.y.name), list(table.recipe.names)
+    if table.y.isna().all() or label not in names:
+        return None
+    if re.search(_MACHINE, label.casefold()):
+        return "its name"
+    at, stem = names.index(label), re.escape(label.casefold())
+    sure = rf"({stem}[\W_]*)?(conf(idence)?|prob(a|ability)?)|{stem}[\W_]*(p|score)"
+    for name in names[max(at - 1, 0) : at + 2]:
+        if re.fullmatch(sure, name.casefold()) and table.kinds.get(name) == "numbers":
+            values = _column(table, name).dropna()
+            if values.between(0, 1).all() and values.nunique() > 2:
+                return f"the column {name!r} beside it"
+    return None
 
 
 def _worded_numbers(cells: pd.DataFrame) -> pd.DataFrame:

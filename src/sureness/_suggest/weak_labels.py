@@ -1,0 +1,92 @@
+"""A machine's labels as weak evidence: corrected, and apart from the rows that score."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sureness._core.problem import Problem
+from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._engine.fitter import Fitter
+from sureness._suggest.fusion import MOST_TRAINED, Evidence, folds_of, guesses_of
+from sureness._suggest.machine import NONE, Classes, Machine
+
+# Tuned with `python -m benchmarks.machine_labels --tuning`. A label must be so sure to train on: a
+# higher bar starves the classes that the machine gets wrong.
+LEAST_RIGHT = 0.3
+# With fewer labels a class than this, no fold shows what people's labels teach alone. A machine is
+# then used only if it agrees with this share of them.
+FEWEST_A_CLASS, LEAST_AGREEMENT = 5, 0.55
+# Conventions: a class of the machine's is shown to people if it has so many rows, and so often.
+FEWEST_ROWS, MOST_SHOWN = 5, 3
+
+
+class Lesson(NamedTuple):
+    """The `rows` to fit on, ascending; which of them have a `weak` label; and each row's doubt."""
+
+    rows: Rows
+    weak: IntArray
+    doubts: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class WeakTeacher:
+    """The `pool` is in a random order. It has no audit row, nor any that a proof could draw."""
+
+    machine: Machine
+    problem: Problem
+    pool: IntArray
+    numbers: FloatArray
+    subjects: IntArray
+    fitter: Fitter
+
+    def is_of_use(self, training: IntArray) -> bool:
+        rows = self.problem.rows
+        classes = Classes.of(pd.Series(rows.y[training], training), self.machine, len(rows))
+        said = training[classes.machine[training] != NONE]
+        agreed = np.count_nonzero(classes.machine[said] == classes.people[said])
+        is_early = len(training) < FEWEST_A_CLASS * len(self.problem.class_counts)
+        return not is_early or bool(agreed >= LEAST_AGREEMENT * len(said))
+
+    def lesson(self, training: IntArray) -> Lesson:
+        """Add to these rows of people's those whose label is likely right.
+
+        A class counts only once a person has used it, since a machine makes up some.
+        """
+        rows, size = self.problem.rows, len(self.problem.rows)
+        assert rows.classes is not None
+        classes = Classes.of(pd.Series(rows.y[training], training), self.machine, size)
+        folds = folds_of(self.numbers, self.subjects)
+        known = Evidence(rows.X, classes, self.machine.confidence, folds, self.pool)
+        codes, right = guesses_of(known, self.fitter)
+        truths = pd.Index(rows.classes).get_indexer(pd.Index(classes.names))
+        truth = np.append(truths, NONE)[codes]
+        is_sure = (truth != NONE) & (right >= LEAST_RIGHT) & (classes.people == NONE)
+        weak = np.sort(self.pool[is_sure[self.pool]][:MOST_TRAINED])
+        truth[training] = rows.truth[training]
+        both = np.union1d(training, weak)
+        taught = replace(rows.take(both), y=rows.classes[truth[both]], truth=truth[both])
+        return Lesson(taught, weak, 1 - right)
+
+
+def with_unseen_classes(
+    machine: Machine, labels: pd.Series, chosen: IntArray, others: IntArray, waiting: IntArray
+) -> IntArray:
+    """Swap in a row of each class that only the machine has used, the commonest first.
+
+    It is the machine's surest among the `others`, or else the first. The last `chosen` rows of
+    classes that are there anyway make room.
+    """
+    classes = Classes.of(labels, machine, len(machine.said.codes))
+    said = pd.Series(classes.machine)
+    shown, counts = said.iloc[labels.index].value_counts(), said.iloc[others].value_counts()
+    done = [NONE, *classes.people, *said.iloc[waiting], *shown.index[shown >= MOST_SHOWN]]
+    is_spare = (said.iloc[chosen].duplicated() | said.iloc[chosen].isin(done)).to_numpy()
+    is_wanted = (counts >= FEWEST_ROWS) & ~counts.index.isin([*done, *said.iloc[chosen]])
+    wanted = counts.index[is_wanted][: is_spare.sum()]
+    if machine.confidence is not None:
+        others = others[np.argsort(-machine.confidence[others], kind="stable")]
+    firsts = pd.Series(others, classes.machine[others])
+    added = firsts[~firsts.index.duplicated()].loc[wanted].to_numpy(np.intp)
+    return np.append(np.delete(chosen, np.flatnonzero(is_spare)[::-1][: len(added)]), added)
