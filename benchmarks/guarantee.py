@@ -69,6 +69,7 @@ TUNING = {
 def one_run(name, data, target, batch, seed):
     X, y, said, confidence = data
     start, options = time.process_time(), {"assurance": ASSURANCE, "random_state": seed}
+    options["keep_rows"] = True  # each row has a label of its own, and none comes free
     if X is not None and not isinstance(X, pd.DataFrame):
         options["estimator"] = suggest_sets.LOGISTIC
     warnings.simplefilter("ignore", sureness.SurenessWarning)

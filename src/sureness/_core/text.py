@@ -86,8 +86,8 @@ def figure(value: float | None) -> str:
 
 
 def odds(chance: float) -> str:
-    """Return "9 times in 10" for 0.9, and "95 times in 100" for 0.95."""
-    out_of = 10 if round(chance * 10, 9).is_integer() else 100
+    """Return "9 times in 10" for 0.9, and "19 times in 20" for 0.95."""
+    out_of = next((n for n in (10, 20) if round(chance * n, 9).is_integer()), 100)
     times = f"{chance * out_of:.4g}"
     return f"{times} time{'s' * (times != '1')} in {out_of}"
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -10,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from sureness._core import containers
-from sureness._core.checks import is_number
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import estimator_name
+from sureness._core.labels import UnknownClass
 from sureness._core.leaks.removal import leaks_without_labels
-from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.metrics import make_metric
+from sureness._core.problem import Problem
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._core.sample import DataSummary
 from sureness._core.streams import (
     AUDIT_STREAM,
@@ -36,6 +39,8 @@ from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import NONE, Classes, Machine
 from sureness._suggest.strategy import rows_by_doubt
 from sureness._verify.predictions import class_key
+from sureness.criteria.builtin import Score
+from sureness.criteria.targets import resolve_target
 
 # Tuned with `python -m benchmarks.guarantee --tuning`. The labels are frozen once they seem to hold
 # so many times the errors that are allowed. Until then this share of a batch is drawn at random, so
@@ -102,15 +107,7 @@ class LabelsGoal:
         assurance: float,
         options: Mapping[str, Any],
     ) -> None:
-        if not (is_number(target) and 0 < target <= 1):
-            raise refusal(
-                "The goal labels needs a `--target|target` that is the share of them to be right, "
-                "such as 0.95."
-            )
-        if options.get("scoring") not in (None, "accuracy"):
-            raise refusal(
-                "The goal labels counts right labels, so it takes no `--scoring|scoring`."
-            )
+        target = _share_to_be_right(target, options.get("scoring"))
         self._X, self._machine, self._estimator, self._options = X, machine, estimator, options
         self._target, self._assurance, self._seed = target, assurance, options["random_state"]
         self.size = containers.length(X) if machine is None else len(machine.said.codes)
@@ -175,7 +172,10 @@ class LabelsGoal:
         source[pd.notna(label)] = "person"
         rest = np.flatnonzero(now.is_open & (now.ranking.codes != NONE))
         agrees = machine & (now.ranking.codes == now.ranking.classes.machine)[rest]
-        label[rest], right[rest] = now.ranking.labels(rest), now.ranking.right[rest]
+        label[rest], doubts = now.ranking.labels(rest), 1 - now.ranking.right[rest]
+        if now.is_met:  # the sample is a better guide to their mean than the doubtful rows were
+            doubts *= self._hidden_errors(now) / max(doubts.sum(), 1e-9)
+        right[rest] = 1 - doubts.clip(max=1)
         source[rest] = np.where(agrees, "machine", "model")
         right[pd.isna(label)] = np.nan
         return pd.DataFrame({"label": label, "source": source, "confidence": right})
@@ -187,12 +187,7 @@ class LabelsGoal:
             self._waiting(now) if rows is None else rows,
             labels["source"].value_counts(),
         )
-        size, share = len(now.told) + int(now.is_open.sum()), now.sampling.share
-        # A sample that stops at a wrong label has seen that one too.
-        stopped = now.is_met and len(now.ranking.order) > 0
-        hidden = min(
-            (now.wrong + stopped / 2) * (1 - share) / share, now.is_open.sum(), now.allowed
-        )
+        size = len(now.told) + int(now.is_open.sum())
         name, counts = now.state.labels.name, labels["label"].value_counts()
         result = LabelsResult(
             data=DataSummary(
@@ -208,7 +203,7 @@ class LabelsGoal:
             verdict="met" if now.is_met else "continue",
             stage="training" if now.needed is None else "check" if now.unchecked else "rest",
             rows=rows[:0] if now.is_met else rows,
-            score=float(1 - hidden / max(size, 1)) if now.is_met else None,
+            score=1 - self._hidden_errors(now) / max(size, 1) if now.is_met else None,
             interval=(1 - now.allowed * now.is_open.any() / max(size, 1), 1.0)
             if now.is_met
             else None,
@@ -227,6 +222,12 @@ class LabelsGoal:
         )
         with Engine(self._options) as engine:
             return engine.finish(result)
+
+    @staticmethod
+    def _hidden_errors(now: Standing) -> float:
+        """Return about how many kept labels are wrong. The half is Jeffreys' prior."""
+        share = now.sampling.share
+        return float(min((now.wrong + 0.5) * (1 - share) / share, now.is_open.sum(), now.allowed))
 
     def _more_labels(self, now: Standing, batch: int) -> int | None:
         """It is exact once the sample is in. Before, it is what today's labels would take."""
@@ -342,7 +343,7 @@ class LabelsGoal:
         # Rows past those that would be labelled anyway are wasted, and few labels can't place that.
         worth = max(2 * FEWEST_LABELS, self.size / 100)
         if len(labels) >= FEWEST_LABELS:
-            worth = max(self._excess(now) / 2, FEWEST_ASKED)
+            worth = max(self._excess(now) / 2, self.size / 20, FEWEST_ASKED)
         count = int(min(count, max(worth - len(waiting), 0)))
         cases = rng.permutation(self._cases(ranking.order, but=waiting))
         drawn, others = np.split(cases, [round(RANDOM_SHARE * count)])
@@ -367,6 +368,19 @@ class LabelsGoal:
 
     def _said(self, rows: IntArray) -> list[str]:
         return [""] * len(rows) if self._machine is None else self._machine.texts(rows)
+
+
+def _share_to_be_right(target: Any, scoring: Any) -> float:
+    two = Rows.of_two_classes()
+    problem = Problem(two, None, None, "label", make_metric("accuracy", two))
+    with suppress(UnknownClass):
+        criterion = None if target in (None, "auto") else resolve_target(target, problem)
+        if type(criterion) is Score and scoring in (None, "accuracy") and criterion.threshold > 0:
+            return criterion.threshold
+    raise refusal(
+        "The goal labels counts right labels. It takes no `--scoring|scoring`, and a "
+        "`--target|target` that is their share, such as 0.95."
+    )
 
 
 def with_copies(labels: pd.Series, originals: IntArray) -> pd.Series:
