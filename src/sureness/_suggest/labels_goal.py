@@ -43,9 +43,10 @@ from sureness.criteria.builtin import Score
 from sureness.criteria.targets import resolve_target
 
 # Tuned with `python -m benchmarks.guarantee --tuning`. The labels are frozen once they seem to hold
-# so many times the errors that are allowed. Until then this share of a batch is drawn at random, so
-# that the sure rows' chances are seen too.
-FREEZING_AT, RANDOM_SHARE = 2.0, 0.1
+# so many times the errors that are allowed.
+FREEZING_AT = 2.0
+# A convention: without features to cover, this share is drawn at random, so sure rows are seen too.
+RANDOM_SHARE = 0.1
 # Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
 FEWEST_LABELS, FEWEST_ASKED = 50, 25
 
@@ -346,7 +347,7 @@ class LabelsGoal:
             worth = max(self._excess(now) / 2, self.size / 20, FEWEST_ASKED)
         count = int(min(count, max(worth - len(waiting), 0)))
         cases = rng.permutation(self._cases(ranking.order, but=waiting))
-        drawn, others = np.split(cases, [round(RANDOM_SHARE * count)])
+        drawn, others = np.split(cases, [round(RANDOM_SHARE * count) * (self._X is None)])
         doubts, more = 1 - ranking.right[others], count - len(drawn)
         if (fitter := self._fitter(ranking.classes)) is None:
             chosen = others[np.argsort(-doubts, kind="stable")[:more]]
