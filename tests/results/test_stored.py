@@ -34,7 +34,7 @@ def assert_holds(now, then, where=""):
 @pytest.mark.parametrize("release", ["format-1", "4f85a27"])
 def test_every_kind_is_stored(release):
     manifests = (STORED / release).glob("*/manifest.json")
-    added_since = {"forecasts", "verify"}
+    added_since = {"forecasts", "labels", "verify"}
     assert {read(path)["kind"] for path in manifests} == set(KINDS) - added_since
 
 
