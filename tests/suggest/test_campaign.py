@@ -348,7 +348,7 @@ def test_a_bad_answer_is_named_and_nothing_of_it_is_kept(rows, labels, cause):
 
 def test_other_bad_input_is_named(tmp_path):
     for call, cause in (
-        (lambda: Campaign(X, goal="labels"), "goal must be"),
+        (lambda: Campaign(X, goal="rules"), "goal must be"),
         (lambda: Campaign(X[:0]), "no rows"),
         (lambda: Campaign(X, estimator=KNeighborsClassifier(metric="precomputed")), "features"),
         (lambda: Campaign(X, estimator=Ridge()).tell(0, "yes"), "must be a finite number"),

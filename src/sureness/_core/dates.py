@@ -65,7 +65,7 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
     """
     codes, distinct = pd.factorize(pd.Series(texts, dtype="str").fillna("").str.strip())
     written = pd.Series(distinct).where(distinct.str.match(DATE))
-    quarters = written[written.str.contains("[qQ]")]
+    quarters = written[written.str.contains("[qQ]", na=False)]
     written.update(quarters.str.replace(r"(?i)[- ]?q([1-4])", _first_month, regex=True))
     short = _without_iso(written)
     order = evident_order(short, order)
@@ -89,7 +89,7 @@ def parsed_dates(texts: Any, order: str | None = None, pivot: int | None = None)
 
 def _without_iso(written: pd.Series) -> pd.Series:
     """Python's patterns are slow, and a date that starts with its whole year needs none."""
-    return written[~written.str.match(r"\d{4}")]
+    return written[~written.str.match(r"\d{4}", na=False)]
 
 
 def _parts(written: pd.Series, pattern: str) -> pd.DataFrame:
@@ -135,7 +135,7 @@ def evident_order(
         return given or usual
     first, second, last = (parts[place].astype(int) for place in range(3))
     may_be_years = (
-        written[parts.index].str.match(_SHORT_FIRST) & second.le(12) & last.between(1, 31)
+        written[parts.index].str.match(_SHORT_FIRST, na=False) & second.le(12) & last.between(1, 31)
     ).all()
     given, usual = (None if o == "year-first" and not may_be_years else o for o in (given, usual))
     if given:

@@ -28,6 +28,7 @@ def sources(result: LabelsResult) -> Chart:
             "yaxis": marks.named_axis(list(counts)),
             "showlegend": False,
         },
+        height=240,
     )
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sureness._core import dates
@@ -81,7 +82,8 @@ def read_feature(column: Values) -> Any:
     if kind == "images":
         return as_texts(paths_of(column)).array
     if kind == "text":
-        texts = pc.utf8_normalize(column.distinct, "NFC")
+        # Arrow 18 takes accents apart when it is asked to join them.
+        texts = pa.array(column.distinct.to_pandas().str.normalize("NFC"), column.distinct.type)
         advice = " Cut it short, or leave the column out with `--drop`."
         limits.TEXT.check(pc.max(pc.utf8_length(texts)).as_py(), column.about, advice)
         return as_texts(pc.if_else(column.is_known, texts, "").take(column.codes).to_pandas()).array
