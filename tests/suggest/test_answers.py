@@ -160,7 +160,7 @@ def test_another_skip_word_makes_a_class_of_earlier_answers(cli):
     assert cli(f"{COMMAND} --skip-word unsure").json["labelled"] == 12
 
 
-def test_a_correction_stands_against_old_files_and_yields_to_a_new_answer(cli):
+def test_a_correction_stands_against_old_files_and_new_answers(cli):
     save(parcels()), cli(COMMAND)
     batch, again = save(own_labels(read(BATCH)), "anna.csv"), f"{COMMAND} --answers anna.csv"
     cli(again)
@@ -169,7 +169,8 @@ def test_a_correction_stands_against_old_files_and_yields_to_a_new_answer(cli):
     for command in (again, f"{again} --answers resaved.csv"):
         assert cli(command).code == 0 and read(LABELS)["label"][0] == "mended"
     save(batch.assign(label=["newer", *batch["label"][1:]]), "anna.csv")
-    assert cli(again).code == 0 and read(LABELS)["label"][0] == "newer"
+    assert cli(again).code == 0
+    assert list(read(LABELS).loc[0, ["label", "other answers"]]) == ["mended", "newer (anna.csv)"]
 
 
 @pytest.mark.parametrize(

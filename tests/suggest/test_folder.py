@@ -90,7 +90,9 @@ def test_python_opens_the_command_s_folder_with_the_same_result(here, cli):
     filled().to_csv(BATCH, index=False)
     expected = cli("suggest data.csv --json").json
     result = sureness.Campaign.load("labelling", read("data.csv")).result().to_dict()
-    assert expected["labellers"] == [{"name": "to-label.csv", "rows": 50}]
+    assert [(each["name"], each["rows"]) for each in expected["labellers"]] == [
+        ("to-label.csv", 50)
+    ]
     for key in ("model", "target", "score", "training_rows", "audit_rows", "rows", "labellers"):
         assert result[key] == expected[key]
 

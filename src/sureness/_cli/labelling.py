@@ -1,7 +1,7 @@
 """What `suggest` and `verify --out` share: a round's flags, its data, and the answers so far."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,10 +10,13 @@ from sureness._cli.flags import Flags, flag
 from sureness._cli.remembered import recorded_embed, to_remember, with_earlier
 from sureness._cli.shared import OutputFlags, ReadingFlags
 from sureness._cli.terminal import say
+from sureness._cli.values import parse_size
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
+from sureness._core.text import counted, in_a_row
 
 if TYPE_CHECKING:
+    from sureness._core.result import Result
     from sureness._io.reading.remarks import Remarks
     from sureness._io.table import Table
     from sureness._suggest.folder import LabellingFolder
@@ -43,6 +46,31 @@ class ToolFlags(Flags):
     classes: list[str] | None = flag(
         "A,B", "The classes for Label Studio to offer, beside those that the labels have."
     )
+    labellers: list[str] | None = flag(
+        "A,B", "Deal each batch out among these people, with a sheet for each."
+    )
+    overlap: str | None = flag(
+        "SHARE", "With --labellers: the share of rows that two answer. Default: 0.1.", parse_size
+    )
+
+
+@dataclass
+class _RoundCommand(Command):
+    """Saves the doubtful labels with the result, beside their rows' cells."""
+
+    folder: "LabellingFolder" = field(kw_only=True)
+
+    def finish(
+        self, result: "Result", files: Mapping[str, Any] | None = None, *, saved: bool = True
+    ) -> None:
+        from sureness._suggest.folder import DOUBTFUL
+
+        doubtful, path = self.folder.doubtful(getattr(result, "doubtful", ())), self.folder.path
+        if len(doubtful) or (path / DOUBTFUL).exists():
+            files = {**(files or {}), DOUBTFUL: doubtful}
+        super().finish(result, files, saved=saved)
+        if len(doubtful):
+            say(f"{path / DOUBTFUL} ranks {counted(len(doubtful), 'doubtful label')}.")
 
 
 class Round(NamedTuple):
@@ -63,6 +91,7 @@ class Round(NamedTuple):
         self.folder.write_for_tool(rows, self.tools.tool, list(offered))
 
     def say_what_to_fill_in(self, lead: str = "Now") -> None:
+        from sureness._suggest.dealing import sheet_name
         from sureness._suggest.folder import TO_LABEL
         from sureness._suggest.tool_batches import TOOL_FILES
 
@@ -75,10 +104,11 @@ class Round(NamedTuple):
                 "this command with --answers FILE."
             )
             return
-        say(
-            f"{lead} fill in the column {files.label!r} of {self.folder.path / TO_LABEL}, and "
-            f"repeat this command. The answer {files.skip_word} retires a row."
-        )
+        task = f"fill in the column {files.label!r} of {self.folder.path / TO_LABEL}"
+        if (dealer := self.folder.dealer) is not None:
+            sheets = in_a_row([sheet_name(name) for name in dealer.names])
+            task = f"have the column {files.label!r} of {sheets} in {self.folder.path} filled in"
+        say(f"{lead} {task}, and repeat this command. The answer {files.skip_word} retires a row.")
 
 
 def account_of(table: "Table", remarks: "Remarks", fits: bool) -> FileAccount:
@@ -125,6 +155,7 @@ def open_round(
     """
     from sureness._io.reading.hints import Hints
     from sureness._io.reading.remarks import Remarks
+    from sureness._suggest.dealing import Dealer
     from sureness._suggest.folder import LabellingFolder
     from sureness._suggest.folder_labels import folder_labels
     from sureness._suggest.row_keys import COLUMN_FLAGS, first_reading, later_reading
@@ -132,9 +163,18 @@ def open_round(
 
     out = output.out
     assert out is not None
+    typed = tools.given() if tools.overlap else ()
     own = (*own, tools := with_earlier(tools, earlier, context))
     if tools.tool is not None:
         check_choice("--tool", tools.tool, TOOL_FILES)
+    dealer = Dealer.of(tools.labellers or (), tools.keywords().get("overlap"), record.log)
+    if dealer is not None and tools.tool is not None:
+        raise InputError(
+            "--labellers deals out spreadsheets, and a tool's export names its own users. Give "
+            'one of --labellers and --tool, and the other as "".'
+        )
+    if dealer is None and "--overlap" in typed:
+        raise InputError("--overlap is a share of what --labellers deals out. Name them too.")
     embed = recorded_embed(earlier, reading.embed)
     reading = with_earlier(reading, earlier | dict.fromkeys(COLUMN_FLAGS), context)
     output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
@@ -153,11 +193,11 @@ def open_round(
     others = {each.name for group in own for each in fields(group)} | {"row_values"}
     files.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
     record = replace(record, files=files)
-    folder = LabellingFolder(out, record, files, rows, remarks, hidden(table))
+    folder = LabellingFolder(out, record, files, rows, remarks, hidden(table), reading.task, dealer)
     folder.settle_skip_word(answers.skip_word)
     folder.take_answers(answers.answers or [])
     labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
-    run = Command(table, output)
+    run = _RoundCommand(table, output, folder=folder)
     run.tell(account_of(table, remarks, fits=goal != "score"))
     return Round(run, folder, labels, reading, tools, working | lasting)
 

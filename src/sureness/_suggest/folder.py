@@ -11,6 +11,7 @@ import pandas as pd
 from sureness._core.codec import encode
 from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes, write_atomically
+from sureness._core.labels import Task
 from sureness._core.rows import Array, IntArray
 from sureness._core.text import counted, listed
 from sureness._io.reading.answers import (
@@ -29,15 +30,25 @@ from sureness._io.reading.remarks import Remarks, quoted, rows_named
 from sureness._io.reading.source import Content, load_each
 from sureness._io.vectors.lookup import distinct_cells
 from sureness._io.vectors.tfidf import fitted_sample
+from sureness._suggest.dealing import Dealer, people_of, person_in, sheet_name
 from sureness._suggest.log import Entry, Log, RowLabel
 from sureness._suggest.matching import questions_of
 from sureness._suggest.merging import LABELS, Merger
 from sureness._suggest.record import SKIP, Files, Record
+from sureness._suggest.result import SecondLook
 from sureness._suggest.row_keys import KeyedRows
 from sureness._suggest.tool_batches import TOOL_FILES, tool_files
 
-TO_LABEL, ANSWERS = "to-label.csv", "answers"
-_WRITTEN = (TO_LABEL, LABELS, TRAINING, "scores.csv", "dataset.csv", "machine-training.csv")
+TO_LABEL, DOUBTFUL, ANSWERS = "to-label.csv", "doubtful.csv", "answers"
+_WRITTEN = (
+    TO_LABEL,
+    LABELS,
+    DOUBTFUL,
+    TRAINING,
+    "scores.csv",
+    "dataset.csv",
+    "machine-training.csv",
+)
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
@@ -63,6 +74,8 @@ def check_training(folder: Path, files: Files) -> None:
 class LabellingFolder:
     """`positions` places each question in the table. Labellers never see the `hidden` columns.
 
+    With a `dealer`, each of its people has a sheet of their own in place of the one batch.
+
     The record is the one file that counts. The others are written from it, or merged into it, so a
     kill between any two writes loses nothing.
     """
@@ -75,9 +88,12 @@ class LabellingFolder:
         rows: KeyedRows,
         remarks: Remarks,
         hidden: Collection[str] = (),
+        task: Task | None = None,
+        dealer: Dealer | None = None,
     ) -> None:
         self.path, self.record, self.files, self.table = path, record, files, rows.table
-        self._log, self._rows, self._remarks = Log(record.log), rows, remarks
+        self._log = Log(record.log, task or (record.guess.task if record.guess else None))
+        self._rows, self._remarks, self.dealer = rows, remarks, dealer
         self.keys, self.hidden = rows.keys, hidden
         self.positions: IntArray = np.empty(0, dtype=np.intp)
         columns = self.table.original_rows([]).columns
@@ -111,23 +127,26 @@ class LabellingFolder:
         paths = sorted([*unread, *others], key=lambda path: path == self.path / LABELS)
         contents = [load_each(str(path)) for path in paths]
         saved = [path.read_bytes() for path in paths]
-        merger = Merger(files, self._log)
+        merger, people = Merger(files, self._log), people_of(self.record.log, self.dealer)
         for path, parts, content_bytes in zip(paths, contents, saved, strict=True):
             # Two people's files may have one name, in two folders.
             name = path.name if path.parent.samefile(self.path) else path.as_posix()
             read_before, each = self._has_copy(content_bytes), self._read(parts, path)
             for answers in each:
                 questions = questions_of(answers, files, self._rows)
+                who = answers.labeller or name + f"/{answers.source}" * (len(parts) > 1)
+                person = person_in(who, people)
+                about = questions, answers.labels, person or who
                 if path == self.path / LABELS:
                     merger.take_list(questions, answers)
                 elif answers.labeller is not None and not read_before:
-                    merger.take_export(questions, answers.labels, answers.labeller)
+                    merger.take_export(*about)
                 else:
-                    who = answers.labeller or name + f"/{answers.source}" * (len(parts) > 1)
-                    merger.take_file(questions, answers.labels, who, read_before=read_before)
+                    merger.take_file(*about, read_before=read_before, is_person=bool(person))
             if path != self.path / LABELS and not any(len(answers.labels) for answers in each):
                 template = "{file} has no answer in its column {label}."
                 self._remarks.warn("no-answers", template, file=name, label=quoted(self._label))
+        self._log.weigh(files.is_exact)
         if paths:
             self.record.save(self.path)  # first, so that a copy shows that a file was merged
             for path, content_bytes in zip(paths, saved, strict=True):
@@ -214,14 +233,45 @@ class LabellingFolder:
                 question.earlier_numbers = sorted({*question.earlier_numbers, question.number})
             question.number = now.number
             question.take_hashes(now)
+        sheets = self._sheets(rows)
         # A stale copy would undo later corrections. What it holds is in the folder of answers.
-        for name in files.written.keys() - {TO_LABEL, LABELS}:
+        for name in files.written.keys() - {*sheets, LABELS}:
             if (path := self.path / name).parent == self.path:
                 path.unlink(missing_ok=True)
             del files.written[name]
         self.record.save(self.path)
-        self._write(TO_LABEL, self._frame(rows, [""] * len(rows)))
+        for name, own in sheets.items():
+            self._write(name, self._frame(own, [""] * len(own)))
         self._write_labels()
+
+    def _sheets(self, rows: IntArray) -> dict[str, IntArray]:
+        if self.dealer is None:
+            return {TO_LABEL: rows}
+        questions = self.files.questions
+        at = dict(zip((q.id for q in questions), self.positions.tolist(), strict=True))
+        ids = {position: row for row, position in at.items()}
+        keys = {question.id: int(question.key, 16) for question in questions}
+        batch, team = [ids[n] for n in rows.tolist()], self._log.team(self.files.is_exact)
+        return {
+            sheet_name(name): np.array([at[row] for row in own], dtype=np.intp)
+            for name, own in self.dealer.deal(self._log, team, batch, keys).items()
+        }
+
+    def doubtful(self, rejected: Sequence[SecondLook]) -> pd.DataFrame:
+        """Return the labels that labellers differ on or a model `rejected`, most doubted first."""
+        answered, team = self._log.answered, self._log.team(self.files.is_exact)
+        disputed = {} if team is None else team.doubts()
+        lines = {each.position: (each.label, "", each.predicted, each.doubt) for each in rejected}
+        for question, position in zip(self.files.questions, self.positions.tolist(), strict=True):
+            if question.id in disputed and not (known := answered[question.id]).is_final:
+                *_, predicted, doubt = lines.get(position, ("", 0))
+                doubt = max(doubt, disputed[question.id])
+                lines[position] = str(known.label), _other_answers(known), predicted, doubt
+        order = sorted(lines, key=lambda position: -lines[position][-1])
+        cells = self.table.original_rows(np.array(order, dtype=np.intp))[self._shown]
+        names = ["labelled", OTHER_ANSWERS, "the model suggests", "doubt"]
+        found = pd.DataFrame([lines[position] for position in order], cells.index, names)
+        return pd.concat([cells, found.round(3)], axis=1).rename_axis(ROW)
 
     def write_for_tool(self, rows: IntArray, tool: str | None, classes: Sequence[str]) -> None:
         """Write the batch for a labelling tool too. No answer is read from these files."""
@@ -300,7 +350,7 @@ class LabellingFolder:
 
 def _other_answers(known: RowLabel) -> str:
     """Return what files answered otherwise, but for skips and what was corrected."""
-    settled = (None, known.label, *known.replaced)
+    settled = (None, known.label, *known.corrected)
     return "; ".join(f"{said} ({name})" for name, said in known.said.items() if said not in settled)
 
 

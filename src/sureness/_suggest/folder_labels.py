@@ -21,14 +21,15 @@ from sureness._io.reading.spellings import likely_slips
 from sureness._suggest.folder import unread_answers
 from sureness._suggest.log import Entry, Log
 from sureness._suggest.merging import LABELS
-from sureness._suggest.record import Features, Files, Record
+from sureness._suggest.record import Features, Files, Record, Settings
+from sureness._suggest.team import meanings
 
 
 @dataclass(frozen=True, eq=False)
 class FolderLabels:
     """`given` and `record` are a campaign's y and log: by position, and typed for the `task`.
 
-    `texts` has every label as it is written. `paid` of them are answers.
+    `texts` has every label as it is written. `paid` counts the answers.
     """
 
     given: pd.Series
@@ -47,14 +48,14 @@ def folder_labels(
     log = Log([replace(entry, row=at[entry.row]) for entry in record.log if entry.row in at])
     own = column.mask(column.isin(BLANK)).reset_index(drop=True).astype(object).dropna()
     state = log.state(own)
-    texts = state.labels.astype(object)
+    written = texts = state.labels.astype(object)
     answers = texts[[row for row, each in log.answered.items() if each.label is not None]]
     _warn_of_overruled(own, answers, column.index, remarks)
     if len(state.skipped):
         template = "Skipped: {rows}, answered {word}[ (if that is a class, give `--skip-word`)]."
         rows = counted(len(state.skipped), "row")
         remarks.note("skipped", template, rows=rows, word=quoted(files.skip_word))
-    exact = files.label in ((files.flags or {}).get("categorical") or ())
+    exact = files.is_exact
     source = LABELS if record.files else "The data"
     read = typed_labels(
         texts.set_axis(column.index[texts.index]), source, task, remarks, exact=exact
@@ -76,11 +77,8 @@ def folder_labels(
                 remarks.warn(change.code, change.template, **change.values)
             record.guess = guess
         unread, texts = unread.difference(y.index), y if read.classes else texts
-    typed = y.to_dict()
-    entries = [
-        replace(e, label=typed.get(e.row)) if e.event == "label" and e.label is not None else e
-        for e in log.entries
-    ]
+    task = (read and read.task) or task
+    entries = _typed(log.entries, written[y.index], y, exact or task == "regression")
     # A label that can't be read is warned of, and not asked for again.
     entries += [Entry("label", row) for row in unread.tolist()]
     given = y[y.index.isin(own.index)].reindex(range(len(column))).rename(column.name)
@@ -88,14 +86,39 @@ def folder_labels(
         given=given.astype("category") if exact else given,
         record=Record(
             log=entries,
+            settings=Settings(task=task),
             models=list(record.models),
             guess=record.guess,
             attempts=deepcopy(record.attempts),
         ),
-        task=(read and read.task) or task,
+        task=task,
         texts=texts[y.index],
-        paid=len(answers),
+        paid=log.paid(answers.index),
     )
+
+
+def _typed(entries: list[Entry], texts: pd.Series, y: pd.Series, exact: bool) -> list[Entry]:
+    """Read each answer as the labels' `texts` were read into `y`, whatever its spelling."""
+    labels, by_row = dict(zip(texts, y, strict=True)), y.to_dict()
+    said = [e.label for e in entries if e.event != "proof" and e.label is not None]
+    meant = meanings([*said, *labels], exact)
+    usual = {meant[text]: label for text, label in labels.items()}
+    typed = {text: labels.get(text, usual.get(each, each)) for text, each in meant.items()}
+    if are_numbers := pd.api.types.infer_dtype(y) != "string":
+        others = pd.Series(
+            {t: each for t, each in typed.items() if isinstance(each, str)}, dtype=object
+        )
+        typed |= pd.to_numeric(others, errors="coerce").dropna().to_dict()
+
+    def read(entry: Entry) -> Entry:
+        if entry.event == "proof" or entry.label is None:
+            return entry
+        label = typed[entry.label]
+        # An earlier state of the log must not have a word among its numbers.
+        is_stray = are_numbers and isinstance(label, str) and entry.event != "opinion"
+        return replace(entry, label=by_row.get(entry.row) if is_stray else label)
+
+    return list(map(read, entries))
 
 
 def given_labels(column: pd.Series, task: Task | None, remarks: Remarks) -> pd.Series:

@@ -26,7 +26,8 @@ class Ledger:
     """`given` labels are by position, as the rows of the record's log are."""
 
     def __init__(self, given: pd.Series, record: Record) -> None:
-        self.given, self.record, self.log = given, record, Log(record.log)
+        self.given, self.record = given, record
+        self.log = Log(record.log, record.settings.task)
 
     def state(self, log: Log | None = None) -> LabelState:
         """The log keeps each spelling as it was told: later answers may show it to be a code."""
@@ -48,7 +49,9 @@ class Ledger:
 
     def labellers(self) -> tuple[Labeller, ...]:
         counts = self.log.rows_by_labeller()
-        return tuple(Labeller(name=name, rows=count) for name, count in counts.items())
+        labellers = (Labeller(name=name, rows=count) for name, count in counts.items())
+        team = self.log.team(exact=self.given.dtype == "category")
+        return tuple(labellers if team is None else map(team.described, labellers))
 
 
 def progress_of(state: LabelState, rows: int) -> Progress:

@@ -9,19 +9,25 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from sureness._core.labels import Task
 from sureness._core.rows import IntArray
+from sureness._suggest.team import Answer, Team
 
 # None is a skip, which retires the row.
-Value = str | bool | int | float | None
-Event = Literal["asked", "audit", "proof", "released", "restored", "label", "opinion"]
+Value = Answer | None
+Event = Literal[
+    "asked", "dealt", "audit", "proof", "released", "restored", "label", "opinion", "consensus"
+]
+_ANSWERS, _CHANGES = ("label", "opinion"), ("label", "consensus")
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A "label" becomes the row's label, and an "opinion" is an answer that leaves it as it is.
 
-    That is settled when the entry is made, so a stored log means the same to every release. A
-    `labeller` of None is the campaign's owner.
+    A "consensus" of the answers so far becomes the label too. All that is settled when the entry is
+    made, so a stored log means the same to every release. A `labeller` of None is the campaign's
+    owner. A row is "dealt" to a labeller who is to answer it.
 
     A row is drawn for a "proof", and "released" to training if that fails, which "restored" undoes.
     Where predictions are given, its `label` is the prediction that was to be checked.
@@ -39,12 +45,20 @@ class Entry:
 
 @dataclass
 class RowLabel:
-    """A row's label, who gave it, those that it `replaced`, and what each labeller last `said`."""
+    """A row's label, all that it `replaced`, and what each labeller last `said`.
+
+    A person, and no consensus, replaced the `corrected` ones. It `is_final` by the owner's word.
+    """
 
     label: Value
-    labeller: str | None
+    is_final: bool = False
     replaced: list[Value] = field(default_factory=list)
+    corrected: list[Value] = field(default_factory=list)
     said: dict[str, Value] = field(default_factory=dict)
+
+    @property
+    def votes(self) -> dict[str, Answer]:
+        return {name: said for name, said in self.said.items() if said is not None}
 
     def backers(self, but: str) -> list[str]:
         return [name for name, said in self.said.items() if name != but and said == self.label]
@@ -58,7 +72,8 @@ class RowLabel:
             return label != self.label
         if label is None or self.has_said(labeller, label):
             return False
-        return self.label is None or (labeller in self.said and not self.backers(labeller))
+        is_own = labeller in self.said and not self.backers(labeller) and not self.is_final
+        return self.label is None or is_own
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +96,13 @@ class LabelState:
 
 
 class Log:
-    """Appends to the list of `entries` that it is given. `answered` has each row's standing."""
+    """Appends to the list of `entries` that it is given. `answered` has each row's standing.
 
-    def __init__(self, entries: list[Entry]) -> None:
-        self.entries = entries
+    Without a `task`, whether numbers are weighed as classes is guessed.
+    """
+
+    def __init__(self, entries: list[Entry], task: Task | None = None) -> None:
+        self.entries, self._task, self._is_weighed = entries, task, True
         self.answered: dict[int, RowLabel] = {}
         for entry in entries:
             self._apply(entry)
@@ -107,21 +125,64 @@ class Log:
         if known is None or known.yields_to(labeller, label):
             is_first = known is None and label is not None
             self.entries.append(Entry("label", row, labeller, label, self._delivery * is_first))
-        elif labeller is None or known.has_said(labeller, label):
+        elif known.is_final if labeller is None else known.has_said(labeller, label):
             return
         else:
             self.entries.append(Entry("opinion", row, labeller, label))
         self._apply(self.entries[-1])
+        self._is_weighed = False
 
     def _apply(self, entry: Entry) -> None:
-        known = self.answered.get(entry.row)
-        if entry.event == "label" and known is None:
-            known = self.answered[entry.row] = RowLabel(entry.label, entry.labeller)
-        elif entry.event == "label" and known is not None:
+        if entry.event not in (*_ANSWERS, "consensus"):
+            return
+        if (known := self.answered.get(entry.row)) is None:
+            if entry.event != "label":
+                return
+            known = self.answered[entry.row] = RowLabel(entry.label)
+        elif entry.event in _CHANGES:
             known.replaced.append(known.label)
-            known.label, known.labeller = entry.label, entry.labeller
-        if known is not None and entry.labeller is not None:
+            known.corrected += [known.label] * (entry.event == "label")
+            known.label = entry.label
+        if entry.labeller is not None:
             known.said[entry.labeller] = entry.label
+        if entry.event == "label" or (entry.event == "opinion" and entry.labeller is None):
+            known.is_final = entry.labeller is None
+
+    def team(self, exact: bool) -> Team | None:
+        """Weigh the labellers, if any two share a row. With `exact`, each spelling is a class."""
+        if all(len(each.said) < 2 for each in self.answered.values()):
+            return None
+        labelled = {row: each for row, each in self.answered.items() if each.label is not None}
+        truths = {row: k.label for row, k in labelled.items() if k.is_final and k.label is not None}
+        said = {row: each.votes for row, each in labelled.items()}
+        return Team.of(said, truths, self._task, exact)
+
+    def weigh(self, exact: bool) -> None:
+        """After new answers, log each consensus that is not yet its row's label."""
+        is_due, self._is_weighed = not self._is_weighed, True
+        if not is_due or (team := self.team(exact)) is None:
+            return
+        closed = self.closed_to_consensus()
+        for row, label in team.overruling({row: k.label for row, k in self.answered.items()}):
+            if row not in closed:
+                self.entries.append(Entry("consensus", row, None, label))
+                self._apply(self.entries[-1])
+
+    def closed_to_consensus(self) -> set[int]:
+        """Return the rows that have the owner's word, and those behind a frozen model.
+
+        Other labels would make it another model, so theirs wait until its proof has failed.
+        """
+        final = {row for row, each in self.answered.items() if each.is_final}
+        before = self._before_proof()
+        # A proof that names a prediction checks given ones, and no model of these labels.
+        if len(before) == len(self.entries) or self.entries[len(before)].label is not None:
+            return final
+        return final | {e.row for e in before if e.event == "label"}
+
+    def _before_proof(self) -> list[Entry]:
+        released = set(self.released.tolist())
+        return list(takewhile(lambda e: e.event != "proof" or e.row in released, self.entries))
 
     def rows(self, *events: Event) -> IntArray:
         """Return the rows of such entries, each once, the earliest first."""
@@ -134,32 +195,33 @@ class Log:
 
     def just_released(self) -> list[int]:
         """Return the rows of the last proof that failed, if no label has come since."""
-        since = takewhile(lambda e: e.event not in ("label", "restored"), reversed(self.entries))
+        since = takewhile(lambda e: e.event not in (*_CHANGES, "restored"), reversed(self.entries))
         return [e.row for e in since if e.event == "released"]
 
     def as_frozen(self, given: pd.Index) -> "Log":
         """Return the log up to the proof that is under way, with later corrections to it."""
-        released = set(self.released.tolist())
-        is_drawn = (e.event == "proof" and e.row not in released for e in self.entries)
-        before = list(takewhile(lambda _: not next(is_drawn), self.entries))
+        before = self._before_proof()
         known = {e.row for e in before if e.event == "label"}
-        later = self.entries[len(before) :]
-        return Log(
-            before + [e for e in later if e.event == "label" and (e.row in known or e.row in given)]
-        )
+        later = (e for e in self.entries[len(before) :] if e.event in _CHANGES)
+        return Log(before + [e for e in later if e.row in known or e.row in given], self._task)
+
+    def paid(self, rows: Iterable[int]) -> int:
+        """Return the answers to these rows: one of each labeller, and one at least."""
+        return sum(max(len(self.answered[row].votes), 1) for row in rows)
 
     def rows_by_labeller(self) -> Counter[str | None]:
-        answers = (e for e in self.entries if e.label is not None and e.event != "proof")
+        answers = (e for e in self.entries if e.label is not None and e.event in _ANSWERS)
         pairs = dict.fromkeys((e.labeller, e.row) for e in answers)
         return Counter(labeller for labeller, _ in pairs)
 
     def state(self, given: pd.Series) -> LabelState:
         """`given` labels came with the data. An answer replaces one, as does the owner's skip."""
+        self.weigh(exact=given.dtype == "category")
         told = {row: each.label for row, each in self.answered.items() if each.label is not None}
         skipped = [
             row
             for row, each in self.answered.items()
-            if each.label is None and (each.labeller is None or row not in given.index)
+            if each.label is None and (each.is_final or row not in given.index)
         ]
         labels = given[~given.index.isin([*told, *skipped])]
         if told:
@@ -175,5 +237,5 @@ class Log:
             released=released,
             order=self.rows("asked", "label"),
             newest=np.array([e.row for e in self.entries if e.delivery == last > 0], np.intp),
-            look=len(given) + sum(entry.event == "label" for entry in self.entries),
+            look=len(given) + sum(entry.event in _CHANGES for entry in self.entries),
         )

@@ -17,8 +17,8 @@ _MESSAGES = {
     "corrected": "Corrected {count}: {changes}.",
     "correction-kept": "A file still has {count} from before a correction, which stands: "
     "{changes}. To go back, open labels.csv anew and edit it.",
-    "disputed": "Files disagree on {count}, and the first stands: {changes}. labels.csv shows "
-    "both; change the label there if the other is right.",
+    "disputed": "Labellers disagree on {count}: {changes}. Their consensus counts, unless you "
+    "change the label in labels.csv, which shows the other answers.",
     "skip-ignored": "A file says to skip what has {count}: {changes}. To retire such a row, "
     "edit labels.csv.",
     "blank-ignored": "labels.csv was blank for {count}, now put back: {changes}. To take one "
@@ -34,6 +34,7 @@ class Merger:
     def __init__(self, files: Files, log: Log) -> None:
         self._files, self._log = files, log
         self._events: dict[str, list[str]] = {code: [] for code in _MESSAGES}
+        self._disputed: dict[int, Question] = {}
 
     def take_list(self, questions: list[Question], answers: AnsweredRows) -> None:
         """Take the lines of `labels.csv` that were edited, as the owner's word.
@@ -57,15 +58,26 @@ class Merger:
                 self._note_kept("blank-ignored", question)
 
     def take_file(
-        self, questions: list[Question], texts: pd.Series, name: str, *, read_before: bool
+        self,
+        questions: list[Question],
+        texts: pd.Series,
+        name: str,
+        *,
+        read_before: bool,
+        is_person: bool,
     ) -> None:
+        """Unless `name` is known to be a person's, the file may be a stale copy of anyone's."""
         keeps_zeros = any(map(is_padded, texts))
         for question, label in zip(questions, map(self._files.label_of, texts), strict=True):
             known = self._log.answered.get(question.id)
-            if known is not None and label not in (None, known.label):
-                is_old = (read_before or known.has_said(name, label)) and not known.backers(name)
-                if is_old or label in known.replaced:
+            if known is not None and (name in known.said or not is_person):
+                is_old = read_before or known.has_said(name, label)
+                if label not in (None, known.label) and (
+                    (is_old and not known.backers(name)) or label in known.corrected
+                ):
                     self._note_kept("correction-kept", question)
+                    continue
+                if read_before and name in known.said:
                     continue
             self._tell(question, name, label, keeps_zeros)
 
@@ -87,9 +99,8 @@ class Merger:
                 self._note("corrected", question, f"from {quoted(old)} to {quoted(new)}")
             elif label is None:
                 self._note_kept("skip-ignored", question)
-            else:
-                first = f"{quoted(old)} in {(known.backers(name) or [LABELS])[0]}"
-                self._note("disputed", question, f"is {first} and {quoted(new)} in {name}")
+            elif not known.has_said(name, label):
+                self._disputed[question.id] = question
         self._log.tell(question.id, name, label)
         question.given = False
 
@@ -101,6 +112,13 @@ class Merger:
         self._note(code, question, f"stays {quoted(text)}")
 
     def report(self, remarks: Remarks) -> None:
+        """Call it once the log is weighed."""
+        for row, question in self._disputed.items():
+            known = self._log.answered[row]
+            others = (f"{quoted(str(a))} ({n})" for n, a in known.votes.items() if a != known.label)
+            if rivals := " or ".join(others):
+                label = quoted(self._files.text_of(known.label))
+                self._note("disputed", question, f"is {label}, not {rivals}")
         for code, events in self._events.items():
             if events:
                 more = f" and {len(events) - _MOST_NAMED:,} more" * (len(events) > _MOST_NAMED)

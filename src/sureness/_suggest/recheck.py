@@ -1,4 +1,4 @@
-"""Earlier answers worth a second look: those that a model of the other labels clearly rejects."""
+"""Earlier answers worth a second look: those that a model of the other labels rejects."""
 
 import numpy as np
 
@@ -10,30 +10,41 @@ from sureness._engine.fitter import Fitter
 from sureness._engine.label_doubt import Margins
 from sureness._suggest.result import SecondLook
 
-# Conventions, as are the least doubts: another class's lead, and a number's error in deviations.
+# Conventions, as is a clear doubt: another class's lead, or as much for an error in deviations.
 FOLDS, MOST, FEWEST_LABELS = 4, 5, 30
 CLEAR_LEAD, FAR_ERRORS = 0.7, 5
 
 
-def second_looks(
+def doubtful_labels(
     problem: Problem, rows: IntArray, fitter: Fitter, engine: Engine
 ) -> tuple[SecondLook, ...]:
+    """Return every label that is rejected, the most doubted first."""
     if len(train := problem.rows.take(rows)) < FEWEST_LABELS:
         return ()
     folds = stream(engine.seed, RECHECK_STREAM).permutation(len(train)) % FOLDS
     margins, shared = Margins.unknown(train.truth, train.classes), (fitter, train, folds)
     for fold, part in engine.map("Checking the answers", _fold_margins, shared, range(FOLDS)):
         margins.put(np.flatnonzero(folds == fold), part)
-    at = margins.suspects()[:MOST]
-    at = at[margins.doubt()[at] > (FAR_ERRORS if train.classes is None else CLEAR_LEAD)]
+    doubts = margins.doubt()[at := margins.suspects()]
+    if train.classes is None:
+        doubts = doubts / (doubts + FAR_ERRORS * (1 - CLEAR_LEAD) / CLEAR_LEAD)
     said = margins.predictions[at]
     said = said if train.classes is None else train.classes[said]
+    about = rows[at], problem.row_names(rows[at]), train.y[at], said.tolist(), doubts.clip(0, 1)
     return tuple(
-        SecondLook(position=int(row), name=name, label=_text(label), predicted=_text(other))
-        for row, name, label, other in zip(
-            rows[at], problem.row_names(rows[at]), train.y[at], said.tolist(), strict=True
+        SecondLook(
+            position=int(row),
+            name=name,
+            label=_text(own),
+            predicted=_text(other),
+            doubt=float(doubt),
         )
+        for row, name, own, other, doubt in zip(*about, strict=True)
     )
+
+
+def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
+    return tuple(each for each in doubtful[:MOST] if each.doubt > CLEAR_LEAD)
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

@@ -159,6 +159,11 @@ class Files:
     def rounds(self) -> int:
         return max((question.round for question in self.questions), default=0)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether each spelling of a label is a class."""
+        return self.label in ((self.flags or {}).get("categorical") or ())
+
     def add(self, questions: list[Question]) -> list[Question]:
         for question in questions:
             question.id, self.next_id = self.next_id, self.next_id + 1

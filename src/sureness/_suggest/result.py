@@ -9,7 +9,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
-from sureness._verify.result import ClassScore, Labeller, Look
+from sureness._verify.result import ClassScore, Labeller, Look, agreement_of, unnamed
 
 SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
@@ -19,12 +19,14 @@ class SecondLook:
     """An answer that a model of the other labels rejects.
 
     `name` is how it is printed: by its position or, from the command, by its number in the file.
+    The `doubt`, from 0 to 1, ranks it, and is no chance.
     """
 
     position: int
     name: str
     label: str
     predicted: str
+    doubt: float = 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -65,11 +67,11 @@ class SuggestResult(Result):
         With "continue", about how many more it takes: a guide, with no stated chance.
     labelled, spent
         The rows that have labels, and what those that were paid for cost at `price`.
-    labellers : tuple of Labeller
-        Who answered, and for how many rows.
-    second_look : tuple of SecondLook
-        A few answers to check. Audit rows are never among them: mending only those that the model
-        gets wrong would flatter it.
+    labellers, agreement
+        Who answered, and how well; and how often two answers to one row are the same, or None.
+    second_look, doubtful : tuple of SecondLook
+        A few answers to check; and all that are rejected, the most doubted first. Audit rows are
+        never among them: mending only those that the model gets wrong would flatter it.
     sizes, scores
         The audit score of a model of the first so many training labels.
     class_counts, first_seen
@@ -111,10 +113,15 @@ class SuggestResult(Result):
     currency: str
     labellers: tuple[Labeller, ...] = ()
     second_look: tuple[SecondLook, ...] = ()
+    doubtful: tuple[SecondLook, ...] = ()
     sizes: tuple[int, ...] = ()
     scores: tuple[float, ...] = ()
     first_seen: dict[str, int]
     seed: int
+
+    @property
+    def agreement(self) -> float | None:
+        return agreement_of(self.labellers)
 
     @property
     def spent(self) -> float | None:
@@ -136,9 +143,9 @@ class SuggestResult(Result):
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained audited left price spent second_look rows audit_rows training_rows "
             "stage proof_rows checked failed_proofs reserve held_back skipped "
-            "by_class drift labellers seed"
+            "by_class drift labellers agreement seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:
-        result = replace(self, second_look=(), labellers=())
+        result = replace(self, second_look=(), doubtful=(), labellers=unnamed(self.labellers))
         return result, result.summary("page")

@@ -21,7 +21,7 @@ from sureness._suggest.assessment import Assessment
 from sureness._suggest.log import LabelState
 from sureness._suggest.outlook import Outlook
 from sureness._suggest.proof import Candidate, Proof
-from sureness._suggest.recheck import second_looks
+from sureness._suggest.recheck import clearest, doubtful_labels
 from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
@@ -75,8 +75,8 @@ def result_of(
         training_rows=np.sort(found.training_rows),
     )
     if not is_frozen:  # a correction would make it another model
-        looks = second_looks(problem, found.training_rows, outlook.fitter, engine)
-        result = replace(result, second_look=looks)
+        doubtful = doubtful_labels(problem, found.training_rows, outlook.fitter, engine)
+        result = replace(result, doubtful=doubtful, second_look=clearest(doubtful))
     if audit is not None and outlook.curve is not None:
         sizes, scores = zip(*((fit.size, fit.score) for fit in outlook.curve.fits), strict=True)
         result = replace(result, score=audit.score, interval=audit.interval)

@@ -87,7 +87,7 @@ class ScoreGoal:
             rows=waiting[:0] if now.settled else waiting,
             origin="drawn" if is_drawn or not result.checked else result.origin,
             labellers=self.ledger.labellers(),
-            paid=len(self.ledger.log.answered),
+            paid=self.ledger.log.paid(self.ledger.log.answered),
         )
 
     def _standing(self) -> Standing:

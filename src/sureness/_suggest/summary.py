@@ -7,6 +7,13 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
+from sureness._verify.labellers import (
+    agreement_sentence,
+    as_labelled,
+    labeller_facts,
+    whose_labels,
+    with_labellers,
+)
 from sureness._verify.summary import (
     MOST_CLASSES,
     class_table,
@@ -33,7 +40,7 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
         facts=tuple(_facts(result)),
         table=table,
         notes=tuple(_notes(result, audience)),
-        details=every if result.by_class != shown else None,
+        details=with_labellers(every if result.by_class != shown else None, result.labellers),
     )
 
 
@@ -43,7 +50,7 @@ def _cost(result: SuggestResult, labels: int) -> str:
 
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
-        rows = "new rows" + " like the newest" * bool(result.drift)
+        rows = "new rows" + " like the newest" * bool(result.drift) + as_labelled(result.labellers)
         claim = (
             f"{odds(result.assurance)} or better, {result.model} {result.goal} on {rows}, as "
             f"fitted on its {counted(result.trained, 'training label')}."
@@ -125,10 +132,12 @@ def _score(result: SuggestResult) -> str:
     rows = counted(result.checked or result.audited, "random row")
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
+    score += f" against {whose_labels(result.labellers)}"
+    said = [f"So far {name} is {score}, on {rows} that it never saw."]
     if result.checked:
-        skips = skips_sentence(result.skipped, result.checked)
-        return f"On {rows} drawn since it was frozen, {name} is {score}. {skips}"
-    return f"So far {name} is {score} on {rows} that it never saw."
+        said = [f"On {rows} drawn since it was frozen, {name} is {score}."]
+        said.append(skips_sentence(result.skipped, result.checked))
+    return " ".join(filter(None, [*said, agreement_sentence(result.labellers)]))
 
 
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
@@ -147,6 +156,7 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         lone = sum(count == 1 for count in classes.values())
         more = f"; {lone:,} with a single label, so there may be more" * bool(lone)
         yield "Classes", f"{len(classes):,} found{more}"
+    yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
         guess = shown_value(result.guess_score, None, result.scoring or "")
         yield "A guess", f"that ignores the columns scores {guess}"

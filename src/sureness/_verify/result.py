@@ -1,5 +1,6 @@
 """The result of `verify`. Every position in it is a row's position among the predictions."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -16,12 +17,44 @@ PLANNED_SCORES = ("accuracy", "recall", "precision")
 NOT_SAID = "nobody said how they were picked"
 
 
+@dataclass(frozen=True)
+class Confusion:
+    """On so many `rows`, a labeller gave one of two `classes`, and somebody else the other."""
+
+    classes: tuple[str, str]
+    rows: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Labeller:
-    """How many `rows` someone labelled. For the command, the `name` is a file's."""
+    """How many `rows` someone labelled. For the command, the `name` is a person's or a file's.
+
+    Others answered so many `shared` rows too, and gave the same answer with the share `agreement`.
+    From those follow estimates of the `accuracy` or, for numbers, the standard deviation of the
+    `error`, and the classes that are most often `confused`.
+    """
 
     name: str | None
     rows: int
+    shared: int = 0
+    agreement: float | None = None
+    accuracy: float | None = None
+    error: float | None = None
+    confused: tuple[Confusion, ...] = ()
+
+
+def agreement_of(labellers: Sequence[Labeller]) -> float | None:
+    if not (shared := sum(each.shared for each in labellers)):
+        return None
+    return sum(each.shared * (each.agreement or 0) for each in labellers) / shared
+
+
+def unnamed(labellers: Sequence[Labeller]) -> tuple[Labeller, ...]:
+    """Return them for a page that may be passed on."""
+    return tuple(
+        replace(each, name=each.name and f"labeller {number}")
+        for number, each in enumerate(labellers, 1)
+    )
 
 
 @dataclass(frozen=True)
@@ -141,6 +174,8 @@ class VerifyResult(Result):
         How the newest rows differ, if the model does worse on them. Only they are then `checked`.
     looks : tuple of Look
         The interval on growing shares of the sample.
+    labellers, agreement
+        Who answered, and how well; and how often two answers to one row are the same, or None.
     """
 
     kind: ClassVar[str] = "verify"
@@ -188,6 +223,10 @@ class VerifyResult(Result):
     seed: int = 0
 
     @property
+    def agreement(self) -> float | None:
+        return agreement_of(self.labellers)
+
+    @property
     def spent(self) -> float | None:
         return None if self.price is None else self.price * self.paid
 
@@ -212,9 +251,9 @@ class VerifyResult(Result):
             "model scoring target width assurance expect planned verdict score interval "
             "other_scores guess_score more_labels more_groups held_back by_class comparison "
             "labelled checked skipped left among readings guess_meets_target groups missing origin "
-            "not_random drift rows labellers price spent seed"
+            "not_random drift rows labellers agreement price spent seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:
-        result = replace(self, labellers=())
+        result = replace(self, labellers=unnamed(self.labellers))
         return result, result.summary("page")

@@ -7,6 +7,13 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
+from sureness._verify.labellers import (
+    agreement_sentence,
+    as_labelled,
+    labeller_facts,
+    whose_labels,
+    with_labellers,
+)
 from sureness._verify.predictions import UNNAMED
 from sureness._verify.result import NOT_SAID, PLANNED_SCORES, ClassScore, Comparison, VerifyResult
 from sureness.criteria.wording import names_a_precision, score_name, shown_name, shown_value
@@ -21,12 +28,13 @@ def summarise(result: VerifyResult, audience: Audience) -> Summary:
     table = _models(result) if result.comparison else class_table(result.by_class[:MOST_CLASSES])
     has_more = result.comparison or result.by_class[MOST_CLASSES:]
     more = class_table(result.by_class if has_more else ())
+    every = Summary(f"Every class, for {_name(result.model)}", table=more) if more else None
     return Summary(
         " ".join(filter(None, said)),
         facts=tuple(_facts(result)),
         table=table,
         notes=tuple(_notes(result, audience)),
-        details=Summary(f"Every class, for {_name(result.model)}", table=more) if more else None,
+        details=with_labellers(every, result.labellers),
     )
 
 
@@ -90,9 +98,11 @@ def _decision(result: VerifyResult) -> str:
         )
     if result.verdict == "missed":
         rows = "new rows" + " like the newest" * (result.drift is not None)
+        rows += as_labelled(result.labellers)
         return f"The target is missed: {surely}, it is not so that {name} {result.goal} on {rows}."
     if result.verdict == "met" and result.goal is not None:
-        claim = f"{surely}, {name} {result.goal} on new rows {_kind_of_rows(result)}."
+        rows = f"new rows {_kind_of_rows(result)}{as_labelled(result.labellers)}"
+        claim = f"{surely}, {name} {result.goal} on {rows}."
         return met_sentence(claim, result.guess_meets_target)
     if result.verdict == "met":
         return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
@@ -202,7 +212,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
             yield f"It is too early to tell {score}: the {value} on {rows} may be far off."
         else:
             truth = "your labels" if result.data.label == "y" else repr(result.data.label)
-            yield f"On {rows}, against {truth}, {score} is {value}."
+            yield f"On {rows}, against {whose_labels(result.labellers, truth)}, {score} is {value}."
+            yield agreement_sentence(result.labellers)
         for each in result.other_scores:
             yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
         yield from _readings(result)
@@ -272,6 +283,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
         yield "Next batch", _batch(result)
     if result.spent:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
         guess = shown_value(result.guess_score, None, result.scoring)
         yield "A guess", f"that is the same for every row scores {guess}"
