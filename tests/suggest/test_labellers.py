@@ -123,7 +123,8 @@ def test_a_score_is_taken_against_the_consensus_and_says_so(tmp_path):
     [
         ("to-label-anna (1).xlsx", "anna"),
         ("ben/Anna_round2.csv", "anna"),
-        ("anna/3/batch.csv", "anna"),
+        ("3/anna/batch.csv", "anna"),
+        ("/home/anna/Downloads/batch.csv", None),
         ("anna2.csv", "anna"),
         ("to-label-anna-b.csv", "anna-b"),
         ("joanna.csv", None),

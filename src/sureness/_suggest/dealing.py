@@ -32,8 +32,11 @@ def people_of(entries: Iterable[Entry], dealer: "Dealer | None") -> set[str]:
 
 
 def person_in(path: str, people: Iterable[str]) -> str | None:
-    """Return the one person whom a file's name has as a word, or else its nearest folder's."""
-    for part in reversed(path.casefold().split("/")):
+    """Return the one person whom a file's name has as a word, or else its own folder's.
+
+    A folder further up may be the home of whoever gathers everybody's files.
+    """
+    for part in reversed(path.casefold().split("/")[-2:]):
         part = re.sub(rf"{_SHEET}|\.(csv|tsv|txt|xlsx?|ods)$", " ", part)
         found = [name for name in people if _has_word(part, name.casefold())]
         # "anna-b" has "anna" in it.
