@@ -8,7 +8,7 @@ import pandas as pd
 
 from sureness._core.result import Result
 from sureness._core.summary import Summary
-from sureness._verify.result import Labeller
+from sureness._verify.result import Labeller, agreement_of, unnamed
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -67,6 +67,10 @@ class LabelsResult(Result):
     def spent(self) -> float | None:
         return None if self.price is None else self.price * self.paid
 
+    @property
+    def agreement(self) -> float | None:
+        return agreement_of(self.labellers)
+
     def to_frame(self) -> pd.DataFrame:
         """Return how many labels come from each source."""
         return pd.DataFrame(self.sources.items(), columns=["source", "labels"])
@@ -77,9 +81,9 @@ class LabelsResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model machine target assurance verdict stage score interval sources labelled skipped "
-            "checked wrong more_labels price spent rows labellers seed"
+            "checked wrong more_labels price spent rows labellers agreement seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:
-        result = replace(self, labellers=())
+        result = replace(self, labellers=unnamed(self.labellers))
         return result, result.summary("page")

@@ -6,6 +6,7 @@ from sureness._core.notices import Audience
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent
 from sureness._dataset.result import LabelsResult
+from sureness._verify.labellers import as_labelled, labeller_facts, with_labellers
 
 
 def summarise(result: LabelsResult, audience: Audience) -> Summary:
@@ -14,6 +15,7 @@ def summarise(result: LabelsResult, audience: Audience) -> Summary:
         _headline(result),
         facts=tuple(_facts(result)),
         notes=tuple(notes * (result.verdict == "met" and result.checked > 0)),
+        details=with_labellers(None, result.labellers),
     )
 
 
@@ -31,8 +33,8 @@ def _headline(result: LabelsResult) -> str:
         return f"People labelled all {counted(size, 'row')}, so no label is a guess."
     if result.verdict == "met":
         return (
-            f"At least {_share(result.target)} of these {size:,} labels are right, "
-            f"{odds(result.assurance)}; people labelled {percent(result.labelled / size)}."
+            f"At least {_share(result.target)} of these {size:,} labels are right"
+            f"{as_labelled(result.labellers)}, {odds(result.assurance)}; people labelled {percent(result.labelled / size)}."
         )
     stage = {"training": "Training", "check": "Checking a random sample", "rest": "Finishing"}
     aim = f"at least {_share(result.target)} of the {size:,} labels are right"
@@ -59,6 +61,7 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
         yield "Check", f"{found} among those kept had a wrong label, now mended"
     if result.score is not None and result.checked:
         yield "Likely", f"about {100 * result.score:.1f}% are right"
+    yield from labeller_facts(result.labellers)
     if result.skipped:
         yield "Skipped", f"{counted(result.skipped, 'row')}, which get no label"
     if result.more_labels is not None and len(result.rows):

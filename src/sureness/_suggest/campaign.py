@@ -117,7 +117,7 @@ class Campaign:
             verification = Verification(predictions, self._X, **about, options=self._options)
             self._known_task = verification.asking.task
             self._goal = ScoreGoal(
-                verification, Ledger(_given(y, verification.size), Record(log=[]))
+                verification, Ledger(_given(y, verification.size), self._new_record())
             )
             return
         for name in ("groups", "width"):
@@ -133,7 +133,7 @@ class Campaign:
                 raise refusal("The goal labels is for classes, and its model needs rows' features.")
             self._known_task = "classification"
             ledger = Ledger(
-                _given(y, rows or len(cast(Machine, machine).said.codes)), Record(log=[])
+                _given(y, rows or len(cast(Machine, machine).said.codes)), self._new_record()
             )
             asked = target, self._asked.assurance, self._options
             self._goal = LabelsGoal(self._X, machine, ledger, estimator, *asked)
@@ -146,7 +146,7 @@ class Campaign:
         model = task if estimator is None else estimator
         name = estimator_name((model, options.get("preprocess"), self._asked.scoring))
         name += "" if machine is None else f" {machine.digest}"  # other labels make another model
-        ledger = Ledger(_given(y, rows), Record(log=[]))
+        ledger = Ledger(_given(y, rows), self._new_record())
         self._goal = ModelGoal(
             self._X, ledger, estimator, self._known_task, self._asked, self._options, name, machine
         )
@@ -163,7 +163,7 @@ class Campaign:
         """Record a label for each of these positions, asked for or not. None or NaN is no answer.
 
         A new label corrects the same `labeller`'s earlier one, and without a name anyone's. Where
-        two labellers differ, both answers are kept and the first stands. Unless y is categorical,
+        labellers differ, all answers are kept and their consensus counts. Unless y is categorical,
         texts are read as the command reads them: "?" is no answer, and "LATE " may be "late".
         """
         if not (labeller is None or isinstance(labeller, str)):
@@ -178,12 +178,12 @@ class Campaign:
         values = plain_labels([*told.tolist(), *others.iloc[:1]], numbers=numbers)[: len(told)]
         if len(twice := told.index[told.groupby(level=0).transform("nunique") > 1]):
             raise InputError(f"Row {twice[0]} is given two labels. Nothing was recorded.")
-        disputed = []
         log.open_delivery()
-        for row, label in zip(told.index.tolist(), values, strict=True):
+        answers = dict(zip(told.index.tolist(), values, strict=True))
+        for row, label in answers.items():
             log.tell(row, labeller, label)
-            disputed += [row] * (log.answered[row].label != label)
-        notices = spelling_notices(before, log.state(given).labels, given)
+        notices = spelling_notices(before, log.state(given).labels, given)  # it weighs them
+        disputed = [row for row, label in answers.items() if log.answered[row].label != label]
         if blank.any():
             template = "Took {marks} as no answer.[ If that is a class, give a categorical y.]"
             notices.append(Notice.of("missing-labels", template, marks=FromRows(marks)))
@@ -329,6 +329,9 @@ class Campaign:
     @property
     def _ledger(self) -> Ledger:
         return self._goal.ledger
+
+    def _new_record(self) -> Record:
+        return Record(log=[], settings=Settings(task=self._known_task))
 
     def _settings(self) -> Settings:
         (target, scoring, assurance), keep = self._asked, cast(Any, self._options.get("keep"))

@@ -53,6 +53,8 @@ class SuggestResult(Result):
         rows of its proof if there are any, and each end then holds with the chance `assurance`
         however often you look. Else they are from the `audited` audit rows: for one look where
         there is a `stage`, and for the models of all rounds at once where there is none.
+    weak : int
+        The rows that the model was also fitted on, with a machine's labels as it corrected them.
     by_class : tuple of ClassScore
         Each class's recall and precision on those rows, the weakest first, for one look.
     training_rows : array
@@ -107,6 +109,7 @@ class SuggestResult(Result):
     labelled: int
     paid: int
     trained: int = 0
+    weak: int = 0
     audited: int = 0
     left: int
     price: float | None
@@ -141,7 +144,7 @@ class SuggestResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
-            "labelled trained audited left price spent second_look rows audit_rows training_rows "
+            "labelled trained weak audited left price spent second_look rows audit_rows training_rows "
             "stage proof_rows checked failed_proofs reserve held_back skipped "
             "by_class drift labellers agreement seed"
         )

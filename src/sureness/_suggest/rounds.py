@@ -72,6 +72,7 @@ def result_of(
         result,
         scoring=problem.metric.name,
         trained=len(found.training_rows),
+        weak=0 if found.lesson is None else len(found.lesson.weak),
         training_rows=np.sort(found.training_rows),
     )
     if not is_frozen:  # a correction would make it another model

@@ -51,9 +51,10 @@ def _cost(result: SuggestResult, labels: int) -> str:
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
         rows = "new rows" + " like the newest" * bool(result.drift) + as_labelled(result.labellers)
+        weak = f" and {result.weak:,} weak ones" * bool(result.weak)
         claim = (
             f"{odds(result.assurance)} or better, {result.model} {result.goal} on {rows}, as "
-            f"fitted on its {counted(result.trained, 'training label')}."
+            f"fitted on its {counted(result.trained, 'training label')}{weak}."
         )
         kinds = {notice.code for notice in result.warning_notices}
         return met_sentence(claim, "guess-meets-target" in kinds)
@@ -148,6 +149,11 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         uses = uses.replace(" and", "") + f", and {proving:,} to prove it"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
     yield "Labels", labels + uses * bool(result.trained)
+    if result.weak:
+        yield (
+            "Weak labels",
+            f"{result.weak:,} from the machine, as corrected; no score rests on them",
+        )
     if result.more_labels is not None and len(result.rows):
         yield "Next batch", _batch(result)
     if result.spent is not None:
