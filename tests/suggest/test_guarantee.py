@@ -14,6 +14,7 @@ from sureness._suggest.guarantee import errors_to_pass, kept_count
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
 NAMES = np.array(["bill", "login", "refund"])
+CODES = {"bill": "1.1", "login": "1.10", "refund": "2.1"}
 
 
 def tagged(rows, seed=0):
@@ -75,6 +76,16 @@ def test_each_row_has_its_label_source_and_confidence(tmp_path):
     assert sureness.load(result.save(tmp_path)).to_dict() == result.to_dict()
 
 
+@pytest.mark.parametrize("answers", [(False, True), (0, 1), ("No", "Yes")])
+@pytest.mark.parametrize("spelled", [(False, True), ("0", "1.0"), ("no", "YES")])
+def test_two_classes_are_matched_however_each_side_writes_them(answers, spelled):
+    codes = np.arange(400) % 2
+    truth = np.array(answers)[codes]
+    labels = finished(for_labels(np.array(spelled)[codes]), truth).labels()
+    assert labels["label"].tolist() == truth.tolist()
+    assert (labels["source"] == "machine").sum() > 200
+
+
 def test_our_own_model_labels_the_rest_where_there_is_no_machine():
     X, truth = load_digits(return_X_y=True)
     campaign = finished(Campaign(X, goal="labels", target=0.95, assurance=0.99), truth, 200)
@@ -111,7 +122,7 @@ def test_it_goes_on_from_a_folder_but_not_with_other_predictions(tmp_path):
         ({"target": None}, "their share"),
         ({"target": "recall(bill)>=0.9"}, "their share"),
         ({"scoring": "f1_macro"}, "no scoring"),
-        ({"said": np.linspace(0, 1, 100)}, "fractions"),
+        ({"said": np.linspace(0, 1, 100)}, "has scores"),
         ({"said": None}, "no rows"),
         ({"X": np.eye(7)}, "100 values for 7 rows"),
         ({"task": "regression"}, "for classes"),
@@ -123,7 +134,8 @@ def test_bad_input_is_named(options, message):
 
 
 def test_the_command_delivers_the_data_set_only_with_its_guarantee(cli, tmp_path):
-    truth, said, confidence = tagged(500)
+    *labels, confidence = tagged(500)
+    truth, said = (pd.Series(each).map(CODES).to_numpy() for each in labels)
     frame = pd.DataFrame({"ticket": [f"T{n}" for n in range(500)], "gpt": said, "p": confidence})
     frame.to_csv(path := tmp_path / "tagged.csv", index=False)
     out, first = tmp_path / "out", "--prediction gpt --confidence p --goal labels --target 90%"
@@ -134,10 +146,15 @@ def test_the_command_delivers_the_data_set_only_with_its_guarantee(cli, tmp_path
         assert list(batch) == ["row", "ticket", "label"]
         assert not (out / "dataset.csv").exists()
         batch.assign(label=truth[batch["row"] - 2]).to_csv(out / "to-label.csv", index=False)
-    delivered = pd.read_csv(out / "dataset.csv")
+    delivered = pd.read_csv(out / "dataset.csv", dtype=str)
     assert delivered["ticket"].equals(frame["ticket"])
     assert np.mean(delivered["label"] == truth) >= 0.9
     assert (delivered["label source"] == "person").sum() == answer["labelled"] < 300
+    edited = (written := (out / "dataset.csv").read_bytes()).replace(b",machine", b",me", 1)
+    (out / "dataset.csv").write_bytes(edited)
+    assert "was edited" in cli(f"suggest {path} --out {out} --target 0.99").err
+    assert (out / "dataset.csv").read_bytes() == edited
+    (out / "dataset.csv").write_bytes(written)
     assert "suggest --goal labels" in cli(f"suggest {path} --out {out} --goal model").err
     assert json.loads(cli(f"suggest {path} --out {out} --target 0.99 --json").out)["rows"]
     assert not (out / "dataset.csv").exists()

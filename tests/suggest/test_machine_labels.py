@@ -82,6 +82,21 @@ def test_predict_fits_the_very_model_that_was_scored(cli, tmp_path):
     assert np.mean(labelled["prediction"] == truth) > 0.85
 
 
+def test_a_frozen_model_stays_as_it_is_when_rows_are_added(cli, tmp_path):
+    X, y = rows_of(1_000, 1)
+    frame = pd.DataFrame(X[:, :20]).add_prefix("x").assign(gpt=erring(y, 0.2))
+    frame[:900].to_csv(path := tmp_path / "tagged.csv", index=False)
+    command = f"suggest {path} --out {(out := tmp_path / 'out')} --json"
+    cli(f"{command} --prediction gpt --model lda --target 0.3 --size 200")
+    batch = pd.read_csv(out / "to-label.csv")
+    batch.assign(label=y[batch["row"] - 2]).to_csv(out / "to-label.csv", index=False)
+    before, trained = json.loads(cli(command).out), (out / "training.csv").read_bytes()
+    assert (before["stage"], before["weak"] > 200) == ("proof", True)
+    frame.to_csv(path, index=False)
+    assert json.loads(cli(command).out)["weak"] == before["weak"]
+    assert (out / "training.csv").read_bytes() == trained
+
+
 @pytest.mark.parametrize(
     ("columns", "asked"),
     [(("gpt4_label", "x"), True), (("label", "confidence"), True), (("model", "risk"), False)],

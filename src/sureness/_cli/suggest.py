@@ -95,7 +95,7 @@ def suggest(
     ):
         raise InputError(f"suggest can't honour {name}: it draws and scores single rows at random.")
     from sureness._suggest.api import suggest_in_folder
-    from sureness._suggest.deliveries import DATASET, write_dataset, write_training
+    from sureness._suggest.deliveries import DATASET, check_dataset, write_dataset, write_training
     from sureness._suggest.record import held
     from sureness._suggest.result import SuggestResult
     from sureness._verify.table import without_columns
@@ -106,6 +106,9 @@ def suggest(
         goal = machine.goal or ("labels" if known and known.settings.goal == "labels" else "model")
         record = checked_record(known, out, check_choice("--goal", goal, ["model", "labels"]))
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
+        check_dataset(out, record.files)
+        if machine.prediction is not None or goal == "labels":  # codes such as 1.2 are classes
+            reading = replace(reading, task=reading.task or "classification")
         flags = (own, machine, models)
         shared = (context, data, record, earlier, flags, answers, tools, output, reading)
         hidden = partial(_hidden, machine, known is None)
@@ -116,7 +119,7 @@ def suggest(
             table = without_columns(table, now.folder.hidden)
         X, name = table.X if table.X.shape[1] else None, ""
         if X is not None:
-            decided = labels.task is not None or machine.prediction is not None or goal != "model"
+            decided = labels.task is not None
             model = _model(models, replace(table, task=labels.task or "classification"), decided)
             keywords |= {"estimator": model.estimator, "preprocess": model.preprocess}
             name = model.name
@@ -132,7 +135,7 @@ def suggest(
         if len(result.rows):
             now.say_what_to_fill_in("Now" if result.verdict == "continue" else "To go on anyway,")
             if now.folder.hidden:
-                say(f"It hides {listed(now.folder.hidden)}. To show one, give --keep.")
+                say(f"Hidden, and no features: {listed(now.folder.hidden)}. To keep one: --keep.")
         if result.verdict != "continue" and goal == "model":
             say(f"To label the other rows with the model: sureness predict {out} {data}")
         elif result.verdict == "met":

@@ -34,7 +34,8 @@ def _headline(result: LabelsResult) -> str:
     if result.verdict == "met":
         return (
             f"At least {_share(result.target)} of these {size:,} labels are right"
-            f"{as_labelled(result.labellers)}, {odds(result.assurance)}; people labelled {percent(result.labelled / size)}."
+            f"{as_labelled(result.labellers)}, {odds(result.assurance)}; people labelled "
+            f"{percent(result.labelled / size)}."
         )
     stage = {"training": "Training", "check": "Checking a random sample", "rest": "Finishing"}
     aim = f"at least {_share(result.target)} of the {size:,} labels are right"

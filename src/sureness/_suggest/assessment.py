@@ -100,8 +100,12 @@ def assess(
     sampler: Sampler,
     engine: Engine,
     machine: Machine | None = None,
+    frozen: pd.Series | None = None,
 ) -> Assessment:
-    """Fit on every label but those of the audit rows' subjects, and score on the audit rows."""
+    """Fit on every label but those of the audit rows' subjects, and score on the audit rows.
+
+    With a `machine` it is fitted on weak labels too: those that were `frozen`, if any were.
+    """
     turn = np.zeros(len(problem.rows), dtype=np.intp)  # labels of unknown order first, at random
     turn[state.order] = np.arange(1, len(state.order) + 1)
     mixed = stream(engine.seed, PREFIX_STREAM).permutation(problem.labelled)
@@ -119,7 +123,9 @@ def assess(
             numbers = permanent_numbers(sampler.hashes, np.uint64(engine.seed))
             pool, subjects = sampler.pool(state), sampler.leaks.subjects
             teacher = WeakTeacher(machine, problem, pool, numbers, subjects, side)
-            if teacher.is_of_use(training):
+            if frozen is not None:
+                found = replace(found, teacher=teacher, lesson=teacher.repeated(training, frozen))
+            elif teacher.is_of_use(training):
                 found = replace(found, teacher=teacher, lesson=teacher.lesson(training))
         found = _fitted(found, engine)
     with caught_warnings():  # a few rows draw warnings that say nothing about the model

@@ -47,7 +47,6 @@ _WRITTEN = (
     TRAINING,
     "scores.csv",
     "dataset.csv",
-    "machine-training.csv",
 )
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
@@ -56,14 +55,14 @@ def unread_answers(folder: Path, files: Files) -> list[Path]:
     """Return the files that a person has saved since we wrote them, the oldest first."""
     paths = [path for path in folder.glob("to-label*") if path.suffix.lower() in _SUFFIXES]
     paths += [folder / LABELS] * (folder / LABELS).exists()
-    changed = (path for path in paths if _digest(path.read_bytes()) != files.written.get(path.name))
+    changed = (path for path in paths if digest(path.read_bytes()) != files.written.get(path.name))
     return sorted(changed, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
 def check_training(folder: Path, files: Files) -> None:
     """Refuse an edited `training.csv`: no answer is read from it, and each round writes it anew."""
     path = folder / TRAINING
-    if files.training and path.exists() and _digest(path.read_bytes()) not in files.training:
+    if files.training and path.exists() and digest(path.read_bytes()) not in files.training:
         raise InputError(
             f"{str(path)!r} was edited, but it is only written from the data and {LABELS}. Make "
             "the change in one of those, move this file away, and repeat the command 'sureness "
@@ -152,7 +151,7 @@ class LabellingFolder:
             for path, content_bytes in zip(paths, saved, strict=True):
                 self._keep_copy(path.name, content_bytes)
                 if path in unread:
-                    files.written[path.name] = _digest(content_bytes)
+                    files.written[path.name] = digest(content_bytes)
             self.record.save(self.path)
         merger.report(self._remarks)
         self._warn_of_other_files()
@@ -183,10 +182,10 @@ class LabellingFolder:
             self._remarks.warn("unread-files", template, files=listed(names), folder=self.path.name)
 
     def _has_copy(self, content: bytes) -> bool:
-        return any((self.path / ANSWERS).glob(f"*-{_digest(content)[:8]}-*"))
+        return any((self.path / ANSWERS).glob(f"*-{digest(content)[:8]}-*"))
 
     def _keep_copy(self, name: str, content: bytes) -> None:
-        name = f"{self.files.rounds:03}-{_digest(content)[:8]}-{name}"
+        name = f"{self.files.rounds:03}-{digest(content)[:8]}-{name}"
         write_atomically(self.path / ANSWERS / name, content)
 
     def _place_questions(self) -> None:
@@ -300,7 +299,7 @@ class LabellingFolder:
         before = [path.read_bytes()] if path.exists() else []
         if before and not files.training:  # with no digest, it may hold a person's edits
             self._keep_copy(TRAINING, before[0])
-        files.training = list(map(_digest, [*before, content]))
+        files.training = list(map(digest, [*before, content]))
         files.held_out = table.y.index[np.setdiff1d(training.index, trained)].tolist()
         self.record.save(self.path)
         write_atomically(path, content)
@@ -337,7 +336,7 @@ class LabellingFolder:
         content = content if content.isascii() else b"\xef\xbb\xbf" + content
         write_atomically(self.path / name, content)
         # After a kill right here the file is read as a person's, which adds nothing.
-        self.files.written[name] = _digest(content)
+        self.files.written[name] = digest(content)
         self.record.save(self.path)
 
     def _check_unchanged(self, name: str | None = None) -> None:
@@ -354,5 +353,5 @@ def _other_answers(known: RowLabel) -> str:
     return "; ".join(f"{said} ({name})" for name, said in known.said.items() if said not in settled)
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -103,9 +103,18 @@ class ModelGoal:
 
     def weak_labels(self) -> pd.Series:
         """Return, by position, the labels from no person that the model was fitted on."""
-        if (lesson := self.standing().found.lesson) is None:
-            return pd.Series([], pd.Index([], dtype=np.intp), object)
-        return pd.Series(lesson.rows.y, lesson.rows.positions, object).loc[lesson.weak]
+        return _weak_labels(self.standing().found)
+
+    def _keys(self, rows: Any) -> list[str]:
+        return [f"{each:x}" for each in self.hashes[rows].tolist()]
+
+    def _frozen_weak_labels(self) -> pd.Series | None:
+        if self._machine is None:
+            return None
+        stored = self.ledger.record.attempts.weak
+        return pd.Series(
+            [stored.get(key) for key in self._keys(slice(None))], dtype=object
+        ).dropna()
 
     @property
     def _share(self) -> float:
@@ -170,6 +179,8 @@ class ModelGoal:
             assert now.candidate is not None
             attempts = self.ledger.record.attempts
             attempts.models = {now.candidate.digest: attempts.share}
+            weak = _weak_labels(now.found)
+            attempts.weak = dict(zip(self._keys(weak.index), weak.tolist(), strict=True))
             now = replace(now, proof=self._proof_of(now.candidate, state, len(log.entries)))
         if now.proof is None:
             return np.append(waiting, self._training_rows(now.found, waiting, count))
@@ -205,7 +216,8 @@ class ModelGoal:
         state, attempts = self.ledger.state(log), self.ledger.record.attempts
         if not len(state.proof_rows):
             return Standing(state, *self._assess(state), None)
-        found, candidate = self._assess(self.ledger.state(log.as_frozen(self.ledger.given.index)))
+        then = self.ledger.state(log.as_frozen(self.ledger.given.index))
+        found, candidate = self._assess(then, is_frozen=True)
         if candidate is None:  # there is no target to prove any more
             log.mark("released", state.proof_rows)
             before = replace(attempts, before=None) if attempts.was_met else None
@@ -279,7 +291,9 @@ class ModelGoal:
             self._X, labels, leaks, self._options, task, self.by_position
         )
 
-    def _assess(self, state: LabelState) -> tuple[Assessment, Candidate | None]:
+    def _assess(
+        self, state: LabelState, is_frozen: bool = False
+    ) -> tuple[Assessment, Candidate | None]:
         # Each further model is one more look at the audit rows.
         state = replace(state, look=state.look + len(self.ledger.record.models) - 1)
         last = self._latest and self._latest[0].state
@@ -293,7 +307,8 @@ class ModelGoal:
             problem, goal = self._problem(state.labels, task), self._goal
             with Engine(self._options) as engine:
                 how = self._may_freeze, self.sampler, engine, self._machine
-                found = assess(state, problem, model, goal, *how)
+                frozen = self._frozen_weak_labels() if is_frozen else None
+                found = assess(state, problem, model, goal, *how, frozen)
                 engine.warn(found.notices)
             depth = self.ledger.record.attempts.depth
             self._latest = found, Candidate.of(found, self.sampler, depth, self._seed)
@@ -312,7 +327,7 @@ class ModelGoal:
         with Engine(self._options) as engine:
             engine.progress.begin("Choosing rows")
             rest = covered, count - len(drawn), fitter
-            if found.lesson is None or found.fitted is None:
+            if found.lesson is None or found.fitted is None or not found.lesson.doubts.any():
                 chosen = chosen_rows(X, candidates, *rest, trained, rng)
             else:
                 a_class = len(found.training_rows) / len(found.problem.class_counts)
@@ -324,3 +339,9 @@ class ModelGoal:
         log.mark("audit", drawn)
         log.mark("asked", new := rng.permutation(np.append(drawn, chosen)))
         return new
+
+
+def _weak_labels(found: Assessment) -> pd.Series:
+    if (lesson := found.lesson) is None:
+        return pd.Series([], pd.Index([], dtype=np.intp), object)
+    return pd.Series(lesson.rows.y.tolist(), lesson.rows.positions, object).loc[lesson.weak]

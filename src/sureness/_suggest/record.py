@@ -67,6 +67,8 @@ class Attempts:
         The fewest labels at which a model is frozen again.
     estimate
         The last round's.
+    weak
+        The frozen model's labels from a machine, by their rows' hashes. New rows would change them.
     """
 
     share: float = 1
@@ -80,6 +82,7 @@ class Attempts:
     lucky_score: float | None = None
     next_at: int = 0
     estimate: Estimate | None = None
+    weak: dict[str, Value] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,7 @@ class Files:
     training: list[str] = field(default_factory=list)
     held_out: list[int] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)
+    delivered: list[str] = field(default_factory=list)  # digests, as in `training`
     weak: list[int] = field(
         default_factory=list
     )  # numbers of training rows that no person labelled

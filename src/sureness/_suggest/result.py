@@ -144,8 +144,8 @@ class SuggestResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
-            "labelled trained weak audited left price spent second_look rows audit_rows training_rows "
-            "stage proof_rows checked failed_proofs reserve held_back skipped "
+            "labelled trained weak audited left price spent second_look rows audit_rows "
+            "training_rows stage proof_rows checked failed_proofs reserve held_back skipped "
             "by_class drift labellers agreement seed"
         )
 

@@ -64,10 +64,25 @@ class WeakTeacher:
         truth = np.append(truths, NONE)[codes]
         is_sure = (truth != NONE) & (right >= LEAST_RIGHT) & (classes.people == NONE)
         weak = np.sort(self.pool[is_sure[self.pool]][:MOST_TRAINED])
+        return self._lesson(training, weak, truth, 1 - right)
+
+    def repeated(self, training: IntArray, labels: pd.Series) -> Lesson:
+        """Return the lesson with these weak `labels`, by position, as a frozen model had them."""
+        rows = self.problem.rows
+        labels = labels[labels.index.isin(self.pool)]
+        truth = np.full(len(rows), NONE)
+        truth[labels.index] = pd.Index(rows.classes).get_indexer(pd.Index(labels))
+        return self._lesson(training, np.flatnonzero(truth != NONE), truth, np.zeros(len(rows)))
+
+    def _lesson(
+        self, training: IntArray, weak: IntArray, truth: IntArray, doubts: FloatArray
+    ) -> Lesson:
+        rows = self.problem.rows
+        assert rows.classes is not None
         truth[training] = rows.truth[training]
         both = np.union1d(training, weak)
         taught = replace(rows.take(both), y=rows.classes[truth[both]], truth=truth[both])
-        return Lesson(taught, weak, 1 - right)
+        return Lesson(taught, weak, doubts)
 
 
 def with_unseen_classes(

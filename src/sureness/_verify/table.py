@@ -97,7 +97,10 @@ class PredictionColumns:
     def of_machine(self, table: Table) -> dict[str, Any]:
         """Return the keywords of a campaign that learns from these columns."""
         sure = None if self.confidence is None else _column(table, self.confidence)
-        return {"predictions": {n: _column(table, n) for n in self.predictions}, "confidence": sure}
+        return {
+            "predictions": {n: _written(table, n) for n in self.predictions},
+            "confidence": sure,
+        }
 
     def verification(
         self, table: Table, dropped: Sequence[str], keep_rows: bool, **keywords: Any
@@ -201,5 +204,9 @@ def _column(table: Table, name: str) -> pd.Series:
     assert isinstance(table.X, pd.DataFrame)
     if table.kinds.get(name) == "numbers":
         return table.X[name]
+    return _written(table, name)
+
+
+def _written(table: Table, name: str) -> pd.Series:
     cells = table.original_rows(np.arange(len(table.y)))[name]
     return cells.mask(cells.isin(BLANK))
