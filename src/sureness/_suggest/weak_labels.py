@@ -18,6 +18,8 @@ LEAST_RIGHT = 0.3
 # With fewer labels a class than this, no fold shows what people's labels teach alone. A machine is
 # then used only if it agrees with this share of them.
 FEWEST_A_CLASS, LEAST_AGREEMENT = 5, 0.55
+# And this share of a first batch may go to the machine's classes.
+FIRST_SHARE = 0.1
 # Conventions: a class of the machine's is shown to people if it has so many rows, and so often.
 FEWEST_ROWS, MOST_SHOWN = 5, 3
 
@@ -99,7 +101,9 @@ def with_unseen_classes(
     done = [NONE, *classes.people, *said.iloc[waiting], *shown.index[shown >= MOST_SHOWN]]
     is_spare = (said.iloc[chosen].duplicated() | said.iloc[chosen].isin(done)).to_numpy()
     is_wanted = (counts >= FEWEST_ROWS) & ~counts.index.isin([*done, *said.iloc[chosen]])
-    wanted = counts.index[is_wanted][: is_spare.sum()]
+    # Before any label the machine may be useless, and then covering rows are worth more.
+    room = min(is_spare.sum(), len(chosen) if len(labels) else int(FIRST_SHARE * len(chosen)))
+    wanted = counts.index[is_wanted][:room]
     if machine.confidence is not None:
         others = others[np.argsort(-machine.confidence[others], kind="stable")]
     firsts = pd.Series(others, classes.machine[others])
