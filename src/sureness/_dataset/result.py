@@ -48,8 +48,8 @@ class LabelsResult(Result):
     verdict: Literal["met", "continue"]
     stage: Literal["training", "check", "rest"]
     rows: np.ndarray
-    score: float | None
-    interval: tuple[float, float] | None
+    score: float | None = None
+    interval: tuple[float, float] | None = None
     sources: dict[str, int]
     labelled: int
     paid: int

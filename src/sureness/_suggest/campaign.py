@@ -27,8 +27,8 @@ from sureness._engine.default_model import implied_task
 from sureness._io.reading.answers import are_blank, spelling_notices
 from sureness._suggest.assessment import Goal
 from sureness._suggest.folder_labels import for_python
-from sureness._suggest.labels_goal import LabelsGoal, with_copies
-from sureness._suggest.ledger import Ledger
+from sureness._suggest.labels_goal import LabelsGoal
+from sureness._suggest.ledger import Ledger, with_copies
 from sureness._suggest.machine import Machine
 from sureness._suggest.model_goal import ModelGoal
 from sureness._suggest.record import CAMPAIGN, GivenData, Record, Settings, held, read_record

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,12 +33,12 @@ from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.model import PathFitter
 from sureness._suggest.fusion import Evidence, folds_of, guesses_of
-from sureness._suggest.guarantee import Sampling, cheapest_sampling, errors_to_pass, kept_count
-from sureness._suggest.ledger import Ledger
+from sureness._suggest.guarantee import cheapest_sampling
+from sureness._suggest.labels_standing import Ranking, Standing
+from sureness._suggest.ledger import Ledger, with_copies
 from sureness._suggest.log import Entry, LabelState, Log
-from sureness._suggest.machine import NONE, Classes, Machine
+from sureness._suggest.machine import Classes, Machine
 from sureness._suggest.strategy import rows_by_doubt
-from sureness._verify.predictions import class_key
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import resolve_target
 
@@ -49,48 +49,6 @@ FREEZING_AT = 2.0
 RANDOM_SHARE = 0.1
 # Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
 FEWEST_LABELS, FEWEST_ASKED = 50, 25
-
-
-class Ranking(NamedTuple):
-    """Each row's label, or None, and the chance that it is `right`, as one state of labels has it.
-
-    `order` has the rows that lack a person's label, the surest first.
-    """
-
-    classes: Classes
-    codes: IntArray
-    right: FloatArray
-    order: IntArray
-
-    @property
-    def doubts(self) -> FloatArray:
-        return 1 - self.right[self.order]
-
-    def labels(self, rows: IntArray) -> Array:
-        return np.array([*self.classes.names.tolist(), None], object)[self.codes[rows]]
-
-
-@dataclass(frozen=True, eq=False)
-class Standing:
-    """`told` has each row's label from a person, or a copy's. `needed` rows still lack one.
-
-    Once it is frozen, the sample has `checked` so many of the kept labels, and found some `wrong`.
-    """
-
-    state: LabelState
-    told: pd.Series
-    is_open: BoolArray
-    allowed: int
-    ranking: Ranking
-    sampling: Sampling
-    needed: IntArray | None = None
-    unchecked: int = 0
-    checked: int = 0
-    wrong: int = 0
-
-    @property
-    def is_met(self) -> bool:
-        return not self.is_open.any() or (self.needed is not None and not len(self.needed))
 
 
 class LabelsGoal:
@@ -167,68 +125,46 @@ class LabelsGoal:
         return np.append(waiting, new)
 
     def labels(self) -> pd.DataFrame:
-        now, machine = self._standing(), self._machine is not None
-        label = now.told.reindex(range(self.size)).to_numpy(object, copy=True)
-        source, right = np.full(self.size, None), pd.notna(label).astype(float)
-        source[pd.notna(label)] = "person"
-        rest = np.flatnonzero(now.is_open & (now.ranking.codes != NONE))
-        agrees = machine & (now.ranking.codes == now.ranking.classes.machine)[rest]
-        label[rest], doubts = now.ranking.labels(rest), 1 - now.ranking.right[rest]
-        if now.is_met:  # the sample is a better guide to their mean than the doubtful rows were
-            doubts *= self._hidden_errors(now) / max(doubts.sum(), 1e-9)
-        right[rest] = 1 - doubts.clip(max=1)
-        source[rest] = np.where(agrees, "machine", "model")
-        right[pd.isna(label)] = np.nan
-        return pd.DataFrame({"label": label, "source": source, "confidence": right})
+        return self._standing().labels()
 
     def result(self, rows: IntArray | None = None) -> LabelsResult:
         """`rows` are to be labelled next: by default those that await an answer."""
-        now, labels = self._standing(), self.labels()
-        rows, sources = (
-            self._waiting(now) if rows is None else rows,
-            labels["source"].value_counts(),
-        )
-        size = len(now.told) + int(now.is_open.sum())
-        name, counts = now.state.labels.name, labels["label"].value_counts()
+        now, log = self._standing(), self.ledger.log
+        rows, labels = self._waiting(now) if rows is None else rows, now.labels()
+        name, sources = now.state.labels.name, labels["source"].value_counts()
+        classes = labels["label"].dropna().astype(str).value_counts().sort_index()
+        confidences = np.histogram(labels["confidence"][now.is_open].dropna(), 20, (0, 1))[0]
         result = LabelsResult(
             data=DataSummary(
                 rows=self.size,
                 label="label" if name is None else str(name),
                 task="classification",
-                classes={str(k): int(n) for k, n in counts.sort_index(key=_as_text).items()},
+                classes=classes.to_dict(),
             ),
             model=self.model_name,
             machine=None if self._machine is None else self._machine.said.name,
             target=self._target,
             assurance=self._assurance,
-            verdict="met" if now.is_met else "continue",
+            verdict="continue",
             stage="training" if now.needed is None else "check" if now.unchecked else "rest",
-            rows=rows[:0] if now.is_met else rows,
-            score=1 - self._hidden_errors(now) / max(size, 1) if now.is_met else None,
-            interval=(1 - now.allowed * now.is_open.any() / max(size, 1), 1.0)
-            if now.is_met
-            else None,
+            rows=rows,
             sources={name: int(sources.get(name, 0)) for name in ("person", "machine", "model")},
             labelled=len(now.state.labels),
-            paid=len(now.state.labels),
-            skipped=self.size - size,
+            paid=log.paid(log.answered),
+            skipped=self.size - now.size,
             checked=now.checked,
             wrong=now.wrong,
             more_labels=None if now.is_met else self._more_labels(now, len(rows)),
-            confidences=tuple(
-                np.histogram(labels["confidence"][now.is_open].dropna(), 20, (0, 1))[0].tolist()
-            ),
+            confidences=tuple(confidences.tolist()),
             labellers=self.ledger.labellers(),
             seed=self._seed,
         )
+        if now.is_met:
+            size, most = max(now.size, 1), min(now.allowed, int(now.is_open.sum()))
+            result = replace(result, verdict="met", rows=rows[:0], interval=(1 - most / size, 1.0))
+            result = replace(result, score=1 - now.hidden_errors / size)
         with Engine(self._options) as engine:
             return engine.finish(result)
-
-    @staticmethod
-    def _hidden_errors(now: Standing) -> float:
-        """Return about how many kept labels are wrong. The half is Jeffreys' prior."""
-        share = now.sampling.share
-        return float(min((now.wrong + 0.5) * (1 - share) / share, now.is_open.sum(), now.allowed))
 
     def _more_labels(self, now: Standing, batch: int) -> int | None:
         """It is exact once the sample is in. Before, it is what today's labels would take."""
@@ -258,29 +194,7 @@ class LabelsGoal:
         )
         sampling = cheapest_sampling(ranking.doubts, at_first, risk)
         now = Standing(state, told, is_open, allowed, ranking, sampling)
-        return self._checked(now, risk) if is_frozen else now
-
-    def _checked(self, now: Standing, risk: float) -> Standing:
-        """A sampled row counts as wrong until it is answered, and so does one that is skipped."""
-        order, share = now.ranking.order, now.sampling.share
-        numbers = self._numbers(AUDIT_STREAM)
-        is_sampled, is_wrong = numbers[order] < share, np.zeros(len(order), bool)
-        sampled = order[is_sampled]
-        pairs = zip(now.told.reindex(sampled).tolist(), now.ranking.labels(sampled), strict=True)
-        is_wrong[is_sampled] = [pd.isna(told) or not _is_same(told, said) for told, said in pairs]
-        count = kept_count(is_wrong, int(errors_to_pass(now.allowed, share, risk)))
-        count = min(count, int(np.count_nonzero(now.ranking.codes[order] != NONE)))
-        # The sample goes first, at random. Until it is in, nobody knows which others are needed.
-        unchecked = sampled[now.is_open[sampled]]
-        rest = order[count:][now.is_open[order[count:]]][::-1]
-        is_held_back = len(unchecked) > 0 and len(rest) > 0
-        return replace(
-            now,
-            needed=unchecked[numbers[unchecked].argsort()] if is_held_back else rest,
-            unchecked=len(unchecked) * is_held_back,
-            checked=int(np.count_nonzero(is_sampled[:count] & ~now.is_open[order[:count]])),
-            wrong=int(np.count_nonzero(is_wrong[:count] & ~now.is_open[order[:count]])),
-        )
+        return now.checked_at(self._numbers(AUDIT_STREAM), risk) if is_frozen else now
 
     def _risk(self, is_frozen: bool) -> float:
         """Another model or seed on the same answers is another try, with half of the risk."""
@@ -382,23 +296,3 @@ def _share_to_be_right(target: Any, scoring: Any) -> float:
         "The goal labels counts right labels. It takes no `--scoring|scoring`, and a "
         "`--target|target` that is their share, such as 0.95."
     )
-
-
-def with_copies(labels: pd.Series, originals: IntArray) -> pd.Series:
-    """Add the rows that lack a label, and whose labelled copies agree on one."""
-    told = labels.astype(object)
-    by_case = told.groupby(originals[told.index])
-    label = by_case.first()[by_case.nunique() == 1].reindex(originals).to_numpy(object, copy=True)
-    label[told.index] = told
-    return pd.Series(label, dtype=object).dropna()
-
-
-def _is_same(told: Any, said: Any) -> bool:
-    """Numbers may have become texts, or the reverse, since the labels were frozen."""
-    return bool(
-        told == said or (type(told) is not type(said) and class_key(told) == class_key(said))
-    )
-
-
-def _as_text(index: pd.Index) -> pd.Index:
-    return index.astype(str)

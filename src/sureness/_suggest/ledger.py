@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
+from sureness._core.rows import IntArray
 from sureness._io.reading.answers import variants
 from sureness._suggest.log import LabelState, Log
 from sureness._suggest.record import Record
@@ -57,3 +58,12 @@ class Ledger:
 def progress_of(state: LabelState, rows: int) -> Progress:
     labelled = state.labels.index.to_numpy(np.intp)
     return Progress.of(rows, state.proof_rows, state.asked, labelled, state.skipped, state.newest)
+
+
+def with_copies(labels: pd.Series, originals: IntArray) -> pd.Series:
+    """Add the rows that lack a label, and whose labelled copies agree on one."""
+    told = labels.astype(object)
+    by_case = told.groupby(originals[told.index])
+    label = by_case.first()[by_case.nunique() == 1].reindex(originals).to_numpy(object, copy=True)
+    label[told.index] = told
+    return pd.Series(label, dtype=object).dropna()
