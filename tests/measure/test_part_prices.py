@@ -103,7 +103,8 @@ def test_about_as_many_rows_as_columns_rule_nothing_out():
     test = halves(2_000, 99)
     assert RidgeClassifier().fit(*halves(1_500, 0)).score(*test) > 0.91
     for seed in range(6):
-        plan = plan_of(RidgeClassifier(), *halves(36, seed), test=test, target=0.91)
+        options = {"test": test, "target": 0.91, "budget": "40fits"}
+        plan = plan_of(RidgeClassifier(), *halves(36, seed), **options)
         assert plan.verdict != "unlikely"
 
 

@@ -109,3 +109,32 @@ def test_labels_that_look_like_a_machine_s_are_asked_about(cli, tmp_path, column
     command = f"suggest {path} --label {columns[0]} --out {tmp_path / 'out'}"
     assert ("looks like a machine's" in cli(command).err) == asked
     assert "looks like" not in cli(f"{command} --by-people").err
+
+
+def test_a_last_column_with_some_gaps_is_not_taken_for_the_label(cli, tmp_path):
+    frame = pd.DataFrame(rows_of(100, 1)[0][:, :3]).add_prefix("x")
+    frame.assign(city=["Paris", "Rome", "Oslo", None] * 25).to_csv(tmp_path / "a.csv", index=False)
+    command = f"suggest {tmp_path / 'a.csv'} --out {tmp_path / 'out'}"
+    assert "may hold the labels so far, or be a feature" in cli(command).err
+    assert cli(f"{command} --label topic").code == 0
+
+
+def test_a_late_answer_leaves_a_frozen_model_its_weak_label_and_the_row_its_own(cli, tmp_path):
+    X, y = rows_of(900, 1)
+    frame = pd.DataFrame(X[:, :20]).add_prefix("x").assign(gpt=y)
+    frame.to_csv(path := tmp_path / "tagged.csv", index=False)
+    command = f"suggest {path} --out {(out := tmp_path / 'out')} --json"
+    cli(f"{command} --prediction gpt --model lda --target 0.45 --size 250")
+    batch = pd.read_csv(out / "to-label.csv")
+    batch.assign(label=y[batch["row"] - 2])[:240].to_csv(out / "to-label.csv", index=False)
+    assert json.loads(cli(command).out)["proof_rows"]
+    trained = pd.read_csv(out / "training.csv", index_col="row")["label"]
+    late = batch[240:][batch[240:]["row"].isin(trained.index)]
+    late.assign(label=(y[late["row"] - 2] + 1) % 6).to_csv(tmp_path / "late.csv", index=False)
+    cli(f"{command} --answers {tmp_path / 'late.csv'}")
+    now = pd.read_csv(out / "training.csv", index_col="row")["label"]
+    assert len(late) > 2
+    assert now[trained.index].equals(trained)
+    cli(f"predict {out} {path} --out {tmp_path / 'labelled.csv'}")
+    labelled = pd.read_csv(tmp_path / "labelled.csv")["prediction"][late["row"] - 2]
+    assert labelled.tolist() == ((y[late["row"] - 2] + 1) % 6).tolist()

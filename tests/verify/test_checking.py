@@ -120,8 +120,8 @@ def test_a_campaign_is_not_loaded_without_its_groups(tmp_path):
 def test_each_goal_names_what_it_can_t_take():
     for call, cause in (
         (lambda: Campaign(goal="score"), "takes predictions"),
-        (lambda: Campaign(FRAME, predictions=FRAME["gpt"]), 'is for the goal "score"'),
-        (lambda: checking(FRAME).model(), "fits no model"),
+        (lambda: Campaign(FRAME, width=0.02), 'is for the goal "score"'),
+        (lambda: checking(FRAME).model(), "proves no model"),
         (lambda: checking(FRAME, X=FRAME[:5]), "X has 5 rows"),
     ):
         with pytest.raises(InputError, match=cause):

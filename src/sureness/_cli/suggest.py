@@ -102,9 +102,9 @@ def suggest(
 
     output = replace(output, out=(out := output.out or DEFAULT_FOLDER))
     with held(out) as known, stdout_to_ourselves():
-        machine = with_earlier(machine, earlier := campaign_flags(out), context)
         goal = machine.goal or ("labels" if known and known.settings.goal == "labels" else "model")
         record = checked_record(known, out, check_choice("--goal", goal, ["model", "labels"]))
+        machine = with_earlier(machine, earlier := campaign_flags(out), context)
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
         check_dataset(out, record.files)
         if machine.prediction is not None or goal == "labels":  # codes such as 1.2 are classes

@@ -19,8 +19,11 @@ DATASET = "dataset.csv"
 def write_training(
     folder: LabellingFolder, texts: pd.Series, trained: IntArray, weak: pd.Series
 ) -> None:
-    """`predict` fits on the `weak` labels too, but must not pass them off as people's."""
-    weak = weak.drop(texts.index, errors="ignore")
+    """`predict` fits on the `weak` labels too, but must not pass them off as people's.
+
+    A frozen model keeps a weak label even where a person has since given another.
+    """
+    texts = texts.drop(weak.index, errors="ignore")
     folder.files.weak = folder.table.y.index[weak.index].tolist()
     both = pd.concat([texts, weak.astype(str)]).sort_index() if len(weak) else texts
     folder.write_training(both, np.append(trained, weak.index))

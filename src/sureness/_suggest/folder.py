@@ -168,7 +168,7 @@ class LabellingFolder:
         return [answers for content in contents for answers in read_answer_file(content, *about)]
 
     def _warn_of_other_files(self) -> None:
-        ours = {*_WRITTEN, Path(self.table.source).name}
+        ours = {*_WRITTEN, *self.files.written, Path(self.table.source).name}
         if names := sorted(
             path.name
             for path in self.path.iterdir()

@@ -18,9 +18,10 @@ from sureness._io.reading.kept_rows import read_labelled_rows
 from sureness._io.reading.new_rows import NewRows
 from sureness._io.table import Table
 from sureness._suggest.folder import check_training, unread_answers
-from sureness._suggest.log import Log
+from sureness._suggest.log import Log, Value
 from sureness._suggest.record import Files, Record, read_record
 from sureness._suggest.result import SuggestResult
+from sureness._verify.predictions import class_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +62,22 @@ def training_data(folder: Path, result: SuggestResult, hints: Hints) -> Training
     held_out, keys = table.y.index.isin(files.held_out), feature_hashes(table.X)
     positions = np.flatnonzero(~(held_out & met))
     unseen = np.flatnonzero(held_out & ~np.isin(keys, keys[~held_out]))
-    answered = {question.number for question in files.questions if question.id in told}
-    noun, by_people = (
-        "training row" if met or files.weak else "labelled row",
-        ~table.y.index.isin(files.weak),
-    )
-    labelled = replace(table, X=take(table.X, np.flatnonzero(by_people)), y=table.y[by_people])
-    return TrainingData(table, positions, noun, partial(known_labels, labelled, answered), unseen)
+    answers = {q.number: told[q.id].label for q in files.questions if q.id in told}
+    noun = "training row" if met or files.weak else "labelled row"
+    known = partial(known_labels, _by_people(table, files.weak, answers), set(answers))
+    return TrainingData(table, positions, noun, known, unseen)
+
+
+def _by_people(table: Table, weak: list[int], answers: dict[int, Value]) -> Table:
+    """Return the rows without their `weak` labels, or with the answers that came after those."""
+    if not weak:
+        return table
+    classes = {class_key(label): label for label in table.y.unique().tolist()}
+    y = table.y.astype(object).mask(table.y.index.isin(weak))
+    for number in answers.keys() & weak:
+        if (said := answers[number]) is not None:
+            y[number] = classes.get(class_key(said), said)
+    return replace(table, X=take(table.X, np.flatnonzero(y.notna())), y=y.dropna())
 
 
 def known_labels(labelled: Table, answered: set[int], rows: NewRows) -> pd.Series:

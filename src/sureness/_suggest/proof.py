@@ -128,11 +128,10 @@ class Candidate:
 
         `share` of the further labels are audit rows.
         """
-        if outlook.gains is None:
+        most = max(len(self.found.problem.rows) * (1 - MOST_RESERVED), outlook.labels)
+        if outlook.gains is None or not (within := outlook.ahead <= most).any():
             return Growth(np.zeros(1), np.zeros(1))
         spread = self.guide.errors[-1] * np.sqrt(self.guide.units)
-        most = max(len(self.found.problem.rows) * (1 - MOST_RESERVED), outlook.labels)
-        within = outlook.ahead <= most
         gains = np.median(outlook.gains[within], axis=1).clip(min=0) / spread
         return Growth((outlook.ahead[within] - outlook.labels) / (1 - share), gains)
 

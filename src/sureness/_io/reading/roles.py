@@ -130,7 +130,13 @@ def with_label_column(file: Reading) -> tuple[Sheet, Hints, Notice]:
         label, why = named
     elif hints.label is None and len(names) > 1 and not hints.label_by_name:
         beside_text = len(names) == 2 and looks_like(file.column(1)) == "free text"
-        if _filled_share(file.column(name := names[0 if beside_text else -1])) <= 0.8:
+        filled = _filled_share(column := file.column(name := names[0 if beside_text else -1]))
+        if 0.5 < filled <= 0.8:
+            raise column.refusal(
+                "{column} has gaps, so it may hold the labels so far, or be a feature. Name the "
+                "label with `--label`; that column need not exist yet."
+            )
+        if filled <= 0.5:
             label, why = name, phrase(", a column that is largely empty[ (`--label`)]")
     # A near miss of a name is more likely a slip than a wish for a new column.
     is_slip = hints.label and hints.recipe is None and suggestion(label, names)
