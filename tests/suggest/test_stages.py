@@ -183,7 +183,7 @@ def test_a_proof_is_not_on_the_easy_rows_that_training_left_over():
 def test_a_campaign_that_has_more_labels_than_it_may_choose_still_answers():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(1_300, 3)), rng.integers(3, size=1_300)
-    given = np.where(np.arange(1_300) < 1_000, y, np.nan)
+    given = np.where(np.arange(1_300) < 960, y, np.nan)
     campaign = Campaign(X, given, task="classification", target=0.74)
     for _ in range(2):
         campaign.tell(rows := campaign.ask(120), y[rows])
