@@ -138,3 +138,11 @@ def test_a_late_answer_leaves_a_frozen_model_its_weak_label_and_the_row_its_own(
     cli(f"predict {out} {path} --out {tmp_path / 'labelled.csv'}")
     labelled = pd.read_csv(tmp_path / "labelled.csv")["prediction"][late["row"] - 2]
     assert labelled.tolist() == ((y[late["row"] - 2] + 1) % 6).tolist()
+
+
+def test_a_model_s_folder_may_hold_a_file_named_as_a_data_set(cli, tmp_path):
+    pd.DataFrame(rows_of(60, 1)[0][:, :3]).add_prefix("x").to_csv(tmp_path / "a.csv", index=False)
+    command = f"suggest {tmp_path / 'a.csv'} --out {tmp_path / 'out'} --size 10"
+    cli(command)
+    (own := tmp_path / "out" / "dataset.csv").write_text("mine")
+    assert (cli(command).code, own.read_text()) == (0, "mine")

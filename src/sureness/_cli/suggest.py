@@ -106,7 +106,8 @@ def suggest(
         record = checked_record(known, out, check_choice("--goal", goal, ["model", "labels"]))
         machine = with_earlier(machine, earlier := campaign_flags(out), context)
         own, models = with_earlier(own, earlier, context), recorded_model(earlier, models)
-        check_dataset(out, record.files)
+        if goal == "labels":
+            check_dataset(out, record.files)
         if machine.prediction is not None or goal == "labels":  # codes such as 1.2 are classes
             reading = replace(reading, task=reading.task or "classification")
         flags = (own, machine, models)
