@@ -72,12 +72,9 @@ def with_harm(sampler: Sampler, plan: Plan, outweighed: Collection[int]) -> Plan
             else:
                 luck, count = _luck_of_the_rows(curve, int(size), others)
             gain *= student_interval(gain, luck, count, HURT_RISK / SUSPECTS)[0] > 0
-        if (
-            suspect in judged
-            and suspect not in outweighed
-            and not parts[suspect].plan.even_odds_rows
-        ):
-            is_doubtful |= draws.problem.test is None and _lags(lacking, curve, suspect, others)
+        may_lag = draws.problem.test is None and suspect in judged and suspect not in outweighed
+        if may_lag and not parts[suspect].plan.even_odds_rows:
+            is_doubtful |= _lags(lacking, curve, suspect, others)
         if gain > negligible or is_doubtful:
             hurts = float(gain) if gain > negligible else None
             parts[suspect] = replace(parts[suspect], hurts=hurts, doubtful=is_doubtful)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -182,8 +181,7 @@ class LabelsGoal:
         told, is_open = self._told(state)
         is_frozen, then = freezing or len(state.proof_rows) > 0, state
         if len(state.proof_rows):
-            before = Log(list(takewhile(lambda entry: entry.event != "proof", log.entries)))
-            then = self.ledger.state(before)
+            then = self.ledger.state(Log(log.before_proof()))
             # A checked row's label may have been written into the data since.
             late = np.setdiff1d(np.union1d(state.asked, state.proof_rows), then.order)
             then = replace(then, labels=then.labels.drop(late, errors="ignore"))
@@ -198,11 +196,8 @@ class LabelsGoal:
 
     def _risk(self, is_frozen: bool) -> float:
         """Another model or seed on the same answers is another try, with half of the risk."""
-        attempts, about = (
-            self.ledger.record.attempts,
-            (self._estimator, self._options.get("preprocess")),
-        )
-        key = f"{estimator_name(about)} {self._seed}"
+        attempts = self.ledger.record.attempts
+        key = f"{estimator_name((self._estimator, self._options.get('preprocess')))} {self._seed}"
         if is_frozen and key not in attempts.models:
             attempts.share = attempts.models[key] = attempts.share / (2 if attempts.models else 1)
         return (1 - self._assurance) * attempts.models.get(key, attempts.share)

@@ -174,13 +174,13 @@ class Log:
         Other labels would make it another model, so theirs wait until its proof has failed.
         """
         final = {row for row, each in self.answered.items() if each.is_final}
-        before = self._before_proof()
+        before = self.before_proof()
         # A proof that names a prediction checks given ones, and no model of these labels.
         if len(before) == len(self.entries) or self.entries[len(before)].label is not None:
             return final
         return final | {e.row for e in before if e.event == "label"}
 
-    def _before_proof(self) -> list[Entry]:
+    def before_proof(self) -> list[Entry]:
         released = set(self.released.tolist())
         return list(takewhile(lambda e: e.event != "proof" or e.row in released, self.entries))
 
@@ -200,7 +200,7 @@ class Log:
 
     def as_frozen(self, given: pd.Index) -> "Log":
         """Return the log up to the proof that is under way, with later corrections to it."""
-        before = self._before_proof()
+        before = self.before_proof()
         known = {e.row for e in before if e.event == "label"}
         later = (e for e in self.entries[len(before) :] if e.event in _CHANGES)
         return Log(before + [e for e in later if e.row in known or e.row in given], self._task)

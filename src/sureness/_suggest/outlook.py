@@ -49,9 +49,9 @@ def outlook_of(found: Assessment, left: IntArray, share: float, engine: Engine) 
     if found.audit is not None:
         tested = replace(problem, rows=found.train, test=problem.rows.take(found.scored_rows))
         # A machine's labels are corrected by people's, so fewer of those are no prefix of the rows.
-        earlier = {} if found.teacher is None else {1 / 2: half}
+        earlier = None
         if found.teacher is not None:
-            earlier[1 / 4] = _fitted_on_first(found, 1 / 4, fitter)
+            earlier = {1 / 2: half, 1 / 4: _fitted_on_first(found, 1 / 4, fitter)}
         tested = replace(tested, groups=None)
         curve = curve_so_far(tested, found.model, fast, found.audit, engine, earlier)
     changed = _changed_by_last_half(found, found.fitted, half, left, engine.seed)
