@@ -11,29 +11,24 @@ from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError, refusal
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
-from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
 from sureness._curves.curve import CurveFit
 from sureness._curves.draws import Draws
 from sureness._curves.drift import find_drift
-from sureness._curves.fitting import CurveWork
-from sureness._curves.history import TimeHistory, history_of, window_sizes
-from sureness._curves.plan import Plan, open_plan
-from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan, sample_windows
-from sureness._curves.sampler import Sampler, fit_notices
-from sureness._curves.stored_draws import StoredDraw, migrated
+from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS
+from sureness._curves.stored_draws import StoredDraw
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment, preprocess_by_model
 from sureness._engine.fingerprint import study_of
-from sureness._engine.fit_notices import about_target
 from sureness._engine.orders import checked_sampling
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import TargetParts
 from sureness._measure.notices import after_full_pools, after_runs
+from sureness._measure.planner import PlannedModel, Planner
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.search import RunTask, SplitTask, StudyWork
 from sureness._measure.settings import MOST_RUNS, SearchSettings
@@ -71,12 +66,7 @@ class Study:
         engine: Engine,
     ) -> None:
         check_not_money(options.get("budget"), settings.price)
-        self._part_prices: list[float | None] = []
-        if problem.parts is None:
-            self._price = checked_price(settings.price)
-        else:
-            self._part_prices, currency = problem.parts.prices(settings.price)
-            self._price = None, currency
+        self._planner = Planner(problem, settings, len(estimators), engine, self._record_fit)
         self._sampling = checked_sampling(settings.sampling, problem)
         if problem.times is not None:  # there is only one order
             settings = replace(settings, runs=1)
@@ -122,9 +112,7 @@ class Study:
         self._models = range(len(estimators))
         self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
         self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
-        self._plan_fits: list[list[CurveFit]] = [[] for _ in self._models]
-        self._cuts: list[list[StoredDraw]] = [[] for _ in self._models]
-        self._answers: list[tuple[Plan | None, TimeHistory | None]] = []
+        self._planned = [PlannedModel()] * len(estimators)
         self._target_settled, self._paid_splits = False, 0
         self._fits_left = engine.budget.fits or math.inf
         if self._fits_left < FEWEST_FITS * len(estimators):
@@ -160,15 +148,10 @@ class Study:
             self._settle_target(settling if only or engine.budget.fits else first, 0.25)
         spent = len(self._scored(settling))
         most = int(min(MOST_FITS, each, spent + self._fits_left / len(self._models)))
-        answers, end = [], engine.part_of_time(1 if only else 0.5)
         draws = Draws.for_plan(self._problem, self._split_plan)
-        for model in self._models:
-            now = time.time()
-            deadline = now + (end - now) / (len(self._models) - model)
-            sampler = self._sampler(model, draws, most - spent, deadline)
-            answers.append(self._answer(sampler, spent))
-            self._fits_left -= sampler.fits
-        self._answers = answers
+        target = TargetParts(self._criterion, self._problem.metric)
+        self._planned = self._planner.plans(self._experiments, draws, target, most, spent)
+        self._fits_left -= sum(planned.fits for planned in self._planned)
         if not only:
             results = ComparisonResult(
                 data=DataSummary.of(self._problem), models=tuple(self._results())
@@ -176,32 +159,8 @@ class Study:
             engine.progress.close()
             logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
-    def _sampler(self, model: int, draws: Draws, most_fits: int, deadline: float) -> Sampler:
-        target, known = TargetParts(self._criterion, self._problem.metric), self._plan_fits[model]
-        if self._cuts[model]:
-            known += migrated(self._cuts[model], draws, target, window_sizes(draws, most_fits))
-
-        def record(fit: CurveFit) -> None:
-            self._engine.record(StudyEntry(model, plan_fit=fit))
-
-        work = CurveWork(self._experiments[model], draws, target)
-        return Sampler(work, self._engine, known, record, most_fits, deadline)
-
-    def _answer(self, sampler: Sampler, spent: int) -> tuple[Plan | None, TimeHistory | None]:
-        criterion, assurance = self._criterion, self._settings.assurance
-        if assurance is None:
-            return None, history_of(sample_windows(sampler))
-        prices = self._part_prices
-        question = open_plan(criterion, sampler.draws, assurance, *self._price, spent, prices)
-        plan, history = make_plan(sampler, question)
-        if plan.drift is not None:
-            self._engine.warn([plan.drift.notice(by_part=bool(plan.parts))])
-        if self._settings.plan_only:  # else the search reports on the estimator
-            if plan.reason == "failed-fits":
-                raise sampler.work.experiment.fit_error(0, sampler.curve().fits[0].error)
-            self._engine.warn(fit_notices(sampler.curve()))
-            self._engine.warn(about_target(criterion, self._problem.metric, plan.full_score, None))
-        return plan, history
+    def _record_fit(self, model: int, fit: CurveFit) -> None:
+        self._engine.record(StudyEntry(model, plan_fit=fit))
 
     def _affordable(self, wave: range) -> range:
         """Return the splits whose whole pools fit in a quarter of the fits that are left."""
@@ -270,8 +229,8 @@ class Study:
                     seconds=self._engine.seconds,
                     interrupted=self._engine.interrupted,
                     assurance=self._settings.assurance,
-                    plan=self._answers[model][0] if self._answers else None,
-                    history=self._answers[model][1] if self._answers else None,
+                    plan=self._planned[model].plan,
+                    history=self._planned[model].history,
                     versions=versions,
                 )
             )
@@ -380,9 +339,9 @@ class Study:
 
     def _record(self, entry: StudyEntry, lasting: bool) -> None:
         if entry.plan_fit is not None:
-            self._plan_fits[entry.model].append(entry.plan_fit)
+            self._planner.known[entry.model].append(entry.plan_fit)
         if entry.cut is not None:
-            self._cuts[entry.model].append(entry.cut)
+            self._planner.cuts[entry.model].append(entry.cut)
         if entry.split is not None:
             self._splits[entry.model][entry.split.number] = entry.split
         if entry.run is not None:
