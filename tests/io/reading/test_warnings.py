@@ -75,6 +75,11 @@ def test_spellings_of_one_class_become_one(people, read):
     assert read(people, categorical=["outcome"]).y.nunique() == 4
 
 
+def test_an_abbreviation_s_stop_makes_no_other_name_but_a_number_s_does(people, read):
+    people["outcome"] = ["St. Mary", "St. Mary", "St Mary", "v1. 5", "v1 5"] * 8
+    assert read(people).y.value_counts().to_dict() == {"St. Mary": 24, "v1. 5": 8, "v1 5": 8}
+
+
 def test_a_likely_typo_is_named_but_case_may_carry_meaning(people, read):
     warning(read(with_cell(people, "outcome", "stayd")), "row 5", "a slip for 'stayed'")
     assert set(read(people.assign(outcome=["AA", "Aa", "aa", "AA"] * 10)).y) == {"AA", "Aa", "aa"}

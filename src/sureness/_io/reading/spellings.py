@@ -6,7 +6,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping
 
-_JOINER = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])")
+# Between words: a hyphen, an underscore, or an abbreviation's stop.
+_JOINER = re.compile(r"(?<=[^\W\d_])(?:[-_]|\. )(?=[^\W\d_])")
 _MOST_COMPARED = 200
 TRUTHS = {"true": "1", "false": "0"}
 
