@@ -13,15 +13,19 @@ from sklearn import config_context, ensemble, linear_model, neighbors, svm, tree
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from benchmarks.prior import problems
 
-SYNTHETIC = {True: 110, False: 50}
+# Synthetic sets for numbers and for classes: with any two models, and with the command's default.
+SYNTHETIC, SYNTHETIC_DEFAULT = {True: 110, False: 50}, {True: 30, False: 90}
 TEST_ROWS = 2_400
 PILOTS, PILOT_SIZES, HALVINGS = 3, 7, 4
 QUICK_ROWS, SLOW_ROWS = 11_600, 2_900
 
-# A model, and the most rows that it is trained on.
+# A model, and the most rows that it is trained on. The last is the command's default. On columns
+# from 0 to 1 its fixed penalty holds it down, training score and all, until rows outweigh that.
 REGRESSORS = [
     (linear_model.Ridge(), QUICK_ROWS),
     (linear_model.LinearRegression(), QUICK_ROWS),
@@ -35,6 +39,7 @@ REGRESSORS = [
         ensemble.GradientBoostingRegressor(n_estimators=30, learning_rate=0.2, max_features=0.3),
         SLOW_ROWS,
     ),
+    (make_pipeline(MinMaxScaler(), linear_model.Ridge()), QUICK_ROWS),
 ]
 CLASSIFIERS = [
     (linear_model.LogisticRegression(), QUICK_ROWS),
@@ -44,6 +49,7 @@ CLASSIFIERS = [
     (tree.DecisionTreeClassifier(min_samples_leaf=5), 5_800),
     (neighbors.KNeighborsClassifier(algorithm="brute"), 5_800),
     (ensemble.RandomForestClassifier(15), SLOW_ROWS),
+    (make_pipeline(MinMaxScaler(), linear_model.LogisticRegression()), QUICK_ROWS),
 ]
 
 
@@ -55,7 +61,8 @@ def own_curves(cache):
         count = len(REGRESSORS if regression else CLASSIFIERS)
         pairs += [(name, regression, model) for model in range(count)]
     for regression, count in SYNTHETIC.items():
-        rows = np.sqrt([most for _, most in (REGRESSORS if regression else CLASSIFIERS)])
+        rows = np.sqrt([most for _, most in (REGRESSORS if regression else CLASSIFIERS)[:-1]])
+        pairs += [(seed, regression, len(rows)) for seed in range(SYNTHETIC_DEFAULT[regression])]
         for seed in range(count):
             pairs += [
                 (seed, regression, int(m))
@@ -135,6 +142,9 @@ class Scorer:
         self.kinds = ("squared", "absolute")
         if not regression:
             self.kinds = ("accuracy", "balanced", "balanced", "ranking", "log-loss", "brier")
+            self.kinds += ("recall", "recall")
+            rarest, *others = np.bincount(y).argsort()
+            self.recalled = [rarest, rng.choice(others)]
 
     def losses(self, train, test, halve=False):
         """Return the test, training and a guess's losses, and errors from halving the test rows."""
@@ -182,5 +192,6 @@ class Scorer:
                 1 - np.mean((ranks - n * (n + 1) / 2) / (n * (len(y) - n))),
                 -np.log(said[true].clip(min=2e-16)).mean(),
                 ((said - true) ** 2).sum(axis=1).mean(),
+                *(1 - hits[self.recalled] / counts[self.recalled]),
             ]
         )

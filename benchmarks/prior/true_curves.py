@@ -127,7 +127,7 @@ def curves_of_pair(pair):
         noises = [
             pilot["test_error"][place]
             * np.sqrt(pilot["sizes"][-1] / 0.8)
-            / max(pilot["losses"][:, -1, 0, place].mean(), 1e-3) ** _power(kind)
+            / _noise_for(kind, max(pilot["losses"][:, -1, 0, place].mean(), 1e-3))
             for pilot in pair["pilots"]
         ]
         noises = [noise for noise in noises if noise > 0]
@@ -151,7 +151,7 @@ def curves_of_pair(pair):
                 training=training,
                 guess=guess,
                 spread=0.8 * np.array([each[:, 0].std(ddof=1) for each in draws]),
-                row_noise=np.median(noises) * loss.clip(min=0) ** _power(kind),
+                row_noise=np.median(noises) * _noise_for(kind, loss.clip(min=0)),
                 model_family=model_family(pair["model"]),
                 score_family=kind,
                 ceiling=0.0 if kind in ("absolute", "log-loss", "brier") else 1.0,
@@ -160,9 +160,11 @@ def curves_of_pair(pair):
         )
 
 
-def _power(kind):
+def _noise_for(kind, loss):
     """A share's noise grows as the root of its loss, and a distance's in step with it."""
-    return 1 if kind in ("squared", "absolute") else 0.5
+    if kind == "recall":  # which is as often near 0 as near 1
+        return np.sqrt(loss * np.maximum(1 - loss, 0.02))
+    return loss if kind in ("squared", "absolute") else np.sqrt(loss)
 
 
 def smoothed(sizes, values, width=0.25):

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
+import sureness
 from tests.contract.models import Centroids
 from tests.measure.helpers import plan_of, planned
 from tests.measure.populations import plane, two_clouds
@@ -163,6 +164,15 @@ def test_a_recall_that_a_penalty_holds_down_is_not_given_up_while_it_climbs():
     for seed in range(3):
         plan = plan_of(model, *patients(600, seed), target="recall(True)>=0.87", budget="60fits")
         assert plan.verdict != "unlikely"
+
+
+def test_the_forecast_of_such_a_recall_leaves_room_for_what_the_penalty_hides():
+    new, ill = patients(5_000, 99)
+    truth = PENALISED.fit(*patients(4_000, 0)).predict(new[ill]).mean()
+    options = {"scoring": "recall", "at": 4_000, "splits": 5, "random_state": 0}
+    for seed in range(3):
+        result = sureness.forecast(PENALISED, *patients(400, seed), **options)
+        assert result.full_score < truth - 0.2 < truth - 0.02 < result.predictions[0].high
 
 
 def test_prices_and_doubts_count_at_another_cut_off_too():

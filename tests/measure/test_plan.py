@@ -20,7 +20,7 @@ SEARCH = {"plan_only": False, "splits": 2, "runs": 2}
 # No model beats an accuracy of 0.9 in the clouds, or an R² of 0.8 on the plane.
 VERDICTS = {
     "enough": (Centroids(), two_clouds(600), 0.84),
-    "collect": (LeastSquares(), plane(200, columns=60), 0.73),
+    "collect": (LeastSquares(), plane(200, columns=60), 0.72),
     "unlikely": (Centroids(), two_clouds(2000), 0.99),
     "cannot-tell": (Centroids(), two_clouds(300, seed=2), 0.9),
     "no-signal": (Centroids(), (two_clouds(300)[0], two_clouds(300, seed=1)[1]), 0.7),

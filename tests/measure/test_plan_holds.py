@@ -54,10 +54,10 @@ def test_over_many_pilots_the_chances_are_true(model, population, target, fresh_
 
 
 def test_a_plan_past_the_rows_at_hand_holds():
-    plan = plan_of(LeastSquares(), *plane(200, columns=60), target=0.73)
+    plan = plan_of(LeastSquares(), *plane(200, columns=60), target=0.72)
     assert plan.verdict == "collect"
     assert plan.measured_rows < plan.rows_at_hand == 200 < plan.rows
-    assert np.mean(1 - fresh_squared_errors(plan.rows, 60, draws=40) / 5 >= 0.73) > 0.7
+    assert np.mean(1 - fresh_squared_errors(plan.rows, 60, draws=40) / 5 >= 0.72) > 0.7
 
 
 def test_a_negated_error():

@@ -39,6 +39,7 @@ _MODELS = {
 }
 _SCORES = {
     "accuracy": r"accuracy|top_k|\w+_micro",
+    "recall": r"recall$",
     "balanced": r"balanced_accuracy|f1|precision|recall|jaccard|matthews",
     "ranking": r"roc_auc|average_precision",
     "log-loss": r"(neg|d2)_log_loss",
@@ -156,7 +157,9 @@ def shape_of(curves: ScoresBySize) -> Shape:
     training_lags = lags[trained][::-1] if trained.any() else np.array([math.inf])
     at_training = np.exp(training[trained][::-1] if trained.any() else [math.nan]).clip(max=3)
     trend = np.interp(TRAINING_LAGS, training_lags, at_training, math.nan, math.nan)
-    guess = math.nan if curves.guess is None else float(relative(curves.guess))
+    # A guess finds all of one class or none, which says nothing of the model.
+    is_guessed = curves.score_family != "recall"
+    guess = float(relative(curves.guess)) if is_guessed and curves.guess is not None else math.nan
     test_error = math.nan if curves.test_error is None else curves.test_error
     numbers = np.concatenate(
         [
