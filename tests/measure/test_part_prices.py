@@ -184,3 +184,20 @@ def test_prices_and_doubts_count_at_another_cut_off_too():
     assert [part.doubtful for part in result.plan.at_cutoff.parts] == [False, False, True]
     assert "labels" in result.summary().headline
     assert set(result.plan.parts_to_buy) <= {"cheap"}
+
+
+@pytest.mark.parametrize("fixed_test", [False, True])
+def test_a_site_that_the_others_get_backwards_by_luck_has_sound_labels(fixed_test):
+    def sample(rows, seed):
+        rng = np.random.default_rng(seed)
+        north, X = np.arange(rows) % 8 == 0, rng.standard_normal((rows, 2))
+        y = np.where(north, X[:, 1], X[:, 0]) > 0
+        X[north, 0] = 0
+        X[~north, 1] = -0.15 * X[~north, 0] + 0.02 * X[~north, 1]  # a faint, reversed trace
+        return X, y, np.where(north, "north", "south")
+
+    (X, y, by), (*test, tested) = sample(480, 0), sample(800, 1)
+    options = {"test": tuple(test), "by": (by, tested)} if fixed_test else {"by": by}
+    plan = plan_of(LogisticRegression(), X, y, target=0.9, **options)
+    assert not any(part.doubtful for part in plan.parts)
+    assert not plan.on_hold

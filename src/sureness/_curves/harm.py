@@ -102,7 +102,14 @@ def _is_doubtful(
     error = max(error, tested.standard_error(tested.top)[-1] / math.sqrt(ratio))
     skill, due = scores[other] - shuffled, scores.get(part, scores[other])
     is_no_loss = scores[other] >= (usual.of_part(other).top_score or 0) - error
-    if is_no_loss and shuffled - found > max((1 - MOST_SKILL) * skill, CLEAR_ERRORS * error):
+    is_reversed = shuffled - found > max((1 - MOST_SKILL) * skill, CLEAR_ERRORS * error)
+    # A model may get rows of another kind backwards by luck. It then does so on their test rows
+    # too, and one that has seen them learns them.
+    if problem.test is not None:
+        is_reversed &= due - found > CLEAR_ERRORS * error
+    elif part in scores:
+        is_reversed &= (tested.top_score or 0) - shuffled < MOST_SKILL * skill
+    if is_no_loss and is_reversed:
         return True
     share = LEAST_LOSS if part in scores else 1 - MOST_SKILL  # another part may just be easier
     loss = max(share * (due - shuffled), CLEAR_ERRORS * error * math.sqrt(1 + ratio))
