@@ -328,6 +328,6 @@ def test_a_recall_target_shows_each_part_s_recall():
     X[north] -= 0.4  # towards the class 0
     result = planned(Centroids(), X, y, by=north, target="recall(1)>=0.8 & recall(0)>=0.5")
     recall = Centroids().fit(X, y).predict(X[north & (y == 1)]).mean()
-    found = result.parts[1].other_scores["recall of '1'"]
+    found = result.parts[1].plan.other_scores["recall of '1'"]
     assert found == pytest.approx(recall, abs=0.05)
     assert f"recall of '1' is {found:.3f}" in result.summary().headline

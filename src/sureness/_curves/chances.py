@@ -90,6 +90,8 @@ class Simulation:
         """Whether the chance stays low as far as the forecast goes, even without its discount."""
         if not self.forecasts or self._may_rise_again or self._may_be_at_a_peak:
             return False
+        if self.curve.lacks_rare_rows:
+            return False
         last = self._outcomes[-1]
         best = self._chance(last.fits, last.values + self._normal * last.error + self._discount)
         is_low = max(best, self.chances.chances[-1]) < self._low_chance

@@ -22,6 +22,9 @@ from sureness.criteria.named import NamedBound
 # A fold of fewer rows is too small to halve.
 FEWEST_HALVED = 20
 UNKNOWN_ERROR = 1e100
+# Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
+# has so many, and so few hide its skill in the score's error.
+RARE_SHARE, FEWEST_RARE_ROWS = 0.25, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -287,6 +290,18 @@ class LearningCurve:
         if self.part is None or problem.parts is None or problem.parts.are_classes:
             return 1
         return max(int(problem.parts.counts[self.part]), 1) / len(problem.rows)
+
+    @property
+    def lacks_rare_rows(self) -> bool:
+        """Whether the target rests on a class with too few rows to rule anything out."""
+        problem, every = self.draws.problem, np.arange(len(self.draws.problem.rows))
+        if problem.rows.classes is None:
+            return False
+        worth = self.target.resolution(problem.rows, every, rare_worth=1).max()
+        rare = min(1 / max(worth, 1e-9), len(every) - max(problem.class_counts.values()))
+        if self.part is not None and problem.parts is not None and problem.parts.are_classes:
+            rare = problem.parts.counts[self.part]
+        return bool(rare < min(FEWEST_RARE_ROWS, RARE_SHARE * len(every)))
 
     def scores_by_size(self, place: int = -1) -> ScoresBySize:
         """Return one part's values as the prior reads them. Some largest fit must have one."""

@@ -24,7 +24,7 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
             f"{largest.has_only}. Join some, or get more of each."
         )
     settled = plan.made_up or plan.verdict == "enough"
-    scores = {name: figure(value) for name, value in weakest.other_scores.items()}
+    scores = {name: figure(value) for name, value in weakest.plan.other_scores.items()}
     score = "recall" if plan.by == BY_CLASS else shown_name(scoring)
     scores[score] = shown_value(weakest.score, None, scoring)
     each = " and its ".join(f"{name} is {value}" for name, value in scores.items())
@@ -203,11 +203,11 @@ def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
         plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
     )
     orders = _orders(plan)
-    names = list(plan.weakest.other_scores if plan.weakest else ())
+    names = list(plan.weakest.plan.other_scores if plan.weakest else ())
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")
     rows = [(str(plan.by), "Rows", "Error" if is_an_error(scoring) else "Score", *names, *heads)]
     for part in parts:
-        others = (shown_value(part.other_scores.get(name), None) for name in names)
+        others = (shown_value(part.plan.other_scores.get(name), None) for name in names)
         cells = _cells(part, plan, orders.get(part, ()), scoring)
         score = shown_value(part.score, None, scoring)
         rows.append((part.name, f"{part.rows:,}", score, *others, *cells))

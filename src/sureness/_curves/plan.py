@@ -52,8 +52,6 @@ class Part:
         Whether its labels were found to be at odds with the others', or with a fixed test set's.
     has_only : str or None
         If it is too small to judge, what it has too few of, such as "3 groups".
-    other_scores : dict
-        What else the target names, such as a class's recall, on its rows left out of training.
     """
 
     name: str
@@ -65,7 +63,6 @@ class Part:
     taught_by: str | None = None
     doubtful: bool = False
     has_only: str | None = None
-    other_scores: dict[str, float] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -116,6 +113,8 @@ class Plan:
     full_score, guess_score : float or None
         What all the rows at hand should score on new data, which is what a relative target is
         measured from; and what a constant guess scores.
+    other_scores : dict
+        What else the target names, such as a class's recall, on rows left out of training.
     price, currency
         What one more row costs; with parts, in the mix of the rows at hand.
     by, parts
@@ -149,6 +148,7 @@ class Plan:
     chances: tuple[Chance, ...] = ()
     full_score: float | None = None
     guess_score: float | None = None
+    other_scores: dict[str, float] = field(default_factory=dict)
     price: float | None = None
     currency: str = "$"
     by: str | None = None
@@ -257,8 +257,8 @@ class Plan:
     def _answer(self) -> dict[str, Any]:
         names = (
             "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
-            "measured_rows full_score guess_score made_up outlook price cost fits cut_short "
-            "chances groups_at_hand drift cutoff flagged_share parts_to_buy on_hold"
+            "measured_rows full_score guess_score other_scores made_up outlook price cost fits "
+            "cut_short chances groups_at_hand drift cutoff flagged_share parts_to_buy on_hold"
         )
         moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {

@@ -103,6 +103,7 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
         max(plans, key=lambda plan: plan.rows or 0),
         full_score=plans[0].full_score,
         guess_score=plans[0].guess_score,
+        other_scores=plans[0].other_scores,
         operating_point=plans[0].operating_point,
         outlook=(),
         drift=found.drift,

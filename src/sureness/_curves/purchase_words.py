@@ -3,6 +3,7 @@
 import math
 
 from sureness._core.text import LIKELY, counted, money, odds, percent
+from sureness._curves.chances import LOW_CHANCE
 from sureness._curves.plan import Plan
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
@@ -29,7 +30,9 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
         return f"{order}. It likely takes {likely} until {claim} {sure}. {_purpose(plan, total)}"
     best = percent(min(plan.chances[-1].chance, plan.assurance - 0.01))
     why = f", since the chance is {now} now, and by today's forecast {best} at best"
-    if best == now:
+    if plan.chances[-1].chance < LOW_CHANCE:  # only a forecast that isn't trusted gets here
+        why = f": the chance is {now} now, and it is too early to rule the target out"
+    elif best == now:
         why = f", and the chance stays at {now}"
     said = (
         f"{order}: that buys an answer, not the target.",
@@ -63,6 +66,9 @@ def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
 
     now = f"{model}'s {shown_name(scoring)} is about {shown(plan.full_score)}"
     now = f"With your {have}, {now} on new data."
+    if plan.reason == "too-few-rows":
+        guess = f"a constant guess's {shown(plan.guess_score)}"
+        return f"{now} That is not clearly better than {guess}: a class has too few rows to tell."
     if not plan.outlook:
         return now
     twice, tenfold = (

@@ -43,8 +43,9 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
         guess_score=float(curve.guess[-1]) if math.isfinite(curve.guess[-1]) else None,
         operating_point=operating_point_of(curve),
     )
-    if (reason := lack_of_signal(curve)) == "no-skill" and _is_too_coarse(curve):
-        return _obstructed(question, curve, "too-few-rows")
+    reason = lack_of_signal(curve)
+    if reason == "no-skill" and (curve.lacks_rare_rows or _is_too_coarse(curve)):
+        return _obstructed(plan, curve, "too-few-rows")
     if reason:
         plan = replace(plan, verdict="no-signal", reason=reason)
         unanswered = (
@@ -139,8 +140,7 @@ def answered_part(part: Part, simulation: Simulation) -> Part:
     plan = answered(
         _measured(replace(part.plan, reason=None), simulation), simulation, [simulation]
     )
-    others = simulation.curve.target.named(simulation.top_values)
-    return replace(part, score=plan.full_score, other_scores=others, plan=plan)
+    return replace(part, score=plan.full_score, plan=plan)
 
 
 def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCurve]:
@@ -190,7 +190,10 @@ def _too_small(part: Part, curve: LearningCurve) -> Part:
 def _measured(question: Plan, simulation: Simulation) -> Plan:
     share = question.rows_at_hand / len(simulation.curve.draws.problem.rows)
     measured = round(share * simulation.curve.top.size)
-    return replace(question, measured_rows=measured, full_score=simulation.full_score)
+    others = simulation.curve.target.named(simulation.top_values)
+    return replace(
+        question, measured_rows=measured, full_score=simulation.full_score, other_scores=others
+    )
 
 
 def _with_range(plan: Plan, held: Collection[Simulation]) -> Plan:

@@ -21,7 +21,7 @@ from sureness._curves.purchase_words import (
     next_purchase,
     outlook_sentence,
 )
-from sureness.criteria.wording import score_name
+from sureness.criteria.wording import score_name, shown_name, shown_value
 
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
@@ -147,13 +147,13 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
 
 
 def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
-    score, guess = score_name(scoring), figure(plan.guess_score)
+    own, guess = (shown_value(s, None, scoring) for s in (plan.full_score, plan.guess_score))
     if plan.reason == "guess-meets-target":
         return f"a constant guess already {plan.goal}."
     cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
     return (
         f"{cause}{model} is not clearly better than a constant guess. With your "
-        f"{plan.rows_at_hand:,} rows its {score} on new data is {figure(plan.full_score)}, and a "
+        f"{plan.rows_at_hand:,} rows its {shown_name(scoring)} on new data is {own}, and a "
         f"guess's is {guess}."
     )
 

@@ -104,12 +104,12 @@ class TargetParts:
         return self.criterion._fold(lambda part: leads[..., place[id(part)]], np.minimum, np.fmax)
 
     def named(self, values: FloatArray) -> dict[str, float]:
-        """Return the values of the parts that name a score of their own, by those names."""
+        """Return the values of the parts that name another score, by those names."""
         found = {}
         for part, value in zip(self.parts, values.tolist(), strict=True):
             if type(part) is Recall:
                 found[f"recall of {str(part.label)!r}"] = value
-            elif type(part) is NamedBound:
+            elif type(part) is NamedBound and part.metric.name != self.metric.name:
                 found[part.name] = -value if part.at_most else value
         return found
 
@@ -137,6 +137,8 @@ class TargetParts:
         for place, part in enumerate(self.parts):
             if type(part) is Recall:
                 least[place] = 1 / max(counts[part.class_index(rows.classes)], 1)
+            elif type(part) is NamedBound and (own := part.metric.counted_class(rows)) is not None:
+                least[place] = 1 / max(counts[own], 1)
         return least
 
     def of_a_guess(self, train: Rows, rows: Rows) -> FloatArray:
