@@ -150,6 +150,19 @@ def test_a_test_set_is_cut_to_new_cases():
         Problem.of(ids[:200], y[:200], {"test": (ids[200:], y[200:])})
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_id_that_starts_again_in_the_test_set_names_no_subject(first):
+    (X, y), ids = tosses(300), first + np.r_[np.arange(200)[::-1], np.arange(100)]
+    for name, left in (("ID", 100), ("patient_id", 0)):
+        table = frame(X, **{name: ids})
+        options = {"test": (table[200:], y[200:])}
+        if left:
+            assert len(Problem.of(table[:200], y[:200], options).test) == left
+        else:
+            with pytest.raises(sureness.InputError, match="By 'patient_id'"):
+                Problem.of(table[:200], y[:200], options)
+
+
 def test_a_copy_in_another_group_is_left_out():
     (X, y), rows = tosses(), with_copies(200)
     problem = Problem.of(X[rows], y[rows], {"groups": np.arange(len(rows)) % 8})

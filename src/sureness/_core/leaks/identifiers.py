@@ -8,7 +8,7 @@ import pandas as pd
 from sureness._core.leaks.cells import Cells, distinct_values, some_strings
 from sureness._core.leaks.label_columns import explained_by_classes
 from sureness._core.leaks.originals import first_rows
-from sureness._core.rows import Array, FloatArray, spread
+from sureness._core.rows import Array, BoolArray, FloatArray, spread
 
 _NAMES_A_SUBJECT = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|mrn|key|e-?mail)$|^id[\W_]|(code|serial|case)[ _]?(number|no)$"
@@ -46,6 +46,15 @@ def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[
         if place not in found and _numbers_rows(cells.name(place), column, truth, classes):
             found.append(place)
     return sorted(found)
+
+
+def restarts_in_test(cells: Cells, place: int, tested: BoolArray | None) -> bool:
+    """Tell a bare id that counts the data's rows, and the test set's again from the start."""
+    if tested is None or not tested.any() or cells.name(place).strip().casefold() != "id":
+        return False
+    column = pd.to_numeric(cells.column(place), errors="coerce").to_numpy(float, na_value=np.nan)
+    sides = np.sort(column[~tested]), np.sort(column[tested])
+    return all(np.array_equal(ids - (ids[:1] == 1), np.arange(len(ids))) for ids in sides)
 
 
 def subject_columns(cells: Cells, truth: Array, classes: int) -> list[int]:

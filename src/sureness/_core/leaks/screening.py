@@ -12,6 +12,7 @@ from sureness._core.leaks.copies import first_of_each, row_patterns
 from sureness._core.leaks.identifiers import (
     UNIQUE,
     identifier_columns,
+    restarts_in_test,
 )
 from sureness._core.leaks.label_columns import restating_columns
 from sureness._core.leaks.near_copies import ImageVectors
@@ -121,6 +122,7 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
     if ids or restating:
         patterns = row_patterns(features)
     shared = [p for p in ids if cells.column(p).iloc[distinct].dropna().duplicated().any()]
+    shared = [place for place in shared if not restarts_in_test(cells, place, asked.tested)]
 
     originals = subjects = np.arange(len(rows))
     subject_column, block, grouped = None, None, False

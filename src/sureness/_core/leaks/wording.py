@@ -52,8 +52,9 @@ def leak_notices(
     if gone := int(leaks.left_out[rows:].sum()):
         yield Notice.of(
             "test-copies",
-            "Left out {count} ({share}) that are no new cases: they repeat a row or a subject, or "
-            "are totals." + _KEEP_ROWS,
+            "Left out {count} ({share}) that are no new cases: they repeat a row or a subject{by}, "
+            "or are totals." + _KEEP_ROWS,
+            by="" if (at := leaks.subject_column) is None else f" (by {cells.name(at)!r})",
             count=counted(gone, "test row"),
             share=_share(gone, len(cells) - rows),
         )
