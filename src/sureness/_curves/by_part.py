@@ -17,7 +17,7 @@ from sureness._curves.harm import fits_for_harm, with_harm
 from sureness._curves.part_orders import with_order
 from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
-from sureness._curves.transfer import fits_for_teachers, with_teachers
+from sureness._curves.transfer import fits_for_teachers, is_diluted, with_teachers
 from sureness._curves.verdict import (
     FEWEST_DRAWS,
     FEWEST_ROWS,
@@ -107,6 +107,10 @@ def _bought_alone(sampler: Sampler, plan: Plan, rising: Collection[int]) -> Plan
             # No mix was tried far enough to rule the target out, unless random rows do so too.
             if alone.plan.verdict != "unlikely" or parts[number].plan.verdict == "unlikely":
                 parts[number] = replace(alone, bought_alone=True)
+            # More of the others' rows can't lift a part that does better with fewer of them.
+            is_thinned = parts[number].taught_by not in (None, *(parts[n].name for n in weak))
+            if is_thinned and is_diluted(usual, changes):
+                parts[number] = replace(parts[number], taught_by=parts[number].name)
     return replace(plan, parts=tuple(parts))
 
 

@@ -107,7 +107,12 @@ def _other_remedies(plan: Plan) -> Iterator[str]:
             )
         elif part.doubtful:
             doubt = f"The model does badly on {part.name!r}, so check its labels first."
-            if plan.fixed_test:
+            if plan.fixed_test and not part.is_judged:  # nothing tells wrong labels from hard rows
+                doubt = (
+                    f"A model of the others does badly on {part.name!r}, so check its labels, or "
+                    "add test rows of it."
+                )
+            elif plan.fixed_test:
                 doubt = f"The training labels of {part.name!r} look wrong, so check them first."
             yield doubt + _if_sound(plan, part)
     unsettled = [part for part in plan.parts if part.plan.reason == SMALL_TEST]

@@ -6,7 +6,7 @@ but roughly, since the score rises little by then. So a teacher must also show i
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +66,12 @@ def with_teachers(sampler: Sampler, plan: Plan, past_help: Collection[int]) -> P
         teacher = next((n for n in better if _teaches_alone(sampler, n, own)), number)
         parts[number] = replace(parts[number], taught_by=parts[teacher].name)
     return replace(plan, parts=tuple(parts))
+
+
+def is_diluted(own: LearningCurve, changes: Mapping[int, FloatArray]) -> bool:
+    """Tell whether a part gains where the others are fewer, given each fold's change by factor."""
+    place, _ = _deciding_score(own)
+    return bool(np.mean([each[:, place].mean() for each in changes.values()][:2]) > 0)
 
 
 def _may_teach(part: Part) -> bool:
