@@ -109,6 +109,7 @@ def stored_curves(result, estimator):
         sizes=sizes,
         scores=scores,
         training_scores=at_last_size(result.training_score, len(sizes)),
+        hidden_gain=result.hidden_gain,
         test_error=result.test_error,
         tested_rows=result.tested_rows,
         guess=result.baseline_score,

@@ -35,7 +35,7 @@ def test_the_curve_is_scikit_learn_s_learning_curve(diabetes):
     assert sizes.tolist() == [44, 55, 69, 87, 110, 139, 175, 220][-len(sizes) :]
     assert result.curve.scores == pytest.approx(unseen.mean(axis=1))
     assert result.training_score == pytest.approx(seen[-1].mean())
-    assert (result.tested_rows, result.fits) == (440, 2 * len(sizes))
+    assert (result.tested_rows, result.fits) == (440, 2 * len(sizes) + 2)  # two are weighted
 
 
 def test_a_fast_path_changes_no_answer(diabetes):

@@ -166,13 +166,29 @@ def test_a_recall_that_a_penalty_holds_down_is_not_given_up_while_it_climbs():
         assert plan.verdict != "unlikely"
 
 
-def test_the_forecast_of_such_a_recall_leaves_room_for_what_the_penalty_hides():
+def test_the_forecast_of_such_a_recall_covers_what_the_penalty_hides():
     new, ill = patients(5_000, 99)
     truth = PENALISED.fit(*patients(4_000, 0)).predict(new[ill]).mean()
     options = {"scoring": "recall", "at": 4_000, "splits": 5, "random_state": 0}
     for seed in range(3):
         result = sureness.forecast(PENALISED, *patients(400, seed), **options)
-        assert result.full_score < truth - 0.2 < truth - 0.02 < result.predictions[0].high
+        (said,) = result.predictions
+        assert result.full_score + 0.2 < truth < said.high
+        assert said.score == pytest.approx(truth, abs=0.08)
+    unpenalised = sureness.forecast(LogisticRegression(C=1e6), *patients(400, 0), **options)
+    assert unpenalised.hidden_gain < 0.01 < 0.1 < result.hidden_gain
+
+
+def rarely_ill_in_one_site(seed):
+    rng, by = np.random.default_rng(seed), np.repeat(list(PRICES), [200, 500, 200])
+    X = rng.standard_normal((len(by), 8))
+    risk = np.where(by == "dear", 0.4, 1.5) * X.sum(axis=1) - 2
+    return X, risk + rng.logistic(size=len(by)) > 0, by
+
+
+def test_a_cheap_source_is_no_teacher_of_a_site_that_does_better_with_fewer_of_the_others():
+    X, y, by = rarely_ill_in_one_site(6)
+    assert "dear" in plan_of(PENALISED, X, y, by=by, price=PRICES, target=0.82).parts_to_buy
 
 
 def test_prices_and_doubts_count_at_another_cut_off_too():

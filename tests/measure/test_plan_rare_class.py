@@ -30,11 +30,12 @@ def test_a_class_that_the_model_hardly_predicts_yet_is_not_given_up():
     assert (result.plan.verdict, result.plan.next_rows) == ("cannot-tell", 630)
     assert result.plan.other_scores["recall of '2'"] < 0.3
     text = " ".join(result.summary().text().split())
-    assert "too early to rule the target out" in text
     assert "recall of '2' of about 0." in text
 
 
-def test_with_more_of_its_rows_a_far_target_is():
+def test_a_far_target_is_given_up_only_with_more_of_its_rows():
+    early = planned(MODEL, *classes(250, 1), target="recall(2)>=0.98", **QUICK)
+    assert "too early to rule the target out" in early.summary().headline
     assert (
         plan_of(MODEL, *classes(3_000, 1), target="recall(2)>=0.98", **QUICK).verdict == "unlikely"
     )

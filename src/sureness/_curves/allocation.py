@@ -40,6 +40,7 @@ def sample_for_plan(sampler: Sampler, assurance: float) -> LearningCurve:
     parts = None if curve.draws.problem.parts is None else list(judged_parts(curve, assurance))
     if parts == []:
         return curve
+    sampler.add_weighted()
     for size in sampler.draws.halvings[4:]:
         if not _reaching(curve, parts, curve.fits[0].size, min(LOW_CHANCE, assurance)):
             break

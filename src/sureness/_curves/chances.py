@@ -88,38 +88,12 @@ class Simulation:
     @property
     def is_hopeless(self) -> bool:
         """Whether the chance stays low as far as the forecast goes, even without its discount."""
-        if not self.forecasts or self._may_rise_again or self._may_be_at_a_peak:
-            return False
-        if self.curve.lacks_rare_rows:
+        may_rise = self._may_rise_again or self._may_be_at_a_peak or self.curve.lacks_rare_rows
+        if may_rise or not self.forecasts:
             return False
         last = self._outcomes[-1]
         best = self._chance(last.fits, last.values + self._normal * last.error + self._discount)
-        is_low = max(best, self.chances.chances[-1]) < self._low_chance
-        return bool(is_low) and not self._is_on_course
-
-    @property
-    def _is_on_course(self) -> bool:
-        """Whether a penalised model gets there, if its gains fade as the root of the rows.
-
-        The prior expects little where a model fits its training rows no better than new ones. If
-        it still gains, a fixed penalty is what holds it down, and more rows outweigh that.
-        """
-        earlier = min(self._sizes, key=lambda at: abs(math.log(4 * at.size / self._top.size)))
-        if earlier is self._top or not (len(earlier.scored) and len(self._training)):
-            return False
-        rise = self.top_values - np.median(earlier.scored, axis=0)
-        rise /= math.log2(self._top.size / earlier.size)
-        is_held_down = (self._training.mean(axis=0) - self.top_values < rise) & (rise > 0)
-        rest = np.where(is_held_down & ~self._target.is_slope, rise / (math.sqrt(2) - 1), 0)
-        values = np.minimum(self.top_values + rest, self._highest)
-        return bool(rest.any() and self._meets(values))
-
-    @property
-    def _training(self) -> FloatArray:
-        return np.array([fit.training for fit in self._top.fits if fit.training is not None])
-
-    def _meets(self, values: FloatArray) -> bool:
-        return bool(self._target.holds(self._target.leads(values, self.full_score)).any())
+        return bool(max(best, self.chances.chances[-1]) < self._low_chance)
 
     @property
     def _may_be_at_a_peak(self) -> bool:
@@ -129,8 +103,11 @@ class Simulation:
         """
         columns = math.prod(getattr(self.curve.draws.problem.rows.X, "shape", ())[1:])
         past = min(PAST_THE_PEAK * columns, MOST_AT_A_PEAK)
-        is_near = self.curve.share_of_rows * self._top.size < past
-        return is_near and bool(len(self._training)) and self._meets(self._training)
+        training = [fit.training for fit in self._top.fits if fit.training is not None]
+        if self.curve.share_of_rows * self._top.size >= past or not training:
+            return False
+        leads = self._target.leads(np.array(training), self.full_score)
+        return bool(self._target.holds(leads).any())
 
     @property
     def _discount(self) -> FloatArray:
@@ -341,6 +318,7 @@ class Simulation:
                 scores=values - (values.mean(axis=0) - 1).clip(min=0),
                 training_scores=at_last_size(None, len(scores.sizes)),
                 test_error=float((self.top_error * self._uncancelled(self._top))[place]),
+                hidden_gain=0,
                 guess=None,
                 ceiling=1.0,
             )

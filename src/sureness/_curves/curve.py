@@ -24,7 +24,7 @@ FEWEST_HALVED = 20
 UNKNOWN_ERROR = 1e100
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
-RARE_SHARE, FEWEST_RARE_ROWS = 0.25, 50
+RARE_SHARE, FEWEST_RARE_ROWS = 1 / 3, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,35 +148,23 @@ class FitsOfSize:
 class LearningCurve:
     """The `fits` so far, sorted by size and then by draw. `family` is the model's.
 
-    The curve of one `part` has the same fits, as scored on that part's rows.
+    Some of the largest are made again with `weighted` rows. The curve of one `part` has the same
+    fits, as scored on that part's rows.
     """
 
     draws: Draws
     target: TargetParts
     family: str | None
     fits: tuple[CurveFit, ...]
+    weighted: tuple[CurveFit, ...] = ()
     part: int | None = None
     _errors: dict[int, FloatArray] = field(default_factory=dict, init=False)
     _parts: dict[int, "LearningCurve"] = field(default_factory=dict, init=False)
 
     def of_part(self, part: int) -> "LearningCurve":
-        """A fit that had none of its rows to score is left out, where a failed one is a miss."""
         if part not in self._parts:
-            fits = (
-                CurveFit(
-                    size=fit.size,
-                    number=fit.number,
-                    values=fit.by_part[part],
-                    errors=fit.errors_by_part[part],
-                    share=fit.share,
-                    rows=fit.rows,
-                    training=None if fit.training_by_part is None else fit.training_by_part[part],
-                    error=fit.error,
-                )
-                for fit in self.fits
-                if math.isnan(fit.score) or not math.isnan(fit.by_part[part].sum())
-            )
-            self._parts[part] = replace(self, fits=tuple(fits), part=part)
+            fits, weighted = (_on_part(each, part) for each in (self.fits, self.weighted))
+            self._parts[part] = replace(self, fits=fits, weighted=weighted, part=part)
         return self._parts[part]
 
     @cached_property
@@ -326,7 +314,34 @@ class LearningCurve:
             model_family=self.family,
             score_family=score_family("recall" if is_recall else metric.name),
             share=self.share_of_rows,
+            hidden_gain=self._hidden_gain(place),
         )
+
+    def _hidden_gain(self, place: int) -> float:
+        """Return the weighted fits' mean gain over those of the same rows, less its error."""
+        top = {fit.number: fit.values[place] for fit in self.top.fits}
+        gains = np.array([fit.values[place] - top.get(fit.number, np.nan) for fit in self.weighted])
+        if len(gains := gains[np.isfinite(gains)]) < 2:
+            return 0.0
+        return max(float(gains.mean() - gains.std(ddof=1) / math.sqrt(len(gains))), 0.0)
+
+
+def _on_part(fits: Sequence[CurveFit], part: int) -> tuple[CurveFit, ...]:
+    """A fit that had none of the part's rows to score is left out, where a failed one is a miss."""
+    return tuple(
+        CurveFit(
+            size=fit.size,
+            number=fit.number,
+            values=fit.by_part[part],
+            errors=fit.errors_by_part[part],
+            share=fit.share,
+            rows=fit.rows,
+            training=None if fit.training_by_part is None else fit.training_by_part[part],
+            error=fit.error,
+        )
+        for fit in fits
+        if math.isnan(fit.score) or not math.isnan(fit.by_part[part].sum())
+    )
 
 
 def _finite_mean(values: Sequence[float]) -> float | None:

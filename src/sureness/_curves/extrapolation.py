@@ -10,12 +10,12 @@ from scipy.special import ndtri
 
 from sureness._core.bounds import student_quantiles
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.prior import MIDDLE, Prior, loss_ratios, shipped_prior
-from sureness._curves.shape import ScoresBySize, shape_of
+from sureness._curves.prior import LEVELS, MIDDLE, REACHES, Prior, loss_ratios, shipped_prior
+from sureness._curves.shape import ROW_WEIGHT, ScoresBySize, shape_of
 
 CURVES = 4_000
 QUANTILES = (0.05, 0.5, 0.95)
-TINY = 1e-150
+TINY, LEAST_LEFT = 1e-150, 0.02
 # A convention: the least gain that matters, in points and as a share of a score in other units.
 NEGLIGIBLE_POINTS, NEGLIGIBLE_SHARE = 0.01, 0.02
 
@@ -117,6 +117,7 @@ def _continued(
     if curves.mean[-1] >= curves.mean.max():
         # A curve that is at its best may have been lucky, but the levels allow for that already.
         quantiles = quantiles - quantiles[:, [MIDDLE]].clip(min=0)
+    quantiles = quantiles + _without_penalty(curves.hidden_gain / shape.loss)
     beyond = (shape.top - levels) * (1 - loss_ratios(quantiles, reach[reach > 0], deviates))
     if drifts or not learning:
         room = 0 if drifts or curves.guess is None else max(curves.guess - curves.mean[-1], 0)
@@ -124,6 +125,15 @@ def _continued(
     gains = np.vstack([_inside(curves, prior, reach[reach <= 0], inside), beyond])
     scores = np.clip(levels + gains, curves.floor, curves.ceiling)
     return PlausibleCurves(scores, scores - levels, learning)
+
+
+def _without_penalty(share: float) -> FloatArray:
+    """Return the change of the prior's quantiles, where a penalty hides this share of the loss.
+
+    The prior has foreseen some of it. So the best curve gains all of it too, and the worst none.
+    """
+    reached = np.minimum(REACHES / math.log2(ROW_WEIGHT), 1)
+    return math.log(max(1 - share, LEAST_LEFT)) * np.outer(reached, 1 - LEVELS)
 
 
 @cache

@@ -20,6 +20,7 @@ from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._curves.curve import CurveFit, Ranking
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.drift import RowErrors
+from sureness._curves.shape import ROW_WEIGHT
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
 from sureness._engine.held_out import HeldOut
@@ -53,7 +54,8 @@ class CurveWork:
     """All that a worker needs to fit one model's draws.
 
     With `ranks`, the largest fits keep their scores of the positive class. With `shares`, which
-    are by position, a row is called positive if its score is among that share of the highest.
+    are by position, a row is called positive if its score is among that share of the highest. If
+    `weighted`, each training row counts `ROW_WEIGHT` times.
     """
 
     experiment: Experiment
@@ -61,12 +63,14 @@ class CurveWork:
     target: TargetParts
     ranks: bool = False
     shares: FloatArray | None = None
+    weighted: bool = False
 
     @property
     def variant(self) -> str:
         draws, names = self.draws, ["ranked"] * self.ranks + ["cut"] * (self.shares is not None)
         names += ["last", *map(str, draws.last)] * bool(draws.last) + ["uneven"] * draws.uneven
-        return " ".join(names + [f"alone {draws.alone}"] * (draws.alone is not None))
+        names += [f"alone {draws.alone}"] * (draws.alone is not None) + ["weighted"] * self.weighted
+        return " ".join(names)
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
@@ -99,6 +103,9 @@ class _DrawFitter:
             self._positions = np.append(self._positions, others)
             self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
         pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
+        if work.weighted:
+            weight = np.ones(len(pool)) if pool.weight is None else pool.weight
+            pool = replace(pool, weight=ROW_WEIGHT * weight)
         preprocess, self._warned = experiment.preprocess, dict[str, str]()
         if draws.preprocess_once:
             with caught_warnings() as self._warned:
@@ -147,6 +154,8 @@ class _DrawFitter:
             )
             if self._scores_last:
                 return replace(fit, on_last=self._on_last(rows))
+            if self._work.weighted:
+                return fit
             if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
                 return self._with_baselines(fit, held_out, scored)
         return fit

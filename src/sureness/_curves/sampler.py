@@ -12,13 +12,15 @@ from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
 from sureness._curves.curve import CurveFit, LearningCurve
-from sureness._curves.draws import Draws
+from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.fitting import CurveWork, DrawTask
 from sureness._curves.shape import model_family
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings, failed_fits
 
 LEAST_SIZES = 4
+# With fewer fits than this, all go to the curve itself.
+FEWEST_TO_WEIGH = 40
 
 
 def thinned(sizes: IntArray, count: int) -> IntArray:
@@ -94,12 +96,21 @@ class Sampler:
         return twin
 
     def curve(self) -> LearningCurve:
-        design = self._design
-        own = sorted(key for key in self._used if key[0] == design)
-        family = model_family(self.work.experiment.estimator)
-        return LearningCurve(
-            self.draws, self.work.target, family, tuple(self._used[k] for k in own)
+        own, weighted = (
+            tuple(self._used[key] for key in sorted(k for k in self._used if k[0] == design))
+            for design in (self._design, self._twin(weighted=True)._design)
         )
+        return LearningCurve(self.draws, self.work.target, self._family, own, weighted)
+
+    @property
+    def _family(self) -> str | None:
+        return model_family(self.work.experiment.estimator)
+
+    def add_weighted(self, count: int = FOLDS) -> None:
+        """Show what a linear model's penalty hides, by largest fits whose rows weigh more."""
+        is_linear = self._family == "linear" and self.draws.problem.times is None
+        if is_linear and self.most_fits >= FEWEST_TO_WEIGH:
+            self._twin(weighted=True).add({self.draws.largest: min(count, FOLDS)})
 
     def add(self, counts: Mapping[int, int]) -> bool:
         """Bring each size up to its count of draws, if the budget has them all. Tell if it did."""
@@ -152,7 +163,8 @@ class Sampler:
             if new := self._lacking(number, sizes):
                 needed = (essential or {}).get(number, ())
                 tasks.append(DrawTask(number, new, full_score, self.deadline, needed))
-        later = 0 if essential else int(self.most_fits - self.fits) // 2
+        left = self.most_fits - self.fits
+        later = 0 if essential or math.isinf(left) else int(left) // 2
         for _, fits in self.engine.map(
             None, CurveWork.fits, self.work, tasks, first_alone=bool(essential), later=later
         ):

@@ -23,6 +23,8 @@ MEMORIES = np.array([0.4, 0.8, 1.6])
 LEAST_LOSS = 0.001
 CLEAR_GAIN = 0.05
 
+ROW_WEIGHT = 10
+
 # The first pattern that a class's name matches decides.
 _MODELS = {
     "forest": r"RandomForest|ExtraTrees|Bagging",
@@ -90,6 +92,9 @@ class ScoresBySize:
         The best and the worst possible score, or infinities.
     share : float
         For the curve of one part, its share of each size's rows.
+    hidden_gain : float
+        What the last size clearly gains where each row counts `ROW_WEIGHT` times. That weakens a
+        fixed penalty as so many times the rows would, which no score so far can show.
     """
 
     sizes: IntArray
@@ -105,6 +110,7 @@ class ScoresBySize:
     model_family: str | None = None
     score_family: str | None = None
     share: float = 1
+    hidden_gain: float = 0
 
     @cached_property
     def mean(self) -> FloatArray:

@@ -114,6 +114,7 @@ def forecast_of(
         horizon_rows=HORIZON * rows,
         baseline_score=curves.guess,
         training_score=None if np.isnan(seen := curves.training_scores[-1]) else float(seen),
+        hidden_gain=curves.hidden_gain,
         learning=plausible.learning,
         drifts=drifts,
         band=band,

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterator
 
 from sureness._core.methods import data_sentence, software_sentence
-from sureness._core.notices import Audience
+from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import LIKELY, counted, figure, in_a_row, listed, percent
-from sureness._curves.words import history_headline
+from sureness._curves.words import RANK_INSTEAD, history_headline
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness.criteria.wording import score_name
 
 
 def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> Summary:
+    is_hidden = all(each.scoring == "accuracy" and not each.learning for each in comparison.models)
     return Summary(
         sentences.INTERRUPTED * comparison.interrupted + " ".join(_headline(comparison, audience)),
         facts=tuple(_facts(comparison)),
@@ -21,6 +22,7 @@ def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> 
         notes=(
             "The forecast is for these models as they are set, and for more rows like the ones "
             "you have.",
+            *[worded(RANK_INSTEAD, audience)] * is_hidden,
         ),
         details=_targets(comparison, audience),
         methods=" ".join(_methods(comparison)),

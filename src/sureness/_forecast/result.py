@@ -109,7 +109,7 @@ class ForecastResult(Result):
         The score of guessing without the features. `learning` says whether the model beats it.
     training_score : float or None
         The score with `pool_rows` on the training rows themselves: no measure of quality, but a
-        hint of the room that is left.
+        hint of the room that is left. So is `hidden_gain`, which a linear model's penalty hides.
     tested_rows : int
         How many different rows were test rows in some split. `test_error` is the standard error
         that their limited number gives `full_score`.
@@ -135,6 +135,7 @@ class ForecastResult(Result):
     reliable_rows: int | None
     baseline_score: float | None
     training_score: float | None
+    hidden_gain: float = 0.0
     learning: bool
     draws: tuple[Draw, ...]
     curve: MeanCurve

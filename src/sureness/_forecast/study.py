@@ -270,6 +270,9 @@ def _grid(draws: Draws, min_rows: int | float | None, spent: int) -> IntArray:
 def _whole_draws(sampler: Sampler, grid: IntArray, count: int) -> LearningCurve:
     """Thin the sizes to suit a budget. After Ctrl-C before a whole draw, the plan's fits do."""
     problem, engine = sampler.draws.problem, sampler.engine
+    if not engine.interrupted:
+        with engine.until_interrupted():
+            sampler.add_weighted(count)
     each = (sampler.most_fits - sampler.fits) / FEWEST_DRAWS - (problem.times is not None)
     if each < len(grid):
         grid = thinned(grid, max(int(each), LEAST_SIZES + (problem.groups is not None)))

@@ -7,6 +7,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, percent
 from sureness._curves.words import (
+    RANK_INSTEAD,
     history_facts,
     history_methods,
     history_notes,
@@ -120,6 +121,8 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
             "A curve at the level of a guess may stay flat or take off later, which no forecast "
             "foresees."
         )
+        if result.scoring == "accuracy" and result.draws:
+            yield worded(RANK_INSTEAD, audience)
     if result.target is not None and result.threshold is None and result.plan is None:
         yield (
             "This target is judged inside the data only. To forecast its rows, give a score or a "

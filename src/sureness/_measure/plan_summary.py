@@ -11,6 +11,7 @@ from sureness._curves.part_words import parts_table
 from sureness._curves.plan import SMALL_PART
 from sureness._curves.purchase_words import chance_now
 from sureness._curves.words import (
+    RANK_INSTEAD,
     clause_in_time,
     cutoff_fact,
     history_facts,
@@ -30,7 +31,6 @@ _SHORT_OF_TARGET = {
     "unlikely": "The target is out of reach",
     "cannot-tell": "Nothing shows that the target is reached",
 }
-_RANK_INSTEAD = "Where a class is rare, `--scoring roc_auc` shows skill that accuracy hides."
 
 
 def plan_headline(result: MeasureResult, audience: Audience) -> str:
@@ -67,11 +67,13 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         own, guess = (
             shown_value(s, None, result.scoring) for s in (plan.full_score, plan.guess_score)
         )
-        named = (f"; {name} of about {figure(value)}" for name, value in plan.other_scores.items())
+        besides = (
+            f"; {name} of about {figure(value)}" for name, value in plan.other_scores.items()
+        )
         yield (
             "Your rows",
             f"{shown_name(result.scoring)} of about {own} on {scored} left out of training, where "
-            f"a constant guess scores {guess or 'none'}{''.join(named)}",
+            f"a constant guess scores {guess or 'none'}{''.join(besides)}",
         )
     if plan.chances and not plan.made_up:
         chance = chance_now(plan)
@@ -143,9 +145,9 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         advice = "Try another model, other columns, or more rows."
         if plan.reason == "guess-meets-target":
             advice = "Ask for more with `--target`, or for another class's recall as well."
-        yield worded(advice + f" {_RANK_INSTEAD}" * (result.scoring == "accuracy"), audience)
+        yield worded(advice + f" {RANK_INSTEAD}" * (result.scoring == "accuracy"), audience)
     elif plan.reason == "too-few-rows" and plan.guess_score and result.scoring == "accuracy":
-        yield worded(_RANK_INSTEAD, audience)
+        yield worded(RANK_INSTEAD, audience)
 
 
 def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
