@@ -23,7 +23,7 @@ from sureness._curves.purchase_words import (
 )
 from sureness.criteria.wording import score_name, shown_name, shown_value
 
-RANK_INSTEAD = "Where a class is rare, `--scoring roc_auc` shows skill that accuracy hides."
+RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring roc_auc` shows]."
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
