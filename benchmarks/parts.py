@@ -220,4 +220,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks import parts  # workers can't unpickle a cached function of __main__
+
+    parts.main()
