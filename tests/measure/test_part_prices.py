@@ -217,3 +217,12 @@ def test_a_site_that_the_others_get_backwards_by_luck_has_sound_labels(fixed_tes
     plan = plan_of(LogisticRegression(), X, y, target=0.9, **options)
     assert not any(part.doubtful for part in plan.parts)
     assert not plan.on_hold
+
+
+def test_a_source_that_only_the_test_set_has_needs_no_rows_if_it_meets_the_target():
+    pilot = {"dear": 150, "fair": 150}
+    (X, y, by), (*test, tested) = sources(pilot, 0), sources(dict.fromkeys(PRICES, 500), 99)
+    options = {"by": (by, tested), "test": tuple(test), "budget": "40fits"}
+    met, missed = (plan_of(Ridge(), X, y, target=target, **options) for target in (0.6, 0.79))
+    assert (met.verdict, met.parts_to_buy) == ("enough", {})
+    assert (missed.parts[0].has_only, missed.parts[0].plan.next_rows) == ("no training rows", 30)

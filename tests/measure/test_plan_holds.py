@@ -4,8 +4,8 @@ from itertools import count
 
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.metrics import log_loss, r2_score, roc_auc_score
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 from sureness.criteria import Custom, Recall, Score
@@ -129,3 +129,20 @@ def test_other_targets(target, holds):
 def test_other_ways_to_hold_rows_out(options):
     plan = plan_of(Centroids(), *two_clouds(1000), target=0.84, **options)
     assert_holds_without_padding(plan, lambda rows: fresh_accuracies(rows) >= 0.84)
+
+
+@pytest.mark.parametrize("target", [0.7, "r2>=0.7"])
+def test_a_fold_of_a_few_groups_doesn_t_understate_r2(target):
+    def patients(count, seed):
+        rng, groups = np.random.default_rng(seed), np.repeat(np.arange(count), 10)
+        X = rng.standard_normal((count, 2))[groups] + 0.3 * rng.standard_normal((10 * count, 2))
+        return X, X.sum(axis=1) + 0.7 * rng.standard_normal(10 * count), groups
+
+    said, pooled = [], []
+    for X, y, groups in map(patients, [20] * 6, range(6)):
+        plan = plan_of(LeastSquares(), X, y, groups=groups, target=target, budget="20fits")
+        said.append(plan.full_score)
+        predicted = cross_val_predict(LeastSquares(), X, y, groups=groups, cv=GroupKFold(5))
+        pooled.append(r2_score(y, predicted))
+        assert plan.guess_score > -0.25
+    assert np.mean(said) == pytest.approx(np.mean(pooled), abs=0.015)

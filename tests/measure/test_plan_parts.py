@@ -248,9 +248,9 @@ def test_training_rows_are_no_remedy_for_a_test_set_that_lacks_a_part():
     (X, y), test = two_clouds(300), two_clouds(200, seed=1)
     by = np.array(["a", "b"])[np.arange(300) % 2], np.array(["a", "c"])[np.arange(200) % 2]
     result = planned(Centroids(), X, y, by=by, test=test, target=0.7)
-    lacks = [None, "0 test rows, where it takes 20", "no training rows"]
+    lacks = [None, "0 test rows, where it takes 20", None]
     assert [part.has_only for part in result.parts] == lacks
-    assert [part.plan.next_rows for part in result.parts] == [None, None, 30]
+    assert [part.plan.next_rows for part in result.parts] == [None, None, None]
     assert (result.plan.verdict, result.plan.next_rows) == ("cannot-tell", None)
     assert "Only more test rows" in result.summary().headline
     numbers = planned(LeastSquares(), *plane(300), by=by, test=plane(200, seed=1), target=0.3)

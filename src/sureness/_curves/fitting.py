@@ -29,7 +29,7 @@ from sureness._engine.prefix.paths import pays_once
 from sureness._engine.prefix.refit import prefix_scorer
 from sureness._engine.scoring import Fits, error_text
 from sureness._engine.splits import preprocessed
-from sureness._engine.target_parts import TargetParts
+from sureness._engine.target_parts import TargetParts, guess
 from sureness._io.encoding import quickest_for
 
 # The score on the training rows themselves varies little, so a sample of them is enough.
@@ -133,7 +133,7 @@ class _DrawFitter:
             scored, held_out = self._held_out(rows)
             if size == self._task.sizes[-1] >= draws.largest:
                 self._full_score = held_out.score
-            values = self._target.values(held_out, self._full_score)
+            values = self._for_all_groups(self._target.values(held_out, self._full_score), held_out)
         with caught_warnings():  # these scores are ours, not the user's
             by_part, errors = self._by_part_and_errors(held_out, scored, values, size)
             fit = CurveFit(
@@ -159,6 +159,23 @@ class _DrawFitter:
             if size >= draws.largest and (fit.number < FOLDS or draws.problem.times is not None):
                 return self._with_baselines(fit, held_out, scored)
         return fit
+
+    def _for_all_groups(
+        self, values: FloatArray, held_out: HeldOut, halves: Array | None = None
+    ) -> FloatArray:
+        """Give R² the variance of all rows where a fold has only a few groups' worth.
+
+        The `values` are those on all the held-out rows, and then on any `halves` of them.
+        """
+        draws, predictions, is_r2 = self._draws, held_out.outputs.predictions, self._target.is_r2
+        in_groups = draws.group_count is not None and draws.splits is None and draws.are_random
+        if in_groups and is_r2.any() and predictions is not None and np.isfinite(values).any():
+            counts = np.vstack(
+                [np.ones(len(held_out.rows), bool), *([] if halves is None else halves)]
+            )
+            scores = r2_of_a_sample(predictions, held_out.rows, counts, draws.rows(draws.scoring))
+            np.atleast_2d(values)[:, is_r2] = scores[:, np.newaxis]
+        return values
 
     def _on_last(self, rows: int) -> FloatArray | None:
         parts = self._draws.problem.parts
@@ -225,9 +242,9 @@ class _DrawFitter:
             if not len(among := np.flatnonzero(codes == part)):
                 continue
             found[part] = target.resampled(held_out, counts, self._full_score, among)
-            if target.metric.name == "r2" and predictions is not None and len(all_rows):
+            if target.is_r2.any() and predictions is not None and len(all_rows):
                 own = predictions[:, among], held_out.rows.take(among), counts[:, among]
-                found[part][:, target.is_score] = r2_of_a_sample(*own, all_rows)[:, np.newaxis]
+                found[part][:, target.is_r2] = r2_of_a_sample(*own, all_rows)[:, np.newaxis]
         return found
 
     def _by_part_and_errors(
@@ -251,6 +268,7 @@ class _DrawFitter:
         rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
         halves = half_samples(held_out.units, count, rng)
         whole = np.vstack([centre, target.resampled(held_out, halves, self._full_score)])
+        whole = self._for_all_groups(whole, held_out, halves)
         of_parts = self._by_part(held_out, draws.part_codes(scored), halves)
         found = np.concatenate([whole[np.newaxis], of_parts])
         by_part = found[1:, 0] if by_part is None else by_part
@@ -260,7 +278,10 @@ class _DrawFitter:
 
     def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
         target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
-        fit = replace(fit, guess=target.of_a_guess(trained, held_out.rows))
+        guessed = target.of_a_guess(trained, held_out.rows)
+        if target.is_r2.any():
+            self._for_all_groups(guessed, HeldOut.of(guess(trained), held_out.rows, target.metric))
+        fit = replace(fit, guess=guessed)
         if self._work.ranks or target.metric.at_cutoff is not None:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
         if self._draws.are_random:

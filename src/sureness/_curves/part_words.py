@@ -204,9 +204,7 @@ def _cost(parts: Sequence[Part], rows: Sequence[int], template: str) -> str:
 
 def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
     """The weakest come first, and those that are too small last."""
-    parts = sorted(
-        plan.parts, key=lambda p: (not p.is_judged, p.plan.chance_at(max(p.rows, 1)), p.score or 0)
-    )
+    parts = sorted(plan.parts, key=lambda p: (not p.is_judged, p._chance, p.score or 0))
     orders = _orders(plan)
     names = list(plan.weakest.plan.other_scores if plan.weakest else ())
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")

@@ -72,6 +72,11 @@ class Part:
         return bool(self.plan.chances)
 
     @property
+    def _chance(self) -> float:
+        """That it meets the target as it is, or 0 unless it is judged."""
+        return self.plan.chance_at(max(self.rows, 1)) or 0
+
+    @property
     def _is_taught_by_another(self) -> bool:
         return self.taught_by not in (None, self.name)
 
@@ -215,7 +220,7 @@ class Plan:
     def weakest(self) -> Part | None:
         """Of the parts that can be judged, the least likely to meet the target as it is."""
         judged = (part for part in self.parts if part.is_judged)
-        return min(judged, key=lambda p: (p.plan.chance_at(p.rows), p.score), default=None)
+        return min(judged, key=lambda p: (p._chance, p.score), default=None)
 
     @property
     def _to_leave_out(self) -> Part | None:

@@ -39,7 +39,7 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
         # The chance of all parts at once is only a lower bound, as is that of one bought alone.
         f"Your {at_hand:,} cannot tell whether {claim}{'' if plan.parts or of else why}.",
         f"An answer likely takes {likely}." * (total > step),
-        _purpose(plan, total) * (plan.even_odds_rows is not None),
+        _purpose(plan, total) * ((plan.even_odds_rows or total) < total),
     )
     return " ".join(filter(None, said))
 

@@ -82,7 +82,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
 
 def lacks_rows(part: Part) -> bool:
     """Tell whether a part falls short by more than a fixed test set's doubt."""
-    return bool(part.plan.next_rows) and (part.plan.chance_at(max(part.rows, 1)) or 0) < LEAST_RISE
+    return bool(part.plan.next_rows) and part._chance < LEAST_RISE
 
 
 def _sure_enough_for_all(plan: Plan, judged: Mapping[int, Simulation]) -> Plan:
@@ -93,7 +93,7 @@ def _sure_enough_for_all(plan: Plan, judged: Mapping[int, Simulation]) -> Plan:
     parts = list(plan.parts)
     if plan.next_rows is None or any(parts[n].plan.verdict != "enough" for n in judged):
         return plan
-    chances = {n: (parts[n].plan.chance_at(parts[n].rows) or 0) / (1 - SUREST) for n in judged}
+    chances = {n: parts[n]._chance / (1 - SUREST) for n in judged}
     order = sorted(chances, key=lambda n: chances[n])
     for count in range(1, len(order) + 1):
         others = [chances[n] for n in order[count:]]
@@ -137,19 +137,25 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
 
 
 def answered_part(part: Part, simulation: Simulation) -> Part:
-    plan = answered(
-        _measured(replace(part.plan, reason=None), simulation), simulation, [simulation]
-    )
+    question = replace(part.plan, reason=None, rows_at_hand=max(part.rows, 1))
+    plan = answered(_measured(question, simulation), simulation, [simulation])
     return replace(part, score=plan.full_score, plan=plan)
 
 
 def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCurve]:
     """Return the curves of the parts that have rows enough, by their numbers."""
-    assert curve.draws.problem.parts is not None
-    curves = (
-        (n, curve.of_part(n)) for n in np.flatnonzero(curve.draws.problem.parts.counts).tolist()
-    )
-    return {n: each for n, each in curves if _shortfall(each, assurance).times <= 1}
+    parts = curve.draws.problem.parts
+    assert parts is not None
+
+    def is_judged(own: LearningCurve, rows: int) -> bool:
+        if _shortfall(own, assurance).times > 1:
+            return False
+        # One that only the test set has can meet the target, but has no rows to count a plan in.
+        at_hand = len(curve.draws.problem.rows)
+        return bool(rows or Simulation(own, forecast=False).chances.at(at_hand) >= assurance)
+
+    curves = enumerate(map(curve.of_part, range(len(parts.names))))
+    return {n: each for n, each in curves if is_judged(each, parts.counts[n])}
 
 
 class _Shortfall(NamedTuple):
