@@ -107,4 +107,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks import part_chances  # workers can't unpickle a cached function of __main__
+
+    part_chances.main()
