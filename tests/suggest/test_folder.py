@@ -111,6 +111,38 @@ def test_a_copy_of_the_command_s_folder_takes_the_same_frame(here, cli):
         sureness.Campaign.load("again", data.assign(rooms=0))
 
 
+def test_python_reads_the_categories_of_the_command_s_file_as_it_did(here, cli):
+    data = shop(100)
+    data.loc[:3, "town"] = "KÖLN", "Köln ", "", "?"
+    data.to_csv("data.csv", index=False)
+    cli(COMMAND)
+    filled().to_csv(BATCH, index=False)
+    expected = cli("suggest data.csv --model logistic --json").json
+    result = sureness.Campaign.load("labelling", pd.read_csv("data.csv")).result()
+    assert result.training_rows.tolist() == expected["training_rows"]
+
+
+def test_rows_that_are_sorted_during_a_proof_show_no_drift(here, cli):
+    def answer():
+        batch = read(BATCH)
+        hard = (batch["width"].abs() < 0.3) & (batch["depth"] * 1e4 % 2 < 1)
+        batch.assign(label=(batch["width"] > 0) ^ hard).to_csv(BATCH, index=False)
+        return cli("suggest data.csv --json").json
+
+    (data := shop(2_500)).to_csv("data.csv", index=False)
+    cli("suggest data.csv --size 150 --model lda --target 0.72")
+    while answer()["stage"] != "proof":
+        pass
+    shutil.copytree("labelling", "before")
+    expected = answer()
+    shutil.rmtree("labelling")
+    shutil.move("before", "labelling")
+    data.sort_values("width", key=abs, ascending=False).to_csv("data.csv", index=False)
+    result = answer()
+    assert (result["drift"], result["verdict"]) == (None, "met")
+    assert result["interval"] == pytest.approx(expected["interval"])
+
+
 def test_a_guessed_task_is_not_changed_unasked(here, cli):
     shop(200).to_csv("data.csv", index=False)
     cli("suggest data.csv --size 30")

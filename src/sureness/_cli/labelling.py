@@ -82,6 +82,7 @@ class Round(NamedTuple):
     reading: ReadingFlags
     tools: ToolFlags
     flags: dict[str, Any]
+    test: tuple[Any, Any] | None
 
     def write_batch(self, rows: Any, classes: Iterable[str]) -> None:
         self.folder.files.flags = self.flags
@@ -157,9 +158,10 @@ def open_round(
     from sureness._io.reading.remarks import Remarks
     from sureness._suggest.dealing import Dealer
     from sureness._suggest.folder import LabellingFolder
-    from sureness._suggest.folder_labels import folder_labels
+    from sureness._suggest.folder_labels import folder_labels, read_test
     from sureness._suggest.row_keys import COLUMN_FLAGS, first_reading, later_reading
     from sureness._suggest.tool_batches import TOOL_FILES
+    from sureness._verify.table import without_columns
 
     out = output.out
     assert out is not None
@@ -180,7 +182,9 @@ def open_round(
     output = with_earlier(output, {"row_values": earlier.get("row_values")}, context)
     reading = replace(reading, embed=embed)
     goal = record.settings.goal
-    hints = Hints(**reading.keywords(), label_by_name=has_machine or goal != "model")
+    hints = Hints(
+        **replace(reading, test=None).keywords(), label_by_name=has_machine or goal != "model"
+    )
     remarks = Remarks()
     rows, files, exact = (
         first_reading(data, hints)
@@ -190,16 +194,20 @@ def open_round(
     # The reader's flags go with the keys. The others are remembered once they have worked.
     table, lasting = rows.table, _lasting(reading, exact)
     working = to_remember(*own) | {"row_values": output.row_values}
-    others = {each.name for group in own for each in fields(group)} | {"row_values"}
+    others = {each.name for group in own for each in fields(group)} | {"row_values", "test"}
     files.flags = {name: earlier[name] for name in others & earlier.keys()} | lasting
     record = replace(record, files=files)
     folder = LabellingFolder(out, record, files, rows, remarks, hidden(table), reading.task, dealer)
     folder.settle_skip_word(answers.skip_word)
     folder.take_answers(answers.answers or [])
     labels = folder_labels(record, folder.positions, table.y, reading.task, remarks)
-    run = _RoundCommand(table, output, folder=folder)
+    run, test = _RoundCommand(table, output, folder=folder), None
+    if reading.test is not None:
+        recipe = without_columns(table, folder.hidden).recipe
+        like = replace(hints, label=files.label, recipe=recipe)
+        test, working["test"] = read_test(reading.test, like, labels, remarks), reading.test
     run.tell(account_of(table, remarks, fits=goal != "score"))
-    return Round(run, folder, labels, reading, tools, working | lasting)
+    return Round(run, folder, labels, reading, tools, working | lasting, test)
 
 
 def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
@@ -211,6 +219,7 @@ def _lasting(reading: ReadingFlags, exact: list[str]) -> dict[str, Any]:
         *COLUMN_FLAGS,
         "decimal",
         "dates",
+        "test",
         *["label"] * (reading.label or "").lstrip("-").isdigit(),
     }
     flags = {name: value for name, value in to_remember(reading).items() if name not in passing}

@@ -91,7 +91,7 @@ def suggest(
     """
     for name in (
         *timing.given(),
-        *(set(reading.given()) & {"--test", "--groups", "--sample-weight"}),
+        *(set(reading.given()) & {"--groups", "--sample-weight"}),
     ):
         raise InputError(f"suggest can't honour {name}: it draws and scores single rows at random.")
     from sureness._suggest.api import suggest_in_folder
@@ -114,7 +114,7 @@ def suggest(
         shared = (context, data, record, earlier, flags, answers, tools, output, reading)
         hidden = partial(_hidden, machine, known is None)
         now = open_round(*shared, hidden=hidden, has_machine=machine.prediction is not None)
-        table, labels, keywords = now.run.table, now.labels, own.keywords()
+        table, labels, keywords = now.run.table, now.labels, own.keywords() | {"test": now.test}
         if machine.prediction is not None:
             keywords |= _columns(machine, table).of_machine(table)
             table = without_columns(table, now.folder.hidden)

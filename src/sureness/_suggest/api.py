@@ -136,6 +136,8 @@ def suggest_in_folder(
         result = goal.result(goal.batch(check_count("size", size, most=MOST_ROWS)))
         found = replace(result, price=price, currency=currency), goal.labels()
     else:
+        if goal.test is not None and (given_at_random or "audit" in batch):
+            raise refusal("`--test` takes the place of `--audit` and `--given-at-random`.")
         goal.by_position = False
         if given_at_random:
             goal.take_given_as_random()

@@ -24,6 +24,7 @@ from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import ScoreBounds, bound_of_a_look
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
+from sureness._suggest.fixed_test import FixedTest
 from sureness._suggest.log import LabelState
 from sureness._suggest.machine import Machine
 from sureness._suggest.sampling import Sampler
@@ -41,6 +42,13 @@ AUDIT_RISK = 0.05
 HALF_SPENT = 1_000
 
 
+class Testing(NamedTuple):
+    """A fixed test set, and the `risk` of this look at it."""
+
+    test: FixedTest
+    risk: float
+
+
 class Goal(NamedTuple):
     target: Any
     scoring: Any
@@ -54,7 +62,8 @@ class Assessment:
     They and the `sequence` of all labelled rows are in the order of labelling. The `scored_rows`
     are one audit row of each subject; with `drift`, only the newest if those are worse. It
     `has_stages` if the model may be frozen and proven, which takes a target of scores. With a
-    `teacher`, it is fitted on that one's `lesson`.
+    `teacher`, it is fitted on that one's `lesson`. With a fixed test set no row is scored, and
+    `tested` has the training rows beside that.
     """
 
     state: LabelState
@@ -72,6 +81,9 @@ class Assessment:
     has_stages: bool = False
     teacher: WeakTeacher | None = None
     lesson: Lesson | None = None
+    tested: Problem | None = None
+    # The rows' order is known not to be that of time.
+    is_sorted: bool = False
 
     @property
     def met(self) -> bool:
@@ -80,6 +92,12 @@ class Assessment:
     @property
     def train(self) -> Rows:
         return self.problem.rows.take(self.training_rows)
+
+    @property
+    def against_held_out(self) -> Problem:
+        """The training rows, with those that score the model as their test set."""
+        own = self.problem.rows.take(self.scored_rows)
+        return self.tested or replace(self.problem, rows=self.train, test=own, groups=None)
 
 
 def risk_of_look(labels: int, risk: float) -> float:
@@ -101,6 +119,8 @@ def assess(
     engine: Engine,
     machine: Machine | None = None,
     frozen: pd.Series | None = None,
+    testing: Testing | None = None,
+    is_sorted: bool = False,
 ) -> Assessment:
     """Fit on every label but those of the audit rows' subjects, and score on the audit rows.
 
@@ -111,12 +131,13 @@ def assess(
     mixed = stream(engine.seed, PREFIX_STREAM).permutation(problem.labelled)
     sequence = mixed[turn[mixed].argsort(kind="stable")]
     cases = sampler.leaks.originals[sequence], problem.rows.truth[sequence]
-    drawn = np.intersect1d(problem.labelled, state.audit_rows)
+    drawn = np.intersect1d(problem.labelled, state.audit_rows)[: 0 if testing else None]
     closed = sampler.subjects_of(drawn) | sampler.leaks.totals
     training = sequence[~pd.MultiIndex.from_arrays(cases).duplicated() & ~closed[sequence]]
     scored, notices = sampler.one_a_subject(drawn), problem.left_out.notices
+    notices += testing.test.notices if testing else ()
     found = Assessment(state, problem, model, goal, sequence, training, scored, notices)
-    found = replace(found, has_stages=may_freeze)
+    found = replace(found, has_stages=may_freeze, is_sorted=is_sorted)
     if len(training) and state.labels.nunique() > 1:
         if machine is not None:
             side = PathFitter(*model[1:], engine.seed, fast=True, confident=True)
@@ -129,7 +150,7 @@ def assess(
                 found = replace(found, teacher=teacher, lesson=teacher.lesson(training))
         found = _fitted(found, engine)
     with caught_warnings():  # a few rows draw warnings that say nothing about the model
-        return found if found.fitted is None else _scored(found, found.fitted, sampler, engine.seed)
+        return found if found.fitted is None else _scored(found, sampler, engine.seed, testing)
 
 
 def _fitted(found: Assessment, engine: Engine) -> Assessment:
@@ -154,9 +175,14 @@ def _fitted(found: Assessment, engine: Engine) -> Assessment:
     return replace(found, notices=(*found.notices, failure))
 
 
-def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> Assessment:
-    (target, scoring, assurance), notices = found.goal, list(found.notices)
+def _scored(found: Assessment, sampler: Sampler, seed: int, testing: Testing | None) -> Assessment:
+    assert found.fitted is not None
+    (target, scoring, assurance), notices, fitted = found.goal, list(found.notices), found.fitted
     known, criterion, audit = _among(found.problem, found.problem.labelled), None, None
+    if testing is not None:
+        tested = testing.test.against(found.problem, found.training_rows, scoring)
+        assert tested.test is not None
+        found, known = replace(found, tested=tested), replace(tested, rows=tested.test)
     try:
         known = with_auto_score(known, target, scoring, [])[0]
         criterion = None if target is None else resolve_target(target, known)
@@ -168,14 +194,15 @@ def _scored(found: Assessment, fitted: Fitted, sampler: Sampler, seed: int) -> A
     rows, drift = _rows_like_new_ones(found, fitted, sampler)
     parts = TargetParts(Score(0) if criterion is None else criterion, known.metric)
     has_stages = found.has_stages and criterion is not None and bool(parts.numeric.all())
-    if len(rows):
+    if len(scored := known.rows if testing else found.problem.rows.take(rows)):
         risk = (1 - assurance) * (AUDIT_RISK if has_stages else 1)
-        risk, rng = risk_of_look(found.state.look, risk), stream(seed, AUDIT_STREAM)
-        held_out = HeldOut.of(fitted, found.problem.rows.take(rows), parts.metric)
-        audit = bound_of_a_look(held_out, parts, risk, rng)
+        risk = testing.risk if testing else risk_of_look(found.state.look, risk)
+        held_out = HeldOut.of(fitted, scored, parts.metric)
+        audit = bound_of_a_look(held_out, parts, risk, stream(seed, AUDIT_STREAM))
         if criterion is not None and audit is not None and guess_meets(parts, held_out.rows):
             notices.append(guess_notice(audit.guess))
     problem = replace(found.problem, metric=known.metric)
+    found = replace(found, tested=found.tested and replace(found.tested, metric=known.metric))
     found = replace(found, problem=problem, scored_rows=rows, drift=drift, notices=tuple(notices))
     return replace(found, criterion=criterion, audit=audit, has_stages=has_stages)
 
@@ -196,6 +223,8 @@ def _rows_like_new_ones(
     tested = np.union1d(np.intersect1d(once, found.training_rows), scored)
     errors = RowErrors.of_last_fit(tested.searchsorted(scored), rows, fits)
     if errors is None or (drifting := find_drift(_among(problem, tested), [errors])) is None:
+        return scored, None
+    if found.is_sorted and drifting.drift.time is None:
         return scored, None
     newest = np.isin(errors.positions, drifting.newest)
     if newest.any() and errors.errors[newest].mean() <= errors.errors.mean():

@@ -26,6 +26,7 @@ from sureness._core.text import counted, listed
 from sureness._engine.default_model import implied_task
 from sureness._io.reading.answers import are_blank, spelling_notices
 from sureness._suggest.assessment import Goal
+from sureness._suggest.fixed_test import FixedTest
 from sureness._suggest.folder_labels import for_python
 from sureness._suggest.labels_goal import LabelsGoal
 from sureness._suggest.ledger import Ledger, with_copies
@@ -68,6 +69,7 @@ class Campaign:
         predictions: Any = None,
         confidence: Any = None,
         groups: Any = None,
+        test: Any = None,
         task: Task | None = None,
         target: Any = None,
         width: float | None = None,
@@ -92,6 +94,8 @@ class Campaign:
             A machine's label for each row, and how sure it is. They never pass for the truth.
         groups, width
             For the goal "score", as for `verify`.
+        test : (X_test, y_test), optional
+            For the goal "model": rows that score every model, so that all new labels train.
         task : {"classification", "regression"}, optional
             Whether numbers are classes, if no estimator, target or score shows it. Else a guess.
         target : float, str or criterion, optional
@@ -106,7 +110,9 @@ class Campaign:
         self._asked = Goal(target, options.get("scoring"), check_assurance(assurance) or 0.9)
         self._X = X if X is None else containers.checked_features(X, "X")
         self._estimator, self._width = estimator, width
-        self._weak = predictions if goal == "model" else None
+        self._weak, self._test = predictions if goal == "model" else None, test
+        if test is not None and goal != "model":
+            raise refusal("`--test|test` scores a model, so it is for the goal model.")
         about = {"confidence": confidence, "groups": groups, "width": width}
         self._goal: ModelGoal | ScoreGoal | LabelsGoal
         if check_choice("goal", goal, ["model", "score", "labels"]) == "score":
@@ -135,8 +141,8 @@ class Campaign:
             ledger = Ledger(
                 _given(y, rows or len(cast(Machine, machine).said.codes)), self._new_record()
             )
-            asked = target, self._asked.assurance, self._options
-            self._goal = LabelsGoal(self._X, machine, ledger, estimator, *asked)
+            promise = target, self._asked.assurance, self._options
+            self._goal = LabelsGoal(self._X, machine, ledger, estimator, *promise)
             return
         assert rows is not None
         self._known_task = _own_task(estimator, task) or implied_task(target, self._asked.scoring)
@@ -147,9 +153,9 @@ class Campaign:
         name = estimator_name((model, options.get("preprocess"), self._asked.scoring))
         name += "" if machine is None else f" {machine.digest}"  # other labels make another model
         ledger = Ledger(_given(y, rows), self._new_record())
-        self._goal = ModelGoal(
-            self._X, ledger, estimator, self._known_task, self._asked, self._options, name, machine
-        )
+        fixed = None if test is None else FixedTest.of(test, self._X, self._options)
+        asked = estimator, self._known_task, self._asked, self._options, name
+        self._goal = ModelGoal(self._X, ledger, *asked, machine, fixed)
 
     def ask(self, n: int = 100) -> IntArray:
         """Return up to `n` positions to label next: none once it is settled, or none are left.
@@ -264,6 +270,7 @@ class Campaign:
         predictions: Any = None,
         confidence: Any = None,
         groups: Any = None,
+        test: Any = None,
         task: Task | None = None,
         target: Any = None,
         **options: Any,
@@ -275,7 +282,7 @@ class Campaign:
         folder : str or path
         X : array, frame, sparse matrix or list
             The campaign's own rows, in their order. For the command's folder, its file as a frame.
-        predictions, confidence, groups
+        predictions, confidence, groups, test
             The campaign's own again, if it had any: like X, they are not stored.
         estimator, task, target
             No code is stored, so give again whatever was an object. A new value replaces the old.
@@ -285,7 +292,7 @@ class Campaign:
             raise InputError(f"{str(folder)!r} holds no campaign: it has no {CAMPAIGN}.")
         stored, y, data = record.settings, None, record.data
         given = {"estimator": estimator, "target": target, "groups": groups, **options}
-        given |= {"predictions": predictions, "confidence": confidence}
+        given |= {"predictions": predictions, "confidence": confidence, "test": test}
         given = {name: value for name, value in given.items() if value is not None}
         if record.files is not None and (
             stored.goal != "model" or (record.files.flags or {}).get("prediction")
@@ -293,6 +300,8 @@ class Campaign:
             verb = "verify" if stored.goal == "score" else "suggest"
             raise InputError(f"Go on with 'sureness {verb}', whose folder {str(folder)!r} is.")
         if record.files is not None:
+            if "test" in stored.objects and test is None:
+                raise InputError("No data is stored, so give load the campaign's test.")
             task = task or (record.files.flags or {}).get("task")
             y, record = for_python(folder, record, record.files, X, task)
         elif absent := [name for name in stored.objects if name not in given]:
@@ -303,7 +312,10 @@ class Campaign:
             task = task or stored.task
         names = "goal", "target", "width", "scoring", "assurance", "keep", "keep_rows"
         settings = {name: getattr(stored, name) for name in names} | given
-        X = X if record.features is None else record.features.of(X)
+        if record.features is not None:
+            X = record.features.of(X)
+            if isinstance(test, tuple | list) and len(test) == 2:
+                settings["test"] = record.features.of(test[0]), test[1]
         campaign = cls(X, y, task=task, random_state=stored.seed, **settings)
         if y is None:
             if data is None or data.digest != campaign._digest:
@@ -337,6 +349,7 @@ class Campaign:
         (target, scoring, assurance), keep = self._asked, cast(Any, self._options.get("keep"))
         code = {"estimator": self._estimator, "target": target, "scoring": scoring}
         code |= {"preprocess": self._options.get("preprocess"), "predictions": self._weak}
+        code |= {"test": self._test}
         objects = [n for n, v in code.items() if not (v is None or is_number(v) or type(v) is str)]
         keep = () if keep is None else keep if pd.api.types.is_list_like(keep) else [keep]
         return Settings(

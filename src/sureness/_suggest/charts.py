@@ -45,15 +45,16 @@ def score_by_labels(result: SuggestResult) -> Chart:
     shown += [] if result.threshold is None else [result.threshold]
     floor = min(-0.1 * abs(result.score), result.score - 3 * (np.nanmax(shown) - result.score))
     limits = (floor, float(np.nanmax(shown)) + 0.05) if np.nanmin(shown) < floor else None
+    kind = "test row" if result.tested else "random row"
     return Chart(
         title="The score, by labels",
         caption="A model of the first so many training labels, scored on today's "
-        f"{counted(result.audited, 'random row')}.",
+        f"{counted(result.tested or result.audited, kind)}.",
         note=marks.cut_off(limits),
         traces=traces,
         layout={
             "xaxis": marks.axis("Training labels", range=list(span)),
-            "yaxis": marks.score_axis(result.scoring, "the random rows", limits),
+            "yaxis": marks.score_axis(result.scoring, f"the {kind}s", limits),
         },
         wide=True,
     )

@@ -12,9 +12,12 @@ from sureness._core.containers import as_pandas, as_texts, feature_hashes
 from sureness._core.errors import InputError, warn
 from sureness._core.labels import Task, TaskGuess, known_labels
 from sureness._core.notices import Notice
+from sureness._core.recipe import ColumnRecipe, Recipe
 from sureness._core.rows import IntArray
 from sureness._core.text import counted
+from sureness._io.reading import read_partly_labelled
 from sureness._io.reading.answers import BLANK, typed_labels, warn_of_slip
+from sureness._io.reading.hints import Hints
 from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._io.reading.spellings import likely_slips
@@ -127,11 +130,32 @@ def given_labels(column: pd.Series, task: Task | None, remarks: Remarks) -> pd.S
     return known_labels("y", labels.given, len(column))
 
 
+def read_test(
+    source: str, data: Hints, own: FolderLabels, remarks: Remarks
+) -> tuple[Any, pd.Series]:
+    """Read a test file by the `data`'s label and recipe, in a dialect of its own."""
+    recipe, task = data.recipe or Recipe(), own.task
+    classes = () if task == "regression" else tuple(map(str, own.texts.unique()))
+    # NA is no gap where people have answered it.
+    recipe = replace(
+        recipe, label=replace(recipe.label or ColumnRecipe("categories"), categories=classes)
+    )
+    hints = Hints(label=data.label, recipe=recipe, missing=data.missing)
+    table = read_partly_labelled(source, replace(hints, categorical=data.categorical))
+    if (labels := given_labels(table.y, task, Remarks())).empty:
+        raise InputError(f"{table.source} has no labels in a column {data.label!r}, so no score.")
+    rows = counted(len(table.y), "row")
+    remarks.note("test", "Test: {rows} of {file}.", rows=rows, file=table.source)
+    return table.X, labels.reindex(range(len(table.y)))
+
+
 def for_python(
     folder: Path, record: Record, files: Files, X: Any, task: Task | None
 ) -> tuple[pd.Series, Record]:
     """Return the labels and record of the command's folder, given its data as a frame."""
-    features = Features(tuple(files.recipe.features), tuple(files.recipe.named("numbers")))
+    recipe = files.recipe
+    categories = {name: recipe.features[name] for name in recipe.named("categories")}
+    features = Features(tuple(recipe.features), tuple(recipe.named("numbers")), categories)
     frame = as_pandas(X)
     keys = feature_hashes(features.of(frame)[sorted(features.names)])
     wanted = np.array([int(q.key, 16) for q in files.questions], dtype=np.uint64)

@@ -1,5 +1,6 @@
 """The goal `model`: train on chosen rows, freeze the model, and prove it on fresh ones."""
 
+import hashlib
 import math
 from collections.abc import Mapping
 from copy import deepcopy
@@ -22,7 +23,8 @@ from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.named_models import NamedModel
 from sureness._engine.score_bounds import FEWEST_ROWS
-from sureness._suggest.assessment import Assessment, Goal, assess
+from sureness._suggest.assessment import Assessment, Goal, Testing, assess
+from sureness._suggest.fixed_test import FixedTest, risk_of_model
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import Machine
@@ -57,6 +59,8 @@ class Standing:
 class ModelGoal:
     """With a fixed `audit` share it never freezes, and the audit rows alone can prove a model.
 
+    So can a fixed `test` set, which then takes their place.
+
     `task` is None where it has to be guessed. Messages name rows `by_position`, or by X's index.
     """
 
@@ -72,11 +76,15 @@ class ModelGoal:
         options: Mapping[str, Any],
         name: str,
         machine: Machine | None = None,
+        test: FixedTest | None = None,
     ) -> None:
-        self._machine = machine
+        self._machine, self.test = machine, test
         self._X, self._estimator, self._task = X, estimator, task
         self._goal, self._options, self._seed = goal, options, options["random_state"]
-        self.sampler = Sampler.of(X, leaks_without_labels(X, options))
+        self._leaks = leaks = leaks_without_labels(X, options)
+        if test is not None:  # like totals, its rows are never asked for or trained on
+            leaks = replace(leaks, totals=leaks.totals | test.closed)
+        self.sampler = Sampler.of(X, leaks)
         self._default = DefaultModel(X, options.get("preprocess"))
         self.hashes, self.originals = self.sampler.hashes, self.sampler.leaks.originals
         self._subjects = len(pd.unique(self.sampler.leaks.subjects))
@@ -108,6 +116,13 @@ class ModelGoal:
     def _keys(self, rows: Any) -> list[str]:
         return [f"{each:x}" for each in self.hashes[rows].tolist()]
 
+    def _order_of(self, state: LabelState) -> str:
+        return hashlib.sha256(" ".join(self._keys(np.sort(state.audit_rows))).encode()).hexdigest()
+
+    def _has_moved(self, state: LabelState) -> bool:
+        """Rows that were sorted since the model was frozen are not in the order of time."""
+        return self.ledger.record.attempts.order not in (None, self._order_of(state))
+
     def _frozen_weak_labels(self) -> pd.Series | None:
         if self._machine is None:
             return None
@@ -119,8 +134,8 @@ class ModelGoal:
     @property
     def _share(self) -> float:
         """Audit rows that only steer are no longer drawn once they would crowd out the proof's."""
-        if self.audit is not None:
-            return self.audit
+        if self.test is not None or self.audit is not None:
+            return self.audit or 0
         reserve, (fewest, most) = MOST_RESERVED * self._subjects, STEERING_ROWS
         wanted = np.clip(reserve / 5, max(min(fewest, reserve / 4), FEWEST_ROWS), most)
         enough = len(self.ledger.log.rows("audit")) >= wanted
@@ -179,6 +194,7 @@ class ModelGoal:
             assert now.candidate is not None
             attempts = self.ledger.record.attempts
             attempts.models = {now.candidate.digest: attempts.share}
+            attempts.order = None if now.found.drift else self._order_of(state)
             weak = _weak_labels(now.found)
             attempts.weak = dict(zip(self._keys(weak.index), weak.tolist(), strict=True))
             now = replace(now, proof=self._proof_of(now.candidate, state, len(log.entries)))
@@ -210,7 +226,8 @@ class ModelGoal:
     @property
     def _may_freeze(self) -> bool:
         has_frozen = bool(self.ledger.record.attempts.models)
-        return self._goal.target is not None and (self.audit is None or has_frozen)
+        has_stages = self.test is None and (self.audit is None or has_frozen)
+        return self._goal.target is not None and has_stages
 
     def _standing_on(self, log: Log) -> Standing:
         state, attempts = self.ledger.state(log), self.ledger.record.attempts
@@ -286,9 +303,8 @@ class ModelGoal:
         return guess.task
 
     def _problem(self, labels: pd.Series, task: str) -> Problem:
-        leaks = self.sampler.leaks
         return Problem.partly_labelled(
-            self._X, labels, leaks, self._options, task, self.by_position
+            self._X, labels, self._leaks, self._options, task, self.by_position
         )
 
     def _assess(
@@ -308,12 +324,24 @@ class ModelGoal:
             with Engine(self._options) as engine:
                 how = self._may_freeze, self.sampler, engine, self._machine
                 frozen = self._frozen_weak_labels() if is_frozen else None
-                found = assess(state, problem, model, goal, *how, frozen)
+                testing, is_sorted = self._testing(state), is_frozen and self._has_moved(state)
+                found = assess(state, problem, model, goal, *how, frozen, testing, is_sorted)
                 engine.warn(found.notices)
             depth = self.ledger.record.attempts.depth
             self._latest = found, Candidate.of(found, self.sampler, depth, self._seed)
         assert self._latest is not None
         return self._latest
+
+    def _testing(self, state: LabelState) -> Testing | None:
+        """Each model that the test set scores spends a share of the risk, once."""
+        attempts = self.ledger.record.attempts
+        if self.test is None:
+            return None
+        if state.labels.nunique() > 1 and state.look not in attempts.looks:
+            attempts.looks.append(state.look)
+        earlier = sum(look < state.look for look in attempts.looks)
+        risk = (1 - self._goal.assurance) * attempts.share
+        return Testing(self.test, risk_of_model(earlier, risk))
 
     def _training_rows(self, found: Assessment, waiting: IntArray, count: int) -> IntArray:
         state, log, seed = self.ledger.state(), self.ledger.log, self._seed

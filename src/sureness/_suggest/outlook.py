@@ -43,17 +43,17 @@ COMPARED_ROWS = 5_000  # a convention
 def outlook_of(found: Assessment, left: IntArray, share: float, engine: Engine) -> "Outlook":
     """Of the rows that are `left` to label, `share` will be audit rows."""
     assert found.fitted is not None
-    fast, curve, problem = _fast_path_holds(found, engine), None, found.problem
+    fast, curve = _fast_path_holds(found, engine), None
     fitter = PathFitter(*found.model[1:], engine.seed, fast=fast, confident=True)
     half = _fitted_on_first(found, 1 / 2, fitter)
     if found.audit is not None:
-        tested = replace(problem, rows=found.train, test=problem.rows.take(found.scored_rows))
         # A machine's labels are corrected by people's, so fewer of those are no prefix of the rows.
         earlier = None
         if found.teacher is not None:
             earlier = {1 / 2: half, 1 / 4: _fitted_on_first(found, 1 / 4, fitter)}
-        tested = replace(tested, groups=None)
-        curve = curve_so_far(tested, found.model, fast, found.audit, engine, earlier)
+        curve = curve_so_far(
+            found.against_held_out, found.model, fast, found.audit, engine, earlier
+        )
     changed = _changed_by_last_half(found, found.fitted, half, left, engine.seed)
     most = len(found.training_rows) + round((1 - share) * len(left))
     return Outlook(found, fitter, curve, changed, most)
@@ -190,7 +190,7 @@ class Outlook:
         self, threshold: float, audit_share: float, labels: int, risk: float, growing: bool
     ) -> int | None:
         """Return about how many more labels, of both kinds, would show that the target is met."""
-        if self.gains is None or self._audit is None or not 0 < audit_share < 1:
+        if self.gains is None or self._audit is None or audit_share == 1:
             return None
         audit, more = self._audit, (self.ahead - self.labels) / (1 - audit_share)
         rows = audit.rows + audit_share * more

@@ -13,9 +13,10 @@ from sureness._core.containers import as_pandas
 from sureness._core.errors import InputError
 from sureness._core.files import sole_writer, write_atomically
 from sureness._core.labels import Task, TaskGuess
-from sureness._core.recipe import Kind, Recipe
+from sureness._core.recipe import ColumnRecipe, Kind, Recipe
 from sureness._core.text import listed
 from sureness._io.reading.answers import BLANK
+from sureness._io.reading.new_rows import as_categories
 from sureness._suggest.log import Entry, Value
 
 FORMAT = 2
@@ -69,6 +70,10 @@ class Attempts:
         The last round's.
     weak
         The frozen model's labels from a machine, by their rows' hashes. New rows would change them.
+    order
+        A digest of the audit rows' order when the model was frozen, unless that showed drift.
+    looks
+        The states of the labels whose models a fixed test set has scored.
     """
 
     share: float = 1
@@ -83,6 +88,8 @@ class Attempts:
     next_at: int = 0
     estimate: Estimate | None = None
     weak: dict[str, Value] = field(default_factory=dict)
+    order: str | None = None
+    looks: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -97,16 +104,20 @@ class GivenData:
 
 @dataclass(frozen=True)
 class Features:
-    """The columns that the command took from its file, and those of them that it read as floats."""
+    """The columns that the command took from its file, and how it read them."""
 
     names: tuple[str, ...]
     numbers: tuple[str, ...]
+    categories: dict[str, ColumnRecipe] = field(default_factory=dict)
 
     def of(self, X: Any) -> Any:
         try:
-            return as_pandas(X)[list(self.names)].astype(dict.fromkeys(self.numbers, float))
+            frame = as_pandas(X)[list(self.names)].astype(dict.fromkeys(self.numbers, float))
         except (LookupError, TypeError, ValueError):
             raise InputError(f"X must be a frame with the columns {listed(self.names)}.") from None
+        return frame.assign(
+            **{n: as_categories(frame[n], how) for n, how in self.categories.items()}
+        )
 
 
 @dataclass

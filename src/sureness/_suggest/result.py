@@ -53,6 +53,7 @@ class SuggestResult(Result):
         rows of its proof if there are any, and each end then holds with the chance `assurance`
         however often you look. Else they are from the `audited` audit rows: for one look where
         there is a `stage`, and for the models of all rounds at once where there is none.
+        With a fixed test set they are from its `tested` rows, likewise for all models.
     weak : int
         The rows that the model was also fitted on, with a machine's labels as it corrected them.
     by_class : tuple of ClassScore
@@ -111,6 +112,7 @@ class SuggestResult(Result):
     trained: int = 0
     weak: int = 0
     audited: int = 0
+    tested: int = 0
     left: int
     price: float | None
     currency: str
@@ -144,7 +146,7 @@ class SuggestResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target assurance verdict score interval guess_score more_labels "
-            "labelled trained weak audited left price spent second_look rows audit_rows "
+            "labelled trained weak audited tested left price spent second_look rows audit_rows "
             "training_rows stage proof_rows checked failed_proofs reserve held_back skipped "
             "by_class drift labellers agreement seed"
         )

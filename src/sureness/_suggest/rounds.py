@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -82,7 +83,9 @@ def result_of(
         sizes, scores = zip(*((fit.size, fit.score) for fit in outlook.curve.fits), strict=True)
         result = replace(result, score=audit.score, interval=audit.interval)
         result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
-        result = replace(result, by_class=_by_class(found, problem.rows.take(found.scored_rows)))
+        scored = cast(Rows, found.against_held_out.test)
+        result = replace(result, by_class=_by_class(found, scored))
+        result = replace(result, tested=0 if found.tested is None else len(scored))
     if criterion is not None:
         words = plain_goal(criterion, problem.metric.name, "")
         threshold = threshold_of(criterion, problem.metric)

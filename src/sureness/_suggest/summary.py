@@ -27,8 +27,9 @@ from sureness.criteria.wording import shown_name, shown_value
 
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
     looks = [(look.name, look.label, look.predicted) for look in result.second_look]
+    is_met = result.verdict == "met"
     # The few audit rows of a round in training say too little of each class to lead with.
-    shown = result.by_class[: MOST_CLASSES * bool(result.checked or result.verdict == "met")]
+    shown = result.by_class[: MOST_CLASSES * bool(result.checked or result.tested or is_met)]
     table = class_table(shown)
     if looks:
         table, shown = (("Look again at row", "Labelled", "The other labels suggest"), *looks), ()
@@ -51,6 +52,7 @@ def _cost(result: SuggestResult, labels: int) -> str:
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
         rows = "new rows" + " like the newest" * bool(result.drift) + as_labelled(result.labellers)
+        rows = "new rows like your test rows" if result.tested else rows
         weak = f" and {result.weak:,} weak ones" * bool(result.weak)
         claim = (
             f"{odds(result.assurance)} or better, {result.model} {result.goal} on {rows}, as "
@@ -102,6 +104,7 @@ def _short_of_the_target(result: SuggestResult) -> str:
     if result.left:
         why = "more labels are unlikely to improve it by much"
         why += ", so try another model or more columns" * below
+        why += ", so add test rows" * bool(result.tested and not below)
     if result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
         why = (
@@ -130,9 +133,11 @@ def _score(result: SuggestResult) -> str:
     whose = f"{result.model}'s" if result.verdict == "continue" or not result.left else "its"
     name = f"{whose} {shown_name(result.scoring)}"
     score = shown_value(result.score, result.interval, result.scoring)
-    rows = counted(result.checked or result.audited, "random row")
+    rows = _scored_rows(result)
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
+    if result.tested:
+        return f"On your {rows}, {name} is {score} against their labels."
     score += f" against {whose_labels(result.labellers)}"
     said = [f"So far {name} is {score}, on {rows} that it never saw."]
     if result.checked:
@@ -141,10 +146,18 @@ def _score(result: SuggestResult) -> str:
     return " ".join(filter(None, [*said, agreement_sentence(result.labellers)]))
 
 
+def _scored_rows(result: SuggestResult) -> str:
+    if result.tested:
+        return counted(result.tested, "test row")
+    return counted(result.checked or result.audited, "random row")
+
+
 def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to score on"
     if result.stage is not None:
         uses = f": {result.trained:,} to train on, and {result.audited:,} random ones to steer by"
+    if result.tested:
+        uses = f": {result.trained:,} to train on"
     if proving := result.checked + result.held_back:
         uses = uses.replace(" and", "") + f", and {proving:,} to prove it"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
@@ -185,14 +198,16 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
     if result.threshold is None or result.score is None:
         return
     if result.score > result.threshold:
-        if result.stage is None:
+        if result.tested:
+            yield "The score is above the target, but too few test rows show it."
+        elif result.stage is None:
             advice = "[ `Without --audit|In a Campaign`, the model is frozen and proven sooner.]"
             said = "The score is above the target, but too few random rows show it."
             yield worded(said + advice, audience)
     elif (
         result.more_labels is None
         and result.stage != "proof"
-        and result.audited >= 50
+        and max(result.audited, result.tested) >= 50
         and result.interval is not None
     ):
         yield "At this rate, even labelling every row may not show that the target is met."

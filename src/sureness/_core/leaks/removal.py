@@ -110,6 +110,13 @@ def leaks_without_labels(
     return find_leaks(cells, said, classes, _screening_of(cells, options))
 
 
+def leaks_with_test(X: Any, X_test: Any, options: Mapping[str, Any]) -> Leaks:
+    """Return what shows without labels among the rows of both, those of X first."""
+    cells = Cells.of(X, X_test)
+    tested = np.arange(len(cells)) >= containers.length(X)
+    return find_leaks(cells, None, 0, _screening_of(cells, options, tested=tested))
+
+
 def left_out_columns(
     X: Any,
     at: IntArray,

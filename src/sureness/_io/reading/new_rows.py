@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from sureness._core.containers import as_texts
 from sureness._core.notices import FromRows
-from sureness._core.recipe import Recipe
+from sureness._core.recipe import ColumnRecipe, Recipe
 from sureness._core.rows import Array, BoolArray
 from sureness._core.sample import DataSummary
 from sureness._io.reading import open_sheet
@@ -20,6 +22,7 @@ from sureness._io.reading.labels import later_labels
 from sureness._io.reading.names import find_name
 from sureness._io.reading.remarks import Remarks, some
 from sureness._io.reading.roles import named_alike, require
+from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.values import Reading
 from sureness._io.vectors.choosing import Embedding
 from sureness._io.vectors.lookup import Vectoriser
@@ -67,3 +70,11 @@ def read_new_rows(
         labels = None
     usable = np.isin(np.arange(len(originals)), readable)
     return NewRows(sheet.source, originals, X, usable, labels, remarks)
+
+
+def as_categories(column: pd.Series, recipe: ColumnRecipe) -> pd.Categorical:
+    """Read a frame's column as a file's, whose padding and other spellings count for nothing."""
+    texts = pa.array(as_texts(column.convert_dtypes()).fillna("").tolist(), pa.string())
+    cells = SheetColumn(texts, str(column.name))
+    sheet = Sheet("X", [cells], np.arange(len(column)), header="named")
+    return Reading(sheet, Hints(), Remarks()).column(0, recipe).categories()

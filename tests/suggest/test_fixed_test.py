@@ -1,0 +1,121 @@
+"""A campaign that a fixed test set scores."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import beta
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score, recall_score
+from sklearn.naive_bayes import GaussianNB
+
+import sureness
+from tests.suggest.test_folder import BATCH, filled, read, shop, truth
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+
+def clouds(rows, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(3, size=rows)
+    return 2.5 * np.eye(3)[y] + rng.standard_normal((rows, 3)), y
+
+
+def test_every_label_trains_and_each_model_spends_its_share_of_the_risk(tmp_path):
+    (X, y), test = clouds(500, 0), clouds(400, 1)
+    campaign = sureness.Campaign(X, estimator=GaussianNB(), test=test, target=0.99)
+    for earlier in range(3):
+        campaign.tell(rows := campaign.ask(30), y[rows])
+        campaign = sureness.Campaign.load(campaign.save(tmp_path), X, GaussianNB(), test=test)
+        result, said = campaign.result(), campaign.model().predict(test[0])
+        hits, risk = (said == test[1]).sum(), 0.1 * 10 / ((earlier + 10) * (earlier + 11))
+        assert (result.trained, result.audited, result.tested) == (30 * earlier + 30, 0, 400)
+        assert result.score == pytest.approx(hits / 400)
+        assert result.interval[0] == pytest.approx(beta.ppf(risk, hits, 401 - hits), abs=1e-3)
+    recalls = {int(each.name): each.recall for each in result.by_class}
+    assert [recalls[n] for n in range(3)] == pytest.approx(
+        recall_score(test[1], said, average=None)
+    )
+    with pytest.raises(sureness.InputError, match="give load the campaign's 'test'"):
+        sureness.Campaign.load(tmp_path, X, GaussianNB())
+
+
+class Tossing(ClassifierMixin, BaseEstimator):
+    """It is right on 70% of rows, which are others after every new label."""
+
+    def fit(self, X, y):
+        self.classes_, self.seed_ = np.arange(2), len(y)
+        return self
+
+    def predict(self, X):
+        return (X[:, 0] > 0) ^ ((X[:, 1] * 997 * self.seed_) % 1 > 0.7) * 1
+
+
+def test_models_at_the_line_are_seldom_met_however_many_are_tried():
+    def sample(rows, seed):
+        X = np.random.default_rng(seed).standard_normal((rows, 2))
+        return X, (X[:, 0] > 0) * 1
+
+    (X, y), met = sample(100, 99), 0
+    for seed in range(8):
+        campaign = sureness.Campaign(X, estimator=Tossing(), test=sample(200, seed), target=0.7)
+        for start in range(0, 60, 6):
+            campaign.tell(rows := np.arange(start, start + 6), y[rows])
+            met += campaign.result().verdict == "met"
+    assert met <= 1  # with the whole risk at each look, two campaigns in three would be
+
+
+def test_rows_of_the_data_that_the_test_set_repeats_never_train():
+    X, y = clouds(200, 0)
+    given = np.where(np.arange(200) % 2, y, np.nan)
+    twice = np.arange(160) % 80
+    campaign = sureness.Campaign(X, given, estimator=GaussianNB(), test=(X[twice], y[twice]))
+    result = campaign.result()
+    assert (result.tested, result.training_rows.tolist()) == (80, list(range(81, 200, 2)))
+    assert sorted(campaign.ask(200)) == list(range(80, 200, 2))
+    with pytest.raises(sureness.InputError, match="Every row repeats a test row"):
+        sureness.Campaign(X, test=(X, y))
+
+
+def test_a_class_that_only_the_test_set_has_counts_as_missed():
+    (X, y), test = clouds(200, 0), clouds(300, 1)
+    given = np.where(y < 2, y, None)
+    result = sureness.Campaign(X, given, test=test, target="recall(2)>=0.5").result()
+    assert (result.score, result.by_class[0].name, result.by_class[0].recall) == (0, "2", 0)
+    with pytest.raises(sureness.InputError, match="not of a kind with your labels"):
+        sureness.Campaign(X, y, test=(test[0], np.array(list("abc"))[test[1]])).result()
+
+
+def test_numbers():
+    (X, _), (tested, _) = clouds(60, 0), clouds(100, 1)
+    y, true = np.sin(X).sum(axis=1), np.sin(tested).sum(axis=1)
+    result = sureness.Campaign(X, y, estimator=Ridge(), test=(tested, true)).result()
+    assert result.score == pytest.approx(r2_score(true, Ridge().fit(X, y).predict(tested)))
+
+
+def test_the_command_remembers_the_file_and_predict_gives_its_score(here, cli):
+    shop(300).to_csv("data.csv", index=False)
+    test = (rows := shop(250, seed=1)).assign(label=truth(rows).astype(object))
+    test.loc[:4, "label"], test.loc[5:9, "label"] = (
+        "",
+        test["label"][5:10].replace("kiosk", "Kiosk"),
+    )
+    test.iloc[:, ::-1].to_csv("gold.csv", index=False, sep=";", decimal=",")
+    cli("suggest data.csv --size 60 --test gold.csv --target 0.6")
+    filled().to_csv(BATCH, index=False)
+    text = " ".join(cli("suggest data.csv").out.split())
+    assert "Test: 250 rows of gold.csv" in text and "On your 245 test rows" in text
+    result = cli("suggest data.csv --json").json
+    assert (result["verdict"], result["trained"], len(result["by_class"])) == ("met", 60, 3)
+    said = np.array(cli("predict labelling gold.csv --json").json["predictions"])
+    assert result["score"] == pytest.approx(np.mean(said[5:] == truth(rows)[5:]))
+    copy = sureness.Campaign.load("labelling", read("data.csv"), test=(test, test["label"]))
+    assert copy.result().score == pytest.approx(result["score"])
+    for flags, cause in (("--audit 0.2", "takes the place of"), ("--test data.csv", "no labels")):
+        assert cause in " ".join(cli(f"suggest data.csv {flags}").err.split())
+    assert cli("suggest data.csv --json").json["tested"] == 245
+    Path("gold.csv").unlink()
+    assert cli("suggest data.csv --json", "--test", "").json["tested"] == 0
+    assert len(pd.read_csv("labelling/labels.csv")) == 60
