@@ -4,6 +4,7 @@
 
 PYTHON is an interpreter that has crowd-kit and cleanlab. `--tuning` plays other classes, without
 peers, for each of the priors in turn. `--speed` times a round with one labeller and with five.
+`--coverage` counts how often an interval holds the true accuracy.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from unittest import mock
 
@@ -23,6 +25,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import scale
 
+import sureness
 from sureness._suggest import consensus
 from sureness._suggest.log import Log
 
@@ -69,6 +72,16 @@ def labels_of(log):
     return log.state(pd.Series(dtype=object)).labels.to_numpy()
 
 
+def with_a_model(table, X, model):
+    """Return the labels of a campaign in which every row trains."""
+    campaign = sureness.Campaign(X, estimator=model, task="classification", keep_rows=True)
+    with warnings.catch_warnings(action="ignore"):
+        for who, said in enumerate(table.T):
+            rows = np.flatnonzero(~np.isnan(said))
+            campaign.tell(rows, said[rows].astype(int), labeller=str(who))
+        return campaign.labels()["label"].to_numpy()
+
+
 def ask_again(log, every):
     """Ask for one more opinion where a round would. Return the share of such rows."""
     team = log.team(exact=True)
@@ -109,6 +122,7 @@ def report(folder, peers, seeds=3):
             arrays[f"chances{len(lines)}"] = unseen_chances(model, X, weighed, y.max() + 1, rng)
             about = {"data": name, "answers": each, "team": team}
             lines.append(about | {"first": np.mean(first == y), "ours": np.mean(weighed == y)})
+            lines[-1] |= {"with a model": np.mean(with_a_model(table, X, model) == y)}
             lines[-1] |= {"asked": ask_again(log, every), "then": np.mean(labels_of(log) == y)}
             truths.append(y)
     with tempfile.TemporaryDirectory() as place:
@@ -120,10 +134,10 @@ def report(folder, peers, seeds=3):
     scores = 100 * pd.DataFrame(lines).groupby(["data", "answers", "team"], sort=False).mean()
     print(
         scores.round(1).to_string(),
-        scores.groupby(level=[0, 1], sort=False).mean().round(1),
+        scores.groupby(level=[0, 1], sort=False).mean().round(1).to_string(),
         sep="\n",
     )
-    print(scores.mean().round(1))
+    print(scores.mean().round(2))
 
 
 def tuning():
@@ -140,6 +154,35 @@ def tuning():
                 rng = np.random.default_rng(0)
                 right = [np.mean(labels_of(log_of(table, rng)) == y) for y, table in cases]
             print(f"{name} = {value}: {100 * np.mean(right):.2f}")
+
+
+def coverage(runs=100):
+    """Check predictions with three labellers who are each wrong 1 time in 10, on 500 rows."""
+    for classes, overlap, accuracy in itertools.product((2, 10), (0.1, 1), (0.75, 0.89)):
+        found = []
+        for rng in map(np.random.default_rng, range(runs)):
+            truth = rng.integers(classes, size=20_000)
+            said = with_errors(truth, 1 - accuracy, rng)
+            campaign = sureness.Campaign(goal="score", predictions=said, width=0.001)
+            rows = campaign.ask(500)
+            who, twice = rng.integers(3, size=len(rows)), rng.random(len(rows)) < overlap
+            for n, name in enumerate("abc"):
+                own = rows[(who == n) | (twice & (who == (n + 1) % 3))]
+                campaign.tell(own, with_errors(truth, 0.1, rng)[own], labeller=name)
+            result = campaign.result()
+            found.append([*result.interval, *(result.true_interval or (np.nan, np.nan))])
+        low, high, true_low, true_high = np.transpose(found)
+        print(
+            f"{classes} classes, overlap {overlap}, accuracy {accuracy}: interval covers "
+            f"{np.mean((low <= accuracy) & (accuracy <= high)):.0%}, true_interval "
+            f"{np.mean((true_low <= accuracy) & (accuracy <= true_high)):.0%} with a width of "
+            f"{np.nanmedian(true_high - true_low):.3f}"
+        )
+
+
+def with_errors(truth, share, rng):
+    other = (truth + rng.integers(1, classes := truth.max() + 1, len(truth))) % classes
+    return np.where(rng.random(len(truth)) < share, other, truth)
 
 
 def speed(folder, size=100_000, batch=2_000):
@@ -177,12 +220,16 @@ if __name__ == "__main__":
     parser.add_argument("--peers")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--speed", action="store_true")
+    parser.add_argument("--coverage", action="store_true")
     arguments = parser.parse_args()
-    if arguments.tuning:
+    if arguments.coverage:
+        with warnings.catch_warnings(action="ignore"):
+            coverage()
+    elif arguments.tuning:
         tuning()
     elif arguments.data and arguments.speed:
         speed(arguments.data)
     elif arguments.data and arguments.peers:
         report(arguments.data, arguments.peers)
     else:
-        parser.error("give --data with --peers or --speed, or --tuning")
+        parser.error("give --data with --peers or --speed, or --tuning or --coverage")

@@ -227,3 +227,67 @@ def test_every_rejected_label_is_in_the_ranked_file(here, cli):
     assert len(cli("suggest data.csv --json").json["second_look"]) <= 5
     doubtful = pd.read_csv("labelling/doubtful.csv")
     assert {*doubtful["row"][:12]} == {*wrong + 2} and doubtful["doubt"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_the_true_interval_allows_for_labellers_who_err(classes):
+    plain = corrected = 0
+    for rng in map(np.random.default_rng, range(8)):
+        truth = rng.integers(classes, size=5_000)
+        campaign = Campaign(goal="score", predictions=erring(truth, 0.89, rng), width=0.001)
+        rows = campaign.ask(600)
+        for name, own in (("anna", rows[:400]), ("ben", rows[250:])):
+            campaign.tell(own, erring(truth, 0.9, rng)[own], labeller=name)
+        result = campaign.result()
+        plain += result.interval[0] < 0.89 < result.interval[1]
+        corrected += result.true_interval[0] < 0.89 < result.true_interval[1]
+        assert np.ptp(result.true_interval) < 0.18
+    assert plain <= 1 and corrected >= 7
+    assert f"true accuracy is from {result.true_interval[0]:.3f}" in result.summary().headline
+
+
+def test_a_name_in_other_letters_is_the_same_person():
+    campaign = Campaign(goal="score", predictions=np.arange(50) % 2, target=0.9)
+    campaign.tell([0], [0], labeller="Anna")
+    campaign.tell([0], [1], labeller="anna")
+    assert (campaign.labels()["label"][0], len(campaign.result().labellers)) == (1, 1)
+
+
+@pytest.mark.parametrize("signal", [0, 3])
+def test_a_model_settles_disputes_on_training_rows_if_it_knows_something(signal):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=500)
+    X = signal * np.eye(3)[truth] + rng.standard_normal((500, 3))
+    answers = {name: erring(truth, each, rng) for name, each in zip(TEAM, (0.9, 0.7), strict=False)}
+    campaign = Campaign(X, estimator=GaussianNB())
+    rows = campaign.ask(500)
+    for name, said in answers.items():
+        campaign.tell(rows, said[rows], labeller=name)
+    alone, audit = log_of(answers).state(NONE).labels, campaign.result().audit_rows
+    labels, trained = campaign.labels()["label"], campaign.result().training_rows
+    gain = np.mean(labels[trained] == truth[trained]) - np.mean(alone[trained] == truth[trained])
+    assert gain > 0.04 if signal else abs(gain) < 0.015
+    assert len(audit) > 50 and labels[audit].equals(alone[audit].rename("label"))
+    assert ((labels == answers["anna"]) | (labels == answers["ben"])).all()
+    campaign.tell(rows[:1], truth[rows[:1]], labeller="cy")
+    assert np.mean(campaign.labels()["label"] == labels) > 0.98
+
+
+def test_a_settled_dispute_reaches_every_file_of_the_command_and_stays(here, cli):
+    X = np.random.default_rng(0).standard_normal(200).round(4)
+    pd.DataFrame({"x": X}).to_csv("data.csv", index=False)
+    command = "suggest data.csv --size 80 --audit 0 --labellers anna,ben --overlap 1 --json"
+    cli(command)
+    for name, wrong in (("anna", 0), ("ben", 5)):
+        sheet = read(path := f"labelling/to-label-{name}.csv")
+        rows, x = sheet["row"].astype(int), sheet["x"].astype(float)
+        flipped = (rows % 10 == wrong) & (x.abs() > 0.3)
+        save(sheet.assign(label=np.where((x > 0) ^ flipped, "up", "down")), path)
+    first, record = cli(command).json, Path("labelling/campaign.json").read_text()
+    assert '"settled"' in record and first["trained"] == 80
+    for path in (LABELS, "labelling/training.csv"):
+        assert ((frame := read(path))["label"] == "up").equals(frame["x"].astype(float) > 0)
+    cli(command)
+    assert (
+        json.loads(Path("labelling/campaign.json").read_text())["log"] == json.loads(record)["log"]
+    )

@@ -5,8 +5,11 @@ labellers are simulated. The other tools' exports are built here, as their sourc
 """
 
 import base64
+import errno
 import io
+import itertools
 import json
+import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -236,3 +239,53 @@ def test_doccano_s_csv_may_have_no_answer_but_may_not_end_within_a_line():
     assert read(f"{head}1,Text 2,2,1.10,\n", ["message"]) == {"doccano export": {2: "1.10"}}
     with pytest.raises(InputError, match="ends within a task"):
         read(f"{head}1,Text 2,2,1.10,\n2,Text 3,3,1.1", ["message"])
+
+
+def stopped_at_each_write(command, cli, monkeypatch, folder="labelling"):
+    """Yield after a kill or a full disk at every other write, and then restore the folder."""
+    shutil.copytree(folder, "before")
+    for fatal in itertools.count():
+        writes = itertools.count()
+
+        def failing(_, writes=writes, fatal=fatal):
+            if next(writes) >= 2 * fatal + fatal % 2:
+                raise OSError(errno.ENOSPC, "No space left") if fatal % 2 else SystemExit(137)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", failing)
+            if cli(*command).code == 0:
+                assert fatal > 3
+                return
+        yield
+        shutil.rmtree(folder)
+        shutil.copytree("before", folder)
+
+
+def test_a_kill_or_full_disk_loses_no_answer_of_an_export(data, cli, monkeypatch):
+    cli(COMMAND, "--tool", "label-studio")
+    command = COMMAND, "--answers", REAL / "export.json"
+    outcomes = []
+    for _ in stopped_at_each_write(command, cli, monkeypatch):
+        outcomes.append((cli(*command).json["labellers"], kept()))
+        assert len(json.loads(Path("labelling/to-label-studio.json").read_text())) == 8
+    assert len(kept()) == 7
+    assert all(each == (cli(COMMAND).json["labellers"], kept()) for each in outcomes)
+
+
+def test_a_kill_or_full_disk_leaves_a_data_set_whole_or_absent(here, cli, monkeypatch):
+    said = [TOPICS[n % 3] for n in range(120)]
+    pd.DataFrame({"gpt": said}).to_csv("data.csv", index_label="id")
+    command = ("suggest data.csv --prediction gpt --goal labels --target 0.8 --size 60 --json",)
+    assert cli(command[0].removesuffix(" --json")).out.startswith("data.csv: 120 rows, 1 feature.")
+    path, labelled = Path("labelling/dataset.csv"), 0
+    while not cli(*command).code and not path.exists():
+        batch = pd.read_csv("labelling/to-label.csv")
+        batch.assign(label=batch["row"].map(truth)).to_csv("labelling/to-label.csv", index=False)
+        labelled += len(batch)
+        shutil.copytree("labelling", "last", dirs_exist_ok=True)
+    shutil.rmtree("labelling")
+    shutil.move("last", "labelling")
+    for _ in stopped_at_each_write(command, cli, monkeypatch):
+        assert not path.exists() or pd.read_csv(path)["label"].tolist() == said
+        assert cli(*command).json["labelled"] == labelled
+        assert pd.read_csv(path)["label"].tolist() == said

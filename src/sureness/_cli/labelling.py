@@ -13,6 +13,7 @@ from sureness._cli.terminal import say
 from sureness._cli.values import parse_size
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
+from sureness._core.notices import Notice
 from sureness._core.text import counted, in_a_row
 
 if TYPE_CHECKING:
@@ -112,10 +113,16 @@ class Round(NamedTuple):
         say(f"{lead} {task}, and repeat this command. The answer {files.skip_word} retires a row.")
 
 
-def account_of(table: "Table", remarks: "Remarks", fits: bool) -> FileAccount:
+def account_of(
+    table: "Table", remarks: "Remarks", fits: bool, hidden: Collection[str] = ()
+) -> FileAccount:
     """Where nothing `fits`, what becomes a feature, and how, is beside the point."""
     moot = () if fits else ("text", "images", "dates", "columns-left-out")
     notes = [notice for notice in table.reading_notices if notice.code not in moot]
+    if fits and (count := len(table.kinds.keys() & set(hidden))):
+        size = f"{counted(len(table.y), 'row')}, {counted(len(table.kinds) - count, 'feature')}"
+        shape = Notice.of("shape", "{file}: {size}.", file=table.source, size=size)
+        notes = [shape if notice.code == shape.code else notice for notice in notes]
     warnings = [notice for notice in table.warning_notices if notice.code not in moot]
     return FileAccount(table.source, (*notes, *remarks.notes), (*warnings, *remarks.warnings))
 
@@ -206,7 +213,7 @@ def open_round(
         recipe = without_columns(table, folder.hidden).recipe
         like = replace(hints, label=files.label, recipe=recipe)
         test, working["test"] = read_test(reading.test, like, labels, remarks), reading.test
-    run.tell(account_of(table, remarks, fits=goal != "score"))
+    run.tell(account_of(table, remarks, goal != "score", folder.hidden))
     return Round(run, folder, labels, reading, tools, working | lasting, test)
 
 

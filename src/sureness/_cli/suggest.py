@@ -129,7 +129,7 @@ def suggest(
         result, more = suggest_in_folder(now.folder, labels, X, at_random, goal=goal, **keywords)
         now.write_batch(result.rows, result.data.classes)
         if isinstance(result, SuggestResult):
-            write_training(now.folder, labels.texts, result.training_rows, more)
+            write_training(now.folder, labels.settled_texts, result.training_rows, more)
         else:
             write_dataset(now.folder, more if result.verdict == "met" else None)
         replace(now.run, read=table, details=details).finish(replace(result, model=name))

@@ -175,6 +175,8 @@ class Campaign:
         if not (labeller is None or isinstance(labeller, str)):
             raise InputError(f"labeller must be a name or None; got {labeller!r}.")
         rows, log, given = self._positions("rows", rows), self._ledger.log, self._ledger.given
+        spelled = {name.casefold(): name for name in log.rows_by_labeller() if name}
+        labeller = labeller and spelled.get(labeller.casefold(), labeller)
         labels = [labels] if pd.api.types.is_scalar(labels) else labels
         told = known_labels("labels", labels, len(rows))
         told, before = told.set_axis(rows[told.index]), log.state(given).labels
@@ -240,7 +242,8 @@ class Campaign:
         which its labelled copies agree. Before there is a model, the others are NaN.
         """
         index = self._X.index if isinstance(self._X, pd.DataFrame | pd.Series) else None
-        goal = self._goal
+        if isinstance(goal := self._goal, ModelGoal):
+            goal.standing()  # its model may settle some disputes
         frame = goal.labels() if isinstance(goal, LabelsGoal) else _labels_of(goal)
         return frame.set_axis(frame.index if index is None else index).infer_objects()
 

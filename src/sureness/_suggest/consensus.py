@@ -47,12 +47,14 @@ class Weighed(NamedTuple):
     """The place of each row's `chosen` answer, its `doubt`, and its `lead` over the best rival.
 
     Each labeller's `skill` is an accuracy or, for numbers, the standard deviation of their errors.
+    `chances` are those that each answer is right or, for numbers, its weight.
     """
 
     chosen: IntArray
     doubt: FloatArray
     lead: FloatArray
     skill: FloatArray
+    chances: FloatArray
 
 
 def dawid_skene(votes: Votes, truths: IntArray, lone: IntArray, labellers: int) -> Weighed:
@@ -110,8 +112,9 @@ def dawid_skene(votes: Votes, truths: IntArray, lone: IntArray, labellers: int) 
     chances, best = np.exp(odds - total[row_of]), _row_maxima(rows, odds[own])
     backers = np.bincount(own)[own] * (odds[own] >= best[rows] - TIE - 1 / np.sqrt(size))
     chosen = votes.earliest(backers == _row_maxima(rows, backers)[rows])
+    of_answers = chances[own]
     sure, chances[own[chosen]] = chances[own[chosen]], 0
-    return Weighed(chosen, 1 - sure, sure - _row_maxima(row_of, chances), accuracy)
+    return Weighed(chosen, 1 - sure, sure - _row_maxima(row_of, chances), accuracy, of_answers)
 
 
 def weighted_median(votes: Votes, labellers: int) -> Weighed:
@@ -125,7 +128,13 @@ def weighted_median(votes: Votes, labellers: int) -> Weighed:
     gaps = np.abs(said[first] - said[second])
     if not (scale := max(np.median(gaps) / MEDIAN_ERROR_PER_SD, gaps.mean() / 10)):
         no_doubt = np.zeros(rows[-1] + 1)
-        return Weighed(votes.earliest(rows >= 0), no_doubt, 1 - no_doubt, np.zeros(labellers))
+        return Weighed(
+            votes.earliest(rows >= 0),
+            no_doubt,
+            1 - no_doubt,
+            np.zeros(labellers),
+            1 / np.bincount(rows)[rows],
+        )
     squares = np.minimum(gaps / scale, OUTLYING_ERROR) ** 2
     met = np.zeros((labellers, labellers))
     np.add.at(met, (who[first], who[second]), 1)
@@ -140,7 +149,7 @@ def weighted_median(votes: Votes, labellers: int) -> Weighed:
     chosen = votes.earliest(heavier <= (1 + MEDIAN_TIE) / 2)
     is_far = np.abs(said - said[chosen][rows]) > OUTLYING_ERROR * scale
     doubt = np.bincount(rows, weights * is_far).astype(float)
-    return Weighed(chosen, doubt, 1 - 2 * doubt, scale * np.sqrt(variances))
+    return Weighed(chosen, doubt, 1 - 2 * doubt, scale * np.sqrt(variances), weights)
 
 
 def _within_rows(left: IntArray, right: IntArray) -> tuple[IntArray, IntArray]:

@@ -219,7 +219,11 @@ class LabellingFolder:
             question.given = position not in asked
         self.positions = np.append(self.positions, new)
         ids = dict(zip(self.positions.tolist(), (q.id for q in files.questions), strict=True))
-        self.record.log += [replace(entry, row=ids[entry.row]) for entry in entries]
+        for entry in entries:
+            if entry.event == "settled" and entry.labeller is not None:  # as that person wrote it
+                self._log.settle(ids[entry.row], entry.labeller)
+            else:
+                self.record.log.append(replace(entry, row=ids[entry.row]))
 
     def write(self, rows: IntArray) -> None:
         """Write the next batch, and the list of answers."""

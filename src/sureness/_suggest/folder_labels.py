@@ -41,6 +41,15 @@ class FolderLabels:
     texts: pd.Series
     paid: int
 
+    @property
+    def settled_texts(self) -> pd.Series:
+        """The `texts`, with what a round has added to the record."""
+        settled = {e.row: e.label for e in self.record.log if e.event == "settled"}
+        answered = Log(self.record.log).answered
+        texts = self.texts.astype(object)
+        texts.update(pd.Series({n: answered[n].label for n in settled}, dtype=object))
+        return texts
+
 
 def folder_labels(
     record: Record, positions: IntArray, column: pd.Series, task: Task | None, remarks: Remarks

@@ -16,9 +16,18 @@ from sureness._suggest.team import Answer, Team
 # None is a skip, which retires the row.
 Value = Answer | None
 Event = Literal[
-    "asked", "dealt", "audit", "proof", "released", "restored", "label", "opinion", "consensus"
+    "asked",
+    "dealt",
+    "audit",
+    "proof",
+    "released",
+    "restored",
+    "label",
+    "opinion",
+    "consensus",
+    "settled",
 ]
-_ANSWERS, _CHANGES = ("label", "opinion"), ("label", "consensus")
+_ANSWERS, _CHANGES = ("label", "opinion"), ("label", "consensus", "settled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +37,8 @@ class Entry:
     A "consensus" of the answers so far becomes the label too. All that is settled when the entry is
     made, so a stored log means the same to every release. A `labeller` of None is the campaign's
     owner. A row is "dealt" to a labeller who is to answer it.
+
+    With a model's vote, a dispute is "settled" for one labeller's answer, until there is another.
 
     A row is drawn for a "proof", and "released" to training if that fails, which "restored" undoes.
     Where predictions are given, its `label` is the prediction that was to be checked.
@@ -52,6 +63,7 @@ class RowLabel:
 
     label: Value
     is_final: bool = False
+    is_settled: bool = False
     replaced: list[Value] = field(default_factory=list)
     corrected: list[Value] = field(default_factory=list)
     said: dict[str, Value] = field(default_factory=dict)
@@ -132,8 +144,12 @@ class Log:
         self._apply(self.entries[-1])
         self._is_weighed = False
 
+    def settle(self, row: int, labeller: str) -> None:
+        self.entries.append(Entry("settled", row, labeller, self.answered[row].said[labeller]))
+        self._apply(self.entries[-1])
+
     def _apply(self, entry: Entry) -> None:
-        if entry.event not in (*_ANSWERS, "consensus"):
+        if entry.event not in (*_ANSWERS, *_CHANGES):
             return
         if (known := self.answered.get(entry.row)) is None:
             if entry.event != "label":
@@ -143,6 +159,7 @@ class Log:
             known.replaced.append(known.label)
             known.corrected += [known.label] * (entry.event == "label")
             known.label = entry.label
+        known.is_settled = entry.event == "settled"
         if entry.labeller is not None:
             known.said[entry.labeller] = entry.label
         if entry.event == "label" or (entry.event == "opinion" and entry.labeller is None):
@@ -164,7 +181,7 @@ class Log:
             return
         closed = self.closed_to_consensus()
         for row, label in team.overruling({row: k.label for row, k in self.answered.items()}):
-            if row not in closed:
+            if row not in closed and not self.answered[row].is_settled:
                 self.entries.append(Entry("consensus", row, None, label))
                 self._apply(self.entries[-1])
 

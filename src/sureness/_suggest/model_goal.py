@@ -28,6 +28,7 @@ from sureness._suggest.fixed_test import FixedTest, risk_of_model
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import Machine
+from sureness._suggest.model_vote import open_disputes, settle_disputes
 from sureness._suggest.outlook import Outlook, outlook_of
 from sureness._suggest.proof import Candidate, Proof
 from sureness._suggest.result import SuggestResult
@@ -93,7 +94,7 @@ class ModelGoal:
         self.resume(ledger)
 
     def resume(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+        self.ledger, self._voted_at = ledger, 0
         self._latest: tuple[Assessment, Candidate | None] | None = None
         self._outlook: tuple[Assessment, Outlook] | None = None
         self._proof: tuple[tuple[int, float], Proof] | None = None
@@ -154,6 +155,7 @@ class ModelGoal:
     def standing(self, asking: bool = False) -> Standing:
         """A failed proof ends here, unless answers that may save it are still to come."""
         self._restore_a_met_proof()
+        self._let_the_model_vote()
         now, record = self.ledger.lasting(self._standing_on), self.ledger.record
         if now.proof is None or now.candidate is None or now.settled:
             return now
@@ -166,6 +168,22 @@ class ModelGoal:
         record.attempts = now.proof.given_up(record.attempts, now.candidate, labels)
         self.ledger.log.mark("released", now.state.proof_rows)
         return self.ledger.lasting(self._standing_on)
+
+    def _let_the_model_vote(self) -> None:
+        """Only while it trains: other labels would undo a proof, or one that may be restored."""
+        log, exact = self.ledger.log, self.ledger.given.dtype == "category"
+        if self._voted_at == len(log.entries) or self.ledger.record.proven is not None:
+            return
+        state = self.ledger.state()
+        team = None if len(state.proof_rows) or log.just_released() else log.team(exact)
+        if team is not None and open_disputes(log, team):
+            problem, model = self._problem_and_model(state)
+            closed = self.sampler.subjects_of(state.audit_rows) | self.sampler.leaks.totals
+            at = problem.labelled[~closed[problem.labelled]]
+            if (rows := problem.rows.take(at[self.hashes[at].argsort()])).classes is not None:
+                fitter = Fitter(model.estimator, model.preprocess, self._seed)
+                settle_disputes(log, team, rows, fitter, exact)
+        self._voted_at = len(log.entries)
 
     def _restore_a_met_proof(self) -> None:
         """Trying a higher target or another model loses no proof, until more rows are labelled."""
@@ -307,6 +325,15 @@ class ModelGoal:
             self._X, labels, self._leaks, self._options, task, self.by_position
         )
 
+    def _problem_and_model(self, state: LabelState) -> tuple[Problem, NamedModel]:
+        task = self._task or self._guessed_task(state.labels)
+        if self._estimator is None:
+            model = self._default.for_labels(state.labels, task)
+        else:
+            name, preprocess = estimator_name(self._estimator), self._options.get("preprocess")
+            model = NamedModel(name, self._estimator, preprocess)
+        return self._problem(state.labels, task), model
+
     def _assess(
         self, state: LabelState, is_frozen: bool = False
     ) -> tuple[Assessment, Candidate | None]:
@@ -314,13 +341,7 @@ class ModelGoal:
         state = replace(state, look=state.look + len(self.ledger.record.models) - 1)
         last = self._latest and self._latest[0].state
         if not last or (last.look, len(last.labels)) != (state.look, len(state.labels)):
-            task = self._task or self._guessed_task(state.labels)
-            if self._estimator is None:
-                model = self._default.for_labels(state.labels, task)
-            else:
-                name, preprocess = estimator_name(self._estimator), self._options.get("preprocess")
-                model = NamedModel(name, self._estimator, preprocess)
-            problem, goal = self._problem(state.labels, task), self._goal
+            (problem, model), goal = self._problem_and_model(state), self._goal
             with Engine(self._options) as engine:
                 how = self._may_freeze, self.sampler, engine, self._machine
                 frozen = self._frozen_weak_labels() if is_frozen else None

@@ -9,7 +9,14 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
-from sureness._verify.result import ClassScore, Labeller, Look, agreement_of, unnamed
+from sureness._verify.result import (
+    ClassScore,
+    Labeller,
+    Look,
+    agreement_of,
+    true_interval_of,
+    unnamed,
+)
 
 SuggestVerdict = Literal["continue", "met", "levelled-off"]
 
@@ -129,6 +136,11 @@ class SuggestResult(Result):
         return agreement_of(self.labellers)
 
     @property
+    def true_interval(self) -> tuple[float, float] | None:
+        """Where labellers differ, the accuracy without their errors."""
+        return None if self.tested else true_interval_of(self)
+
+    @property
     def spent(self) -> float | None:
         return None if self.price is None else self.price * self.paid
 
@@ -148,7 +160,7 @@ class SuggestResult(Result):
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained weak audited tested left price spent second_look rows audit_rows "
             "training_rows stage proof_rows checked failed_proofs reserve held_back skipped "
-            "by_class drift labellers agreement seed"
+            "by_class drift labellers agreement true_interval seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -143,7 +143,9 @@ def _score(result: SuggestResult) -> str:
     if result.checked:
         said = [f"On {rows} drawn since it was frozen, {name} is {score}."]
         said.append(skips_sentence(result.skipped, result.checked))
-    return " ".join(filter(None, [*said, agreement_sentence(result.labellers)]))
+    return " ".join(
+        filter(None, [*said, agreement_sentence(result.labellers, result.true_interval)])
+    )
 
 
 def _scored_rows(result: SuggestResult) -> str:

@@ -98,7 +98,7 @@ class Team:
 
     def doubts(self) -> dict[int, float]:
         """Return the doubt in the label of each row on which labellers differ."""
-        (rows, _, said), (chosen, doubt, _, _) = self.votes, self.weighed
+        (rows, _, said), (chosen, doubt, *_) = self.votes, self.weighed
         differs = np.bincount(rows, said != said[chosen][rows]).astype(bool) & (doubt > 0)
         return dict(zip(self.rows[differs].tolist(), doubt[differs].tolist(), strict=True))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, in_a_row, percent
-from sureness._verify.result import Confusion, Labeller, agreement_of
+from sureness._verify.result import Confusion, Interval, Labeller, agreement_of
 
 MOST_NAMED, MOST_PAIRS = 6, 3  # conventions
 
@@ -24,12 +24,15 @@ def whose_labels(labellers: Sequence[Labeller], otherwise: str = "your labels") 
     return otherwise if agreement_of(labellers) is None else "your labellers' answers"
 
 
-def agreement_sentence(labellers: Sequence[Labeller]) -> str:
+def agreement_sentence(labellers: Sequence[Labeller], true: Interval | None) -> str:
     """To follow a score."""
+    said = "That is how well it agrees with your labellers, who also differ from each other"
+    if true is None:
+        return f"{said}, so its true score may be another." * differ(labellers)
     return (
-        "That is how well it agrees with your labellers, who also differ from each other, so its "
-        "true score may be another."
-    ) * differ(labellers)
+        f"{said}. If they err at random, its true accuracy is "
+        f"from {figure(true[0])} to {figure(true[1])}."
+    )
 
 
 def labeller_facts(labellers: Sequence[Labeller]) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ import pandas as pd
 from sureness._core.result import Result
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
+from sureness._verify.label_noise import true_accuracy_interval
 
 Interval = tuple[float, float]
 Verdict = Literal["met", "missed", "continue"]
@@ -47,6 +48,22 @@ def agreement_of(labellers: Sequence[Labeller]) -> float | None:
     if not (shared := sum(each.shared for each in labellers)):
         return None
     return sum(each.shared * (each.agreement or 0) for each in labellers) / shared
+
+
+def true_interval_of(result: Any) -> Interval | None:
+    """Return the accuracy of a verb's result without its labellers' errors, if they differ."""
+    agreement, score = agreement_of(result.labellers), result.score
+    if (
+        agreement is None
+        or agreement == 1
+        or result.scoring != "accuracy"
+        or result.interval is None
+    ):
+        return None
+    shared = sum(each.shared for each in result.labellers)
+    lone = min((sum(each.rows for each in result.labellers) - shared) / result.labelled, 1)
+    risk = 1 - result.assurance
+    return true_accuracy_interval(score, result.interval, agreement, shared / 2, lone, risk)
 
 
 def unnamed(labellers: Sequence[Labeller]) -> tuple[Labeller, ...]:
@@ -227,6 +244,11 @@ class VerifyResult(Result):
         return agreement_of(self.labellers)
 
     @property
+    def true_interval(self) -> Interval | None:
+        """Where labellers differ, the accuracy without their errors."""
+        return true_interval_of(self)
+
+    @property
     def spent(self) -> float | None:
         return None if self.price is None else self.price * self.paid
 
@@ -251,7 +273,7 @@ class VerifyResult(Result):
             "model scoring target width assurance expect planned verdict score interval "
             "other_scores guess_score more_labels more_groups held_back by_class comparison "
             "labelled checked skipped left among readings guess_meets_target groups missing origin "
-            "not_random drift rows labellers agreement price spent seed"
+            "not_random drift rows labellers agreement true_interval price spent seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -213,7 +213,7 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         else:
             truth = "your labels" if result.data.label == "y" else repr(result.data.label)
             yield f"On {rows}, against {whose_labels(result.labellers, truth)}, {score} is {value}."
-            yield agreement_sentence(result.labellers)
+            yield agreement_sentence(result.labellers, result.true_interval)
         for each in result.other_scores:
             yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
         yield from _readings(result)
