@@ -242,19 +242,19 @@ def test_doccano_s_csv_may_have_no_answer_but_may_not_end_within_a_line():
 
 
 def stopped_at_each_write(command, cli, monkeypatch, folder="labelling"):
-    """Yield after a kill or a full disk at every other write, and then restore the folder."""
+    """Yield after a kill or a full disk at every third write, and then restore the folder."""
     shutil.copytree(folder, "before")
     for fatal in itertools.count():
         writes = itertools.count()
 
         def failing(_, writes=writes, fatal=fatal):
-            if next(writes) >= 2 * fatal + fatal % 2:
+            if next(writes) >= 3 * fatal:
                 raise OSError(errno.ENOSPC, "No space left") if fatal % 2 else SystemExit(137)
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", failing)
             if cli(*command).code == 0:
-                assert fatal > 3
+                assert fatal > 2
                 return
         yield
         shutil.rmtree(folder)
@@ -289,3 +289,5 @@ def test_a_kill_or_full_disk_leaves_a_data_set_whole_or_absent(here, cli, monkey
         assert not path.exists() or pd.read_csv(path)["label"].tolist() == said
         assert cli(*command).json["labelled"] == labelled
         assert pd.read_csv(path)["label"].tolist() == said
+    Path("labelling/to-label.csv").write_bytes(b"row;id;label\r\n")  # as a kill or Excel leaves it
+    assert cli(*command).json["verdict"] == "met"

@@ -1,6 +1,7 @@
 """A labelling folder: taking answers in, and writing the next batch, without ever losing one."""
 
 import hashlib
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -49,13 +50,20 @@ _WRITTEN = (
     "dataset.csv",
 )
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+# It holds no answer, whoever saved it.
+_EMPTY_BATCH = re.compile(rb"(\xef\xbb\xbf)?row[,;\t][^\r\n]*\s*")
 
 
 def unread_answers(folder: Path, files: Files) -> list[Path]:
     """Return the files that a person has saved since we wrote them, the oldest first."""
     paths = [path for path in folder.glob("to-label*") if path.suffix.lower() in _SUFFIXES]
     paths += [folder / LABELS] * (folder / LABELS).exists()
-    changed = (path for path in paths if digest(path.read_bytes()) != files.written.get(path.name))
+    changed = (
+        path
+        for path in paths
+        if digest(content := path.read_bytes()) != files.written.get(path.name)
+        and not _EMPTY_BATCH.fullmatch(content)
+    )
     return sorted(changed, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
