@@ -1,9 +1,6 @@
 """A campaign that a fixed test set scores."""
 
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import beta
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -116,6 +113,21 @@ def test_the_command_remembers_the_file_and_predict_gives_its_score(here, cli):
     for flags, cause in (("--audit 0.2", "takes the place of"), ("--test data.csv", "no labels")):
         assert cause in " ".join(cli(f"suggest data.csv {flags}").err.split())
     assert cli("suggest data.csv --json").json["tested"] == 245
-    Path("gold.csv").unlink()
-    assert cli("suggest data.csv --json", "--test", "").json["tested"] == 0
-    assert len(pd.read_csv("labelling/labels.csv")) == 60
+    assert "give --test again" in " ".join(cli("suggest data.csv", "--test", "").err.split())
+    assert read(BATCH).empty  # more labels would make another model
+
+
+def test_predict_trains_on_no_labelled_row_that_the_test_file_has(here, cli):
+    data = (rows := shop(200)).assign(label=np.where(rows["width"] > 0, "wide", "slim"))
+    data.to_csv("data.csv", index=False)
+    data[:150].to_csv("gold.csv", index=False)
+    assert cli("suggest data.csv --test gold.csv --json").json["trained"] == 50
+    assert "50 training rows" in " ".join(cli("predict labelling gold.csv").err.split())
+
+
+def test_rows_that_were_picked_over_without_an_audit_give_no_score(here, cli):
+    shop(300).to_csv("data.csv", index=False)
+    cli("suggest data.csv --size 60 --audit 0")
+    filled().to_csv(BATCH, index=False)
+    assert "would flatter" in " ".join(cli("suggest data.csv --audit 0.2").err.split())
+    assert cli("suggest data.csv --json").json["trained"] == 60

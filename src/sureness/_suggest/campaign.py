@@ -303,8 +303,6 @@ class Campaign:
             verb = "verify" if stored.goal == "score" else "suggest"
             raise InputError(f"Go on with 'sureness {verb}', whose folder {str(folder)!r} is.")
         if record.files is not None:
-            if "test" in stored.objects and test is None:
-                raise InputError("No data is stored, so give load the campaign's test.")
             task = task or (record.files.flags or {}).get("task")
             y, record = for_python(folder, record, record.files, X, task)
         elif absent := [name for name in stored.objects if name not in given]:

@@ -29,11 +29,6 @@ def risk_of_model(earlier: int, risk: float) -> float:
     return float(spent_risk(earlier, risk, HALF_SPENT))
 
 
-def share_left(models: int) -> float:
-    """Return the share of the risk that so many models' bounds leave."""
-    return HALF_SPENT / (models + HALF_SPENT)
-
-
 @dataclass(frozen=True, eq=False)
 class FixedTest:
     """One labelled row of each subject. The data's rows of those subjects are `closed`.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.errors import warn
+from sureness._core.errors import refusal, warn
 from sureness._core.estimators import estimator_name
 from sureness._core.labels import Label, Task, TaskGuess, are_whole
 from sureness._core.leaks.removal import leaks_without_labels
@@ -41,6 +41,7 @@ from sureness._suggest.weak_labels import with_unseen_classes
 AUDIT_SHARE = 0.2
 # Tuned with the constants of `stages.py`: the fewest and the most audit rows to steer by.
 STEERING_ROWS = 60, 200
+_PICKED_OVER = "the hardest rows were chosen and none kept back, so the rest would flatter a model"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,11 @@ class ModelGoal:
         self.resume(ledger)
 
     def resume(self, ledger: Ledger) -> None:
+        if self.test is None and ledger.record.attempts.looks:
+            raise refusal(
+                f"With a test set, {_PICKED_OVER}. Only such a set can score it: give "
+                "`--test|test` again."
+            )
         self.ledger, self._voted_at = ledger, 0
         self._latest: tuple[Assessment, Candidate | None] | None = None
         self._outlook: tuple[Assessment, Outlook] | None = None
@@ -203,7 +209,7 @@ class ModelGoal:
         A model that the audit rows have proven is not frozen, so it can be trained on `anyway`.
         """
         now, log = self.standing(asking=True), self.ledger.log
-        if now.settled and (now.proof is not None or not anyway):
+        if now.settled and (now.proof is not None or self.test is not None or not anyway):
             return np.empty(0, dtype=np.intp)
         waiting = self.sampler.waiting(state := self.ledger.state())
         if (count := size - len(waiting)) <= 0:
@@ -366,6 +372,11 @@ class ModelGoal:
 
     def _training_rows(self, found: Assessment, waiting: IntArray, count: int) -> IntArray:
         state, log, seed = self.ledger.state(), self.ledger.log, self._seed
+        if not len(state.audit_rows) and self._share * len(state.asked) >= FEWEST_ROWS / 2:
+            raise refusal(
+                f"Without audit rows, {_PICKED_OVER}. Go on with `--audit 0|audit=0`, or score it "
+                "on a test set."
+            )
         reserved = MOST_RESERVED if self._may_freeze else min(self._share, MOST_RESERVED)
         zone = self.ledger.record.attempts.depth, reserved
         drawn, candidates = self.sampler.draw(state, count, self._share, zone, seed)

@@ -58,12 +58,13 @@ def training_data(folder: Path, result: SuggestResult, hints: Hints) -> Training
         raise InputError(f"{str(folder)!r} has too few labels to fit a model on. Label more first.")
     table = read_labelled_rows(folder, result.data, hints)
     # "met" was shown for the model without the audit rows. One with them is another model.
-    met = result.verdict == "met"
+    # Rows that repeat a fixed test set's never train one.
+    as_scored = result.verdict == "met" or bool(result.tested)
     held_out, keys = table.y.index.isin(files.held_out), feature_hashes(table.X)
-    positions = np.flatnonzero(~(held_out & met))
+    positions = np.flatnonzero(~(held_out & as_scored))
     unseen = np.flatnonzero(held_out & ~np.isin(keys, keys[~held_out]))
     answers = {q.number: told[q.id].label for q in files.questions if q.id in told}
-    noun = "training row" if met or files.weak else "labelled row"
+    noun = "training row" if as_scored or files.weak else "labelled row"
     known = partial(known_labels, _by_people(table, files.weak, answers), set(answers))
     return TrainingData(table, positions, noun, known, unseen)
 

@@ -14,7 +14,6 @@ from sureness._curves.drift import TimeDrift
 from sureness._engine.caught import caught_warnings
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import AUDIT_RISK, Assessment
-from sureness._suggest.fixed_test import share_left
 from sureness._suggest.outlook import Outlook
 from sureness._suggest.record import Attempts
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
@@ -65,7 +64,6 @@ class Candidate:
             attempts.models.get(self.digest, attempts.share) if attempts.models else attempts.share
         )
         risk = (1 - self.found.goal.assurance) * (1 - AUDIT_RISK) * share
-        risk *= share_left(len(attempts.looks))
         return Question(self.found.problem.metric, self.found.criterion, max(risk, 1e-12))
 
     @cached_property
@@ -239,6 +237,5 @@ class Proof:
             lucky_score=None if candidate.steering is None else candidate.steering.score,
             next_at=math.ceil(RETRAINING * labels),
             estimate=attempts.estimate,
-            looks=attempts.looks,
             before=replace(attempts, before=None) if attempts.was_met else None,
         )
