@@ -222,3 +222,13 @@ def test_rows_of_one_class_that_were_appended_prove_nothing():
     assert sureness.forecast(LDA(), X, y, random_state=0).drifts
     assert sureness.select(LDA(), X, y, target=0.6, random_state=0).reason == "drift"
     assert sureness.suggest(LDA(), X, y, audit_rows=range(0, 1200, 2), target=0.5).verdict != "met"
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_rows_sorted_by_their_true_class_don_t_drift_but_a_moving_rule_does(classes):
+    rng = np.random.default_rng(0)
+    truth = np.sort(rng.integers(classes, size=500))
+    X = 1.5 * np.eye(5)[truth] + rng.standard_normal((500, 5))
+    assert not notice(X, np.where(rng.random(500) < 0.2, rng.integers(classes, size=500), truth))
+    X = rng.standard_normal((500, 5))
+    assert notice(X, X[:, 0] > np.linspace(-2.5, 2.5, 500))

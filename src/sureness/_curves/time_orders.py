@@ -11,7 +11,7 @@ import pandas as pd
 from sureness._core.containers import named_columns
 from sureness._core.dates import looks_like_a_date
 from sureness._core.errors import InputError
-from sureness._core.rows import IntArray, Rows
+from sureness._core.rows import Array, IntArray, Rows
 from sureness._core.times import Times
 
 MOST_COLUMNS = 2_000
@@ -20,6 +20,8 @@ MOST_DATES = 3
 MOST_LEVELS = 100
 # A sort key may be out of order in this share of its steps, as after rows were appended.
 STRAY_STEPS = 0.05
+# Conventions: the span of a sorted class with one label in four wrong, and its fewest rows.
+SORTED_SPAN, FEWEST_OF_A_CLASS = 0.8, 4
 
 _NAMES_A_DATE = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
 _NAMES_A_PERIOD = re.compile(r"(?i)date|time|year|quarter|month|week|day|period")
@@ -60,6 +62,17 @@ def is_sorted(rows: Rows) -> bool:
     if isinstance(rows.X, list | pd.Series):
         columns = [("text", pd.Series(rows.X, dtype=object))]
     return any(_is_sort_key(str(name), pd.Series(values)) for name, values in columns)
+
+
+def stand_together(classes: Array) -> bool:
+    """Tell whether most rows of each class are in one stretch, whatever some stray ones do.
+
+    The middle half of a class spans half of its count where it is sorted, and about all where not.
+    """
+    places = pd.Series(np.arange(len(classes))).groupby(classes)
+    spans = (places.quantile(0.75) - places.quantile(0.25)) / places.size()
+    spans = spans[places.size() >= FEWEST_OF_A_CLASS]
+    return len(spans) > 1 and spans.quantile(0.5, "higher") < SORTED_SPAN
 
 
 def _is_sort_key(name: str, column: pd.Series) -> bool:
