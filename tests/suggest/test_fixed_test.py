@@ -79,8 +79,14 @@ def test_rows_of_the_data_that_the_test_set_repeats_never_train():
 def test_a_class_that_only_the_test_set_has_counts_as_missed():
     (X, y), test = clouds(200, 0), clouds(300, 1)
     given = np.where(y < 2, y, None)
-    result = sureness.Campaign(X, given, test=test, target="recall(2)>=0.5").result()
-    assert (result.score, result.by_class[0].name, result.by_class[0].recall) == (0, "2", 0)
+    for asked in ({"target": "recall(2)>=0.5"}, {"scoring": "recall(2)"}):
+        with pytest.warns(sureness.SurenessWarning, match="No training label is '2'"):
+            result = sureness.Campaign(X, given, test=test, **asked).result()
+        assert (result.score, result.by_class[0].name, result.by_class[0].recall) == (0, "2", 0)
+    with pytest.raises(sureness.InputError, match="The test rows give no roc_auc"):
+        sureness.Campaign(X, y, test=test, scoring="roc_auc").result()
+    unsure = np.where(np.arange(300) < 40, "?", test[1].astype(str))
+    assert sureness.Campaign(X, y, test=(test[0], unsure)).result().tested == 260
     with pytest.raises(sureness.InputError, match="not of a kind with your labels"):
         sureness.Campaign(X, y, test=(test[0], np.array(list("abc"))[test[1]])).result()
 
@@ -93,13 +99,15 @@ def test_numbers():
 
 
 def test_the_command_remembers_the_file_and_predict_gives_its_score(here, cli):
-    shop(300).to_csv("data.csv", index=False)
+    shop(300).to_csv("data.csv", index_label="id")
     test = (rows := shop(250, seed=1)).assign(label=truth(rows).astype(object))
     test.loc[:4, "label"], test.loc[5:9, "label"] = (
         "",
         test["label"][5:10].replace("kiosk", "Kiosk"),
     )
-    test.iloc[:, ::-1].to_csv("gold.csv", index=False, sep=";", decimal=",")
+    test.iloc[:, ::-1].rename(columns=str.upper).to_csv(
+        "gold.csv", index=False, sep=";", decimal=","
+    )
     cli("suggest data.csv --size 60 --test gold.csv --target 0.6")
     filled().to_csv(BATCH, index=False)
     text = " ".join(cli("suggest data.csv").out.split())
@@ -108,8 +116,10 @@ def test_the_command_remembers_the_file_and_predict_gives_its_score(here, cli):
     assert (result["verdict"], result["trained"], len(result["by_class"])) == ("met", 60, 3)
     said = np.array(cli("predict labelling gold.csv --json").json["predictions"])
     assert result["score"] == pytest.approx(np.mean(said[5:] == truth(rows)[5:]))
-    copy = sureness.Campaign.load("labelling", read("data.csv"), test=(test, test["label"]))
-    assert copy.result().score == pytest.approx(result["score"])
+    copy = sureness.Campaign.load(
+        "labelling", read("data.csv"), test=(test.assign(id=None), test["label"])
+    )
+    assert copy.result().interval == pytest.approx(result["interval"])
     for flags, cause in (("--audit 0.2", "takes the place of"), ("--test data.csv", "no labels")):
         assert cause in " ".join(cli(f"suggest data.csv {flags}").err.split())
     assert cli("suggest data.csv --json").json["tested"] == 245
@@ -119,9 +129,11 @@ def test_the_command_remembers_the_file_and_predict_gives_its_score(here, cli):
 
 def test_predict_trains_on_no_labelled_row_that_the_test_file_has(here, cli):
     data = (rows := shop(200)).assign(label=np.where(rows["width"] > 0, "wide", "slim"))
-    data.to_csv("data.csv", index=False)
+    data.assign(label=data["label"].mask(data.index < 20)).to_csv("data.csv", index=False)
     data[:150].to_csv("gold.csv", index=False)
-    assert cli("suggest data.csv --test gold.csv --json").json["trained"] == 50
+    assert len(cli("suggest data.csv --json").json["rows"]) == 20
+    result = cli("suggest data.csv --test gold.csv --json").json
+    assert (result["trained"], result["rows"]) == (50, [])
     assert "50 training rows" in " ".join(cli("predict labelling gold.csv").err.split())
 
 

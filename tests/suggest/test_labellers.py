@@ -291,3 +291,11 @@ def test_a_settled_dispute_reaches_every_file_of_the_command_and_stays(here, cli
     assert (
         json.loads(Path("labelling/campaign.json").read_text())["log"] == json.loads(record)["log"]
     )
+
+
+def test_another_spelling_is_no_dispute(here, cli):
+    pd.DataFrame({"x": np.arange(40) / 7}).to_csv("data.csv", index=False)
+    cli(command := "suggest data.csv --size 10 --labellers anna,ben --overlap 1")
+    for name, labels in (("anna", ["bill"] * 10), ("ben", ["BILL"] * 9 + ["bug"])):
+        save(read(path := f"labelling/to-label-{name}.csv").assign(label=labels), path)
+    assert "Labellers disagree on 1 answer" in cli(command).err

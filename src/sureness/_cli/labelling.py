@@ -212,7 +212,8 @@ def open_round(
     if reading.test is not None:
         recipe = without_columns(table, folder.hidden).recipe
         like = replace(hints, label=files.label, recipe=recipe)
-        test, working["test"] = read_test(reading.test, like, labels, remarks), reading.test
+        test = read_test(reading.test, like, labels, rows.id_features, remarks)
+        working["test"] = reading.test
     run.tell(account_of(table, remarks, goal != "score", folder.hidden))
     return Round(run, folder, labels, reading, tools, working | lasting, test)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.bounds import spent_risk
-from sureness._core.errors import FitError
+from sureness._core.errors import FitError, InputError
 from sureness._core.labels import UnknownClass
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
@@ -24,7 +24,7 @@ from sureness._engine.prefix.model import PathFitter
 from sureness._engine.score_bounds import ScoreBounds, bound_of_a_look
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
-from sureness._suggest.fixed_test import FixedTest
+from sureness._suggest.fixed_test import FixedTest, risk_of_model, unlearned
 from sureness._suggest.log import LabelState
 from sureness._suggest.machine import Machine
 from sureness._suggest.sampling import Sampler
@@ -43,9 +43,10 @@ HALF_SPENT = 1_000
 
 
 class Testing(NamedTuple):
-    """A fixed test set, and the `risk` of this look at it."""
+    """A fixed test set, the `looks` at it so far, and the `risk` for all of them."""
 
     test: FixedTest
+    looks: list[str]
     risk: float
 
 
@@ -182,6 +183,7 @@ def _scored(found: Assessment, sampler: Sampler, seed: int, testing: Testing | N
     if testing is not None:
         tested = testing.test.against(found.problem, found.training_rows, scoring)
         assert tested.test is not None
+        notices += unlearned(tested)
         found, known = replace(found, tested=tested), replace(tested, rows=tested.test)
     try:
         known = with_auto_score(known, target, scoring, [])[0]
@@ -195,10 +197,16 @@ def _scored(found: Assessment, sampler: Sampler, seed: int, testing: Testing | N
     parts = TargetParts(Score(0) if criterion is None else criterion, known.metric)
     has_stages = found.has_stages and criterion is not None and bool(parts.numeric.all())
     if len(scored := known.rows if testing else found.problem.rows.take(rows)):
-        risk = (1 - assurance) * (AUDIT_RISK if has_stages else 1)
-        risk = testing.risk if testing else risk_of_look(found.state.look, risk)
         held_out = HeldOut.of(fitted, scored, parts.metric)
+        if testing is None:
+            risk = (1 - assurance) * (AUDIT_RISK if has_stages else 1)
+            risk = risk_of_look(found.state.look, risk)
+        else:
+            risk = risk_of_model(held_out, parts, testing.looks, testing.risk)
         audit = bound_of_a_look(held_out, parts, risk, stream(seed, AUDIT_STREAM))
+        if audit is None and found.tested is not None and not any(unlearned(found.tested)):
+            why = error_text(held_out.outputs.error) or "They may have too few classes for it."
+            raise InputError(f"The test rows give no {parts.metric.name}. {why}")
         if criterion is not None and audit is not None and guess_meets(parts, held_out.rows):
             notices.append(guess_notice(audit.guess))
     problem = replace(found.problem, metric=known.metric)

@@ -1,7 +1,7 @@
 """A campaign's fixed test set, which scores each of its models in place of audit rows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,19 +14,34 @@ from sureness._core.errors import InputError
 from sureness._core.labels import Label, known_labels
 from sureness._core.leaks.removal import leaks_with_test
 from sureness._core.metrics import make_metric
-from sureness._core.notices import Notice
+from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import BoolArray, IntArray, Rows
 from sureness._core.text import counted, listed
+from sureness._engine.held_out import HeldOut
+from sureness._engine.target_parts import TargetParts
+from sureness._io.reading.answers import are_blank
 from sureness._io.reading.spellings import merge_spellings
 
 # Half of the risk is spent on this many models. Any value is valid; this is a usual campaign.
 HALF_SPENT = 10
 
 
-def risk_of_model(earlier: int, risk: float) -> float:
-    """Return the risk of one model's bound, after so many `earlier` ones on the same rows."""
-    return float(spent_risk(earlier, risk, HALF_SPENT))
+def risk_of_model(held_out: HeldOut, target: TargetParts, looks: list[str], risk: float) -> float:
+    """Return the share of the `risk` for a model's bound, and add a new model to the `looks`.
+
+    One that scores exactly as an earlier one did has that one's bound, and is no further try.
+    """
+    look = " ".join(f"{value:.9g}" for value in target.values(held_out))
+    looks += [look] * (look not in looks)
+    return float(spent_risk(looks.index(look), risk, HALF_SPENT))
+
+
+def unlearned(tested: Problem) -> Iterator[Notice]:
+    train, test = tested.rows, tested.test
+    if test is not None and train.classes is not None and len(new := np.setdiff1d(test.y, train.y)):
+        template = "No training label is {classes} yet, so those test rows count as missed."
+        yield Notice.of("class-not-found", template, classes=FromRows(listed(new)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +64,8 @@ class FixedTest:
         rows, count = containers.length(X), containers.length(tested)
         labels, leaks = known_labels("y_test", test[1], count), leaks_with_test(X, tested, options)
         own, subjects = np.split(leaks.subjects, [rows])
-        labels = labels[~leaks.totals[rows:][labels.index]]
+        is_blank = are_blank(labels) & (labels.dtype != "category")
+        labels = labels[~(is_blank | leaks.totals[rows:][labels.index])]
         labels = labels[~pd.Index(subjects[labels.index]).duplicated()]
         if labels.empty:
             raise InputError("The test set has no labelled rows.")

@@ -15,11 +15,14 @@ from sureness._core.notices import Notice
 from sureness._core.recipe import ColumnRecipe, Recipe
 from sureness._core.rows import IntArray
 from sureness._core.text import counted
-from sureness._io.reading import read_partly_labelled
+from sureness._io.reading import open_sheet
 from sureness._io.reading.answers import BLANK, typed_labels, warn_of_slip
+from sureness._io.reading.assemble import assemble
+from sureness._io.reading.formats import open_source
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.likeness import Likeness, likeness
 from sureness._io.reading.remarks import Remarks, quoted
+from sureness._io.reading.roles import named_alike
 from sureness._io.reading.spellings import likely_slips
 from sureness._suggest.folder import unread_answers
 from sureness._suggest.log import Entry, Log
@@ -140,9 +143,12 @@ def given_labels(column: pd.Series, task: Task | None, remarks: Remarks) -> pd.S
 
 
 def read_test(
-    source: str, data: Hints, own: FolderLabels, remarks: Remarks
+    source: str, data: Hints, own: FolderLabels, ids: pd.DataFrame, remarks: Remarks
 ) -> tuple[Any, pd.Series]:
-    """Read a test file by the `data`'s label and recipe, in a dialect of its own."""
+    """Read a test file by the `data`'s label and recipe, in a dialect of its own.
+
+    It may lack the columns of `ids`, which no model learns from.
+    """
     recipe, task = data.recipe or Recipe(), own.task
     classes = () if task == "regression" else tuple(map(str, own.texts.unique()))
     # NA is no gap where people have answered it.
@@ -150,12 +156,20 @@ def read_test(
         recipe, label=replace(recipe.label or ColumnRecipe("categories"), categories=classes)
     )
     hints = Hints(label=data.label, recipe=recipe, missing=data.missing)
-    table = read_partly_labelled(source, replace(hints, categorical=data.categorical))
+    hints = replace(hints, categorical=data.categorical, partly_labelled=True)
+    sheet, hints = open_sheet(open_source(source), hints, Remarks())
+    sheet = named_alike(sheet.in_columns(), recipe.names, str(data.label))
+    absent = ids.columns.intersection(list(recipe.features)).difference(sheet.names)
+    features = {name: how for name, how in recipe.features.items() if name not in absent}
+    table = assemble(
+        sheet, None, replace(hints, recipe=replace(recipe, features=features)), Remarks()
+    )
     if (labels := given_labels(table.y, task, Remarks())).empty:
         raise InputError(f"{table.source} has no labels in a column {data.label!r}, so no score.")
     rows = counted(len(table.y), "row")
     remarks.note("test", "Test: {rows} of {file}.", rows=rows, file=table.source)
-    return table.X, labels.reindex(range(len(table.y)))
+    assert isinstance(table.X, pd.DataFrame)
+    return table.X.join(ids[absent].iloc[:0]), labels.reindex(range(len(table.y)))
 
 
 def for_python(

@@ -10,6 +10,7 @@ from sureness._io.reading.names import folded
 from sureness._io.reading.remarks import Remarks, quoted
 from sureness._suggest.log import Log
 from sureness._suggest.record import Files, Question
+from sureness._suggest.team import meanings
 
 LABELS = "labels.csv"
 _MOST_NAMED = 5
@@ -115,7 +116,11 @@ class Merger:
         """Call it once the log is weighed."""
         for row, question in self._disputed.items():
             known = self._log.answered[row]
-            others = (f"{quoted(str(a))} ({n})" for n, a in known.votes.items() if a != known.label)
+            meant = meanings([*known.votes.values(), known.label or ""], self._files.is_exact)
+            differing = (
+                (n, a) for n, a in known.votes.items() if meant[a] != meant[known.label or ""]
+            )
+            others = (f"{quoted(str(a))} ({n})" for n, a in differing)
             if rivals := " or ".join(others):
                 label = quoted(self._files.text_of(known.label))
                 self._note("disputed", question, f"is {label}, not {rivals}")

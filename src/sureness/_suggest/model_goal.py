@@ -24,7 +24,7 @@ from sureness._engine.fitter import Fitter
 from sureness._engine.named_models import NamedModel
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import Assessment, Goal, Testing, assess
-from sureness._suggest.fixed_test import FixedTest, risk_of_model
+from sureness._suggest.fixed_test import FixedTest
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import Machine
@@ -327,8 +327,10 @@ class ModelGoal:
         return guess.task
 
     def _problem(self, labels: pd.Series, task: str) -> Problem:
+        # A score on a test set may name a class that no label has yet.
+        options = self._options if self.test is None else {**self._options, "scoring": None}
         return Problem.partly_labelled(
-            self._X, labels, self._leaks, self._options, task, self.by_position
+            self._X, labels, self._leaks, options, task, self.by_position
         )
 
     def _problem_and_model(self, state: LabelState) -> tuple[Problem, NamedModel]:
@@ -351,7 +353,7 @@ class ModelGoal:
             with Engine(self._options) as engine:
                 how = self._may_freeze, self.sampler, engine, self._machine
                 frozen = self._frozen_weak_labels() if is_frozen else None
-                testing, is_sorted = self._testing(state), is_frozen and self._has_moved(state)
+                testing, is_sorted = self._testing, is_frozen and self._has_moved(state)
                 found = assess(state, problem, model, goal, *how, frozen, testing, is_sorted)
                 engine.warn(found.notices)
             depth = self.ledger.record.attempts.depth
@@ -359,16 +361,10 @@ class ModelGoal:
         assert self._latest is not None
         return self._latest
 
-    def _testing(self, state: LabelState) -> Testing | None:
-        """Each model that the test set scores spends a share of the risk, once."""
-        attempts = self.ledger.record.attempts
-        if self.test is None:
-            return None
-        if state.labels.nunique() > 1 and state.look not in attempts.looks:
-            attempts.looks.append(state.look)
-        earlier = sum(look < state.look for look in attempts.looks)
-        risk = (1 - self._goal.assurance) * attempts.share
-        return Testing(self.test, risk_of_model(earlier, risk))
+    @property
+    def _testing(self) -> Testing | None:
+        attempts, risk = self.ledger.record.attempts, 1 - self._goal.assurance
+        return Testing(self.test, attempts.looks, risk * attempts.share) if self.test else None
 
     def _training_rows(self, found: Assessment, waiting: IntArray, count: int) -> IntArray:
         state, log, seed = self.ledger.state(), self.ledger.log, self._seed

@@ -73,7 +73,7 @@ class Attempts:
     order
         A digest of the audit rows' order when the model was frozen, unless that showed drift.
     looks
-        The states of the labels whose models a fixed test set has scored.
+        What each model has scored on a fixed test set.
     """
 
     share: float = 1
@@ -89,7 +89,7 @@ class Attempts:
     estimate: Estimate | None = None
     weak: dict[str, Value] = field(default_factory=dict)
     order: str | None = None
-    looks: list[int] = field(default_factory=list)
+    looks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class KeyedRows:
     def ids(self) -> dict[str, pd.Index]:
         """The columns that differ in every row, and are no feature or are left out as an id."""
         table, rows = self.table, len(self.keys)
-        left_out = set(self._X.columns[identifier_columns(Cells.of(self._X), None, 0)])
+        left_out = set(self.id_features)
         first = table.original_rows(np.arange(min(rows, FIRST_ROWS)))
         names = [
             name
@@ -63,6 +63,10 @@ class KeyedRows:
         whole = table.original_rows(np.arange(rows)) if names else first
         ids = {str(name): pd.Index(whole[name].dropna().astype(str)) for name in names}
         return {name: each for name, each in ids.items() if each.nunique() == rows}
+
+    @property
+    def id_features(self) -> pd.DataFrame:
+        return self._X.iloc[:, identifier_columns(Cells.of(self._X), None, 0)]
 
     @cached_property
     def _telling(self) -> list[str]:

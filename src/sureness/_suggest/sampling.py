@@ -42,7 +42,8 @@ class Sampler:
 
     def waiting(self, state: LabelState) -> IntArray:
         """Return the rows that were asked for, and that neither they nor a copy have answered."""
-        return state.asked[~self._copies_of(state.labels.index, state.skipped)[state.asked]]
+        is_done = self._copies_of(state.labels.index, state.skipped) | self.leaks.totals
+        return state.asked[~is_done[state.asked]]
 
     def unasked(self, state: LabelState) -> IntArray:
         """Return the cases that may still be asked for: none of an audit row's subject."""
