@@ -220,6 +220,10 @@ def _by_class(probe: Rows, fitted: FloatArray) -> bool:
     """Tell rows sorted by their true class, some mislabelled. A moving rule sorts labels alone."""
     if probe.classes is None or not stand_together(probe.truth):
         return False
+    changes = np.diff(probe.truth) != 0
+    due = changes.sum() / 4
+    if changes[-(len(changes) // 4) :].sum() < due - 3 * np.sqrt(due):
+        return False  # wrong labels would reach the last rows too, unless those were appended
     said = fitted.argmax(axis=1)
     by_chance = ((np.bincount(said) / len(said)) ** 2).sum()
     lead = np.mean(np.diff(said) == 0) - by_chance  # of neighbours whose features say the same
