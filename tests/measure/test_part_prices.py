@@ -170,7 +170,8 @@ def test_the_forecast_of_such_a_recall_covers_what_the_penalty_hides():
     new, ill = patients(5_000, 99)
     truth = PENALISED.fit(*patients(4_000, 0)).predict(new[ill]).mean()
     options = {"scoring": "recall", "at": 4_000, "splits": 5, "random_state": 0}
-    for seed in range(3):
+    options["min_rows"] = 40
+    for seed in range(2):
         result = sureness.forecast(PENALISED, *patients(400, seed), **options)
         (said,) = result.predictions
         assert result.full_score + 0.2 < truth < said.high

@@ -131,6 +131,8 @@ def test_predict_trains_on_no_labelled_row_that_the_test_file_has(here, cli):
     data = (rows := shop(200)).assign(label=np.where(rows["width"] > 0, "wide", "slim"))
     data.assign(label=data["label"].mask(data.index < 20)).to_csv("data.csv", index=False)
     data[:150].to_csv("gold.csv", index=False)
+    data[:150].assign(depth=["deep", *data["depth"][1:150]]).to_csv("odd.csv", index=False)
+    assert "'deep'" in cli("suggest data.csv --test odd.csv --out odd").err
     assert len(cli("suggest data.csv --json").json["rows"]) == 20
     result = cli("suggest data.csv --test gold.csv --json").json
     assert (result["trained"], result["rows"]) == (50, [])

@@ -280,7 +280,8 @@ class _DrawFitter:
         target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
         guessed = target.of_a_guess(trained, held_out.rows)
         if target.is_r2.any():
-            self._for_all_groups(guessed, HeldOut.of(guess(trained), held_out.rows, target.metric))
+            by_guess = HeldOut.of(guess(trained), held_out.rows, target.metric)
+            guessed = self._for_all_groups(guessed, by_guess)
         fit = replace(fit, guess=guessed)
         if self._work.ranks or target.metric.at_cutoff is not None:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))

@@ -157,15 +157,14 @@ def read_test(
     )
     hints = Hints(label=data.label, recipe=recipe, missing=data.missing)
     hints = replace(hints, categorical=data.categorical, partly_labelled=True)
-    sheet, hints = open_sheet(open_source(source), hints, Remarks())
+    sheet, hints = open_sheet(open_source(source), hints, said := Remarks())
     sheet = named_alike(sheet.in_columns(), recipe.names, str(data.label))
     absent = ids.columns.intersection(list(recipe.features)).difference(sheet.names)
     features = {name: how for name, how in recipe.features.items() if name not in absent}
-    table = assemble(
-        sheet, None, replace(hints, recipe=replace(recipe, features=features)), Remarks()
-    )
+    table = assemble(sheet, None, replace(hints, recipe=replace(recipe, features=features)), said)
     if (labels := given_labels(table.y, task, Remarks())).empty:
         raise InputError(f"{table.source} has no labels in a column {data.label!r}, so no score.")
+    remarks.take_warnings(said)  # its notes would repeat the data's
     rows = counted(len(table.y), "row")
     remarks.note("test", "Test: {rows} of {file}.", rows=rows, file=table.source)
     assert isinstance(table.X, pd.DataFrame)

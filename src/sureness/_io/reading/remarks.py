@@ -38,6 +38,10 @@ class Remarks:
         """Add a warning. Only the first few with one `code` are shown; the rest are counted."""
         self._warnings[code].append(replace(phrase(template, **values), code=code))
 
+    def take_warnings(self, other: "Remarks") -> None:
+        for code, notices in other._warnings.items():
+            self._warnings[code] += notices
+
     @property
     def warnings(self) -> tuple[Notice, ...]:
         shown: list[Notice] = []
