@@ -20,7 +20,7 @@ from sureness._core.notices import Audience, Notice, worded
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, FloatArray, IntArray, Rows, spread
 from sureness._core.text import figure
-from sureness._curves.time_orders import date_ranks, is_sorted, stand_together
+from sureness._curves.time_orders import date_ranks, is_sorted, is_sorted_by_true_class
 from sureness._engine.scoring import Fits
 from sureness._io.encoding import TableEncoder
 
@@ -191,11 +191,8 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
         risen = _rows_with_higher_errors(series[:, order], units, RISK / len(orders))
         if not risen and not _rule_changes(*of_rule, RISK / len(orders)):
             continue
-        if (
-            name is None
-            and problem.times is None
-            and (is_sorted(probe) or _by_class(probe, fitted))
-        ):
+        by_file = name is None and problem.times is None
+        if by_file and (is_sorted(probe) or is_sorted_by_true_class(probe, fitted)):
             continue
         usual = min(max(round(NEWEST_SHARE * len(order)), NEWEST_ROWS), len(order) // 3)
         count = min(usual, risen or usual)
@@ -203,8 +200,7 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             time=None if name is None else str(name),
             newest_rows=round(count * total / len(rows)),
             numeric=rows.classes is None,
-            may_be_luck=name is None
-            and problem.times is None
+            may_be_luck=by_file
             and not _rows_with_higher_errors(series[:, order], units, CLEAR_RISK)
             and not _rule_changes(*of_rule, CLEAR_RISK),
         )
@@ -214,20 +210,6 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             newest = newest[:0]
         return FoundDrift(drift, np.sort(positions[newest]))
     return None
-
-
-def _by_class(probe: Rows, fitted: FloatArray) -> bool:
-    """Tell rows sorted by their true class, some mislabelled. A moving rule sorts labels alone."""
-    if probe.classes is None or not stand_together(probe.truth):
-        return False
-    changes = np.diff(probe.truth) != 0
-    due = changes.sum() / 4
-    if changes[-(len(changes) // 4) :].sum() < due - 3 * np.sqrt(due):
-        return False  # wrong labels would reach the last rows too, unless those were appended
-    said = fitted.argmax(axis=1)
-    by_chance = ((np.bincount(said) / len(said)) ** 2).sum()
-    lead = np.mean(np.diff(said) == 0) - by_chance  # of neighbours whose features say the same
-    return bool(lead > 2 * np.sqrt(by_chance * (1 - by_chance) / len(said)))
 
 
 def _mean_errors(sample: IntArray, held_out: Sequence[RowErrors]) -> tuple[IntArray, FloatArray]:

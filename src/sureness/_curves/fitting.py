@@ -93,6 +93,8 @@ class _DrawFitter:
         self._draws, self._target, self._task = draws, work.target, task
         self._work, reads_model = work, work.ranks or work.shares is not None
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
+        in_groups = draws.group_count is not None and draws.splits is None and draws.are_random
+        self._rescales_r2 = in_groups and bool(work.target.is_r2.any())
         self._scores_last = len(draws.last) == 1 and task.number == 0
         is_whole = draws.preprocess_once or self._scores_last
         most = len(draws.problem.rows) if is_whole else task.sizes[-1]
@@ -168,8 +170,7 @@ class _DrawFitter:
         The `values` are those on all the held-out rows, and then on any `halves` of them.
         """
         draws, predictions, is_r2 = self._draws, held_out.outputs.predictions, self._target.is_r2
-        in_groups = draws.group_count is not None and draws.splits is None and draws.are_random
-        if in_groups and is_r2.any() and predictions is not None and np.isfinite(values).any():
+        if self._rescales_r2 and predictions is not None and np.isfinite(values).any():
             counts = np.vstack(
                 [np.ones(len(held_out.rows), bool), *([] if halves is None else halves)]
             )
@@ -279,7 +280,7 @@ class _DrawFitter:
     def _with_baselines(self, fit: CurveFit, held_out: HeldOut, scored: IntArray) -> CurveFit:
         target, trained = self._target, self._pool.take(np.arange(fit.rows or fit.size))
         guessed = target.of_a_guess(trained, held_out.rows)
-        if target.is_r2.any():
+        if self._rescales_r2:
             by_guess = HeldOut.of(guess(trained), held_out.rows, target.metric)
             guessed = self._for_all_groups(guessed, by_guess)
         fit = replace(fit, guess=guessed)

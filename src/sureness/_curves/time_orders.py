@@ -11,7 +11,7 @@ import pandas as pd
 from sureness._core.containers import named_columns
 from sureness._core.dates import looks_like_a_date
 from sureness._core.errors import InputError
-from sureness._core.rows import Array, IntArray, Rows
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.times import Times
 
 MOST_COLUMNS = 2_000
@@ -64,7 +64,24 @@ def is_sorted(rows: Rows) -> bool:
     return any(_is_sort_key(str(name), pd.Series(values)) for name, values in columns)
 
 
-def stand_together(classes: Array) -> bool:
+def is_sorted_by_true_class(rows: Rows, fitted: FloatArray) -> bool:
+    """Allow for wrong labels, given the features' `fitted` scores of each class.
+
+    A rule that moves sorts the labels alone.
+    """
+    if rows.classes is None or not _stand_together(rows.truth):
+        return False
+    changes = np.diff(rows.truth) != 0
+    due = changes.sum() / 4
+    if changes[-(len(changes) // 4) :].sum() < due - 3 * np.sqrt(due):
+        return False  # wrong labels would reach the last rows too, unless those were appended
+    said = fitted.argmax(axis=1)
+    by_chance = ((np.bincount(said) / len(said)) ** 2).sum()
+    lead = np.mean(np.diff(said) == 0) - by_chance  # of neighbours whose features say the same
+    return bool(lead > 2 * np.sqrt(by_chance * (1 - by_chance) / len(said)))
+
+
+def _stand_together(classes: Array) -> bool:
     """Tell whether most rows of each class are in one stretch, whatever some stray ones do.
 
     The middle half of a class spans half of its count where it is sorted, and about all where not.

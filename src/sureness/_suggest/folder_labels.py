@@ -47,8 +47,8 @@ class FolderLabels:
     @property
     def settled_texts(self) -> pd.Series:
         """The `texts`, with what a round has added to the record."""
-        settled = {e.row: e.label for e in self.record.log if e.event == "settled"}
-        answered = Log(self.record.log).answered
+        settled = {e.row for e in self.record.log if e.event == "settled"}
+        answered = Log([e for e in self.record.log if e.row in settled]).answered
         texts = self.texts.astype(object)
         texts.update(pd.Series({n: answered[n].label for n in settled}, dtype=object))
         return texts

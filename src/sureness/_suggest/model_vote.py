@@ -93,7 +93,8 @@ def _standardised_scores(fitter: Fitter, train: Rows, *others: Rows) -> FloatArr
             elif hasattr(model, "predict_proba"):
                 scores = np.log(scores + 1e-3 / scores.shape[1])
             found.append(scores.astype(float))
-        joined = np.vstack(found) - np.vstack(found).mean(axis=0)
+        joined = np.vstack(found)
+        joined -= joined.mean(axis=0)
         joined -= joined.mean(axis=1, keepdims=True)
         if np.isfinite(joined).all() and joined.std() > 0:
             return joined / joined.std()
