@@ -57,8 +57,8 @@ def _adult(folder):
     return _scaled(X.select_dtypes("number").assign(married=married * 1.0)), y == ">50K"
 
 
-def _mnist(folder):
-    X, y, X_test, y_test = datasets.mnist121(folder, np.float64)
+def _images(load, folder):
+    X, y, X_test, y_test = load(folder, np.float64)
     return PCA(25, random_state=0).fit_transform(np.vstack([X, X_test])), np.append(y, y_test)
 
 
@@ -125,7 +125,8 @@ def _halves(_):
 
 MAKERS = {
     "Adult": _adult,
-    "MNIST": _mnist,
+    "MNIST": lambda folder: _images(datasets.mnist121, folder),
+    "Fashion-MNIST": lambda folder: _images(datasets.fashion_mnist121, folder),
     "Electricity": _electricity,
     "Demand": _demand,
     "Friedman 1": lambda _: synthetic.make_friedman1(ROWS, noise=1, random_state=0),

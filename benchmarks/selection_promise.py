@@ -7,20 +7,19 @@ was tuned on none of these populations.
 
 import time
 import warnings
-from functools import cache
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.decomposition import PCA
 from sklearn.metrics import get_scorer
 from sklearn.svm import SVC
 
 import sureness
 from benchmarks import plan_populations
-from studies.datasets import argument_parser, fashion_mnist121
+from benchmarks.plan_populations import population
+from studies.datasets import argument_parser
 from sureness._select.matrix_svc import with_matrix_svc
 
 PILOT_ROWS, ASSURANCE = 3_000, 0.9
@@ -37,15 +36,6 @@ PARTS = {
     "images": (IMAGES, (300, 550, 1_000, "auto")),
     "others": (plan_populations.REPORTED, (300,)),
 }
-
-
-@cache
-def population(name, folder):
-    if name != "Fashion-MNIST":
-        return plan_populations.population(name, folder)
-    X, y, X_test, y_test = fashion_mnist121(folder, np.float64)
-    X = PCA(25, random_state=0).fit_transform(np.vstack([X, X_test]))
-    return plan_populations.Population(X, np.append(y, y_test))
 
 
 def others_than(train, people, rows, rng):
