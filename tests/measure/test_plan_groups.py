@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 import sureness
 from tests.contract.models import Centroids
@@ -37,3 +38,28 @@ def test_the_plan_says_how_many_groups_its_rows_are():
     assert rows % 4 == 0
     assert f"Plan on {rows} rows in about {rows // 4} groups" in headline
     assert "You have 400 in 100 groups" in headline
+
+
+def subjects(sizes, seed):
+    rng, groups = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    X = rng.normal(size=(len(groups), 5))
+    noise = 0.5 * rng.normal(size=len(sizes))[groups] + 0.4 * rng.normal(size=len(groups))
+    return X, X[:, 0] + noise, groups
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_group_that_holds_much_of_the_file_leaves_a_curve(seed):
+    X, y, groups = subjects([250] + [6] * 39, seed)
+    plan = planned(Ridge(), X, y, groups=groups, target=0.6, random_state=seed).plan
+    assert 0.4 < plan.full_score < 0.85  # the truth is 1 / 1.41
+    X, y, groups = subjects([150] + [6] * 39, seed)
+    assert sureness.forecast(Ridge(), X, y, groups=groups, random_state=seed).predictions
+
+
+def test_a_large_lead_that_few_groups_leave_in_doubt_is_no_lack_of_signal():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(20), [60, 40, 30, 30] + [10] * 16)
+    X = rng.normal(size=(20, 8))[groups] + 0.5 * rng.normal(size=(len(groups), 8))
+    y = X[:, 0] + 0.6 * rng.normal(size=20)[groups] + 0.4 * rng.normal(size=len(groups))
+    plan = planned(Ridge(), X, y, groups=groups, target=0.6, budget="40fits").plan
+    assert (plan.verdict, plan.reason) == ("cannot-tell", "too-few-rows")
+    assert plan.next_rows > len(y)

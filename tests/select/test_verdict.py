@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+import sureness
 from sureness._core.problem import Problem
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
@@ -93,3 +95,18 @@ def test_few_groups_give_an_interval_that_covers_and_few_wrong_verdicts(count):
         met += found.verdict == "met"
     assert covered >= 27
     assert met <= 2
+
+
+def test_a_target_on_one_class_is_judged_by_a_recall_that_is_shown():
+    rng = np.random.default_rng(0)
+    y = (rng.random(600) < 0.2).astype(int)
+    X = 1.5 * y[:, None] + rng.normal(size=(600, 3))
+    result = sureness.select(
+        LinearDiscriminantAnalysis(), X, y, target="recall(1)>=0.6", random_state=0
+    )
+    said = (
+        LinearDiscriminantAnalysis().fit(X[result.subset], y[result.subset]).predict(X[result.test])
+    )
+    recall = said[y[result.test] == 1].mean()
+    assert result.other_test_scores == pytest.approx({"recall of '1'": recall})
+    assert f"the recall of '1' is {recall:.3f} and the accuracy" in " ".join(str(result).split())

@@ -232,3 +232,31 @@ def test_rows_sorted_by_their_true_class_don_t_drift_but_a_moving_rule_does(clas
     assert not notice(X, np.where(rng.random(500) < 0.2, rng.integers(classes, size=500), truth))
     X = rng.standard_normal((500, 5))
     assert notice(X, X[:, 0] > np.linspace(-2.5, 2.5, 500))
+
+
+@pytest.mark.parametrize("falling", [False, True])
+def test_a_sorted_minority_class_with_wrong_labels_is_no_drift(falling):
+    alarms = 0
+    for rng in map(np.random.default_rng, range(10)):
+        truth = np.sort(rng.random(600) < 0.1)[:: -1 if falling else 1]
+        X = 1.2 * truth[:, None] + rng.standard_normal((600, 5))
+        alarms += bool(notice(X, truth ^ (rng.random(600) < 0.05)))
+    assert alarms <= 1
+
+
+def test_a_label_that_sticks_in_the_last_rows_is_no_sorting():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((600, 5))
+    assert notice(X, (X[:, 0] > 1.3) ^ (rng.random(600) < 0.05) | (np.arange(600) >= 540))
+
+
+@pytest.mark.parametrize("wrong", [0, 0.05])
+@pytest.mark.parametrize("turns", [False, True])
+def test_batches_that_are_each_sorted_by_class_keep_their_order(wrong, turns):
+    rng, is_late = np.random.default_rng(0), np.arange(2000) >= 1600
+    X = rng.standard_normal((2000, 5))
+    y = np.where(is_late & turns, X[:, 1], X[:, 0]) + 0.3 * rng.standard_normal(2000) > 0
+    order = np.lexsort((y, is_late))
+    found = find_drift(Problem.of(X[order], y[order] ^ (rng.random(2000) < wrong)))
+    assert bool(found) == turns
+    assert not turns or is_late[found.newest].all()

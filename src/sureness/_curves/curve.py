@@ -21,6 +21,7 @@ from sureness.criteria.named import NamedBound
 
 # A fold of fewer rows is too small to halve.
 FEWEST_HALVED = 20
+LEAST_SIZES = 4
 UNKNOWN_ERROR = 1e100
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
@@ -264,6 +265,10 @@ class LearningCurve:
         shared = [s for s, at in self.by_size.items() if numbers <= {f.number for f in at.fits}]
         sizes = np.array([size for size in shared if size <= self.top.size], dtype=np.intp)
         values = np.array([self.draw(number, place).at(sizes) for number in sorted(numbers)])
+        # One that began with a huge group has no curve, and would leave the others none.
+        has_curve = np.isfinite(values).sum(axis=-1) >= LEAST_SIZES
+        if self.draws.group_count and np.mean(has_curve) > 0.5:
+            values = values[has_curve]
         complete = np.isfinite(values).all(axis=0)
         return sizes[complete], values[:, complete]
 

@@ -16,12 +16,11 @@ from sureness._core.bounds import jeffreys_interval, student_prediction_chance, 
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.chance_curve import SUREST, ChanceCurve
 from sureness._curves.chances import HORIZON, LOW_CHANCE
-from sureness._curves.curve import Draw, LearningCurve
+from sureness._curves.curve import LEAST_SIZES, Draw, LearningCurve
 from sureness._curves.draws import SIZES_PER_DOUBLING, Draws, geometric_sizes
 from sureness._curves.drift import find_drift
 from sureness._curves.extrapolation import negligible_gain, plausible_curves
 from sureness._curves.plan import Plan, with_verdict
-from sureness._curves.sampler import LEAST_SIZES
 from sureness._engine.cuts import FEWEST_CUTS
 from sureness._engine.target_parts import CLEAR_LEAD
 from sureness.criteria.base import TOLERANCE

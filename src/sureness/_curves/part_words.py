@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from sureness._core.parts import BY_CLASS
 from sureness._core.text import counted, figure, in_a_row, money, odds
-from sureness._curves.plan import SMALL_TEST, Part, Plan
+from sureness._curves.plan import SMALL_TEST, UNTRAINED, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
@@ -74,6 +74,8 @@ def _too_small(plan: Plan, small: Sequence[Part]) -> str:
     named = [f"{part.name!r} ({part.has_only})" for part in small[:MOST_NAMED]]
     rest = f" and {len(small) - MOST_NAMED:,} more" * (len(small) > MOST_NAMED)
     said = f"Too small to judge: {', '.join(named)}{rest}."
+    if all(part.has_only == UNTRAINED for part in small):
+        said = f"The test rows don't show the target for {', '.join(named)}{rest}."
     if any(part.plan.settling_rows is None for part in small):
         said += " Only more test rows can settle that."
     # Numbered parts and classes look alike without being slips.

@@ -24,6 +24,7 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 SMALL_PART, SMALL_TEST = "small-part", "small-test"
+UNTRAINED = "no training rows"
 
 
 @dataclass(frozen=True)

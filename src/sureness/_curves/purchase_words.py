@@ -68,7 +68,8 @@ def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
     now = f"With your {have}, {now} on new data."
     if plan.reason == "too-few-rows":
         guess = f"a constant guess's {shown(plan.guess_score)}"
-        return f"{now} That is not clearly better than {guess}: a class has too few rows to tell."
+        few = "groups" if plan.groups_at_hand else "rows, or those of a class,"
+        return f"{now} That is not clearly better than {guess}: the {few} are too few."
     if not plan.outlook:
         return now
     twice, tenfold = (

@@ -11,14 +11,13 @@ import numpy as np
 from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
-from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.curve import LEAST_SIZES, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.fitting import CurveWork, DrawTask
 from sureness._curves.shape import model_family
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings, failed_fits
 
-LEAST_SIZES = 4
 # With fewer fits than this, all go to the curve itself.
 FEWEST_TO_WEIGH = 40
 

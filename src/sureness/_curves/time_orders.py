@@ -11,7 +11,7 @@ import pandas as pd
 from sureness._core.containers import named_columns
 from sureness._core.dates import looks_like_a_date
 from sureness._core.errors import InputError
-from sureness._core.rows import Array, FloatArray, IntArray, Rows
+from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.times import Times
 
 MOST_COLUMNS = 2_000
@@ -20,8 +20,9 @@ MOST_DATES = 3
 MOST_LEVELS = 100
 # A sort key may be out of order in this share of its steps, as after rows were appended.
 STRAY_STEPS = 0.05
-# Conventions: the span of a sorted class with one label in four wrong, and its fewest rows.
-SORTED_SPAN, FEWEST_OF_A_CLASS = 0.8, 4
+# Conventions: labels with so few runs a class are sorted as they stand. Others are searched for up
+# to so many sorted batches, in which this share of the labels is expected to be wrong.
+FEW_RUNS, MOST_BATCHES, STRAY_SHARE = 3, 8, 0.15
 
 _NAMES_A_DATE = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
 _NAMES_A_PERIOD = re.compile(r"(?i)date|time|year|quarter|month|week|day|period")
@@ -51,12 +52,8 @@ def date_ranks(X: Any) -> Iterator[tuple[Any, IntArray]]:
 
 
 def is_sorted(rows: Rows) -> bool:
-    """Return whether the label, a feature or a category, and so not time, put the rows in order."""
-    label = rows.truth.reshape(len(rows), -1)[:, 0]
-    if rows.classes is None:
-        if _is_monotonic(label):
-            return True
-    elif np.count_nonzero(np.diff(label)) < 3 * len(rows.classes):
+    """Return whether a numeric label, a feature or a category, and so not time, set the order."""
+    if rows.classes is None and _is_monotonic(rows.truth.reshape(len(rows), -1)[:, 0]):
         return True
     columns = named_columns(rows.X, MOST_COLUMNS)
     if isinstance(rows.X, list | pd.Series):
@@ -64,32 +61,56 @@ def is_sorted(rows: Rows) -> bool:
     return any(_is_sort_key(str(name), pd.Series(values)) for name, values in columns)
 
 
-def is_sorted_by_true_class(rows: Rows, fitted: FloatArray) -> bool:
-    """Allow for wrong labels, given the features' `fitted` scores of each class.
+def sorting_classes(rows: Rows, fitted: FloatArray) -> IntArray | None:
+    """Return the class under which each row was sorted, if the file or its few batches are.
 
-    A rule that moves sorts the labels alone.
+    That may be its true class. The strays among a class then have its features, as their `fitted`
+    scores show. Under a moving rule or after a top-up, they have those of their own labels.
     """
-    if rows.classes is None or not _stand_together(rows.truth):
-        return False
-    changes = np.diff(rows.truth) != 0
-    due = changes.sum() / 4
-    if changes[-(len(changes) // 4) :].sum() < due - 3 * np.sqrt(due):
-        return False  # wrong labels would reach the last rows too, unless those were appended
-    said = fitted.argmax(axis=1)
-    by_chance = ((np.bincount(said) / len(said)) ** 2).sum()
-    lead = np.mean(np.diff(said) == 0) - by_chance  # of neighbours whose features say the same
-    return bool(lead > 2 * np.sqrt(by_chance * (1 - by_chance) / len(said)))
+    if rows.classes is None:
+        return None
+    labels, changes = rows.truth, np.count_nonzero(np.diff(rows.truth))
+    if changes < FEW_RUNS * len(rows.classes):
+        return labels
+    by_chance = len(labels) * (1 - ((np.bincount(labels) / len(labels)) ** 2).sum())
+    if changes > by_chance - 2 * np.sqrt(by_chance):
+        return None
+    sorted_as = _stretches(labels)
+    starts, is_stray = np.flatnonzero(np.diff(sorted_as, prepend=-1)), sorted_as != labels
+    if not 1 < len(starts) <= MOST_BATCHES * len(np.unique(sorted_as)):
+        return None
+    due = is_stray.mean() * (len(labels) - starts[-1])
+    if is_stray[starts[-1] :].sum() < due - 3 * np.sqrt(due):
+        return None  # wrong labels would reach the last rows too, unless those were appended
+    centres = pd.DataFrame(fitted[~is_stray]).groupby(labels[~is_stray]).mean()
+    to_stretch, to_label = (
+        ((fitted[is_stray] - centres.reindex(each[is_stray]).to_numpy()) ** 2).sum(axis=1)
+        for each in (sorted_as, labels)
+    )
+    return sorted_as if not is_stray.any() or np.nansum(to_label - to_stretch) > 0 else None
 
 
-def _stand_together(classes: Array) -> bool:
-    """Tell whether most rows of each class are in one stretch, whatever some stray ones do.
+def is_one_batch(sorted_as: IntArray) -> bool:
+    """Tell whether most classes come once, so that nothing is left of the order in time."""
+    return bool(np.count_nonzero(np.diff(sorted_as)) + 1 < 1.5 * len(np.unique(sorted_as)))
 
-    The middle half of a class spans half of its count where it is sorted, and about all where not.
-    """
-    places = pd.Series(np.arange(len(classes))).groupby(classes)
-    spans = (places.quantile(0.75) - places.quantile(0.25)) / places.size()
-    spans = spans[places.size() >= FEWEST_OF_A_CLASS]
-    return len(spans) > 1 and spans.quantile(0.5, "higher") < SORTED_SPAN
+
+def _stretches(labels: IntArray) -> IntArray:
+    """Return the likeliest stretches of one class, by Viterbi's algorithm."""
+    count = int(labels.max()) + 1
+    stray, switch = np.log((1 / STRAY_SHARE - 1) * (count - 1)), np.log(len(labels))
+    costs, starts = np.zeros(count), np.zeros(count, np.intp)
+    best = np.empty((len(labels), 2), np.intp)  # the class and start of a stretch that ends here
+    for place, label in enumerate(labels.tolist()):
+        starts[costs > (anew := costs.min() + switch)] = place
+        costs = np.minimum(costs, anew)
+        costs[label] -= stray
+        best[place] = (code := costs.argmin()), starts[code]
+    found, end = np.empty_like(labels), len(labels)
+    while end:
+        code, start = best[end - 1]
+        found[start:end], end = code, start
+    return found
 
 
 def _is_sort_key(name: str, column: pd.Series) -> bool:

@@ -16,7 +16,7 @@ from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
-from sureness._curves.plan import SMALL_PART, SMALL_TEST, Part, Plan, with_verdict
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNTRAINED, Part, Plan, with_verdict
 
 FEWEST_ROWS = 12
 FEWEST_DRAWS = 3
@@ -29,6 +29,8 @@ SPARE = 1.5
 # so many times its rows are trusted to forecast that.
 LEAST_RISE, TIMES_THE_TEST = 0.2, 2
 OUTLOOK_TIMES = (2, 10)
+# A convention: a lead over a guess is large from this share of the way to the best score.
+LARGE_LEAD = 0.2
 # Two plans are apart if they still are when each has moved this many errors towards the other.
 LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
 
@@ -44,7 +46,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
         operating_point=operating_point_of(curve),
     )
     reason = lack_of_signal(curve)
-    if reason == "no-skill" and (curve.lacks_rare_rows or _is_too_coarse(curve)):
+    if reason == "no-skill" and _may_hide_skill(curve):
         return _obstructed(plan, curve, "too-few-rows")
     if reason:
         plan = replace(plan, verdict="no-signal", reason=reason)
@@ -185,7 +187,7 @@ def _too_small(part: Part, curve: LearningCurve) -> Part:
     """Its score is shown only if that is a share, and of more than a handful of rows."""
     (times, has), settling = _shortfall(curve, part.plan.assurance), None
     if times <= 1:  # only the test set has it
-        has, settling = "no training rows", math.ceil(FEWEST_IN_A_PART * SPARE)
+        has, settling = UNTRAINED, math.ceil(FEWEST_IN_A_PART * SPARE)
     elif not part.plan.fixed_test:
         settling = rough(math.ceil(part.rows * times * SPARE))
     shown = curve.target.metric.lowest == 0 and len(curve.scoring) >= FEWEST_OF_A_CLASS
@@ -249,13 +251,17 @@ def obstacle(curve: LearningCurve, assurance: float) -> str | None:
 
 def _is_scored(curve: LearningCurve) -> bool:
     enough = len(curve.top.scored) >= FEWEST_DRAWS
+    if enough and curve.draws.group_count:  # whole groups may leave the draws no size in common
+        enough = len(curve.table()[0]) > 0
     return enough and bool(curve.standard_error(curve.top).max() < UNKNOWN_ERROR)
 
 
-def _is_too_coarse(curve: LearningCurve) -> bool:
-    """Tell whether one row of a rare class moves the score so far that no skill could show."""
+def _may_hide_skill(curve: LearningCurve) -> bool:
+    """Tell whether few rows of a rare class, or the doubt about a large lead, could hide it."""
     worth = curve.target.resolution(curve.draws.rows(curve.scoring), curve.scoring, rare_worth=1)
-    return bool(worth[-1] > 1 / FEWEST_IN_A_PART)
+    lead = curve.top.scored[:, -1].mean() - curve.guess[-1]
+    is_large = lead > LARGE_LEAD * (curve.target.metric.highest - curve.guess[-1])
+    return curve.lacks_rare_rows or bool(worth[-1] > 1 / FEWEST_IN_A_PART or is_large)
 
 
 def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:

@@ -20,7 +20,7 @@ from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
-from sureness._curves.curve import UNKNOWN_ERROR, CurveFit, LearningCurve
+from sureness._curves.curve import LEAST_SIZES, UNKNOWN_ERROR, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
 from sureness._curves.drift import TimeDrift, find_drift
 from sureness._curves.extrapolation import has_signal
@@ -28,7 +28,7 @@ from sureness._curves.fitting import CurveWork
 from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan, open_plan
 from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan
-from sureness._curves.sampler import LEAST_SIZES, Sampler, fit_notices, thinned
+from sureness._curves.sampler import Sampler, fit_notices, thinned
 from sureness._curves.shape import ScoresBySize
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.engine import Engine

@@ -230,6 +230,7 @@ def _tested(
         validation_score=best.score,
         test_score=outcome.score,
         test_interval=outcome.interval,
+        other_test_scores=outcome.others,
         verdict="no-signal" if lack else outcome.verdict,
         reason=lack,
         validation_groups=_equal_groups(

@@ -6,11 +6,12 @@ from dataclasses import replace
 from sureness._core.estimators import estimator_name
 from sureness._core.price import checked_price
 from sureness._core.problem import Problem
+from sureness._curves.curve import LEAST_SIZES
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.fitting import CurveWork
 from sureness._curves.plan import Plan, open_plan
 from sureness._curves.planning import MOST_FITS, make_plan
-from sureness._curves.sampler import LEAST_SIZES, Sampler
+from sureness._curves.sampler import Sampler
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.splits import TRAIN_SIZE, SplitPlan

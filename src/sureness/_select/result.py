@@ -1,7 +1,7 @@
 """The result of `select`. Every position in it is a row's position in the user's X."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -166,6 +166,8 @@ class SelectResult(Result):
         The number of rows asked for, if one was.
     validation_score, test_score
         Of a fresh fit on the subset alone. `test_interval` is the latter's 95% interval.
+    other_test_scores
+        What else the target names, such as a class's recall.
     verdict
         On the target, from the test rows. "probably" means that it is too close to be sure.
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
@@ -230,6 +232,7 @@ class SelectResult(Result):
     plan: Plan | None = None
     by_plan: bool = False
     guess_test_score: float | None = None
+    other_test_scores: dict[str, float] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -294,7 +297,7 @@ class SelectResult(Result):
             "validation_score test_score test_interval verdict full_validation_score "
             "full_test_score random_rows random_test_score same_size_test_score noise_reduction "
             "sureness_bounds drift others fits seed pool_rows test_rows assurance reason "
-            "validation_groups test_groups time_drift by_plan guess_test_score"
+            "validation_groups test_groups time_drift by_plan guess_test_score other_test_scores"
         )
         return self._attributes(names) | {
             "validation_rows": len(self.validation),

@@ -74,7 +74,10 @@ def _headline(result: SelectResult) -> str:
     tested = counted(result.test_rows, "untouched test row")
     if result.by_plan:
         tested = f"{counted(result.test_rows, 'test row')}, which also served the plan,"
-    return f"{answer} On {tested} the score is {figure(result.test_score)}: {_verdict(result)}."
+    name = result.scoring if result.other_test_scores else "score"
+    scores = result.other_test_scores | {name: result.test_score}
+    said = " and ".join(f"the {name} is {figure(value)}" for name, value in scores.items())
+    return f"{answer} On {tested} {said}: {_verdict(result)}."
 
 
 def _too_few(groups: int | None) -> bool:
@@ -108,7 +111,10 @@ def _promise(result: SelectResult, times: str) -> str:
     validation = f"the {counted(len(result.validation), 'validation row')}"
     pool = counted(result.pool_rows, "row")
     if not result.reached:
-        return f"Nothing can be promised: {_obstacle(result, times, goal)}.{_random_rows(result)}"
+        # All rows are more than the pool, and may still be enough.
+        is_planned = result.plan and result.plan.verdict == "enough" and not result.plan.relative
+        nothing = "Nothing can be promised" + " for a subset of the pool" * bool(is_planned)
+        return f"{nothing}: {_obstacle(result, times, goal)}.{_random_rows(result)}"
     kept = f"{result.rows:,} of {pool}" if result.rows < result.pool_rows else f"pool's {pool}"
     if result.verdict == "missed":
         return f"Don't rely on the {kept} that were found for {result.target_words}."

@@ -22,6 +22,7 @@ class Tested:
     score: float | None
     interval: tuple[float, float] | None
     verdict: Verdict
+    others: dict[str, float]
 
 
 def put_to_test(
@@ -29,15 +30,17 @@ def put_to_test(
 ) -> Tested:
     """Judge a subset's model. A relative target is measured from the whole pool's, `full`."""
     if (bounds := bound_score(own, target, RISK, rng, reference=full)) is None:
-        return Tested(None, None, "unknown")
+        return Tested(None, None, "unknown", {})
     criterion = target.criterion
     lacks_reference = criterion.needs_full_score and full.score is None
     one_unit = round(effective_units(own.rows, own.units)) == 1  # nothing shows how units differ
+    verdict: Verdict = "missed" if bounds.missed else "probably missed"
     if one_unit or lacks_reference or not criterion.decidable(own.rows):
-        return Tested(bounds.score, bounds.interval, "unknown")
-    if bounds.holds:
-        return Tested(bounds.score, bounds.interval, "met" if bounds.met else "probably met")
-    return Tested(bounds.score, bounds.interval, "missed" if bounds.missed else "probably missed")
+        verdict = "unknown"
+    elif bounds.holds:
+        verdict = "met" if bounds.met else "probably met"
+    others = {} if verdict == "unknown" else target.named(bounds.values)
+    return Tested(bounds.score, bounds.interval, verdict, others)
 
 
 def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
