@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
@@ -122,3 +122,11 @@ def test_too_few_positives_to_show_skill_get_a_purchase_and_no_refusal():
     X, y = screening(120, seed=3)
     plan = planned(LDA, X, y, scoring="f1", target=0.5).plan
     assert (plan.verdict, plan.next_rows > 120) == ("cannot-tell", True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_cut_off_is_offered_for_a_model_that_ranks_at_random(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(400, 6)), (rng.random(400) < 0.2).astype(int)
+    plan = planned(LogisticRegression(), X, y, target="recall(1)>=0.6").plan
+    assert plan.at_cutoff is None and plan.verdict != "enough"

@@ -110,3 +110,15 @@ def test_a_target_on_one_class_is_judged_by_a_recall_that_is_shown():
     recall = said[y[result.test] == 1].mean()
     assert result.other_test_scores == pytest.approx({"recall of '1'": recall})
     assert f"the recall of '1' is {recall:.3f} and the accuracy" in " ".join(str(result).split())
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_groups_that_are_mostly_of_one_class_show_no_lack_of_signal(seed):
+    rng, groups = np.random.default_rng(seed), np.repeat(np.arange(12), [200, 150] + [8] * 10)
+    X = 1.5 * rng.normal(size=(12, 1))[groups] + rng.normal(size=(len(groups), 3))
+    options = {"groups": groups, "target": 0.7, "suspects": False, "random_state": seed}
+    assert (
+        sureness.select(LinearDiscriminantAnalysis(), X, X[:, 0] > 0, **options).verdict
+        != "no-signal"
+    )

@@ -260,3 +260,22 @@ def test_batches_that_are_each_sorted_by_class_keep_their_order(wrong, turns):
     found = find_drift(Problem.of(X[order], y[order] ^ (rng.random(2000) < wrong)))
     assert bool(found) == turns
     assert not turns or is_late[found.newest].all()
+
+
+@quiet
+def test_sorted_batches_that_end_in_rare_classes_are_no_drift():
+    alarms, shares = 0, 1 / np.arange(1, 21)
+    for rng in map(np.random.default_rng, range(6)):
+        y = rng.choice(20, 1200, p=shares / shares.sum())
+        X = 3 * np.eye(20)[y] + rng.standard_normal((1200, 20))
+        order = np.lexsort((y, np.arange(1200) // 400))
+        alarms += bool(
+            plan_of(
+                LDA(),
+                X[order] / 2 + rng.standard_normal(X.shape) / 3,
+                y[order],
+                target=0.5,
+                budget="20fits",
+            ).drift
+        )
+    assert alarms <= 1

@@ -20,7 +20,7 @@ from sureness._core.notices import Audience, Notice, worded
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, FloatArray, IntArray, Rows, spread
 from sureness._core.text import figure
-from sureness._curves.time_orders import date_ranks, is_one_batch, is_sorted, sorting_classes
+from sureness._curves.time_orders import date_ranks, is_sorted, sorted_batches
 from sureness._engine.scoring import Fits
 from sureness._io.encoding import TableEncoder
 
@@ -183,16 +183,15 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     orders = list(_orders(dates, len(rows), with_file=problem.times is None))
     for name, order in orders:
         by_file = name is None and problem.times is None
+        if by_file and (batches := sorted_batches(probe, fitted)) is not None:
+            if not batches.any():
+                continue
+            own = batches[probed.searchsorted(order, "right").clip(1) - 1]
+            order = _shuffled_within(own, problem.units(positions))
         if by_file and problem.left_out.newest_first:
             order = order[::-1]
-        kinds = None if problem.parts is None else problem.parts.codes[positions]
-        if by_file and (sorted_as := sorting_classes(probe, fitted)) is not None:
-            if is_one_batch(sorted_as):
-                continue
-            own = sorted_as[probed.searchsorted(np.arange(len(rows)), "right").clip(1) - 1]
-            kinds = own if kinds is None else kinds * (own.max() + 1) + own
-        if kinds is not None:
-            order = _interleaved(order, kinds, problem.units(positions))
+        if problem.parts is not None:
+            order = _within_parts(order, problem.parts.codes[positions])
         units, known = problem.units(positions[order]), in_probe[order] >= 0
         of_rule = features[in_probe[order][known]], residuals[in_probe[order][known]], units[known]
         risen = _rows_with_higher_errors(series[:, order], units, RISK / len(orders))
@@ -241,14 +240,16 @@ def _orders(
         yield None, np.arange(rows)
 
 
-def _interleaved(order: IntArray, kinds: IntArray, units: IntArray) -> IntArray:
-    """Mix the parts or sorted classes, each in its own order: that one follows another is no drift.
+def _shuffled_within(batches: IntArray, units: IntArray) -> IntArray:
+    """A batch's own order is that of its classes. Consecutive rows of one group stay together."""
+    runs = np.append(0, (np.diff(units) != 0).cumsum())
+    return np.lexsort((np.random.default_rng(0).permutation(runs[-1] + 1)[runs], batches))
 
-    Consecutive rows of one group stay together.
-    """
-    progress = pd.Series(np.arange(len(order))).groupby(kinds[order]).rank(pct=True)
-    runs = np.append(0, (np.diff(units[order]) != 0).cumsum())
-    return order[progress.groupby(runs).transform("first").to_numpy().argsort(kind="stable")]
+
+def _within_parts(order: IntArray, codes: IntArray) -> IntArray:
+    """Interleave the parts, each in its own order. That one comes after another is no drift."""
+    progress = pd.Series(np.arange(len(order))).groupby(codes[order]).rank(pct=True)
+    return order[progress.to_numpy().argsort(kind="stable")]
 
 
 def _scanned_series(rows: Rows, frame: pd.DataFrame) -> FloatArray:

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from sureness._core.cutoffs import plain_cutoff
 from sureness._core.estimators import ranks_rows
@@ -25,6 +26,8 @@ from sureness._curves.verdict import FEWEST_IN_A_PART
 CLEAR_GAIN, LEAST_SAVING = 1.0, 1 / 3
 # So many standard errors give about 9 times in 10, as a plan weighs them.
 CLEAR_LEAD = 1.5
+# A convention, and a strict one: cross-validated scores vary more than a rank test allows for.
+CHANCE_RANKING = 0.005
 
 
 class BetterCutoff(NamedTuple):
@@ -49,6 +52,15 @@ def better_cutoff(sampler: Sampler) -> BetterCutoff | None:
         return None
     ranked = sampler.ranking()
     if not ranked.add({draws.largest: FOLDS}) or (seen := OutOfFold.of(ranked.curve())) is None:
+        return None
+    is_positive = seen.rows.truth == seen.positive
+    ranking = mannwhitneyu(
+        seen.scores[is_positive],
+        seen.scores[~is_positive],
+        alternative="greater",
+        method="asymptotic",
+    )
+    if not ranking.pvalue < CHANCE_RANKING:  # flagging rows at random reaches any recall too
         return None
     cutoffs, everyone = seen.candidates(), np.arange(len(seen.rows))
     flagged = seen.scores >= cutoffs[:, np.newaxis]

@@ -23,6 +23,8 @@ STRAY_STEPS = 0.05
 # Conventions: labels with so few runs a class are sorted as they stand. Others are searched for up
 # to so many sorted batches, in which this share of the labels is expected to be wrong.
 FEW_RUNS, MOST_BATCHES, STRAY_SHARE = 3, 8, 0.15
+# A convention: so many classes that come in stretches, time and again, take a sort.
+MANY_CLASSES = 4
 
 _NAMES_A_DATE = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
 _NAMES_A_PERIOD = re.compile(r"(?i)date|time|year|quarter|month|week|day|period")
@@ -61,44 +63,52 @@ def is_sorted(rows: Rows) -> bool:
     return any(_is_sort_key(str(name), pd.Series(values)) for name, values in columns)
 
 
-def sorting_classes(rows: Rows, fitted: FloatArray) -> IntArray | None:
-    """Return the class under which each row was sorted, if the file or its few batches are.
+def sorted_batches(rows: Rows, fitted: FloatArray) -> IntArray | None:
+    """Return each row's batch, if the file is one or a few that are each sorted by class.
 
-    That may be its true class. The strays among a class then have its features, as their `fitted`
-    scores show. Under a moving rule or after a top-up, they have those of their own labels.
+    That may be its true class, so some labels may stray. `fitted` are the features' class scores.
     """
     if rows.classes is None:
         return None
     labels, changes = rows.truth, np.count_nonzero(np.diff(rows.truth))
-    if changes < FEW_RUNS * len(rows.classes):
-        return labels
+    is_plain = changes < FEW_RUNS * len(rows.classes)
     by_chance = len(labels) * (1 - ((np.bincount(labels) / len(labels)) ** 2).sum())
-    if changes > by_chance - 2 * np.sqrt(by_chance):
+    if not is_plain and changes > by_chance - 2 * np.sqrt(by_chance):
         return None
     sorted_as = _stretches(labels)
-    starts, is_stray = np.flatnonzero(np.diff(sorted_as, prepend=-1)), sorted_as != labels
-    if not 1 < len(starts) <= MOST_BATCHES * len(np.unique(sorted_as)):
+    starts, classes = np.flatnonzero(np.diff(sorted_as, prepend=-1)), len(np.unique(sorted_as))
+    batches, seen = np.zeros(len(labels), np.intp), set[int]()
+    for start in starts if len(starts) >= 1.5 * classes else ():
+        if sorted_as[start] in seen:
+            batches[start:], seen = batches[start] + 1, set()
+        seen.add(sorted_as[start])
+    if batches[-1] >= MOST_BATCHES:
         return None
-    due = is_stray.mean() * (len(labels) - starts[-1])
-    if is_stray[starts[-1] :].sum() < due - 3 * np.sqrt(due):
-        return None  # wrong labels would reach the last rows too, unless those were appended
+    is_plain |= batches[-1] > 0 and classes >= MANY_CLASSES
+    return batches if is_plain or _are_wrong_labels(labels, sorted_as, fitted) else None
+
+
+def _are_wrong_labels(labels: IntArray, sorted_as: IntArray, fitted: FloatArray) -> bool:
+    """Tell whether the strays in a stretch have its features.
+
+    Under a moving rule or after a top-up, they have those of their own labels.
+    """
+    is_stray, is_last = sorted_as != labels, np.cumsum(sorted_as[::-1] != sorted_as[-1])[::-1] == 0
+    due = is_stray.mean() * is_last.sum()
+    if is_stray[is_last].sum() < due - 3 * np.sqrt(due):
+        return False  # wrong labels would reach the last rows too, unless those were appended
     centres = pd.DataFrame(fitted[~is_stray]).groupby(labels[~is_stray]).mean()
     to_stretch, to_label = (
         ((fitted[is_stray] - centres.reindex(each[is_stray]).to_numpy()) ** 2).sum(axis=1)
         for each in (sorted_as, labels)
     )
-    return sorted_as if not is_stray.any() or np.nansum(to_label - to_stretch) > 0 else None
-
-
-def is_one_batch(sorted_as: IntArray) -> bool:
-    """Tell whether most classes come once, so that nothing is left of the order in time."""
-    return bool(np.count_nonzero(np.diff(sorted_as)) + 1 < 1.5 * len(np.unique(sorted_as)))
+    return bool(not is_stray.any() or np.nansum(to_label - to_stretch) > 0)
 
 
 def _stretches(labels: IntArray) -> IntArray:
     """Return the likeliest stretches of one class, by Viterbi's algorithm."""
     count = int(labels.max()) + 1
-    stray, switch = np.log((1 / STRAY_SHARE - 1) * (count - 1)), np.log(len(labels))
+    stray, switch = np.log((1 / STRAY_SHARE - 1) * max(count - 1, 1)), np.log(len(labels))
     costs, starts = np.zeros(count), np.zeros(count, np.intp)
     best = np.empty((len(labels), 2), np.intp)  # the class and start of a stretch that ends here
     for place, label in enumerate(labels.tolist()):

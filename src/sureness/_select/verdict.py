@@ -8,7 +8,7 @@ from sureness._core.streams import SIGNAL_STREAM, TEST_STREAM, stream
 from sureness._curves.drift import RowErrors, find_drift
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
-from sureness._engine.score_bounds import bound_score, effective_units
+from sureness._engine.score_bounds import FEWEST_UNITS, bound_score, effective_units
 from sureness._engine.target_parts import TargetParts
 from sureness._select.result import SelectResult, Verdict
 from sureness._select.search import SubsetSearch
@@ -48,7 +48,8 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     target, rng = search.target, stream(search.engine.seed, SIGNAL_STREAM)
     sets = search.held_out(search.full, search.division.validation), full_on_test
     bounds = [each for one in sets if (each := bound_score(one, target, RISK, rng, reference=one))]
-    if len(bounds) < len(sets):
+    # A few groups may be nearly all of one class, and their doubt would hide any skill.
+    if len(bounds) < len(sets) or effective_units(sets[0].rows, sets[0].units) < FEWEST_UNITS:
         return None
     values, errors = np.array([b.values for b in bounds]), np.array([b.errors for b in bounds])
     guessed = np.array([target.of_a_guess(search.view.pool, each.rows) for each in sets])
