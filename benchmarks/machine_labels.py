@@ -19,8 +19,14 @@ MACHINES = [("none", 0)] + [
     (kind, right) for right in (0.78, 0.3) for kind in ("random", "class", "wording")
 ]
 # A set, and the numbers of people's labels at which its model is scored.
-REPORTED = {"Banking77, embedded": (100, 200, 400, 600)}
-TUNING = {"40 clustered classes": (60, 120, 240), "digits": (25, 50, 100)}
+REPORTED = {"Banking77, embedded": (100, 200, 400, 600), "CIFAR-10, embedded": (25, 50, 100, 200)}
+TUNING = {
+    "40 clustered classes": (60, 120, 240),
+    "digits": (25, 50, 100),
+    "MNIST": (30, 60, 120),
+    "blobs": (25, 50, 100),
+    "Electricity": (25, 50, 100, 200),
+}
 
 
 def machine(kind, right, X, y, rng):

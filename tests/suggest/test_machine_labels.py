@@ -42,6 +42,27 @@ def test_a_good_machine_saves_labels_and_one_that_is_always_wrong_costs_none():
     assert wrong > alone - 0.03
 
 
+def test_a_steady_confusion_of_two_classes_is_not_learnt():
+    (X, y), (new, truth) = rows_of(1_500, 1), rows_of(4_000, 2)
+    said = np.where((y == 0) & (np.random.default_rng(0).random(1_500) < 0.7), 1, y)
+    as_they_are = LinearDiscriminantAnalysis().fit(X, said).predict(new)
+    corrected = after(40, X, y, said).model().predict(new)
+    assert np.mean(as_they_are[truth == 0] == 0) < 0.3
+    assert np.mean(corrected[truth == 0] == 0) > 0.65
+
+
+@pytest.mark.parametrize("kind", ["constant", "guessing", "mostly blank"])
+def test_a_machine_with_little_to_say_costs_little(kind):
+    (X, y), new = rows_of(500, 1), rows_of(2_000, 2)
+    said = {
+        "constant": np.zeros(500, int),
+        "guessing": np.random.default_rng(0).integers(6, size=500),
+        "mostly blank": pd.Series(y, dtype="Int64").where(np.arange(500) % 100 == 0),
+    }[kind]
+    alone, helped = (after(120, X, y, each).model().score(*new) for each in (None, said))
+    assert helped > alone - 0.03
+
+
 def test_the_rows_that_score_a_model_never_train_it_by_the_machine_s_labels():
     """A machine that is always right, on coin tosses: a neighbour would find the row itself."""
     X, y = rows_of(1_000, 1)[0], np.random.default_rng(3).integers(2, size=1_000)

@@ -145,10 +145,10 @@ def assess(
             numbers = permanent_numbers(sampler.hashes, np.uint64(engine.seed))
             pool, subjects = sampler.pool(state), sampler.leaks.subjects
             teacher = WeakTeacher(machine, problem, pool, numbers, subjects, side)
-            if frozen is not None:
-                found = replace(found, teacher=teacher, lesson=teacher.repeated(training, frozen))
-            elif teacher.is_of_use(training):
-                found = replace(found, teacher=teacher, lesson=teacher.lesson(training))
+            lesson = (
+                teacher.lesson(training) if frozen is None else teacher.repeated(training, frozen)
+            )
+            found = replace(found, teacher=teacher, lesson=lesson)
         found = _fitted(found, engine)
     with caught_warnings():  # a few rows draw warnings that say nothing about the model
         return found if found.fitted is None else _scored(found, sampler, engine.seed, testing)

@@ -216,7 +216,7 @@ class LabelsGoal:
             confidence = None if self._machine is None else self._machine.confidence
             folds = folds_of(self._numbers(PREFIX_STREAM), self._subjects)
             known = Evidence(self._X, classes, confidence, folds, pool)
-            codes, right = guesses_of(known, self._fitter(classes))
+            codes, right, _ = guesses_of(known, self._fitter(classes))
             # Ties are broken at random, and not by the file's order, which may be the label's.
             order = mixed[is_open[mixed]]
             order = order[np.argsort(-right[order].round(6), kind="stable")]

@@ -35,7 +35,7 @@ from sureness._suggest.result import SuggestResult
 from sureness._suggest.rounds import result_of, with_stage
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
 from sureness._suggest.strategy import chosen_rows, rows_by_doubt, unlabelled
-from sureness._suggest.weak_labels import with_unseen_classes
+from sureness._suggest.weak_labels import WEAK_WORTH, with_unseen_classes
 
 # A convention: the share of the rows asked for in training that is drawn at random.
 AUDIT_SHARE = 0.2
@@ -386,10 +386,11 @@ class ModelGoal:
             if found.lesson is None or found.fitted is None or not found.lesson.doubts.any():
                 chosen = chosen_rows(X, candidates, *rest, trained, rng)
             else:
-                a_class = len(found.training_rows) / len(found.problem.class_counts)
+                a_class = WEAK_WORTH + len(found.training_rows) / len(found.problem.class_counts)
                 doubts = found.lesson.doubts[candidates]
                 chosen = rows_by_doubt(X, candidates, doubts, a_class, *rest, rng)
-        if self._machine is not None and (found.lesson is not None or found.fitted is None):
+        # Until the machine has shown its use, covering rows are worth more than its classes.
+        if self._machine is not None and found.lesson is not None:
             others = rng.permutation(np.setdiff1d(candidates, chosen))
             chosen = with_unseen_classes(self._machine, state.labels, chosen, others, waiting)
         log.mark("audit", drawn)

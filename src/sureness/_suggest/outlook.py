@@ -49,7 +49,7 @@ def outlook_of(found: Assessment, left: IntArray, share: float, engine: Engine) 
     if found.audit is not None:
         # A machine's labels are corrected by people's, so fewer of those are no prefix of the rows.
         earlier = None
-        if found.teacher is not None:
+        if found.lesson is not None:
             earlier = {1 / 2: half, 1 / 4: _fitted_on_first(found, 1 / 4, fitter)}
         curve = curve_so_far(
             found.against_held_out, found.model, fast, found.audit, engine, earlier
@@ -73,7 +73,8 @@ def _fitted_on_first(found: Assessment, share: float, fitter: Fitter) -> Fitted:
     first = found.training_rows[: max(round(share * len(found.training_rows)), 1)]
     rows = found.problem.rows.take(first)
     with caught_warnings():
-        return fitter.fit(rows if found.teacher is None else found.teacher.lesson(first).rows)
+        lesson = found.lesson and found.teacher and found.teacher.lesson(first)
+        return fitter.fit(lesson.rows if lesson else rows)
 
 
 def _changed_by_last_half(

@@ -91,7 +91,7 @@ def _covering(
     # A sample by weight stands in for the many: each kept row then counts for those left out.
     chances = _inclusion(weights, max(MOST_COVERED, 2 * count))
     kept = np.flatnonzero(rng.random(len(chances)) < chances)
-    geometry = _geometry(X, fitter, fitted)
+    geometry = geometry_for(X, fitter, fitted)
     if geometry is None or len(kept) < count:
         return candidates[np.argsort(-weights, kind="stable")[:count]]
     points, known = (geometry.points(unlabelled(X, rows)) for rows in (candidates[kept], asked))
@@ -142,7 +142,7 @@ def _inclusion(weights: FloatArray, most: int) -> FloatArray:
     return np.minimum(factor * weights, 1)
 
 
-def _geometry(X: Any, fitter: Fitter, fitted: Fitted | None) -> Geometry | None:
+def geometry_for(X: Any, fitter: Fitter, fitted: Fitted | None = None) -> Geometry | None:
     """Return the rows as the model's last step sees them, with its steps fitted without labels."""
     rows = length(X)
     sample = unlabelled(X, np.linspace(0, rows - 1, min(rows, MOST_FITTED)).astype(np.intp))

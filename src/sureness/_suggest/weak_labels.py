@@ -7,19 +7,15 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.problem import Problem
-from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.rows import BoolArray, FloatArray, IntArray, Rows
 from sureness._engine.fitter import Fitter
 from sureness._suggest.fusion import MOST_TRAINED, Evidence, folds_of, guesses_of
 from sureness._suggest.machine import NONE, Classes, Machine
 
-# Tuned with `python -m benchmarks.machine_labels --tuning`. A label must be so sure to train on: a
-# higher bar starves the classes that the machine gets wrong.
-LEAST_RIGHT = 0.3
-# With fewer labels a class than this, no fold shows what people's labels teach alone. A machine is
-# then used only if it agrees with this share of them.
-FEWEST_A_CLASS, LEAST_AGREEMENT = 5, 0.55
-# And this share of a first batch may go to the machine's classes.
-FIRST_SHARE = 0.1
+# Tuned with `python -m benchmarks.machine_labels --tuning`. A label must be so sure to train on.
+LEAST_RIGHT = 0.7
+# The machine's labels place the borders as well as so many of people's a class would.
+WEAK_WORTH = 6
 # Conventions: a class of the machine's is shown to people if it has so many rows, and so often.
 FEWEST_ROWS, MOST_SHOWN = 5, 3
 
@@ -43,16 +39,8 @@ class WeakTeacher:
     subjects: IntArray
     fitter: Fitter
 
-    def is_of_use(self, training: IntArray) -> bool:
-        rows = self.problem.rows
-        classes = Classes.of(pd.Series(rows.y[training], training), self.machine, len(rows))
-        said = training[classes.machine[training] != NONE]
-        agreed = np.count_nonzero(classes.machine[said] == classes.people[said])
-        is_early = len(training) < FEWEST_A_CLASS * len(self.problem.class_counts)
-        return not is_early or bool(agreed >= LEAST_AGREEMENT * len(said))
-
-    def lesson(self, training: IntArray) -> Lesson:
-        """Add to these rows of people's those whose label is likely right.
+    def lesson(self, training: IntArray) -> Lesson | None:
+        """Add to these rows of people's those whose label is likely right, if the machine helps.
 
         A class counts only once a person has used it, since a machine makes up some.
         """
@@ -61,11 +49,13 @@ class WeakTeacher:
         classes = Classes.of(pd.Series(rows.y[training], training), self.machine, size)
         folds = folds_of(self.numbers, self.subjects)
         known = Evidence(rows.X, classes, self.machine.confidence, folds, self.pool)
-        codes, right = guesses_of(known, self.fitter)
+        codes, right, use = guesses_of(known, self.fitter)
+        if use < 0:
+            return None
         truths = pd.Index(rows.classes).get_indexer(pd.Index(classes.names))
         truth = np.append(truths, NONE)[codes]
-        is_sure = (truth != NONE) & (right >= LEAST_RIGHT) & (classes.people == NONE)
-        weak = np.sort(self.pool[is_sure[self.pool]][:MOST_TRAINED])
+        is_kept = (truth != NONE) & (classes.people == NONE) & _are_surest(codes, right)
+        weak = np.sort(self.pool[is_kept[self.pool]][:MOST_TRAINED])
         return self._lesson(training, weak, truth, 1 - right)
 
     def repeated(self, training: IntArray, labels: pd.Series) -> Lesson:
@@ -87,6 +77,15 @@ class WeakTeacher:
         return Lesson(taught, weak, doubts)
 
 
+def _are_surest(codes: IntArray, right: FloatArray) -> BoolArray:
+    """Each class keeps the share that all do, or the machine's weak ones would starve.
+
+    That is class-balanced self-training (Zou and others, 2018).
+    """
+    is_sure = right >= LEAST_RIGHT
+    return is_sure | (pd.Series(-right).groupby(codes).rank(pct=True).to_numpy() <= is_sure.mean())
+
+
 def with_unseen_classes(
     machine: Machine, labels: pd.Series, chosen: IntArray, others: IntArray, waiting: IntArray
 ) -> IntArray:
@@ -101,9 +100,7 @@ def with_unseen_classes(
     done = [NONE, *classes.people, *said.iloc[waiting], *shown.index[shown >= MOST_SHOWN]]
     is_spare = (said.iloc[chosen].duplicated() | said.iloc[chosen].isin(done)).to_numpy()
     is_wanted = (counts >= FEWEST_ROWS) & ~counts.index.isin([*done, *said.iloc[chosen]])
-    # Before any label the machine may be useless, and then covering rows are worth more.
-    room = min(is_spare.sum(), len(chosen) if len(labels) else int(FIRST_SHARE * len(chosen)))
-    wanted = counts.index[is_wanted][:room]
+    wanted = counts.index[is_wanted][: is_spare.sum()]
     if machine.confidence is not None:
         others = others[np.argsort(-machine.confidence[others], kind="stable")]
     firsts = pd.Series(others, classes.machine[others])
