@@ -80,6 +80,14 @@ def test_numbers_follow_the_precise_and_not_a_slipped_digit():
     assert 0 in log.team(exact=False).doubts()
 
 
+def test_numbers_that_nearly_match_are_no_dispute():
+    X, truth = np.random.default_rng(0).normal(size=(40, 2)), np.linspace(10.1, 90.7, 40)
+    campaign, rows = Campaign(X, task="regression"), np.arange(40)
+    campaign.tell(rows, truth, "anna")
+    with pytest.warns(sureness.SurenessWarning, match="stands for 1 row,"):
+        campaign.tell(rows, truth + np.where(rows == 7, 30, 0.17), "ben")
+
+
 def test_a_frozen_model_stays_while_its_labellers_are_outvoted(tmp_path):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2500, 2))

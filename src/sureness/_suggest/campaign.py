@@ -192,6 +192,8 @@ class Campaign:
             log.tell(row, labeller, label)
         notices = spelling_notices(before, log.state(given).labels, given)  # it weighs them
         disputed = [row for row, label in answers.items() if log.answered[row].label != label]
+        if disputed and (team := log.team(given.dtype == "category")):
+            disputed = [r for r in disputed if not team.are_near(answers[r], log.answered[r].label)]
         if blank.any():
             template = "Took {marks} as no answer.[ If that is a class, give a categorical y.]"
             notices.append(Notice.of("missing-labels", template, marks=FromRows(marks)))

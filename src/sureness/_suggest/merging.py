@@ -114,11 +114,15 @@ class Merger:
 
     def report(self, remarks: Remarks) -> None:
         """Call it once the log is weighed."""
+        team = self._log.team(self._files.is_exact) if self._disputed else None
         for row, question in self._disputed.items():
             known = self._log.answered[row]
             meant = meanings([*known.votes.values(), known.label or ""], self._files.is_exact)
             differing = (
-                (n, a) for n, a in known.votes.items() if meant[a] != meant[known.label or ""]
+                (n, a)
+                for n, a in known.votes.items()
+                if meant[a] != meant[known.label or ""]
+                and not (team and team.are_near(a, known.label))
             )
             others = (f"{quoted(str(a))} ({n})" for n, a in differing)
             if rivals := " or ".join(others):

@@ -96,10 +96,21 @@ class Team:
         stands = np.bincount(rows, is_label & (said == said[chosen][rows])) > 0
         return [(int(self.rows[rows[at]]), self.written[at]) for at in chosen[~stands]]
 
+    def are_near(self, one: Answer | None, other: Answer | None) -> bool:
+        """Tell whether two answers are quantities that agree, as far as people's can."""
+        first, second = pd.to_numeric([one, other], errors="coerce").astype(float)
+        return self.classes is None and bool(abs(first - second) <= self._near)
+
+    @cached_property
+    def _near(self) -> float:
+        quartiles = np.quantile(self.votes.answers, [0.25, 0.75])
+        return 0 if self.classes is not None else float(NEAR * np.ptp(quartiles))
+
     def doubts(self) -> dict[int, float]:
         """Return the doubt in the label of each row on which labellers differ."""
         (rows, _, said), (chosen, doubt, *_) = self.votes, self.weighed
-        differs = np.bincount(rows, said != said[chosen][rows]).astype(bool) & (doubt > 0)
+        is_far = np.abs(said - said[chosen][rows]) > self._near
+        differs = np.bincount(rows, is_far).astype(bool) & (doubt > 0)
         return dict(zip(self.rows[differs].tolist(), doubt[differs].tolist(), strict=True))
 
     def worth_another_opinion(self) -> list[int]:
@@ -129,9 +140,8 @@ class Team:
             return labeller
         own, other = self._pairs
         own, other = own[who[own] == code], other[who[own] == code]
-        near = 0 if self.classes is not None else NEAR * np.ptp(np.quantile(said, [0.25, 0.75]))
         # Each row counts once, however many others answered it.
-        agrees = pd.Series(np.abs(said[own] - said[other]) <= near).groupby(own).mean()
+        agrees = pd.Series(np.abs(said[own] - said[other]) <= self._near).groupby(own).mean()
         labeller = replace(labeller, shared=shared, agreement=float(agrees.mean()))
         skill = float(self.weighed.skill[code]) if shared >= FEWEST_SHARED else None
         if self.classes is None:
