@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.naive_bayes import GaussianNB
 
 import sureness
 from sureness import Campaign, InputError
@@ -158,3 +159,18 @@ def test_the_command_delivers_the_data_set_only_with_its_guarantee(cli, tmp_path
     assert "suggest --goal labels" in cli(f"suggest {path} --out {out} --goal model").err
     assert json.loads(cli(f"suggest {path} --out {out} --target 0.99 --json").out)["rows"]
     assert not (out / "dataset.csv").exists()
+
+
+@pytest.mark.parametrize("slips", [False, True])
+def test_one_slip_does_not_label_hundreds_of_copies(slips):
+    X = np.random.default_rng(0).normal(size=(900, 6))
+    X[:300] = X[0] = [0.01, 0, 0, 0, 0, 0]
+    truth, answers = np.where(X[:, 0] > 0, "yes", "no"), 0
+    campaign = for_labels(None, X=X, estimator=GaussianNB())
+    campaign.tell([0], ["no" if slips else "yes"])
+    for _ in range(15):
+        campaign.tell(rows := campaign.ask(200), truth[rows])
+        answers += np.count_nonzero(rows < 300)
+    assert campaign.result().verdict == "met"
+    assert np.mean(campaign.labels()["label"] == truth) > 0.95
+    assert slips or answers == 1

@@ -48,6 +48,8 @@ FREEZING_AT = 2.0
 RANDOM_SHARE = 0.1
 # Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
 FEWEST_LABELS, FEWEST_ASKED = 50, 25
+# Conventions: so many copies, if they are this share of the errors allowed, take a second answer.
+MANY_COPIES, HEAVY_SHARE = 10, 0.25
 
 
 class LabelsGoal:
@@ -77,6 +79,8 @@ class LabelsGoal:
             self.originals, self._subjects = leaks.originals, leaks.subjects
             self._X = containers.blanked(X, list(leaks.columns)) if leaks.columns else X
             self._default = DefaultModel(self._X, options.get("preprocess"))
+        many = max(MANY_COPIES, HEAVY_SHARE * (1 - target) * self.size)
+        self._answers_due = 1 + (np.bincount(self.originals, minlength=self.size) > many)
         self.keys, self.model_name = keys, "" if X is None else "logistic"
         if estimator is not None:
             self.model_name = estimator_name(estimator)
@@ -115,7 +119,7 @@ class LabelsGoal:
         if now.needed is None:
             new = self._training_rows(now, waiting, count)
         else:
-            new = self._cases(now.needed, but=waiting)[:count]
+            new = self._cases(now, now.needed)[:count]
             # The mark freezes the labels, so it is made even where no row is needed.
             marked = new if len(new) or len(now.state.proof_rows) else now.ranking.order[:1]
             pairs = zip(marked.tolist(), self._said(marked), strict=True)
@@ -168,7 +172,9 @@ class LabelsGoal:
     def _more_labels(self, now: Standing, batch: int) -> int | None:
         """It is exact once the sample is in. Before, it is what today's labels would take."""
         if now.needed is not None and not now.unchecked:
-            return len(self._cases(now.needed))
+            return len(self._cases(now, now.needed)) + int(
+                np.isin(self._waiting(now), now.needed).sum()
+            )
         if len(now.state.labels) < FEWEST_LABELS or (now.needed is None and self._X is not None):
             return None
         done = int(np.count_nonzero(~now.is_open[now.ranking.order]))
@@ -204,6 +210,8 @@ class LabelsGoal:
 
     def _told(self, state: LabelState) -> tuple[pd.Series, BoolArray]:
         told, is_open = with_copies(state.labels, self.originals), np.ones(self.size, bool)
+        lacks_one = self._answers_lacking(state.labels.index) > 0
+        told = told[told.index.isin(state.labels.index) | ~lacks_one[self.originals[told.index]]]
         is_open[told.index] = False
         return told, is_open & ~np.isin(self.originals, self.originals[state.skipped])
 
@@ -255,7 +263,7 @@ class LabelsGoal:
         if len(labels) >= FEWEST_LABELS:
             worth = max(self._excess(now) / 2, self.size / 20, FEWEST_ASKED)
         count = int(min(count, max(worth - len(waiting), 0)))
-        cases = rng.permutation(self._cases(ranking.order, but=waiting))
+        cases = rng.permutation(self._cases(now, ranking.order))
         drawn, others = np.split(cases, [round(RANDOM_SHARE * count) * (self._X is None)])
         doubts, more = 1 - ranking.right[others], count - len(drawn)
         if (fitter := self._fitter(ranking.classes)) is None:
@@ -266,11 +274,21 @@ class LabelsGoal:
             chosen = rows_by_doubt(self._X, others, doubts, a_class, covered, more, fitter, rng)
         return rng.permutation(np.append(drawn, chosen))
 
-    def _cases(self, rows: IntArray, but: IntArray | None = None) -> IntArray:
-        """Return the first of each set of copies among these rows, and no copy of those others."""
+    def _answers_lacking(self, answered: Any) -> IntArray:
+        """Return how many more it takes for each set of copies, by its original."""
+        return self._answers_due - np.bincount(self.originals[answered], minlength=self.size)
+
+    def _cases(self, now: Standing, rows: IntArray) -> IntArray:
+        """Return those of these open rows to ask for: of copies, only as many as label them all.
+
+        Copies that have their answers and are still open disagree, so each is a row of its own.
+        """
+        labelled, waiting = now.state.labels.index, self._waiting(now)
+        rows = rows[~np.isin(rows, waiting)]
         cases = self.originals[rows]
-        is_other = np.isin(cases, [] if but is None else self.originals[but])
-        return rows[~pd.Index(cases).duplicated() & ~is_other]
+        lacking = self._answers_lacking(np.append(labelled, waiting).astype(np.intp))[cases]
+        is_due = pd.Series(cases).groupby(cases).cumcount().to_numpy() < lacking
+        return rows[is_due | (self._answers_lacking(labelled)[cases] <= 0)]
 
     def _waiting(self, now: Standing) -> IntArray:
         asked = now.state.asked
