@@ -2,7 +2,8 @@
 
 `labels` plays whole campaigns on real data, counts every label, and scores the proven model on test
 rows. It also follows the estimate of the total from round to round. `line` gives a model a target
-just above any score that it can reach, on synthetic rows.
+just above any score that it can reach, on synthetic rows. `drift` turns the rule of an undated
+file, and scores the model on the last rule.
 """
 
 import warnings
@@ -16,7 +17,7 @@ from sklearn.metrics import get_scorer
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
-from benchmarks.suggest_sets import labelling
+from benchmarks.suggest_sets import LOGISTIC, labelling
 from studies.datasets import argument_parser
 
 BATCH, POOL, MOST_LABELS = 100, 6_000, 1_200
@@ -100,11 +101,43 @@ def at_the_line(name, seed):
     }
 
 
+# The angle of the rule, by a row's place in the file from 0 to 1.
+TURNS = {
+    "steady": lambda place: 0 * place,
+    "steady, sorted by class": lambda place: 0 * place,
+    "reversed in the last tenth": lambda place: np.pi * (place > 0.9),
+    "another rule in the last tenth": lambda place: np.pi / 2 * (place > 0.9),
+    "half another in the last tenth": lambda place: np.pi / 4 * (place > 0.9),
+    "turning all the way": lambda place: np.pi / 2 * place,
+}
+
+
+def under_drift(name, count, seed, target=0.8):
+    rng = np.random.default_rng(seed)
+
+    def rows_at(places):
+        X, angle = rng.normal(size=(len(places), 5)), TURNS[name](places)
+        lead = X[:, 0] * np.cos(angle) + X[:, 1] * np.sin(angle)
+        return X, (lead + rng.normal(0, 0.25, len(X)) > 0.4).astype(int)
+
+    X, y = rows_at(np.linspace(0, 1, count))
+    if "sorted" in name:
+        X, y = X[y.argsort(kind="stable")], np.sort(y)
+    campaign = sureness.Campaign(X, estimator=LOGISTIC, target=target, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):
+        while len(rows := campaign.ask(BATCH)):
+            campaign.tell(rows, y[rows])
+            if (result := campaign.result()).verdict != "continue":
+                break
+    is_met, score = result.verdict == "met", campaign.model().score(*rows_at(np.ones(20_000)))
+    return {"met": is_met, "wrongly": is_met and score < target, "labels": result.labelled}
+
+
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument(
-        "--parts", nargs="+", default=["labels", "line"], choices=["labels", "line"]
-    )
+    parts = ["labels", "line", "drift"]
+    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--rows", type=int, default=3_000, help="of a drifting file")
     parser.add_argument("--only", default="", help="a part of the settings' names")
     parser.add_argument("--seeds", type=int, default=9, help="campaigns for each count of labels")
     parser.add_argument("--campaigns", type=int, default=200, help="for each rate")
@@ -126,6 +159,13 @@ def main():
     for name in (name for name in LINES if "line" in options.parts and options.only in name):
         found = parallel(joblib.delayed(at_the_line)(name, n) for n in range(options.campaigns))
         print(f"{name}:", pd.DataFrame(found).mean().round(3).to_dict(), flush=True)
+    for name in (name for name in TURNS if "drift" in options.parts and options.only in name):
+        play = joblib.delayed(under_drift)
+        found = pd.DataFrame(
+            parallel(play(name, options.rows, n) for n in range(options.campaigns))
+        )
+        most = found["labels"].max()
+        print(f"{name}:", found.mean().round(3).to_dict(), "at most", most, flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
@@ -83,6 +84,19 @@ def test_given_random_rows_audit_a_repeated_case_no_more_often_than_another(cli,
     table.iloc[order].to_csv(file := tmp_path / "rows.csv", index=False)
     answer = cli(f"suggest {file} --given-at-random --size 5 --json --out {tmp_path / 'out'}").json
     assert answer["audited"] == pytest.approx(0.3 * 1200 / 2, rel=0.2)
+
+
+def test_a_campaign_on_an_undated_file_finds_a_late_rule_and_stops_early():
+    for seed in range(4):
+        X = (rng := np.random.default_rng(seed)).normal(size=(2500, 3))
+        y = np.where(np.arange(2500) < 2250, X[:, 0], X[:, 1]) + rng.normal(0, 0.2, 2500) > 0
+        campaign = sureness.Campaign(X, estimator=LogisticRegression(), target=0.8)
+        while (result := campaign.result()).verdict == "continue":
+            campaign.tell(rows := campaign.ask(100), y[rows])
+        assert (result.verdict, result.labelled <= 800) == ("levelled-off", True)
+        newest = result.audit_rows[result.audit_rows >= 2250]
+        assert result.score == campaign.model().score(X[newest], y[newest])
+        assert not result.drift.harms or result.drift.newest_rows == len(newest) >= 20
 
 
 def test_a_target_is_not_met_on_rows_that_the_newest_contradict():

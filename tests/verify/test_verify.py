@@ -292,6 +292,15 @@ def test_only_the_newest_rows_score_a_model_that_has_decayed():
     assert "Only the newest rows" in result.summary().headline
 
 
+def test_a_sign_of_decay_down_the_file_holds_back_met_unless_it_is_sorted_by_class():
+    place = np.arange(200)
+    is_wrong = np.where(place < 180, place % 20 == 0, place % 4 == 0)
+    mixed, by_class = place % 3 == 0, place >= 180
+    is_wrong |= (place >= 140) & (place % 7 == 0)
+    assert verify(mixed ^ is_wrong, mixed, target=0.8).verdict == "continue"
+    assert verify(by_class ^ is_wrong, by_class, target=0.8).verdict == "met"
+
+
 def test_a_file_sorted_by_confidence_or_by_a_rare_prediction_is_no_drift():
     by_doubt = FRAME.sort_values("gpt_p", ascending=False)
     assert not verify(by_doubt["gpt"], by_doubt["label"], confidence=by_doubt["gpt_p"]).drift

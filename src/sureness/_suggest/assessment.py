@@ -11,7 +11,7 @@ from sureness._core.errors import FitError, InputError
 from sureness._core.labels import UnknownClass
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
-from sureness._core.rows import IntArray, Rows
+from sureness._core.rows import BoolArray, IntArray, Rows
 from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, permanent_numbers, stream
 from sureness._curves.drift import RowErrors, TimeDrift, find_drift
 from sureness._engine.caught import caught_warnings
@@ -29,6 +29,7 @@ from sureness._suggest.log import LabelState
 from sureness._suggest.machine import Machine
 from sureness._suggest.sampling import Sampler
 from sureness._suggest.weak_labels import Lesson, WeakTeacher
+from sureness._verify.newest import Timeline
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, leading_score, resolve_target, with_auto_score
@@ -89,6 +90,15 @@ class Assessment:
     @property
     def met(self) -> bool:
         return self.criterion is not None and self.audit is not None and self.audit.met
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self.problem.rows.X, np.arange(len(self.problem.rows)), self.is_sorted)
+
+    @property
+    def newest(self) -> BoolArray | None:
+        """The rows that alone stand for new ones, if there is drift."""
+        return None if self.drift is None else self.timeline.newest(self.drift.time)
 
     @property
     def train(self) -> Rows:
@@ -232,13 +242,15 @@ def _rows_like_new_ones(
     errors = RowErrors.of_last_fit(tested.searchsorted(scored), rows, fits)
     if errors is None or (drifting := find_drift(_among(problem, tested), [errors])) is None:
         return scored, None
-    if found.is_sorted and drifting.drift.time is None:
+    drift = replace(drifting.drift, newest_error=None, earlier_error=None)
+    if found.is_sorted and drift.time is None:
         return scored, None
-    newest = np.isin(errors.positions, drifting.newest)
-    if newest.any() and errors.errors[newest].mean() <= errors.errors.mean():
+    is_new = found.timeline.newest(drift.time)[scored]
+    newest, earlier = (float(pd.Series(errors.errors[each]).mean()) for each in (is_new, ~is_new))
+    if not (newest > earlier if is_new.any() else drifting.drift.harms):
         # This model does no worse on them. They are few, so a proof still takes only the newest.
-        return (
-            scored,
-            None if drifting.drift.may_be_luck or not found.has_stages else drifting.drift,
-        )
-    return scored[newest], drifting.drift
+        return scored, None if drift.may_be_luck or not found.has_stages else drift
+    if is_new.any() and drifting.drift.harms:
+        count = int(is_new.sum())
+        drift = replace(drift, newest_rows=count, newest_error=newest, earlier_error=earlier)
+    return scored[is_new], drift

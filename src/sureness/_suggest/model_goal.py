@@ -143,10 +143,14 @@ class ModelGoal:
         """Audit rows that only steer are no longer drawn once they would crowd out the proof's."""
         if self.test is not None or self.audit is not None:
             return self.audit or 0
-        reserve, (fewest, most) = MOST_RESERVED * self._subjects, STEERING_ROWS
-        wanted = np.clip(reserve / 5, max(min(fewest, reserve / 4), FEWEST_ROWS), most)
-        enough = len(self.ledger.log.rows("audit")) >= wanted
         found = self._latest and self._latest[0]
+        reserve, drawn = MOST_RESERVED * self._subjects, self.ledger.log.rows("audit")
+        if found and (newest := found.newest) is not None:
+            reserve, drawn = reserve * newest.mean(), drawn[newest[drawn]]
+        fewest, most = STEERING_ROWS
+        enough = len(drawn) >= np.clip(
+            reserve / 5, max(min(fewest, reserve / 4), FEWEST_ROWS), most
+        )
         return 0 if enough and found and found.has_stages and found.audit else AUDIT_SHARE
 
     def take_given_as_random(self) -> None:
@@ -375,7 +379,7 @@ class ModelGoal:
             )
         reserved = MOST_RESERVED if self._may_freeze else min(self._share, MOST_RESERVED)
         zone = self.ledger.record.attempts.depth, reserved
-        drawn, candidates = self.sampler.draw(state, count, self._share, zone, seed)
+        drawn, candidates = self.sampler.draw(state, count, self._share, zone, seed, found.newest)
         covered = np.setdiff1d(np.union1d(state.labels.index, waiting), state.audit_rows)
         X, rng = found.problem.rows.X, stream(seed, BATCH_STREAM, len(state.order))
         fitter = Fitter(found.model.estimator, found.model.preprocess, seed)

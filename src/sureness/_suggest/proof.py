@@ -21,7 +21,7 @@ from sureness._suggest.stages import RETRAINING, STRATIFIED_VARIANCE, Growth, Pr
 from sureness._suggest.strategy import margins_of, predictions, unlabelled
 from sureness._verify.check import Check, Question
 from sureness._verify.frame import Frame, Progress
-from sureness._verify.newest import newest_if_worse, newest_of
+from sureness._verify.newest import newest_if_worse
 
 # Conventions: more rows would tell the strata's shares little better, to a proof and to the audit.
 MOST_FRAME_ROWS, MOST_STEERING_FRAME = 50_000, 3_000
@@ -145,10 +145,12 @@ class Candidate:
 
     @cached_property
     def _eligible(self) -> Frame:
-        frame, drift = Frame(self.reserve, self.numbers), self.found.drift
-        if drift is None or not len(frame.rows):
-            return frame
-        return newest_of(frame, drift, self.found.problem.rows.X)
+        frame, newest = Frame(self.reserve, self.numbers), self.found.newest
+        return frame if newest is None else frame.among(newest[frame.rows])
+
+    @property
+    def lacks_newest_rows(self) -> bool:
+        return self.found.drift is not None and len(self._eligible.rows) < FEWEST_ROWS
 
     @cached_property
     def frame(self) -> Frame:
@@ -192,7 +194,8 @@ class Candidate:
         with caught_warnings():
             check = Check.of(*asked, frame, progress, self.seed)
             is_due = check.verdict == "met" and drift is None
-            if is_due and (newest := newest_if_worse(check, frame, progress, X, found.is_sorted)):
+            others = found.timeline, found.scored_rows
+            if is_due and (newest := newest_if_worse(check, frame, progress, *others)):
                 drift, frame = newest
                 check = Check.of(*asked, frame, progress, self.seed)
         return Proof(check, frame, progress, drift)

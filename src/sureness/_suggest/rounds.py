@@ -143,7 +143,8 @@ def with_stage(
     The estimate of the total is noted in `attempts`.
     """
     guide, prospect = candidate.guide.bounds, candidate.prospect(attempts)
-    is_stuck = outlook.has_levelled_off and prospect is not None and not prospect.is_possible
+    is_stuck = candidate.lacks_newest_rows or (prospect is not None and not prospect.is_possible)
+    is_stuck &= outlook.has_levelled_off
     result = replace(
         result,
         stage="proof" if is_ready else "training",
@@ -159,6 +160,8 @@ def with_stage(
         skipped = int(np.count_nonzero(proof.progress.drawn & proof.progress.skipped))
         result = replace(result, data=replace(result.data, classes=classes), skipped=skipped)
     lead = 0.0, 0.0
+    if result.drift is not candidate.found.drift:  # the audit rows then stand for no new ones
+        result = replace(result, score=None, interval=None, by_class=())
     if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():
             looks, lead = check.looks(), (check.deviations, check.units)
@@ -178,7 +181,8 @@ def with_stage(
         more = prospect.likely_more(result.labelled, candidate.growth(outlook, share))
     else:
         return result
-    now = Estimate(str(result.target), result.labelled, result.labelled + more)
+    aim = f"{result.target}{' on the newest rows' * (result.drift is not None)}"
+    now = Estimate(aim, result.labelled, result.labelled + more)
     if math.isfinite((now := steadied(attempts.estimate, now, is_ready)).total):
         attempts.estimate = now
     more = now.total - result.labelled

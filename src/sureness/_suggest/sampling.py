@@ -51,13 +51,20 @@ class Sampler:
         return np.flatnonzero(~(taken | self.subjects_of(state.audit_rows) | self.leaks.left_out))
 
     def draw(
-        self, state: LabelState, count: int, share: float, zone: tuple[float, float], seed: int
+        self,
+        state: LabelState,
+        count: int,
+        share: float,
+        zone: tuple[float, float],
+        seed: int,
+        newest: BoolArray | None = None,
     ) -> tuple[IntArray, IntArray]:
         """Return the audit rows among `count` new rows, and the candidates for the others.
 
         Audit rows come from a `zone` of a random order, which the strategy leaves alone. Else it
         would take the hard rows, and leave the audit an easier sample than new data is. Before the
-        zone lies what failed proofs have picked over, which only the strategy may have.
+        zone lies what failed proofs have picked over, which only the strategy may have. Where only
+        the `newest` rows can score a model, only those are drawn.
         """
         if not len(rows := self.unasked(state)):
             return rows, rows
@@ -67,9 +74,10 @@ class Sampler:
         # The rounding is carried over, so that batches of one row have their share too.
         before = len(np.union1d(state.labels.index, state.order))
         wanted = math.floor(share * (before + count) + 0.5) - math.floor(share * before + 0.5)
-        drawn = self.one_a_subject(in_order)[:wanted]
+        drawn = self.one_a_subject(in_order)
+        drawn = (drawn if newest is None else drawn[newest[drawn]])[:wanted]
         # Few subjects would else all go to the audit, and rows past the zone are no random sample.
-        if self.leaks.grouped or zone[0]:
+        if self.leaks.grouped or zone[0] or newest is not None:
             drawn = drawn[np.isin(drawn, rows[is_reserved])]
         # The reserve is opened only when nothing else is left.
         reserved = min(np.count_nonzero(is_reserved), len(rows) - count + len(drawn))

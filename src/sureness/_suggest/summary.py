@@ -103,10 +103,14 @@ def _short_of_the_target(result: SuggestResult) -> str:
     why = "no rows are left to label"
     if result.left:
         why = "more labels are unlikely to improve it by much"
-        why += ", so try another model or more columns" * below
+        if below and result.drift is not None:
+            why += ", so start anew on only the newest rows"
+        elif below:
+            why += ", so try another model or more columns"
         why += ", so add test rows" * bool(result.tested and not below)
     if result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
+        rows = rows.replace(" ", " newest ", result.drift is not None)
         why = (
             f"the {rows} that are kept back for a proof are too few for so small a lead, if any. "
             "Add unlabelled rows, or lower the target"
@@ -162,6 +166,8 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         uses = f": {result.trained:,} to train on"
     if proving := result.checked + result.held_back:
         uses = uses.replace(" and", "") + f", and {proving:,} to prove it"
+    if (rest := result.labelled - result.trained - result.audited - proving) > 0:
+        uses += f"; no score rests on the other {rest:,}"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
     yield "Labels", labels + uses * bool(result.trained)
     if result.weak:

@@ -1,23 +1,24 @@
 """Where a model does worse on the newest rows, only those stand for the rows to come."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from sureness._core import containers
 from sureness._core.problem import Problem
-from sureness._core.rows import FloatArray
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._curves.drift import NEWEST_ROWS, NEWEST_SHARE, RowErrors, TimeDrift, find_drift
-from sureness._curves.time_orders import date_ranks
+from sureness._curves.time_orders import date_ranks, is_sorted, sorted_batches
 from sureness._verify.check import Check
 from sureness._verify.frame import Frame, Progress
 
 # Conventions: errors that are this many standard errors higher on one of these shares of the newest
-# rows are a sign of drift. Rows at random show one about 1 time in 15.
-SIGN, SHARES, FEWEST_NEWEST = 1.8, (NEWEST_SHARE, 0.25), 5
+# rows are a sign of drift. Rows at random show one about 1 time in 15, and a strong one 1 in 100.
+SIGN, STRONG_SIGN, SHARES, FEWEST_NEWEST = 1.8, 2.7, (NEWEST_SHARE, 0.25), 5
 
 
 class Newest(NamedTuple):
@@ -25,57 +26,97 @@ class Newest(NamedTuple):
     frame: Frame
 
 
+class Seen(NamedTuple):
+    """Labelled `rows` at ascending `positions`, and the `errors` of a model that `said` a class."""
+
+    positions: IntArray
+    rows: Rows
+    errors: RowErrors | None
+    said: Array | None
+
+    @classmethod
+    def of(cls, check: Check, X: Any, positions: IntArray) -> "Seen":
+        rows = check.rows.take(positions)
+        fits = check.fitted.on(rows, replace(check.question.metric, needs_model=False))
+        errors = RowErrors.of_last_fit(np.arange(len(rows)), rows, fits)
+        said = None if rows.classes is None or fits.predictions is None else fits.predictions[-1]
+        return cls(positions, rows.with_features(containers.take(X, positions)), errors, said)
+
+    @property
+    def is_sorted(self) -> bool:
+        scores = None if self.said is None else pd.get_dummies(self.said).to_numpy(float)
+        by_class = scores is not None and sorted_batches(self.rows, scores) is not None
+        return by_class or is_sorted(self.rows)
+
+
+class Timeline(NamedTuple):
+    """The rows `among` which some are the newest. `X` has all rows in their order, and any dates.
+
+    That order is known not to be the one of time if it `is_sorted`.
+    """
+
+    X: Any
+    among: IntArray
+    is_sorted: bool = False
+
+    def newest(self, time: str | None) -> BoolArray:
+        """Mark the newest of all rows, by this column or by the file. No label decides that."""
+        times = (self._dates() | self._file())[time]
+        count = min(max(round(NEWEST_SHARE * len(self.among)), NEWEST_ROWS), len(self.among))
+        return np.asarray(times >= np.partition(times[self.among], -count)[-count])
+
+    def places(self, seen: Seen) -> Iterator[tuple[str | None, FloatArray]]:
+        """Yield where these rows lie, from 0 to 1: by each date, or else down the file."""
+        orders = self._dates() or ({} if self.is_sorted or seen.is_sorted else self._file())
+        for name, times in orders.items():
+            ordered, own = np.sort(times[self.among]), times[seen.positions]
+            ranks = ordered.searchsorted(own) + ordered.searchsorted(own, "right")
+            yield name, ranks / (2 * len(ordered))
+
+    def _dates(self) -> dict[str | None, IntArray]:
+        return {str(name): ranks for name, ranks in date_ranks(self.X)}
+
+    def _file(self) -> dict[str | None, IntArray]:
+        return {None: np.arange(containers.length(self.X))}
+
+
 def newest_if_worse(
-    check: Check, frame: Frame, progress: Progress, X: Any, is_sorted: bool = False
+    check: Check, frame: Frame, progress: Progress, line: Timeline, others: IntArray | None = None
 ) -> Newest | None:
     """Test every drawn label, so that those drawn after a false alarm can clear it.
 
-    A few hundred labels seldom prove drift. So a mere sign of it by a date is heeded too, where the
-    newest rows miss the target and more of them can be checked.
+    A few hundred labels seldom prove drift. So where the newest rows miss the target, a strong sign
+    of it is heeded too, and a slight one while more of them can be checked. Any `others` that score
+    the model count for a sign.
     """
-    metric = replace(check.question.metric, needs_model=False)
     places = np.flatnonzero((progress.drawn & progress.labelled)[frame.rows])
     places = places[frame.rows[places].argsort()]
-    rows = check.rows.take(frame.rows[places])
-    errors = RowErrors.of_last_fit(np.arange(len(rows)), rows, check.fitted.on(rows, metric))
-    shown = rows.with_features(containers.take(X, frame.rows[places]))
+    seen = Seen.of(check, line.X, frame.rows[places])
     groups = None if frame.groups is None else frame.groups[places]
-    found = find_drift(Problem(shown, None, groups, "y", metric), [errors])
+    found = find_drift(Problem(seen.rows, None, groups, "y", check.question.metric), [seen.errors])
     drift = found.drift if found else None
-    if drift and drift.harms and not drift.may_be_luck and (drift.time or not is_sorted):
-        return Newest(drift, newest_of(frame, drift, X))
-    if errors is None or check.question.criterion is None:
+    if drift and drift.harms and not drift.may_be_luck and (drift.time or not line.is_sorted):
+        return Newest(drift, frame.among(line.newest(drift.time)[frame.rows]))
+    seen = seen if others is None else Seen.of(check, line.X, np.union1d(seen.positions, others))
+    if seen.errors is None or check.question.criterion is None:
         return None
-    for name, times in date_ranks(X):
-        ranks = rankdata(times[frame.rows])[places] / len(frame.rows)
-        if (
-            drift := _sign_of_drift(str(name), ranks, errors.errors, rows.classes is None)
-        ) is not None:
-            newest = newest_of(frame, drift, X)
+    for name, ranks in line.places(seen):
+        newest = frame.among(line.newest(name)[frame.rows])
+        least = SIGN if progress.unanswered[newest.rows].any() else STRONG_SIGN
+        if (drift := _sign_of_drift(ranks, seen.errors.errors, least)) is not None:
             own = Check.of(check.question, check.fitted, check.rows, newest, progress, check.seed)
-            is_open = bool(progress.unanswered[newest.rows].any())
-            if is_open and not (own.bounds and own.bounds.holds):
-                return Newest(drift, newest)
+            if not (own.bounds and own.bounds.holds):
+                return Newest(replace(drift, time=name, numeric=seen.rows.classes is None), newest)
     return None
 
 
-def newest_of(frame: Frame, drift: TimeDrift, X: Any) -> Frame:
-    """No label decides which rows these are."""
-    dates = {str(name): ranks for name, ranks in date_ranks(X)} if drift.time else {}
-    times = dates[drift.time][frame.rows] if drift.time in dates else frame.rows
-    count = min(max(round(NEWEST_SHARE * len(times)), NEWEST_ROWS), len(times))
-    return frame.among(times >= np.partition(times, -count)[-count])
-
-
-def _sign_of_drift(
-    name: str, ranks: FloatArray, errors: FloatArray, numeric: bool
-) -> TimeDrift | None:
+def _sign_of_drift(ranks: FloatArray, errors: FloatArray, least: float) -> TimeDrift | None:
     """`ranks` are among all rows, since the checked ones may be mostly the newest by now."""
     for is_new in (ranks > 1 - share for share in SHARES):
         if min(count := int(is_new.sum()), len(errors) - count) >= FEWEST_NEWEST:
             newest, earlier = float(errors[is_new].mean()), float(errors[~is_new].mean())
             error = errors.std() * math.sqrt(1 / count + 1 / (len(errors) - count))
-            if newest - earlier > SIGN * error:
-                drift = TimeDrift(time=name, newest_rows=count, numeric=numeric, may_be_luck=True)
+            if newest - earlier > least * error:
+                drift = TimeDrift(time=None, newest_rows=count, may_be_luck=True)
                 return replace(drift, newest_error=newest, earlier_error=earlier)
     return None

@@ -161,9 +161,9 @@ def held_back_sentence(answers: int) -> str:
 
 
 def drift_sentence(drift: TimeDrift) -> str:
-    if drift.may_be_luck and drift.harms and drift.time is not None:
-        return f"Only the newest rows count until it is clear whether {drift.finding('it')}."
     order = " If the rows are not in the order of time, shuffle them." * (drift.time is None)
+    if drift.may_be_luck and drift.harms:
+        return f"Only the newest rows count until it is clear whether {drift.finding('it')}.{order}"
     return f"Only the newest rows can show its score, since {drift.finding('it')}.{order}"
 
 

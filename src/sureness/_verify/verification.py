@@ -29,7 +29,7 @@ from sureness._verify.asking import Asking, checked_assurance, checked_width
 from sureness._verify.check import Check, Question
 from sureness._verify.comparison import Contest
 from sureness._verify.frame import Frame, Progress
-from sureness._verify.newest import newest_if_worse
+from sureness._verify.newest import Timeline, newest_if_worse
 from sureness._verify.predictions import Predictions, checked_confidence, guessed_task
 from sureness._verify.randomness import how_picked
 from sureness._verify.result import Verdict
@@ -183,8 +183,8 @@ class Verification:
             # Each look for drift may raise a false alarm, so it waits for an answer to withdraw.
             is_open = now.deciding is now.check and question.is_open
             answers = now.verdict == "met" or (is_open and now.check.bounds is not None)
-            about = (now.check, frame, progress)
-            if answers and (newest := newest_if_worse(*about, self._shown, self._is_sorted)):
+            line = Timeline(self._shown, frame.rows, self._is_sorted) if answers else None
+            if line and (newest := newest_if_worse(now.check, frame, progress, line)):
                 now = self._checked(replace(now, frame=newest.frame, drift=newest.drift), question)
         return replace(now, not_random=not_random)
 
