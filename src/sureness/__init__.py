@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from sureness._measure.api import compare, measure
     from sureness._measure.result import ComparisonResult, MeasureResult
     from sureness._predict.api import Predictions, predict
+    from sureness._predict.export import Export
     from sureness._select.api import select
     from sureness._select.result import SelectResult
     from sureness._select.sampler import SubsetSampler
@@ -56,6 +57,7 @@ __all__ = [
     "ComparisonResult",
     "EstimateResult",
     "EvolveResult",
+    "Export",
     "FitError",
     "ForecastComparison",
     "ForecastResult",
@@ -110,6 +112,7 @@ _HOMES = {
     "_measure.api": ["compare", "measure"],
     "_measure.result": ["ComparisonResult", "MeasureResult"],
     "_predict.api": ["predict", "Predictions"],
+    "_predict.export": ["Export"],
     "_select.api": ["select"],
     "_select.result": ["SelectResult"],
     "_select.sampler": ["SubsetSampler"],

@@ -1,7 +1,7 @@
 """From one state of the labels to a model, and its score on the audit rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -87,6 +87,34 @@ class Assessment:
     # The rows' order is known not to be that of time.
     is_sorted: bool = False
 
+    @classmethod
+    def of(
+        cls,
+        state: LabelState,
+        problem: Problem,
+        model: NamedModel,
+        goal: Goal,
+        sampler: Sampler,
+        seed: int,
+        test: FixedTest | None,
+    ) -> Self:
+        """Every label trains but those of the audit rows' subjects. Nothing is fitted yet."""
+        turn = np.zeros(len(problem.rows), dtype=np.intp)  # labels of unknown order come first
+        turn[state.order] = np.arange(1, len(state.order) + 1)
+        mixed = stream(seed, PREFIX_STREAM).permutation(problem.labelled)
+        sequence = mixed[turn[mixed].argsort(kind="stable")]
+        cases = sampler.leaks.originals[sequence], problem.rows.truth[sequence]
+        drawn = np.intersect1d(problem.labelled, state.audit_rows)[: 0 if test else None]
+        closed = sampler.subjects_of(drawn) | sampler.leaks.totals
+        training = sequence[~pd.MultiIndex.from_arrays(cases).duplicated() & ~closed[sequence]]
+        notices = problem.left_out.notices + (test.notices if test else ())
+        scored = sampler.one_a_subject(drawn)
+        return cls(state, problem, model, goal, sequence, training, scored, notices)
+
+    @property
+    def can_be_fitted(self) -> bool:
+        return len(self.training_rows) > 0 and self.state.labels.nunique() > 1
+
     @property
     def met(self) -> bool:
         return self.criterion is not None and self.audit is not None and self.audit.met
@@ -120,46 +148,25 @@ def risk_of_look(labels: int, risk: float) -> float:
     return spent_risk(labels, risk, HALF_SPENT)
 
 
-def assess(
-    state: LabelState,
-    problem: Problem,
-    model: NamedModel,
-    goal: Goal,
-    may_freeze: bool,
-    sampler: Sampler,
-    engine: Engine,
-    machine: Machine | None = None,
-    frozen: pd.Series | None = None,
-    testing: Testing | None = None,
-    is_sorted: bool = False,
+def taught(
+    found: Assessment, machine: Machine, sampler: Sampler, seed: int, frozen: pd.Series | None
 ) -> Assessment:
-    """Fit on every label but those of the audit rows' subjects, and score on the audit rows.
+    """Add a machine's weak labels: those that were `frozen`, if any were."""
+    if not found.can_be_fitted:
+        return found
+    side = PathFitter(*found.model[1:], seed, fast=True, confident=True)
+    numbers = permanent_numbers(sampler.hashes, np.uint64(seed))
+    pool, subjects, rows = sampler.pool(found.state), sampler.leaks.subjects, found.training_rows
+    teacher = WeakTeacher(machine, found.problem, pool, numbers, subjects, side)
+    lesson = teacher.lesson(rows) if frozen is None else teacher.repeated(rows, frozen)
+    return replace(found, teacher=teacher, lesson=lesson)
 
-    With a `machine` it is fitted on weak labels too: those that were `frozen`, if any were.
-    """
-    turn = np.zeros(len(problem.rows), dtype=np.intp)  # labels of unknown order first, at random
-    turn[state.order] = np.arange(1, len(state.order) + 1)
-    mixed = stream(engine.seed, PREFIX_STREAM).permutation(problem.labelled)
-    sequence = mixed[turn[mixed].argsort(kind="stable")]
-    cases = sampler.leaks.originals[sequence], problem.rows.truth[sequence]
-    drawn = np.intersect1d(problem.labelled, state.audit_rows)[: 0 if testing else None]
-    closed = sampler.subjects_of(drawn) | sampler.leaks.totals
-    training = sequence[~pd.MultiIndex.from_arrays(cases).duplicated() & ~closed[sequence]]
-    scored, notices = sampler.one_a_subject(drawn), problem.left_out.notices
-    notices += testing.test.notices if testing else ()
-    found = Assessment(state, problem, model, goal, sequence, training, scored, notices)
-    found = replace(found, has_stages=may_freeze, is_sorted=is_sorted)
-    if len(training) and state.labels.nunique() > 1:
-        if machine is not None:
-            side = PathFitter(*model[1:], engine.seed, fast=True, confident=True)
-            numbers = permanent_numbers(sampler.hashes, np.uint64(engine.seed))
-            pool, subjects = sampler.pool(state), sampler.leaks.subjects
-            teacher = WeakTeacher(machine, problem, pool, numbers, subjects, side)
-            lesson = (
-                teacher.lesson(training) if frozen is None else teacher.repeated(training, frozen)
-            )
-            found = replace(found, teacher=teacher, lesson=lesson)
-        found = _fitted(found, engine)
+
+def assessed(
+    found: Assessment, sampler: Sampler, engine: Engine, testing: Testing | None
+) -> Assessment:
+    """Fit the model, and score it on the audit rows or on the fixed test set."""
+    found = _fitted(found, engine) if found.can_be_fitted else found
     with caught_warnings():  # a few rows draw warnings that say nothing about the model
         return found if found.fitted is None else _scored(found, sampler, engine.seed, testing)
 

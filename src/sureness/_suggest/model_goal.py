@@ -10,21 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.errors import refusal, warn
-from sureness._core.estimators import estimator_name
-from sureness._core.labels import Label, Task, TaskGuess, are_whole
+from sureness._core.errors import refusal
+from sureness._core.labels import Task
 from sureness._core.leaks.removal import leaks_without_labels
-from sureness._core.notices import Notice
-from sureness._core.problem import Problem
 from sureness._core.rows import Array, IntArray
 from sureness._core.streams import BATCH_STREAM, stream
-from sureness._engine.default_model import DefaultModel
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
-from sureness._engine.named_models import NamedModel
 from sureness._engine.score_bounds import FEWEST_ROWS
-from sureness._suggest.assessment import Assessment, Goal, Testing, assess
+from sureness._suggest.assessment import Assessment, Goal, Testing, assessed, taught
 from sureness._suggest.fixed_test import FixedTest
+from sureness._suggest.framing import Framing
 from sureness._suggest.ledger import Ledger, progress_of
 from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import Machine
@@ -62,8 +58,6 @@ class ModelGoal:
     """With a fixed `audit` share it never freezes, and the audit rows alone can prove a model.
 
     So can a fixed `test` set, which then takes their place.
-
-    `task` is None where it has to be guessed. Messages name rows `by_position`, or by X's index.
     """
 
     name, source = "model", "model"
@@ -81,17 +75,18 @@ class ModelGoal:
         test: FixedTest | None = None,
     ) -> None:
         self._machine, self.test = machine, test
-        self._X, self._estimator, self._task = X, estimator, task
         self._goal, self._options, self._seed = goal, options, options["random_state"]
-        self._leaks = leaks = leaks_without_labels(X, options)
+        leaks = leaks_without_labels(X, options)
+        # A score on a test set may name a class that no label has yet.
+        framed = options if test is None else {**options, "scoring": None}
+        self.framing = Framing(X, leaks, estimator, task, framed)
         if test is not None:  # like totals, its rows are never asked for or trained on
             leaks = replace(leaks, totals=leaks.totals | test.closed)
         self.sampler = Sampler.of(X, leaks)
-        self._default = DefaultModel(X, options.get("preprocess"))
         self.hashes, self.originals = self.sampler.hashes, self.sampler.leaks.originals
         self._subjects = len(pd.unique(self.sampler.leaks.subjects))
         self.audit: float | None = None
-        self.by_position, self._model_name = True, name
+        self._model_name = name
         self.resume(ledger)
 
     def resume(self, ledger: Ledger) -> None:
@@ -130,9 +125,7 @@ class ModelGoal:
         """Rows that were sorted since the model was frozen are not in the order of time."""
         return self.ledger.record.attempts.order not in (None, self._order_of(state))
 
-    def _frozen_weak_labels(self) -> pd.Series | None:
-        if self._machine is None:
-            return None
+    def _frozen_weak_labels(self) -> pd.Series:
         stored = self.ledger.record.attempts.weak
         return pd.Series(
             [stored.get(key) for key in self._keys(slice(None))], dtype=object
@@ -187,7 +180,7 @@ class ModelGoal:
         state = self.ledger.state()
         team = None if len(state.proof_rows) or log.just_released() else log.team(exact)
         if team is not None and open_disputes(log, team):
-            problem, model = self._problem_and_model(state)
+            problem, model = self.framing.problem_and_model(state.labels, self.ledger.record)
             closed = self.sampler.subjects_of(state.audit_rows) | self.sampler.leaks.totals
             at = problem.labelled[~closed[problem.labelled]]
             if (rows := problem.rows.take(at[self.hashes[at].argsort()])).classes is not None:
@@ -279,7 +272,7 @@ class ModelGoal:
     def _proof_of(self, candidate: Candidate, state: LabelState, entries: int) -> Proof:
         attempts = self.ledger.record.attempts
         if self._proof is None or self._proof[0] != (entries, attempts.share):
-            labelled = self._problem(state.labels, candidate.found.problem.task)
+            labelled = self.framing.problem(state.labels, candidate.found.problem.task)
             progress = progress_of(state, len(labelled.rows))
             # A row whose copy was answered is not asked for again, so it must hold nothing back.
             unasked = np.setdiff1d(state.proof_rows, self.sampler.waiting(state))
@@ -316,36 +309,6 @@ class ModelGoal:
                 self._outlook = found, outlook_of(found, left, self._share, engine)
         return self._outlook[1]
 
-    def _guessed_task(self, labels: pd.Series) -> Task:
-        record = self.ledger.record
-        label = Label.of(labels.rename(labels.name or "label"))  # as the command names its column
-        guess, earlier = TaskGuess(label.guessed_task(), len(labels)), record.guess
-        if labels.nunique() > 1:
-            notices, record.guess = guess.changes_from(earlier), guess
-            is_first = earlier is None and self._estimator is None
-            if is_first and guess.task == "regression" and are_whole(label.values):
-                template = "The labels are taken as a quantity.[ If they are classes, give a task.]"
-                notices.append(Notice.of("guessed-task", template))
-            for notice in notices:
-                warn(notice)
-        return guess.task
-
-    def _problem(self, labels: pd.Series, task: str) -> Problem:
-        # A score on a test set may name a class that no label has yet.
-        options = self._options if self.test is None else {**self._options, "scoring": None}
-        return Problem.partly_labelled(
-            self._X, labels, self._leaks, options, task, self.by_position
-        )
-
-    def _problem_and_model(self, state: LabelState) -> tuple[Problem, NamedModel]:
-        task = self._task or self._guessed_task(state.labels)
-        if self._estimator is None:
-            model = self._default.for_labels(state.labels, task)
-        else:
-            name, preprocess = estimator_name(self._estimator), self._options.get("preprocess")
-            model = NamedModel(name, self._estimator, preprocess)
-        return self._problem(state.labels, task), model
-
     def _assess(
         self, state: LabelState, is_frozen: bool = False
     ) -> tuple[Assessment, Candidate | None]:
@@ -353,12 +316,15 @@ class ModelGoal:
         state = replace(state, look=state.look + len(self.ledger.record.models) - 1)
         last = self._latest and self._latest[0].state
         if not last or (last.look, len(last.labels)) != (state.look, len(state.labels)):
-            (problem, model), goal = self._problem_and_model(state), self._goal
+            framed = self.framing.problem_and_model(state.labels, self.ledger.record)
+            found = Assessment.of(state, *framed, self._goal, self.sampler, self._seed, self.test)
+            is_sorted = is_frozen and self._has_moved(state)
+            found = replace(found, has_stages=self._may_freeze, is_sorted=is_sorted)
             with Engine(self._options) as engine:
-                how = self._may_freeze, self.sampler, engine, self._machine
-                frozen = self._frozen_weak_labels() if is_frozen else None
-                testing, is_sorted = self._testing, is_frozen and self._has_moved(state)
-                found = assess(state, problem, model, goal, *how, frozen, testing, is_sorted)
+                if self._machine is not None:
+                    frozen = self._frozen_weak_labels() if is_frozen else None
+                    found = taught(found, self._machine, self.sampler, self._seed, frozen)
+                found = assessed(found, self.sampler, engine, self._testing)
                 engine.warn(found.notices)
             depth = self.ledger.record.attempts.depth
             self._latest = found, Candidate.of(found, self.sampler, depth, self._seed)
