@@ -54,9 +54,9 @@ def _without_features(load):
 REPORTED = {
     "Stance": (_machine_labelled("stance"), 0.95, 100, 400),
     "Stance, spoiled": (_spoiled, 0.95, 500, 400),
-    "Stance, with its texts": (_machine_labelled("stance", texts=True), 0.95, 100, 20),
+    "Stance, with its texts": (_machine_labelled("stance", texts=True), 0.95, 100, 100),
     "ImageNet": (_machine_labelled("imagenet"), 0.95, 20_000, 40),
-    "Banking77, no machine": (_own_model("Banking77, embedded"), 0.97, 200, 4),
+    "Banking77, no machine": (_own_model("Banking77, embedded"), 0.97, 200, 12),
 }
 TUNING = {
     "Digits, no machine": (_own_model("digits"), 0.98, 50, 6),

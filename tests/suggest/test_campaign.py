@@ -403,3 +403,11 @@ def test_results_by_class_are_those_of_the_rows_that_gave_the_score():
     assert [each.recall for each in by_class] == pytest.approx(recalls)
     assert [each.precision for each in by_class] == pytest.approx(precisions)
     assert "Recall" in result.summary().text(details=True)
+
+
+def test_a_model_that_cannot_read_the_rows_says_why_there_is_none():
+    frame = pd.DataFrame({"size": np.arange(60) % 7, "city": ["Oslo", "Rome", "Bern"] * 20})
+    campaign = Campaign(frame, estimator=DecisionTreeClassifier(), keep_rows=True)
+    campaign.tell(np.arange(20), np.arange(20) % 2)
+    with pytest.raises(InputError, match="could not convert string"):
+        campaign.model()

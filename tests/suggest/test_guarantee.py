@@ -173,4 +173,17 @@ def test_one_slip_does_not_label_hundreds_of_copies(slips):
         answers += np.count_nonzero(rows < 300)
     assert campaign.result().verdict == "met"
     assert np.mean(campaign.labels()["label"] == truth) > 0.95
-    assert slips or answers == 1
+    assert answers == (7 if slips else 1)
+
+
+def test_copies_stay_copies_where_the_machine_wavers_and_are_split_where_people_do():
+    rng = np.random.default_rng(0)
+    X, truth = np.repeat(rng.normal(size=(20, 6)), 60, axis=0), NAMES[np.arange(1200) // 60 % 3]
+    said = np.where(rng.random(1200) < 0.15, "bill", truth)
+    result = finished(for_labels(said, X=X, estimator=GaussianNB()), truth).result()
+    assert (result.labelled, result.sources["person"]) == (40, 1200)
+    truth[:60] = NAMES[np.arange(60) % 3]
+    campaign = for_labels(said, X=X, estimator=GaussianNB())
+    campaign.tell([0, 1, 2], truth[:3])
+    labels = finished(campaign, truth).labels()
+    assert (labels["label"] == truth)[labels["source"] == "person"].all()

@@ -77,7 +77,9 @@ def test_numbers_follow_the_precise_and_not_a_slipped_digit():
     log = log_of(answers)
     assert np.std(log.state(NONE).labels - truth) < 0.7
     np.testing.assert_allclose(log.team(exact=False).weighed.skill, [3, 2, 0.5], atol=0.35)
-    assert 0 in log.team(exact=False).doubts()
+    doubts, gaps = log.team(exact=False).doubts(), np.abs(answers["anna"] - answers["cy"])
+    assert doubts.keys() >= set(np.flatnonzero(gaps > 3))
+    assert doubts[0] > np.median(list(doubts.values()))
 
 
 def test_numbers_that_nearly_match_are_no_dispute():
@@ -219,7 +221,7 @@ def test_verify_deals_out_rows_and_hides_the_prediction_from_all(here, cli):
     a = np.random.default_rng(0).normal(size=200).round(3)
     save(pd.DataFrame({"a": a, "gpt": np.where(a > 0.3, "high", "low")}))
     command = "verify data.csv --prediction gpt --width 0.02 --size 40 --out labelling"
-    cli(command, "--labellers", "anna,ben", "--overlap", "1")
+    assert "40 rows ($160)" in cli(f"{command} --labellers anna,ben --overlap 1 --price 2").out
     rows = sheets(TEAM[:2])["ben"]
     fill("anna"), fill("ben", wrong=rows[:4])
     assert "agree in 90% of 80 answers" in cli(command).out

@@ -99,6 +99,18 @@ def test_a_campaign_on_an_undated_file_finds_a_late_rule_and_stops_early():
         assert not result.drift.harms or result.drift.newest_rows == len(newest) >= 20
 
 
+def test_a_late_topic_that_the_model_learns_holds_no_proof_back():
+    for seed in range(3):
+        X = (rng := np.random.default_rng(seed)).normal(size=(2000, 3))
+        is_late = (np.arange(2000) > 1750) & (rng.random(2000) < 0.6)
+        y = X[:, 0] + 3 * is_late + rng.normal(0, 0.2, 2000)
+        X[:, 2] = is_late
+        campaign = sureness.Campaign(X, target=0.85, task="regression")
+        while (result := campaign.result()).verdict == "continue":
+            campaign.tell(rows := campaign.ask(100), y[rows])
+        assert (result.verdict, result.labelled < 700) == ("met", True)
+
+
 def test_a_target_is_not_met_on_rows_that_the_newest_contradict():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3000, 3))

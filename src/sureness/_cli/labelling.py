@@ -85,12 +85,14 @@ class Round(NamedTuple):
     flags: dict[str, Any]
     test: tuple[Any, Any] | None
 
-    def write_batch(self, rows: Any, classes: Iterable[str]) -> None:
+    def write_batch(self, rows: Any, classes: Iterable[str]) -> float:
+        """Return how many answers it asks for, for each of the rows."""
         self.folder.files.flags = self.flags
-        self.folder.write(rows)
+        answers = self.folder.write(rows)
         named = (name.strip() for names in self.tools.classes or () for name in names.split(","))
         offered = dict.fromkeys([*filter(None, named), *sorted(classes)])
         self.folder.write_for_tool(rows, self.tools.tool, list(offered))
+        return answers / len(rows) if len(rows) else 1
 
     def say_what_to_fill_in(self, lead: str = "Now") -> None:
         from sureness._suggest.dealing import sheet_name

@@ -127,7 +127,7 @@ def suggest(
         keywords |= {"keep": table.keep, "keep_rows": bool(now.reading.keep_rows), "n_jobs": "auto"}
         at_random = bool(answers.given_at_random)
         result, more = suggest_in_folder(now.folder, labels, X, at_random, goal=goal, **keywords)
-        now.write_batch(result.rows, result.data.classes)
+        result = replace(result, answers_a_row=now.write_batch(result.rows, result.data.classes))
         if isinstance(result, SuggestResult):
             write_training(now.folder, labels.settled_texts, result.training_rows, more)
         else:

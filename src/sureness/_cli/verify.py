@@ -175,7 +175,7 @@ def _round(
         result = priced(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
-        now.write_batch(result.rows, result.data.classes)
+        result = replace(result, answers_a_row=now.write_batch(result.rows, result.data.classes))
         run.finish(result)
         if len(result.rows):
             now.say_what_to_fill_in()

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError, refusal
@@ -69,3 +69,21 @@ def more_rows(rows: int, price: float | None, currency: str) -> str:
     return f"{rows:,} more" + (
         "" if price is None else f", which costs {money(price * rows, currency)}"
     )
+
+
+class Priced(Protocol):
+    """A round of labelling. Where a batch is dealt out, some rows take more than one answer."""
+
+    @property
+    def price(self) -> float | None: ...
+    @property
+    def currency(self) -> str: ...
+    @property
+    def answers_a_row(self) -> float: ...
+
+
+def cost_of(result: Priced, rows: int) -> str:
+    """Return " ($480)", or nothing without a price."""
+    if result.price is None:
+        return ""
+    return f" ({money(result.price * round(rows * result.answers_a_row), result.currency)})"

@@ -53,6 +53,7 @@ class LabelsResult(Result):
     sources: dict[str, int]
     labelled: int
     paid: int
+    answers_a_row: float = 1
     skipped: int
     checked: int
     wrong: int

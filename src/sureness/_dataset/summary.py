@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience
+from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent
 from sureness._dataset.result import LabelsResult
@@ -23,10 +24,6 @@ def _share(share: float) -> str:
     return f"{round(100 * share, 6):g}%"
 
 
-def _cost(result: LabelsResult, labels: int) -> str:
-    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
-
-
 def _headline(result: LabelsResult) -> str:
     size, more = result.data.rows - result.skipped, result.more_labels
     if result.verdict == "met" and result.sources["person"] == size:
@@ -40,10 +37,10 @@ def _headline(result: LabelsResult) -> str:
     stage = {"training": "Training", "check": "Checking a random sample", "rest": "Finishing"}
     aim = f"at least {_share(result.target)} of the {size:,} labels are right"
     if more is None:
-        batch = f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+        batch = f"{counted(len(result.rows), 'row')}{cost_of(result, len(result.rows))}"
         rows = f"the next {batch}" if len(result.rows) else "more rows"
         return f"{stage[result.stage]}: label {rows}. Nothing shows yet that {aim}."
-    labels = f"{counted(more, 'more label')}{_cost(result, more)}"
+    labels = f"{counted(more, 'more label')}{cost_of(result, more)}"
     if result.stage == "rest":
         return f"Finishing: with {labels}, {aim}, {odds(result.assurance)}."
     return f"{stage[result.stage]}: about {labels} should show that {aim}."
@@ -66,6 +63,6 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
     if result.skipped:
         yield "Skipped", f"{counted(result.skipped, 'row')}, which get no label"
     if result.more_labels is not None and len(result.rows):
-        yield "Next batch", f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+        yield "Next batch", f"{counted(len(result.rows), 'row')}{cost_of(result, len(result.rows))}"
     if result.spent is not None:
         yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"

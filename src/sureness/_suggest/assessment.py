@@ -21,7 +21,7 @@ from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.held_out import HeldOut
 from sureness._engine.named_models import NamedModel
 from sureness._engine.prefix.model import PathFitter
-from sureness._engine.score_bounds import ScoreBounds, bound_of_a_look
+from sureness._engine.score_bounds import FEWEST_ROWS, ScoreBounds, bound_of_a_look
 from sureness._engine.scoring import error_text
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest.fixed_test import FixedTest, risk_of_model, unlearned
@@ -29,7 +29,7 @@ from sureness._suggest.log import LabelState
 from sureness._suggest.machine import Machine
 from sureness._suggest.sampling import Sampler
 from sureness._suggest.weak_labels import Lesson, WeakTeacher
-from sureness._verify.newest import Timeline
+from sureness._verify.newest import SIGN, Timeline, rise, with_errors
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import check_absolute, leading_score, resolve_target, with_auto_score
@@ -210,8 +210,8 @@ def _scored(found: Assessment, sampler: Sampler, seed: int, testing: Testing | N
         template = "{why} It can't be met until that class is found."
         notices.append(Notice.of("class-not-found", template, why=error))
     check_absolute(criterion)
-    rows, drift = _rows_like_new_ones(found, fitted, sampler)
     parts = TargetParts(Score(0) if criterion is None else criterion, known.metric)
+    rows, drift = _rows_like_new_ones(found, fitted, sampler, parts, seed)
     has_stages = found.has_stages and criterion is not None and bool(parts.numeric.all())
     if len(scored := known.rows if testing else found.problem.rows.take(rows)):
         held_out = HeldOut.of(fitted, scored, parts.metric)
@@ -237,9 +237,12 @@ def _among(problem: Problem, rows: IntArray) -> Problem:
 
 
 def _rows_like_new_ones(
-    found: Assessment, fitted: Fitted, sampler: Sampler
+    found: Assessment, fitted: Fitted, sampler: Sampler, parts: TargetParts, seed: int
 ) -> tuple[IntArray, TimeDrift | None]:
-    """Where the labelled rows drift, only the newest audit rows stand for new rows."""
+    """Where the labelled rows drift, only the newest audit rows stand for new rows.
+
+    That ends once enough of them are on target and no worse, as when a new topic has been learnt.
+    """
     problem, scored = found.problem, found.scored_rows
     if not len(scored):
         return scored, None
@@ -253,11 +256,12 @@ def _rows_like_new_ones(
     if found.is_sorted and drift.time is None:
         return scored, None
     is_new = found.timeline.newest(drift.time)[scored]
-    newest, earlier = (float(pd.Series(errors.errors[each]).mean()) for each in (is_new, ~is_new))
-    if not (newest > earlier if is_new.any() else drifting.drift.harms):
-        # This model does no worse on them. They are few, so a proof still takes only the newest.
-        return scored, None if drift.may_be_luck or not found.has_stages else drift
-    if is_new.any() and drifting.drift.harms:
-        count = int(is_new.sum())
-        drift = replace(drift, newest_rows=count, newest_error=newest, earlier_error=earlier)
-    return scored[is_new], drift
+    risen = rise(errors.errors, is_new)
+    if (drift.may_be_luck or not found.has_stages) and not (drifting.drift.harms or risen > 0):
+        return scored, None
+    if is_new.sum() >= FEWEST_ROWS and risen <= SIGN:
+        held_out = HeldOut.of(fitted, rows.take(np.flatnonzero(is_new)), parts.metric)
+        own = bound_of_a_look(held_out, parts, AUDIT_RISK, stream(seed, AUDIT_STREAM))
+        if own is not None and own.holds:
+            return scored, None
+    return scored[is_new], with_errors(drift, errors.errors, is_new) if risen > SIGN else drift

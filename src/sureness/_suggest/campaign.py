@@ -228,7 +228,10 @@ class Campaign:
         if not isinstance(self._goal, ModelGoal):
             raise InputError(f'The goal "{self._goal.name}" proves no model, so it gives none.')
         if (found := self._goal.standing().found).fitted is None:
-            raise InputError("There are too few labels to fit a model on. Label more first.")
+            failures = (str(each) for each in found.notices if each.code == "failed-fits")
+            raise InputError(
+                next(failures, "There are too few labels to fit a model on. Label more first.")
+            )
         steps = [s for s in (found.fitted.transformer, found.fitted.model) if s is not None]
         if places := list(found.problem.left_out.columns):
             like = containers.take(found.problem.rows.X, np.arange(1))

@@ -121,7 +121,7 @@ def weighted_median(votes: Votes, labellers: int) -> Weighed:
     """Weigh numbers by each labeller's precision. Unlike a mean, a slipped digit doesn't move it.
 
     The variance of two labellers' difference is the sum of their own (Grubbs, 1948). A row's doubt
-    is the weight of the answers that are far from its median.
+    is the weight of the other answers, in full where they are outliers.
     """
     rows, who, said = votes
     first, second = votes.pairs()
@@ -147,9 +147,10 @@ def weighted_median(votes: Votes, labellers: int) -> Weighed:
     sides = (said[second] < said[first], said[second] > said[first])
     heavier = np.maximum(*(np.bincount(first, weights[second] * side) for side in sides))
     chosen = votes.earliest(heavier <= (1 + MEDIAN_TIE) / 2)
-    is_far = np.abs(said - said[chosen][rows]) > OUTLYING_ERROR * scale
-    doubt = np.bincount(rows, weights * is_far).astype(float)
-    return Weighed(chosen, doubt, 1 - 2 * doubt, scale * np.sqrt(variances), weights)
+    distances = np.abs(said - said[chosen][rows]) / (OUTLYING_ERROR * scale)
+    doubt = np.bincount(rows, weights * distances.clip(max=1) ** 2).astype(float)
+    lead = 1 - 2 * np.bincount(rows, weights * (distances > 1)).astype(float)
+    return Weighed(chosen, doubt, lead, scale * np.sqrt(variances), weights)
 
 
 def _within_rows(left: IntArray, right: IntArray) -> tuple[IntArray, IntArray]:

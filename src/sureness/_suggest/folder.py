@@ -233,8 +233,8 @@ class LabellingFolder:
             else:
                 self.record.log.append(replace(entry, row=ids[entry.row]))
 
-    def write(self, rows: IntArray) -> None:
-        """Write the next batch, and the list of answers."""
+    def write(self, rows: IntArray) -> int:
+        """Write the next batch, and the list of answers. Return how many answers it asks for."""
         files = self.files
         self._check_unchanged()
         for question, now in zip(
@@ -254,6 +254,7 @@ class LabellingFolder:
         for name, own in sheets.items():
             self._write(name, self._frame(own, [""] * len(own)))
         self._write_labels()
+        return sum(map(len, sheets.values()))
 
     def _sheets(self, rows: IntArray) -> dict[str, IntArray]:
         if self.dealer is None:

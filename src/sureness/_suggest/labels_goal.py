@@ -14,6 +14,7 @@ from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import estimator_name
 from sureness._core.labels import UnknownClass
 from sureness._core.leaks.removal import leaks_without_labels
+from sureness._core.leaks.screening import Leaks
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
@@ -31,10 +32,11 @@ from sureness._engine.default_model import DefaultModel
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.prefix.model import PathFitter
+from sureness._suggest.copies import Copies
 from sureness._suggest.fusion import Evidence, folds_of, guesses_of
 from sureness._suggest.guarantee import cheapest_sampling
 from sureness._suggest.labels_standing import Ranking, Standing
-from sureness._suggest.ledger import Ledger, with_copies
+from sureness._suggest.ledger import Ledger
 from sureness._suggest.log import Entry, LabelState, Log
 from sureness._suggest.machine import Classes, Machine
 from sureness._suggest.strategy import rows_by_doubt
@@ -48,8 +50,6 @@ FREEZING_AT = 2.0
 RANDOM_SHARE = 0.1
 # Conventions: the fewest labels to freeze on, and the fewest rows in a batch that is cut short.
 FEWEST_LABELS, FEWEST_ASKED = 50, 25
-# Conventions: so many copies, if they are this share of the errors allowed, take a second answer.
-MANY_COPIES, HEAVY_SHARE = 10, 0.25
 
 
 class LabelsGoal:
@@ -74,13 +74,13 @@ class LabelsGoal:
         self.originals = self._subjects = np.arange(self.size)
         keys = pd.util.hash_array(self.originals)
         if X is not None:
-            said = () if machine is None else (machine.said.codes + 1, len(machine.said.values) + 1)
-            leaks, keys = leaks_without_labels(X, options, *said), containers.feature_hashes(X)
+            keys = containers.feature_hashes(X)
+            if machine is not None:  # it may differ between copies, so it only shows its columns
+                said = machine.said.codes + 1, len(machine.said.values) + 1
+                X = _without(X, leaks_without_labels(X, options, *said))
+            self._X = _without(X, leaks := leaks_without_labels(X, options))
             self.originals, self._subjects = leaks.originals, leaks.subjects
-            self._X = containers.blanked(X, list(leaks.columns)) if leaks.columns else X
             self._default = DefaultModel(self._X, options.get("preprocess"))
-        many = max(MANY_COPIES, HEAVY_SHARE * (1 - target) * self.size)
-        self._answers_due = 1 + (np.bincount(self.originals, minlength=self.size) > many)
         self.keys, self.model_name = keys, "" if X is None else "logistic"
         if estimator is not None:
             self.model_name = estimator_name(estimator)
@@ -208,10 +208,11 @@ class LabelsGoal:
             attempts.share = attempts.models[key] = attempts.share / (2 if attempts.models else 1)
         return (1 - self._assurance) * attempts.models.get(key, attempts.share)
 
+    def _copies(self, state: LabelState) -> Copies:
+        return Copies(self.originals, state.labels, (1 - self._target) * self.size)
+
     def _told(self, state: LabelState) -> tuple[pd.Series, BoolArray]:
-        told, is_open = with_copies(state.labels, self.originals), np.ones(self.size, bool)
-        lacks_one = self._answers_lacking(state.labels.index) > 0
-        told = told[told.index.isin(state.labels.index) | ~lacks_one[self.originals[told.index]]]
+        told, is_open = self._copies(state).told(), np.ones(self.size, bool)
         is_open[told.index] = False
         return told, is_open & ~np.isin(self.originals, self.originals[state.skipped])
 
@@ -252,8 +253,12 @@ class LabelsGoal:
         return is_seen and (self._X is None or not self._excess(now))
 
     def _excess(self, now: Standing) -> int:
-        """Return how many of the most doubtful rows hold the errors that are too many to freeze."""
-        return int(np.count_nonzero(np.cumsum(now.ranking.doubts) > FREEZING_AT * now.allowed))
+        """Return how many of the most doubtful rows hold the errors that are too many to freeze.
+
+        No training removes the doubt about copies whose answers differ.
+        """
+        doubts = now.ranking.doubts[self._copies(now.state).answers[now.ranking.order] == 0]
+        return int(np.count_nonzero(np.cumsum(doubts) > FREEZING_AT * now.allowed))
 
     def _training_rows(self, now: Standing, waiting: IntArray, count: int) -> IntArray:
         ranking, labels = now.ranking, now.state.labels
@@ -264,7 +269,12 @@ class LabelsGoal:
             worth = max(self._excess(now) / 2, self.size / 20, FEWEST_ASKED)
         count = int(min(count, max(worth - len(waiting), 0)))
         cases = rng.permutation(self._cases(now, ranking.order))
-        drawn, others = np.split(cases, [round(RANDOM_SHARE * count) * (self._X is None)])
+        # An answer to many copies settles the most, and one to few settles a dispute.
+        copies = self._copies(now.state)
+        is_first = (copies.are_many | (copies.answers > 0))[cases] & ~copies.are_split[cases]
+        drawn, others = cases[is_first][:count], cases[~is_first]
+        if self._X is None:
+            drawn, others = np.split(cases, [round(RANDOM_SHARE * count)])
         doubts, more = 1 - ranking.right[others], count - len(drawn)
         if (fitter := self._fitter(ranking.classes)) is None:
             chosen = others[np.argsort(-doubts, kind="stable")[:more]]
@@ -274,21 +284,8 @@ class LabelsGoal:
             chosen = rows_by_doubt(self._X, others, doubts, a_class, covered, more, fitter, rng)
         return rng.permutation(np.append(drawn, chosen))
 
-    def _answers_lacking(self, answered: Any) -> IntArray:
-        """Return how many more it takes for each set of copies, by its original."""
-        return self._answers_due - np.bincount(self.originals[answered], minlength=self.size)
-
     def _cases(self, now: Standing, rows: IntArray) -> IntArray:
-        """Return those of these open rows to ask for: of copies, only as many as label them all.
-
-        Copies that have their answers and are still open disagree, so each is a row of its own.
-        """
-        labelled, waiting = now.state.labels.index, self._waiting(now)
-        rows = rows[~np.isin(rows, waiting)]
-        cases = self.originals[rows]
-        lacking = self._answers_lacking(np.append(labelled, waiting).astype(np.intp))[cases]
-        is_due = pd.Series(cases).groupby(cases).cumcount().to_numpy() < lacking
-        return rows[is_due | (self._answers_lacking(labelled)[cases] <= 0)]
+        return self._copies(now.state).to_ask(rows, self._waiting(now))
 
     def _waiting(self, now: Standing) -> IntArray:
         asked = now.state.asked
@@ -296,6 +293,10 @@ class LabelsGoal:
 
     def _said(self, rows: IntArray) -> list[str]:
         return [""] * len(rows) if self._machine is None else self._machine.texts(rows)
+
+
+def _without(X: Any, leaks: Leaks) -> Any:
+    return containers.blanked(X, list(leaks.columns)) if leaks.columns else X
 
 
 def _share_to_be_right(target: Any, scoring: Any) -> float:

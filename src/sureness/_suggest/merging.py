@@ -97,7 +97,8 @@ class Merger:
                 if is_padded(old) and not zeros and likeness(new, old) == Likeness.SAME:
                     self._note_kept("spelling-kept", question)
                     return
-                self._note("corrected", question, f"from {quoted(old)} to {quoted(new)}")
+                if name is None or name in known.said or known.is_final:  # else another skipped it
+                    self._note("corrected", question, f"from {quoted(old)} to {quoted(new)}")
             elif label is None:
                 self._note_kept("skip-ignored", question)
             elif not known.has_said(name, label):

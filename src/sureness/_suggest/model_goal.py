@@ -136,7 +136,7 @@ class ModelGoal:
         """Audit rows that only steer are no longer drawn once they would crowd out the proof's."""
         if self.test is not None or self.audit is not None:
             return self.audit or 0
-        found = self._latest and self._latest[0]
+        found, candidate = self._latest or (None, None)
         reserve, drawn = MOST_RESERVED * self._subjects, self.ledger.log.rows("audit")
         if found and (newest := found.newest) is not None:
             reserve, drawn = reserve * newest.mean(), drawn[newest[drawn]]
@@ -144,7 +144,8 @@ class ModelGoal:
         enough = len(drawn) >= np.clip(
             reserve / 5, max(min(fewest, reserve / 4), FEWEST_ROWS), most
         )
-        return 0 if enough and found and found.has_stages and found.audit else AUDIT_SHARE
+        guide = candidate and candidate.guide.bounds
+        return 0 if enough and guide and guide.interval else AUDIT_SHARE
 
     def take_given_as_random(self) -> None:
         """Make audit rows of half the labels in y, which the user says are a random sample."""

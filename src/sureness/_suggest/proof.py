@@ -149,8 +149,8 @@ class Candidate:
         return frame if newest is None else frame.among(newest[frame.rows])
 
     @property
-    def lacks_newest_rows(self) -> bool:
-        return self.found.drift is not None and len(self._eligible.rows) < FEWEST_ROWS
+    def eligible_rows(self) -> int:
+        return len(self._eligible.rows)
 
     @cached_property
     def frame(self) -> Frame:

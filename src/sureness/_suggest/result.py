@@ -52,6 +52,8 @@ class SuggestResult(Result):
         audit rows alone decide.
     proof_rows : array
         The rows drawn for the frozen model's proof. After one of the `failed_proofs`, they train.
+    strata : int
+        If over 1, the proof drew doubtful rows more often, and the score weighs them less.
     reserve, held_back, skipped
         The rows that a proof can draw on; its answers that wait for a row that was left blank; and
         its rows that were skipped.
@@ -103,6 +105,7 @@ class SuggestResult(Result):
     stage: Literal["training", "proof"] | None = None
     proof_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     checked: int = 0
+    strata: int = 1
     failed_proofs: int = 0
     reserve: int = 0
     held_back: int = 0
@@ -116,6 +119,7 @@ class SuggestResult(Result):
     more_labels: int | None = None
     labelled: int
     paid: int
+    answers_a_row: float = 1
     trained: int = 0
     weak: int = 0
     audited: int = 0

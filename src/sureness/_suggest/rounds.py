@@ -143,13 +143,14 @@ def with_stage(
     The estimate of the total is noted in `attempts`.
     """
     guide, prospect = candidate.guide.bounds, candidate.prospect(attempts)
-    is_stuck = candidate.lacks_newest_rows or (prospect is not None and not prospect.is_possible)
+    lacks_newest = result.drift is not None and candidate.eligible_rows < FEWEST_ROWS
+    is_stuck = lacks_newest or (prospect is not None and not prospect.is_possible)
     is_stuck &= outlook.has_levelled_off
     result = replace(
         result,
         stage="proof" if is_ready else "training",
         failed_proofs=attempts.failed,
-        reserve=len(candidate.reserve) if prospect is None else int(prospect.frame),
+        reserve=candidate.eligible_rows,
         held_back=0 if proof is None else proof.check.held_back(proof.progress),
         drift=result.drift if proof is None else proof.drift,
         interval=None if guide is None else guide.interval,
@@ -168,6 +169,7 @@ def with_stage(
         result = replace(result, score=check.bounds.score, interval=check.bounds.interval)
         result = replace(result, guess_score=check.bounds.guess)
         result = replace(result, checked=len(check.places), looks=looks)
+        result = replace(result, strata=1 if check.sample is None else len(check.sample.sizes))
         result = replace(result, by_class=_by_class(candidate.found, check.held_out.rows))
         notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
         if guess_meets(check.question.parts, check.held_out.rows):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
+from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds
 from sureness._suggest.result import SuggestResult
@@ -45,10 +46,6 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
     )
 
 
-def _cost(result: SuggestResult, labels: int) -> str:
-    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
-
-
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
         rows = "new rows" + " like the newest" * bool(result.drift) + as_labelled(result.labellers)
@@ -75,7 +72,7 @@ def _decision(result: SuggestResult) -> str:
         if result.goal is None
         else "it should be clear that the target is met"
     )
-    more = f"{counted(result.more_labels, 'more label')}{_cost(result, result.more_labels)}"
+    more = f"{counted(result.more_labels, 'more label')}{cost_of(result, result.more_labels)}"
     return f"Go on: after about {more}, {until}."
 
 
@@ -93,7 +90,7 @@ def _stage(result: SuggestResult) -> str:
         rows = f"the next {_batch(result)}" if len(result.rows) else "more rows"
         said = f"Label {rows}."
     else:
-        said = f"About {counted(more, 'more label')}{_cost(result, more)} should {aim}."
+        said = f"About {counted(more, 'more label')}{cost_of(result, more)} should {aim}."
     return f"{stage} {said if stage.endswith('.') else said[0].lower() + said[1:]}"
 
 
@@ -111,8 +108,11 @@ def _short_of_the_target(result: SuggestResult) -> str:
     if result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
         rows = rows.replace(" ", " newest ", result.drift is not None)
+        lead = (
+            "after those that fell short" if result.failed_proofs else "for so small a lead, if any"
+        )
         why = (
-            f"the {rows} that are kept back for a proof are too few for so small a lead, if any. "
+            f"the {rows} that are kept back for a proof are too few {lead}. "
             "Add unlabelled rows, or lower the target"
         )
     return (
@@ -122,7 +122,7 @@ def _short_of_the_target(result: SuggestResult) -> str:
 
 
 def _batch(result: SuggestResult) -> str:
-    return f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+    return f"{counted(len(result.rows), 'row')}{cost_of(result, len(result.rows))}"
 
 
 def _drift(result: SuggestResult) -> str:
@@ -145,7 +145,8 @@ def _score(result: SuggestResult) -> str:
     score += f" against {whose_labels(result.labellers)}"
     said = [f"So far {name} is {score}, on {rows} that it never saw."]
     if result.checked:
-        said = [f"On {rows} drawn since it was frozen, {name} is {score}."]
+        weighed = " and weighed to match the file" * (result.strata > 1)
+        said = [f"On {rows} drawn since it was frozen{weighed}, {name} is {score}."]
         said.append(skips_sentence(result.skipped, result.checked))
     return " ".join(
         filter(None, [*said, agreement_sentence(result.labellers, result.true_interval)])

@@ -103,20 +103,26 @@ def newest_if_worse(
     for name, ranks in line.places(seen):
         newest = frame.among(line.newest(name)[frame.rows])
         least = SIGN if progress.unanswered[newest.rows].any() else STRONG_SIGN
-        if (drift := _sign_of_drift(ranks, seen.errors.errors, least)) is not None:
+        # By places among all rows, since the checked ones may be mostly the newest by now.
+        marks, by_row = (ranks > 1 - share for share in SHARES), seen.errors.errors
+        if (is_new := next((m for m in marks if rise(by_row, m) > least), None)) is not None:
             own = Check.of(check.question, check.fitted, check.rows, newest, progress, check.seed)
             if not (own.bounds and own.bounds.holds):
-                return Newest(replace(drift, time=name, numeric=seen.rows.classes is None), newest)
+                numeric = seen.rows.classes is None
+                sign = TimeDrift(time=name, newest_rows=0, numeric=numeric, may_be_luck=True)
+                return Newest(with_errors(sign, by_row, is_new), newest)
     return None
 
 
-def _sign_of_drift(ranks: FloatArray, errors: FloatArray, least: float) -> TimeDrift | None:
-    """`ranks` are among all rows, since the checked ones may be mostly the newest by now."""
-    for is_new in (ranks > 1 - share for share in SHARES):
-        if min(count := int(is_new.sum()), len(errors) - count) >= FEWEST_NEWEST:
-            newest, earlier = float(errors[is_new].mean()), float(errors[~is_new].mean())
-            error = errors.std() * math.sqrt(1 / count + 1 / (len(errors) - count))
-            if newest - earlier > least * error:
-                drift = TimeDrift(time=None, newest_rows=count, may_be_luck=True)
-                return replace(drift, newest_error=newest, earlier_error=earlier)
-    return None
+def rise(errors: FloatArray, is_new: BoolArray) -> float:
+    """Return by how many standard errors the new rows' errors are higher. Too few show none."""
+    count = int(is_new.sum())
+    if min(count, len(errors) - count) < FEWEST_NEWEST or not errors.std():
+        return 0
+    error = errors.std() * math.sqrt(1 / count + 1 / (len(errors) - count))
+    return float((errors[is_new].mean() - errors[~is_new].mean()) / error)
+
+
+def with_errors(drift: TimeDrift, errors: FloatArray, is_new: BoolArray) -> TimeDrift:
+    newest, earlier = float(errors[is_new].mean()), float(errors[~is_new].mean())
+    return replace(drift, newest_rows=int(is_new.sum()), newest_error=newest, earlier_error=earlier)

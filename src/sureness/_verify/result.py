@@ -235,6 +235,7 @@ class VerifyResult(Result):
     looks: tuple[Look, ...] = ()
     labellers: tuple[Labeller, ...] = ()
     paid: int = 0
+    answers_a_row: float = 1
     price: float | None = None
     currency: str = "$"
     seed: int = 0

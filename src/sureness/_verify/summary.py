@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
+from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
@@ -42,17 +43,13 @@ def _name(model: str) -> str:
     return model if model == UNNAMED else repr(model)
 
 
-def _cost(result: VerifyResult, labels: int) -> str:
-    return "" if result.price is None else f" ({money(result.price * labels, result.currency)})"
-
-
 def _sizing(result: VerifyResult, audience: Audience) -> Summary:
     assert result.planned is not None
     key, _, name = result.scoring.partition(" of ")
     name = f"the class {name}" if name else "the class"
     kind = {"recall": f" of {name}", "precision": f" that are predicted as {name}"}.get(key, "")
     order = f"Check {counted(result.planned, 'random row')}{kind}"
-    order += _cost(result, result.planned) * (key != "recall")
+    order += cost_of(result, result.planned) * (key != "recall")
     finding = (
         "To find those, label random rows of all classes: if 1 in 50 is of this one, 50 times as "
         "many.",
@@ -181,7 +178,7 @@ def _go_on(result: VerifyResult, aim: str) -> str:
             return f"Your rows cannot {aim}, and none is left to check."
         return f"Check {'more' if result.checked else 'a first hundred'} random rows, to {aim}."
     more = more if result.planned is not None else max(rough(more), len(result.rows))
-    rows = f"{counted(more, f'more {random}row')}{_among(result)}{_cost(result, more)}"
+    rows = f"{counted(more, f'more {random}row')}{_among(result)}{cost_of(result, more)}"
     if more > result.left:
         left = "none left: bring new rows"
         if result.left:  # a few more labels often cut the estimate by far
@@ -195,7 +192,7 @@ def _among(result: VerifyResult) -> str:
 
 
 def _batch(result: VerifyResult) -> str:
-    return f"{counted(len(result.rows), 'row')}{_cost(result, len(result.rows))}"
+    return f"{counted(len(result.rows), 'row')}{cost_of(result, len(result.rows))}"
 
 
 def _evidence(result: VerifyResult) -> Iterator[str]:
@@ -276,6 +273,8 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
     }[result.origin]
     groups = "" if result.groups is None else f", in {counted(result.groups, 'group')}"
     rows = f"{result.checked:,} of {counted(result.data.rows, 'row')}"
+    older = (result.drift is not None) * (result.labelled - result.checked)
+    how += f"; {older:,} other labels don't count" * (older > 0)
     yield "Checked", rows + (groups + how) * bool(result.checked)
     if result.skipped:
         yield "Skipped", f"{counted(result.skipped, 'row')}, of which the score says nothing"
