@@ -39,6 +39,8 @@ PLENTY = 30
 # A convention: where a model can be frozen, the audit rows get this share of the risk. They prove
 # one only if they are very many, as when the user brought them.
 AUDIT_RISK = 0.05
+# A convention: the newest audit rows clear a drift if they meet the target at this risk.
+NEWEST_RISK = 0.05
 # Half of the risk is spent by this many labels. Any value is valid; this is a usual campaign.
 HALF_SPENT = 1_000
 
@@ -241,7 +243,7 @@ def _rows_like_new_ones(
 ) -> tuple[IntArray, TimeDrift | None]:
     """Where the labelled rows drift, only the newest audit rows stand for new rows.
 
-    That ends once enough of them are on target and no worse, as when a new topic has been learnt.
+    That ends once enough of them clearly meet the target, and are no worse: a new topic is learnt.
     """
     problem, scored = found.problem, found.scored_rows
     if not len(scored):
@@ -261,7 +263,7 @@ def _rows_like_new_ones(
         return scored, None
     if is_new.sum() >= FEWEST_ROWS and risen <= SIGN:
         held_out = HeldOut.of(fitted, rows.take(np.flatnonzero(is_new)), parts.metric)
-        own = bound_of_a_look(held_out, parts, AUDIT_RISK, stream(seed, AUDIT_STREAM))
-        if own is not None and own.holds:
+        own = bound_of_a_look(held_out, parts, NEWEST_RISK, stream(seed, AUDIT_STREAM))
+        if own is not None and own.met:
             return scored, None
     return scored[is_new], with_errors(drift, errors.errors, is_new) if risen > SIGN else drift
