@@ -66,7 +66,7 @@ class PlanFlags(Flags):
         "The chance that the plan must hold, or none for no plan. Default: 0.9.",
         parse_chance,
     )
-    plan_only: bool | None = flag(None, "Stop after the plan: at most 200 fits.", switch=True)
+    plan_only: bool | None = flag(None, "Stop after the plan. Default: where trainings are dear.")
     price: list[str] | None = flag(
         "AMOUNT",
         "What one more row costs, such as 0.40 or €0.40. With --by, repeat it as PART=AMOUNT.",

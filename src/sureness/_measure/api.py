@@ -30,7 +30,7 @@ def measure(
     *,
     target: Any = "auto",
     assurance: float | None = 0.9,
-    plan_only: bool = False,
+    plan_only: bool | None = None,
     price: float | str | Mapping[Any, float | str] | None = None,
     by: Any = None,
     direction: str = "add",
@@ -49,8 +49,9 @@ def measure(
 ) -> MeasureResult:
     """Find how many randomly collected rows to plan on, for a model to reach a target.
 
-    `result.plan` is the answer, from at most 200 fits. The search of the Model Sureness paper
-    follows as evidence, and the options from `direction` to `observe` shape only that.
+    `result.plan` is the answer, from at most 200 fits, or a dozen where they are dear. The search
+    of the Model Sureness paper follows as evidence, and the options from `direction` to `observe`
+    shape only that.
 
     There, each run puts a split's training pool in order, fits on growing (or shrinking) prefixes
     of it, and stops on the split's test rows. Pool rows that the run never used then audit it.
@@ -70,8 +71,9 @@ def measure(
         that a constant guess meets.
     assurance : float or None
         The chance with which the plan's rows meet the target on new data. None makes no plan.
-    plan_only : bool
-        Stop after the plan.
+    plan_only : bool, optional
+        Stop after the plan. By default it does where trainings are dear: for a function, a command,
+        or 100,000 rows and no fast path.
     price : float, str or dict, optional
         What one more row costs, such as 0.4 or "€0.40". With `by`, a dict gives it by a part's
         name, and under None for the other parts.

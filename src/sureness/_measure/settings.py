@@ -18,7 +18,7 @@ Observer = Callable[[Step, Step | None], dict[str, Any]]
 class SearchSettings:
     target: Any
     assurance: float | None
-    plan_only: bool
+    plan_only: bool | None
     price: Any
     by: Any
     direction: str
