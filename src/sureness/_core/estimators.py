@@ -49,6 +49,11 @@ def is_pairwise(estimator: Any) -> bool:
     return tags is not None and bool(tags.input_tags.pairwise)
 
 
+def is_costly(estimator: Any) -> bool:
+    """Return whether each fit is taken to be a long training, as a function's or a command's is."""
+    return getattr(last_step(estimator), "is_costly", False) is True
+
+
 def _tags(estimator: Any) -> Any:
     return get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
 
