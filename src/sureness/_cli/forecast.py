@@ -14,6 +14,7 @@ from sureness._cli.shared import (
     OutputFlags,
     ReadingFlags,
     ResumeFlags,
+    SampleFlags,
     Sampling,
     TimeFlags,
     WorkFlags,
@@ -78,6 +79,7 @@ def forecast(
     work: WorkFlags,
     own: ForecastFlags,
     timing: TimeFlags,
+    sampled: SampleFlags,
     runs_file: CurveFlags,
     details: Annotated[
         bool, typer.Option("--details", help="Also print where the curves met the target.")
@@ -97,7 +99,7 @@ def forecast(
         raise InputError("Give either DATA, or your own runs with --curve FILE.")
     keywords = work.keywords() | own.keywords() | resuming.keywords()
     if runs_file.curve is not None:
-        for group in (models, work, own, timing, resuming, reading):
+        for group in (models, work, own, timing, sampled, resuming, reading):
             for name in set(group.given()) - _WITH_A_CURVE:
                 raise InputError(f"With --curve no model is fitted, so {name} doesn't apply.")
         if len(models.model or ()) > 1:
@@ -107,9 +109,11 @@ def forecast(
         return
     for name in runs_file.given():
         raise InputError(f"{name} applies only with --curve.")
-    with command(data, reading, output, resuming.resume, **timing.keywords()) as run:
+    rows = timing.keywords() | sampled.keywords()
+    with command(data, reading, output, resuming.resume, **rows) as run:
         from sureness._forecast import api
 
+        run.check_sample(keywords)
         several, run.details = len(models.model or ()) > 1, details
         keywords |= run.rows() | run.journal()
         if several:

@@ -14,6 +14,7 @@ from sureness._cli.shared import (
     OutputFlags,
     ReadingFlags,
     ResumeFlags,
+    SampleFlags,
     Sampling,
     TimeFlags,
     WorkFlags,
@@ -85,6 +86,7 @@ def measure(
     work: WorkFlags,
     own: MeasureFlags,
     timing: TimeFlags,
+    sampled: SampleFlags,
     resuming: ResumeFlags,
     output: OutputFlags,
     reading: ReadingFlags,
@@ -105,7 +107,9 @@ def measure(
         )
     if output.out is not None:
         keywords["curves"] = True
-    with command(data, reading, output, resuming.resume, by=plan.by, **timing.keywords()) as run:
+    rows = timing.keywords() | sampled.keywords()
+    with command(data, reading, output, resuming.resume, by=plan.by, **rows) as run:
+        run.check_sample(keywords)
         run.details = details
         from sureness._measure.api import compare
 

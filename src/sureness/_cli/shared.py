@@ -14,7 +14,8 @@ from sureness._core.options import DEFAULT_SEED
 _DATA = typer.Argument(
     metavar="DATA",
     help="A file (CSV, text, Excel, ODS, Parquet, JSON, ARFF, LIBSVM, NPZ, NPY), a folder of "
-    "images, - for standard input, or a bundled set: iris, wine, digits, breast-cancer, diabetes.",
+    "Parquet files or of images, - for standard input, or a bundled set: iris, wine, digits, "
+    "breast-cancer, diabetes.",
     show_default=False,
 )
 Data = Annotated[str, _DATA]
@@ -150,6 +151,20 @@ class TimeFlags(Flags):
         "When each row came: dates, numbers, or file for the file's order. measure and forecast "
         "then test on later periods, and say how much history to train on."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleFlags(Flags):
+    """A keyword of `read_table`, for a verb whose answer says that it rests on a sample."""
+
+    sample: int | None = flag(
+        "ROWS",
+        "Read only this many random rows of a CSV or Parquet file. Without it, a file is sampled "
+        "only if it is too large to load.",
+    )
+
+    def keywords(self) -> dict[str, Any]:
+        return {"sample": "auto"} | super().keywords()
 
 
 def price_flag() -> Any:

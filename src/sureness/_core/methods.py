@@ -30,9 +30,10 @@ def data_sentence(data: DataSummary) -> str:
         outcome += f", the smallest with {counted(min(data.classes.values()), 'row')}"
     tested = "" if data.test_rows is None else f" A further {data.test_rows:,} were test rows."
     leaks = f" Left out beforehand: {words}." if (words := left_out_words(data)) else ""
+    drawn = "" if data.file_sample is None else f" They came from {data.file_sample}."
     return (
         f"The data were {counted(data.rows, 'row')}{source}{columns}; the outcome was "
-        f"{data.label!r} ({outcome}).{tested}{leaks}"
+        f"{data.label!r} ({outcome}).{drawn}{tested}{leaks}"
     )
 
 

@@ -1,6 +1,6 @@
 """What a result remembers of the data: its description, and a capped sample for drawing."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import starmap
 from typing import Any
 
@@ -15,6 +15,30 @@ from sureness._core.rows import FloatArray, IntArray
 SAMPLE_ROWS = 2_000
 SAMPLE_COLUMNS = 150
 SAMPLE_CATEGORIES = 50
+_FILE_SAMPLE = "sureness.file_sample"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileSample:
+    """A random `rows` of a file's `file_rows`. The reader's limits allow about `most_rows`."""
+
+    rows: int
+    file_rows: int
+    most_rows: int
+    whole_groups: bool = False
+
+    def mark(self, X: pd.DataFrame) -> None:
+        """Note this in the sample's frame, which is all that a verb is given."""
+        X.attrs[_FILE_SAMPLE] = asdict(self)
+
+    @classmethod
+    def marked_in(cls, X: Any) -> "FileSample | None":
+        found = X.attrs.get(_FILE_SAMPLE) if isinstance(X, pd.DataFrame) else None
+        return None if found is None else cls(**found)
+
+    def __str__(self) -> str:
+        how = ", in whole groups" * self.whole_groups
+        return f"a random {self.rows:,} of the file's {self.file_rows:,} rows{how}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +65,8 @@ class DataSummary:
     totals: int = 0
     # The column by which rows were found to be of one subject, and kept together.
     subjects: str | None = None
+    # None unless the rows are only a sample of their file's.
+    file_sample: FileSample | None = None
 
     @classmethod
     def of(cls, problem: Problem) -> "DataSummary":
@@ -59,12 +85,19 @@ class DataSummary:
             copies=problem.left_out.copies,
             totals=problem.left_out.totals,
             subjects=problem.left_out.subject_column if problem.left_out.guessed_groups else None,
+            file_sample=FileSample.marked_in(problem.rows.X),
         )
 
     @property
     def given_rows(self) -> int:
         """The number of rows in X, which a result's positions count."""
         return self.rows + self.copies + self.totals
+
+    @property
+    def rows_at_hand(self) -> int:
+        """`rows`, or a sampled file's, less the share that its sample lost as copies or gaps."""
+        sample = self.file_sample
+        return self.rows if sample is None else sample.file_rows * self.rows // sample.rows
 
     @property
     def kinds(self) -> dict[str, Kind]:

@@ -1,6 +1,7 @@
 """A plan and a history as sentences. Their reader has never heard of a run, a pool or a split."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS
@@ -21,6 +22,7 @@ from sureness._curves.purchase_words import (
     next_purchase,
     outlook_sentence,
 )
+from sureness._curves.sample_words import larger_sample, past_the_sample, the_file_has
 from sureness.criteria.wording import score_name, shown_name, shown_value
 
 RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring roc_auc` shows]."
@@ -28,7 +30,7 @@ _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
     "failed-fits": "it could not be fitted on most of your rows",
-    "out-of-budget": "the budget ran out first, and a plan takes at least 20 fits",
+    "out-of-budget": "the budget ran out first, and a plan takes at least 6 fits",
 }
 
 
@@ -40,7 +42,8 @@ def plan_sentence(
             f"No cut-off gives a {score_name(scoring)}: {model} gives too many of your rows the "
             f"same {point.quantity}. Try a model with finer scores, such as logistic regression."
         )
-    sentence = _of_random_rows(plan, model, scoring, data, audience)
+    of_rows = _of_random_rows if data.file_sample is None else _of_sampled_rows
+    sentence = of_rows(plan, model, scoring, data, audience)
     if (other := plan.at_cutoff) is not None and point is not None:
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
@@ -48,7 +51,33 @@ def plan_sentence(
             f"rows. Call {_where_to_cut(plan, point)}. {moved}"
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
-        return parts_sentence(plan, model, scoring, sentence)
+        is_settled = plan.made_up or plan.verdict == "enough" or plan._to_leave_out is not None
+        if data.file_sample is None or (is_settled and plan.weakest is not None):
+            return parts_sentence(plan, model, scoring, sentence)
+        if plan.weakest is not None:
+            return f"{sentence} The weakest {plan.by} is {plan.weakest.name!r}."
+    return sentence
+
+
+def _of_sampled_rows(
+    plan: Plan, model: str, scoring: str, data: DataSummary, audience: Audience
+) -> str:
+    """Where other rows would be bought, a larger sample is the next step."""
+    plan = replace(plan, price=None)
+    if plan.verdict in ("collect", "cannot-tell") and not (plan.made_up or plan.reason):
+        sentence = past_the_sample(plan, model, data, audience)
+    elif plan.reason in ("too-few-rows", "too-few-groups", SMALL_PART):
+        why = _OBSTACLES.get(plan.reason, "they are in too few groups")
+        again = larger_sample(data, plan.next_rows or 0, audience)
+        return f"Your {plan.rows_at_hand:,} rows cannot tell: {why}. {again}"
+    else:
+        no_step = replace(plan, settling_rows=None)
+        sentence = _of_random_rows(no_step, model, scoring, data, audience)
+        if plan.verdict == "unlikely" and plan.chances[-1].rows < data.rows_at_hand:
+            again = larger_sample(data, 10 * data.rows, audience)
+            sentence += f" That is more than the sample can foresee. {again}"
+    if plan.relative and plan.chances and not plan.made_up:
+        sentence += " The target follows the sample's score, and the whole file may score more."
     return sentence
 
 
@@ -66,7 +95,7 @@ def _of_random_rows(
         return (
             f"More rows{mix} are unlikely to do it: even with {last.rows:,}, the chance that "
             f"{model} {plan.goal} on new data, by labels like yours, is {percent(last.chance)}. "
-            f"You have {have}{once}."
+            f"{_holding(data, have)}."
         )
     question = f"how many it takes until {model} {plan.goal}"
     if plan.made_up:
@@ -103,8 +132,14 @@ def _of_random_rows(
         have += f" in {plan.groups_at_hand:,} groups"
     return (
         f"Plan on {in_groups(plan, plan.rows)}: {odds(plan.assurance)}, {model} then {plan.goal} "
-        f"on new data{like}. You have {have}{once}, which is enough."
+        f"on new data{like}. {_holding(data, have)}, which is enough."
     )
+
+
+def _holding(data: DataSummary, have: str) -> str:
+    if data.file_sample is not None:
+        return the_file_has(data)
+    return f"You have {have}{' without copies' * bool(data.copies)}"
 
 
 def cutoff_fact(plan: Plan) -> Iterator[tuple[str, str]]:

@@ -199,7 +199,8 @@ class ForecastResult(Result):
 
     @property
     def cost(self) -> float | None:
-        return None if self.price is None else self.price * (self.gain.rows - self.data.rows)
+        more = max(self.gain.rows - self.data.rows_at_hand, 0)
+        return None if self.price is None else self.price * more
 
     @property
     def is_from_own_runs(self) -> bool:

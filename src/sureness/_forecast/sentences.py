@@ -7,6 +7,7 @@ from sureness._core.price import more_rows
 from sureness._core.text import counted, figure, money, percent, rough
 from sureness._curves.extrapolation import Prediction
 from sureness._curves.purchase_words import are_real_groups
+from sureness._curves.sample_words import the_file_has
 from sureness._curves.words import clause_in_time, history_headline, plan_sentence
 from sureness._forecast.result import ForecastResult, RowsNeeded
 from sureness.criteria.wording import score_name
@@ -24,6 +25,8 @@ def headline(result: ForecastResult, audience: Audience) -> str:
     gain, target = _about_gain(result), about_target(result, audience)
     if moves_cutoff(result):  # the forecast's own score is at the cut-off that fails
         gain = ""
+    elif result.data.file_sample is not None and not is_met(result):
+        gain += _in_the_file(result)
     if not has_target(result) or is_lost_to_drift(result):
         sentences = [gain, target]
     elif result.spend_chance is None or is_met(result):
@@ -39,6 +42,12 @@ def headline(result: ForecastResult, audience: Audience) -> str:
     if result.drift is not None:
         sentences.append(result.drift.advice(audience))
     return INTERRUPTED * result.interrupted + " ".join(filter(None, sentences))
+
+
+def _in_the_file(result: ForecastResult) -> str:
+    if result.data.rows_at_hand >= result.gain.rows:
+        return " Those rows are in the file already."
+    return f" {the_file_has(result.data)}, so only the rest would be new."
 
 
 def has_target(result: ForecastResult) -> bool:
@@ -82,7 +91,7 @@ def the_sum(result: ForecastResult) -> str:
 def cost_of(result: ForecastResult, rows: int) -> str | None:
     if result.price is None:
         return None
-    return money(result.price * max(rows - result.data.rows, 0), result.currency)
+    return money(result.price * max(rows - result.data.rows_at_hand, 0), result.currency)
 
 
 def with_the_rows(result: ForecastResult) -> str:
@@ -217,7 +226,7 @@ def _without_a_plan(result: ForecastResult, words: str) -> str:
 def rows_interval(result: ForecastResult, needed: RowsNeeded) -> str:
     high = f"over {result.horizon_rows:,}" if needed.high is None else f"{rough(needed.high):,}"
     text = f"about {rough(needed.estimate):,} rows (90% interval {rough(needed.low):,} to {high})"
-    more = rough(needed.estimate) - result.data.rows
+    more = rough(needed.estimate) - result.data.rows_at_hand
     priced = more > 0 and result.price is not None and not result.auto_target
     return f"{text}: {more_rows(more, result.price, result.currency)}" if priced else text
 

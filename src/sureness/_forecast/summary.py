@@ -6,6 +6,7 @@ from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, percent
+from sureness._curves.sample_words import larger_sample, of_a_sample
 from sureness._curves.words import (
     RANK_INSTEAD,
     history_facts,
@@ -30,11 +31,16 @@ NEAR_PERFECT = 0.98
 
 
 def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -> Summary:
-    if isinstance(result, ForecastComparison):
-        alone = len(result.models) == 1 and not result.unmeasured
-        if not alone:
-            return summarise_comparison(result, audience)
-        result = result.models[0]
+    if not isinstance(result, ForecastComparison):
+        summary = _of_one_model(result, audience)
+    elif len(result.models) == 1 and not result.unmeasured:
+        summary = _of_one_model(result.models[0], audience)
+    else:
+        summary = summarise_comparison(result, audience)
+    return of_a_sample(summary, result.data)
+
+
+def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
     rows = [
         (
             f"{p.rows:,}",
@@ -141,9 +147,12 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
             "errors. If those matter, give a target."
         )
     if any(prediction.rows > result.horizon_rows for prediction in result.predictions):
+        again = "Forecast again once you have more rows."
+        if result.data.file_sample is not None:
+            again = larger_sample(result.data, result.gain.rows, audience)
         yield (
             f"Past {counted(result.horizon_rows, 'row')} the forecast reaches further than its "
-            "intervals were checked. Forecast again once you have more rows."
+            f"intervals were checked. {again}"
         )
     if result.is_from_own_runs and not result.tested_rows:
         template = (

@@ -7,6 +7,7 @@ from dataclasses import replace
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
+from sureness._curves.sample_words import of_a_sample
 from sureness._measure.comparison_summary import summarise_plans
 from sureness._measure.methods import methods
 from sureness._measure.plan_summary import (
@@ -30,14 +31,15 @@ NO_PLAN_IN_FILE_ORDER = (
 
 def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
     models = result.models if isinstance(result, ComparisonResult) else (result,)
-    return replace(_answer(result, models, audience), methods=methods(result.data, models))
+    answer = of_a_sample(_answer(result, models, audience), result.data)
+    return replace(answer, methods=methods(result.data, models))
 
 
 def early_headline(comparison: ComparisonResult) -> str:
     """Return the answer that is known before the paper's search."""
-    return _answer(
-        comparison if comparison.models[1:] else comparison.models[0], comparison.models, "terminal"
-    ).headline
+    models = comparison.models
+    answer = _answer(comparison if models[1:] else models[0], models, "terminal")
+    return of_a_sample(answer, comparison.data).headline
 
 
 def _answer(

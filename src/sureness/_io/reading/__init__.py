@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from sureness._core.checks import check_count
 from sureness._core.dates import DateOrder
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import Task
@@ -19,7 +20,10 @@ from sureness._io.reading import arrays
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
 from sureness._io.reading.hints import Hints
+from sureness._io.reading.limits import TooLarge
+from sureness._io.reading.pieces import check_stored_size, open_in_pieces
 from sureness._io.reading.remarks import Remarks
+from sureness._io.reading.sampling import read_sample
 from sureness._io.reading.sheet import Sheet
 from sureness._io.table import Table
 
@@ -51,6 +55,7 @@ def read_table(
     dates: DateOrder | None = None,
     encoding: str | None = None,
     missing: Sequence[str] | None = None,
+    sample: int | Literal["auto"] | None = None,
     features_required: bool = True,
     keep_originals: bool = True,
     kinds: Collection[Kind] = KINDS,
@@ -63,8 +68,8 @@ def read_table(
     ----------
     source
         A file (CSV or other text, Excel, ODS, Parquet, JSON, fastText, ARFF, LIBSVM, NPZ, NPY), a
-        folder of images with a subfolder for each class, ``"-"`` for standard input, or a bundled
-        set: iris, wine, digits, breast-cancer, diabetes.
+        folder of Parquet files, or of images with a subfolder for each class, ``"-"`` for standard
+        input, or a bundled set: iris, wine, digits, breast-cancer, diabetes.
     label, groups, sample_weight
         A column, by name in any letter case, or by number from 1 as text: ``"3"``. For an
         ``.npy`` array, `label` is the file of its labels, and `test_label` that of `test`.
@@ -94,6 +99,10 @@ def read_table(
         ``"day-first"``, ``"month-first"`` or ``"year-first"``, where 12/04/24 leaves that open.
     missing
         The spellings of a missing value, instead of the usual ones.
+    sample
+        Read only this many random rows of a CSV or Parquet file of any size, in whole `groups`.
+        ``"auto"`` samples only a file that is too large to load. A verb that is given `X` then says
+        that it rests on a sample.
     features_required
         If False, a file may hold the label alone, and `X` then has no columns.
     keep_originals
@@ -115,12 +124,12 @@ def read_table(
     """
     options: dict[str, Any] = {k: str(v) if isinstance(v, Path) else v for k, v in locals().items()}
     options |= {name: [options[name]] for name in _LISTS if isinstance(options[name], str)}
-    source, test, _ = map(options.pop, ("source", "test", "keep_originals"))
+    source, test, sample, _ = map(options.pop, ("source", "test", "sample", "keep_originals"))
     if source == test == "-":
         raise refusal("Standard input can be the data or `--test|the test file`, but not both.")
     try:
         remarks = Remarks()
-        table = assemble(*_sheets(str(source), test, Hints(**options), remarks), remarks)
+        table = assemble(*_sheets(str(source), test, sample, Hints(**options), remarks), remarks)
     except MemoryError:
         raise InputError(f"{source!r} doesn't fit in the memory that is free.") from None
     table = table if keep_originals else replace(table, originals=None)
@@ -131,7 +140,14 @@ def read_table(
 def read_partly_labelled(source: str, hints: Hints) -> Table:
     """Read every row, with its label as text or NaN. The file may have no label column."""
     remarks, hints = Remarks(), replace(hints, partly_labelled=True)
-    sheet, hints = open_sheet(open_source(source), hints, remarks)
+    try:
+        check_stored_size(source)
+        sheet, hints = open_sheet(open_source(source), hints, remarks)
+    except TooLarge as error:
+        raise error.because(
+            "Labels are kept track of row by row, so every row must be held. Give a random part of "
+            "the file; 'sureness predict' then applies a campaign's model to all of it."
+        ) from None
     if sheet.pairs:
         raise InputError("A person can't label LIBSVM's rows. Give a table, texts or images.")
     return assemble(sheet.in_columns(), None, hints, remarks)
@@ -164,9 +180,9 @@ def open_sheet(
     return found, replace(hints, label=found.label)
 
 
-def _sheets(
-    source: str, test: Any, hints: Hints, remarks: Remarks
-) -> tuple[Sheet, Sheet | None, Hints]:
+def _open_whole(source: str, test: Any, hints: Hints, remarks: Remarks) -> tuple[Sheet, Hints, Any]:
+    """Return a file's rows, and its content if that may hold test rows too."""
+    check_stored_size(source)
     content: Any = open_source(source)
     form = arrays.array_format(content)
     if form == "NPY" and (hints.label is None or (test is not None and hints.test_label is None)):
@@ -175,7 +191,35 @@ def _sheets(
             'label="y.npy"`, and that of the test rows in `--test-label|test_label`.',
             file=content.name,
         )
-    train, hints = open_sheet(content, hints, remarks)
+    return *open_sheet(content, hints, remarks), content if form else None
+
+
+def _open_training(
+    source: str, test: Any, sample: Any, hints: Hints, remarks: Remarks
+) -> tuple[Sheet, Hints, Any]:
+    if sample not in (None, "auto"):
+        sample = check_count("sample", sample)
+        if (pieces := open_in_pieces(source, hints, remarks)) is None:
+            raise refusal("`--sample|sample` takes a CSV or Parquet file, or a folder of Parquet.")
+        return read_sample(pieces, sample, hints), hints, None
+    try:
+        return _open_whole(source, test, hints, remarks)
+    except TooLarge as error:
+        too_large = error.with_traceback(None)  # which frees what was read
+    if sample is None:
+        raise too_large.because(
+            'Of CSV or Parquet, `measure and forecast read|sample="auto" reads` a random sample.'
+        )
+    if (pieces := open_in_pieces(source, hints, remarks)) is None:
+        raise too_large.because("Only CSV and Parquet files on disk can be sampled.")
+    return read_sample(pieces, None, hints), hints, None
+
+
+def _sheets(
+    source: str, test: Any, sample: Any, hints: Hints, remarks: Remarks
+) -> tuple[Sheet, Sheet | None, Hints]:
+    train, hints, content = _open_training(source, test, sample, hints, remarks)
+    form = content and arrays.array_format(content)
     width = None if train.matrix is None else train.matrix.shape[1]
     tested, like = None, replace(hints, recipe=Recipe(names=tuple(train.names)))
     if test is not None:

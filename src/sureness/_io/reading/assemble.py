@@ -84,6 +84,8 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         for name in recipe.named("categories"):
             features[name] = features[name].set_categories(tested[0][name].cat.categories)
     X = frame_of(file.sheet, features)
+    if sheet.sampled is not None:
+        sheet.sampled.mark(X)
     images.warn(remarks, "are left out")
     texts = {name: embedding.for_texts(distinct_cells(X[name])) for name in recipe.named("text")}
     embedding.check_used(sheet.source)
@@ -264,6 +266,8 @@ def _note_shape(file: Reading, recipe: Recipe) -> None:
         shape += f", {counted(numeric, 'numeric feature')}"
         options = "[ (`--categorical`)]" * (sheet.matrix is None)
     file.remarks.note("shape", "{file}: {size}" + options + ".", file=sheet.source, size=shape)
+    if sheet.sampled is not None:
+        file.remarks.note("sample", "Read {sample}[ (`--sample`)].", sample=sheet.sampled)
 
 
 def _note_cells(file: Reading, recipe: Recipe, features: dict[str, Any]) -> None:

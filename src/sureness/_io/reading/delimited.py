@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from statistics import mode
 from typing import Any
 
@@ -29,30 +30,86 @@ def read_delimited(data: bytes, source: str, encoding: str, separator: str | Non
     """Split UTF-8 text. An empty line is a row too, so rows keep their numbers."""
     line_count = _count_lines(data)
     limits.ROWS.check(line_count, source)
-    head = data[: 2**16 + 20 * min(len(data) // max(line_count, 1), 2**18)]
-    masked, quoted = re.subn(_QUOTED + r"(?!\w)", "0", head.decode(errors="ignore"))
-    lines = [line.strip(" ") for line in re.split("[\r\n]", masked) if line.strip(" \t,;|")]
-    lines = lines[: -1 if len(head) < len(data) else None] or lines or [""]
-    separator = _sniffed(lines[:100]) if separator is None else _named(separator)
-    counts = _cell_counts(lines, separator)
-    width = _usual(counts)
-    limits.check_shape(line_count, width, source)
-    if separator == " " or (f"{separator} " in masked and b' "' in data):
-        data = _without_padding(data, separator)
-    # Tabs and bare lines are mostly written without quoting, so a quote may be part of a text.
-    may_be_bare = separator in ("\t", _NONE) and quoted < len(lines)
-    quoting = b'"' in data and not (may_be_bare and _stray_quote(data, separator))
-    with refusing(source, "CSV (is a row past the limit of 1 MB?)", pa.ArrowException, csv.Error):
-        table, lengths = _split(data, separator, quoting, width, min(max(counts), 2 * width + 10))
-    if quoting and len(table) < line_count and (row := _stray_quote(data, separator)):
-        raise InputError(f"A quote in row {row} of {source} is left open. Close it, or remove it.")
-    word = {mark: word for word, mark in _MARKS.items()}.get(separator, repr(separator))
-    kind = "one column of" if separator == _NONE else f"{word}-separated"
-    form = phrase("{kind} text[ (`--separator`)]", kind=kind)
-    if not encoding.startswith("utf-8"):
-        form = phrase("{kind} text[ (`--separator`, `--encoding`)]", kind=f"{kind} {encoding}")
-    columns, rows = list(map(SheetColumn, table.columns)), np.arange(1, len(table) + 1)
-    return Sheet(source, columns, rows, form, separator=separator, lengths=lengths)
+    splitter = _Splitter(data, line_count, source, encoding, separator)
+    limits.check_shape(line_count, splitter.width, source)
+    return splitter.grid(data, line_count)
+
+
+def read_delimited_in_pieces(
+    blocks: Iterator[bytes], source: str, encoding: str, separator: str | None
+) -> Iterator[Sheet]:
+    """Split text of any length as its first block shows. No piece is a mere remnant."""
+    data, first_row = next(blocks), 1
+    splitter = _Splitter(data, _count_lines(data), source, encoding, separator)
+    limits.COLUMNS.check(splitter.width, source)
+    block = next(blocks, b"")
+    for following in blocks:  # the last block may be short, so it goes with the one before
+        end = splitter.end_of_rows(data)
+        if len(data) - end > 2 * splitter.longest_row:
+            raise InputError(f"A row of {source} is past the limit of 1 MB.")
+        if end:
+            yield (grid := splitter.grid(data[:end], _count_lines(data[:end]), first_row))
+            first_row += len(grid.rows)
+        data, block = data[end:] + block, following
+    yield splitter.grid(data + block, _count_lines(data + block), first_row)
+
+
+class _Splitter:
+    """Splits a file's text into cells, in the way that its first lines show."""
+
+    def __init__(
+        self, data: bytes, line_count: int, source: str, encoding: str, separator: str | None
+    ) -> None:
+        head = data[: 2**16 + 20 * min(len(data) // max(line_count, 1), 2**18)]
+        masked, quoted = re.subn(_QUOTED + r"(?!\w)", "0", head.decode(errors="ignore"))
+        lines = [line.strip(" ") for line in re.split("[\r\n]", masked) if line.strip(" \t,;|")]
+        lines = lines[: -1 if len(head) < len(data) else None] or lines or [""]
+        separator = _sniffed(lines[:100]) if separator is None else _named(separator)
+        counts = _cell_counts(lines, separator)
+        self.source, self.separator, self.width = source, separator, _usual(counts)
+        self.widest = min(max(counts), 2 * self.width + 10)
+        self.longest_row = _longest_row(self.width)
+        self.is_padded = f"{separator} " in masked
+        # Tabs and bare lines are mostly written without quoting, so a quote may be part of a text.
+        self.may_be_bare = separator in ("\t", _NONE) and quoted < len(lines)
+        word = {mark: word for word, mark in _MARKS.items()}.get(separator, repr(separator))
+        kind = "one column of" if separator == _NONE else f"{word}-separated"
+        self.form = phrase("{kind} text[ (`--separator`)]", kind=kind)
+        if not encoding.startswith("utf-8"):
+            template = "{kind} text[ (`--separator`, `--encoding`)]"
+            self.form = phrase(template, kind=f"{kind} {encoding}")
+
+    def grid(self, data: bytes, line_count: int, first_row: int = 1) -> Sheet:
+        source, separator = self.source, self.separator
+        if separator == " " or (self.is_padded and b' "' in data):
+            data = _without_padding(data, separator)
+        quoting = b'"' in data and not (self.may_be_bare and _stray_quote(data, separator))
+        form = "CSV (is a row past the limit of 1 MB?)"
+        with refusing(source, form, pa.ArrowException, csv.Error):
+            table, lengths = _split(data, separator, quoting, self.width, self.widest)
+        if quoting and len(table) < line_count and (row := _stray_quote(data, separator)):
+            where = f"row {first_row + row - 1} of {source}"
+            raise InputError(f"A quote in {where} is left open. Close it, or remove it.")
+        columns, rows = list(map(SheetColumn, table.columns)), first_row + np.arange(len(table))
+        return Sheet(source, columns, rows, self.form, separator=separator, lengths=lengths)
+
+    def end_of_rows(self, data: bytes) -> int:
+        """Return where the last whole row ends, which is not within a quoted cell."""
+        end = last = _end_of_lines(data, len(data))
+        while (start := _open_quote(data[:end], self.separator, self.is_padded)) is not None:
+            if last - start > self.longest_row:  # it opens no cell, so `grid` is to judge it
+                return last
+            end = _end_of_lines(data, start)
+        return end
+
+
+def _end_of_lines(data: bytes, stop: int) -> int:
+    """A carriage return at the very end may be half of a line end."""
+    return 1 + max(data.rfind(b"\n", 0, stop), data.rfind(b"\r", 0, min(stop, len(data) - 1)))
+
+
+def _longest_row(width: int) -> int:
+    return max(2**20, width << 11)
 
 
 def _count_lines(data: bytes) -> int:
@@ -117,16 +174,24 @@ def _without_padding(data: bytes, separator: str) -> bytes:
 
 def _stray_quote(data: bytes, separator: str) -> int | None:
     """Return the row of the first cell that starts with a quote, but is no quoted cell."""
+    if (start := _open_quote(data, separator)) is None:
+        return None
+    return len(re.sub(_QUOTED.encode(), b"x", data[:start] + b"x").splitlines())
+
+
+def _open_quote(data: bytes, separator: str, is_padded: bool = False) -> int | None:
+    """Return where that quote is. If the text `is_padded`, spaces may come before a quoted cell."""
+    if b'"' not in data:
+        return None
     mark = re.escape(separator) + r"\r\n"
     cell = rf'"(?:[^"]++|"")*+" *+(?![^{mark}])'
     if separator == "\t":  # line ends and tabs in one cell would be whole rows
         cell = r'(?="(?:[^"\t]++|"")*+"|"(?:[^"\r\n]++|"")*+")' + cell
     elif separator != _NONE:  # within one line, a quote takes no other row with it
         cell += r'|"(?:[^"\r\n]++|"")*+"'
-    sound = re.match(rf'(?:[^"]++|(?<=[^{mark}])"|{cell})*+'.encode(), data)
-    if sound is None or sound.end() == len(data):
-        return None
-    return len(re.sub(_QUOTED.encode(), b"x", data[: sound.end()] + b"x").splitlines())
+    before = mark + " " * is_padded
+    sound = re.match(rf'(?:[^"]++|(?<=[^{before}])"|{cell})*+'.encode(), data)
+    return None if sound is None or sound.end() == len(data) else sound.end()
 
 
 def _split(
@@ -146,7 +211,7 @@ def _split(
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data or b"\n"),
         pyarrow.csv.ReadOptions(
-            use_threads=False, column_names=names[:width], block_size=max(2**20, width << 11)
+            use_threads=False, column_names=names[:width], block_size=_longest_row(width)
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +15,13 @@ from sureness._io.reading import delimited, records, weka
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.image_folder import read_image_folder
 from sureness._io.reading.layout import find_table
-from sureness._io.reading.parquet import read_parquet
+from sureness._io.reading.parquet import parquet_at, parquet_content
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sheet import Sheet, SheetColumn
 from sureness._io.reading.source import BUNDLED, Content, as_utf8, load
 from sureness._io.reading.workbook import read_workbook
+
+TextFormat = Literal["markup", "arff", "json", "fasttext", "delimited"]
 
 
 def open_source(source: str) -> Content | Path | str:
@@ -39,11 +42,12 @@ def read_sheet(
     if isinstance(content, str):
         return _read_bundled(content)
     if isinstance(content, Path):
-        return read_image_folder(content, remarks)
+        table = parquet_at(content)
+        return read_image_folder(content, remarks) if table is None else table.read(remarks)
     if content.format == "text":
         sheet = _read_text(content, hints, remarks, known)
     elif content.format == "parquet":
-        sheet = read_parquet(content, remarks)
+        sheet = parquet_content(content).read(remarks)
     elif is_workbook:
         sheet = find_table(read_workbook(content, hints.sheet), hints.header, known, remarks)
     else:
@@ -55,16 +59,34 @@ def _read_text(content: Content, hints: Hints, remarks: Remarks, known: Sequence
     data, encoding = as_utf8(content, hints.encoding)
     if data.startswith(b"```"):  # copied with its code fence
         data = re.sub(rb"\A```\w*|```\s*\Z", b"", data)
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", data):
+    form = text_format(data, hints)
+    if form == "markup":
         raise InputError(f"{content.name} is XML or HTML. Save the table as CSV or JSON.")
-    if weka.OPENING.match(data):
+    if form == "arff":
         return weka.read_arff(data, content.name, remarks)
-    if records.JSON_OPENING.match(data):
+    if form == "json":
         return records.read_json(data, content.name, remarks)
-    if records.FASTTEXT_LINE.search(data, 0, 2**16) and hints.separator is None:
+    if form == "fasttext":
         return records.read_fasttext(data, content.name)
     grid = delimited.read_delimited(data, content.name, encoding, hints.separator)
-    sheet = find_table(grid, hints.header, known, remarks)
+    return with_tags(find_table(grid, hints.header, known, remarks))
+
+
+def text_format(data: bytes, hints: Hints) -> TextFormat:
+    """Tell what a text holds, from its start."""
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", data):
+        return "markup"
+    if weka.OPENING.match(data):
+        return "arff"
+    if records.JSON_OPENING.match(data):
+        return "json"
+    if records.FASTTEXT_LINE.search(data, 0, 2**16) and hints.separator is None:
+        return "fasttext"
+    return "delimited"
+
+
+def with_tags(sheet: Sheet) -> Sheet:
+    """Return a delimited file's table, with a labelling tool's choices as tags."""
     return replace(sheet, columns=list(map(records.with_choices, sheet.columns)))
 
 

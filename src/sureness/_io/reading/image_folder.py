@@ -17,7 +17,7 @@ from sureness._io.reading.remarks import Remarks, phrase, some
 from sureness._io.reading.sheet import Sheet, SheetColumn
 
 _HIDDEN = re.compile(r"(?i)\.|__MACOSX$|@eaDir$|thumbs\.db$|desktop\.ini$")
-_PARTS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
 def read_image_folder(folder: Path, remarks: Remarks) -> Sheet:
@@ -25,7 +25,7 @@ def read_image_folder(folder: Path, remarks: Remarks) -> Sheet:
     name = printable(folder.resolve().name)
     paths: list[str] = []
     others: list[str] = []
-    for path in _files(folder):
+    for path in files_in(folder):
         (paths if re.search(IMAGE_SUFFIXES, path) else others).append(path)
         limits.IMAGES.check(len(paths), name)
     if not paths:
@@ -46,7 +46,9 @@ def read_image_folder(folder: Path, remarks: Remarks) -> Sheet:
     depth = len(Path(os.path.commonpath([Path(path).parent for path in paths])).parts)
     depth -= depth > 0 and all(len(part) == depth + 1 for part in parts)
     classes = [part[depth] if len(part) > depth + 1 else "" for part in parts]
-    if {label.lower() for label in classes} <= _PARTS and any(len(p) > depth + 2 for p in parts):
+    if {label.lower() for label in classes} <= SPLIT_NAMES and any(
+        len(p) > depth + 2 for p in parts
+    ):
         raise refusal(
             "{name} is already split into {parts}. Give the training folder, and the other to "
             "`--test|test`.",
@@ -61,7 +63,8 @@ def read_image_folder(folder: Path, remarks: Remarks) -> Sheet:
     return Sheet(name, columns, np.arange(1, len(parts) + 1), form, "named", folder=folder)
 
 
-def _files(folder: Path) -> Iterator[str]:
+def files_in(folder: Path) -> Iterator[str]:
+    """Yield the path from `folder` of each file in it that is not hidden."""
     seen = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         first_visit = (real := os.path.realpath(parent)) not in seen  # links may go in a circle

@@ -1,8 +1,8 @@
 """Find the table in a grid: below its titles, above its totals, without its empty rows."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -22,13 +22,40 @@ _SUMMARY = re.compile(rf"{TOTAL}|^(average|avg|mean|median|st(d|andard)?\.? ?dev
 _STATISTIC = re.compile(rf"{_SUMMARY.pattern}|^((min|max)(imum)?|count|n|std?|sd|variance)[:.]?$")
 
 
+@dataclass(frozen=True)
+class _Heading:
+    """The header's cells and their number, if there is one, and the columns' names by place."""
+
+    cells: list[str] | None
+    length: int | None
+    names: dict[int, str]
+
+
 def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: Remarks) -> Sheet:
     """Return the named columns and the rows of data.
 
     `header` is the header's row number, 0 for none, or None to find it, helped by `known` names.
     """
-    blank = _rows_reading(grid, [""] * len(grid.columns), 0, len(grid.rows))
-    filled = np.delete(np.arange(len(grid.rows)), blank)
+    return _first_piece(grid, header, known, remarks, is_last=True)[0]
+
+
+def find_table_in_pieces(
+    grids: Iterator[Sheet], header: int | None, known: Sequence[str], remarks: Remarks
+) -> Iterator[Sheet]:
+    """Yield a long table's pieces. The first shows the header, and the last any totals."""
+    grid, following = next(grids), next(grids, None)
+    first, heading = _first_piece(grid, header, known, remarks, is_last=following is None)
+    yield first
+    while following is not None:
+        grid, following = following, next(grids, None)
+        if (table := _later_piece(grid, heading, remarks, is_last=following is None)) is not None:
+            yield replace(table, form=first.form, header=first.header)
+
+
+def _first_piece(
+    grid: Sheet, header: int | None, known: Sequence[str], remarks: Remarks, *, is_last: bool
+) -> tuple[Sheet, _Heading]:
+    filled = _filled_rows(grid)
     if not len(filled):
         raise InputError(f"{grid.source} is empty.")
     if header:
@@ -40,7 +67,8 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
     named = rows.header(known) if header is None else 0 if header else None
     start = rows.first_data_row() if named is None else named + 1
     titles = grid.rows[rows.positions[: start if named is None else named]]
-    start, stop = _between_asides(grid, rows, start, named is not None, remarks)
+    start = start if named is None else _below_units(grid, rows, start, remarks)
+    stop = _above_totals(grid, rows, start, remarks) if is_last else len(rows.positions)
     if start >= stop:
         raise InputError(f"{grid.source} has a header but no rows of data.")
     first, last = filled.searchsorted(rows.positions[[start, stop - 1]])
@@ -60,9 +88,48 @@ def find_table(grid: Sheet, header: int | None, known: Sequence[str], remarks: R
             advice = "[ If the columns are misread, see `--header` and `--separator`.]"
             remarks.warn("rows-left-out", unfit + advice, rows=rows_named(titles), file=grid.source)
     table = grid.take(body)
-    cells = _check_lengths(table, cleaned(pa.array(cells)).to_pylist(), length, remarks)
-    columns = _named_columns(table, cells, named is not None, remarks)
-    return replace(table, columns=columns, form=form, header="absent" if named is None else "named")
+    names = _check_lengths(table, cleaned(pa.array(cells)).to_pylist(), length, remarks)
+    places = _used_places(table, names, named is not None, remarks)
+    spelled = [names[place] for place in places]
+    spelled[0] = spelled[0].removeprefix("# ")
+    unique = dict(zip(places, unique_names(spelled, table.source, remarks), strict=True))
+    table = replace(table, form=form, header="absent" if named is None else "named")
+    return _with_names(table, unique), _Heading(None if named is None else cells, length, unique)
+
+
+def _later_piece(
+    grid: Sheet, heading: _Heading, remarks: Remarks, *, is_last: bool
+) -> Sheet | None:
+    if not len(body := _filled_rows(grid)):
+        return None
+    if is_last:
+        rows = Preview(grid, body)
+        body = body[body <= rows.positions[_above_totals(grid, rows, 0, remarks) - 1]]
+    cells = heading.cells or []
+    width = max(len(cells), len(grid.columns), max(heading.names) + 1)
+    blank = SheetColumn(pa.repeat("", len(grid.rows)))
+    grid = replace(grid, columns=[*grid.columns, *[blank] * (width - len(grid.columns))])
+    cells = [*cells, *[""] * (width - len(cells))]
+    if heading.cells is not None:
+        body = _without_repeats(grid, body, cells, remarks)
+    table = grid.take(body)
+    names = _check_lengths(table, cleaned(pa.array(cells)).to_pylist(), heading.length, remarks)
+    if set(_used_places(table, names, heading.cells is not None, remarks)) - set(heading.names):
+        raise InputError(
+            f"From about row {table.rows[0]} on, {table.source} fills a column that has no name, "
+            "and is empty before. Name every column in a header."
+        )
+    return _with_names(table, heading.names)
+
+
+def _with_names(table: Sheet, names: dict[int, str]) -> Sheet:
+    columns = [replace(table.columns[place], name=name) for place, name in names.items()]
+    return replace(table, columns=columns)
+
+
+def _filled_rows(grid: Sheet) -> IntArray:
+    blank = _rows_reading(grid, [""] * len(grid.columns), 0, len(grid.rows))
+    return np.delete(np.arange(len(grid.rows)), blank)
 
 
 def _is_blank(column: SheetColumn) -> bool:
@@ -86,13 +153,18 @@ def _rows_reading(grid: Sheet, cells: list[str], start: int, stop: int) -> IntAr
     return np.asarray(found)
 
 
-def _between_asides(
-    grid: Sheet, rows: Preview, start: int, has_header: bool, remarks: Remarks
-) -> tuple[int, int]:
-    """Return where the data starts below any units, and stops above any totals and footnotes."""
-    asides, stop, several = dict[int, str](), len(rows.positions), rows.used.sum() > 1
-    while has_header and len(asides) < 3 and start < stop - 1 and rows.is_units_row(start):
-        asides[start], start = "a units row", start + 1
+def _below_units(grid: Sheet, rows: Preview, start: int, remarks: Remarks) -> int:
+    """Return where the data starts, below any units that follow the header."""
+    last = min(start + 3, len(rows.positions) - 1)
+    while start < last and rows.is_units_row(start):
+        _leave_out(grid, rows, start, "a units row", remarks)
+        start += 1
+    return start
+
+
+def _above_totals(grid: Sheet, rows: Preview, start: int, remarks: Remarks) -> int:
+    """Return where the data stops, above any totals and footnotes."""
+    stop, several = len(rows.positions), rows.used.sum() > 1
     summed_up = any(map(_SUMMARY.match, rows.text[-6:][rows.novel[-6:]]))
     summary = _STATISTIC if summed_up else _SUMMARY
     for row in range(stop - 1, max(start, stop - TAIL), -1):
@@ -100,18 +172,20 @@ def _between_asides(
         alone = rows.filled[row].sum() == 1 or (rows.for_data[row] == 0 and rows.numeric.any())
         prose = grid.separator == " " and rows.for_header[row] > rows.for_data[row]
         if any(map(summary.match, rows.text[row, rows.novel[row]])) and rows.numeric.any():
-            asides[row], stop = "a totals row", row
+            _leave_out(grid, rows, row, "a totals row", remarks)
         elif rows.novel[row, first] and (prose or (several and alone and not rows.bare_text[row])):
-            asides[row], stop = "a footnote", row
+            _leave_out(grid, rows, row, "a footnote", remarks)
         else:
             break
-    for row, what in asides.items():
-        cells, number = FromRows(some(rows.text[row, rows.filled[row]], 3)), rows.positions[row]
-        looks = "Row {n} of {file} ({cells}) looks like {what} and is left out."
-        remarks.warn(
-            "rows-left-out", looks, n=grid.rows[number], file=grid.source, cells=cells, what=what
-        )
-    return start, stop
+        stop = row
+    return stop
+
+
+def _leave_out(grid: Sheet, rows: Preview, row: int, what: str, remarks: Remarks) -> None:
+    cells = FromRows(some(rows.text[row, rows.filled[row]], 3))
+    looks = "Row {n} of {file} ({cells}) looks like {what} and is left out."
+    number = grid.rows[rows.positions[row]]
+    remarks.warn("rows-left-out", looks, n=number, file=grid.source, cells=cells, what=what)
 
 
 def _without_repeats(grid: Sheet, body: IntArray, header: list[str], remarks: Remarks) -> IntArray:
@@ -166,10 +240,8 @@ def _check_lengths(
     return names
 
 
-def _named_columns(
-    table: Sheet, cells: list[str], has_header: bool, remarks: Remarks
-) -> list[SheetColumn]:
-    """Name the columns. Those without a name that hold nothing, or only remarks, are no part."""
+def _used_places(table: Sheet, cells: list[str], has_header: bool, remarks: Remarks) -> list[int]:
+    """Return the table's columns. One without a name that holds nothing, or remarks, is none."""
     kept = []
     for place, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
         if not cell and _is_blank(column):
@@ -186,9 +258,5 @@ def _named_columns(
         raise refusal(
             "No table was found in {file}. See `--header` and `--separator`.", file=table.source
         )
-    if not has_header:  # a column's number is its name, so the empty ones in between count
-        kept = list(range(kept[0], kept[-1] + 1))
-    spelled = [cells[place] for place in kept]
-    spelled[0] = spelled[0].removeprefix("# ")
-    names = unique_names(spelled, table.source, remarks)
-    return [replace(table.columns[at], name=name) for at, name in zip(kept, names, strict=True)]
+    # Without a header a column's number is its name, so the empty ones in between count.
+    return kept if has_header else list(range(kept[0], kept[-1] + 1))

@@ -36,7 +36,9 @@ class Remarks:
 
     def warn(self, code: str, template: str, /, **values: object) -> None:
         """Add a warning. Only the first few with one `code` are shown; the rest are counted."""
-        self._warnings[code].append(replace(phrase(template, **values), code=code))
+        notice = replace(phrase(template, **values), code=code)
+        if notice not in self._warnings[code][:_MOST_OF_A_KIND]:  # each piece of a file may give it
+            self._warnings[code].append(notice)
 
     def take_warnings(self, other: "Remarks") -> None:
         for code, notices in other._warnings.items():

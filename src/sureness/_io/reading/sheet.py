@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from sureness._core.notices import Notice
 from sureness._core.rows import IntArray
+from sureness._core.sample import FileSample
 from sureness._io.reading import limits
 
 Cells = Any  # an Arrow array, chunked or not
@@ -62,6 +63,8 @@ class Sheet:
     matrix, pairs
         The features, where a format has them apart from its columns, and whether it spells them
         as pairs of index and value.
+    sampled
+        If the rows are a sample of the file's, how many of how many.
     """
 
     source: str
@@ -78,6 +81,7 @@ class Sheet:
     label: str | None = None
     matrix: Any = None
     pairs: bool = False
+    sampled: FileSample | None = None
 
     @property
     def names(self) -> list[str]:

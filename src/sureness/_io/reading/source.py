@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import zipfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -28,9 +29,11 @@ _MAGIC: dict[bytes, Format] = {
     b"\x93NUMPY": "npy",
     b"PAR1\x15": "parquet",
 }
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
 # Not cp1250: a table has too few words to tell it from the far commoner cp1252.
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030", "cp949")
+_ENCODING_BYTES = 8_000_000
 _BLOCK = 2**18
 
 
@@ -118,11 +121,15 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
         yield block
 
 
+def _is_tar(data: bytes) -> bool:
+    return data[257:262] == b"ustar"
+
+
 def _identified(data: bytes, name: str, *, nested: bool = False) -> tuple[bytes, Format]:
     """Return the bytes and their format. A zip is a format, or else wraps one file."""
-    if data[257:262] == b"ustar":
+    if _is_tar(data):
         raise InputError(f"{name} is a tar archive. Unpack it first.")
-    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if not data.startswith(_ZIP):
         return data, next((_MAGIC[start] for start in _MAGIC if data.startswith(start)), "text")
     files = _members(archive := _archive(data, name))
     if "[Content_Types].xml" in files or "content.xml" in files:
@@ -139,20 +146,30 @@ def _identified(data: bytes, name: str, *, nested: bool = False) -> tuple[bytes,
 
 def as_utf8(content: Content, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8 without a byte-order mark, and the encoding that it had."""
-    data = content.data
-    if not encoding:
-        found = chardet.detect(
-            data, max_bytes=8_000_000, include_encodings=_ENCODINGS, compat_names=False
-        )
-        encoding = (found["encoding"] or "ascii").replace("ascii", "utf-8")
+    data, encoding = content.data, encoding or _detected_encoding(content.data)
+    blocks = utf8_blocks(io.BytesIO(data), content.name, encoding, _BLOCK)
+    if encoding != "utf-8":
+        return b"".join(blocks), encoding
+    deque(blocks, maxlen=0)  # UTF-8 is checked, but not copied
+    return data.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def _detected_encoding(data: bytes) -> str:
+    found = chardet.detect(
+        data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+
+
+def utf8_blocks(stream: IO[bytes], name: str, encoding: str, size: int) -> Iterator[bytes]:
+    """Yield a text as UTF-8 without a byte-order mark, `size` characters at a time."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-        if encoding != "utf-8":
-            data = b"".join(map(str.encode, iter(lambda: text.read(_BLOCK), "")))
-        while text.read(_BLOCK):  # UTF-8 is checked, but not copied
-            pass
-        if 3 * data.count(0, 0, 200) > min(len(data), 200):  # UTF-16 also passes for UTF-8
+        text = io.TextIOWrapper(stream, encoding, newline="")
+        first = text.read(size).encode()
+        if 3 * first.count(0, 0, 200) > min(len(first), 200):  # UTF-16 also passes for UTF-8
             raise UnicodeError
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from map(str.encode, iter(lambda: text.read(size), ""))
     except LookupError:
         rule = "`--encoding|encoding` must name a text encoding, such as cp1252; got {got}."
         raise refusal(rule, got=repr(encoding)) from None
@@ -161,5 +178,25 @@ def as_utf8(content: Content, encoding: str | None) -> tuple[bytes, str]:
             "{file} is not {encoding} text, nor a workbook, Parquet or NPZ. If it is text, name "
             'its encoding, as in `--encoding cp1252` or `utf-16-be|"utf-16-be"`.'
         )
-        raise refusal(advice, file=content.name, encoding=encoding) from None
-    return data.removeprefix(codecs.BOM_UTF8), encoding
+        raise refusal(advice, file=name, encoding=encoding) from None
+
+
+def stream_text(path: Path, encoding: str | None, size: int) -> tuple[Iterator[bytes], str] | None:
+    """Return a file of any size as `utf8_blocks`, with its encoding; None unless it is text."""
+    name = printable(path.name)
+
+    @contextmanager
+    def unpacked() -> Iterator[IO[bytes]]:
+        with refusing(name, "text", *ARCHIVE_ERRORS), path.open("rb") as file:
+            yield xopen(file, "rb", threads=0)
+
+    def blocks(encoding: str) -> Iterator[bytes]:
+        with unpacked() as stream:
+            yield from utf8_blocks(stream, name, encoding, size)
+
+    with unpacked() as stream:
+        head = stream.read(_ENCODING_BYTES + _BLOCK)
+    if head.startswith((*_MAGIC, *_ZIP)) or _is_tar(head):
+        return None
+    encoding = encoding or _detected_encoding(head)
+    return blocks(encoding), encoding

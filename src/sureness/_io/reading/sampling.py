@@ -1,0 +1,144 @@
+"""A simple random sample of a file's rows, in one pass and in bounded memory.
+
+Each row has a permanent random number, made from its position or its group, and the sample is the
+rows with the smallest (a bottom-k sample). So it doesn't depend on how the file is cut into pieces,
+and a larger sample contains a smaller one.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sureness._core.errors import InputError, refusal
+from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._core.sample import FileSample
+from sureness._core.streams import permanent_numbers
+from sureness._core.text import rough
+from sureness._io.reading import limits
+from sureness._io.reading.cells import cleaned
+from sureness._io.reading.hints import Hints
+from sureness._io.reading.names import find_name
+from sureness._io.reading.pieces import Pieces
+from sureness._io.reading.remarks import quoted
+from sureness._io.reading.sheet import Cells, Sheet, SheetColumn, joined
+
+# A plan holds several copies of its rows. With these it stays well within 2 GB.
+DEFAULT_ROWS, DEFAULT_BYTES = 500_000, 64_000_000
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's step
+# Rows may pile up to this many times the sample before the surplus is dropped.
+_SLACK = 1.25
+
+
+def read_sample(pieces: Pieces, size: int | None, hints: Hints) -> Sheet:
+    """Return at most `size` rows, in the file's order. None is as many as suit their width."""
+    reservoir = Reservoir(size, hints.groups)
+    for piece in pieces.sheets:
+        reservoir.add(piece)
+        if hints.time is not None and reservoir.seen > reservoir.size:
+            raise refusal(
+                "`--time|time` asks how many of the newest rows to train on, which a random sample "
+                "of {file} can't tell. Give a file of just the newest rows.",
+                file=pieces.source,
+            )
+    if not reservoir.seen:
+        raise InputError(f"{pieces.source} has no rows of data.")
+    return pieces.typed(reservoir.sheet())
+
+
+class Reservoir:
+    """Of the rows seen so far, those with the smallest numbers. A group is in it whole, or not."""
+
+    def __init__(self, size: int | None, groups: str | None = None) -> None:
+        self.size, self.seen, self._groups = size or 0, 0, groups
+        self._like: Sheet | None = None
+        self._kept: list[tuple[pa.Table, IntArray, FloatArray]] = []
+        self._count, self._bound = 0, np.inf
+
+    def add(self, piece: Sheet) -> None:
+        """Take in the file's next rows."""
+        table = pa.table([_filterable(column.cells) for column in piece.columns], piece.names)
+        if self._like is None:
+            self._like = replace(piece, columns=[], lengths=None)
+            self.size = self.size or _default_size(table)
+        numbers = permanent_numbers(self._hashes(piece), np.uint64(0))
+        self.seen += len(numbers)
+        if (chosen := numbers < self._bound).any():
+            self._kept.append((table.filter(chosen), piece.rows[chosen], numbers[chosen]))
+            self._count += int(chosen.sum())
+        if self._count > _SLACK * self.size:
+            self._trim()
+        elif self._bound == np.inf:  # a sample that was asked for may itself be too large
+            self._check_limits()
+
+    def sheet(self) -> Sheet:
+        """Return the sample, with each row's number in the file."""
+        assert self._like is not None
+        self._trim()
+        table, rows, _ = self._kept[0]
+        if not len(rows):
+            raise refusal(
+                "A sample takes whole groups, and one of {file} has more than its {n} rows. Give a "
+                "larger `--sample|sample`.",
+                file=self._like.source,
+                n=f"{self.size:,}",
+            )
+        self._check_limits()
+        most = min(
+            limits.ROWS.most,
+            limits.CELLS.most // table.num_columns,
+            limits.BYTES.most * len(rows) // max(table.nbytes, 1),
+        )
+        sampled = FileSample(
+            rows=len(rows),
+            file_rows=self.seen,
+            most_rows=rough(0.9 * most),
+            whole_groups=self._groups is not None,
+        )
+        columns = list(map(SheetColumn, table.columns, table.column_names))
+        sheet = replace(self._like, columns=columns, rows=rows)
+        return sheet if len(rows) == self.seen else replace(sheet, sampled=sampled)
+
+    def _hashes(self, piece: Sheet) -> Array:
+        if self._groups is None:
+            start = self.seen + 1
+            return np.arange(start, start + len(piece.rows), dtype=np.uint64) * _GOLDEN_GAMMA
+        column = piece.columns[find_name(self._groups, piece.names, "groups")]
+        try:
+            names = joined(cleaned(column.cells.cast(pa.string()).fill_null("")))
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            plain = "`--groups|groups`: to be sampled by, {column} must hold numbers or text."
+            raise refusal(plain, column=quoted(column.name)) from None
+        coded = names.dictionary_encode()
+        distinct = coded.dictionary.to_numpy(zero_copy_only=False)
+        return pd.util.hash_array(distinct, categorize=False)[coded.indices.to_numpy()]
+
+    def _trim(self) -> None:
+        tables, each_rows, each_numbers = zip(*self._kept, strict=True)
+        rows, numbers = np.concatenate(each_rows), np.concatenate(each_numbers)
+        if len(numbers) > self.size:
+            # A group's rows share their number, so all that tie with the first row too many go.
+            self._bound = np.partition(numbers, self.size)[self.size]
+        chosen = numbers < self._bound
+        table = pa.concat_tables(tables).filter(chosen).combine_chunks()
+        self._kept, self._count = [(table, rows[chosen], numbers[chosen])], len(table)
+
+    def _check_limits(self) -> None:
+        assert self._like is not None
+        subject = f"A sample of {self.size:,} rows of {self._like.source}"
+        rows, columns = min(self._count, self.size), self._kept[0][0].num_columns
+        limits.check_shape(rows, columns, subject)
+        size = sum(table.get_total_buffer_size() for table, _, _ in self._kept)
+        limits.BYTES.check(size * rows // max(self._count, 1), subject)
+
+
+def _default_size(table: pa.Table) -> int:
+    """Each cell becomes a float at least."""
+    row_bytes = max(table.nbytes / len(table), 8 * table.num_columns)
+    return max(rough(min(DEFAULT_ROWS, DEFAULT_BYTES / row_bytes)), 1)
+
+
+def _filterable(cells: Cells) -> Cells:
+    """A filtered view of strings would keep all the others in memory."""
+    return cells.cast(pa.string()) if cells.type == pa.string_view() else cells
