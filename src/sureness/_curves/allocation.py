@@ -5,11 +5,10 @@ from itertools import chain, repeat
 
 from sureness._curves.chance_curve import SUREST, ChanceCurve
 from sureness._curves.chances import LOW_CHANCE, SMALL_SHARE, Simulation
-from sureness._curves.curve import LearningCurve
+from sureness._curves.curve import FEWEST_DRAWS, LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.sampler import Sampler
 from sureness._curves.verdict import (
-    FEWEST_DRAWS,
     judged_parts,
     lack_of_rows,
     lack_of_signal,

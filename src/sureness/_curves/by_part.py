@@ -10,7 +10,7 @@ from sureness._core.parts import BY_CLASS
 from sureness._core.rows import FloatArray
 from sureness._curves.allocation import sample_for_plan
 from sureness._curves.chances import Simulation
-from sureness._curves.curve import LearningCurve
+from sureness._curves.curve import FEWEST_DRAWS, LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.extrapolation import negligible_gain
 from sureness._curves.harm import fits_for_harm, with_harm
@@ -19,7 +19,6 @@ from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.transfer import fits_for_teachers, is_diluted, with_teachers
 from sureness._curves.verdict import (
-    FEWEST_DRAWS,
     FEWEST_ROWS,
     answered_part,
     plan_of,

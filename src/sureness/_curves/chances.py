@@ -65,9 +65,8 @@ class Simulation:
         self._normal, self._uniform, shuffle = _deviates(
             len(target.parts), draws.effective_groups(curve.scoring)
         )
-        self.top_values = self._top.scored.mean(axis=0)
-        self.top_error = curve.standard_error(self._top)
-        self._residuals, self._spreads = self._residuals_of_small_draws()
+        self.top_values, self.top_error = self._top_values_and_error()
+        self._residuals, self._spreads = self._residuals_and_spreads()
         ahead = geometric_sizes(self._top.size, (HORIZON if forecast else 1) * self._rows)
         self._ahead = np.union1d(ahead[ahead > self._top.size], [self._rows])
         self._gains = self._forecast_gains() if forecast or target.relative.any() else None
@@ -79,7 +78,13 @@ class Simulation:
         own = self._residuals[shuffle, -1] * self._spread(self._rows)[-1]
         self._full_error = np.outer(target.relative, own + rise.ravel() - middle).T
         self._highest = np.where(target.is_score, target.metric.highest, np.inf)
-        self._outcomes = [self._measured(fits) for fits in self._sizes] + self._extrapolated()
+        self._outcomes = self._within_the_fits() + self._extrapolated()
+
+    def _top_values_and_error(self) -> tuple[FloatArray, FloatArray]:
+        return self._top.scored.mean(axis=0), self.curve.standard_error(self._top)
+
+    def _within_the_fits(self) -> list["Outcomes"]:
+        return list(map(self._measured, self._sizes))
 
     @property
     def forecasts(self) -> bool:
@@ -114,7 +119,7 @@ class Simulation:
         """What the last gains were cut by. That guards a promise, but would give up too soon."""
         return self._gain(self._outcomes[-1]) * (1 / GAIN_WEIGHT - 1)
 
-    def _gain(self, ahead: "_Outcomes") -> FloatArray:
+    def _gain(self, ahead: "Outcomes") -> FloatArray:
         """Return the rise of the mean in outcomes past the largest fit."""
         return ahead.values - self._residuals * self._spread(ahead.size) - self.top_values
 
@@ -198,22 +203,22 @@ class Simulation:
         scored = _in_turn(~np.isnan(fits.values[:, -1]))
         return np.count_nonzero(target.holds(leads) & scored) / OUTCOMES
 
-    def _measured(self, fits: FitsOfSize) -> "_Outcomes":
+    def _measured(self, fits: FitsOfSize) -> "Outcomes":
         if not len(fits.scored):
-            return _Outcomes(fits.size, fits, _in_turn(fits.values) * np.nan, self.top_error)
+            return Outcomes(fits.size, fits, _in_turn(fits.values) * np.nan, self.top_error)
         if fits.size > SMALL_SHARE * self._top.size:
             values = fits.scored.mean(axis=0) + self._residuals * self._spread(fits.size)
         else:  # these draws are taken as they came, since few rows are far from normal
             centre = np.median(fits.scored, axis=0)
             values = _in_turn(centre + (fits.values - centre) * self._to_new_rows(fits))
-        return _Outcomes(fits.size, fits, values, self._lead_error(fits))
+        return Outcomes(fits.size, fits, values, self._lead_error(fits))
 
-    def _extrapolated(self) -> list["_Outcomes"]:
+    def _extrapolated(self) -> list["Outcomes"]:
         if self._gains is None:
             return []
         top, error = self._top, self._lead_error(self._top)
         return [
-            _Outcomes(
+            Outcomes(
                 size, top, self.top_values + gain + self._residuals * self._spread(size), error
             )
             for size, gain in zip(self._ahead.tolist(), self._gains, strict=True)
@@ -265,7 +270,7 @@ class Simulation:
         cancelled = 0.5 * self._uncancelled(fits) if in_folds else 1
         return cancelled * fits.scored.std(axis=0) / math.sqrt(max(len(fits.scored) - 1, 1))
 
-    def _residuals_of_small_draws(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
+    def _residuals_and_spreads(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
         """Return standardised residuals for the large sizes, and limits on their spread by size."""
         small = [f for f in self._sizes if f.size <= SMALL_SHARE * self._top.size]
         usable = [f for f in small if len(f.scored) > 2 and f.size >= small[-1].size / 3]
@@ -327,7 +332,7 @@ class Simulation:
         return side * GAIN_WEIGHT * gains
 
 
-class _Outcomes(NamedTuple):
+class Outcomes(NamedTuple):
     """One size's `values` before their `error` is added, and the fits whose failures they share."""
 
     size: int

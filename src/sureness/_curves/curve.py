@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from sureness._core.bounds import root_mean_square
+from sureness._core.metrics import Metric
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.drift import RowErrors
@@ -22,6 +23,7 @@ from sureness.criteria.named import NamedBound
 # A fold of fewer rows is too small to halve.
 FEWEST_HALVED = 20
 LEAST_SIZES = 4
+FEWEST_DRAWS = 3
 UNKNOWN_ERROR = 1e100
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
@@ -48,6 +50,8 @@ class CurveFit:
         `repeats` the previous size's fit if they gave both the same rows.
     values
         On the `share` of the scoring rows that it wasn't trained on.
+    offered : float
+        The share that it could have been scored on, where a climb left the others out.
     errors
         Half-sample deviations, scaled to all the scoring rows. Under a relative target all fits of
         a draw take them on its fold, so that they pair. A part that is only a verdict has each
@@ -73,6 +77,8 @@ class CurveFit:
     values: FloatArray
     errors: FloatArray
     share: float
+    offered: float = 1
+    seconds: float = 0
     rows: int | None = None
     repeats: bool = False
     training: FloatArray | None = None
@@ -215,6 +221,26 @@ class LearningCurve:
         """Their mean score, over one round of the folds."""
         return _finite_mean([fit.score for fit in self.top.fits[:FOLDS]])
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has tried the largest size."""
+        return self.draws.largest in self.by_size
+
+    @property
+    def has_failed(self) -> bool:
+        return len(self.top.scored) < FEWEST_DRAWS and len(self.top.fits) >= FOLDS
+
+    @property
+    def lacks_fits(self) -> bool:
+        needed = {(size, number) for size in self.draws.halvings[:4] for number in range(FOLDS)}
+        return not needed <= {(fit.size, fit.number) for fit in self.fits}
+
+    @property
+    def has_scores(self) -> bool:
+        """Whole groups may leave the draws no size in common."""
+        enough = len(self.top.scored) >= FEWEST_DRAWS
+        return enough and (not self.draws.group_count or len(self.table()[0]) > 0)
+
     @cached_property
     def _top_mean(self) -> float:
         return float(self.top.scored[:, -1].mean()) if len(self.top.scored) else math.nan
@@ -296,13 +322,22 @@ class LearningCurve:
             rare = problem.parts.counts[self.part]
         return bool(rare < min(FEWEST_RARE_ROWS, RARE_SHARE * len(every)))
 
+    def _metric_of(self, place: int) -> Metric:
+        part = self.target.parts[place]
+        return part.metric if isinstance(part, NamedBound) else self.target.metric
+
+    def ceiling(self, place: int, values: FloatArray) -> float:
+        """Return a part's best value. A user's scorer is held to a usual range that it is in."""
+        if isinstance(self.target.parts[place], Recall):
+            return 1.0
+        if math.isfinite(highest := self._metric_of(place).highest):
+            return highest
+        return 0.0 if values.max() <= 0 else 1.0 if values.max() <= 1 else math.inf
+
     def scores_by_size(self, place: int = -1) -> ScoresBySize:
         """Return one part's values as the prior reads them. Some largest fit must have one."""
-        part, (sizes, values) = self.target.parts[place], self.table(place)
-        metric = part.metric if isinstance(part, NamedBound) else self.target.metric
-        is_recall, highest = isinstance(part, Recall), metric.highest
-        if math.isinf(highest):  # a user's scorer is held to a usual range that it hasn't left
-            highest = 0.0 if values.max() <= 0 else 1.0 if values.max() <= 1 else math.inf
+        (sizes, values), metric = self.table(place), self._metric_of(place)
+        is_recall = isinstance(self.target.parts[place], Recall)
         training = [fit.training[place] for fit in self.top.fits if fit.training is not None]
         # Draws share their rows, so their mean is only as sure as one test on all tested rows.
         fewer_rows = math.sqrt(len(self.scoring) / len(self.tested))
@@ -314,7 +349,7 @@ class LearningCurve:
             tested_rows=len(self.tested),
             tested_groups=self.draws.effective_groups(self.tested),
             guess=None if is_recall else _finite_mean([self.guess[place]]),
-            ceiling=1.0 if is_recall else highest,
+            ceiling=self.ceiling(place, values),
             floor=0.0 if is_recall else metric.lowest,
             model_family=self.family,
             score_family=score_family("recall" if is_recall else metric.name),
@@ -340,6 +375,7 @@ def _on_part(fits: Sequence[CurveFit], part: int) -> tuple[CurveFit, ...]:
             values=fit.by_part[part],
             errors=fit.errors_by_part[part],
             share=fit.share,
+            offered=fit.offered,
             rows=fit.rows,
             training=None if fit.training_by_part is None else fit.training_by_part[part],
             error=fit.error,

@@ -18,6 +18,7 @@ from sureness._core.rows import IntArray, Rows
 from sureness._core.streams import (
     PLAN_DRAW_STREAM,
     PLAN_FOLD_STREAM,
+    PLAN_HALF_STREAM,
     PLAN_MIX_STREAM,
     SEED_RANGE,
     stream,
@@ -33,6 +34,8 @@ SIZES_PER_DOUBLING = 3
 MANY_CLASSES, FEW_ROWS_A_CLASS = 20, 50
 # A share is then known within half a point.
 MOST_SCORING_ROWS = 10_000
+# A convention: a few fits may each be scored on far more, and are on so many groups at least.
+MOST_IN_A_CLIMB, FEWEST_GROUPS = 250_000, 1_000
 # More are scored where that gives the smallest part this many, up to this many times as many.
 SCORING_ROWS_A_PART, MOST_TIMES_FOR_PARTS = 1_000, 10
 # Of a large pool, these are drawn first, so that a small fit needn't shuffle it all.
@@ -62,7 +65,8 @@ class Draws:
     Where the rows drift, only the `newest` are scored on. With `preprocess_once`, that is fitted on
     a draw's whole pool and not on each prefix, so only its fold is left to score on. The parts
     that are `last` come after all others in each order. If it is `uneven`, each order favours other
-    parts. A problem that is one part of another says which, in `alone`.
+    parts. A problem that is one part of another says which, in `alone`. In one that `climbs`, each
+    draw has a single fit.
     """
 
     problem: Problem
@@ -74,6 +78,7 @@ class Draws:
     last: tuple[int, ...] = ()
     uneven: bool = False
     alone: int | None = None
+    climbs: bool = False
     _folds: dict[int, IntArray] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -118,6 +123,7 @@ class Draws:
         if problem.parts is not None:
             wanted = SCORING_ROWS_A_PART * len(problem.rows) // max(problem.parts.counts.min(), 1)
             most = int(np.clip(wanted, most, MOST_TIMES_FOR_PARTS * most))
+        most = MOST_IN_A_CLIMB if self.climbs else most
         if problem.test is not None:
             return np.sort(rng.permutation(len(problem.test))[:most])
         if self.newest is not None:
@@ -127,6 +133,14 @@ class Draws:
         if len(problem.rows) <= most:
             return np.arange(len(problem.rows))
         return random_split(problem.strata, problem.groups, most, rng).pool
+
+    def first_scoring(self, count: int | None) -> IntArray:
+        """Return about so many of the scoring rows, in whole groups. More include these."""
+        if count is None or count >= len(self.scoring):
+            return self.scoring
+        units = np.unique(self.units(self.scoring), return_inverse=True)[1]
+        turns = stream(self.seed, PLAN_HALF_STREAM).permutation(units.max() + 1)
+        return self.scoring[turns[units] < max(count / len(units) * len(turns), FEWEST_GROUPS)]
 
     def tested(self, numbers: Iterable[int]) -> IntArray:
         """Return the rows in the folds of these draws."""

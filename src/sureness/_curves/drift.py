@@ -61,6 +61,10 @@ class RowErrors:
         errors = np.abs(predicted - rows.truth) if rows.classes is None else predicted != rows.truth
         return cls(positions, errors.reshape(len(rows), -1).mean(axis=1))
 
+    def thinned(self, most: int) -> "RowErrors":
+        kept = spread(len(self.positions), most)
+        return RowErrors(self.positions[kept], self.errors[kept])
+
     @classmethod
     def of_last_fit(cls, positions: IntArray, rows: Rows, fits: Fits) -> "RowErrors | None":
         """Return None where the fit failed, or the model can't predict."""

@@ -18,7 +18,7 @@ from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.score_formulas import r2_of_a_sample
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._curves.curve import CurveFit, Ranking
-from sureness._curves.draws import FOLDS, Draws
+from sureness._curves.draws import FOLDS, MOST_SCORING_ROWS, Draws
 from sureness._curves.drift import RowErrors
 from sureness._curves.shape import ROW_WEIGHT
 from sureness._engine.caught import caught_warnings
@@ -40,13 +40,17 @@ HALVES, SLOW_HALVES, TIMES_AT_THE_TOP = 8, 3, 3
 
 
 class DrawTask(NamedTuple):
-    """Some rising sizes of one draw. Past the `deadline`, only the `essential` ones are fitted."""
+    """Some rising sizes of one draw. Past the `deadline`, only the `essential` ones are fitted.
+
+    They are `scored` on the first so many scoring rows, or on all.
+    """
 
     number: int
     sizes: Sequence[int]
     full_score: float | None = None
     deadline: float = math.inf
     essential: Sequence[int] = ()
+    scored: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,7 @@ class CurveWork:
         draws, names = self.draws, ["ranked"] * self.ranks + ["cut"] * (self.shares is not None)
         names += ["last", *map(str, draws.last)] * bool(draws.last) + ["uneven"] * draws.uneven
         names += [f"alone {draws.alone}"] * (draws.alone is not None) + ["weighted"] * self.weighted
-        return " ".join(names)
+        return " ".join(names + ["climb"] * draws.climbs)
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
@@ -92,7 +96,11 @@ class _DrawFitter:
         experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
         self._draws, self._target, self._task = draws, work.target, task
         self._work, reads_model = work, work.ranks or work.shares is not None
+        self._began, scoring = time.perf_counter(), draws.first_scoring(task.scored)
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
+        self._offered = len(scoring) / len(draws.scoring)
+        if self._offered < 1:
+            self._fold = self._fold[np.isin(self._fold, scoring, kind="table")]
         in_groups = draws.group_count is not None and draws.splits is None and draws.are_random
         self._rescales_r2 = in_groups and bool(work.target.is_r2.any())
         self._scores_last = len(draws.last) == 1 and task.number == 0
@@ -101,9 +109,9 @@ class _DrawFitter:
         self._order, seed = draws.order(task.number, most)
         self._positions = self._order.rows[: self._rows_for(most)]
         if not draws.score_on_fold:  # the pool also holds the other rows to score on
-            others = np.setdiff1d(draws.scoring, self._positions, assume_unique=True)
+            others = np.setdiff1d(scoring, self._positions, assume_unique=True)
             self._positions = np.append(self._positions, others)
-            self._is_scoring = np.isin(self._positions, draws.scoring, kind="table")
+            self._is_scoring = np.isin(self._positions, scoring, kind="table")
         pool, test = draws.problem.rows.take(self._positions), draws.rows(self._fold)
         if work.weighted:
             weight = np.ones(len(pool)) if pool.weight is None else pool.weight
@@ -154,6 +162,10 @@ class _DrawFitter:
                 error=error_text(held_out.outputs.error),
                 warned=tuple((self._warned | warned).values()),
             )
+            if draws.climbs:
+                fit = self._with_baselines(fit, held_out, scored)
+                seconds = time.perf_counter() - self._began
+                return replace(fit, offered=self._offered, seconds=seconds)
             if self._scores_last:
                 return replace(fit, on_last=self._on_last(rows))
             if self._work.weighted:
@@ -259,13 +271,13 @@ class _DrawFitter:
         ):  # nothing reads errors
             by_part = self._by_part(held_out, draws.part_codes(scored))[:, 0]
             return by_part, np.empty((1 + len(by_part), 0, len(values)))
-        if target.relative.any() and len(scored) > len(self._fold):
+        if target.relative.any() and len(scored) > len(self._fold) and not draws.climbs:
             by_part = self._by_part(held_out, draws.part_codes(scored))[:, 0]
             on_fold = np.flatnonzero(np.isin(scored, self._fold, kind="table"))
             held_out, scored = held_out.take(on_fold), scored[on_fold]
             centre = target.values(held_out, self._full_score)
         count = HALVES if target.metric.is_quick else SLOW_HALVES
-        count *= TIMES_AT_THE_TOP if size == draws.largest else 1
+        count *= TIMES_AT_THE_TOP if size == draws.largest or draws.climbs else 1
         rng = stream(draws.seed, PLAN_HALF_STREAM, self._task.number)
         halves = half_samples(held_out.units, count, rng)
         whole = np.vstack([centre, target.resampled(held_out, halves, self._full_score)])
@@ -284,13 +296,16 @@ class _DrawFitter:
             by_guess = HeldOut.of(guess(trained), held_out.rows, target.metric)
             guessed = self._for_all_groups(guessed, by_guess)
         fit = replace(fit, guess=guessed)
-        if self._work.ranks or target.metric.at_cutoff is not None:
+        ranks = self._work.ranks or target.metric.at_cutoff is not None
+        if ranks and fit.size >= self._draws.largest:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
         if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
-            fit = replace(fit, row_errors=errors)
+            fit = replace(fit, row_errors=errors and errors.thinned(MOST_SCORING_ROWS))
         # A model that saw later rows scores none, and a share to flag is one of new rows.
         if self._draws.problem.times is not None or self._work.shares is not None:
+            return fit
+        if self._draws.climbs:  # a command would have to train again to predict more rows
             return fit
         seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
         outputs = self._prefixes.on_pool(len(trained), seen)

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from sureness._core.bounds import student_interval
-from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.curve import FEWEST_DRAWS, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.extrapolation import negligible_gain
 from sureness._curves.fitting import TRAINING_SCORE_ROWS
 from sureness._curves.plan import Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.transfer import MOST_SKILL, may_have_teachers
-from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_IN_A_PART, FEWEST_ROWS
+from sureness._curves.verdict import FEWEST_IN_A_PART, FEWEST_ROWS
 from sureness._engine.target_parts import CLEAR_LEAD
 
 SUSPECTS = 3

@@ -70,7 +70,8 @@ class OutOfFold(NamedTuple):
         flagged, (_, fits) = self.scores >= cutoff, np.unique(self.fits, return_inverse=True)
         share, counts = flagged.mean(), np.bincount(fits)
         room = STEADY_SHARE * min(share, 1 - share) + 3 * np.sqrt(share * (1 - share) / counts)
-        return bool(np.all(np.abs(np.bincount(fits, flagged) / counts - share) <= room))
+        strays = np.abs(np.bincount(fits, flagged) / counts - share)
+        return len(counts) > 1 and bool(np.all(strays <= room))
 
     def candidates(self) -> FloatArray:
         """Return rising cut-offs that step evenly through each class, however rare."""

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
+from sureness._curves.climbing import Climb
 from sureness._curves.curve import LearningCurve
-from sureness._curves.drift import find_drift
+from sureness._curves.drift import FoundDrift, find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.other_cutoff import better_cutoff, improves
 from sureness._curves.part_orders import with_order
-from sureness._curves.plan import Plan
+from sureness._curves.plan import SMALL_TEST, Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.verdict import plan_of
 
@@ -31,13 +32,13 @@ def make_plan(sampler: Sampler, question: Plan) -> tuple[Plan, TimeHistory | Non
     history = None
     if sampler.draws.problem.times is None:
         sampler.engine.progress.begin("Working out the plan", int(sampler.most_fits))
-        plan = _heeding_drift(sampler, question)
+        plan = (_climbed if sampler.draws.climbs else _heeding_drift)(sampler, question)
     else:
         curve = sample_windows(sampler)
         history = history_of(curve)
         plan = plan_in_time(curve, history, question)
         plan = replace(plan, operating_point=operating_point_of(curve))
-    late = time.time() > sampler.deadline
+    late = plan.cut_short or time.time() > sampler.deadline
     return replace(plan, fits=question.fits + sampler.fits, cut_short=late), history
 
 
@@ -77,18 +78,11 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
 
 def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
     """Where the largest fits show drift, start over and score on the newest rows alone."""
-    usual, found = largest_fits(sampler, question.assurance), None
-    problem, errors = sampler.draws.problem, [fit.row_errors for fit in usual.fits]
-    if sampler.draws.are_random:
-        found = find_drift(problem, errors)
-    if found is None:
+    usual = largest_fits(sampler, question.assurance)
+    if (found := _drift_in(usual)) is None:
         return _with_remedies(sampler, question)
-    unknown = replace(question, reason="drift", drift=found.drift)
-    # Whoever asks again and again meets a false alarm. More rows tell it from slight drift.
-    if found.drift.may_be_luck:
-        unknown = replace(unknown, settling_rows=unknown.after_a_step(aim=0))
-    # A target that follows the model's own score would only follow it down.
-    if not len(found.newest) or (found.drift.harms and question.relative):
+    unknown = _hidden_by(found, question)
+    if not _can_plan_on(found, question):
         return unknown
     samplers = [sampler.on_newest(found.newest)]
     newest = largest_fits(samplers[0], question.assurance).top_score
@@ -108,3 +102,47 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
         outlook=(),
         drift=found.drift,
     )
+
+
+def _climbed(sampler: Sampler, question: Plan) -> Plan:
+    """The first fits decide which rows score the others. Drift that shows later leaves no plan."""
+    climb = Climb(sampler, question.assurance)
+    if (found := _drift_in(usual := climb.begin())) is None:
+        found = _drift_in(climb.to_the_plan())
+        return _hidden_by(found, question) if found else _plan_of_climb(climb, question)
+    if not _can_plan_on(found, question):
+        return _hidden_by(found, question)
+    on_newest = Climb(sampler.on_newest(found.newest), question.assurance)
+    # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
+    if not (on_newest.begin().top_score or 0) > (usual.top_score or 0):
+        climb = on_newest
+    climb.to_the_plan()
+    if (plan := _plan_of_climb(climb, question)).verdict != "enough":
+        return _hidden_by(found, question)
+    return replace(plan, outlook=(), drift=found.drift)
+
+
+def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
+    """Nothing is bought or given up until the rows at hand have been tried."""
+    plan = plan_of(climb.curve, question)
+    is_early = not climb.curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
+    if is_early and plan.verdict != "enough":
+        plan = replace(question, reason="out-of-budget")
+    return replace(with_order(plan), cut_short=climb.cut_short)
+
+
+def _drift_in(curve: LearningCurve) -> FoundDrift | None:
+    errors = [fit.row_errors for fit in curve.top.fits]
+    return find_drift(curve.draws.problem, errors) if curve.draws.are_random else None
+
+
+def _hidden_by(found: FoundDrift, question: Plan) -> Plan:
+    """Whoever asks again and again meets a false alarm. More rows tell it from slight drift."""
+    unknown = replace(question, reason="drift", drift=found.drift)
+    settling = unknown.after_a_step(aim=0) if found.drift.may_be_luck else None
+    return replace(unknown, settling_rows=settling)
+
+
+def _can_plan_on(found: FoundDrift, question: Plan) -> bool:
+    """A target that follows the model's own score would only follow it down."""
+    return len(found.newest) > 0 and not (found.drift.harms and question.relative)

@@ -15,6 +15,7 @@ from sureness._curves.curve import LEAST_SIZES, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.fitting import CurveWork, DrawTask
 from sureness._curves.shape import model_family
+from sureness._curves.sparse import SparseCurve
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings, failed_fits
 
@@ -52,6 +53,11 @@ class Sampler:
     @property
     def fits(self) -> int:
         return sum(not fit.repeats for fit in self._used.values())
+
+    @property
+    def trained(self) -> int:
+        """The training rows of all its fits."""
+        return sum(fit.rows or fit.size for fit in self._used.values())
 
     @property
     def _design(self) -> tuple[bool, str]:
@@ -99,7 +105,8 @@ class Sampler:
             tuple(self._used[key] for key in sorted(k for k in self._used if k[0] == design))
             for design in (self._design, self._twin(weighted=True)._design)
         )
-        return LearningCurve(self.draws, self.work.target, self._family, own, weighted)
+        kind = SparseCurve if self.draws.climbs else LearningCurve
+        return kind(self.draws, self.work.target, self._family, own, weighted)
 
     @property
     def _family(self) -> str | None:
@@ -119,6 +126,14 @@ class Sampler:
             return False
         self._run(wanted)
         return not any(self._lacking(number, sizes) for number, sizes in enumerate(asked))
+
+    def add_each(self, sizes: Iterable[int], scored: int) -> None:
+        """Fit each size in a new draw, and score it on so many rows."""
+        wanted = {n: [size] for n, size in enumerate(sizes, len(self.curve().fits))}
+        self._run(wanted, scored=scored)
+
+    def knows(self, size: int, number: int) -> bool:
+        return (self._design, size, number) in self._known
 
     def add_draws(self, grid: IntArray, count: int) -> LearningCurve:
         """Return the curve of `count` whole draws, or of those that the budget and Ctrl-C allow.
@@ -153,7 +168,10 @@ class Sampler:
         return sorted(size for size in sizes if (design, size, number) not in self._used)
 
     def _run(
-        self, wanted: dict[int, list[int]], essential: dict[int, list[int]] | None = None
+        self,
+        wanted: dict[int, list[int]],
+        essential: dict[int, list[int]] | None = None,
+        scored: int | None = None,
     ) -> None:
         design, full_score, tasks = self._design, self.curve().top_score, []
         for number, sizes in wanted.items():
@@ -161,7 +179,7 @@ class Sampler:
                 self._used[key] = self._known[key]
             if new := self._lacking(number, sizes):
                 needed = (essential or {}).get(number, ())
-                tasks.append(DrawTask(number, new, full_score, self.deadline, needed))
+                tasks.append(DrawTask(number, new, full_score, self.deadline, needed, scored))
         left = self.most_fits - self.fits
         later = 0 if essential or math.isinf(left) else int(left) // 2
         for _, fits in self.engine.map(

@@ -13,11 +13,11 @@ import numpy as np
 
 from sureness._core.parts import BY_CLASS
 from sureness._core.rows import FloatArray, IntArray
-from sureness._curves.curve import CurveFit, LearningCurve
+from sureness._curves.curve import FEWEST_DRAWS, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS
 from sureness._curves.plan import Part, Plan
 from sureness._curves.sampler import Sampler
-from sureness._curves.verdict import FEWEST_DRAWS, FEWEST_IN_A_PART, FEWEST_ROWS
+from sureness._curves.verdict import FEWEST_IN_A_PART, FEWEST_ROWS
 from sureness._engine.target_parts import CLEAR_LEAD
 
 # Each uneven mix is fitted with these shares of the rows.

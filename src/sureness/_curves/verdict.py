@@ -13,13 +13,13 @@ from sureness._core.text import counted, rough
 from sureness._curves.chance_curve import SUREST, Answers, ChanceCurve
 from sureness._curves.chances import FEWEST_FORECAST_SIZES, HORIZON, Simulation
 from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
-from sureness._curves.draws import FOLDS, Draws, geometric_sizes
+from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNTRAINED, Part, Plan, with_verdict
+from sureness._curves.sparse import simulation_of
 
 FEWEST_ROWS = 12
-FEWEST_DRAWS = 3
 # Conventions: a part is judged from so many rows or groups, and so many of a class that its score
 # is a share of. A fold of a few numbers says too little of their variance.
 FEWEST_IN_A_PART, FEWEST_OF_A_CLASS, FEWEST_NUMBERS = 20, 10, 50
@@ -39,7 +39,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     """Return the plan that the curve supports. The curves of the `rising` parts may rise again."""
     if reason := obstacle(curve, question.assurance):
         return _obstructed(question, curve, reason)
-    whole = Simulation(curve)
+    whole = simulation_of(curve)
     plan = replace(
         _measured(question, whole),
         guess_score=float(curve.guess[-1]) if math.isfinite(curve.guess[-1]) else None,
@@ -58,7 +58,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     if not plan.parts:
         return _with_range(answered(plan, whole, [whole]), [whole])
     curves = judged_parts(curve, plan.assurance)
-    judged = {n: Simulation(each, may_rise_again=n in rising) for n, each in curves.items()}
+    judged = {n: simulation_of(each, may_rise_again=n in rising) for n, each in curves.items()}
     parts = tuple(
         answered_part(part, judged[n]) if n in judged else _too_small(part, curve.of_part(n))
         for n, part in enumerate(plan.parts)
@@ -154,7 +154,7 @@ def judged_parts(curve: LearningCurve, assurance: float) -> dict[int, LearningCu
             return False
         # One that only the test set has can meet the target, but has no rows to count a plan in.
         at_hand = len(curve.draws.problem.rows)
-        return bool(rows or Simulation(own, forecast=False).chances.at(at_hand) >= assurance)
+        return bool(rows or simulation_of(own, forecast=False).chances.at(at_hand) >= assurance)
 
     curves = enumerate(map(curve.of_part, range(len(parts.names))))
     return {n: each for n, each in curves if is_judged(each, parts.counts[n])}
@@ -241,19 +241,15 @@ def lack_of_rows(draws: Draws, assurance: float) -> str | None:
 def obstacle(curve: LearningCurve, assurance: float) -> str | None:
     if reason := lack_of_rows(curve.draws, assurance):
         return reason
-    if len(curve.top.scored) < FEWEST_DRAWS and len(curve.top.fits) >= FOLDS:
+    if curve.has_failed:
         return "failed-fits" if curve.top_score is None else "too-few-rows"
-    needed = {(size, number) for size in curve.draws.halvings[:4] for number in range(FOLDS)}
-    if not needed <= {(fit.size, fit.number) for fit in curve.fits}:
+    if curve.lacks_fits or not (curve.is_whole or curve.has_scores):
         return "out-of-budget"
     return None if _is_scored(curve) else "too-few-rows"
 
 
 def _is_scored(curve: LearningCurve) -> bool:
-    enough = len(curve.top.scored) >= FEWEST_DRAWS
-    if enough and curve.draws.group_count:  # whole groups may leave the draws no size in common
-        enough = len(curve.table()[0]) > 0
-    return enough and bool(curve.standard_error(curve.top).max() < UNKNOWN_ERROR)
+    return curve.has_scores and bool(curve.standard_error(curve.top).max() < UNKNOWN_ERROR)
 
 
 def _may_hide_skill(curve: LearningCurve) -> bool:

@@ -20,6 +20,7 @@ from sureness._core.problem import Problem
 from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted
+from sureness._curves.climbing import USUAL_FITS, Climb, draws_for_plan, scores_at_the_top
 from sureness._curves.curve import LEAST_SIZES, UNKNOWN_ERROR, CurveFit, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
 from sureness._curves.drift import TimeDrift, find_drift
@@ -30,6 +31,7 @@ from sureness._curves.plan import Plan, open_plan
 from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan
 from sureness._curves.sampler import Sampler, fit_notices, thinned
 from sureness._curves.shape import ScoresBySize
+from sureness._curves.sparse import FEWEST_FITS
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment, WholePool
@@ -102,7 +104,14 @@ class Forecasting:
         self._known = engine.resumed(study, ForecastEntry)
         first, problem = experiments[0], experiments[0].problem
         as_measure = [_as_measure(experiment, settings) for experiment in experiments]
-        self._draws = self._plan_draws = Draws.for_plan(problem, as_measure[0].splits)
+        self._least, self._most = _fits_for_each(problem, engine, len(experiments))
+        asked = Score(0) if settings.target is None else resolve_target(settings.target, problem)
+        target, stored = TargetParts(asked, problem.metric), (e.fit for e in self._known)
+        self._draws = self._plan_draws = draws_for_plan(as_measure, target, self._most, stored)
+        # Whole draws cost little on a fast path, and may be all that a few fits allow.
+        is_cheap = math.isinf(self._most) and all(each.fast for each in experiments)
+        if self._draws.climbs and (is_cheap or self._most < FEWEST_FITS):
+            self._draws = replace(self._draws, climbs=False)
         # A plan makes five of a user's splits, where the curves take them all.
         joined = self._draws.splits is not None and self._draws.splits is not as_measure[0].splits
         if settings.own_splits or self._stored or joined:
@@ -110,10 +119,33 @@ class Forecasting:
             splits = None if problem.test else first.splits
             self._draws = Draws(problem, engine.seed, splits, sampling)
         _check_groups(self._draws, np.arange(len(problem.rows)))
-        self._least, self._most = _fits_for_each(problem, engine, len(experiments))
-        self._criterion, self._settling = _settled(
-            settings.target, as_measure, engine, (self._most - self._least) / 4
-        )
+        self._criterion = None if settings.target is None else asked
+        self._settling = [0] * len(experiments)
+        if is_auto(settings.target) and self._draws.climbs:
+            models = range(len(experiments))
+            samplers = (self._sampler(n, self._draws, engine.deadline) for n in models)
+            self._criterion = resolve_target(settings.target, problem, *scores_at_the_top(samplers))
+        elif is_auto(settings.target):
+            most = (self._most - self._least) / 4
+            self._criterion, self._settling = _settled(settings.target, as_measure, engine, most)
+
+    def _sampler(
+        self, model: int, draws: Draws, deadline: float, earlier: Iterable[CurveFit] = ()
+    ) -> Sampler:
+        def record(fit: CurveFit) -> None:
+            self._known.append(entry := ForecastEntry(fit, of_plan, model))
+            self._engine.record(entry)
+
+        of_plan = draws is self._plan_draws
+        known = [e.fit for e in self._known if (e.of_plan, e.model) == (of_plan, model)]
+        work = CurveWork(self._experiments[model], draws, self._target)
+        most = self._most - self._settling[model]
+        return Sampler(work, self._engine, [*earlier, *known], record, most, deadline)
+
+    @property
+    def _target(self) -> TargetParts:
+        criterion = Score(0) if self._criterion is None else self._criterion
+        return TargetParts(criterion, self._experiments[0].problem.metric)
 
     def run(self) -> ForecastComparison:
         engine, measured = self._engine, [self._measure(0)]
@@ -142,26 +174,18 @@ class Forecasting:
     def _measure(self, model: int) -> Measured:
         experiment, settings, engine = self._experiments[model], self._settings, self._engine
         problem, draws, criterion = experiment.problem, self._draws, self._criterion
-        if experiment.preprocess is not None and problem.times is None:
+        if experiment.preprocess is not None and problem.times is None and not draws.climbs:
             # Fitted on every prefix, as for a plan, it makes whole draws up to 15 times as slow.
             draws = replace(draws, preprocess_once=True)
-        target = TargetParts(Score(0) if criterion is None else criterion, problem.metric)
         spent, models_left = self._settling[model], len(self._experiments) - model
         deadline = engine.part_of_time(1 / models_left)
         grid = _grid(draws, settings.min_rows, spent)
 
-        def sampler_of(these: Draws, earlier: Iterable[CurveFit] = ()) -> Sampler:
-            def record(fit: CurveFit) -> None:
-                engine.record(ForecastEntry(fit, of_plan, model))
-
-            of_plan = these is self._plan_draws
-            known = [e.fit for e in self._known if (e.of_plan, e.model) == (of_plan, model)]
-            work = CurveWork(experiment, these, target)
-            return Sampler(work, engine, [*earlier, *known], record, self._most - spent, deadline)
-
-        sampler, plan = sampler_of(draws, migrated(self._stored, draws, target, grid)), None
+        earlier = migrated(self._stored, draws, self._target, grid)
+        sampler, plan = self._sampler(model, draws, deadline, earlier), None
         if criterion is not None and experiment.sampling != "file":
-            for_plan = sampler if draws is self._plan_draws else sampler_of(self._plan_draws)
+            is_shared = draws is self._plan_draws
+            for_plan = sampler if is_shared else self._sampler(model, self._plan_draws, deadline)
             plan = _plan(for_plan, settings, spent, self._least)
             if for_plan is not sampler:
                 spent += for_plan.fits
@@ -199,11 +223,9 @@ def _as_measure(experiment: Experiment, settings: ForecastSettings) -> Experimen
 
 def _settled(
     target: Any, as_measure: Sequence[Experiment], engine: Engine, most: float
-) -> tuple[Criterion | None, list[int]]:
+) -> tuple[Criterion, list[int]]:
     """Return the target, and each model's fits that it took to learn what "auto" means."""
     problem = as_measure[0].problem
-    if not is_auto(target):
-        return None if target is None else resolve_target(target, problem), [0] * len(as_measure)
     splits = range(int(min(as_measure[0].splits.count, MOST_SETTLING_FITS, most)))
     by_model: list[list[WholePool]] = [[] for _ in as_measure]
     for each, pools in zip(as_measure, by_model, strict=True):
@@ -226,7 +248,9 @@ def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) 
     price, currency = settings.spending.price, settings.spending.currency
     question = open_plan(criterion, sampler.draws, assurance, price, currency, fits=spent)
     most = min(MOST_FITS - spent, sampler.most_fits - FEWEST_DRAWS * least)
-    if most < FOLDS * LEAST_SIZES:
+    if sampler.draws.climbs:  # one round is left for the largest size
+        most = min(sampler.most_fits - 2, USUAL_FITS if math.isinf(sampler.most_fits) else math.inf)
+    if most < (FEWEST_FITS if sampler.draws.climbs else FOLDS * LEAST_SIZES):
         return replace(question, reason="out-of-budget")
     with engine.until_interrupted():
         halfway = (time.time() + sampler.deadline) / 2
@@ -270,6 +294,10 @@ def _grid(draws: Draws, min_rows: int | float | None, spent: int) -> IntArray:
 def _whole_draws(sampler: Sampler, grid: IntArray, count: int) -> LearningCurve:
     """Thin the sizes to suit a budget. After Ctrl-C before a whole draw, the plan's fits do."""
     problem, engine = sampler.draws.problem, sampler.engine
+    if sampler.draws.climbs:
+        if engine.interrupted:
+            raise KeyboardInterrupt
+        return Climb(sampler, 0.95).for_a_forecast()
     if not engine.interrupted:
         with engine.until_interrupted():
             sampler.add_weighted(count)
@@ -331,7 +359,8 @@ def _result(
     )
     if criterion is None:
         return result
-    shares = np.mean([draw.passes_at(scores.sizes) for draw in draws], axis=0)
+    passes = [draw.passes_at(scores.sizes) for draw in draws]
+    shares = None if curve.draws.climbs else np.mean(passes, axis=0)  # one fit makes no share
     return replace(
         result,
         plan=measured.plan,
@@ -342,7 +371,9 @@ def _result(
         else bool(curve.target.made_up[:-1].all()),
         draws=draws,
         curve=replace(result.curve, shares=shares),
-        reliable_rows=reliable_rows(scores.sizes, shares, settings.reliability),
+        reliable_rows=None
+        if shares is None
+        else reliable_rows(scores.sizes, shares, settings.reliability),
     )
 
 
@@ -366,6 +397,8 @@ def _checked_scores(curve: LearningCurve, experiment: Experiment) -> ScoresBySiz
     error = next((fit.error for fit in curve.fits[::-1] if fit.error), None)
     if not any(math.isfinite(fit.score) for fit in curve.top.fits):
         raise experiment.fit_error(0, error)
+    if curve.draws.climbs and not curve.has_scores:
+        raise InputError(f"Too few fits gave a score for a forecast. {error or 'Allow more time.'}")
     measured = np.median([np.isfinite(curve.draw(n).scores).sum() for n in curve.by_draw])
     if (sizes := int(min(len(curve.table()[0]), measured))) < LEAST_SIZES:
         raise InputError(

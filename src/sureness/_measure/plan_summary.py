@@ -26,6 +26,8 @@ from sureness._curves.words import (
 from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import shown_name, shown_value
 
+# A convention: a score that is forecast for so many times the largest fit is not worth showing.
+FAR_SHORT = 4
 _SHORT_OF_TARGET = {
     "collect": "The target takes a longer history",
     "unlikely": "The target is out of reach",
@@ -62,7 +64,9 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan._advised
-    if plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
+    if 0 < plan.measured_rows < plan.rows_at_hand / FAR_SHORT and plan.verdict == "enough":
+        yield "Your rows", f"no fit needed more than {plan.measured_rows:,} of them"
+    elif plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
         own, guess = (
             shown_value(s, None, result.scoring) for s in (plan.full_score, plan.guess_score)

@@ -1,7 +1,7 @@
 """Makes the plan of each model in a study, from the fits that its journal has and from new ones."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Planner:
         engine: Engine,
         record: Callable[[int, CurveFit], None],
     ) -> None:
-        self._settings, self._engine, self._record = settings, engine, record
+        self.settings, self._engine, self._record = settings, engine, record
         self.known: list[list[CurveFit]] = [[] for _ in range(models)]
         self.cuts: list[list[StoredDraw]] = [[] for _ in range(models)]
         self._part_prices: list[float | None] = []
@@ -49,28 +49,22 @@ class Planner:
             self._part_prices, currency = problem.parts.prices(settings.price)
             self._price = None, currency
 
-    def plans(
-        self,
-        experiments: Sequence[Experiment],
-        draws: Draws,
-        target: TargetParts,
-        most_fits: int,
-        spent: int,
-    ) -> list[PlannedModel]:
-        """Each model has `most_fits`, of which some are `spent`, and an even share of the time."""
-        planned, end = [], self._engine.part_of_time(1 if self._settings.plan_only else 0.5)
+    def samplers(
+        self, experiments: Sequence[Experiment], draws: Draws, target: TargetParts, most_fits: int
+    ) -> Iterator[Sampler]:
+        """Each model has `most_fits`, and an even share of the time that is left at its turn."""
+        end = self._engine.part_of_time(1 if self.settings.plan_only else 0.5)
         for model, experiment in enumerate(experiments):
-            known, left, now = self.known[model], most_fits - spent, time.time()
+            known, now = self.known[model], time.time()
             if self.cuts[model]:
-                known += migrated(self.cuts[model], draws, target, window_sizes(draws, left))
+                known += migrated(self.cuts[model], draws, target, window_sizes(draws, most_fits))
             work, record = CurveWork(experiment, draws, target), partial(self._record, model)
             deadline = now + (end - now) / (len(experiments) - model)
-            sampler = Sampler(work, self._engine, known, record, left, deadline)
-            planned.append(self._planned(sampler, spent))
-        return planned
+            yield Sampler(work, self._engine, known, record, most_fits, deadline)
 
-    def _planned(self, sampler: Sampler, spent: int) -> PlannedModel:
-        target, assurance = sampler.work.target, self._settings.assurance
+    def planned(self, sampler: Sampler, spent: int) -> PlannedModel:
+        """So many fits were `spent` on settling the target."""
+        target, assurance = sampler.work.target, self.settings.assurance
         if assurance is None:
             return PlannedModel(None, history_of(sample_windows(sampler)), sampler.fits)
         prices = self._part_prices
@@ -80,7 +74,7 @@ class Planner:
         plan, history = make_plan(sampler, question)
         if plan.drift is not None:
             self._engine.warn([plan.drift.notice(by_part=bool(plan.parts))])
-        if self._settings.plan_only:  # else the search reports on the estimator
+        if self.settings.plan_only:  # else the search reports on the estimator
             if plan.reason == "failed-fits":
                 raise sampler.work.experiment.fit_error(0, sampler.curve().fits[0].error)
             self._engine.warn(fit_notices(sampler.curve()))

@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from sureness._core.entropy import suggested_rows
@@ -14,10 +15,11 @@ from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.text import counted
+from sureness._curves.climbing import USUAL_FITS, draws_for_plan, scores_at_the_top
 from sureness._curves.curve import CurveFit
-from sureness._curves.draws import Draws
 from sureness._curves.drift import find_drift
 from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS
+from sureness._curves.sampler import Sampler
 from sureness._curves.stored_draws import StoredDraw
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
@@ -101,7 +103,7 @@ class Study:
                 criterion=self._criterion,
                 budget=engine.budget,
                 fast=settings.fast and not settings.observe,
-                once=settings.plan_only,
+                once=bool(settings.plan_only),
             )
             for name, estimator in estimators.items()
         )
@@ -123,6 +125,18 @@ class Study:
         study = study_of(self._experiments, settings.target) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
             self._record(entry, lasting=False)
+        target, stored = TargetParts(self._criterion, problem.metric), chain(*self._planner.known)
+        self._draws = draws_for_plan(self._experiments, target, self._fits_for_a_plan, stored)
+        if settings.plan_only is None:
+            is_cheap = engine.budget.fits is None and all(each.fast for each in self._experiments)
+            is_wanted = settings.shapes_the_search or any(self._runs) or not settings.plans
+            only = self._draws.climbs and not (is_cheap or is_wanted)
+            self._settings = self._planner.settings = replace(settings, plan_only=only)
+
+    @property
+    def _fits_for_a_plan(self) -> float:
+        each = (self._settings.plan_only and self._engine.budget.iterations) or math.inf
+        return min(each, self._fits_left / len(self._models))
 
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():
@@ -141,16 +155,25 @@ class Study:
     def _plan(self) -> None:
         engine, only, settling = self._engine, self._settings.plan_only, range(0)
         # Plans come before the search, which gets the fits that they leave.
-        each = (only and engine.budget.iterations) or math.inf
-        if is_auto(self._settings.target):  # the search must mean the same by it
-            first = self._affordable(self._split_plan.waves()[0])
+        each, draws = (only and engine.budget.iterations) or math.inf, self._draws
+        if is_auto(self._settings.target) and not (draws.climbs and only):
+            first = self._affordable(self._split_plan.waves()[0])  # the search must mean the same
             settling = first[: max(1, int(min(MOST_SETTLING_FITS, each / 4)))]
             self._settle_target(settling if only or engine.budget.fits else first, 0.25)
-        spent = len(self._scored(settling))
-        most = int(min(MOST_FITS, each, spent + self._fits_left / len(self._models)))
-        draws = Draws.for_plan(self._problem, self._split_plan)
-        target = TargetParts(self._criterion, self._problem.metric)
-        self._planned = self._planner.plans(self._experiments, draws, target, most, spent)
+        spent, most = len(self._scored(settling)), self._fits_for_a_plan
+        if draws.climbs:  # more fits than usual are taken only if nothing else would use them
+            most = most if only and math.isfinite(most) else min(most, USUAL_FITS)
+        else:
+            most = min(MOST_FITS, each, spent + most) - spent
+
+        def samplers() -> Iterator[Sampler]:
+            target = TargetParts(self._criterion, self._problem.metric)
+            return self._planner.samplers(self._experiments, draws, target, int(most))
+
+        if is_auto(self._settings.target) and not self._target_settled:
+            scores = scores_at_the_top(samplers())
+            self._criterion = resolve_target(self._settings.target, self._problem, *scores)
+        self._planned = [self._planner.planned(each, spent) for each in samplers()]
         self._fits_left -= sum(planned.fits for planned in self._planned)
         if not only:
             results = ComparisonResult(
@@ -160,7 +183,7 @@ class Study:
             logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
     def _record_fit(self, model: int, fit: CurveFit) -> None:
-        self._engine.record(StudyEntry(model, plan_fit=fit))
+        self._record(StudyEntry(model, plan_fit=fit), lasting=True)
 
     def _affordable(self, wave: range) -> range:
         """Return the splits whose whole pools fit in a quarter of the fits that are left."""

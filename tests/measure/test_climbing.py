@@ -1,0 +1,145 @@
+"""A plan from a dozen fits."""
+
+import logging
+import time
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestCentroid
+
+import sureness
+from sureness._curves import climbing
+from sureness._curves.draws import geometric_sizes
+from sureness._curves.smoothing import Observed, smoothed
+
+pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+
+SHIFT = np.full(20, 0.25)
+
+
+def rows_of(count, seed=0):
+    y = (rng := np.random.default_rng(seed)).integers(2, size=count)
+    return rng.normal(size=(count, 20)) + np.outer(2 * y - 1, SHIFT), y
+
+
+def true_accuracy(model):
+    low, high = model.centroids_
+    normal = (high - low) / np.linalg.norm(high - low)
+    cut = normal @ (high + low) / 2
+    return norm.cdf([normal @ SHIFT - cut, normal @ SHIFT + cut]).mean()
+
+
+class Centres(ClassifierMixin, BaseEstimator):
+    """It notes the size of each fit, and takes so many `seconds` a row."""
+
+    sizes = []  # noqa: RUF012
+
+    def __init__(self, seconds=0):
+        self.seconds = seconds
+
+    def fit(self, X, y):
+        Centres.sizes.append(len(y))
+        time.sleep(self.seconds * len(y))
+        self.model_ = NearestCentroid().fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+def planned(*data, model=None, budget="12 fits", **options):
+    Centres.sizes.clear()
+    return sureness.measure(model or Centres(), *data, budget=budget, keep_rows=True, **options)
+
+
+def test_the_smoothed_curve_covers_a_power_law_and_finds_its_spread():
+    sizes, grid = np.array([50, 200, 700, 900, 1100, 1400, 800, 1200]), geometric_sizes(50, 1600)
+    misses, spreads = [], []
+    for rng in map(np.random.default_rng, range(40)):
+        values = 0.9 - (1 + 0.15 * rng.normal(size=8)) / np.sqrt(sizes) + rng.normal(0, 0.002)
+        seen = Observed(sizes, values, np.full(8, 0.002), np.ones(8), np.ones(8), 10**6)
+        found = smoothed(seen, grid, 1)
+        misses.append((found.mean[-3] - 0.9 + grid[-3] ** -0.5) / found.error[-3])
+        spreads.append(found.spread[-3] * grid[-3] ** 0.5)
+    assert 0.7 < np.sqrt(np.mean(np.square(misses))) < 1.25
+    assert np.median(spreads) == pytest.approx(0.15, rel=0.35)
+
+
+def test_plans_hold_with_few_rows_to_spare():
+    def chance(rows, draws):
+        models = (NearestCentroid().fit(*rows_of(rows, 99 + n)) for n in range(draws))
+        return np.mean([true_accuracy(model) >= 0.84 for model in models])
+
+    plans = [planned(*rows_of(6_000, seed), target=0.84).plan for seed in range(10)]
+    assert all(plan.fits <= 12 and plan.measured_rows < 3_000 for plan in plans)
+    assert np.mean([chance(plan.rows, 30) for plan in plans]) > 0.87
+    assert chance(round(np.median([plan.rows for plan in plans]) / 1.6), 100) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("target", "verdict"),
+    [(0.97, "unlikely"), (0.4, "no-signal"), ("full-0.03", "enough"), ("auto", "enough")],
+)
+def test_each_verdict_keeps_to_its_fits(target, verdict):
+    result = planned(*rows_of(3_000), target=target)
+    assert (result.plan.verdict, result.runs) == (verdict, ())
+    assert result.plan.fits == len(Centres.sizes) <= 12
+
+
+def test_many_rows_are_trained_on_thrice_at_most_and_get_no_search_unless_asked(monkeypatch):
+    monkeypatch.setattr(climbing, "MANY_ROWS", 2_000)
+    for target in (0.8, 0.862, "auto"):
+        assert not planned(*rows_of(2_000), target=target, budget=None).runs
+        assert sum(Centres.sizes) <= 6_000
+    assert planned(*rows_of(2_000), target=0.8, budget=None, splits=2, runs=1).runs
+
+
+def test_nothing_is_bought_or_given_up_before_the_rows_at_hand_were_tried():
+    X, y = rows_of(3_000)
+    plan = planned(X, y, target=0.97, budget="3 fits").plan
+    assert (plan.verdict, plan.reason, plan.next_rows) == ("cannot-tell", "out-of-budget", None)
+
+
+def test_no_fit_begins_that_would_end_too_late_and_the_time_left_is_said(monkeypatch, caplog):
+    monkeypatch.setattr(climbing, "WORTH_SAYING_SECONDS", 0.1)
+    with caplog.at_level(logging.INFO, "sureness"):
+        result = planned(*rows_of(3_000), model=Centres(0.003), target=0.97, budget="12 fits, 5s")
+    assert result.plan.cut_short and max(Centres.sizes) < 2_000
+    assert "should take about" in caplog.text
+
+
+def test_a_journal_spares_every_fit_and_a_forecast_has_the_same_plan(tmp_path):
+    data, options = rows_of(3_000), {"target": 0.83, "journal": tmp_path / "journal"}
+    first, again = planned(*data, **options), planned(*data, **options, resume=True)
+    assert (again.plan.rows, Centres.sizes) == (first.plan.rows, [])
+    ahead = sureness.forecast(Centres(), *data, target=0.83, budget="14 fits", keep_rows=True)
+    assert ahead.plan.rows == first.plan.rows
+    assert ahead.predictions[-1].low < norm.cdf(np.linalg.norm(SHIFT)) < ahead.predictions[-1].high
+
+
+def test_a_late_rule_is_no_reason_for_enough_and_each_part_is_held_to_the_target():
+    X, y = rows_of(4_000)
+    plan = planned(X, np.where(np.arange(4_000) < 3_500, y, 1 - y), target=0.7).plan
+    assert (plan.verdict, plan.reason) == ("cannot-tell", "drift")
+    site = np.arange(4_000) % 5 == 0
+    X[site] += np.random.default_rng(1).normal(0, 2, X[site].shape)
+    assert planned(X, y, target=0.78).plan.verdict == "enough"
+    plan = planned(X, y, target=0.78, by=site).plan
+    assert (plan.verdict != "enough", plan.weakest.name) == (True, "True")
+
+
+def test_perfect_and_failing_small_fits_give_a_plan():
+    X, y = rows_of(2_000)
+    plan = planned(X + 9 * y[:, np.newaxis], y, model=GaussianNB(), target=0.99).plan
+    assert plan.verdict == "enough" and plan.rows < 100
+
+    class Picky(Centres):
+        def fit(self, X, y):
+            assert len(y) >= 300
+            return super().fit(X, y)
+
+    assert 300 <= planned(X, y, model=Picky(), target=0.7).plan.rows < 1_000
