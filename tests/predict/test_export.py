@@ -15,8 +15,10 @@ import sureness
 from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary
 from sureness._engine.fitter import Fitter
+from sureness._io.reading.formats import open_source, read_sheet
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.new_rows import read_new_rows
+from sureness._io.reading.remarks import Remarks
 from sureness._predict import export
 from sureness._predict.plain_encoding import plain_encoder
 from sureness._predict.plain_steps import call, chain
@@ -57,6 +59,11 @@ words = make_pipeline(TfidfVectorizer(), LogisticRegression())
 numbers = make_pipeline(StandardScaler(), LogisticRegression())
 soils = make_pipeline(make_column_transformer((OneHotEncoder(), ["soil"])), LogisticRegression())
 """
+
+
+def new_rows(file, data, hints):
+    sheet = read_sheet(open_source(file), hints, Remarks(), hints.recipe.names)
+    return read_new_rows(sheet, data, hints, None, Remarks())
 
 
 def plots(rows, seed):
@@ -118,7 +125,7 @@ def test_the_proven_model_runs_where_sureness_cannot_be_imported(here, cli, monk
     assert labels == ours["prediction"].tolist()
     assert chances == ours[["p_card", "p_transfer"]].to_numpy().tolist()
     folder = sureness.load("out")
-    rows = read_new_rows("new.csv", folder.data, Hints(recipe=folder.recipe), None)
+    rows = new_rows("new.csv", folder.data, Hints(recipe=folder.recipe))
     X = proven.transformer.transform(rows.X)
     assert chances == proven.model.predict_proba(X).tolist()
     # With these two, a file could run any code.
@@ -139,7 +146,7 @@ def encoders(request, tmp_path_factory):
     def ours(frame):
         frame.to_csv(folder / "new.csv", index=False, quoting=1)
         hints = Hints(recipe=table.recipe, header=1, separator=",", encoding="utf-8")
-        return encoder.transform(read_new_rows(str(folder / "new.csv"), data, hints, None).X)
+        return encoder.transform(new_rows(str(folder / "new.csv"), data, hints).X)
 
     plain = plain_encoder(encoder, table.recipe, table.X)
     return ours, lambda frame: plain.transform(frame)  # Hypothesis would print it for each example

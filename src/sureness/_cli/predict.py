@@ -48,23 +48,19 @@ def predict(
     the file has labels, the score is printed too. A folder never makes sureness run code, so repeat
     --model for a model of your own, and --embed for any but auto.
     """
-    from sureness._core.errors import InputError
     from sureness._core.files import csv_bytes
     from sureness._predict import api
     from sureness._predict.export import Export
 
     keywords = models.keywords() | reading.keywords()
     keywords["model"] = models.recipe().name
-    if export is not None and out is not None:
-        raise InputError("--export names its own file, so it takes no --out.")
     either: Callable[..., api.Predictions | Export] = api.predict
     with stdout_to_ourselves():
-        result = either(folder, data, export=export, probabilities=probabilities, **keywords)
+        keywords |= {"out": out, "export": export, "probabilities": probabilities}
+        result = either(folder, data, **keywords)
         if isinstance(result, Export):
             write(json.dumps(result.to_dict(), indent=2) if as_json else repr(result))
             return
-        if out is not None:
-            result.save(out)
         if as_json:
             write(json.dumps(result.to_dict(), indent=2))
         elif out is None:

@@ -15,13 +15,22 @@ from sureness._core.errors import InputError, refusal, warn
 from sureness._core.files import csv_bytes, write_atomically
 from sureness._core.recipe import ModelRecipe, Scale
 from sureness._core.rows import Array, BoolArray
+from sureness._core.sample import FileSample
 from sureness._core.text import counted, figure, printable
+from sureness._engine.caught import caught_warnings
 from sureness._io.columns import level_codes
+from sureness._io.reading import open_sheet
+from sureness._io.reading.formats import open_source
 from sureness._io.reading.hints import Hints
-from sureness._io.reading.new_rows import NewRows, read_new_rows
+from sureness._io.reading.limits import TooLarge
+from sureness._io.reading.new_rows import NewRows, read_new_rows, without_foreign_labels
+from sureness._io.reading.pieces import Pieces, check_stored_size, open_in_pieces
+from sureness._io.reading.remarks import Remarks
+from sureness._io.reading.sheet import Sheet
 from sureness._predict.export import Export, export_model
 from sureness._predict.predictors import CONFIDENCE, Predictor, load_predictor
 from sureness._predict.reliability import BAND_ROWS, Band, bands_of, reliability_sentence
+from sureness._predict.streaming import name_is_taken, write_in_pieces
 from sureness.criteria.wording import score_name
 
 
@@ -33,6 +42,7 @@ class Predictions:
     ----------
     predictions : array
         One for each row of the file, in its order. None for a row whose image can't be read.
+        For a file that is too large to load it is empty, as is `confidence`: they are in `out`.
     rows : int
         The rows that got a prediction.
     score, scoring, labelled_rows
@@ -43,6 +53,8 @@ class Predictions:
     calibration : tuple of Band
         For up to three bands of confidence, its mean and the share that is `right`: on the file's
         labelled rows, or else on a campaign's that the model never saw.
+    file_sample
+        For a file that is too large to load, how many random rows the score and the bands rest on.
     """
 
     predictions: Array
@@ -55,27 +67,32 @@ class Predictions:
     _calibrated_on: str
     source: str
     model: str
-    _frame: pd.DataFrame
+    file_sample: FileSample | None = None
+    _frame: pd.DataFrame | None
     _keeps_labels: bool
     _is_training_file: bool
 
     def to_frame(self) -> pd.DataFrame:
         """Return the file's own rows and columns, with `prediction` beside each."""
-        return self._frame.copy()
+        return self._held_frame().copy()
+
+    def _held_frame(self) -> pd.DataFrame:
+        if self._frame is None:
+            raise InputError(f"{self.source} is too large to hold. Its predictions are in `out`.")
+        return self._frame
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         names = ("rows", "labelled_rows", "scoring", "score", "predictions", "confidence")
         found = {"kind": "predict"} | {name: getattr(self, name) for name in names}
+        found["file_sample"] = self.file_sample
         return strict_json(found | {"calibration": list(map(vars, self.calibration))})
 
     def save(self, file: str | os.PathLike[str]) -> Path:
         """Write `to_frame()` as CSV. A file with other content is never written over."""
-        path, content = Path(file), csv_bytes(self._frame)
+        path, content = Path(file), csv_bytes(self._held_frame())
         if path.exists() and not (path.is_file() and path.read_bytes() == content):
-            raise InputError(
-                f"{str(path)!r} exists. Nothing is written over other files: choose another name."
-            )
+            raise name_is_taken(path)
         write_atomically(path, content)
         return path
 
@@ -86,9 +103,10 @@ class Predictions:
             text += " Rows that were labelled keep their label, and count for no score."
         if self.scoring is not None:
             seen = ", from which it was made, so that flatters it" * self._is_training_file
+            among = "of that file" if self.file_sample is None else f"among {self.file_sample}"
             text += (
                 f" Its {score_name(self.scoring)} is {figure(self.score)} on the "
-                f"{counted(self.labelled_rows, 'labelled row')} of that file{seen}."
+                f"{counted(self.labelled_rows, 'labelled row')} {among}{seen}."
             )
         if self.confidence is not None:
             text += f" {reliability_sentence(self.calibration, self._calibrated_on)}"
@@ -103,6 +121,7 @@ def predict(
     folder: str | os.PathLike[str],
     data: str | os.PathLike[str],
     *,
+    out: str | os.PathLike[str] | None = None,
     model: str | None = None,
     param: Sequence[str] = (),
     scale: Scale | None = None,
@@ -134,6 +153,7 @@ def predict(
     folder: str | os.PathLike[str],
     data: str | os.PathLike[str] | None = None,
     *,
+    out: str | os.PathLike[str] | None = None,
     export: str | os.PathLike[str] | None = None,
     model: str | None = None,
     param: Sequence[str] = (),
@@ -159,6 +179,9 @@ def predict(
         and `param` for XGBoost and LightGBM.
     data : str or path
         Any file that `read_table` reads. Its columns go by name, and are read as the first file's.
+    out : str or path
+        Write the rows with their predictions to this new CSV file. A CSV or Parquet file that is
+        too large to load needs it, and is then read and written in pieces.
     export : str or path
         In place of `data`: write the model of `select` or `suggest`, with its encoding, to this new
         skops file, which runs without sureness. It needs the extra ``export``.
@@ -183,9 +206,12 @@ def predict(
     """
     if (data is None) == (export is None):
         raise refusal("Give either a file of rows to predict, or `--export|export` and a new file.")
+    if export is not None and out is not None:
+        raise refusal("`--export|export` names its own file, so it takes no `--out|out`.")
     for name, path in (
         ("folder", folder),
         ("data", data) if export is None else ("export", export),
+        ("out", "" if out is None else out),
     ):
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"{name} must be a path; got {type(path).__name__}.")
@@ -214,11 +240,70 @@ def predict(
     assert data is not None
     predictor = load_predictor(Path(folder), recipe, embed)
     hints = replace(hints, recipe=predictor.recipe)
-    rows = read_new_rows(os.fspath(data), predictor.data, hints, predictor.vectoriser)
-    for notice in rows.remarks.warnings:
+    file = None if out is None else Path(out)
+    return _of_file(predictor, os.fspath(data), hints, probabilities, file)
+
+
+def _of_file(
+    predictor: Predictor, source: str, hints: Hints, probabilities: bool, out: Path | None
+) -> Predictions:
+    remarks = Remarks()
+    try:
+        check_stored_size(source)
+        sheet, hints = open_sheet(open_source(source), hints, remarks, predictor.data.attributes)
+    except TooLarge as error:
+        too_large = error.with_traceback(None)  # which frees what was read
+    else:
+        rows = read_new_rows(sheet, predictor.data, hints, predictor.vectoriser, remarks)
+        rows = without_foreign_labels(rows, predictor.data, remarks)
+        del sheet
+        for notice in remarks.warnings:
+            warn(notice)
+        found = _predictions(predictor, rows, probabilities)
+        if out is not None:
+            found.save(out)
+        return found
+    if out is None:
+        raise too_large.because("With `--out|out`, CSV and Parquet are predicted in pieces.")
+    if (pieces := open_in_pieces(source, hints, remarks, predictor.recipe.names)) is None:
+        raise too_large.because("Only CSV and Parquet files on disk can be read in pieces.")
+    return _in_pieces(predictor, pieces, hints, probabilities, out, remarks)
+
+
+def _in_pieces(
+    predictor: Predictor,
+    pieces: Pieces,
+    hints: Hints,
+    probabilities: bool,
+    out: Path,
+    remarks: Remarks,
+) -> Predictions:
+    """A score such as ROC AUC needs all its rows at once, so it is that of a random sample."""
+
+    def read(sheet: Sheet, remarks: Remarks = remarks) -> NewRows:
+        return read_new_rows(sheet, predictor.data, hints, predictor.vectoriser, remarks)
+
+    def with_predictions(rows: NewRows) -> pd.DataFrame:
+        return _beside(rows, _added_columns(predictor, rows, probabilities))
+
+    count, sample = write_in_pieces(pieces, read, with_predictions, out, remarks)
+    rows = without_foreign_labels(read(sample, Remarks()), predictor.data, remarks)
+    for notice in remarks.warnings:
         warn(notice)
+    with caught_warnings():  # the pieces gave them
+        found = _predictions(predictor, rows, probabilities)
+    return replace(
+        found,
+        rows=count,
+        predictions=np.empty(0, dtype=object),
+        confidence=None if found.confidence is None else np.empty(0),
+        file_sample=sample.sampled,
+        _frame=None,
+    )
+
+
+def _added_columns(predictor: Predictor, rows: NewRows, probabilities: bool) -> pd.DataFrame:
     added = predictor.predict(rows)
-    scored = np.full(len(added), False) if rows.labels is None else pd.notna(rows.labels)
     if probabilities and CONFIDENCE not in added:
         raise InputError(f"There are no probabilities from {predictor.name}.")
     if CONFIDENCE in added and not probabilities:
@@ -231,16 +316,27 @@ def predict(
             added.loc[given.notna(), added.columns[1:]] = np.nan
             added.loc[given.notna(), CONFIDENCE] = 1
         added.insert(1, "predicted_by", given.notna().map({True: "label", False: "model"}))
-        scored = scored & given.isna().to_numpy()
+    return added
+
+
+def _beside(rows: NewRows, added: pd.DataFrame) -> pd.DataFrame:
+    # As objects, whole numbers stay whole beside the blank of a row without a prediction.
+    beside = added.astype(object).set_axis(rows.originals.index[rows.usable])
+    renamed = rows.originals.rename(columns={name: f"{name}_before" for name in added})
+    return renamed.join(beside).reset_index(drop=True)
+
+
+def _predictions(predictor: Predictor, rows: NewRows, probabilities: bool) -> Predictions:
+    added = _added_columns(predictor, rows, probabilities)
+    scored = np.full(len(added), False) if rows.labels is None else pd.notna(rows.labels)
+    if predictor.known is not None:
+        scored = scored & (added["predicted_by"] == "model").to_numpy()
     scoring = score = None
     if scored.any():
         scoring, score = predictor.score(rows, added["prediction"].to_numpy(), scored)
     is_training_file = rows.source == predictor.data.source and predictor.known is None
     bands, checked = _calibration(predictor, rows, added, scored & (not is_training_file))
-    # As objects, whole numbers stay whole beside the blank of a row without a prediction.
-    beside = added.astype(object).set_axis(rows.originals.index[rows.usable])
-    renamed = rows.originals.rename(columns={name: f"{name}_before" for name in added})
-    frame = renamed.join(beside).reset_index(drop=True)
+    frame = _beside(rows, added)
     return Predictions(
         predictions=frame["prediction"].to_numpy(object, na_value=None),
         rows=len(added),

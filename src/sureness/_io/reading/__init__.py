@@ -200,6 +200,7 @@ def _open_training(
     if sample not in (None, "auto"):
         sample = check_count("sample", sample)
         if (pieces := open_in_pieces(source, hints, remarks)) is None:
+            open_source(source)  # which says so if there is no such file
             raise refusal("`--sample|sample` takes a CSV or Parquet file, or a folder of Parquet.")
         return read_sample(pieces, sample, hints), hints, None
     try:

@@ -1,6 +1,6 @@
 """A file of new rows, read by the recipe of the file that a saved result was made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,8 @@ from sureness._core.notices import FromRows
 from sureness._core.recipe import ColumnRecipe, Recipe
 from sureness._core.rows import Array, BoolArray
 from sureness._core.sample import DataSummary
-from sureness._io.reading import open_sheet
 from sureness._io.reading.assemble import frame_of
 from sureness._io.reading.features import read_feature
-from sureness._io.reading.formats import open_source
 from sureness._io.reading.hints import Hints
 from sureness._io.reading.images import ImageReader
 from sureness._io.reading.labels import later_labels
@@ -30,22 +28,24 @@ from sureness._io.vectors.lookup import Vectoriser
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`X` and `labels` are those of the `usable` rows. A missing label is NaN."""
+    """`X` and `labels` are those of the `usable` rows. A missing label is NaN.
+
+    `recipe` is how each feature was read, after what this file's own cells showed.
+    """
 
     source: str
     originals: pd.DataFrame
     X: Any
     usable: BoolArray
     labels: Array | None
-    remarks: Remarks
+    recipe: dict[str, ColumnRecipe]
 
 
 def read_new_rows(
-    source: str, data: DataSummary, hints: Hints, vectoriser: Vectoriser | None
+    sheet: Sheet, data: DataSummary, hints: Hints, vectoriser: Vectoriser | None, remarks: Remarks
 ) -> NewRows:
     """Read the features of the recipe in `hints`, and images with the first file's `vectoriser`."""
-    remarks, recipe = Remarks(), hints.recipe or Recipe()
-    sheet, hints = open_sheet(open_source(source), hints, remarks, data.attributes)
+    recipe = hints.recipe or Recipe()
     sheet = sheet if sheet.pairs and not data.categorical else sheet.in_columns()
     originals = sheet.to_frame(np.arange(len(sheet.rows)))
     label = sheet.label if sheet.label and data.label not in sheet.names else None
@@ -57,19 +57,26 @@ def read_new_rows(
     file, images = Reading(sheet, hints, remarks), ImageReader(Embedding(None), vectoriser)
     file.keep(readable := images.readable_rows(file, recipe.named("images")))
     images.warn(remarks, "get no prediction")
-    X = frame_of(file.sheet, {n: read_feature(file.column(n, how)) for n, how in wanted.items()})
+    features, ways = {}, {}
+    for name, how in wanted.items():
+        features[name], ways[name] = read_feature(column := file.column(name, how)), column.recipe
     place = file.places.get(data.label) if place is None else place
     labels = (
         None if place is None else later_labels(file.column(place, recipe.label), [*data.classes])
     )
-    given = pd.Series(labels, dtype=object).dropna()
-    if data.classes and len(given) and not given.isin(data.classes).any():
-        other = "{file} has the labels {given}, and the model {classes}, so there is no score."
-        given, classes = FromRows(some(given.unique())), some(data.classes)
-        remarks.warn("new-categories", other, file=sheet.source, given=given, classes=classes)
-        labels = None
     usable = np.isin(np.arange(len(originals)), readable)
-    return NewRows(sheet.source, originals, X, usable, labels, remarks)
+    return NewRows(sheet.source, originals, frame_of(file.sheet, features), usable, labels, ways)
+
+
+def without_foreign_labels(rows: NewRows, data: DataSummary, remarks: Remarks) -> NewRows:
+    """Return the rows without their labels, if none of those is a class of the model."""
+    given = pd.Series(rows.labels, dtype=object).dropna()
+    if not (data.classes and len(given)) or given.isin(data.classes).any():
+        return rows
+    other = "{file} has the labels {given}, and the model {classes}, so there is no score."
+    given, classes = FromRows(some(given.unique())), some(data.classes)
+    remarks.warn("new-categories", other, file=rows.source, given=given, classes=classes)
+    return replace(rows, labels=None)
 
 
 def as_categories(column: pd.Series, recipe: ColumnRecipe) -> pd.Categorical:

@@ -33,7 +33,7 @@ _SLACK = 1.25
 
 def read_sample(pieces: Pieces, size: int | None, hints: Hints) -> Sheet:
     """Return at most `size` rows, in the file's order. None is as many as suit their width."""
-    reservoir = Reservoir(size, hints.groups)
+    reservoir = Reservoir(pieces.source, size, hints.groups)
     for piece in pieces.sheets:
         reservoir.add(piece)
         if hints.time is not None and reservoir.seen > reservoir.size:
@@ -42,16 +42,14 @@ def read_sample(pieces: Pieces, size: int | None, hints: Hints) -> Sheet:
                 "of {file} can't tell. Give a file of just the newest rows.",
                 file=pieces.source,
             )
-    if not reservoir.seen:
-        raise InputError(f"{pieces.source} has no rows of data.")
     return pieces.typed(reservoir.sheet())
 
 
 class Reservoir:
     """Of the rows seen so far, those with the smallest numbers. A group is in it whole, or not."""
 
-    def __init__(self, size: int | None, groups: str | None = None) -> None:
-        self.size, self.seen, self._groups = size or 0, 0, groups
+    def __init__(self, source: str, size: int | None = None, groups: str | None = None) -> None:
+        self.source, self.size, self.seen, self._groups = source, size or 0, 0, groups
         self._like: Sheet | None = None
         self._kept: list[tuple[pa.Table, IntArray, FloatArray]] = []
         self._count, self._bound = 0, np.inf
@@ -74,14 +72,15 @@ class Reservoir:
 
     def sheet(self) -> Sheet:
         """Return the sample, with each row's number in the file."""
-        assert self._like is not None
+        if self._like is None:
+            raise InputError(f"{self.source} has no rows of data.")
         self._trim()
         table, rows, _ = self._kept[0]
         if not len(rows):
             raise refusal(
                 "A sample takes whole groups, and one of {file} has more than its {n} rows. Give a "
                 "larger `--sample|sample`.",
-                file=self._like.source,
+                file=self.source,
                 n=f"{self.size:,}",
             )
         self._check_limits()
@@ -125,8 +124,7 @@ class Reservoir:
         self._kept, self._count = [(table, rows[chosen], numbers[chosen])], len(table)
 
     def _check_limits(self) -> None:
-        assert self._like is not None
-        subject = f"A sample of {self.size:,} rows of {self._like.source}"
+        subject = f"A sample of {self.size:,} rows of {self.source}"
         rows, columns = min(self._count, self.size), self._kept[0][0].num_columns
         limits.check_shape(rows, columns, subject)
         size = sum(table.get_total_buffer_size() for table, _, _ in self._kept)
