@@ -1,6 +1,6 @@
 """`--model`, `--param` and `--scale`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from sureness._cli.flags import Flags, flag
@@ -17,8 +17,13 @@ if TYPE_CHECKING:
 class ModelFlags(Flags):
     model: list[str] | None = flag(
         "NAME",
-        f"{', '.join(KNOWN_MODELS)}, or module:name for an estimator, its class or a function "
-        "that returns one. Default: logistic, or ridge for regression.",
+        f"{', '.join(KNOWN_MODELS)}, or module:name for an estimator, its class, a function "
+        "that returns one, or a function train(X, y). Default: logistic, or ridge for regression.",
+    )
+    run: str | None = flag(
+        "COMMAND",
+        'For measure and forecast, a model in any language: "python train.py {train} {test} '
+        '{out}". Limit each training with --param timeout=SECONDS.',
     )
     param: list[str] | None = flag(
         "KEY=VALUE", "A parameter of the model, such as C=10; repeat for more."
@@ -26,17 +31,28 @@ class ModelFlags(Flags):
     scale: Scale | None = flag(None, "How numeric columns are scaled. Default: minmax.")
 
     def recipe(self) -> ModelRecipe:
+        if self.run is not None:
+            raise InputError(
+                "--run is for measure and forecast on a file's rows. Here a command would train "
+                "anew for each set of rows to predict, so give a function: --model module:name."
+            )
         names = self.model or []
         if len(names) > 1:
             raise InputError("This verb takes one --model; `sureness measure` compares several.")
         return ModelRecipe(next(iter(names), None), tuple(self.param or ()), self.scale)
 
     def build(self, table: "Table") -> list[NamedModel]:
-        return build_models(self.model or (), self.param or (), self.scale, table)
+        if self.run is not None and (self.scale or table.embedded):
+            raise InputError(
+                "--run gets the file's own columns, so it takes no --scale or --embed."
+            )
+        return build_models(self.model or (), self.param or (), self.scale, table, self.run)
 
     def build_one(self, table: "Table") -> NamedModel:
         """Return the command's own model, which its result will record."""
-        recipe = self.recipe()
+        if self.run is not None and self.model:
+            raise InputError("Give --model or --run; `sureness measure` compares the two.")
+        recipe = replace(self, run=None).recipe()
         (model,) = self.build(table)
         invocation.get().model = ModelRecipe(model.name, recipe.params, recipe.scale)
         return model

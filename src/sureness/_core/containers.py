@@ -1,10 +1,10 @@
-"""Rows and columns of any container: NumPy, sparse, pandas, polars, Arrow and lists.
+"""Rows and columns of any container: NumPy, sparse, pandas, polars, Arrow, PyTorch and lists.
 
 An estimator gets its rows in the container that the user brought. Our own code, which only looks
-at the rows, sees every kind of frame as pandas.
+at the rows, sees every kind of frame as pandas, and a tensor as an array.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from sureness._core import tensors
 from sureness._core.errors import InputError
 from sureness._core.text import listed
 
@@ -30,8 +31,17 @@ def checked_features(X: Any, name: str) -> Any:
     """Return `X` in a form whose rows can be taken by position."""
     if sparse.issparse(X):
         return X.tocsr()
+    if tensors.is_stream(X):
+        raise InputError(
+            f"{name} is a stream, and rows must be taken by position. Give a data set that has a "
+            "length and an index."
+        )
+    if tensors.is_dataset(X):
+        return X
+    if tensors.is_dataset_column(X):
+        X = list(X)
     if isinstance(X, list | tuple):
-        if not X or not isinstance(X[0], list | tuple | np.ndarray):
+        if not X or not isinstance(X[0], list | tuple | np.ndarray) or tensors.is_opaque(X):
             return list(X)  # documents or dicts, for a pipeline that vectorises them
         try:
             array = np.asarray(X)
@@ -42,7 +52,7 @@ def checked_features(X: Any, name: str) -> Any:
         raise InputError(f"{name} is a lazy frame; collect it first.")
     if isinstance(_foreign(X), nw.Series):
         return as_pandas(X)
-    if not getattr(X, "shape", ()):
+    if isinstance(X, Mapping) or not getattr(X, "shape", ()):
         raise InputError(
             f"{name} must be an array, a frame, a sparse matrix or a list; got {type(X).__name__}."
         )
@@ -53,14 +63,19 @@ def checked_features(X: Any, name: str) -> Any:
 
 def check_dense_table(X: Any) -> None:
     """Refuse sparse rows and documents, for a verb that reads the columns itself."""
-    if sparse.issparse(X) or len(getattr(X, "shape", ())) != 2:
+    if sparse.issparse(X) or tensors.is_dataset(X) or len(getattr(X, "shape", ())) != 2:
         raise InputError(
             "X must be a dense table, with a row for each label and a column for each input."
         )
 
 
 def as_pandas(X: Any) -> Any:
-    """Return a polars or Arrow table or column as pandas, and anything else as it is."""
+    """Return a polars or Arrow table or column as pandas, and a tensor as an array.
+
+    Anything else stays as it is.
+    """
+    if tensors.is_tensor(X):
+        return tensors.as_array(X)
     wrapped = _foreign(X)
     return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else X
 
@@ -79,6 +94,10 @@ def take(X: Any, positions: Any) -> Any:
         return [X[position] for position in positions]
     if sparse.issparse(X):
         return X.tocsr()[positions].asformat(X.format)
+    if tensors.is_dataset(X):
+        return tensors.subset(X, positions)
+    if tensors.is_tensor(X):
+        return X[np.array(positions)]  # a copy, as PyTorch takes no reversed or read-only array
     wrapped = _foreign(X)
     return X[positions] if wrapped is None else wrapped[positions].to_native()
 
@@ -124,6 +143,8 @@ def blanked(X: Any, places: Sequence[int]) -> Any:
         for place in places:
             X.isetitem(place, constant(X.iloc[:, place]))
         return X
+    if tensors.is_tensor(X):
+        return X.new_tensor(blanked(tensors.as_array(X), places))
     X = np.array(X)
     flat = X.reshape(len(X), -1)
     for place in places:
@@ -143,7 +164,8 @@ def blanked_like(X: Any, like: Any, places: Sequence[int]) -> Any:
         cells = np.array(as_pandas(X))
         flat, row = cells.reshape(len(cells), -1), np.ravel(as_pandas(like))
         flat[:, places] = row[places]
-        return flat.reshape(cells.shape)
+        cells = flat.reshape(cells.shape)
+        return X.new_tensor(cells) if tensors.is_tensor(X) else cells
     constants = take(like, np.zeros(length(X), dtype=np.intp))
     if type(X) is type(like) and (wrapped := _foreign(X)) is not None:
         X = wrapped.with_columns(_foreign(constants)[names[at]] for at in places).to_native()
@@ -170,7 +192,9 @@ def column_names(X: Any) -> list[Any] | None:
 
 def column_kinds(X: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the names of the numeric columns, and of all others."""
-    if _foreign(X) is not None:
+    if tensors.is_dataset(X):
+        return (), ("x0",)
+    if _foreign(X) is not None or tensors.is_tensor(X):
         X = as_pandas(take(X, np.arange(0)))
     if isinstance(X, pd.Series):
         X = X.to_frame()
@@ -183,7 +207,7 @@ def column_kinds(X: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def date_columns(X: Any) -> tuple[str, ...]:
-    frame = as_pandas(X if _foreign(X) is None else take(X, np.arange(0)))
+    frame = X if _foreign(X) is None else as_pandas(take(X, np.arange(0)))
     kinds = frame.dtypes.items() if isinstance(frame, pd.DataFrame) else ()
     return tuple(str(name) for name, kind in kinds if kind.kind == "M")
 
@@ -193,7 +217,7 @@ def named_columns(X: Any, most: int) -> list[tuple[Any, Any]]:
     X = as_pandas(X)
     if isinstance(X, pd.DataFrame):
         return list(X.iloc[:, :most].items())
-    if isinstance(X, list | pd.Series):
+    if isinstance(X, list | pd.Series) or tensors.is_dataset(X):
         return []  # documents and dicts have no columns
     if sparse.issparse(X):
         kept = commonest_columns(X, most)
@@ -219,6 +243,8 @@ def _highest(values: Any, most: int) -> Any:
 def aligned(X_test: Any, X: Any, name: str = "X_test") -> Any:
     """Return test rows with the columns of `X`: by name between frames, else by position."""
     wanted, given = column_names(X), column_names(X_test)
+    if tensors.is_dataset(X):
+        return X_test
     if wanted is None or given is None:
         if hasattr(X, "shape") and hasattr(X_test, "shape") and X.shape[1:] != X_test.shape[1:]:
             raise InputError(
@@ -254,7 +280,7 @@ def distinct_hashes(hashes: Any) -> Any:
 
 def feature_hashes(X: Any) -> Any:
     """Return a 64-bit hash of each row."""
-    X = as_pandas(X)
+    X = tensors.row_digests(X) if tensors.is_opaque(X) else as_pandas(X)
     if sparse.issparse(X):
         X = X @ np.random.default_rng(0).random((X.shape[1], 2))
     if isinstance(X, list):

@@ -22,8 +22,13 @@ def check_estimator(estimator: Any, *, weighted: bool = False) -> None:
         raise InputError(f"estimator must be an instance: write {estimator.__name__}().")
     if not all(hasattr(estimator, method) for method in ("fit", "get_params")):
         raise InputError(
-            "estimator must be a scikit-learn estimator, with fit and get_params; "
-            f"got {type(estimator).__name__}."
+            "estimator must be a scikit-learn estimator, with fit and get_params, or a function "
+            f"train(X, y); got {type(estimator).__name__}."
+        )
+    if weighted and not getattr(estimator, "takes_weights", True):
+        raise InputError(
+            f"sample_weight was given, but {estimator!r} takes none. A function takes them as "
+            "train(X, y, sample_weight), and a command can't."
         )
     if weighted and _fit_keyword(estimator, "sample_weight") is None:
         raise InputError(

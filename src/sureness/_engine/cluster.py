@@ -6,18 +6,37 @@ also to one that joins or restarts later.
 """
 
 import math
+import pickle
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
-from distributed import WorkerPlugin, as_completed, get_worker
+import cloudpickle
+from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from sureness._core.errors import FitError
+from sureness._engine.own_code import is_own_module
 
 MOST_BATCHES = 1_000
 
 
 class _Holder(WorkerPlugin):
-    def __init__(self, shared: Any) -> None:
-        self.shared = shared
+    """Code in `__main__`, or in one of the modules `by_value`, travels with the data."""
+
+    def __init__(self, shared: Any, by_value: list[str]) -> None:
+        with ExitStack() as stack:
+            for name in set(by_value) - cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+            self._pickled = cloudpickle.dumps(shared)
+
+    def setup(self, worker: Any) -> None:
+        self.shared = pickle.loads(self._pickled)  # noqa: S301 (as Dask itself would)
+        del self._pickled
 
 
 class Cluster:
@@ -38,7 +57,7 @@ class Cluster:
     def map(self, call: Callable[..., Any], shared: Any, tasks: Sequence[Any]) -> Iterator[Any]:
         """Yield each `call(shared, index, task)`. The scheduler reruns a dead worker's tasks."""
         if shared is not self._shared:
-            self._client.register_plugin(_Holder(shared), name=self._name)
+            self._client.register_plugin(_Holder(shared, self._lacking_modules), name=self._name)
             self._shared = shared
         numbered = list(enumerate(tasks))
         width = math.ceil(len(tasks) / MOST_BATCHES) or 1
@@ -47,7 +66,28 @@ class Cluster:
         ]
         self._futures = self._client.map(_Batch.run, batches, pure=False)
         for future in as_completed(self._futures, loop=self._client.loop):
-            yield from future.result()
+            try:
+                yield from future.result()
+            except KilledWorker as error:
+                raise FitError(
+                    "Several workers died on the same fit. The model may crash, or run out of "
+                    "memory."
+                ) from error
+
+    @cached_property
+    def _lacking_modules(self) -> list[str]:
+        """The user's own modules, unless every worker can import them."""
+        own = [
+            name
+            for name, module in list(sys.modules.items())
+            if "." not in name and is_own_module(module) and module.__name__ == name
+        ]
+        found = self._client.run(_importable, own, on_error="ignore").values()
+        return [name for name in own if not (found and all(name in names for names in found))]
+
+
+def _importable(names: list[str]) -> list[str]:
+    return [name for name in names if name in sys.modules or find_spec(name) is not None]
 
 
 class _Batch:

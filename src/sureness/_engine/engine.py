@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sureness._core.errors import Interrupted, refusal, warn
+from sureness._core.estimators import is_costly
 from sureness._core.notices import Notice
 from sureness._core.options import DEFAULT_SEED
 from sureness._core.progress import Progress
@@ -31,11 +32,15 @@ class Engine:
     catches its own. `finish` gives the result its warnings.
     """
 
-    def __init__(self, options: Mapping[str, Any], *, threads: bool = False) -> None:
+    def __init__(
+        self, options: Mapping[str, Any], estimators: Iterable[Any] = (), *, threads: bool = False
+    ) -> None:
         self.started = time.time()
         self.budget = Budget.of(options.get("budget"))
         self.deadline = self.started + (self.budget.seconds or math.inf)
         self.workers = Workers(options.get("n_jobs"), threads)
+        if any(map(is_costly, estimators)):
+            self.workers.only_as_asked()
         self.progress = Progress(options.get("progress"))
         self.interrupted = False
         self._options, self._stack = options, ExitStack()

@@ -16,6 +16,7 @@ from sureness._engine.budget import Budget
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitter
 from sureness._engine.orders import Orders
+from sureness._engine.own_models.command import CommandModel
 from sureness._engine.prefix.check_on_data import path_holds
 from sureness._engine.prefix.paths import has_path
 from sureness._engine.prefix.protocol import PrefixScorer
@@ -109,7 +110,9 @@ class Experiment:
 
     @property
     def releases_gil(self) -> bool:
-        """Whether nearly all its time is in kernels and arrays, so that threads will do."""
+        """Whether nearly all its time is in kernels, arrays or a command, so threads will do."""
+        if isinstance(self.estimator, CommandModel):
+            return True
         source, metric = self.problem.rows.source, self.problem.metric
         large = np.prod(getattr(source, "shape", 0), dtype=float) >= THREADED_CELLS
         return bool(large and self.fast and not metric.needs_estimator and has_path(self.estimator))

@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import io
 import logging
+import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
@@ -19,7 +20,11 @@ import pandas as pd
 from sureness._core.containers import as_pandas, column_kinds, feature_hashes
 from sureness._core.estimators import is_a
 from sureness._core.problem import Problem
+from sureness._core.tensors import as_array, is_tensor
 from sureness._engine.experiment import Experiment
+from sureness._engine.own_code import is_own_file, is_own_module
+from sureness._engine.own_models.command import CommandModel
+from sureness._engine.own_models.function import FunctionModel
 from sureness.criteria.base import Criterion
 
 MOST_DEPTH = 12
@@ -67,12 +72,22 @@ def _data(problem: Problem, thorough: bool) -> list[Any]:
     return [columns, problem.class_counts, problem.groups, hashes]
 
 
-def _described(value: Any, thorough: bool, within: tuple[int, ...], fitted: bool = False) -> Any:
+def _described(
+    value: Any,
+    thorough: bool,
+    within: tuple[int, ...],
+    fitted: bool = False,
+    followed: set[Any] | None = None,
+) -> Any:
     """Return a description whose repr is the same in every process: no addresses, no set order.
 
     What an estimator has learned counts only where it is used as `fitted`, and not cloned.
+    Inside a function that is a model, the user's own classes and modules count by their code too,
+    and `followed` holds the code that was described already.
     """
-    inner = partial(_described, thorough=thorough, within=(*within, id(value)), fitted=fitted)
+    inner = partial(
+        _described, thorough=thorough, within=(*within, id(value)), fitted=fitted, followed=followed
+    )
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, _PLAIN):
@@ -83,6 +98,22 @@ def _described(value: Any, thorough: bool, within: tuple[int, ...], fitted: bool
         return type(value).__name__
     if isinstance(value, Problem):
         return inner(_data(value, thorough))
+    if isinstance(value, CommandModel):
+        return value.identity()
+    if isinstance(value, FunctionModel):
+        return inner([value.train, value.labels_like is None], fitted=True, followed=set())
+    if followed is not None:
+        if is_tensor(value):
+            return inner(as_array(value))
+        if inspect.isfunction(value) or inspect.isclass(value):
+            if value in followed or not _is_own(value):
+                # A library's decorator, such as torch.no_grad, may hold the user's function.
+                return [value.__qualname__, inner(vars(value).get("__wrapped__"))]
+            followed.add(value)
+            if inspect.isclass(value):
+                return inner([value.__bases__, _members(value)])
+        elif _is_own(type(value)):
+            return inner([type(value), _state(value, fitted)])
     if isinstance(value, np.ndarray):
         # The bytes of an array of records hold padding, which may be anything.
         by_item = value.dtype == object or (thorough and value.dtype.names)
@@ -101,7 +132,9 @@ def _described(value: Any, thorough: bool, within: tuple[int, ...], fitted: bool
         return inner(value.get_state())
     if inspect.isfunction(value) and not _is_library_code(value):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        read = [value.__kwdefaults__, _globals_read(value)] if thorough else []
+        read = (
+            [value.__kwdefaults__, _globals_read(value, followed is not None)] if thorough else []
+        )
         return inner([value.__code__, value.__defaults__, captured, *read], fitted=True)
     if thorough and inspect.ismethod(value):
         return inner([value.__func__, value.__self__])
@@ -122,7 +155,25 @@ def _is_library_code(function: FunctionType) -> bool:
     return package in ("sklearn", "sureness")
 
 
-def _globals_read(function: FunctionType) -> dict[str, Any]:
+def _is_own(code: FunctionType | type) -> bool:
+    if isinstance(code, FunctionType):
+        return is_own_file(code.__code__.co_filename)
+    module = sys.modules.get(code.__module__)
+    return module is None or code.__module__ == "__main__" or is_own_module(module)
+
+
+def _members(kind: type) -> dict[str, Any]:
+    """Return a class's methods and constants, without what Python or a library notes in it."""
+    members = {name: getattr(member, "fget", member) for name, member in vars(kind).items()}
+    members = {name: getattr(member, "__func__", member) for name, member in members.items()}
+    return {
+        name: member
+        for name, member in members.items()
+        if inspect.isfunction(member) or not name.startswith("_")
+    }
+
+
+def _globals_read(function: FunctionType, into_own_modules: bool) -> dict[str, Any]:
     """Return the globals that a function names, and what it names of a module's plain values."""
     names: set[str] = set()
     codes = [function.__code__]
@@ -132,7 +183,9 @@ def _globals_read(function: FunctionType) -> dict[str, Any]:
     read = {}
     for name in names & function.__globals__.keys():
         value = function.__globals__[name]
-        if isinstance(value, ModuleType):
+        if into_own_modules:  # a library's state may differ from one process to the next
+            value = _named_in(value, names) if is_own_module(value) else value
+        elif isinstance(value, ModuleType):
             members = {key: vars(value)[key] for key in names & vars(value).keys()}
             value = {
                 k: v for k, v in members.items() if isinstance(v, _PLAIN | list | tuple | dict)
@@ -141,6 +194,15 @@ def _globals_read(function: FunctionType) -> dict[str, Any]:
             value = value.__qualname__  # its own globals would lead through its whole library
         read[name] = value
     return read
+
+
+def _named_in(module: ModuleType, names: set[str]) -> dict[str, Any]:
+    """Return what is named of a module and of its submodules."""
+    members = {name: vars(module)[name] for name in names & vars(module).keys()}
+    return {
+        name: _named_in(member, names - {name}) if is_own_module(member) else member
+        for name, member in members.items()
+    }
 
 
 def _state(value: Any, fitted: bool) -> Any:

@@ -14,11 +14,14 @@ from sureness._core.estimators import (
     is_from,
     is_pairwise,
     is_plain,
+    ranks_rows,
 )
 from sureness._core.metrics import Metric
 from sureness._core.relabelled import Relabelled
 from sureness._core.rows import Array, IntArray, Rows
 from sureness._core.streams import SEED_RANGE
+from sureness._engine.own_models.base import OwnModel
+from sureness._engine.own_models.outputs import BrokenModel
 from sureness._engine.scoring import Fits, known, scores_of
 
 
@@ -74,10 +77,17 @@ class Fitted:
             return Fits.failed(self.error)
         try:
             rows, predictions = self.prepared(rows), None
-            if predict or not metric.needs_model:
+            is_own = isinstance(self.model, OwnModel)  # its outputs show if it has probabilities
+            if predict or is_own or not metric.needs_model:
                 predictions = self.predictions(rows)
+            if is_own and metric.reads_confidences and not ranks_rows(self.model):
+                raise BrokenModel(
+                    f"The score {metric.name} needs probabilities, but {self.model!r} gave classes."
+                )
             said = metric.confidences_read(self.model, rows) if metric.needs_model else None
             score = metric.of_model(self.model, rows) if metric.needs_model and not said else None
+        except BrokenModel:
+            raise
         except Exception as error:
             return Fits.failed(error)
         return Fits(
@@ -123,9 +133,11 @@ class Fitter:
         )
 
     def fit(self, rows: Rows) -> Fitted:
-        """Fit fresh copies on the rows. What they raise is returned, not raised."""
+        """Fit fresh copies on the rows. What they raise is returned, unless a `BrokenModel`."""
         try:
             return self._fit(rows)
+        except BrokenModel:
+            raise
         except Exception as error:
             return Fitted(error=error)
 
@@ -144,6 +156,8 @@ class Fitter:
             names, codes = np.unique(rows.y, return_inverse=True)
             rows = replace(rows, y=codes)
         arguments = fit_arguments(model, rows)
+        if isinstance(model, OwnModel):  # its outputs are read among all classes of the data
+            arguments["classes"] = () if rows.classes is None else rows.classes
         if self._simple and self._has_fitted:  # so its parameters are valid
             unchecked = self._finite and is_a_lone_tree(model) and rows.X.dtype == np.float32
             with config_context(skip_parameter_validation=True, assume_finite=self._finite or None):

@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from sureness._core.containers import as_pandas, commonest_columns
 from sureness._core.estimators import last_step, through_pipelines
 from sureness._core.rows import Array, Rows
+from sureness._core.tensors import is_opaque
 from sureness._engine.fitter import Fitted
 from sureness._io.encoding import TableEncoder
 
@@ -27,7 +28,8 @@ class Geometry:
         self._full, self._encoder, self._projection = full, None, None
         self._columns: slice | Array = slice(None)
         self._cosine = getattr(last_step(full.model), "metric", None) == "cosine"
-        X = self._features(sample)
+        if is_opaque(X := self._features(sample)):
+            raise TypeError("The rows have no columns.")
         if isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes)):
             self._encoder = TableEncoder().set_output(transform="default").fit(X)
         X = self._numbers(X)

@@ -71,27 +71,37 @@ class NamedModel(NamedTuple):
 
 
 def build_models(
-    names: Sequence[str], params: Sequence[str], scale: Scale | None, table: "Table"
+    names: Sequence[str],
+    params: Sequence[str],
+    scale: Scale | None,
+    table: "Table",
+    command: str | None = None,
 ) -> list[NamedModel]:
-    """Return each model. A parameter goes to all that have it, or as MODEL.KEY to one."""
-    default = "ridge" if table.task == "regression" else "logistic"
+    """Return each model. A parameter goes to all that have it, or as MODEL.KEY to one.
+
+    Only what the user typed may be a `command`, and never what a folder stored.
+    """
+    if not names and command is None:
+        names = ["ridge" if table.task == "regression" else "logistic"]
     settings = [parse_param(text) for text in params]
-    estimators = {name: _estimator(name, table.task) for name in map(_normal, names or [default])}
+    estimators = {name: _estimator(name, table.task) for name in map(_normal, names)}
+    if command is not None:
+        estimators[command] = _command(command, table)
     for key, value in settings:
         owner, _, key = key.rpartition(".")
         named = [e for name, e in estimators.items() if owner in ("", name)]
-        takers = [e for e in named if key in e.get_params()] or list(filter(_takes_any, named))
+        takers = [e for e in named if key in _settings(e)] or list(filter(_takes_any, named))
         if not takers:
-            known = sorted({key for e in estimators.values() for key in e.get_params()})
+            known = sorted({key for e in estimators.values() for key in _settings(e)})
             raise refusal(
                 "`--param|param` {key} is no parameter of {models}.{hint} The models have {known}.",
                 key=repr(key),
                 models=listed([owner] if owner else estimators),
                 hint=suggestion(key, set(known) - {key}),
-                known=listed(known, most=40),
+                known=listed(known, most=40) or "none",
             )
         for estimator in takers:
-            estimator.set_params(**{key: value})
+            (estimator.change if _is_own(estimator) else estimator.set_params)(**{key: value})
     return [NamedModel(n, e, _preprocess(n, e, scale, table)) for n, e in estimators.items()]
 
 
@@ -147,10 +157,33 @@ def _preprocess(name: str, estimator: Any, scale: Scale | None, table: "Table") 
     # Rules and formulas stay in the user's units, and hyperblocks read categories themselves.
     if name == "hyperblocks":
         return for_rules(table)
+    if _is_own(estimator) and scale is None and not table.embedded:
+        return None
     if is_pipeline(estimator) and scale is None and not table.embedded:
         return as_read(estimator, table)
     scale = "none" if name == "gp" else scale
     return table.preprocess if scale is None else make_preprocessor(table.X, scale, table.vectors)
+
+
+def _is_own(estimator: Any) -> bool:
+    from sureness._engine.own_models.base import OwnModel
+
+    return isinstance(estimator, OwnModel)
+
+
+def _settings(estimator: Any) -> dict[str, Any]:
+    return estimator.settings() if _is_own(estimator) else estimator.get_params()
+
+
+def _command(command: str, table: "Table") -> Any:
+    from scipy import sparse
+
+    from sureness._engine.own_models.command import CommandModel, check_command
+
+    check_command(command)
+    if sparse.issparse(table.X):
+        raise InputError("A command gets its rows as CSV, and these are too sparse for that.")
+    return CommandModel(command, str(table.y.name), table.task)
 
 
 def _takes_any(estimator: Any) -> bool:
@@ -194,16 +227,29 @@ def _imported(name: str, task: str) -> Any:
     from sklearn.base import clone
 
     from sureness._core.estimators import estimator_task
+    from sureness._engine.own_models.function import (
+        FunctionModel,
+        is_function,
+        refuse_network,
+        takes_arguments,
+    )
 
     module, _, attribute = name.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # the user's own model is usually a file right here
     try:
         estimator = attrgetter(attribute)(import_module(module.removesuffix(".py")))
+        refuse_network(estimator)
         if isinstance(estimator, type) and not hasattr(estimator, "fit"):
             raise TypeError("it is not an estimator class, with fit and get_params")
-        if isinstance(estimator, type) or (callable(estimator) and not hasattr(estimator, "fit")):
-            estimator = estimator()
+        if isinstance(estimator, type) or (
+            is_function(estimator) and takes_arguments(estimator, 0)
+        ):
+            refuse_network(estimator := estimator())
+        if is_function(estimator):
+            if not takes_arguments(estimator, 2):
+                raise TypeError("a function must be train(X, y), or make a model from no arguments")
+            return FunctionModel(estimator, task)
         if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
             raise TypeError(
                 f"it gives {type(estimator).__name__}, and no estimator with fit and get_params"

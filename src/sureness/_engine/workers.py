@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from sklearn import config_context, get_config
 
 from sureness._core.checks import is_count
-from sureness._core.errors import InputError
+from sureness._core.errors import FitError, InputError
 from sureness._core.threads import limit_threads
 from sureness._engine.caught import caught_warnings
 
@@ -22,6 +24,8 @@ AUTO_SECONDS = 8.0
 AUTO_TRIAL_SECONDS = 0.5
 MOST_JOBS = 1_024
 TASKS_PER_WORKER_AND_BATCH = 4
+# As on Dask: tasks that outlive no worker so many times in a row are taken to be the cause.
+MOST_DEATHS = 3
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -65,6 +69,10 @@ class Workers:
         if not chosen and self._parallel is None:
             self._backend = "threading"
 
+    def only_as_asked(self) -> None:
+        """Let "auto" mean one: two of a user's trainings may not fit one GPU, or one folder."""
+        self._auto = False
+
     def close(self) -> None:
         with caught_warnings():  # joblib warns of the tasks that it cancels
             self._stack.close()
@@ -93,17 +101,9 @@ class Workers:
                 ahead = elapsed / (done - 1) * (len(tasks) - done + later)
                 if elapsed > AUTO_TRIAL_SECONDS and ahead > AUTO_SECONDS:
                     self.count = joblib.cpu_count()
-        while done < len(tasks):
-            parallel = self._parallel = self._parallel or self._start()
-            batch = len(tasks) if self._streams else TASKS_PER_WORKER_AND_BATCH * self.count
-            indices = range(done, min(done + batch, len(tasks)))
-            outcomes = parallel(joblib.delayed(call)(shared, i, tasks[i]) for i in indices)
-            if self._streams:
-                self._stack.callback(outcomes.close)
-            # Not `yield from`, which would close the outcomes, with a warning, if left early.
-            for pair in outcomes:  # noqa: UP028
-                yield pair
-            done = indices.stop
+        yield from self._in_workers(
+            partial(call, shared), dict(islice(enumerate(tasks), done, None))
+        )
 
     def ahead(
         self, function: Callable[[Task], Outcome], tasks: Iterable[Task]
@@ -125,6 +125,33 @@ class Workers:
             if len(waiting) == count:
                 yield waiting.pop(0).result()[1]
         yield from (future.result()[1] for future in waiting)
+
+    def _in_workers(
+        self, call: Callable[..., tuple[int, Outcome]], waiting: dict[int, Task]
+    ) -> Iterator[tuple[int, Outcome]]:
+        """If a worker is killed, new ones do what was not finished."""
+        deaths = 0
+        while waiting:
+            parallel = self._parallel = self._parallel or self._start()
+            most = None if self._streams else TASKS_PER_WORKER_AND_BATCH * self.count
+            batch = list(islice(waiting.items(), most))
+            try:
+                outcomes = parallel(joblib.delayed(call)(*numbered) for numbered in batch)
+                if self._streams:
+                    self._stack.callback(outcomes.close)
+                for index, outcome in outcomes:
+                    del waiting[index]
+                    deaths = 0
+                    yield index, outcome
+            except TerminatedWorkerError as error:
+                if (deaths := deaths + 1) == MOST_DEATHS:
+                    raise FitError(
+                        f"Workers died {deaths} times on the same fits. The model may crash, or "
+                        "run out of memory: try fewer workers."
+                    ) from error
+                # joblib's own restart would leave out the initializer.
+                self.close()
+                self._parallel = None
 
     def _start(self) -> joblib.Parallel:
         """Return one Parallel for all the work, so that large arrays are memory-mapped once."""

@@ -9,6 +9,7 @@ from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
 from sureness._core.price import Spending
+from sureness._engine.as_estimator import as_estimator, as_estimators
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment, preprocess_by_model
@@ -72,7 +73,7 @@ def forecast(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline, or a dict of them by name
+    estimator : scikit-learn estimator or pipeline, function as for `measure`, or a dict by name
         Cloned for every fit, and seeded wherever its `random_state` is None. Several are fitted on
         the same rows, share the budget equally, and may each have a `preprocess`, in a dict.
     X : array, frame, sparse matrix or list
@@ -131,7 +132,11 @@ def forecast(
     (500, '1-NN')
     """
     several = isinstance(estimator, Mapping)
-    estimators = estimator if several else {estimator_name(estimator): estimator}
+    if several:
+        estimators = as_estimators(estimator, y, target, options.get("scoring"))
+    else:
+        estimator = as_estimator(estimator, y, target, options.get("scoring"))
+        estimators = {estimator_name(estimator): estimator}
     if not estimators or len(set(map(str, estimators))) < len(estimators):
         raise InputError(f"A dict of estimators needs one name for each; got {estimator!r:.200}.")
     check_not_money(options.get("budget"), price)
@@ -147,7 +152,7 @@ def forecast(
         raise InputError(f"splits must be a count or a scikit-learn splitter; got {splits!r}.")
     problem, chosen = with_auto_score(problem, target, options.get("scoring"), models)
     criterion = Score(0) if target is None else resolve_target(target, problem)
-    with Engine(options) as engine:
+    with Engine(options, models) as engine:
         if engine.budget.model_bytes:
             raise InputError("A forecast's budget is in time or fits, not in a model's size.")
         pool = check_size("train_size", 0.8 if train_size is None else train_size)

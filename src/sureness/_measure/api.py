@@ -11,7 +11,9 @@ from sureness._core.metrics import make_metric
 from sureness._core.options import SharedOptions, takes
 from sureness._core.parts import BY_CLASS, Parts, split_off_parts
 from sureness._core.problem import Problem
+from sureness._engine.as_estimator import as_estimator, as_estimators
 from sureness._engine.engine import Engine
+from sureness._engine.own_models.command import CommandModel, many_runs
 from sureness._engine.resuming import problem_to_resume
 from sureness._engine.splits import TRAIN_SIZE
 from sureness._measure.result import ComparisonResult, MeasureResult
@@ -59,9 +61,10 @@ def measure(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Cloned for every fit, and seeded wherever its `random_state` is None.
-    X : array, frame, sparse matrix or list
+    estimator : scikit-learn estimator or pipeline, or a function
+        Cloned for every fit, and seeded wherever its `random_state` is None. A function is
+        `train(X, y)`, and returns a function from rows to classes, probabilities or numbers.
+    X : array, frame, sparse matrix, list, tensor or data set
         Reaches the estimator in the same container.
     y : array-like
     target : "auto", float, str, criterion or function
@@ -148,8 +151,9 @@ def measure(
         fast=fast,
         observe=observe,
     )
+    estimator = as_estimator(estimator, y, target, options.get("scoring"))
     problem, chosen = _problem(X, y, by, options, [estimator])
-    with Engine(options) as engine:
+    with Engine(options, [estimator]) as engine:
         study = Study(problem, {estimator_name(estimator): estimator}, settings, chosen, engine)
         return engine.finish(study.run()._first())
 
@@ -183,8 +187,13 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
     call = inspect.signature(measure).bind(None, X, y, **options)
     call.apply_defaults()
     settings = SearchSettings(**{f.name: call.arguments[f.name] for f in fields(SearchSettings)})
+    estimators = as_estimators(estimators, y, settings.target, options.get("scoring"))
+    if not settings.plan_only and any(isinstance(e, CommandModel) for e in estimators.values()):
+        if settings.plan_only is False or settings.shapes_the_search or not settings.plans:
+            raise many_runs("The paper's search")
+        settings = replace(settings, plan_only=True)
     problem, chosen = _problem(X, y, settings.by, options, list(estimators.values()))
-    with Engine(options) as engine:
+    with Engine(options, estimators.values()) as engine:
         return engine.finish(Study(problem, estimators, settings, chosen, engine).run())
 
 

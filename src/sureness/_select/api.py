@@ -14,9 +14,11 @@ from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.sample import DataSummary, RowSample
 from sureness._core.streams import ARRIVAL_STREAM, TEST_STREAM, stream
+from sureness._engine.as_estimator import as_estimator
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._engine.held_out import HeldOut
+from sureness._engine.own_models.command import CommandModel, many_runs
 from sureness._engine.score_bounds import effective_units
 from sureness._engine.scoring import error_text
 from sureness._select.division import SHARES, SHARES_FOR_A_PROMISE, divide
@@ -62,7 +64,7 @@ def select(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
+    estimator : scikit-learn estimator or pipeline, or a function as for `measure`
         Cloned for every fit, and seeded wherever its `random_state` is None.
     X : array, frame, sparse matrix or list
         Reaches the estimator in the same container.
@@ -134,13 +136,16 @@ def select(
     )
     if not is_number(epsilon) or not 0 <= epsilon <= 1:
         raise InputError(f"epsilon must be from 0 to 1, such as 0.01; got {epsilon!r}.")
+    if isinstance(estimator, CommandModel):
+        raise many_runs("select")
+    estimator = as_estimator(estimator, y, target, options.get("scoring"))
     problem, preprocess = Problem.of(X, y, options, [estimator]), options.get("preprocess")
     if problem.test is not None and test_size is not None:
         raise InputError("Give either test or test_size, not both.")
     problem, chosen = with_auto_score(problem, target, options.get("scoring"), [estimator])
-    with Engine(options) as engine:
+    with Engine(options, [estimator]) as engine:
         engine.warn(chosen)
-        other_fitters = _other_fitters(others, preprocess, problem, engine.seed)
+        other_fitters = _other_fitters(others, preprocess, problem, y, engine.seed)
         shares, tested = SHARES if assurance is None else SHARES_FOR_A_PROMISE, problem.test is None
         division = divide(problem, validation_size, test_size, engine.seed, tested, shares)
         fitter = Fitter(estimator, preprocess, engine.seed)
@@ -164,7 +169,7 @@ def select(
 
 
 def _other_fitters(
-    others: Mapping[str, Any] | None, preprocess: Any, problem: Problem, seed: int
+    others: Mapping[str, Any] | None, preprocess: Any, problem: Problem, y: Any, seed: int
 ) -> dict[str, Fitter]:
     if not isinstance(others, Mapping | None):
         raise InputError(f"others must be a dict of estimators by name; got {others!r}.")
@@ -172,6 +177,7 @@ def _other_fitters(
     for name, other in (others or {}).items():
         paired = isinstance(other, tuple) and len(other) == 2
         estimator, own_preprocess = other if paired else (other, preprocess)
+        estimator = as_estimator(estimator, y)
         check_estimator(estimator, weighted=problem.rows.weight is not None)
         if estimator_task(estimator) not in (None, problem.task):
             raise InputError(f"The model {name!r} in others doesn't do {problem.task}.")

@@ -14,6 +14,7 @@ from sureness._core.labels import known_labels
 from sureness._core.options import takes
 from sureness._core.price import checked_price
 from sureness._dataset.result import LabelsResult
+from sureness._engine.as_estimator import as_estimator
 from sureness._suggest.campaign import MOST_ROWS, OPTIONS, Campaign
 from sureness._suggest.folder import LabellingFolder
 from sureness._suggest.folder_labels import FolderLabels
@@ -52,7 +53,7 @@ def suggest(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
+    estimator : scikit-learn estimator or pipeline, or a function as for `measure`
         With or without probabilities. Cloned for every fit.
     X : array, frame, sparse matrix or list
     y : array-like or None
@@ -94,7 +95,7 @@ def suggest(
     >>> result.labelled, result.audited, result.score > 0.8
     (200, 40, True)
     """
-    check_estimator(estimator)
+    check_estimator(as_estimator(estimator))
     if time is not None:
         raise refusal(
             "suggest can't honour `--time|time`: it chooses and scores rows regardless of when "

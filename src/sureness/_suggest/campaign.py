@@ -23,7 +23,10 @@ from sureness._core.options import DEFAULT_SEED, takes
 from sureness._core.rows import IntArray
 from sureness._core.streams import root_seed
 from sureness._core.text import counted, listed
+from sureness._engine.as_estimator import as_estimator
 from sureness._engine.default_model import implied_task
+from sureness._engine.fingerprint import fingerprint
+from sureness._engine.own_models.function import FunctionModel
 from sureness._io.reading.answers import are_blank, spelling_notices
 from sureness._suggest.assessment import Goal
 from sureness._suggest.fixed_test import FixedTest
@@ -88,7 +91,7 @@ class Campaign:
         goal : {"model", "score", "labels"}
             "met" means that the model, or the given `predictions`, score `target` on new rows; or
             that this share of `labels()` is right.
-        estimator : scikit-learn estimator or pipeline, optional
+        estimator : scikit-learn estimator or pipeline, or a function as for `measure`, optional
             By default the command's: logistic or ridge regression on encoded columns and texts.
         predictions, confidence
             A machine's label for each row, and how sure it is. They never pass for the truth.
@@ -109,6 +112,7 @@ class Campaign:
         self._options, self._task = options | {"random_state": seed}, task
         self._asked = Goal(target, options.get("scoring"), check_assurance(assurance) or 0.9)
         self._X = X if X is None else containers.checked_features(X, "X")
+        estimator = as_estimator(estimator)
         self._estimator, self._width = estimator, width
         self._weak, self._test = predictions if goal == "model" else None, test
         if test is not None and goal != "model":
@@ -151,6 +155,8 @@ class Campaign:
         self._known_task = self._known_task if machine is None else "classification"
         model = task if estimator is None else estimator
         name = estimator_name((model, options.get("preprocess"), self._asked.scoring))
+        if isinstance(estimator, FunctionModel):  # its name doesn't show a change in its code
+            name += f" {fingerprint({'model': estimator}, thorough=True)['model']}"
         name += "" if machine is None else f" {machine.digest}"  # other labels make another model
         ledger = Ledger(_given(y, rows), self._new_record())
         fixed = None if test is None else FixedTest.of(test, self._X, self._options)
@@ -177,6 +183,7 @@ class Campaign:
         rows, log, given = self._positions("rows", rows), self._ledger.log, self._ledger.given
         spelled = {name.casefold(): name for name in log.rows_by_labeller() if name}
         labeller = labeller and spelled.get(labeller.casefold(), labeller)
+        labels = containers.as_pandas(labels)
         labels = [labels] if pd.api.types.is_scalar(labels) else labels
         told = known_labels("labels", labels, len(rows))
         told, before = told.set_axis(rows[told.index]), log.state(given).labels

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sureness._core import containers
+from sureness._core import containers, tensors
 from sureness._core.files import content_digest
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, spread
 
@@ -25,12 +25,16 @@ FEWEST_TEXTS, MOST_ROWS_A_TEXT = 20, 20
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Columns go by their place in X. `numbers`, dense or sparse, has those at `numeric`."""
+    """Columns go by their place in X. `numbers`, dense or sparse, has those at `numeric`.
+
+    Rows that are `opaque` have one column, of their digests.
+    """
 
     names: list[Any] | None
     numbers: Any
     numeric: IntArray
     words: dict[int, pd.Series]
+    opaque: bool = False
 
     @classmethod
     def of(cls, *parts: Any) -> "Cells":
@@ -47,9 +51,8 @@ class Cells:
         is_number = np.array([kind.kind in "biuf" for kind in frame.dtypes], dtype=bool)
         numbers = frame if is_number.all() else frame.loc[:, is_number]
         words = {int(place): _hashable(frame[place]) for place in np.flatnonzero(~is_number)}
-        return cls(
-            names, numbers.to_numpy(np.float64, na_value=np.nan), np.flatnonzero(is_number), words
-        )
+        matrix = numbers.to_numpy(np.float64, na_value=np.nan)
+        return cls(names, matrix, np.flatnonzero(is_number), words, tensors.is_opaque(parts[0]))
 
     def __len__(self) -> int:
         return int(self.numbers.shape[0])
@@ -76,7 +79,7 @@ class Cells:
         stay = ~np.isin(self.numeric, list(places))
         numbers = self.numbers if stay.all() else self.numbers[:, stay]
         words = {place: cells for place, cells in self.words.items() if place not in places}
-        return Cells(self.names, numbers, self.numeric[stay], words)
+        return replace(self, numbers=numbers, numeric=self.numeric[stay], words=words)
 
     def sample(self, rows: IntArray, most_sparse: int) -> tuple[IntArray, FloatArray]:
         """Return the places of the numeric columns, and these rows of them as floats."""
@@ -99,6 +102,8 @@ class Cells:
     def is_long_or_image(self, place: int) -> BoolArray:
         """Mark the cells of a column of words that no two cases have by chance."""
         column = self.words[place]
+        if self.opaque:
+            return column.str.startswith(tensors.VARIED).to_numpy(bool)
         if place in self.texts:
             return column.astype(object).str.len().to_numpy(float, na_value=0) >= LONG_TEXT
         return column.notna().to_numpy() & (place in self.images)
@@ -116,7 +121,7 @@ def distinct_values(sample: FloatArray) -> IntArray:
 
 
 def _table(X: Any) -> Any:
-    X = containers.as_pandas(X)
+    X = tensors.row_digests(X) if tensors.is_opaque(X) else containers.as_pandas(X)
     if isinstance(X, list | pd.Series):
         return pd.Series(X).reset_index(drop=True).to_frame()
     if isinstance(X, pd.DataFrame):
@@ -129,8 +134,14 @@ def _hashable(cells: pd.Series) -> pd.Series:
     """Cells may hold lists, dicts or arrays, whose printed form may be cut short."""
     if cells.dtype != object or pd.api.types.infer_dtype(cells) == "string":
         return cells
-    whole = cells.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
-    return whole.map(lambda cell: cell if isinstance(cell, str) else repr(cell), na_action="ignore")
+    return cells.map(_spelled, na_action="ignore")
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, str | Path):
+        return str(cell)
+    cell = tensors.as_array(cell) if tensors.is_tensor(cell) else cell
+    return repr(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
 def _dense(numbers: Any) -> FloatArray:
