@@ -132,8 +132,9 @@ class Plan:
     at_cutoff : Plan or None
         Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
         for that one. `next_rows` and `parts_to_buy` are then its own, as the sentence is.
-    fits : int
-        The models fitted for the plan. With `cut_short`, a time budget ended them early.
+    fits, trained_rows : int
+        The models fitted for the plan, and their rows in all, or 0 if that wasn't kept. With
+        `cut_short`, a time budget ended them early.
     """
 
     verdict: PlanVerdict
@@ -164,6 +165,7 @@ class Plan:
     operating_point: OperatingPoint | None = None
     at_cutoff: "Plan | None" = None
     fits: int
+    trained_rows: int = 0
     cut_short: bool = False
     # The rows if the data had been unlucky, and lucky, for telling two models apart.
     fewest_rows: int | None = None

@@ -39,7 +39,8 @@ def make_plan(sampler: Sampler, question: Plan) -> tuple[Plan, TimeHistory | Non
         plan = plan_in_time(curve, history, question)
         plan = replace(plan, operating_point=operating_point_of(curve))
     late = plan.cut_short or time.time() > sampler.deadline
-    return replace(plan, fits=question.fits + sampler.fits, cut_short=late), history
+    plan = replace(plan, fits=question.fits + sampler.fits, trained_rows=sampler.trained)
+    return replace(plan, cut_short=late), history
 
 
 def sample_windows(sampler: Sampler) -> LearningCurve:

@@ -18,8 +18,8 @@ from sureness._core.rows import FloatArray, IntArray
 POWERS, LEAST_NOISE_POWER, WANDERINGS = (0.1, 0.3, 0.6, 1.0), 0.4, (0.15, 0.4, 1.0)
 # The spread of models of one size, as a share of the slope.
 NOISES = np.geomspace(0.04, 2.5, 10)
-# Conventions: how alike two models err on the same rows, and the most that their own rows overlap.
-LIKENESSES, MOST_OVERLAP = (0.7, 0.95), 0.8
+# Tuned likewise: how alike two models err on the same rows. Their own rows overlap so far at most.
+LIKENESSES, MOST_OVERLAP = (0.8, 0.98), 0.8
 
 
 class Observed(NamedTuple):

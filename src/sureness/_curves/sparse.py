@@ -18,6 +18,9 @@ FEWEST_FITS, FEWEST_SCORED = 6, 3
 # A convention: a loss is counted from this share of the usual one above the best score, so that a
 # perfect fit has a logarithm.
 HEADROOM = 0.02
+# Tuned with `python -m benchmarks.few_fits --tuning`. Models stray further down than up, and a
+# climb ends sooner where its fits happened to agree, so their spread counts for more than its size.
+SPREAD_WEIGHT = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,7 @@ class SparseSimulation(Simulation):
         return self.curve.smoothed.mean[-1], self.curve.smoothed.error[-1]
 
     def _residuals_and_spreads(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
-        return self._normal[::-1], [(self._top.size, self.curve.smoothed.spread[-1])]
+        return SPREAD_WEIGHT * self._normal[::-1], [(self._top.size, self.curve.smoothed.spread[-1])]
 
     def _within_the_fits(self) -> list[Outcomes]:
         curve = self.curve
