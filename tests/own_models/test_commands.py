@@ -36,7 +36,7 @@ def train(X, y):
     return lambda X: model.predict(X[["length"]])
 """
 RUN = "--run 'sh train.sh {train} {test} {out}'"
-MEASURE = "measure f.csv --target 0.7 --budget 8fits --json"
+MEASURE = "measure f.csv --target 0.7 --budget 6fits --json"
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +78,7 @@ def ends(pid_file):
 
 def test_it_plans_as_the_same_model_in_python_does_with_one_run_a_fit(cli, monkeypatch):
     found = plan(cli(f"{MEASURE} {RUN}"))
-    assert runs() == found["fits"] <= 8
+    assert runs() == found["fits"] <= 6
     own, train, test = (
         Path(f).read_text().split() for f in ("f.csv", "last-train.csv", "last-test.csv")
     )
@@ -174,6 +174,11 @@ def test_it_writes_classes_probabilities_or_numbers(written, y, predictions, pro
 def test_faults_are_named(script, message):
     with pytest.raises(BrokenModel, match=message):
         fitted(script).predict(np.eye(2))
+
+
+@pytest.mark.parametrize("files", ["{train} {test}", "--data {train} {test}", "--data={train}"])
+def test_it_is_named_for_its_program(files):
+    assert repr(CommandModel(f"python -m mine {files} {{out}}", "kind")) == "python -m mine"
 
 
 def test_a_timeout_ends_its_children_too():

@@ -35,6 +35,13 @@ def factory():
 def needs(one):
     pass
 """
+SHAPES = """
+import functools
+
+@functools.cache
+def columns():
+    return ["a", "b"]
+"""
 
 
 def classes(X, y, sample_weight=None):
@@ -158,7 +165,7 @@ def test_a_changed_function_does_not_pass_for_a_campaigns_own(iris):
 
 @pytest.fixture
 def write_modules(tmp_path, monkeypatch, no_page):
-    def write(nets=MODULE, shapes="def columns():\n    return ['a', 'b']"):
+    def write(nets=MODULE, shapes=SHAPES):
         for name, text in {"nets": nets, "shapes": shapes}.items():
             (tmp_path / f"{name}.py").write_text(text)
             sys.modules.pop(name, None)
@@ -188,7 +195,7 @@ def test_a_journal_tells_changed_code_from_the_same(write_modules, iris):
     for modules, settings in [
         ({}, {"smoothing": 1}),
         ({"nets": MODULE.replace("* 1", "* 2")}, {}),
-        ({"shapes": "def columns():\n    return ['a']"}, {}),
+        ({"shapes": SHAPES.replace(', "b"', "")}, {}),
     ]:
         write_modules(**modules)
         with pytest.raises(sureness.InputError, match="other models"):

@@ -43,6 +43,7 @@ def load(tmp_path, monkeypatch):
 
 
 def answer(train, iris, **options):
+    options |= {"budget": "6fits"}
     plan = sureness.measure(train, *iris, scoring="neg_log_loss", target=-0.5, **options).plan
     return plan.rows, plan.full_score, plan.fits
 

@@ -11,7 +11,7 @@ import logging
 import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,9 @@ def _described(
     if isinstance(value, CommandModel):
         return value.identity()
     if isinstance(value, FunctionModel):
-        return inner([value.train, value.labels_like is None], fitted=True, followed=set())
+        train = partial(value.train).func  # it counts by its code even in an installed package
+        code = [train.__code__, _captured(train)] if inspect.isfunction(train) else []
+        return inner([value.train, code, value.labels_like is None], fitted=True, followed=set())
     if followed is not None:
         if is_tensor(value):
             return inner(as_array(value))
@@ -112,6 +114,8 @@ def _described(
             followed.add(value)
             if inspect.isclass(value):
                 return inner([value.__bases__, _members(value)])
+        elif "__wrapped__" in getattr(value, "__dict__", ()):  # as by functools.cache
+            return inner(value.__wrapped__)
         elif _is_own(type(value)):
             return inner([type(value), _state(value, fitted)])
     if isinstance(value, np.ndarray):
@@ -131,11 +135,10 @@ def _described(
     if isinstance(value, np.random.RandomState):
         return inner(value.get_state())
     if inspect.isfunction(value) and not _is_library_code(value):
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
         read = (
             [value.__kwdefaults__, _globals_read(value, followed is not None)] if thorough else []
         )
-        return inner([value.__code__, value.__defaults__, captured, *read], fitted=True)
+        return inner([value.__code__, value.__defaults__, _captured(value), *read], fitted=True)
     if thorough and inspect.ismethod(value):
         return inner([value.__func__, value.__self__])
     if hasattr(value, "__qualname__"):
@@ -147,6 +150,11 @@ def _described(
         _changed_params(value) if hasattr(value, "get_params") else getattr(value, "__dict__", {})
     )
     return [type(value).__name__, inner(state)]
+
+
+def _captured(function: FunctionType) -> list[Any]:
+    unassigned = CellType()
+    return [cell.cell_contents for cell in function.__closure__ or () if cell != unassigned]
 
 
 def _is_library_code(function: FunctionType) -> bool:
@@ -181,7 +189,7 @@ def _globals_read(function: FunctionType, into_own_modules: bool) -> dict[str, A
         names.update(code.co_names)
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
     read = {}
-    for name in names & function.__globals__.keys():
+    for name in sorted(names & function.__globals__.keys()):  # the first mention is described
         value = function.__globals__[name]
         if into_own_modules:  # a library's state may differ from one process to the next
             value = _named_in(value, names) if is_own_module(value) else value
@@ -198,7 +206,7 @@ def _globals_read(function: FunctionType, into_own_modules: bool) -> dict[str, A
 
 def _named_in(module: ModuleType, names: set[str]) -> dict[str, Any]:
     """Return what is named of a module and of its submodules."""
-    members = {name: vars(module)[name] for name in names & vars(module).keys()}
+    members = {name: vars(module)[name] for name in sorted(names & vars(module).keys())}
     return {
         name: _named_in(member, names - {name}) if is_own_module(member) else member
         for name, member in members.items()

@@ -86,7 +86,8 @@ def build_models(
     settings = [parse_param(text) for text in params]
     estimators = {name: _estimator(name, table.task) for name in map(_normal, names)}
     if command is not None:
-        estimators[command] = _command(command, table)
+        own = _command(command, table)
+        estimators[repr(own)] = own
     for key, value in settings:
         owner, _, key = key.rpartition(".")
         named = [e for name, e in estimators.items() if owner in ("", name)]

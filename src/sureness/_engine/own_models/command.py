@@ -45,7 +45,9 @@ class CommandModel(OwnModel):
         self.timeout, self.random_state = timeout, random_state
 
     def __repr__(self) -> str:
-        return self.command
+        """Return the words before the first placeholder, such as "python train.py"."""
+        start = _PLACEHOLDER.split(self.command)[0]
+        return " ".join(re.sub(r"(\s-\S+\s*|\S+)$", "", start).split()) or self.command
 
     def settings(self) -> dict[str, Any]:
         return {"timeout": self.timeout}
