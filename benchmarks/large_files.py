@@ -2,7 +2,7 @@
 
 python -m benchmarks.large_files FOLDER [--rows 100000000]
 
-FOLDER takes about 4 GB of scratch files while it runs. They are sorted by their label.
+FOLDER takes about 5 GB of scratch files while it runs. They are sorted by their label.
 """
 
 import argparse
