@@ -115,21 +115,6 @@ class Command:
         given |= {"keep": table.keep or None, "keep_rows": self.keep_rows, "by": table.by}
         return {name: value for name, value in given.items() if value is not None}
 
-    def check_sample(self, keywords: Mapping[str, Any]) -> None:
-        """Refuse the options that would take a sample for all the rows that the user has."""
-        from sureness._core.sample import FileSample
-
-        if (sample := FileSample.marked_in(self.table.X)) is None:
-            return
-        for name in keywords.keys() & {"price", "spend"}:
-            raise InputError(
-                f"--{name} is for rows past the file's, and only {sample} were read. Leave it out."
-            )
-        if keywords.get("sampling") == "file":
-            raise InputError(
-                f"--sampling file needs the file's first rows, and these are {sample}."
-            )
-
     def journal(self) -> dict[str, Any]:
         from sureness._core.folder import JOURNAL
 

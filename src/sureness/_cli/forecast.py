@@ -113,7 +113,6 @@ def forecast(
     with command(data, reading, output, resuming.resume, **rows) as run:
         from sureness._forecast import api
 
-        run.check_sample(keywords)
         several, run.details = len(models.model or ()) > 1, details
         keywords |= run.rows() | run.journal()
         if several:

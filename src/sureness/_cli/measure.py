@@ -109,7 +109,6 @@ def measure(
         keywords["curves"] = True
     rows = timing.keywords() | sampled.keywords()
     with command(data, reading, output, resuming.resume, by=plan.by, **rows) as run:
-        run.check_sample(keywords)
         run.details = details
         from sureness._measure.api import compare
 

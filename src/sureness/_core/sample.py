@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.containers import as_texts, column_kinds, date_columns, named_columns, take
+from sureness._core.errors import refusal
 from sureness._core.problem import Problem
 from sureness._core.recipe import KINDS, Kind
 from sureness._core.rows import FloatArray, IntArray
@@ -35,6 +36,20 @@ class FileSample:
     def marked_in(cls, X: Any) -> "FileSample | None":
         found = X.attrs.get(_FILE_SAMPLE) if isinstance(X, pd.DataFrame) else None
         return None if found is None else cls(**found)
+
+    @classmethod
+    def check_options(cls, X: Any, sampling: str | None, time: Any, **money: Any) -> None:
+        """Refuse what would take a sample for all the rows that the user has."""
+        if (sample := cls.marked_in(X)) is None:
+            return
+        for name in (name for name, value in money.items() if value is not None):
+            template = f"`--{name}|{name}` is for rows past the file's, and only {{s}} were read."
+            raise refusal(f"{template} Leave it out.", s=sample)
+        if sampling == "file" or time is not None:
+            option = "`--sampling file`" if time is None else "`--time|time`"
+            raise refusal(
+                option + " needs the file's first or newest rows, and these are {s}.", s=sample
+            )
 
     def __str__(self) -> str:
         how = ", in whole groups" * self.whole_groups

@@ -211,7 +211,8 @@ class Climb:
     def _say_time_left(self, fits: Sequence[CurveFit], sizes: list[int], rows_left: float) -> None:
         """Say it once it is worth it, and again if it has doubled."""
         sampler = self._sampler
-        count = max(int(min(sampler.most_fits - sampler.fits, rows_left / np.mean(sizes))), 1)
+        most = USUAL_FITS if math.isinf(sampler.most_fits) else sampler.most_fits
+        count = int(max(min(most - sampler.fits, rows_left / np.mean(sizes)), len(sizes)))
         seconds = self._seconds(fits, sizes) * count / len(sizes)
         if (seconds := min(seconds, sampler.deadline - time.time())) > max(
             WORTH_SAYING_SECONDS, 2 * self._seconds_said

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 from sureness._core.bounds import half_samples, root_mean_square
 from sureness._core.confidences import confidences_of
 from sureness._core.cutoffs import positive_scores
-from sureness._core.estimators import is_pairwise
+from sureness._core.estimators import is_costly, is_pairwise
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.score_formulas import r2_of_a_sample
 from sureness._core.streams import PLAN_HALF_STREAM, stream
@@ -305,7 +305,8 @@ class _DrawFitter:
         # A model that saw later rows scores none, and a share to flag is one of new rows.
         if self._draws.problem.times is not None or self._work.shares is not None:
             return fit
-        if self._draws.climbs:  # a command would have to train again to predict more rows
+        # A command would have to train again to predict more rows.
+        if self._draws.climbs or is_costly(self._work.experiment.estimator):
             return fit
         seen = np.arange(min(len(trained), TRAINING_SCORE_ROWS))
         outputs = self._prefixes.on_pool(len(trained), seen)

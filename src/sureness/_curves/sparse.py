@@ -108,7 +108,9 @@ class SparseSimulation(Simulation):
         return self.curve.smoothed.mean[-1], self.curve.smoothed.error[-1]
 
     def _residuals_and_spreads(self) -> tuple[FloatArray, list[tuple[int, FloatArray]]]:
-        return SPREAD_WEIGHT * self._normal[::-1], [(self._top.size, self.curve.smoothed.spread[-1])]
+        return SPREAD_WEIGHT * self._normal[::-1], [
+            (self._top.size, self.curve.smoothed.spread[-1])
+        ]
 
     def _within_the_fits(self) -> list[Outcomes]:
         curve = self.curve

@@ -9,6 +9,7 @@ from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
 from sureness._core.price import Spending
+from sureness._core.sample import FileSample
 from sureness._engine.as_estimator import as_estimator, as_estimators
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
@@ -142,6 +143,7 @@ def forecast(
     check_not_money(options.get("budget"), price)
     spending, models = Spending.of(price, spend), list(estimators.values())
     problem = problem_to_resume(X, y, options, models)
+    FileSample.check_options(problem.rows.X, sampling, problem.times, spend=spend, price=price)
     wanted = sizes_wanted(at, len(problem.rows))
     order = checked_sampling("stratified" if sampling is None else sampling, problem)
     if not is_number(reliability) or not 0 < reliability <= 1:

@@ -25,11 +25,12 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
         plans = {"moved cut-off": own.at_cutoff, "own cut-off": own}
     named = len(results) > 1 or len(plans) > 1
     first, (least, most) = next(iter(plans.values())), _span(list(plans.values()))
+    whose = "Your" if results[0].data.file_sample is None else "The sample's"
     traces = [
         marks.line(
             [least, most], [first.assurance] * 2, odds(first.assurance), MUTED, width=1, dash="dot"
         ),
-        marks.upright(first.rows_at_hand, [0, 1], f"Your {counted(first.rows_at_hand, 'row')}"),
+        marks.upright(first.rows_at_hand, [0, 1], f"{whose} {counted(first.rows_at_hand, 'row')}"),
     ]
     for index, (model, plan) in enumerate(plans.items()):
         traces += _curve(plan, name(model) if named else "", series(index)[0], least, most)
@@ -49,7 +50,7 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
         },
         height=360,
         wide=True,
-        slider=_slider(plans, least, most, named),
+        slider=_slider(plans, least, most, named, results[0].data.rows_at_hand),
     )
 
 
@@ -124,7 +125,7 @@ def _curve(plan: Plan, label: str, colour: str, least: int, most: int) -> list[S
     return traces
 
 
-def _slider(plans: dict[str, Plan], least: int, most: int, named: bool) -> Spec:
+def _slider(plans: dict[str, Plan], least: int, most: int, named: bool, at_hand: int) -> Spec:
     """Return what the page needs to give the chance and the cost of any number of rows."""
     first = next(iter(plans.values()))
     rows = [size for plan in plans.values() if (size := plan.next_rows or plan.rows)]
@@ -132,7 +133,7 @@ def _slider(plans: dict[str, Plan], least: int, most: int, named: bool) -> Spec:
         "least": least,
         "most": most,
         "start": min(rows, default=first.rows_at_hand),
-        "atHand": first.rows_at_hand,
+        "atHand": at_hand,
         "price": None if first.made_up else first.price,
         "currency": first.currency,
         "curves": [

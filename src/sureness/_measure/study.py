@@ -10,10 +10,11 @@ from typing import Any
 
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError, refusal
+from sureness._core.estimators import is_costly
 from sureness._core.methods import library_versions
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
-from sureness._core.sample import DataSummary, RowSample
+from sureness._core.sample import DataSummary, FileSample, RowSample
 from sureness._core.text import counted
 from sureness._curves.climbing import USUAL_FITS, draws_for_plan, scores_at_the_top
 from sureness._curves.curve import CurveFit
@@ -43,6 +44,8 @@ from sureness.criteria.targets import as_argument, is_auto, resolve_target, with
 SETTLED_WITHIN = 0.01
 # A whole pool, one step of a run, and the fit that its audit may take.
 FEWEST_FITS = 3
+# A convention: what a costly model gets by default, where its plan can't climb.
+FITS_WITHOUT_A_CLIMB = 40
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,9 @@ class Study:
         engine: Engine,
     ) -> None:
         check_not_money(options.get("budget"), settings.price)
+        FileSample.check_options(
+            problem.rows.X, settings.sampling, problem.times, price=settings.price
+        )
         self._planner = Planner(problem, settings, len(estimators), engine, self._record_fit)
         self._sampling = checked_sampling(settings.sampling, problem)
         if problem.times is not None:  # there is only one order
@@ -130,8 +136,12 @@ class Study:
         if settings.plan_only is None:
             is_cheap = engine.budget.fits is None and all(each.fast for each in self._experiments)
             is_wanted = settings.shapes_the_search or any(self._runs) or not settings.plans
-            only = self._draws.climbs and not (is_cheap or is_wanted)
+            only = (self._draws.climbs or self._is_costly) and not (is_cheap or is_wanted)
             self._settings = self._planner.settings = replace(settings, plan_only=only)
+
+    @property
+    def _is_costly(self) -> bool:
+        return any(is_costly(each.estimator) for each in self._experiments)
 
     @property
     def _fits_for_a_plan(self) -> float:
@@ -158,11 +168,15 @@ class Study:
         each, draws = (only and engine.budget.iterations) or math.inf, self._draws
         if is_auto(self._settings.target) and not (draws.climbs and only):
             first = self._affordable(self._split_plan.waves()[0])  # the search must mean the same
-            settling = first[: max(1, int(min(MOST_SETTLING_FITS, each / 4)))]
+            settling = first[
+                : 1 if self._is_costly else max(1, int(min(MOST_SETTLING_FITS, each / 4)))
+            ]
             self._settle_target(settling if only or engine.budget.fits else first, 0.25)
         spent, most = len(self._scored(settling)), self._fits_for_a_plan
         if draws.climbs:  # more fits than usual are taken only if nothing else would use them
             most = most if only and math.isfinite(most) else min(most, USUAL_FITS)
+        elif self._is_costly and math.isinf(most):
+            most = FITS_WITHOUT_A_CLIMB
         else:
             most = min(MOST_FITS, each, spent + most) - spent
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from sureness._core.confidences import class_scores
 from sureness._core.errors import FitError, InputError, refusal, warn
+from sureness._core.estimators import is_costly
 from sureness._core.folder import load
 from sureness._core.metrics import make_metric
 from sureness._core.problem import Problem
@@ -193,8 +194,9 @@ def _refitted(
     (model,) = build_models(names, recipe.params, recipe.scale, table)
 
     def padded(X: Any) -> Any:
-        """A pipeline may name a column that was left out, and had it as a constant then too."""
-        if not (is_pipeline(model.estimator) and isinstance(X, pd.DataFrame)):
+        """A pipeline or a function may name a left-out column, which was a constant then too."""
+        by_name = is_pipeline(model.estimator) or is_costly(model.estimator)
+        if not (by_name and isinstance(X, pd.DataFrame)):
             return X
         return X.assign(**dict.fromkeys(result.data.left_out, 0.0))
 
