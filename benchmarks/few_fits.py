@@ -36,7 +36,7 @@ def one_pilot(case, folder, table, rows, repeat):
         if plan.rows is not None:
             scores = truth.fresh_scores(case, folder, plan.rows, FRESH_DRAWS, rng, outside)
             line["held"] = np.mean(scores >= target)
-            line["ratio"] = plan.rows / truth.ideal_rows(table, target, 0.9)
+            line["ratio"] = plan.rows / (truth.ideal_rows(table, target, 0.9) or np.nan)
         lines.append(line)
     return lines
 

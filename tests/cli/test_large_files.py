@@ -98,3 +98,14 @@ def test_a_late_fault_leaves_no_file(cli, kept, tmp_path, monkeypatch):
     done = cli("predict kept new.csv --out out/predictions.csv")
     assert done.code == 2 and "--dates" in done.err
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_the_rows_of_a_file_of_copies_are_not_overstated_by_its_sample(tmp_path):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    frame = pd.DataFrame(X).add_prefix("x").assign(label=X[:, 0] > 0)
+    pd.concat([frame] * 40).to_parquet(path := tmp_path / "rows.parquet")
+    table = sureness.read_table(path, sample=600)
+    data = sureness.measure(GaussianNB(), table.X, table.y, target=0.8, budget="6 fits").data
+    assert data.rows < data.rows_at_hand == pytest.approx(300, rel=0.15)
+    with pytest.raises(sureness.InputError, match="price is for rows past the file's"):
+        sureness.measure(GaussianNB(), table.X, table.y, price=1)

@@ -132,6 +132,17 @@ def test_a_late_rule_is_no_reason_for_enough_and_each_part_is_held_to_the_target
     assert (plan.verdict != "enough", plan.weakest.name) == (True, "True")
 
 
+def test_a_take_off_is_bracketed_and_stalls_by_ill_luck_leave_no_promise():
+    def stalling(stalls):
+        def train(X, y):
+            return NearestCentroid().fit(X, np.arange(len(y)) % 2 if stalls(y) else y).predict
+
+        return planned(*rows_of(6_000), model=train, target=0.84).plan
+
+    assert 1_000 <= stalling(lambda y: len(y) < 1_000).rows < 1_800
+    assert stalling(lambda y: len(y) > 40 and y.sum() % 3 == 0).reason == "unsteady-fits"
+
+
 def test_perfect_and_failing_small_fits_give_a_plan():
     X, y = rows_of(2_000)
     plan = planned(X + 9 * y[:, np.newaxis], y, model=GaussianNB(), target=0.99).plan
@@ -143,3 +154,9 @@ def test_perfect_and_failing_small_fits_give_a_plan():
             return super().fit(X, y)
 
     assert 300 <= planned(X, y, model=Picky(), target=0.7).plan.rows < 1_000
+
+
+def test_many_numbered_classes_are_not_guessed_to_be_a_quantity():
+    X, y = rows_of(3_000)[0], np.arange(3_000) % 100
+    with pytest.raises(sureness.InputError, match="0 to 99 classes or a quantity"):
+        sureness.measure(lambda X, y: GaussianNB().fit(X, y).predict, X, y, target=0.5)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 
 from sureness._core.containers import as_texts, column_kinds, date_columns, named_columns, take
 from sureness._core.errors import refusal
@@ -110,9 +111,21 @@ class DataSummary:
 
     @property
     def rows_at_hand(self) -> int:
-        """`rows`, or a sampled file's, less the share that its sample lost as copies or gaps."""
-        sample = self.file_sample
-        return self.rows if sample is None else sample.file_rows * self.rows // sample.rows
+        """`rows`, or about how many a sampled file has at least, without its copies and gaps.
+
+        The fewest cases that give the sample its copies are equally often repeated.
+        """
+        if (sample := self.file_sample) is None:
+            return self.rows
+        share = sample.rows / sample.file_rows
+        usable = (self.rows + self.copies) / share
+        if not self.copies:
+            return round(usable)
+
+        def surplus(cases: float) -> float:
+            return float(cases * (1 - (1 - share) ** (usable / cases))) - self.rows
+
+        return round(brentq(surplus, self.rows, usable))
 
     @property
     def kinds(self) -> dict[str, Kind]:

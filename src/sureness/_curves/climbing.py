@@ -20,7 +20,7 @@ from sureness._curves.chances import LOW_CHANCE
 from sureness._curves.curve import CurveFit
 from sureness._curves.draws import Draws
 from sureness._curves.sampler import Sampler
-from sureness._curves.sparse import FEWEST_FITS, SparseCurve, simulation_of
+from sureness._curves.sparse import SIMILAR, SparseCurve, simulation_of
 from sureness._curves.verdict import judged_parts, lack_of_rows, lack_of_signal
 from sureness._engine.experiment import Experiment
 from sureness._engine.scoring import known
@@ -37,7 +37,7 @@ USUAL_FITS, FEW_FITS, PLENTY_OF_FITS = 12, 20, 100
 FIRST_SHARE, STEP, AROUND = 1 / 150, 3.5, 1.25
 # Tuned likewise: a plan is settled if so many fits lie within this factor of it, and knowing the
 # mean curve would shrink it by less than the last.
-FITS_NEAR, NEAR, SETTLED = 4, 2.5, 1.1
+FITS_NEAR, NEAR, SETTLED = 5, 2.5, 1.1
 # Conventions: a fit is scored on so many rows at least, and on so many that the error of its score
 # is what this share more training rows would bring.
 FEWEST_SCORED_ROWS, MARGIN = 10_000, 0.05
@@ -123,40 +123,49 @@ class Climb:
     def _next_round(self) -> tuple[Sequence[float], int]:
         """Return its sizes, if any would change the answer, and the rows to score them on."""
         curve = self.curve
-        least, most = curve.fits[0].size, curve.fits[-1].size
-        climb = [most * STEP, most * STEP**2]
+        most, left = curve.fits[-1].size, self._sampler.most_fits - self._sampler.fits
         if not curve.has_scores:
-            if curve.is_whole:
-                return [most / AROUND, most / AROUND**2] * (0 < len(curve.fits) < FEWEST_FITS), 0
-            return self._within_reach(curve), 0
+            return self._without_a_trend(curve), 0
         if lack_of_signal(curve) == "guess-meets-target":
-            return [least / AROUND, least * AROUND] * curve.lacks_fits, 0
+            return [curve.smallest / AROUND, curve.smallest * AROUND] * curve.lacks_fits, 0
         chances, if_known = self._chances(curve)
         even, sure = (chances.rows_for(each) or math.inf for each in (0.5, self._assurance))
         even, sure = sorted([even, sure])
-        if sure <= least and least > self._smallest:
-            return [least / STEP, least / STEP**2], 0
-        if even > most * AROUND and not curve.is_whole:
-            aim = min(even * AROUND, climb[1], self._largest)
+        if sure <= curve.smallest * AROUND and (fewer := self._under(curve)):
+            return fewer, 0
+        if not curve.is_whole and sure > self._largest and left <= 2:
+            return [self._largest, self._largest / NEAR], 0  # only they can show what is lacking
+        if not curve.is_whole and even > most * AROUND:
+            aim = min(even * AROUND, most * STEP**2, self._largest)
             return [aim, math.sqrt(most * aim)], 0
         near = sum(sure / NEAR <= fit.size <= sure * NEAR for fit in curve.scored)
         fewest = if_known.rows_for(self._assurance) or math.inf
-        is_settled = near >= FITS_NEAR and sure <= SETTLED * fewest
+        is_settled = near >= FITS_NEAR and not curve.failing_share and sure <= SETTLED * fewest
         is_missed = curve.is_whole and chances.at(len(self._draws.problem.rows)) < LOW_CHANCE
         if (is_settled or is_missed) and not curve.lacks_fits:
             return [], 0
         aim = min(math.sqrt(even * sure), even * NEAR, most * STEP, self._largest / AROUND)
         return [aim * AROUND, aim / AROUND], self._rows_to_score(curve, aim)
 
-    def _within_reach(self, curve: SparseCurve) -> list[float]:
+    def _without_a_trend(self, curve: SparseCurve) -> list[float]:
         """Two scores show no trend to trust, but tell on which side the target lies."""
-        target, (first, *_, last) = curve.target, curve.fits * 2
-        if target.holds(target.leads(first.values, math.inf)) and first.size > self._smallest:
-            return [first.size / STEP, first.size / STEP**2]
-        if target.holds(target.leads(last.values, math.inf)):
-            return [last.size * AROUND, math.sqrt(first.size * last.size)]
-        aim = min(last.size * STEP**2, self._largest)
-        return [aim, math.sqrt(last.size * aim)]
+        target, most = curve.target, curve.fits[-1].size
+        met = [f.size for f in curve.scored if target.holds(target.leads(f.values, math.inf))]
+        if met and met[0] == curve.smallest and (fewer := self._under(curve)):
+            return fewer
+        if met:
+            return [met[0] * AROUND, math.sqrt(curve.smallest * met[0])]
+        if curve.is_whole:
+            return [most / AROUND, most / NEAR] * (curve.lacks_fits or bool(curve.scored))
+        aim = min(most * STEP**2, self._largest)
+        return [aim, math.sqrt(most * aim)]
+
+    def _under(self, curve: SparseCurve) -> list[float]:
+        """Return sizes under the smallest that scored: if there is room above any that failed."""
+        failed = [fit.size for fit in curve.fits if fit.size < curve.smallest]
+        least = max(failed, default=max(curve.smallest / STEP**3, self._smallest))
+        has_room = curve.smallest > SIMILAR * least
+        return np.geomspace(curve.smallest, least, 4)[1:3].tolist() if has_room else []
 
     def _chances(self, curve: SparseCurve) -> tuple[ChanceCurve, ChanceCurve]:
         """Return them as they are, and if the mean curve were known."""
@@ -180,22 +189,26 @@ class Climb:
         sampler, chosen = self._sampler, list[int]()
         rows, fits = len(self._draws.problem.rows), self.curve.fits
         left = (MOST_TIMES_THE_ROWS * rows if rows >= MANY_ROWS else math.inf) - sampler.trained
-        for size in (
-            np.rint(np.clip(list(sizes), self._smallest, self._largest)).astype(int).tolist()
-        ):
+        wanted = np.rint(np.clip(list(sizes), self._smallest, self._largest)).astype(int)
+        for size in wanted.tolist():
             is_first_whole = size == self._largest and not self.curve.is_whole
             is_too_much = sum(chosen) + size > left and not is_first_whole
-            if sampler.fits + len(chosen) >= sampler.most_fits or is_too_much:
-                continue
-            is_late = time.time() + self._seconds(fits, [*chosen, size]) > sampler.deadline
-            if is_late and not sampler.knows(size, len(fits) + len(chosen)):
-                self.cut_short = True
-            else:
-                chosen.append(size)
+            if sampler.fits + len(chosen) < sampler.most_fits and not is_too_much:
+                chosen += self._in_time(fits, chosen, size)
         if chosen:
             self._say_time_left(fits, chosen, left)
             sampler.add_each(chosen, max(scored, FEWEST_SCORED_ROWS, 2 * max(chosen)))
         return len(self.curve.fits) > len(fits)
+
+    def _in_time(self, fits: Sequence[CurveFit], chosen: list[int], size: int) -> list[int]:
+        """Return this size, or else the largest new one that should end in time, if any."""
+        if self._sampler.knows(size, len(fits) + len(chosen)):
+            return [size]
+        while time.time() + self._seconds(fits, [*chosen, size]) > self._sampler.deadline:
+            self.cut_short, size = True, int(size / AROUND)
+            if not fits or size < fits[-1].size:
+                return []
+        return [size]
 
     def _seconds(self, fits: Sequence[CurveFit], sizes: Sequence[int]) -> float:
         """Return how long these should take, by a power of the size from 1 to 2."""

@@ -227,6 +227,11 @@ class LearningCurve:
         return self.draws.largest in self.by_size
 
     @property
+    def smallest(self) -> int:
+        """The smallest size that could be fitted."""
+        return min(fit.size for fit in self.fits if fit.error is None)
+
+    @property
     def has_failed(self) -> bool:
         return len(self.top.scored) < FEWEST_DRAWS and len(self.top.fits) >= FOLDS
 

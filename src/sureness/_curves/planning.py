@@ -13,7 +13,7 @@ from sureness._curves.history import TimeHistory, history_of, plan_in_time, wind
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.other_cutoff import better_cutoff, improves
 from sureness._curves.part_orders import with_order
-from sureness._curves.plan import SMALL_TEST, Plan
+from sureness._curves.plan import SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.sampler import Sampler
 from sureness._curves.verdict import plan_of
 
@@ -124,10 +124,13 @@ def _climbed(sampler: Sampler, question: Plan) -> Plan:
 
 
 def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
-    """Nothing is bought or given up until the rows at hand have been tried."""
+    """Nothing is bought or given up until the rows at hand have been tried, and fit steadily."""
     plan = plan_of(climb.curve, question)
     is_early = not climb.curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
-    if is_early and plan.verdict != "enough":
+    fails_often = climb.curve.failing_share >= (1 - question.assurance) / 2
+    if fails_often and plan.verdict != "enough" and plan.reason != "guess-meets-target":
+        plan = replace(question, reason=UNSTEADY)
+    elif is_early and plan.verdict != "enough":
         plan = replace(question, reason="out-of-budget")
     return replace(with_order(plan), cut_short=climb.cut_short)
 

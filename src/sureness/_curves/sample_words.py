@@ -50,7 +50,8 @@ def the_file_has(data: DataSummary) -> str:
     sample = _sample(data)
     if data.rows > 0.99 * sample.rows:
         return f"The file has {sample.file_rows:,}"
-    return f"The file has about {rough(data.rows_at_hand):,} that can be used"
+    about = "at least about" if data.copies else "about"
+    return f"The file has {about} {rough(data.rows_at_hand):,} that can be used"
 
 
 def larger_sample(data: DataSummary, rows: int, audience: Audience) -> str:

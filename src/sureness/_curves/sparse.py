@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from sureness._core.bounds import root_mean_square
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.chances import ERROR_WEIGHT, Outcomes, Simulation
 from sureness._curves.curve import CurveFit, FitsOfSize, LearningCurve
@@ -18,6 +20,12 @@ FEWEST_FITS, FEWEST_SCORED = 6, 3
 # A convention: a loss is counted from this share of the usual one above the best score, so that a
 # perfect fit has a logarithm.
 HEADROOM = 0.02
+# Conventions: a fit that misses is a dud under this share of the best lead over a guess, if that is
+# so many errors. It has stalled if a fit of no more than so many times its rows had the last share.
+DUD_SHARE, CLEAR_ERRORS, SIMILAR, GOOD_SHARE = 1 / 3, 6, 1.5, 2 / 3
+# Conventions: failures up to this many times the first success come from too few rows. Later ones
+# come from ill luck, and count for sizes up to so many times their own.
+TAKING_OFF, FAILURES_REACH = 2, 10
 # Tuned with `python -m benchmarks.few_fits --tuning`. Models stray further down than up, and a
 # climb ends sooner where its fits happened to agree, so their spread counts for more than its size.
 SPREAD_WEIGHT = 1.3
@@ -29,11 +37,53 @@ class SparseCurve(LearningCurve):
 
     @cached_property
     def scored(self) -> list[CurveFit]:
-        return [fit for fit in self.fits if np.isfinite(fit.values).all()]
+        """The fits that lie on the curve. The others count as misses.
+
+        A network may stay at a guess until it takes off, or stall by ill luck. No smooth curve
+        runs through both those fits and the others.
+        """
+        fits = [fit for fit in self.fits if np.isfinite(fit.values).all()]
+        leads = np.array([np.nan if f.guess is None else f.score - f.guess[-1] for f in fits])
+        if not len(fits) or np.isnan(leads).any():
+            return fits
+        best, sizes = fits[leads.argmax()], np.array([fit.size for fit in fits])
+        error = root_mean_square(best.errors)[-1] / math.sqrt(best.share)
+        meets = self.target.holds(self.target.leads(np.array([f.values for f in fits]), best.score))
+        is_dud = (leads < DUD_SHARE * leads.max()) & ~meets & (leads.max() > CLEAR_ERRORS * error)
+        if not is_dud.any():
+            return fits
+        first, first_good = sizes[~is_dud].min(), sizes[leads >= GOOD_SHARE * leads.max()].min()
+        is_off = is_dud & ((sizes < first) | (SIMILAR * sizes >= first_good))
+        return list(compress(fits, ~is_off))
+
+    @property
+    def smallest(self) -> int:
+        return self.scored[0].size
+
+    def sharing_failures(self, size: int) -> FitsOfSize:
+        """Return the fits that show how often this size fails."""
+        least = min(size / SIMILAR, self._unlucky_from(size))
+        fits = [fit for fit in self.fits if fit.size >= least]
+        values = np.array([fit.values * (1 if fit in self.scored else np.nan) for fit in fits])
+        return FitsOfSize(size, fits, values, values[~np.isnan(values[:, -1])])
+
+    @property
+    def failing_share(self) -> float:
+        """The share of the larger fits that failed or stalled by ill luck."""
+        least = self._unlucky_from(self.top.size) if self.scored else math.inf
+        failed = [fit not in self.scored for fit in self.fits if fit.size >= least]
+        return sum(failed) / max(len(failed), 1)
+
+    def _unlucky_from(self, size: int) -> float:
+        return max(TAKING_OFF * self.smallest, size / FAILURES_REACH)
 
     @cached_property
     def top(self) -> FitsOfSize:
-        return self.by_size[self.scored[-1].size] if self.scored else super().top
+        if not self.scored:
+            return super().top
+        fits = [fit for fit in self.scored if fit.size == self.scored[-1].size]
+        values = np.array([fit.values for fit in fits])
+        return FitsOfSize(fits[0].size, fits, values, values)
 
     @property
     def lacks_fits(self) -> bool:
@@ -46,7 +96,7 @@ class SparseCurve(LearningCurve):
 
     @property
     def has_failed(self) -> bool:
-        return self.is_whole and not self.has_scores
+        return self.is_whole and not self.scored
 
     @cached_property
     def sizes(self) -> IntArray:
@@ -115,18 +165,20 @@ class SparseSimulation(Simulation):
     def _within_the_fits(self) -> list[Outcomes]:
         curve = self.curve
         return [
-            Outcomes(size, self._near(size), mean + self._residuals * spread, self._error_at(place))
+            Outcomes(
+                size,
+                curve.sharing_failures(size),
+                mean + self._residuals * spread,
+                self._error_at(place),
+            )
             for place, (size, mean, spread) in enumerate(
                 zip(curve.sizes.tolist(), *curve.smoothed[:2], strict=True)
             )
         ]
 
-    def _near(self, size: int) -> FitsOfSize:
-        """Return the fits whose failures this size shares: all from the next smaller size on."""
-        least = max((each for each in self.curve.by_size if each <= size), default=0)
-        fits = [fit for fit in self.curve.fits if fit.size >= least]
-        values = np.array([fit.values for fit in fits])
-        return FitsOfSize(size, fits, values, values)
+    def _extrapolated(self) -> list[Outcomes]:
+        fits = self.curve.sharing_failures(self._top.size)
+        return [each._replace(fits=fits) for each in super()._extrapolated()]
 
     def _lead_error(self, fits: FitsOfSize) -> FloatArray:
         return self._error_at(int(self.curve.sizes.searchsorted(fits.size)))

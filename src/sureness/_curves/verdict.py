@@ -115,7 +115,7 @@ def answered(question: Plan, whole: Simulation, held: Collection[Simulation]) ->
     share, sees_far = at_hand / len(curve.draws.problem.rows), all(s.forecasts for s in held)
     exact = ChanceCurve.of_all([each.chances for each in held]).scaled(share)
     # Fewer rows than were ever fitted may be too few to fit at all.
-    fitted = math.ceil(share * min(fit.size for fit in curve.fits if fit.error is None))
+    fitted = math.ceil(share * curve.smallest)
     # The answers are read from the curve that is stored, which has whole sizes.
     sizes = geometric_sizes(max(int(exact.sizes[0]), 1), at_hand * (HORIZON if sees_far else 1), 6)
     sizes = np.union1d(sizes, [max(fitted - 1, 1), fitted, at_hand])

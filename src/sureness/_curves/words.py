@@ -13,7 +13,7 @@ from sureness._curves.drift import MAY_BE_LUCK
 from sureness._curves.history import TimeHistory
 from sureness._curves.operating_point import OperatingPoint
 from sureness._curves.part_words import parts_sentence
-from sureness._curves.plan import SMALL_PART, SMALL_TEST, Plan
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.purchase_words import (
     chance_now,
     further_cost,
@@ -23,6 +23,7 @@ from sureness._curves.purchase_words import (
     outlook_sentence,
 )
 from sureness._curves.sample_words import larger_sample, past_the_sample, the_file_has
+from sureness._curves.sparse import FEWEST_FITS
 from sureness.criteria.wording import score_name, shown_name, shown_value
 
 RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring roc_auc` shows]."
@@ -30,7 +31,9 @@ _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
     "failed-fits": "it could not be fitted on most of your rows",
-    "out-of-budget": "the budget ran out first, and a plan takes at least 6 fits",
+    "out-of-budget": "the budget ran out first",
+    UNSTEADY: "some trainings failed or stayed near a guess, though others of no more rows did "
+    "well. More rows may not mend that, so make the training steadier first",
 }
 
 
@@ -122,6 +125,8 @@ def _of_random_rows(
         return next_purchase(plan, model, " in the same mix as yours" * bool(plan.parts))
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
+        if plan.reason == "out-of-budget" and plan.fits < FEWEST_FITS:
+            why += f", and a plan takes at least {FEWEST_FITS} fits"
         step = ""
         if plan.next_rows is not None:
             more = more_rows(plan._step, plan.price, plan.currency)

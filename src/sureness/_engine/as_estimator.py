@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from sureness._core.errors import InputError
+from sureness._core.labels import Label
 from sureness._core.tensors import is_tensor
 from sureness._engine.default_model import implied_task
 from sureness._engine.own_models.function import (
@@ -28,7 +31,20 @@ def as_estimator(model: Any, y: Any = None, target: Any = None, scoring: Any = N
             "return a function from rows to predictions."
         )
     like = y.new_empty((0, *y.shape[1:])) if is_tensor(y) else None
-    return FunctionModel(model, implied_task(target, scoring), like)
+    if (task := implied_task(target, scoring)) is None and y is not None:
+        _refuse_codes(Label.of(y))
+    return FunctionModel(model, task, like)
+
+
+def _refuse_codes(label: Label) -> None:
+    """Many classes that are numbered without a gap would be guessed to be a quantity."""
+    if label.values.dtype.kind in "iu" and label.guessed_task() == "regression":
+        codes = np.unique(label.values)
+        if codes[0] in (0, 1) and len(codes) == codes[-1] - codes[0] + 1:
+            raise InputError(
+                f"Are the labels {codes[0]} to {codes[-1]} classes or a quantity? A function "
+                'does not say, so give a score: scoring="accuracy" or scoring="r2".'
+            )
 
 
 def as_estimators(models: Mapping[str, Any], y: Any, target: Any, scoring: Any) -> dict[str, Any]:

@@ -76,7 +76,7 @@ def measure(
         The chance with which the plan's rows meet the target on new data. None makes no plan.
     plan_only : bool, optional
         Stop after the plan. By default it does where trainings are dear: for a function, a command,
-        or 100,000 rows and no fast path.
+        or 100,000 rows.
     price : float, str or dict, optional
         What one more row costs, such as 0.4 or "€0.40". With `by`, a dict gives it by a part's
         name, and under None for the other parts.

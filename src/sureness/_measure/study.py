@@ -134,9 +134,8 @@ class Study:
         target, stored = TargetParts(self._criterion, problem.metric), chain(*self._planner.known)
         self._draws = draws_for_plan(self._experiments, target, self._fits_for_a_plan, stored)
         if settings.plan_only is None:
-            is_cheap = engine.budget.fits is None and all(each.fast for each in self._experiments)
             is_wanted = settings.shapes_the_search or any(self._runs) or not settings.plans
-            only = (self._draws.climbs or self._is_costly) and not (is_cheap or is_wanted)
+            only = (self._draws.climbs or self._is_costly) and not is_wanted
             self._settings = self._planner.settings = replace(settings, plan_only=only)
 
     @property
