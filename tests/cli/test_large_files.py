@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import sureness
 from sureness._io.reading import limits, pieces, sampling
@@ -100,6 +101,7 @@ def test_a_late_fault_leaves_no_file(cli, kept, tmp_path, monkeypatch):
     assert not list((tmp_path / "out").iterdir())
 
 
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 def test_the_rows_of_a_file_of_copies_are_not_overstated_by_its_sample(tmp_path):
     X = np.random.default_rng(0).normal(size=(300, 4))
     frame = pd.DataFrame(X).add_prefix("x").assign(label=X[:, 0] > 0)

@@ -157,6 +157,6 @@ def test_perfect_and_failing_small_fits_give_a_plan():
 
 
 def test_many_numbered_classes_are_not_guessed_to_be_a_quantity():
-    X, y = rows_of(3_000)[0], np.arange(3_000) % 100
+    X, y = rows_of(3_000)[0], np.random.default_rng(0).integers(100, size=3_000)
     with pytest.raises(sureness.InputError, match="0 to 99 classes or a quantity"):
         sureness.measure(lambda X, y: GaussianNB().fit(X, y).predict, X, y, target=0.5)
