@@ -2,6 +2,7 @@
 
 import logging
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 
 import sureness
-from sureness._curves import climbing
+from sureness._curves import climbing, fitting
 from sureness._curves.draws import geometric_sizes
 from sureness._curves.smoothing import Observed, smoothed
 
@@ -33,16 +34,12 @@ def true_accuracy(model):
 
 
 class Centres(ClassifierMixin, BaseEstimator):
-    """It notes the size of each fit, and takes so many `seconds` a row."""
+    """It notes the size of each fit."""
 
     sizes = []  # noqa: RUF012
 
-    def __init__(self, seconds=0):
-        self.seconds = seconds
-
     def fit(self, X, y):
         Centres.sizes.append(len(y))
-        time.sleep(self.seconds * len(y))
         self.model_ = NearestCentroid().fit(X, y)
         self.classes_ = self.model_.classes_
         return self
@@ -105,10 +102,11 @@ def test_nothing_is_bought_or_given_up_before_the_rows_at_hand_were_tried():
 
 
 def test_no_fit_begins_that_would_end_too_late_and_the_time_left_is_said(monkeypatch, caplog):
-    monkeypatch.setattr(climbing, "WORTH_SAYING_SECONDS", 0.1)
+    a_second_a_row = SimpleNamespace(time=time.time, perf_counter=lambda: sum(Centres.sizes))
+    monkeypatch.setattr(fitting, "time", a_second_a_row)
     with caplog.at_level(logging.INFO, "sureness"):
-        result = planned(*rows_of(3_000), model=Centres(0.003), target=0.97, budget="12 fits, 5s")
-    assert result.plan.cut_short and max(Centres.sizes) < 2_000
+        result = planned(*rows_of(3_000), target=0.97, budget="12 fits, 2000s")
+    assert result.plan.cut_short and 1_000 < max(Centres.sizes) < 2_000
     assert "should take about" in caplog.text
 
 

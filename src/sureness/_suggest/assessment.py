@@ -257,6 +257,8 @@ def _rows_like_new_ones(
     drift = replace(drifting.drift, newest_error=None, earlier_error=None)
     if found.is_sorted and drift.time is None:
         return scored, None
+    if not len(drifting.newest):  # they are all of one class, and so show no score
+        return scored[:0], drift
     is_new = found.timeline.newest(drift.time)[scored]
     risen = rise(errors.errors, is_new)
     if (drift.may_be_luck or not found.has_stages) and not (drifting.drift.harms or risen > 0):
