@@ -8,6 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
+from sureness._verify.newest import Timeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 TREE = DecisionTreeClassifier(random_state=0)
@@ -97,6 +98,12 @@ def test_a_campaign_on_an_undated_file_finds_a_late_rule_and_stops_early():
         newest = result.audit_rows[result.audit_rows >= 2250]
         assert result.score == campaign.model().score(X[newest], y[newest])
         assert not result.drift.harms or result.drift.newest_rows == len(newest) >= 20
+
+
+def test_a_column_with_too_few_dates_leaves_the_file_s_order():
+    dates = pd.Series(pd.date_range("2024-01-01", periods=300)).reindex(range(1000))
+    line = Timeline(pd.DataFrame({"created": dates}), np.arange(1000))
+    assert np.flatnonzero(line.newest("created")).tolist() == list(range(900, 1000))
 
 
 def test_a_late_topic_that_the_model_learns_holds_no_proof_back():

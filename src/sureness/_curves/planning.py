@@ -125,9 +125,9 @@ def _climbed(sampler: Sampler, question: Plan) -> Plan:
 
 def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
     """Nothing is bought or given up until the rows at hand have been tried, and fit steadily."""
-    plan = plan_of(climb.curve, question)
-    is_early = not climb.curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
-    fails_often = climb.curve.failing_share >= (1 - question.assurance) / 2
+    plan = plan_of(curve := climb.curve, question)
+    is_early = not curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
+    fails_often = curve.failing_share >= (1 - question.assurance) / 2
     if fails_often and plan.verdict != "enough" and plan.reason != "guess-meets-target":
         plan = replace(question, reason=UNSTEADY)
     elif is_early and plan.verdict != "enough":

@@ -1,6 +1,7 @@
 """From one state of the labels to a model, and its score on the audit rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -125,7 +126,7 @@ class Assessment:
     def timeline(self) -> Timeline:
         return Timeline(self.problem.rows.X, np.arange(len(self.problem.rows)), self.is_sorted)
 
-    @property
+    @cached_property
     def newest(self) -> BoolArray | None:
         """The rows that alone stand for new ones, if there is drift."""
         return None if self.drift is None else self.timeline.newest(self.drift.time)

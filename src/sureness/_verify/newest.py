@@ -61,13 +61,15 @@ class Timeline(NamedTuple):
 
     def newest(self, time: str | None) -> BoolArray:
         """Mark the newest of all rows, by this column or by the file. No label decides that."""
-        times = (self._dates() | self._file())[time]
+        # A column may pass for dates among the labelled rows, and not among all.
+        times = (self._dates() if time else {}).get(time, self._in_the_file)
         count = min(max(round(NEWEST_SHARE * len(self.among)), NEWEST_ROWS), len(self.among))
         return np.asarray(times >= np.partition(times[self.among], -count)[-count])
 
     def places(self, seen: Seen) -> Iterator[tuple[str | None, FloatArray]]:
         """Yield where these rows lie, from 0 to 1: by each date, or else down the file."""
-        orders = self._dates() or ({} if self.is_sorted or seen.is_sorted else self._file())
+        if not (orders := self._dates()) and not (self.is_sorted or seen.is_sorted):
+            orders = {None: self._in_the_file}
         for name, times in orders.items():
             ordered, own = np.sort(times[self.among]), times[seen.positions]
             ranks = ordered.searchsorted(own) + ordered.searchsorted(own, "right")
@@ -76,8 +78,9 @@ class Timeline(NamedTuple):
     def _dates(self) -> dict[str | None, IntArray]:
         return {str(name): ranks for name, ranks in date_ranks(self.X)}
 
-    def _file(self) -> dict[str | None, IntArray]:
-        return {None: np.arange(containers.length(self.X))}
+    @property
+    def _in_the_file(self) -> IntArray:
+        return np.arange(containers.length(self.X))
 
 
 def newest_if_worse(
