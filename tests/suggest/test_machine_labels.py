@@ -51,6 +51,16 @@ def test_a_steady_confusion_of_two_classes_is_not_learnt():
     assert np.mean(corrected[truth == 0] == 0) > 0.65
 
 
+def test_with_many_labels_a_class_people_get_the_rows_at_the_model_s_border():
+    """The machine is wrong in one region. Its doubtful labels lie along that region's edge."""
+    X = (rng := np.random.default_rng(0)).normal(size=(3_000, 6))
+    y = (X[:, 0] + rng.normal(0, 0.7, 3_000) > 0).astype(int)
+    said = np.where(X[:, 1] > 0.5, 1 - y, y)
+    campaign = after(80, X, y, said)
+    margins = np.abs(campaign.model().decision_function(X))
+    assert np.median(margins[campaign.ask(40)]) < np.quantile(margins, 0.06)
+
+
 @pytest.mark.parametrize("kind", ["constant", "guessing", "mostly blank"])
 def test_a_machine_with_little_to_say_costs_little(kind):
     (X, y), new = rows_of(500, 1), rows_of(2_000, 2)

@@ -31,7 +31,7 @@ from sureness._suggest.result import SuggestResult
 from sureness._suggest.rounds import result_of, with_stage
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
 from sureness._suggest.strategy import chosen_rows, rows_by_doubt, unlabelled
-from sureness._suggest.weak_labels import WEAK_WORTH, with_unseen_classes
+from sureness._suggest.weak_labels import STEERING_LABELS, WEAK_WORTH, with_unseen_classes
 
 # A convention: the share of the rows asked for in training that is drawn at random.
 AUDIT_SHARE = 0.2
@@ -354,12 +354,13 @@ class ModelGoal:
         with Engine(self._options) as engine:
             engine.progress.begin("Choosing rows")
             rest = covered, count - len(drawn), fitter
-            if found.lesson is None or found.fitted is None or not found.lesson.doubts.any():
+            a_class = len(found.training_rows) / max(len(found.problem.class_counts), 1)
+            lesson = found.lesson if trained and a_class < STEERING_LABELS else None
+            if lesson is None or not lesson.doubts.any():
                 chosen = chosen_rows(X, candidates, *rest, trained, rng)
             else:
-                a_class = WEAK_WORTH + len(found.training_rows) / len(found.problem.class_counts)
-                doubts = found.lesson.doubts[candidates]
-                chosen = rows_by_doubt(X, candidates, doubts, a_class, *rest, rng)
+                doubts = lesson.doubts[candidates]
+                chosen = rows_by_doubt(X, candidates, doubts, WEAK_WORTH + a_class, *rest, rng)
         # Until the machine has shown its use, covering rows are worth more than its classes.
         if self._machine is not None and found.lesson is not None:
             others = rng.permutation(np.setdiff1d(candidates, chosen))

@@ -16,6 +16,9 @@ from sureness._suggest.machine import NONE, Classes, Machine
 LEAST_RIGHT = 0.7
 # The machine's labels place the borders as well as so many of people's a class would.
 WEAK_WORTH = 6
+# From so many labels a class on, the model's own doubts choose the rows. Where classes overlap, the
+# doubts about the machine's labels would crowd people's into the places where it errs.
+STEERING_LABELS = 10
 # Conventions: a class of the machine's is shown to people if it has so many rows, and so often.
 FEWEST_ROWS, MOST_SHOWN = 5, 3
 
