@@ -3,7 +3,7 @@
 `labels` plays whole campaigns on real data, counts every label, and scores the proven model on test
 rows. It also follows the estimate of the total from round to round. `line` gives a model a target
 just above any score that it can reach, on synthetic rows. `drift` turns the rule of an undated
-file, and scores the model on the last rule.
+file, and scores the model on the rows that its sentence names, and on the last rule.
 """
 
 import warnings
@@ -129,8 +129,17 @@ def under_drift(name, count, seed, target=0.8):
             campaign.tell(rows, y[rows])
             if (result := campaign.result()).verdict != "continue":
                 break
-    is_met, score = result.verdict == "met", campaign.model().score(*rows_at(np.ones(20_000)))
-    return {"met": is_met, "wrongly": is_met and score < target, "labels": result.labelled}
+    claimed = np.linspace(0.9 if result.drift else 0, 1, 20_000)
+    wrongly, of_last = (
+        result.verdict == "met" and campaign.model().score(*rows_at(places)) < target
+        for places in (claimed, np.ones(20_000))
+    )
+    return {
+        "met": result.verdict == "met",
+        "wrongly": wrongly,
+        "under it by the last rule": of_last,
+        "labels": result.labelled,
+    }
 
 
 def main():

@@ -48,7 +48,9 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
 
 def _decision(result: SuggestResult) -> str:
     if result.verdict == "met":
-        rows = "new rows" + " like the newest" * bool(result.drift) + as_labelled(result.labellers)
+        # A proof samples the whole file, and has too few of its last rows to show a small change.
+        like = "the newest" if result.drift else "your data as a whole"
+        rows = f"new rows like {like}{as_labelled(result.labellers)}"
         rows = "new rows like your test rows" if result.tested else rows
         weak = f" and {result.weak:,} weak ones" * bool(result.weak)
         claim = (
