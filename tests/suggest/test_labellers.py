@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
 
 import sureness
@@ -281,6 +282,43 @@ def test_a_model_settles_disputes_on_training_rows_if_it_knows_something(signal)
     assert ((labels == answers["anna"]) | (labels == answers["ben"])).all()
     campaign.tell(rows[:1], truth[rows[:1]], labeller="cy")
     assert np.mean(campaign.labels()["label"] == labels) > 0.98
+
+
+def numbers(count):
+    X = (rng := np.random.default_rng(0)).standard_normal((count, 2))
+    return X, (100 + X @ [20, 10] + rng.normal(0, 3, count)).round(1)
+
+
+def test_a_slipped_number_yields_to_the_answer_near_the_model_s_unless_another_backs_it():
+    X, truth = numbers(200)
+    campaign = Campaign(X, estimator=LinearRegression(), task="regression")
+    slips = np.arange(200) % 10 == 0
+    campaign.tell(rows := campaign.ask(200), np.where(slips, 10 * truth, truth)[rows], "anna")
+    campaign.tell(rows, truth[rows] + 0.1, "ben")
+    audit = campaign.result().audit_rows
+    backed, *others = np.setdiff1d(np.flatnonzero(slips), audit)
+    campaign.tell([backed], [10 * truth[backed]], "cy")
+    is_off = np.abs(campaign.labels()["label"].to_numpy(float) - truth) > 1
+    assert len(others) > 10 and not is_off[others].any()
+    assert is_off[backed] and np.array_equal(is_off[audit], slips[audit])
+
+
+def test_a_slip_that_swamps_the_score_is_named_before_the_verdict():
+    X, truth = numbers(1_000)
+    campaign = Campaign(X, estimator=LinearRegression(), target=0.8)
+    campaign.tell(rows := campaign.ask(200), truth[rows])
+    assert campaign.result().outliers == ()
+    campaign.tell([row := campaign.result().audit_rows[3]], [10 * truth[row]])
+    assert str(campaign.result()).startswith(f"First check the label of row {row}:")
+
+
+def test_the_answers_that_label_many_copies_come_from_different_people(here, cli):
+    values = np.random.default_rng(0).normal(size=(100, 4)).round(3)
+    frame = pd.DataFrame(np.repeat(values, [30] * 12 + [1] * 88, axis=0), columns=list("abcd"))
+    save(frame.rename_axis("id").reset_index())
+    cli("suggest data.csv --goal labels --target 0.95 --labellers anna,ben --overlap 0")
+    anna, ben = (read(sheet(name))[["a", "b"]].sum(axis=1) for name in TEAM[:2])
+    assert len({*anna} & {*ben}) == 12 and anna.is_unique and ben.is_unique
 
 
 def test_a_settled_dispute_reaches_every_file_of_the_command_and_stays(here, cli):

@@ -98,6 +98,7 @@ def test_a_campaign_on_an_undated_file_finds_a_late_rule_and_stops_early():
         newest = result.audit_rows[result.audit_rows >= 2250]
         assert result.score == campaign.model().score(X[newest], y[newest])
         assert not result.drift.harms or result.drift.newest_rows == len(newest) >= 20
+        assert result.doubtful == ()
 
 
 def test_a_column_with_too_few_dates_leaves_the_file_s_order():

@@ -7,7 +7,7 @@ from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent
 from sureness._dataset.result import LabelsResult
-from sureness._verify.labellers import as_labelled, labeller_facts, with_labellers
+from sureness._verify.labellers import as_labelled, differ, labeller_facts, with_labellers
 
 
 def summarise(result: LabelsResult, audience: Audience) -> Summary:
@@ -42,7 +42,8 @@ def _headline(result: LabelsResult) -> str:
         return f"{stage[result.stage]}: label {rows}. Nothing shows yet that {aim}."
     labels = f"{counted(more, 'more label')}{cost_of(result, more)}"
     if result.stage == "rest":
-        return f"Finishing: with {labels}, {aim}, {odds(result.assurance)}."
+        about = "about " * differ(result.labellers)  # a further opinion may change the sample
+        return f"Finishing: with {about}{labels}, {aim}, {odds(result.assurance)}."
     return f"{stage[result.stage]}: about {labels} should show that {aim}."
 
 
@@ -58,7 +59,7 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
         found = f"{result.wrong:,} of {counted(result.checked, 'random row')}"
         yield "Check", f"{found} among those kept had a wrong label, now mended"
     if result.score is not None and result.checked:
-        yield "Likely", f"about {100 * result.score:.1f}% are right"
+        yield "Likely", f"about {100 * result.score:.1f}% are right{as_labelled(result.labellers)}"
     yield from labeller_facts(result.labellers)
     if result.skipped:
         yield "Skipped", f"{counted(result.skipped, 'row')}, which get no label"

@@ -132,7 +132,7 @@ def suggest_in_folder(
             raise refusal(
                 "The goal labels draws its own sample: leave out `--audit` and `--given-at-random`."
             )
-        goal.keys = folder.keys
+        goal.keys, folder.originals = folder.keys, goal.originals
         size, (price, currency) = batch.get("size", 100), checked_price(batch.get("price"))
         result = goal.result(goal.batch(check_count("size", size, most=MOST_ROWS)))
         found = replace(result, price=price, currency=currency), goal.labels()

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -75,20 +75,28 @@ class Dealer:
         return cls(people, OVERLAP if overlap is None else overlap) if people else None
 
     def deal(
-        self, log: Log, team: Team | None, batch: Sequence[int], keys: Mapping[int, int]
+        self,
+        log: Log,
+        team: Team | None,
+        batch: Sequence[int],
+        keys: Mapping[int, int],
+        originals: Mapping[int, int],
     ) -> dict[str, list[int]]:
         """Return each person's rows, and log those that are newly theirs.
 
         A row stays with its people until they answer it, so a repeated round changes no sheet. The
         `batch` keeps its order, and comes before other opinions. `keys` are hashes of all rows.
+        Rows with the same `originals` go to different people, since one may always misread them.
         """
         closed, wanted = log.closed_to_consensus(), set(batch)
         wanted |= {row for row, k in log.answered.items() if k.label is not None} - closed
         wanted &= keys.keys() if batch else set()
         holders, counts = defaultdict[int, list[str]](list), dict.fromkeys(self.names, 0)
+        copies = Counter((originals.get(r), n) for r, k in log.answered.items() for n in k.said)
 
         def hold(row: int, name: str) -> None:
             holders[row].append(name)
+            copies[originals[row], name] += 1
             counts[name] += 1
 
         def give(row: int, name: str) -> None:
@@ -116,7 +124,8 @@ class Dealer:
         twice = math.ceil(self.overlap * len(new) - 1e-9) * (len(self.names) > 1)
         before = sum(len(each.said) > 1 for each in log.answered.values())
         for turn, at in enumerate(numbers.argsort(kind="stable").tolist()):
-            least_busy = min(self.names, key=lambda name: counts[name])
+            case = originals[new[at]]
+            least_busy = min(self.names, key=lambda name: (copies[case, name], counts[name]))
             for name in self._pair(before + turn) if turn < twice else [least_busy]:
                 give(new[at], name)
         rows = dict.fromkeys([*batch, *sorted(holders)])

@@ -103,6 +103,7 @@ class LabellingFolder:
         self._rows, self._remarks, self.dealer = rows, remarks, dealer
         self.keys, self.hidden = rows.keys, hidden
         self.positions: IntArray = np.empty(0, dtype=np.intp)
+        self.originals: IntArray = np.arange(len(self.keys))  # until a goal has found the copies
         columns = self.table.original_rows([]).columns
         self._columns = [name for name in columns if name != self.table.y.name]
         self._shown = [name for name in self._columns if name not in hidden]
@@ -263,10 +264,11 @@ class LabellingFolder:
         at = dict(zip((q.id for q in questions), self.positions.tolist(), strict=True))
         ids = {position: row for row, position in at.items()}
         keys = {question.id: int(question.key, 16) for question in questions}
+        originals = dict(zip(at, self.originals[self.positions].tolist(), strict=True))
         batch, team = [ids[n] for n in rows.tolist()], self._log.team(self.files.is_exact)
         return {
             sheet_name(name): np.array([at[row] for row in own], dtype=np.intp)
-            for name, own in self.dealer.deal(self._log, team, batch, keys).items()
+            for name, own in self.dealer.deal(self._log, team, batch, keys, originals).items()
         }
 
     def doubtful(self, rejected: Sequence[SecondLook]) -> pd.DataFrame:

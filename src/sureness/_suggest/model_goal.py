@@ -184,7 +184,8 @@ class ModelGoal:
             problem, model = self.framing.problem_and_model(state.labels, self.ledger.record)
             closed = self.sampler.subjects_of(state.audit_rows) | self.sampler.leaks.totals
             at = problem.labelled[~closed[problem.labelled]]
-            if (rows := problem.rows.take(at[self.hashes[at].argsort()])).classes is not None:
+            rows = problem.rows.take(at[self.hashes[at].argsort()])
+            if (rows.classes is None) == (team.classes is None):
                 fitter = Fitter(model.estimator, model.preprocess, self._seed)
                 settle_disputes(log, team, rows, fitter, exact)
         self._voted_at = len(log.entries)

@@ -13,6 +13,7 @@ from sureness._core.confidences import class_scores
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fitter import Fitter
+from sureness._engine.label_doubt import Margins
 from sureness._suggest.log import Log
 from sureness._suggest.team import Answer, Team, meanings
 
@@ -27,8 +28,8 @@ LEAST_EVIDENCE = 20
 
 
 def open_disputes(log: Log, team: Team) -> list[int]:
-    """Return the rows on whose class labellers differ, and the owner hasn't decided."""
-    return [] if team.classes is None else [*team.doubts().keys() - log.closed_to_consensus()]
+    """Return the rows on which labellers differ, and the owner hasn't decided."""
+    return [*team.doubts().keys() - log.closed_to_consensus()]
 
 
 def settle_disputes(log: Log, team: Team, rows: Rows, fitter: Fitter, exact: bool) -> None:
@@ -41,19 +42,49 @@ def settle_disputes(log: Log, team: Team, rows: Rows, fitter: Fitter, exact: boo
     agreed, disputed = (rows.take(np.flatnonzero(at)) for at in (~is_disputed, is_disputed))
     if not len(disputed) or len(agreed) < FEWEST_LABELS:
         return
-    ratios, classes = likelihood_ratios(fitter, agreed, disputed)
     lines = pd.Index(rows.positions[is_disputed]).get_indexer(team.rows[team.votes.rows])
     votes = np.flatnonzero(lines >= 0)
-    meant = meanings([*team.written, *classes], exact)
-    columns = pd.Index([meant[name] for name in classes], dtype=object).get_indexer(
-        [meant[team.written[vote]] for vote in votes]
-    )
-    odds = team.weighed.chances[votes] * np.where(columns >= 0, ratios[lines[votes], columns], 1)
-    odds *= np.where(np.isin(votes, team.weighed.chosen), LEAST_ODDS, 1)
+    if team.classes is None:
+        meant, answers = meanings(team.written, exact), team.votes.answers[votes]
+        odds = _number_likelihoods(fitter, agreed, disputed, answers, lines[votes])
+        odds[np.isin(votes, team.backed())] = np.inf
+        odds *= np.where(np.isin(votes, team.weighed.chosen), LEAST_EVIDENCE, 1)
+    else:
+        ratios, classes = likelihood_ratios(fitter, agreed, disputed)
+        meant = meanings([*team.written, *classes], exact)
+        columns = pd.Index([meant[name] for name in classes], dtype=object).get_indexer(
+            [meant[team.written[vote]] for vote in votes]
+        )
+        odds = np.where(columns >= 0, ratios[lines[votes], columns], 1)
+        odds *= np.where(np.isin(votes, team.weighed.chosen), LEAST_ODDS, 1)
+    odds *= team.weighed.chances[votes]
     for vote in votes[pd.Series(odds).groupby(lines[votes]).idxmax()].tolist():
         row, label = int(team.rows[team.votes.rows[vote]]), meant[team.written[vote]]
         if (now := log.answered[row].label) is not None and meant.get(now) != label:
             log.settle(row, team.names[team.votes.labellers[vote]])
+
+
+def _number_likelihoods(
+    fitter: Fitter, agreed: Rows, asked: Rows, answers: FloatArray, lines: IntArray
+) -> FloatArray:
+    """Return the likelihood of each answer to these `lines` of the `asked` rows.
+
+    The model's errors are taken as Cauchy's, at their median size on labels that it hasn't seen. So
+    only an answer that is several times as far off is rejected.
+    """
+    kept, train = _kept_and_trained(agreed)
+    with caught_warnings():
+        fitted = fitter.fit(train)
+        seen, found = Margins.of(fitted, kept), Margins.of(fitted, asked)
+    if seen is None or found is None:
+        return np.ones(len(answers))
+    scale = max(-float(np.median(seen.margins)), 1e-9 * float(agreed.truth.std()), 1e-100)
+    return np.asarray(1 / (1 + ((answers - found.predictions[lines]) / scale) ** 2))
+
+
+def _kept_and_trained(agreed: Rows) -> tuple[Rows, Rows]:
+    is_kept = np.arange(len(agreed)) % CALIBRATING == 0
+    return agreed.take(np.flatnonzero(is_kept)), agreed.take(np.flatnonzero(~is_kept))
 
 
 def likelihood_ratios(fitter: Fitter, agreed: Rows, asked: Rows) -> tuple[FloatArray, list[Answer]]:
@@ -62,8 +93,7 @@ def likelihood_ratios(fitter: Fitter, agreed: Rows, asked: Rows) -> tuple[FloatA
     The chances are calibrated by temperature scaling (Guo and others, 2017), on labels that the
     model hasn't seen. So one that knows nothing gives ratios of 1.
     """
-    is_kept = np.arange(len(agreed)) % CALIBRATING == 0
-    kept, train = (agreed.take(np.flatnonzero(at)) for at in (is_kept, ~is_kept))
+    kept, train = _kept_and_trained(agreed)
     classes, counts = np.unique(train.y, return_counts=True)
     shares, nothing = counts / counts.sum(), np.ones((len(asked), len(classes)))
     if (scores := _standardised_scores(fitter, train, kept, asked)) is None:

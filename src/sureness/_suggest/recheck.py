@@ -5,14 +5,18 @@ import numpy as np
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.streams import RECHECK_STREAM, stream
+from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
-from sureness._engine.fitter import Fitter
+from sureness._engine.fitter import Fitted, Fitter
 from sureness._engine.label_doubt import Margins
+from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.result import SecondLook
 
 # Conventions, as is a clear doubt: another class's lead, or as much for an error in deviations.
 FOLDS, MOST, FEWEST_LABELS = 4, 5, 30
 CLEAR_LEAD, FAR_ERRORS = 0.7, 5
+# A convention: a label that is so many deviations off may be a slip.
+SLIP_ERRORS = 10
 
 
 def doubtful_labels(
@@ -45,6 +49,19 @@ def doubtful_labels(
 
 def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
     return tuple(each for each in doubtful[:MOST] if each.doubt > CLEAR_LEAD)
+
+
+def swamping_rows(problem: Problem, fitted: Fitted, rows: Rows) -> tuple[str, ...]:
+    """Name the few outliers among these scored rows, if they hold most of the squared error."""
+    if rows.classes is not None or len(rows) < FEWEST_ROWS:
+        return ()
+    with caught_warnings():
+        if (margins := Margins.of(fitted, rows)) is None:
+            return ()
+    worst, squares = margins.suspects()[:MOST], margins.margins**2
+    worst = worst[margins.doubt()[worst] > SLIP_ERRORS]
+    assert rows.positions is not None
+    return problem.row_names(rows.positions[worst]) * bool(2 * squares[worst].sum() > squares.sum())
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

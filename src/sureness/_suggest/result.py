@@ -84,6 +84,9 @@ class SuggestResult(Result):
     second_look, doubtful : tuple of SecondLook
         A few answers to check; and all that are rejected, the most doubted first. Audit rows are
         never among them: mending only those that the model gets wrong would flatter it.
+    outliers : tuple of str
+        For a number, the few rows among those that gave the score which hold most of its squared
+        error, if there are such.
     sizes, scores
         The audit score of a model of the first so many training labels.
     class_counts, first_seen
@@ -130,6 +133,7 @@ class SuggestResult(Result):
     labellers: tuple[Labeller, ...] = ()
     second_look: tuple[SecondLook, ...] = ()
     doubtful: tuple[SecondLook, ...] = ()
+    outliers: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()
     scores: tuple[float, ...] = ()
     first_seen: dict[str, int]
@@ -164,7 +168,7 @@ class SuggestResult(Result):
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained weak audited tested left price spent second_look rows audit_rows "
             "training_rows stage proof_rows checked failed_proofs reserve held_back skipped "
-            "by_class drift labellers agreement true_interval seed"
+            "by_class outliers drift labellers agreement true_interval seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -22,7 +22,7 @@ from sureness._suggest.assessment import Assessment
 from sureness._suggest.log import LabelState
 from sureness._suggest.outlook import Outlook
 from sureness._suggest.proof import Candidate, Proof
-from sureness._suggest.recheck import clearest, doubtful_labels
+from sureness._suggest.recheck import clearest, doubtful_labels, swamping_rows
 from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
@@ -76,7 +76,8 @@ def result_of(
         weak=0 if found.lesson is None else len(found.lesson.weak),
         training_rows=np.sort(found.training_rows),
     )
-    if not is_frozen:  # a correction would make it another model
+    # A correction would make a frozen model another, and older labels reject a new rule's.
+    if not is_frozen and found.drift is None:
         doubtful = doubtful_labels(problem, found.training_rows, outlook.fitter, engine)
         result = replace(result, doubtful=doubtful, second_look=clearest(doubtful))
     if audit is not None and outlook.curve is not None:
@@ -84,7 +85,7 @@ def result_of(
         result = replace(result, score=audit.score, interval=audit.interval)
         result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
         scored = cast(Rows, found.against_held_out.test)
-        result = replace(result, by_class=_by_class(found, scored))
+        result = _with_scored(result, found, scored)
         result = replace(result, tested=0 if found.tested is None else len(scored))
     if criterion is not None:
         words = plain_goal(criterion, problem.metric.name, "")
@@ -93,6 +94,13 @@ def result_of(
     if result.verdict != "continue":
         return result
     return replace(result, verdict="levelled-off") if levelled else _with_more(result, more)
+
+
+def _with_scored(result: SuggestResult, found: Assessment, rows: Rows) -> SuggestResult:
+    """Add what the rows that gave the score show, class by class or one by one."""
+    assert found.fitted is not None
+    outliers = () if found.tested else swamping_rows(found.problem, found.fitted, rows)
+    return replace(result, by_class=_by_class(found, rows), outliers=outliers)
 
 
 def _by_class(found: Assessment, rows: Rows) -> tuple[ClassScore, ...]:
@@ -162,7 +170,7 @@ def with_stage(
         result = replace(result, data=replace(result.data, classes=classes), skipped=skipped)
     lead = 0.0, 0.0
     if result.drift is not candidate.found.drift:  # the audit rows then stand for no new ones
-        result = replace(result, score=None, interval=None, by_class=())
+        result = replace(result, score=None, interval=None, by_class=(), outliers=())
     if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():
             looks, lead = check.looks(), (check.deviations, check.units)
@@ -170,7 +178,7 @@ def with_stage(
         result = replace(result, guess_score=check.bounds.guess)
         result = replace(result, checked=len(check.places), looks=looks)
         result = replace(result, strata=1 if check.sample is None else len(check.sample.sizes))
-        result = replace(result, by_class=_by_class(candidate.found, check.held_out.rows))
+        result = _with_scored(result, candidate.found, check.held_out.rows)
         notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
         if guess_meets(check.question.parts, check.held_out.rows):
             result = replace(result, warning_notices=(*notices, guess_notice(result.guess_score)))

@@ -6,7 +6,7 @@ from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of
 from sureness._core.summary import Summary
-from sureness._core.text import counted, money, odds
+from sureness._core.text import counted, in_a_row, money, odds
 from sureness._suggest.result import SuggestResult
 from sureness._verify.labellers import (
     agreement_sentence,
@@ -38,11 +38,21 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
         "Every class, on the rows that gave the score", table=class_table(result.by_class)
     )
     return Summary(
-        f"{_decision(result)} {_drift(result)}{_score(result)}".strip(),
+        f"{_outliers(result)}{_decision(result)} {_drift(result)}{_score(result)}".strip(),
         facts=tuple(_facts(result)),
         table=table,
         notes=tuple(_notes(result, audience)),
         details=with_labellers(every if result.by_class != shown else None, result.labellers),
+    )
+
+
+def _outliers(result: SuggestResult) -> str:
+    if not result.outliers or result.verdict == "met":
+        return ""
+    rows, many = in_a_row(result.outliers), "s" * (len(result.outliers) > 1)
+    return (
+        f"First check the label{many} of row{many} {rows}: most of the squared error lies there, "
+        "so a slip would spoil the score. If there is none, this stands. "
     )
 
 
@@ -146,6 +156,8 @@ def _score(result: SuggestResult) -> str:
         return f"On your {rows}, {name} is {score} against their labels."
     score += f" against {whose_labels(result.labellers)}"
     said = [f"So far {name} is {score}, on {rows} that it never saw."]
+    if result.stage is not None and result.verdict == "levelled-off":
+        said = [f"On the {rows} that steered it, and so prove nothing, {name} is {score}."]
     if result.checked:
         weighed = " and weighed to match the file" * (result.strata > 1)
         said = [f"On {rows} drawn since it was frozen{weighed}, {name} is {score}."]

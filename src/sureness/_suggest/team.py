@@ -113,6 +113,12 @@ class Team:
         differs = np.bincount(rows, is_far).astype(bool) & (doubt > 0)
         return dict(zip(self.rows[differs].tolist(), doubt[differs].tolist(), strict=True))
 
+    def backed(self) -> IntArray:
+        """Return the chosen answers that another answer agrees with."""
+        (own, other), said = self._pairs, self.votes.answers
+        agreeing = own[np.abs(said[own] - said[other]) <= self._near]
+        return np.intersect1d(self.weighed.chosen, agreeing)
+
     def worth_another_opinion(self) -> list[int]:
         """Return the rows on which one more answer adds more than on a new row, the best first.
 
