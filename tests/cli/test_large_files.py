@@ -32,6 +32,9 @@ def frame(tmp_path, monkeypatch):
     [
         ("--target 0.7", "The file has 3,000, which is enough."),
         ("--target 0.85 --by site", "Ask again with a sample of"),
+        ("--target 0.87", "Collect nothing yet: "),
+        ("--target 0.8 --model tree", "With the sample's rows"),
+        ("--target 0.99 --by site --details", "The weakest site is"),
         ("--target full-0.05", "The target follows the sample's score"),
     ],
 )

@@ -103,3 +103,8 @@ def money(amount: float, currency: str) -> str:
 def rough(rows: float) -> int:
     """Keep two digits, which is all that a guide is good for."""
     return int(float(f"{rows:.2g}"))
+
+
+def whose_rows(sampled: bool) -> str:
+    """Return the word before "rows" for those that a verb was given."""
+    return "the sample's" if sampled else "your"

@@ -43,7 +43,7 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
         said = [of_all, f"The weakest {plan.by} is {weakest.name!r}: {its_score}."]
     elif (plan.chance_at(plan.rows_at_hand) or 0) >= plan.assurance:
         claim = f"{model} {plan.goal}, {odds(plan.assurance)} on new data"
-        said = [f"With your {plan.rows_at_hand:,} rows, {claim}."]
+        said = [f"With {plan._your} {plan.rows_at_hand:,} rows, {claim}."]
     else:
         unproven = (weakest.plan.even_odds_rows or math.inf) <= weakest.rows
         doubt = (
@@ -222,6 +222,8 @@ def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
 
 def _orders(plan: Plan) -> dict[Part, Sequence[int]]:
     """Return each part's rows to collect now and, if it has a plan of its own, all at once."""
+    if plan.sampled:  # the next rows are in the file
+        return {}
     if _buys_the_mix(plan):
         return {part: [round(plan._step / plan.rows_at_hand * part.rows)] for part in plan.parts}
     now, has_own_plans = plan.parts_to_buy, not _taught(plan)

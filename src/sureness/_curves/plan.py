@@ -10,7 +10,8 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
-from sureness._core.text import rough
+from sureness._core.sample import FileSample
+from sureness._core.text import rough, whose_rows
 from sureness._curves.chance_curve import ChanceCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import TimeDrift
@@ -150,6 +151,7 @@ class Plan:
     rows_at_hand: int
     groups_at_hand: int | None = None
     fixed_test: bool = False
+    sampled: bool = False
     drift: TimeDrift | None = None
     measured_rows: int = 0
     chances: tuple[Chance, ...] = ()
@@ -170,6 +172,10 @@ class Plan:
     # The rows if the data had been unlucky, and lucky, for telling two models apart.
     fewest_rows: int | None = None
     most_rows: int | None = None
+
+    @property
+    def _your(self) -> str:
+        return whose_rows(self.sampled)
 
     @property
     def cost(self) -> float | None:
@@ -286,15 +292,17 @@ def open_plan(
     """Return the question as a plan that can't tell yet, and has cost so many `fits`."""
     problem, parts = draws.problem, draws.problem.parts
     score = "recall" if parts is not None and parts.are_classes else problem.metric.name
+    sampled = FileSample.marked_in(problem.rows.X) is not None
     plan = Plan(
         verdict="cannot-tell",
         assurance=assurance,
-        goal=plain_goal(criterion, score, "that all your rows give"),
+        goal=plain_goal(criterion, score, f"that all {whose_rows(sampled)} rows give"),
         relative=criterion.needs_full_score,
         made_up=all(part._made_up for part in criterion.parts()),
         rows_at_hand=len(problem.rows),
         groups_at_hand=draws.group_count,
         fixed_test=problem.test is not None,
+        sampled=sampled,
         price=price,
         currency=currency,
         fits=fits,

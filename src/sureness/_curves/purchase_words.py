@@ -65,7 +65,7 @@ def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
         return shown_value(score, None, scoring)
 
     now = f"{model}'s {shown_name(scoring)} is about {shown(plan.full_score)}"
-    now = f"With your {have}, {now} on new data."
+    now = f"With {plan._your} {have}, {now} on new data."
     if plan.reason == "too-few-rows":
         guess = f"a constant guess's {shown(plan.guess_score)}"
         few = "groups" if plan.groups_at_hand else "rows, or those of a class,"

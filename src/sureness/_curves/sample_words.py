@@ -1,7 +1,6 @@
 """An answer that rests on a sample of a file, whose other rows are at hand and cost nothing."""
 
 import math
-import re
 from dataclasses import replace
 
 from sureness._core.notices import Audience, worded
@@ -11,34 +10,12 @@ from sureness._core.text import odds, rough
 from sureness._curves.plan import Plan
 from sureness._curves.purchase_words import chance_now, in_groups
 
-# Every verb calls the rows that it was given "your rows", or "your 500". Test rows are no sample.
-_YOUR_ROWS = re.compile(r"\b([Yy])our (?:own )?(?=rows\b|\d[\d,]*+(?! test))")
-# The facts and the columns of a table that order rows.
-_PURCHASES = ("All at once", "Collect now", "Or at once")
-
 
 def of_a_sample(summary: Summary, data: DataSummary) -> Summary:
-    """Return a summary as it is true of these data: unchanged, unless they are a sample."""
+    """Open with what the answer rests on, if that is a sample."""
     if data.file_sample is None:
         return summary
-    summary = _reworded(summary)
     return replace(summary, headline=f"This rests on {data.file_sample}. {summary.headline}")
-
-
-def _reworded(summary: Summary) -> Summary:
-    def reword(text: str) -> str:
-        text = text.replace("as you collect more", "with the sample")
-        return _YOUR_ROWS.sub(lambda found: f"{'Tt'[found[1] == 'y']}he sample's ", text)
-
-    columns = [each for each in zip(*summary.table, strict=True) if each[0] not in _PURCHASES]
-    return replace(
-        summary,
-        headline=reword(summary.headline),
-        facts=tuple((reword(n), reword(v)) for n, v in summary.facts if n not in _PURCHASES),
-        table=tuple(zip(*((reword(head), *cells) for head, *cells in columns), strict=True)),
-        notes=tuple(map(reword, summary.notes)),
-        details=summary.details and _reworded(summary.details),
-    )
 
 
 def _sample(data: DataSummary) -> FileSample:
@@ -71,8 +48,8 @@ def past_the_sample(plan: Plan, model: str, data: DataSummary, audience: Audienc
     again = larger_sample(data, plan.rows or plan.next_rows or 0, audience)
     if plan.rows is None:
         return (
-            f"Collect nothing yet: your {plan.rows_at_hand:,} rows cannot tell whether {claim}. "
-            f"With them the chance is {chance_now(plan)}. {again}"
+            f"Collect nothing yet: the sample's {plan.rows_at_hand:,} rows cannot tell whether "
+            f"{claim}. With them the chance is {chance_now(plan)}. {again}"
         )
     forecast = f"by a forecast, {claim} {sure} with {in_groups(plan, plan.rows)}"
     if plan.rows <= data.rows_at_hand:

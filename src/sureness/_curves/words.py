@@ -30,7 +30,7 @@ RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring 
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
-    "failed-fits": "it could not be fitted on most of your rows",
+    "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
     UNSTEADY: "some trainings failed or stayed near a guess, though others of no more rows did "
     "well. More rows may not mend that, so make the training steadier first",
@@ -42,16 +42,16 @@ def plan_sentence(
 ) -> str:
     if (point := plan.operating_point) is not None and not point.divides:
         return (
-            f"No cut-off gives a {score_name(scoring)}: {model} gives too many of your rows the "
-            f"same {point.quantity}. Try a model with finer scores, such as logistic regression."
+            f"No cut-off gives a {score_name(scoring)}: {model} gives too many rows the same "
+            f" {point.quantity}. Try a model with finer scores, such as logistic regression."
         )
     of_rows = _of_random_rows if data.file_sample is None else _of_sampled_rows
     sentence = of_rows(plan, model, scoring, data, audience)
     if (other := plan.at_cutoff) is not None and point is not None:
         moved = plan_sentence(other, model, scoring, data, audience)
         return (
-            f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with your "
-            f"rows. Call {_where_to_cut(plan, point)}. {moved}"
+            f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with "
+            f"{plan._your} rows. Call {_where_to_cut(plan, point)}. {moved}"
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         is_settled = plan.made_up or plan.verdict == "enough" or plan._to_leave_out is not None
@@ -72,7 +72,7 @@ def _of_sampled_rows(
     elif plan.reason in ("too-few-rows", "too-few-groups", SMALL_PART):
         why = _OBSTACLES.get(plan.reason, "they are in too few groups")
         again = larger_sample(data, plan.next_rows or 0, audience)
-        return f"Your {plan.rows_at_hand:,} rows cannot tell: {why}. {again}"
+        return f"The sample's {plan.rows_at_hand:,} rows cannot tell: {why}. {again}"
     else:
         no_step = replace(plan, settling_rows=None)
         sentence = _of_random_rows(no_step, model, scoring, data, audience)
@@ -103,6 +103,7 @@ def _of_random_rows(
     question = f"how many it takes until {model} {plan.goal}"
     if plan.made_up:
         question = f"what {model} will score on new data"
+    cannot_tell = f"{plan._your.capitalize()} {have} rows cannot tell {question}"
     if plan.reason == "drift" and plan.drift is not None:
         advice, luck = plan.drift.advice(audience), ""
         if plan.parts:
@@ -112,7 +113,7 @@ def _of_random_rows(
             more = more_rows(plan._step, plan.price, plan.currency)
             luck = f" If you can't say, ask again with {more}."
         finding = plan.drift.finding(model)
-        return f"Your {have} rows cannot tell {question}: {finding}. {advice}{luck}"
+        return f"{cannot_tell}: {finding}. {advice}{luck}"
     if plan.reason == SMALL_TEST:
         return (
             f"Your {data.test_rows:,} test rows cannot tell whether {model} {plan.goal} on new "
@@ -120,7 +121,7 @@ def _of_random_rows(
         )
     if plan.reason == "too-few-groups" and plan.groups_at_hand is not None:
         why = too_few_groups(plan.groups_at_hand, 1 - plan.assurance)
-        return f"Your {have} rows cannot tell {question}: {why}"
+        return f"{cannot_tell}: {why}"
     if plan.next_rows is not None and plan.reason is None:
         return next_purchase(plan, model, " in the same mix as yours" * bool(plan.parts))
     if plan.rows is None:
@@ -131,7 +132,7 @@ def _of_random_rows(
         if plan.next_rows is not None:
             more = more_rows(plan._step, plan.price, plan.currency)
             step = f" Ask again with about {in_groups(plan, plan.next_rows)}: {more}."
-        return f"Your {have} rows cannot tell {question}{why}.{step}"
+        return f"{cannot_tell}{why}.{step}"
     like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
     if has_real_groups(plan):
         have += f" in {plan.groups_at_hand:,} groups"
@@ -164,7 +165,7 @@ def _where_to_cut(plan: Plan, point: OperatingPoint, keeps_share: bool = True) -
     cut = f"a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on"
     if keeps_share:
         return f"{cut}. That flags {share}; after retraining, keep that share"
-    return f"{cut}, with the model of your rows"
+    return f"{cut}, with the model of {plan._your} rows"
 
 
 def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
@@ -181,7 +182,7 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
     sure = odds(plan.assurance)
     if plan.made_up and plan.verdict == "enough":
         yield "Fewer rows", f"with {plan.rows:,}, {model} {plan.goal} {sure}"
-    elif plan.next_rows not in (None, plan.rows):
+    elif plan.next_rows not in (None, plan.rows) and not plan.sampled:
         cost = further_cost(plan, plan.rows - plan.rows_at_hand, " ({} more)")
         rows = in_groups(plan, plan.rows) + " in the same mix" * bool(plan.parts)
         yield "All at once", f"{rows}{cost} meet the target {sure} without asking again"
@@ -193,7 +194,7 @@ def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
         return f"a constant guess already {plan.goal}."
     cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
     return (
-        f"{cause}{model} is not clearly better than a constant guess. With your "
+        f"{cause}{model} is not clearly better than a constant guess. With {plan._your} "
         f"{plan.rows_at_hand:,} rows its {shown_name(scoring)} on new data is {own}, and a "
         f"guess's is {guess}."
     )

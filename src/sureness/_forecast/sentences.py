@@ -4,7 +4,7 @@ import math
 
 from sureness._core.notices import Audience
 from sureness._core.price import more_rows
-from sureness._core.text import counted, figure, money, percent, rough
+from sureness._core.text import counted, figure, money, percent, rough, whose_rows
 from sureness._curves.extrapolation import Prediction
 from sureness._curves.purchase_words import are_real_groups
 from sureness._curves.sample_words import the_file_has
@@ -155,7 +155,8 @@ def _bought(result: ForecastResult, then: Prediction) -> str:
         f"be {_about(then)}"
     )
     if then.rows > at_hand:
-        text += f", against {figure(result.band.at(at_hand).score)} with your {at_hand:,}"
+        whose = whose_rows(result.data.file_sample is not None)
+        text += f", against {figure(result.band.at(at_hand).score)} with {whose} {at_hand:,}"
         if result.spend_outlook is not None and not has_target(result):
             text += f", so the sum {_OUTLOOKS[result.spend_outlook]}"
     return f"{text}."

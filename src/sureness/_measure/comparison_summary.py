@@ -4,7 +4,7 @@ import math
 
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure
+from sureness._core.text import counted, figure, whose_rows
 from sureness._measure.plan_summary import plan_headline, plan_notes
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
@@ -47,9 +47,10 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
 
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
     made_up = any(r.plan and r.plan.made_up and r.plan.outlook for r in comparison.models)
-    heads = ("Plan on", "Verdict", "With your rows")
+    now = f"With {whose_rows(comparison.data.file_sample is not None)} rows"
+    heads = ("Plan on", "Verdict", now)
     rows: list[tuple[str, ...]] = [
-        ("Model", *(("With your rows", "Twice", "Ten times") if made_up else heads), "Sureness")
+        ("Model", *((now, "Twice", "Ten times") if made_up else heads), "Sureness")
     ]
     for result in comparison.models:
         plan = result.plan
@@ -76,6 +77,6 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
     return Summary(
         plans_headline(comparison, audience),
         table=tuple(row if searched else row[:-1] for row in rows),
-        facts=(("With your rows", key),),
+        facts=((now, key),),
         notes=tuple(notes),
     )

@@ -49,7 +49,7 @@ def parts(result: MeasureResult) -> Chart:
     rest = len(scored) - len(shown)
     return Chart(
         title=f"The score in each {plan.by}",
-        caption="What the model of all your rows scores on each part's new rows"
+        caption=f"What the model of all {plan._your} rows scores on each part's new rows"
         + ("." if plan.made_up else ", and the chance that this meets the target."),
         note=f"The {counted(rest, 'other')} are in the table. " * bool(rest),
         traces=traces,

@@ -25,7 +25,7 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
         plans = {"moved cut-off": own.at_cutoff, "own cut-off": own}
     named = len(results) > 1 or len(plans) > 1
     first, (least, most) = next(iter(plans.values())), _span(list(plans.values()))
-    whose = "Your" if results[0].data.file_sample is None else "The sample's"
+    whose = first._your.capitalize()
     traces = [
         marks.line(
             [least, most], [first.assurance] * 2, odds(first.assurance), MUTED, width=1, dash="dot"

@@ -64,8 +64,9 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     elif result.auto_target:
         yield "Target", worded("chosen from your data[; set your own with `--target`]", audience)
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan._advised
+    at_hand = f"{plan._your.capitalize()} rows"
     if 0 < plan.measured_rows < plan.rows_at_hand / FAR_SHORT and plan.verdict == "enough":
-        yield "Your rows", f"no fit needed more than {plan.measured_rows:,} of them"
+        yield at_hand, f"no fit needed more than {plan.measured_rows:,} of them"
     elif plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
         own, guess = (
@@ -75,7 +76,7 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
             f"; {name} of about {figure(value)}" for name, value in plan.other_scores.items()
         )
         yield (
-            "Your rows",
+            at_hand,
             f"{shown_name(result.scoring)} of about {own} on {scored} left out of training, where "
             f"a constant guess scores {guess or 'none'}{''.join(besides)}",
         )
@@ -139,12 +140,12 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         )
     if plan.relative and plan.next_rows is not None and plan.reason is None:
         yield worded(
-            "The target is what your own rows score, so it rises as you collect more.[ To plan for "
-            "a fixed score, give that as `--target`.]",
+            f"The target is what {plan._your} rows score, so it rises with more of them.[ To plan "
+            "for a fixed score, give that as `--target`.]",
             audience,
         )
     if plan.outlook or (plan.verdict in ("collect", "unlikely") and not plan.made_up):
-        yield "Past your rows this is a forecast, for this model and for more rows like yours."
+        yield f"Past {plan._your} rows this is a forecast, for this model and more rows like yours."
     if plan.verdict == "no-signal" and plan.reason != "extreme-labels" and audience != "page":
         advice = "Try another model, other columns, or more rows."
         if plan.reason == "guess-meets-target":
