@@ -33,7 +33,7 @@ def _precision(y, scores):
 SCORES = {"recall@specificity=0.95": _recall, "precision@recall=0.8": _precision}
 
 
-def one_pilot(setting, folder, seed):
+def one_pilot(setting, folder, budget, seed):
     (name, model, rows), rng = setting, np.random.default_rng(seed)
     X, y, _ = population(name, folder)
     y = (y == np.unique(y)[-1]).astype(int)
@@ -56,7 +56,7 @@ def one_pilot(setting, folder, seed):
         if seed % 2:
             shown = np.append(pilot, pilot[: rows // 5])
             shown = shown[X[shown, 0].argsort()]
-        options |= {"plan_only": True, "random_state": seed, "progress": False}
+        options |= {"plan_only": True, "random_state": seed, "progress": False, "budget": budget}
         return sureness.measure(MODELS[model], X[shown], y[shown], **options).plan
 
     pilot, lines = rng.choice(len(y), rows, replace=False), []
@@ -84,9 +84,10 @@ def one_pilot(setting, folder, seed):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--budget", help="such as 12fits, for plans that climb")
     options = parser.parse_args()
     pilots = joblib.Parallel(options.jobs)(
-        joblib.delayed(one_pilot)(setting, options.data, seed)
+        joblib.delayed(one_pilot)(setting, options.data, options.budget, seed)
         for setting in SETTINGS
         for seed in range(PILOTS)
     )

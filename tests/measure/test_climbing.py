@@ -1,7 +1,10 @@
 """A plan from a dozen fits."""
 
 import logging
+import os
+import signal
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -117,6 +120,25 @@ def test_a_journal_spares_every_fit_and_a_forecast_has_the_same_plan(tmp_path):
     ahead = sureness.forecast(Centres(), *data, target=0.83, budget="14 fits", keep_rows=True)
     assert ahead.plan.rows == first.plan.rows
     assert ahead.predictions[-1].low < norm.cdf(np.linalg.norm(SHIFT)) < ahead.predictions[-1].high
+
+
+def test_a_larger_budget_goes_on_from_every_finished_training(tmp_path):
+    data, options = rows_of(3_000), {"target": 0.86, "journal": tmp_path / "journal"}
+    assert planned(*data, **options, budget="6 fits").plan.fits == 6
+    plan = planned(*data, **options, resume=True).plan
+    assert 6 < plan.fits == 6 + len(Centres.sizes)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It takes a signal.")
+def test_a_function_is_stopped_when_the_time_is_up():
+    def train(X, y):
+        with suppress(Exception):
+            time.sleep(600 * (len(y) > 100))
+        return NearestCentroid().fit(X, y).predict
+
+    plan = planned(*rows_of(3_000), model=train, target=0.86, budget="0.5s").plan
+    assert (plan.reason, plan.cut_short) == ("out-of-budget", True)
+    assert signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
 
 
 def test_a_late_rule_is_no_reason_for_enough_and_each_part_is_held_to_the_target():

@@ -130,3 +130,34 @@ def test_no_cut_off_is_offered_for_a_model_that_ranks_at_random(seed):
     X, y = rng.normal(size=(400, 6)), (rng.random(400) < 0.2).astype(int)
     plan = planned(LogisticRegression(), X, y, target="recall(1)>=0.6").plan
     assert plan.at_cutoff is None and plan.verdict != "enough"
+
+
+@pytest.mark.parametrize("as_function", [True, False])
+def test_a_dozen_fits_find_the_cut_off_that_meets_a_target(new_rows, as_function):
+    def train(X, y):
+        sizes.append(len(y))
+        return LinearDiscriminantAnalysis().fit(X, y).predict_proba
+
+    (new, ill), sizes = new_rows, []
+    model = train if as_function else LDA
+    plan = planned(model, *screening(6_000), target=BOTH, budget="12fits").plan
+    assert (plan.verdict, plan.at_cutoff.verdict) == ("unlikely", "enough")
+    assert len(sizes) == plan.fits * as_function and plan.fits <= 12
+    held = []
+    for seed in range(20):
+        scores = LDA.fit(*screening(plan.at_cutoff.rows, 2 + seed)).predict_proba(new)[:, 0]
+        flagged = scores >= np.quantile(scores, 1 - plan.flagged_share)
+        held.append(flagged[ill].mean() >= 0.7 and flagged[~ill].mean() <= 0.1)
+    assert np.mean(held) >= 0.8
+
+
+def test_a_cut_off_that_got_no_plan_leads_the_answer_with_the_budget_that_gives_one():
+    def train(X, y):
+        return LinearDiscriminantAnalysis().fit(X, y).predict_proba
+
+    data = screening(6_000)
+    for model in (train, LDA):
+        short = planned(model, *data, target=BOTH, budget="8fits")
+        assert short.summary().headline.startswith("Try another cut-off first")
+        budget = f"{short.plan.fits_for_a_cutoff}fits"
+        assert planned(model, *data, target=BOTH, budget=budget).plan.at_cutoff.rows

@@ -197,3 +197,11 @@ def test_it_ends_when_sureness_is_killed():
         [sys.executable, "-S", "-c", f"import pathlib, runpy; {code}"], check=False
     )
     assert ended.returncode == -signal.SIGKILL and ends("child")
+
+
+def test_a_command_is_stopped_when_the_time_is_up_and_that_is_no_crash(cli):
+    Path("train.sh").write_text("sleep 600")
+    outcome = cli(f"measure f.csv --target 0.7 --budget 0.5s --json {RUN}")
+    assert (outcome.code, outcome.json["plan"]["reason"]) == (0, "out-of-budget")
+    assert "Allow more time" in cli(f"forecast f.csv --budget 0.3s {RUN}").err
+    assert cli(f"measure f.csv --budget 0.3s {RUN}").code == 0

@@ -1,12 +1,19 @@
 """Checks of option values, with errors that name the parameter, the rule and what came."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 from sureness._core.errors import InputError
 from sureness._core.text import listed, suggestion
+
+
+def is_a(value: Any, module: str, name: str) -> bool:
+    """`isinstance` for a class whose module need not be installed, or imported."""
+    # A folder of the user's may have the module's name.
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_count(value: Any) -> bool:

@@ -10,7 +10,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from sureness._core.estimators import is_a, is_from, last_step
+from sureness._core.checks import is_a
+from sureness._core.estimators import is_from, last_step
 from sureness._core.relabelled import NEVER, class_places
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 

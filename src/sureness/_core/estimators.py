@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
+from sureness._core.checks import is_a
 from sureness._core.errors import InputError
 from sureness._core.rows import Rows
 
@@ -83,11 +84,6 @@ def is_from(estimator: Any, packages: str) -> bool:
     kind = type(estimator)
     modules = (sys.modules.get(f"sklearn.{package}") for package in packages.split())
     return any(vars(module).get(kind.__name__) is kind for module in modules if module)
-
-
-def is_a(value: Any, module: str, name: str) -> bool:
-    """`isinstance` for a class whose module need not be installed, or imported."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def is_plain(estimator: Any) -> bool:

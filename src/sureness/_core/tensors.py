@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sureness._core.checks import is_a
 from sureness._core.global_random import globally_seeded
 
 ROWS_READ_AT_ONCE = 64
@@ -19,29 +20,24 @@ ROWS_READ_AT_ONCE = 64
 VARIED_BYTES, VARIED = 20, "*"
 
 
-def _is_a(value: Any, module: str, name: str) -> bool:
-    # A folder of the user's may be called datasets too.
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
 def is_tensor(value: Any) -> bool:
-    return _is_a(value, "torch", "Tensor")
+    return is_a(value, "torch", "Tensor")
 
 
 def is_dataset(X: Any) -> bool:
-    return _is_a(X, "torch.utils.data", "Dataset") or _is_a(X, "datasets", "Dataset")
+    return is_a(X, "torch.utils.data", "Dataset") or is_a(X, "datasets", "Dataset")
 
 
 def is_dataset_column(X: Any) -> bool:
-    return _is_a(X, "datasets.arrow_dataset", "Column")
+    return is_a(X, "datasets.arrow_dataset", "Column")
 
 
 def is_stream(X: Any) -> bool:
     """Tell whether it is a loader or a data set whose rows can't be taken by position."""
     return (
-        _is_a(X, "torch.utils.data", "DataLoader")
-        or _is_a(X, "torch.utils.data", "IterableDataset")
-        or _is_a(X, "datasets", "IterableDataset")
+        is_a(X, "torch.utils.data", "DataLoader")
+        or is_a(X, "torch.utils.data", "IterableDataset")
+        or is_a(X, "datasets", "IterableDataset")
         or (is_dataset(X) and not hasattr(X, "__len__"))
     )
 
@@ -53,7 +49,7 @@ def is_opaque(X: Any) -> bool:
 
 
 def _is_image(value: Any) -> bool:
-    return _is_a(value, "PIL.Image", "Image")
+    return is_a(value, "PIL.Image", "Image")
 
 
 def as_array(tensor: Any) -> Any:
@@ -65,7 +61,7 @@ def as_array(tensor: Any) -> Any:
 def subset(dataset: Any, positions: Any) -> Any:
     """Return a view of some rows, by the means of the data set's own library."""
     positions = np.asarray(positions).tolist()
-    if _is_a(dataset, "datasets", "Dataset"):
+    if is_a(dataset, "datasets", "Dataset"):
         return dataset.select(positions, keep_in_memory=True)  # which are the positions alone
     return sys.modules["torch.utils.data"].Subset(dataset, positions)
 
@@ -77,7 +73,7 @@ def row_digests(X: Any) -> pd.Series:
 
 
 def _rows(X: Any) -> Iterator[Any]:
-    if _is_a(X, "datasets", "Dataset"):  # as they are stored, so that no image is decoded
+    if is_a(X, "datasets", "Dataset"):  # as they are stored, so that no image is decoded
         for batch in X.with_format("arrow").iter(ROWS_READ_AT_ONCE):
             yield from batch.to_pylist()
     else:

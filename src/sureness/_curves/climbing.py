@@ -38,6 +38,9 @@ FIRST_SHARE, STEP, AROUND = 1 / 150, 3.5, 1.25
 # Tuned likewise: a plan is settled if so many fits lie within this factor of it, and knowing the
 # mean curve would shrink it by less than the last.
 FITS_NEAR, NEAR, SETTLED = 5, 2.5, 1.1
+# A convention: a fit of two classes has so many of the rarer on average. With fewer, some draws
+# have one or none, which a few fits seldom show.
+FEWEST_OF_A_CLASS = 6
 # Conventions: a fit is scored on so many rows at least, and on so many that the error of its score
 # is what this share more training rows would bring.
 FEWEST_SCORED_ROWS, MARGIN = 10_000, 0.05
@@ -57,12 +60,17 @@ def draws_for_plan(
     `stored` fits keep their design.
     """
     problem, earlier = experiments[0].problem, ["climb" in fit.variant for fit in stored]
-    are_dear = len(problem.rows) >= MANY_ROWS or any(is_costly(e.estimator) for e in experiments)
-    # The remedies by part take a hundred fits, which a fast path makes cheap.
-    are_dear &= problem.parts is None or not all(each.fast for each in experiments)
-    is_wanted = fits < FEW_FITS or (are_dear and not PLENTY_OF_FITS <= fits < math.inf)
+    is_wanted = fits < FEW_FITS or (are_dear(experiments) and not PLENTY_OF_FITS <= fits < math.inf)
     climbs = is_wanted and problem.times is None and target.numeric.all() and all(earlier)
     return replace(Draws.for_plan(problem, experiments[0].splits), climbs=bool(climbs))
+
+
+def are_dear(experiments: Sequence[Experiment]) -> bool:
+    problem = experiments[0].problem
+    # The remedies by part take a hundred fits, which a fast path makes cheap.
+    if problem.parts is not None and all(each.fast for each in experiments):
+        return False
+    return len(problem.rows) >= MANY_ROWS or any(is_costly(e.estimator) for e in experiments)
 
 
 def scores_at_the_top(samplers: Iterable[Sampler]) -> tuple[float | None, float | None]:
@@ -78,6 +86,9 @@ class Climb:
     def __init__(self, sampler: Sampler, assurance: float) -> None:
         self._sampler, self._assurance, self._draws = sampler, assurance, sampler.draws
         self._largest, self._smallest = self._draws.largest, self._draws.grid[-1]
+        if len(counts := list(self._draws.problem.class_counts.values())) == 2:
+            rows = min(FEWEST_OF_A_CLASS * sum(counts) / min(counts), self._largest / STEP**2)
+            self._smallest = max(self._smallest, int(rows))
         self._seconds_said, self.cut_short = 0.0, False
 
     @property
@@ -87,7 +98,7 @@ class Climb:
     def begin(self) -> SparseCurve:
         """Fit two small sizes."""
         if not self.curve.fits and not lack_of_rows(self._draws, self._assurance):
-            first = max(FIRST_SHARE * self._largest, 5 * self._smallest)
+            first = max(FIRST_SHARE * self._largest, 5 * self._draws.grid[-1], self._smallest)
             self._fit(min(first, self._largest / STEP**2) * np.array([1, STEP]))
         return self.curve
 
@@ -101,12 +112,16 @@ class Climb:
             self._fit([self._largest, other], len(self._draws.scoring))
         return self.curve
 
-    def to_the_plan(self) -> SparseCurve:
+    def to_the_plan(self, pauses: bool = False) -> SparseCurve:
+        """If it `pauses`, that is as soon as it has the largest size, and fits enough to judge."""
         target = self._sampler.work.target
         if target.relative.any() or target.made_up.any() or target.metric.at_cutoff is not None:
             self.to_the_top()
-        while self.begin().fits and self._fit(*self._next_round()):
-            pass
+        while (curve := self.begin()).fits:
+            if (pauses and curve.is_whole and not curve.lacks_fits) or not self._fit(
+                *self._next_round()
+            ):
+                break
         return self.curve
 
     def for_a_forecast(self) -> SparseCurve:
@@ -190,8 +205,10 @@ class Climb:
         rows, fits = len(self._draws.problem.rows), self.curve.fits
         left = (MOST_TIMES_THE_ROWS * rows if rows >= MANY_ROWS else math.inf) - sampler.trained
         wanted = np.rint(np.clip(list(sizes), self._smallest, self._largest)).astype(int)
-        for size in wanted.tolist():
+        for number, size in enumerate(wanted.tolist(), len(fits)):
+            size = sampler.known_size(number) or size  # so another budget wastes no training
             is_first_whole = size == self._largest and not self.curve.is_whole
+            is_first_whole &= sampler.work.shares is None
             is_too_much = sum(chosen) + size > left and not is_first_whole
             if sampler.fits + len(chosen) < sampler.most_fits and not is_too_much:
                 chosen += self._in_time(fits, chosen, size)
@@ -202,7 +219,7 @@ class Climb:
 
     def _in_time(self, fits: Sequence[CurveFit], chosen: list[int], size: int) -> list[int]:
         """Return this size, or else the largest new one that should end in time, if any."""
-        if self._sampler.knows(size, len(fits) + len(chosen)):
+        if self._sampler.known_size(len(fits) + len(chosen)) == size:
             return [size]
         while time.time() + self._seconds(fits, [*chosen, size]) > self._sampler.deadline:
             self.cut_short, size = True, int(size / AROUND)

@@ -67,7 +67,7 @@ class CurveFit:
         Where one part comes last: the score on its training rows, which the fit lacks; that with
         their labels shuffled; and the first one's standard error.
     ranking
-        At the largest size, where a cut-off is to be chosen.
+        At the largest sizes, where a cut-off may be chosen.
     variant : str
         What sets its curve apart from the plan's own: another order of the parts, or a cut-off.
     """

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 from sureness._core.bounds import half_samples, root_mean_square
 from sureness._core.confidences import confidences_of
 from sureness._core.cutoffs import positive_scores
-from sureness._core.estimators import is_costly, is_pairwise
+from sureness._core.estimators import is_costly, is_pairwise, ranks_rows
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.score_formulas import r2_of_a_sample
 from sureness._core.streams import PLAN_HALF_STREAM, stream
@@ -24,6 +24,7 @@ from sureness._curves.shape import ROW_WEIGHT
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment
 from sureness._engine.held_out import HeldOut
+from sureness._engine.own_models.deadline import stopped_at
 from sureness._engine.prefix.model import path_name
 from sureness._engine.prefix.paths import pays_once
 from sureness._engine.prefix.refit import prefix_scorer
@@ -37,12 +38,16 @@ TRAINING_SCORE_ROWS = 2_000
 # A fit's half-samples, for a score with a formula and for a scorer, which takes milliseconds. The
 # errors of all fits within a doubling are pooled. The largest have no others, and get more.
 HALVES, SLOW_HALVES, TIMES_AT_THE_TOP = 8, 3, 3
+# Conventions: a climb's fits within this factor of the largest size rank so many rows, so that
+# choosing a cut-off takes no further training.
+RANKING_WITHIN, MOST_RANKED = 4, 20_000
 
 
 class DrawTask(NamedTuple):
     """Some rising sizes of one draw. Past the `deadline`, only the `essential` ones are fitted.
 
-    They are `scored` on the first so many scoring rows, or on all.
+    They are `scored` on the first so many scoring rows, or on all. A function or a command
+    that is still running at `stop` is ended.
     """
 
     number: int
@@ -51,6 +56,7 @@ class DrawTask(NamedTuple):
     deadline: float = math.inf
     essential: Sequence[int] = ()
     scored: int | None = None
+    stop: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +82,27 @@ class CurveWork:
         names += [f"alone {draws.alone}"] * (draws.alone is not None) + ["weighted"] * self.weighted
         return " ".join(names + ["climb"] * draws.climbs)
 
+    @property
+    def may_move_cutoff(self) -> bool:
+        """Whether a cut-off could decide the target. A function shows its scores only once run."""
+        target, estimator = self.target, self.experiment.estimator
+        is_fixed = target.numeric.all() and not (target.relative | target.made_up).any()
+        has_cutoff = len(self.draws.problem.class_counts) == 2 and not target.reads_model.all()
+        ranks = ranks_rows(estimator) or is_costly(estimator)
+        return bool(is_fixed and has_cutoff and ranks and self.shares is None)
+
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
             return []
         draw, target = _DrawFitter(self, task), self.target
         # A user's own criterion may ask for the largest size's score, which then comes first.
         falling = target.criterion.needs_full_score and not target.numeric.all()
-        return [
-            draw.fit(size)
-            for size in task.sizes[:: -1 if falling else 1]
-            if time.time() <= task.deadline or size in task.essential
-        ]
+        fits = []
+        with stopped_at(task.stop):
+            for size in task.sizes[:: -1 if falling else 1]:
+                if time.time() <= task.deadline or size in task.essential:
+                    fits.append(draw.fit(size))
+        return fits
 
 
 class _DrawFitter:
@@ -96,6 +112,8 @@ class _DrawFitter:
         experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
         self._draws, self._target, self._task = draws, work.target, task
         self._work, reads_model = work, work.ranks or work.shares is not None
+        is_large = draws.climbs and RANKING_WITHIN * task.sizes[-1] >= draws.largest
+        self._ranks_some = is_large and work.may_move_cutoff and not work.target.metric.at_cutoff
         self._began, scoring = time.perf_counter(), draws.first_scoring(task.scored)
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
         self._offered = len(scoring) / len(draws.scoring)
@@ -130,7 +148,7 @@ class _DrawFitter:
             fast=experiment.fast and pays_once(experiment.estimator, pool) and not reads_model,
             predict=criterion.needs_predictions,
             backwards=draws.problem.times is not None,
-            confident=criterion.needs_model,
+            confident=criterion.needs_model or self._ranks_some,
             preprocess=preprocess,
         )
         self._pool, self._path, self._last_rows = pool, scorer.name, 0
@@ -299,6 +317,11 @@ class _DrawFitter:
         ranks = self._work.ranks or target.metric.at_cutoff is not None
         if ranks and fit.size >= self._draws.largest:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
+        elif self._ranks_some and (ranking := self._ranking(held_out.outputs, scored)):
+            kept = np.isin(scored, self._draws.first_scoring(MOST_RANKED), kind="table")
+            fit = replace(
+                fit, ranking=replace(ranking, rows=scored[kept], scores=ranking.scores[kept])
+            )
         if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors and errors.thinned(MOST_SCORING_ROWS))

@@ -54,7 +54,8 @@ class OutOfFold(NamedTuple):
 
     @classmethod
     def of(cls, curve: LearningCurve) -> "OutOfFold | None":
-        kept = [fit.ranking for fit in curve.fits if fit.ranking is not None]
+        largest_first = sorted(curve.fits, key=lambda fit: -fit.size)
+        kept = [fit.ranking for fit in largest_first if fit.ranking is not None]
         if not kept:
             return None
         positions, first = np.unique(np.concatenate([k.rows for k in kept]), return_index=True)

@@ -12,7 +12,6 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from sureness._core.cutoffs import plain_cutoff
-from sureness._core.estimators import ranks_rows
 from sureness._core.rows import Array, FloatArray, IntArray
 from sureness._core.streams import PLAN_CUTOFF_STREAM, stream
 from sureness._curves.draws import FOLDS
@@ -38,11 +37,10 @@ class BetterCutoff(NamedTuple):
 
 
 def better_cutoff(sampler: Sampler) -> BetterCutoff | None:
-    """Spend five fits on the question, if the largest fits miss the target."""
+    """Ask if the largest fits miss the target. That takes five fits, except in a climb."""
     draws, target, curve = sampler.draws, sampler.work.target, sampler.curve()
-    ranks, parts = ranks_rows(sampler.work.experiment.estimator), draws.problem.parts
-    fixed = target.numeric.all() and not (target.relative | target.made_up).any()
-    if not (ranks and fixed and len(draws.problem.class_counts) == 2 and len(curve.top.scored)):
+    parts = draws.problem.parts
+    if not (sampler.work.may_move_cutoff and len(curve.top.scored)):
         return None
     # One site's miss is no matter of a cut-off that all share, but one class's is.
     curves = map(curve.of_part, (0, 1)) if parts is not None and parts.are_classes else [curve]
@@ -50,8 +48,9 @@ def better_cutoff(sampler: Sampler) -> BetterCutoff | None:
     leads = np.where(target.reads_model, np.inf, target.leads(np.array(means), 0))
     if target.holds(leads).all():
         return None
-    ranked = sampler.ranking()
-    if not ranked.add({draws.largest: FOLDS}) or (seen := OutOfFold.of(ranked.curve())) is None:
+    ranked = sampler if draws.climbs else sampler.ranking()
+    is_ranked = curve.is_whole if draws.climbs else ranked.add({draws.largest: FOLDS})
+    if not is_ranked or (seen := OutOfFold.of(ranked.curve())) is None:
         return None
     is_positive = seen.rows.truth == seen.positive
     ranking = mannwhitneyu(

@@ -6,15 +6,16 @@ from dataclasses import replace
 
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
-from sureness._curves.climbing import Climb
+from sureness._curves.climbing import USUAL_FITS, Climb, are_dear
 from sureness._curves.curve import LearningCurve
 from sureness._curves.drift import FoundDrift, find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
-from sureness._curves.other_cutoff import better_cutoff, improves
+from sureness._curves.other_cutoff import BetterCutoff, better_cutoff, improves
 from sureness._curves.part_orders import with_order
 from sureness._curves.plan import SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.sampler import Sampler
+from sureness._curves.sparse import FEWEST_FITS
 from sureness._curves.verdict import plan_of
 
 MOST_FITS = 200
@@ -32,7 +33,7 @@ def make_plan(sampler: Sampler, question: Plan) -> tuple[Plan, TimeHistory | Non
     history = None
     if sampler.draws.problem.times is None:
         sampler.engine.progress.begin("Working out the plan", int(sampler.most_fits))
-        plan = (_climbed if sampler.draws.climbs else _heeding_drift)(sampler, question)
+        plan = _heeding_drift(sampler, question)
     else:
         curve = sample_windows(sampler)
         history = history_of(curve)
@@ -53,7 +54,47 @@ def sample_windows(sampler: Sampler) -> LearningCurve:
     return curve
 
 
+def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
+    """Where the first fits show drift, start over and score on the newest rows alone."""
+    usual, climbs = _first_fits(sampler, question), sampler.draws.climbs
+    if (found := _drift_in(usual)) is None:
+        plan = (_climbed if climbs else _with_remedies)(sampler, question)
+        # A climb's first fits are small, and no fits are left for drift that shows later.
+        found = _drift_in(sampler.curve()) if climbs else None
+        return plan if found is None else _hidden_by(found, question)
+    unknown = _hidden_by(found, question)
+    if not _can_plan_on(found, question):
+        return unknown
+    samplers = [sampler.on_newest(found.newest)]
+    newest = _first_fits(samplers[0], question).top_score
+    # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
+    if newest is not None and usual.top_score is not None and newest > usual.top_score:
+        half = samplers[0].limited((sampler.fits + sampler.most_fits) // 2)
+        samplers = [sampler] if climbs else [half, sampler]
+    plans = [_planned(each, question) for each in samplers]
+    # Rows that are still to be collected will have drifted further.
+    if any(plan.verdict != "enough" for plan in plans):
+        return unknown
+    return replace(
+        max(plans, key=lambda plan: plan.rows or 0),
+        full_score=plans[0].full_score,
+        guess_score=plans[0].guess_score,
+        other_scores=plans[0].other_scores,
+        operating_point=plans[0].operating_point,
+        outlook=(),
+        drift=found.drift,
+    )
+
+
+def _first_fits(sampler: Sampler, question: Plan) -> LearningCurve:
+    if sampler.draws.climbs:
+        return Climb(sampler, question.assurance).begin()
+    return largest_fits(sampler, question.assurance)
+
+
 def _planned(sampler: Sampler, question: Plan) -> Plan:
+    if sampler.draws.climbs:
+        return _plan_of_climb(Climb(sampler, question.assurance), question)
     return plan_of(sample_for_plan(sampler, question.assurance), question)
 
 
@@ -70,62 +111,39 @@ def _with_remedies(sampler: Sampler, question: Plan) -> Plan:
         if improves(moved, plan):
             if plan.parts and plan.chances:
                 moved = at_another_cutoff(sampler, plan, cut.sampler, moved)
-            order = moved.parts_to_buy
-            return replace(plan, operating_point=cut.point, at_cutoff=moved, parts_to_buy=order)
+            return _at_cutoff(plan, cut, moved)
     if plan.parts and plan.chances:
         return with_other_mixes(sampler, question, plan)
     return with_order(plan)
 
 
-def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
-    """Where the largest fits show drift, start over and score on the newest rows alone."""
-    usual = largest_fits(sampler, question.assurance)
-    if (found := _drift_in(usual)) is None:
-        return _with_remedies(sampler, question)
-    unknown = _hidden_by(found, question)
-    if not _can_plan_on(found, question):
-        return unknown
-    samplers = [sampler.on_newest(found.newest)]
-    newest = largest_fits(samplers[0], question.assurance).top_score
-    # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
-    if newest is not None and usual.top_score is not None and newest > usual.top_score:
-        samplers = [samplers[0].limited((sampler.fits + sampler.most_fits) // 2), sampler]
-    plans = [_planned(each, question) for each in samplers]
-    # Rows that are still to be collected will have drifted further.
-    if any(plan.verdict != "enough" for plan in plans):
-        return unknown
-    return replace(
-        max(plans, key=lambda plan: plan.rows or 0),
-        full_score=plans[0].full_score,
-        guess_score=plans[0].guess_score,
-        other_scores=plans[0].other_scores,
-        operating_point=plans[0].operating_point,
-        outlook=(),
-        drift=found.drift,
-    )
-
-
 def _climbed(sampler: Sampler, question: Plan) -> Plan:
-    """The first fits decide which rows score the others. Drift that shows later leaves no plan."""
+    """Once the largest size has missed, the other fits go to a cut-off that looks better."""
     climb = Climb(sampler, question.assurance)
-    if (found := _drift_in(usual := climb.begin())) is None:
-        found = _drift_in(climb.to_the_plan())
-        return _hidden_by(found, question) if found else _plan_of_climb(climb, question)
-    if not _can_plan_on(found, question):
-        return _hidden_by(found, question)
-    on_newest = Climb(sampler.on_newest(found.newest), question.assurance)
-    # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
-    if not (on_newest.begin().top_score or 0) > (usual.top_score or 0):
-        climb = on_newest
-    climb.to_the_plan()
-    if (plan := _plan_of_climb(climb, question)).verdict != "enough":
-        return _hidden_by(found, question)
-    return replace(plan, outlook=(), drift=found.drift)
+    climb.to_the_plan(pauses=True)
+    if (cut := better_cutoff(sampler)) is None:
+        return _plan_of_climb(climb, question)
+    left = sampler.most_fits - sampler.fits
+    moved = _planned(cut.sampler, question) if left >= FEWEST_FITS else question
+    if (plan := _plan_of_climb(climb, question)).verdict == "enough" or not plan.chances:
+        return plan
+    if improves(moved, plan):
+        return _at_cutoff(plan, cut, moved)
+    if moved.chances:
+        return plan
+    # With more fits, only a dear model climbs on; and one that had enough was short of rows.
+    climbs_on = left < FEWEST_FITS and are_dear([sampler.work.experiment])
+    return replace(plan, fits_for_a_cutoff=sampler.fits + USUAL_FITS if climbs_on else MOST_FITS)
+
+
+def _at_cutoff(plan: Plan, cut: BetterCutoff, moved: Plan) -> Plan:
+    order = moved.parts_to_buy
+    return replace(plan, operating_point=cut.point, at_cutoff=moved, parts_to_buy=order)
 
 
 def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
     """Nothing is bought or given up until the rows at hand have been tried, and fit steadily."""
-    plan = plan_of(curve := climb.curve, question)
+    plan = plan_of(curve := climb.to_the_plan(), question)
     is_early = not curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
     fails_often = curve.failing_share >= (1 - question.assurance) / 2
     if fails_often and plan.verdict != "enough" and plan.reason != "guess-meets-target":

@@ -132,8 +132,10 @@ class Sampler:
         wanted = {n: [size] for n, size in enumerate(sizes, len(self.curve().fits))}
         self._run(wanted, scored=scored)
 
-    def knows(self, size: int, number: int) -> bool:
-        return (self._design, size, number) in self._known
+    def known_size(self, number: int) -> int | None:
+        """Return the size that a climb's draw has in the journal."""
+        design = self._design
+        return next((size for own, size, n in self._known if (own, n) == (design, number)), None)
 
     def add_draws(self, grid: IntArray, count: int) -> LearningCurve:
         """Return the curve of `count` whole draws, or of those that the budget and Ctrl-C allow.
@@ -179,7 +181,8 @@ class Sampler:
                 self._used[key] = self._known[key]
             if new := self._lacking(number, sizes):
                 needed = (essential or {}).get(number, ())
-                tasks.append(DrawTask(number, new, full_score, self.deadline, needed, scored))
+                stop = math.inf if needed else self.engine.deadline
+                tasks.append(DrawTask(number, new, full_score, self.deadline, needed, scored, stop))
         left = self.most_fits - self.fits
         later = 0 if essential or math.isinf(left) else int(left) // 2
         for _, fits in self.engine.map(

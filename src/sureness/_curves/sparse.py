@@ -137,7 +137,7 @@ class SparseCurve(LearningCurve):
     @cached_property
     def by_draw(self) -> dict[int, list[CurveFit]]:
         """All fits count as one curve."""
-        return {0: list(self.fits)}
+        return {0: list(self.fits)} if self.fits else {}
 
     def table(self, place: int = -1) -> tuple[IntArray, FloatArray]:
         ceiling = self.ceiling(place, means := self.smoothed.mean[:, place])

@@ -43,7 +43,7 @@ def plan_sentence(
     if (point := plan.operating_point) is not None and not point.divides:
         return (
             f"No cut-off gives a {score_name(scoring)}: {model} gives too many rows the same "
-            f" {point.quantity}. Try a model with finer scores, such as logistic regression."
+            f"{point.quantity}. Try a model with finer scores, such as logistic regression."
         )
     of_rows = _of_random_rows if data.file_sample is None else _of_sampled_rows
     sentence = of_rows(plan, model, scoring, data, audience)
@@ -52,6 +52,14 @@ def plan_sentence(
         return (
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with "
             f"{plan._your} rows. Call {_where_to_cut(plan, point)}. {moved}"
+        )
+    if plan.fits_for_a_cutoff is not None:
+        sentence = worded(
+            "Try another cut-off first: one looks better, but too few fits were left to plan for "
+            "it.[ Ask again with `--budget {fits}fits|budget='{fits}fits'`.] At its own: {rest}",
+            audience,
+            fits=plan.fits_for_a_cutoff,
+            rest=sentence,
         )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         is_settled = plan.made_up or plan.verdict == "enough" or plan._to_leave_out is not None
@@ -160,7 +168,7 @@ def _where_to_cut(plan: Plan, point: OperatingPoint, keeps_share: bool = True) -
     if not point.steady:
         return (
             f"{point.positive!r} the {share} with the highest {point.quantity}, since no one "
-            "value does that in every fit"
+            "value was seen to do that in every fit"
         )
     cut = f"a row {point.positive!r} from a {point.quantity} of {point.cutoff:g} on"
     if keeps_share:

@@ -120,10 +120,16 @@ class Engine:
         """Return the journal's entries. `study` names all that decides the result."""
         if self._journal is None:
             return []
-        # More time is what one resumes for, so seconds are left out. Stored journals hold `fits`
-        # and `iterations` in one place.
-        most = self.budget.most_fits
-        study = {**study, "budget": (None if math.isinf(most) else most, self.budget.model_bytes)}
+        # More time or more fits are what one resumes for, so only a run's own limits count.
+        limits = {"budget": (self.budget.iterations, self.budget.model_bytes)}
+        # A released journal's limit for a run was written in fits.
+        released, header = (
+            {"budget": (self.budget.fits, self.budget.model_bytes)},
+            self._journal.header,
+        )
+        if header and fingerprint(released, header.thorough).items() <= header.fingerprint.items():
+            limits = limits if self.budget.iterations else released
+        study = {**study, **limits}
         return self._journal.begin(self.seed, lambda thorough: fingerprint(study, thorough), kind)
 
     def record(self, entry: Any) -> None:

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sureness._core.checks import is_a
 from sureness._core.containers import as_pandas, column_kinds, feature_hashes
-from sureness._core.estimators import is_a
 from sureness._core.problem import Problem
 from sureness._core.tensors import as_array, is_tensor
 from sureness._engine.experiment import Experiment

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
+from sureness._core.checks import is_a
 from sureness._core.estimators import (
     components,
     fit_arguments,
     fresh_copy,
-    is_a,
     is_from,
     is_pairwise,
     is_plain,

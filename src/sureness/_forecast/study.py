@@ -395,7 +395,7 @@ def _heeding_drift(result: ForecastResult, measured: Measured) -> ForecastResult
 
 def _checked_scores(curve: LearningCurve, experiment: Experiment) -> ScoresBySize:
     error = next((fit.error for fit in curve.fits[::-1] if fit.error), None)
-    if not any(math.isfinite(fit.score) for fit in curve.top.fits):
+    if curve.fits and not any(math.isfinite(fit.score) for fit in curve.top.fits):
         raise experiment.fit_error(0, error)
     if curve.draws.climbs and not curve.has_scores:
         raise InputError(f"Too few fits gave a score for a forecast. {error or 'Allow more time.'}")

@@ -1,5 +1,6 @@
 """A command that trains and predicts in one run, as an estimator."""
 
+import math
 import os
 import re
 import shlex
@@ -19,6 +20,7 @@ from sureness._core.files import content_digest
 from sureness._core.rows import Array
 from sureness._core.text import listed
 from sureness._engine.own_models.base import OwnModel
+from sureness._engine.own_models.deadline import OutOfTime, seconds_left
 from sureness._engine.own_models.outputs import BrokenModel, Outputs
 from sureness._engine.own_models.process import run_program
 
@@ -100,14 +102,17 @@ class CommandModel(OwnModel):
             _PLACEHOLDER.sub(lambda found: str(values[found[1]]), word)
             for word in shlex.split(self.command)
         ]
+        seconds = min(self.timeout or math.inf, seconds_left())
         try:
-            if code := run_program(words, log, self.timeout):
+            if code := run_program(words, log, None if math.isinf(seconds) else seconds):
                 fault = f"It exited with {code}." if code > 0 else f"Signal {-code} ended it."
             elif not paths["out"].is_file():
                 fault = "It wrote no file {out}."
             else:
                 return self._read(_parsed(paths["out"], getattr(self, "classes_", None)), X_test)
         except subprocess.TimeoutExpired:
+            if seconds != self.timeout:
+                raise OutOfTime from None
             fault = f"It was stopped after its timeout of {self.timeout:g} s."
         except ValueError as error:
             fault = str(error).strip()

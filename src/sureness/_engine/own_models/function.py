@@ -13,6 +13,7 @@ from sureness._core.containers import take
 from sureness._core.errors import InputError
 from sureness._core.global_random import globally_seeded
 from sureness._engine.own_models.base import OwnModel
+from sureness._engine.own_models.deadline import interruptible
 from sureness._engine.own_models.outputs import BrokenModel, Outputs
 
 _AROUND_A_NETWORK = """\
@@ -63,7 +64,7 @@ class FunctionModel(OwnModel):
             y = like.new_tensor(y).reshape(-1, *like.shape[1:])
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         had_torch = "torch" in sys.modules
-        with globally_seeded(self.random_state or 0):
+        with globally_seeded(self.random_state or 0), interruptible():
             self._predictor = self.train(X, y, **weights)
         if not had_torch and "torch" in sys.modules:
             warnings.warn(
@@ -91,7 +92,7 @@ class FunctionModel(OwnModel):
         return last[1] if last is not None and last[0] is X else self._called(X)
 
     def _called(self, X: Any) -> Outputs:
-        with globally_seeded(self.random_state or 0):
+        with globally_seeded(self.random_state or 0), interruptible():
             output = self._predictor(X)
         try:
             return self._read(output, X)
