@@ -8,6 +8,7 @@ from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
 from sureness._curves.climbing import USUAL_FITS, Climb, are_dear
 from sureness._curves.curve import LearningCurve
+from sureness._curves.draws import Draws
 from sureness._curves.drift import FoundDrift, find_drift
 from sureness._curves.history import TimeHistory, history_of, plan_in_time, window_sizes
 from sureness._curves.operating_point import operating_point_of
@@ -23,6 +24,15 @@ MOST_FITS = 200
 MOST_SETTLING_FITS = 20
 # With fewer fits than this, all go to the plan itself.
 FEWEST_TO_SHARE = 100
+# A convention: what a costly model gets by default, where its plan can't climb.
+FITS_WITHOUT_A_CLIMB = 40
+
+
+def fits_for_a_plan(draws: Draws, are_costly: bool, left: float, spent: int) -> int:
+    """Return how many it gets of those `left` in a budget, once some were `spent` on "auto"."""
+    if math.isinf(left) and (draws.climbs or are_costly):
+        return USUAL_FITS if draws.climbs else FITS_WITHOUT_A_CLIMB
+    return int(min(left, MOST_FITS - spent))
 
 
 def make_plan(sampler: Sampler, question: Plan) -> tuple[Plan, TimeHistory | None]:

@@ -3,34 +3,26 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-from sureness._core.bounds import sign_test_size
-from sureness._core.checks import check_size, rows_of
-from sureness._core.errors import FitError, InputError
+from sureness._core.errors import InputError
+from sureness._core.estimators import is_costly
 from sureness._core.methods import library_versions
-from sureness._core.notices import Notice
 from sureness._core.price import Spending
 from sureness._core.problem import Problem
-from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
-from sureness._core.text import counted
-from sureness._curves.climbing import USUAL_FITS, Climb, draws_for_plan, scores_at_the_top
-from sureness._curves.curve import LEAST_SIZES, UNKNOWN_ERROR, CurveFit, LearningCurve
-from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
-from sureness._curves.drift import TimeDrift, find_drift
+from sureness._curves.climbing import draws_for_plan, scores_at_the_top
+from sureness._curves.curve import LEAST_SIZES, CurveFit
+from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.extrapolation import has_signal
 from sureness._curves.fitting import CurveWork
-from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan, open_plan
-from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS, make_plan
-from sureness._curves.sampler import Sampler, fit_notices, thinned
-from sureness._curves.shape import ScoresBySize
+from sureness._curves.planning import MOST_SETTLING_FITS, fits_for_a_plan, make_plan
+from sureness._curves.sampler import Sampler
 from sureness._curves.sparse import FEWEST_FITS
 from sureness._curves.stored_draws import StoredDraw, migrated
 from sureness._engine.engine import Engine
@@ -41,15 +33,18 @@ from sureness._engine.runs import mean_of
 from sureness._engine.splits import TRAIN_SIZE, SplitPlan
 from sureness._engine.target_parts import TargetParts
 from sureness._forecast.answers import below_the_curve, forecast_of, reliable_rows
+from sureness._forecast.measuring import (
+    FEWEST_DRAWS,
+    Measured,
+    check_groups,
+    measured_curve,
+    sizes_to_fit,
+)
 from sureness._forecast.ranking import best_chances, error_correlation
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness.criteria.base import Criterion
 from sureness.criteria.builtin import Score
 from sureness.criteria.targets import as_argument, is_auto, resolve_target
-
-LEAST_POOL = 16
-# A budget of fits thins the sizes before it leaves fewer curves than this.
-FEWEST_DRAWS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,21 +69,6 @@ class ForecastEntry:
     fit: CurveFit
     of_plan: bool
     model: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """The curve that one model's forecast rests on, and what else its `fits` showed."""
-
-    curve: LearningCurve
-    scores: ScoresBySize
-    notices: tuple[Notice, ...]
-    drifts: bool = False
-    drift: TimeDrift | None = None
-    history: TimeHistory | None = None
-    plan: Plan | None = None
-    fits: int = 0
-    interrupted: bool = False
 
 
 class Forecasting:
@@ -118,7 +98,7 @@ class Forecasting:
             sampling = first.sampling if settings.own_splits or self._stored else "random"
             splits = None if problem.test else first.splits
             self._draws = Draws(problem, engine.seed, splits, sampling)
-        _check_groups(self._draws, np.arange(len(problem.rows)))
+        check_groups(self._draws, np.arange(len(problem.rows)))
         self._criterion = None if settings.target is None else asked
         self._settling = [0] * len(experiments)
         if is_auto(settings.target) and self._draws.climbs:
@@ -179,7 +159,7 @@ class Forecasting:
             draws = replace(draws, preprocess_once=True)
         spent, models_left = self._settling[model], len(self._experiments) - model
         deadline = engine.part_of_time(1 / models_left)
-        grid = _grid(draws, settings.min_rows, spent)
+        grid = sizes_to_fit(draws, settings.min_rows, spent)
 
         earlier = migrated(self._stored, draws, self._target, grid)
         sampler, plan = self._sampler(model, draws, deadline, earlier), None
@@ -190,7 +170,7 @@ class Forecasting:
             if for_plan is not sampler:
                 spent += for_plan.fits
                 sampler.most_fits -= for_plan.fits
-        measured = _measured(sampler, grid, settings)
+        measured = measured_curve(sampler, grid, settings.runs, settings.min_rows)
         fits = spent + sampler.fits
         return replace(measured, plan=plan, fits=fits, interrupted=engine.interrupted)
 
@@ -247,14 +227,14 @@ def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) 
     assurance = min(max(settings.reliability, 0.01), 0.99)
     price, currency = settings.spending.price, settings.spending.currency
     question = open_plan(criterion, sampler.draws, assurance, price, currency, fits=spent)
-    most = min(MOST_FITS - spent, sampler.most_fits - FEWEST_DRAWS * least)
-    if sampler.draws.climbs:  # one round is left for the largest size
-        most = min(sampler.most_fits - 2, USUAL_FITS if math.isinf(sampler.most_fits) else math.inf)
+    kept = 2 if sampler.draws.climbs else FEWEST_DRAWS * least  # a climb's are for the largest size
+    costly = is_costly(sampler.work.experiment.estimator)
+    most = fits_for_a_plan(sampler.draws, costly, sampler.most_fits - kept, spent)
     if most < (FEWEST_FITS if sampler.draws.climbs else FOLDS * LEAST_SIZES):
         return replace(question, reason="out-of-budget")
     with engine.until_interrupted():
         halfway = (time.time() + sampler.deadline) / 2
-        plan = make_plan(sampler.limited(int(most), halfway), question)[0]
+        plan = make_plan(sampler.limited(most, halfway), question)[0]
         engine.warn([] if plan.drift is None else [plan.drift.notice()])
         return plan
     return None
@@ -269,76 +249,6 @@ def _fits_for_each(problem: Problem, engine: Engine, models: int) -> tuple[int, 
             f"A forecast takes at least {least} fits for each model; the budget has {most} in all."
         )
     return least, most if math.isinf(most) else most // models
-
-
-def _grid(draws: Draws, min_rows: int | float | None, spent: int) -> IntArray:
-    pool = draws.largest
-    if pool < LEAST_POOL:
-        raise InputError(
-            f"A learning curve needs at least {LEAST_POOL} training rows; the pool has "
-            f"{counted(pool, 'row')}."
-        )
-    smallest = min(max(len(draws.problem.class_counts) or 2, draws.group_rows // 2), pool // 4)
-    if min_rows is not None:
-        smallest = rows_of(check_size("min_rows", min_rows), pool)
-    elif draws.problem.times is not None:
-        return window_sizes(draws, MOST_FITS - spent)
-    if smallest > pool // 4:
-        raise InputError(
-            f"min_rows must be at most {pool // 4:,}, a quarter of the pool, to leave a curve to "
-            f"forecast from; got {min_rows!r}."
-        )
-    return geometric_sizes(smallest, pool)
-
-
-def _whole_draws(sampler: Sampler, grid: IntArray, count: int) -> LearningCurve:
-    """Thin the sizes to suit a budget. After Ctrl-C before a whole draw, the plan's fits do."""
-    problem, engine = sampler.draws.problem, sampler.engine
-    if sampler.draws.climbs:
-        if engine.interrupted:
-            raise KeyboardInterrupt
-        return Climb(sampler, 0.95).for_a_forecast()
-    if not engine.interrupted:
-        with engine.until_interrupted():
-            sampler.add_weighted(count)
-    each = (sampler.most_fits - sampler.fits) / FEWEST_DRAWS - (problem.times is not None)
-    if each < len(grid):
-        grid = thinned(grid, max(int(each), LEAST_SIZES + (problem.groups is not None)))
-    if not engine.interrupted:
-        with engine.until_interrupted():
-            return sampler.add_draws(grid, count)
-    curve = sampler.curve().within(range(FOLDS))
-    if curve.top_score is None or len(curve.table()[0]) < LEAST_SIZES:
-        raise KeyboardInterrupt
-    return curve
-
-
-def _measured(sampler: Sampler, grid: IntArray, settings: ForecastSettings) -> Measured:
-    """Where the rows drift, the curve is tested on the newest of them alone."""
-    draws, engine, experiment = sampler.draws, sampler.engine, sampler.work.experiment
-    problem, count = draws.problem, (draws.splits or experiment.splits).count * settings.runs
-    curve = _whole_draws(sampler, grid, count)
-    scores, notices = _checked_scores(curve, experiment), tuple(fit_notices(curve))
-    engine.warn(_uneven_pools(draws))
-    if problem.times is not None:
-        history, cuts = history_of(curve), len(draws.pool_sizes)
-        if fallen := int(fallen_periods(history.scores[:, -1:])[0]):
-            newest = sorted({number % cuts for number in curve.by_draw})[-fallen:]
-            curve = curve.within([number for number in curve.by_draw if number % cuts in newest])
-            scores = _checked_scores(curve, experiment)
-        drifts = bool(fallen or history.older_rows == "hurt" or find_drift(problem))
-        return Measured(curve, scores, notices, drifts, history=history)
-    errors = [fit.row_errors for fit in curve.top.fits]
-    if not (found := draws.are_random and find_drift(problem, errors)):
-        return Measured(curve, scores, notices)
-    engine.warn([found.drift.notice()])
-    in_budget = time.time() < sampler.deadline and sampler.most_fits - sampler.fits > LEAST_SIZES
-    if len(found.newest) and in_budget and not engine.interrupted:
-        with suppress(InputError, FitError):  # too few of the newest rows to score on
-            again = sampler.on_newest(found.newest)
-            on_newest = _whole_draws(again, _grid(again.draws, settings.min_rows, 0), 2 * FOLDS)
-            curve, scores = on_newest, _checked_scores(on_newest, experiment)
-    return Measured(curve, scores, notices, True, found.drift)
 
 
 def _result(
@@ -391,43 +301,3 @@ def _heeding_drift(result: ForecastResult, measured: Measured) -> ForecastResult
         reliable_rows=None,
         curve=replace(result.curve, shares=None),
     )
-
-
-def _checked_scores(curve: LearningCurve, experiment: Experiment) -> ScoresBySize:
-    error = next((fit.error for fit in curve.fits[::-1] if fit.error), None)
-    if curve.fits and not any(math.isfinite(fit.score) for fit in curve.top.fits):
-        raise experiment.fit_error(0, error)
-    if curve.draws.climbs and not curve.has_scores:
-        raise InputError(f"Too few fits gave a score for a forecast. {error or 'Allow more time.'}")
-    measured = np.median([np.isfinite(curve.draw(n).scores).sum() for n in curve.by_draw])
-    if (sizes := int(min(len(curve.table()[0]), measured))) < LEAST_SIZES:
-        raise InputError(
-            f"A forecast needs scores at {LEAST_SIZES} sizes or more, and the "
-            f"{counted(curve.top.size, 'training row')} gave {sizes}."
-            + " Groups are added whole, so more are needed." * (curve.draws.group_count is not None)
-            + f" Smaller fits failed with {error}" * bool(error)
-        )
-    if curve.standard_error(curve.top)[-1] >= UNKNOWN_ERROR:
-        raise InputError(
-            "The test rows are too few, or all of one group, to say how sure a score is. Give "
-            "more of them, or use several splits."
-        )
-    _check_groups(curve.draws, curve.tested)
-    return curve.scores_by_size()
-
-
-def _check_groups(draws: Draws, tested: IntArray) -> None:
-    """A 90% interval has 5% on each side."""
-    if draws.effective_groups(tested) < sign_test_size(0.05):
-        groups = len(np.unique(draws.units(tested)))
-        raise InputError(f"There is no forecast: {too_few_groups(groups, 0.05)}")
-
-
-def _uneven_pools(draws: Draws) -> list[Notice]:
-    least, most = draws.largest, max(draws.pool_sizes)
-    template = (
-        "The splits' pools hold from {least} to {most} rows, and the mean curve ends at the "
-        "smallest. Splits of a more even size would forecast from further on."
-    )
-    notice = Notice.of("uneven-pools", template, least=f"{least:,}", most=f"{most:,}")
-    return [notice] * (most > 1.5 * least and draws.problem.times is None)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import estimator_name
 from sureness._core.metrics import make_metric
@@ -22,6 +24,7 @@ from sureness._measure.study import Study
 
 # On one class's rows, each of these is its recall.
 _MEANS_OF_RECALLS = (None, "accuracy", "balanced_accuracy", "recall", "recall_macro")
+_OF_THE_SEARCH = "direction step sampling runs min_rows patience schedule observe"
 
 
 @takes(SharedOptions.__annotations__)
@@ -132,25 +135,7 @@ def measure(
     >>> result.plan.verdict, result.plan.rows > result.rows_needed.mean
     ('enough', True)
     """
-    settings = SearchSettings(
-        target=target,
-        assurance=assurance,
-        plan_only=plan_only,
-        price=price,
-        by=by,
-        direction=direction,
-        step=step,
-        sampling=sampling,
-        splits=splits,
-        runs=runs,
-        train_size=train_size,
-        min_rows=min_rows,
-        patience=patience,
-        schedule=schedule,
-        curves=curves,
-        fast=fast,
-        observe=observe,
-    )
+    settings = _settings(locals())
     estimator = as_estimator(estimator, y, target, options.get("scoring"))
     problem, chosen = _problem(X, y, by, options, [estimator])
     with Engine(options, [estimator]) as engine:
@@ -186,7 +171,7 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
         raise InputError(f"estimators must be a dict of estimators by name; got {estimators!r}.")
     call = inspect.signature(measure).bind(None, X, y, **options)
     call.apply_defaults()
-    settings = SearchSettings(**{f.name: call.arguments[f.name] for f in fields(SearchSettings)})
+    settings = _settings(call.arguments)
     estimators = as_estimators(estimators, y, settings.target, options.get("scoring"))
     if not settings.plan_only and any(isinstance(e, CommandModel) for e in estimators.values()):
         if settings.plan_only is False or settings.shapes_the_search or not settings.plans:
@@ -195,6 +180,20 @@ def compare(estimators: Mapping[str, Any], X: Any, y: Any, **options: Any) -> Co
     problem, chosen = _problem(X, y, settings.by, options, list(estimators.values()))
     with Engine(options, estimators.values()) as engine:
         return engine.finish(Study(problem, estimators, settings, chosen, engine).run())
+
+
+def _settings(arguments: Mapping[str, Any]) -> SearchSettings:
+    """A splitter serves the plan too, but a number of splits only the search."""
+    usual = inspect.signature(measure).parameters
+    names = _OF_THE_SEARCH.split() + ["splits"] * isinstance(arguments["splits"], int | str)
+    return SearchSettings(
+        **{
+            field.name: arguments[field.name]
+            for field in fields(SearchSettings)
+            if field.name in usual
+        },
+        shapes_the_search=any(np.any(arguments[name] != usual[name].default) for name in names),
+    )
 
 
 def _problem(

@@ -1,7 +1,7 @@
 """Makes the plan of each model in a study, from the fits that its journal has and from new ones."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment
 from sureness._engine.fit_notices import about_target
 from sureness._engine.target_parts import TargetParts
+from sureness._measure.entries import StudyEntry
 from sureness._measure.settings import SearchSettings
 
 
@@ -29,7 +30,7 @@ class PlannedModel(NamedTuple):
 
 
 class Planner:
-    """`known` and `cuts` are each model's fits from a journal. New ones go to `record`."""
+    """`known` and `cuts` are each model's fits so far."""
 
     def __init__(
         self,
@@ -37,9 +38,8 @@ class Planner:
         settings: SearchSettings,
         models: int,
         engine: Engine,
-        record: Callable[[int, CurveFit], None],
     ) -> None:
-        self.settings, self._engine, self._record = settings, engine, record
+        self.settings, self._engine = settings, engine
         self.known: list[list[CurveFit]] = [[] for _ in range(models)]
         self.cuts: list[list[StoredDraw]] = [[] for _ in range(models)]
         self._part_prices: list[float | None] = []
@@ -48,6 +48,16 @@ class Planner:
         else:
             self._part_prices, currency = problem.parts.prices(settings.price)
             self._price = None, currency
+
+    def add(self, entry: StudyEntry) -> None:
+        if entry.plan_fit is not None:
+            self.known[entry.model].append(entry.plan_fit)
+        if entry.cut is not None:
+            self.cuts[entry.model].append(entry.cut)
+
+    def _record(self, model: int, fit: CurveFit) -> None:
+        self.add(entry := StudyEntry(model, plan_fit=fit))
+        self._engine.record(entry)
 
     def samplers(
         self, experiments: Sequence[Experiment], draws: Draws, target: TargetParts, most_fits: int

@@ -33,6 +33,8 @@ class SearchSettings:
     curves: bool
     fast: bool
     observe: Observer | None
+    # Whether an option was given that only the paper's search reads.
+    shapes_the_search: bool
 
     def __post_init__(self) -> None:
         check_choice("direction", self.direction, ("add", "remove"))
@@ -58,14 +60,6 @@ class SearchSettings:
     @property
     def plans(self) -> bool:
         return self.assurance is not None and self.sampling != "file"
-
-    @property
-    def shapes_the_search(self) -> bool:
-        """Whether an option was given that only the paper's search reads."""
-        usual = {"direction": "add", "sampling": "stratified", "runs": 5, "patience": 1}
-        usual |= {"schedule": "linear"} | dict.fromkeys(("step", "min_rows", "observe"))
-        counted = self.splits != 20 and isinstance(self.splits, int | str)
-        return counted or any(getattr(self, name) != value for name, value in usual.items())
 
     def hashed(self) -> dict[str, Any]:
         """Return the settings that a journal knows by their own names."""

@@ -1,10 +1,10 @@
-"""Takes a study from its full-pool scores to its result, handing out work and collecting it."""
+"""Takes a study to its result: the target, then the plans, then the paper's search."""
 
 import logging
 import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -17,46 +17,29 @@ from sureness._core.problem import Problem
 from sureness._core.sample import DataSummary, FileSample, RowSample
 from sureness._core.text import counted
 from sureness._curves.climbing import USUAL_FITS, draws_for_plan, scores_at_the_top
-from sureness._curves.curve import CurveFit
 from sureness._curves.drift import find_drift
-from sureness._curves.planning import MOST_FITS, MOST_SETTLING_FITS
+from sureness._curves.planning import MOST_SETTLING_FITS, fits_for_a_plan
 from sureness._curves.sampler import Sampler
-from sureness._curves.stored_draws import StoredDraw
 from sureness._engine.budget import check_not_money
 from sureness._engine.engine import Engine
 from sureness._engine.experiment import Experiment, preprocess_by_model
 from sureness._engine.fingerprint import study_of
 from sureness._engine.orders import checked_sampling
-from sureness._engine.runs import Run, SplitRecord, mean_of
+from sureness._engine.runs import SplitRecord, mean_of
 from sureness._engine.splits import SplitPlan
 from sureness._engine.target_parts import TargetParts
+from sureness._measure.entries import StudyEntry
 from sureness._measure.notices import after_full_pools, after_runs
 from sureness._measure.planner import PlannedModel, Planner
 from sureness._measure.result import ComparisonResult, MeasureResult
-from sureness._measure.search import RunTask, SplitTask, StudyWork
+from sureness._measure.searcher import Searcher
 from sureness._measure.settings import MOST_RUNS, SearchSettings
 from sureness._measure.summary import early_headline
-from sureness._measure.time_estimate import TimeEstimate
 from sureness.criteria.builtin import Recall
 from sureness.criteria.named import NamedBound
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
 
 SETTLED_WITHIN = 0.01
-# A whole pool, one step of a run, and the fit that its audit may take.
-FEWEST_FITS = 3
-# A convention: what a costly model gets by default, where its plan can't climb.
-FITS_WITHOUT_A_CLIMB = 40
-
-
-@dataclass(frozen=True)
-class StudyEntry:
-    """A line of the journal: one split's full-pool record, a run, or a fit of the curve."""
-
-    model: int
-    split: SplitRecord | None = None
-    run: Run | None = None
-    plan_fit: CurveFit | None = None
-    cut: StoredDraw | None = None
 
 
 class Study:
@@ -74,7 +57,7 @@ class Study:
         FileSample.check_options(
             problem.rows.X, settings.sampling, problem.times, price=settings.price
         )
-        self._planner = Planner(problem, settings, len(estimators), engine, self._record_fit)
+        self._planner = Planner(problem, settings, len(estimators), engine)
         self._sampling = checked_sampling(settings.sampling, problem)
         if problem.times is not None:  # there is only one order
             settings = replace(settings, runs=1)
@@ -115,37 +98,27 @@ class Study:
         )
         if all(experiment.releases_gil for experiment in self._experiments):
             engine.workers.prefer_threads()
-        # A splitter may be a generator, which no worker can be sent, and the plan holds its splits.
-        self._work = StudyWork(self._experiments, replace(settings, splits=None), engine.budget)
+        self._search = Searcher(self._experiments, settings, engine)
         self._models = range(len(estimators))
-        self._splits: list[dict[int, SplitRecord]] = [{} for _ in self._models]
-        self._runs: list[dict[tuple[int, int], Run]] = [{} for _ in self._models]
-        self._planned = [PlannedModel()] * len(estimators)
-        self._target_settled, self._paid_splits = False, 0
-        self._fits_left = engine.budget.fits or math.inf
-        if self._fits_left < FEWEST_FITS * len(estimators):
-            raise InputError(
-                f"A study takes at least {FEWEST_FITS} fits for each model; the budget has "
-                f"{self._fits_left} in all. A limit for each run is written in iterations."
-            )
+        self._planned, self._target_settled = [PlannedModel()] * len(estimators), False
         study = study_of(self._experiments, settings.target) | settings.hashed()
         for entry in engine.resumed(study, StudyEntry):
-            self._record(entry, lasting=False)
+            self._search.add(entry)
+            self._planner.add(entry)
         target, stored = TargetParts(self._criterion, problem.metric), chain(*self._planner.known)
-        self._draws = draws_for_plan(self._experiments, target, self._fits_for_a_plan, stored)
+        most = min(
+            (settings.plan_only and engine.budget.iterations) or math.inf,
+            self._search.fits_for_each,
+        )
+        self._draws = draws_for_plan(self._experiments, target, most, stored)
         if settings.plan_only is None:
-            is_wanted = settings.shapes_the_search or any(self._runs) or not settings.plans
+            is_wanted = settings.shapes_the_search or any(self._search.runs) or not settings.plans
             only = (self._draws.climbs or self._is_costly) and not is_wanted
             self._settings = self._planner.settings = replace(settings, plan_only=only)
 
     @property
     def _is_costly(self) -> bool:
         return any(is_costly(each.estimator) for each in self._experiments)
-
-    @property
-    def _fits_for_a_plan(self) -> float:
-        each = (self._settings.plan_only and self._engine.budget.iterations) or math.inf
-        return min(each, self._fits_left / len(self._models))
 
     def run(self) -> ComparisonResult:
         with self._engine.until_interrupted():
@@ -162,32 +135,31 @@ class Study:
         return ComparisonResult(data=results[0].data, models=tuple(results), sample=sample)
 
     def _plan(self) -> None:
-        engine, only, settling = self._engine, self._settings.plan_only, range(0)
+        engine, search = self._engine, self._search
+        only, settling = self._settings.plan_only, range(0)
         # Plans come before the search, which gets the fits that they leave.
         each, draws = (only and engine.budget.iterations) or math.inf, self._draws
         if is_auto(self._settings.target) and not (draws.climbs and only):
-            first = self._affordable(self._split_plan.waves()[0])  # the search must mean the same
+            first = search.affordable(self._split_plan.waves()[0])  # the search must mean the same
             settling = first[
                 : 1 if self._is_costly else max(1, int(min(MOST_SETTLING_FITS, each / 4)))
             ]
             self._settle_target(settling if only or engine.budget.fits else first, 0.25)
-        spent, most = len(self._scored(settling)), self._fits_for_a_plan
-        if draws.climbs:  # more fits than usual are taken only if nothing else would use them
-            most = most if only and math.isfinite(most) else min(most, USUAL_FITS)
-        elif self._is_costly and math.isinf(most):
-            most = FITS_WITHOUT_A_CLIMB
-        else:
-            most = min(MOST_FITS, each, spent + most) - spent
+        spent = len(search.scored(settling))
+        left = min(each - spent, search.fits_for_each)
+        if draws.climbs and not only:  # more than usual only if nothing else would use them
+            left = min(left, USUAL_FITS)
+        most = fits_for_a_plan(draws, self._is_costly, left, spent)
 
         def samplers() -> Iterator[Sampler]:
             target = TargetParts(self._criterion, self._problem.metric)
-            return self._planner.samplers(self._experiments, draws, target, int(most))
+            return self._planner.samplers(self._experiments, draws, target, most)
 
         if is_auto(self._settings.target) and not self._target_settled:
             scores = scores_at_the_top(samplers())
             self._criterion = resolve_target(self._settings.target, self._problem, *scores)
         self._planned = [self._planner.planned(each, spent) for each in samplers()]
-        self._fits_left -= sum(planned.fits for planned in self._planned)
+        self._search.fits_left -= sum(planned.fits for planned in self._planned)
         if not only:
             results = ComparisonResult(
                 data=DataSummary.of(self._problem), models=tuple(self._results())
@@ -195,28 +167,19 @@ class Study:
             engine.progress.close()
             logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
 
-    def _record_fit(self, model: int, fit: CurveFit) -> None:
-        self._record(StudyEntry(model, plan_fit=fit), lasting=True)
-
-    def _affordable(self, wave: range) -> range:
-        """Return the splits whose whole pools fit in a quarter of the fits that are left."""
-        each = self._fits_left / len(self._models)
-        paid = max(self._paid_splits - wave.start, 0)
-        return wave[: int(min(len(wave), max(paid, each / 4, each >= FEWEST_FITS)))]
-
     def _search_all_splits(self) -> None:
         plan = self._split_plan
         for whole in plan.waves():
-            if wave := self._affordable(whole):
+            if wave := self._search.affordable(whole):
                 if self._target_settled:
                     self._score_full_pools(wave, share_of_time=1 if wave.start else 0.5)
                 else:
                     self._settle_target(wave, share_of_time=0.5)
                 if wave.start == 0:
                     self._warn_of_full_pools(wave)
-            if not self._search(wave) or wave != whole:
+            if not self._search.make_runs(wave, self._criterion) or wave != whole:
                 template = "The budget of {fits} allowed {runs} of the paper's search."
-                fits, made = self._engine.budget.fits or 0, len(self._runs[0])
+                fits, made = self._engine.budget.fits or 0, len(self._search.runs[0])
                 words = {"fits": counted(fits, "fit"), "runs": counted(made, "run")}
                 self._warn([Notice.of("out-of-fits", template, **words)])
                 break
@@ -227,7 +190,7 @@ class Study:
             template = "The sureness had not settled after {splits}."
             self._warn([Notice.of("unsettled", template, splits=counted(plan.count, "split"))])
         for model in self._models:
-            runs = self._ordered_runs(model)
+            runs = self._search.ordered_runs(model)
             if runs and all(run.status == "failed" for run in runs):
                 raise self._experiments[model].fit_error(0, runs[0].error)
             self._warn(after_runs(runs), model)
@@ -238,7 +201,9 @@ class Study:
         data, results = DataSummary.of(self._problem), []
         versions = library_versions(experiment.estimator for experiment in self._experiments)
         for model in self._models:
-            splits = [record for n, record in sorted(self._splits[model].items()) if n < before]
+            splits = [
+                record for n, record in sorted(self._search.splits[model].items()) if n < before
+            ]
             lowest = [criterion.lowest_score(split.full_score) for split in splits]
             results.append(
                 MeasureResult(
@@ -258,8 +223,8 @@ class Study:
                     splits=tuple(splits),
                     runs=tuple(
                         run
-                        for run in self._ordered_runs(model)
-                        if run.split < before and run.split in self._splits[model]
+                        for run in self._search.ordered_runs(model)
+                        if run.split < before and run.split in self._search.splits[model]
                     ),
                     entropy_rows=self._entropy_rows(splits),
                     seconds=self._engine.seconds,
@@ -273,29 +238,17 @@ class Study:
         return results
 
     def _score_full_pools(self, wave: range, share_of_time: float) -> None:
-        """Score what the share of a time budget allows, and always the very first split."""
-        engine, deadline = self._engine, self._engine.part_of_time(share_of_time)
-        self._fits_left -= max(wave.stop - self._paid_splits, 0) * len(self._models)
-        self._paid_splits = max(self._paid_splits, wave.stop)
-        tasks = [
-            SplitTask(model, split, deadline if split else math.inf)
-            for split in wave
-            for model in self._models
-            if split not in self._splits[model]
-        ]
-        for task, record in engine.map(
-            "Scoring the full pools", StudyWork.full_pool, self._work, tasks, first_alone=True
-        ):
-            if record is not None:
-                self._record(StudyEntry(task.model, record), lasting=record.full_score is not None)
-        skipped = len(wave) - len(self._scored(wave))
+        self._search.score_full_pools(wave, share_of_time)
+        skipped = len(wave) - len(self._search.scored(wave))
         if skipped and not (self._split_plan.open_ended or self._settings.plan_only):
             left_out = f"{skipped:,} of {counted(len(wave), 'split')}"
             self._warn([Notice.of("out-of-time", "The time budget left out {n}.", n=left_out)])
 
     def _settle_target(self, wave: range, share_of_time: float) -> None:
         self._score_full_pools(wave, share_of_time)
-        splits = [[records[n] for n in self._scored(wave)] for records in self._splits]
+        splits = [
+            [records[n] for n in self._search.scored(wave)] for records in self._search.splits
+        ]
         full_scores = [mean_of([split.full_score for split in records]) for records in splits]
         # Compared models get one target, so "auto" goes by the weakest.
         weakest = min((score for score in full_scores if score is not None), default=None)
@@ -306,64 +259,15 @@ class Study:
         for model, full_score in enumerate(full_scores):
             # Where no whole pool could be fitted, go on only if one run shows that a subset can.
             if full_score is None and (
-                self._criterion.needs_full_score or not self._fits_a_subset(model)
+                self._criterion.needs_full_score
+                or not self._search.fits_a_subset(model, self._criterion)
             ):
-                raise self._experiments[model].fit_error(0, self._splits[model][0].error)
+                raise self._experiments[model].fit_error(0, self._search.splits[model][0].error)
 
     def _warn_of_full_pools(self, wave: range) -> None:
-        for model, records in enumerate(self._splits):
-            splits = [records[number] for number in self._scored(wave)]
+        for model, records in enumerate(self._search.splits):
+            splits = [records[number] for number in self._search.scored(wave)]
             self._warn(after_full_pools(splits, self._criterion, self._problem), model)
-
-    def _search(self, wave: range) -> bool:
-        """Make the wave's runs, and return whether there were fits enough for all.
-
-        Under a budget of fits they go in batches that can't overrun it, whatever the workers.
-        """
-        splits, count = self._scored(wave), self._settings.runs
-        waiting = [(split, number) for split in splits for number in range(count)]
-        if self._engine.budget.fits is None:
-            self._make_runs(waiting, math.inf, first=wave.start == 0)
-            return True
-        waiting.sort(key=lambda key: key[::-1])
-        # Each run is charged one more fit, which its audit may take.
-        steps = (len(self._work.sizes(self._splits[0][split].pool_rows)) for split in splits)
-        longest = min(max(steps, default=0), self._engine.budget.iterations or math.inf) + 1
-        while waiting and (each := self._fits_left // len(self._models)) > 1:
-            batch = waiting[: max(int(each // longest), 1)]
-            self._make_runs(batch, math.inf if each >= longest else each - 1, first=False)
-            self._fits_left -= sum(runs[key].fits + 1 for runs in self._runs for key in batch)
-            del waiting[: len(batch)]
-        return not waiting
-
-    def _make_runs(self, keys: list[tuple[int, int]], most_fits: float, first: bool) -> None:
-        tasks = [
-            self._run_task(model, *key, most_fits)
-            for key in keys
-            for model in self._models
-            if key not in self._runs[model]
-        ]
-        workers = self._engine.workers
-        estimate = TimeEstimate(self._work, tasks, self._splits, workers) if first else None
-        for task, run in self._engine.map("Searching", StudyWork.run, self._work, tasks):
-            limited = time.time() > task.deadline or math.isfinite(most_fits)
-            lasting = run.status != "failed" and not (run.status == "out-of-budget" and limited)
-            self._record(StudyEntry(task.model, run=run), lasting)
-            if estimate is not None:
-                estimate.learn(task.model, run)
-
-    def _run_task(self, model: int, split: int, number: int, most_fits: float) -> RunTask:
-        full_score, deadline = self._splits[model][split].full_score, self._engine.deadline
-        return RunTask(model, split, number, self._criterion, full_score, deadline, most_fits)
-
-    def _fits_a_subset(self, model: int) -> bool:
-        most = self._fits_left / len(self._models) / 4
-        run = self._work.run(self._run_task(model, 0, 0, most if math.isinf(most) else int(most)))
-        self._fits_left -= run.fits
-        return run.smallest_fitted is not None
-
-    def _scored(self, wave: range) -> list[int]:
-        return [split for split in wave if all(split in records for records in self._splits)]
 
     def _settled(self, splits_so_far: int) -> bool:
         for result in self._results(before=splits_so_far):
@@ -372,21 +276,6 @@ class Study:
             if result.sureness is not None and unsure:
                 return False
         return True
-
-    def _record(self, entry: StudyEntry, lasting: bool) -> None:
-        if entry.plan_fit is not None:
-            self._planner.known[entry.model].append(entry.plan_fit)
-        if entry.cut is not None:
-            self._planner.cuts[entry.model].append(entry.cut)
-        if entry.split is not None:
-            self._splits[entry.model][entry.split.number] = entry.split
-        if entry.run is not None:
-            self._runs[entry.model][entry.run.split, entry.run.number] = entry.run
-        if lasting:
-            self._engine.record(entry)
-
-    def _ordered_runs(self, model: int) -> list[Run]:
-        return [self._runs[model][key] for key in sorted(self._runs[model])]
 
     def _entropy_rows(self, splits: list[SplitRecord]) -> int | None:
         rows = self._problem.rows

@@ -18,7 +18,7 @@ from sureness._core.text import counted
 from sureness._engine.budget import Budget
 from sureness._measure.api import measure
 from sureness._measure.result import MeasureResult
-from sureness._measure.study import FEWEST_FITS
+from sureness._measure.searcher import FEWEST_FITS
 from sureness.criteria.base import Criterion, Evidence, Step
 from sureness.criteria.targets import is_auto, resolve_target
 from sureness.hyperblocks.classifier import HyperblockClassifier, least_purity
