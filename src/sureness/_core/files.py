@@ -1,10 +1,12 @@
 """One file: its hash, and writing it whole or not at all, by one writer, safe to open."""
 
+import filecmp
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import filelock
 import pandas as pd
@@ -13,16 +15,27 @@ from sureness._core.errors import InputError
 from sureness._core.text import spreadsheet_text
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file so that it is either whole or as it was."""
-    partial = path.with_name(f".{path.name}.partial")
+def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> None:
+    with atomic_file(path, overwrite=overwrite) as file:
+        file.write(content)
+
+
+@contextmanager
+def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[IO[bytes]]:
+    """Yield a file that takes its name once it is whole. Only `overwrite` replaces another."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
+            if not overwrite and path.exists() and not filecmp.cmp(partial, path, shallow=False):
+                raise InputError(
+                    f"{str(path)!r} exists. Nothing is written over other files: choose another "
+                    "name."
+                )
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

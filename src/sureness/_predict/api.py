@@ -30,7 +30,7 @@ from sureness._io.reading.sheet import Sheet
 from sureness._predict.export import Export, export_model
 from sureness._predict.predictors import CONFIDENCE, Predictor, load_predictor
 from sureness._predict.reliability import BAND_ROWS, Band, bands_of, reliability_sentence
-from sureness._predict.streaming import name_is_taken, write_in_pieces
+from sureness._predict.streaming import write_in_pieces
 from sureness.criteria.wording import score_name
 
 
@@ -90,10 +90,7 @@ class Predictions:
 
     def save(self, file: str | os.PathLike[str]) -> Path:
         """Write `to_frame()` as CSV. A file with other content is never written over."""
-        path, content = Path(file), csv_bytes(self._held_frame())
-        if path.exists() and not (path.is_file() and path.read_bytes() == content):
-            raise name_is_taken(path)
-        write_atomically(path, content)
+        write_atomically(path := Path(file), csv_bytes(self._held_frame()), overwrite=False)
         return path
 
     def _sentence(self, saved_in: Path | None = None) -> str:

@@ -1,16 +1,12 @@
 """Predictions for a file that is too large to load, written a piece at a time."""
 
-import filecmp
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
 import pandas as pd
 
 from sureness._core.errors import InputError, refusal
-from sureness._core.files import csv_bytes
+from sureness._core.files import atomic_file, csv_bytes
 from sureness._engine.caught import caught_warnings
 from sureness._io.reading.new_rows import NewRows
 from sureness._io.reading.pieces import Pieces
@@ -29,7 +25,7 @@ def write_in_pieces(
     """Return how many rows got a prediction, and a random sample of the file to score."""
     reservoir, predicted, dialects = Reservoir(pieces.source), 0, dict[tuple[str, str], str]()
     header, others = None, dict[str, str]()
-    with _new_file(path) as file:
+    with atomic_file(path, overwrite=False) as file:
         for piece in pieces.sheets:
             reservoir.add(piece)
             rows = read(pieces.typed(piece))
@@ -68,29 +64,3 @@ def _check_dialect(rows: NewRows, seen: dict[tuple[str, str], str]) -> None:
                     file=rows.source,
                     row=rows.originals.index[0],
                 )
-
-
-@contextmanager
-def _new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that takes its name once it is whole, unless another content has that name."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists() and not filecmp.cmp(partial, path, shallow=False):
-                raise name_is_taken(path)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Can't write {str(path)!r}: {error.strerror}.") from error
-
-
-def name_is_taken(path: Path) -> InputError:
-    return InputError(
-        f"{str(path)!r} exists. Nothing is written over other files: choose another name."
-    )
