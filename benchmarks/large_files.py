@@ -1,6 +1,6 @@
 """CPU time and peak memory for files that are too large to load, each job in its own process.
 
-python -m benchmarks.large_files FOLDER [--rows 100000000]
+python -m benchmarks.large_files FOLDER [--rows 100000000] [--labelling]
 
 FOLDER takes about 5 GB of scratch files while it runs. They are sorted by their label.
 """
@@ -10,7 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +30,18 @@ def row_groups(rows: int) -> Iterator[pa.Table]:
         yield pa.table({f"x{n}": x for n, x in enumerate(X)} | {"label": label.astype(np.int8)})
 
 
-def write(path: Path, rows: int) -> None:
+def partly_labelled(rows: int) -> Iterator[pa.Table]:
+    """One row in 10,000 has its label, and each has a prediction."""
+    for group in row_groups(rows):
+        label = pa.array(group["label"].to_numpy(), mask=np.arange(len(group)) % 10_000 > 0)
+        said = (sum(group[f"x{n}"].to_numpy() for n in range(FEATURES)) > 4).astype(np.int8)
+        yield group.drop(["label"]).append_column("said", [said]).append_column("label", label)
+
+
+def write(path: Path, rows: int, groups: Callable[[int], Iterator[pa.Table]] = row_groups) -> None:
     writer = pq.ParquetWriter if path.suffix == ".parquet" else pyarrow.csv.CSVWriter
-    with writer(path, next(row_groups(1)).schema) as file:
-        for group in row_groups(rows):
+    with writer(path, next(groups(1)).schema) as file:
+        for group in groups(rows):
             file.write_table(group)
 
 
@@ -48,13 +56,27 @@ def report(job: str, *arguments: object) -> None:
     print(said, file=sys.stderr)
 
 
+def label(scratch: str, rows: int) -> None:
+    write(path := Path(scratch, "unlabelled.parquet"), rows, partly_labelled)
+    shared, name = (path, "--target", 0.85, "--sample", 500_000), f"{rows:,} rows of parquet"
+    verify = ("verify", *shared, "--prediction", "said", "--out", Path(scratch, "checking"))
+    report(f"verify {name}", "-m", "sureness", *verify)
+    suggest = ("suggest", *shared, "--drop", "said", "--out", Path(scratch, "labelling"))
+    report("  a round of suggest", "-m", "sureness", *suggest, "--model", "logistic")
+    path.unlink()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, default=100_000_000)
+    parser.add_argument("--labelling", action="store_true", help="only verify and suggest")
     given = parser.parse_args()
     sureness, model = ("-m", "sureness"), ("--model", "logistic", "--jobs", 1)
     with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
+        label(scratch, given.rows)
+        if given.labelling:
+            return
         for suffix, most in ((".parquet", given.rows), (".csv", given.rows // 5)):
             path = Path(scratch, "rows" + suffix)
             for rows in (most // 10, most):

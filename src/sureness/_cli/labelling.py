@@ -1,5 +1,6 @@
 """What `suggest` and `verify --out` share: a round's flags, its data, and the answers so far."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sureness._cli.command import Command, FileAccount
 from sureness._cli.flags import Flags, flag
 from sureness._cli.remembered import recorded_embed, to_remember, with_earlier
-from sureness._cli.shared import OutputFlags, ReadingFlags
+from sureness._cli.shared import OutputFlags, ReadingFlags, SampleFlags
 from sureness._cli.terminal import say
 from sureness._cli.values import parse_size
 from sureness._core.checks import check_choice
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from sureness._suggest.record import Record
 
 _VERBS = {"model": "suggest", "score": "verify", "labels": "suggest --goal labels"}
+_EVERY_ROW = "The goal labels promises something of every row, which a sample can't show."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,6 +157,7 @@ def open_round(
     tools: ToolFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    sampled: SampleFlags,
     hidden: Callable[["Table"], Collection[str]] = lambda _: (),
     *,
     has_machine: bool = False,
@@ -164,6 +167,7 @@ def open_round(
     With `has_machine`, the data hold a machine's labels, which must not be taken for the label.
     """
     from sureness._io.reading.hints import Hints
+    from sureness._io.reading.limits import TooLarge
     from sureness._io.reading.remarks import Remarks
     from sureness._suggest.dealing import Dealer
     from sureness._suggest.folder import LabellingFolder
@@ -195,11 +199,21 @@ def open_round(
         **replace(reading, test=None).keywords(), label_by_name=has_machine or goal != "model"
     )
     remarks = Remarks()
-    rows, files, exact = (
-        first_reading(data, hints)
-        if record.files is None
-        else later_reading(data, hints, record.files, earlier)
-    )
+    if goal == "labels" and sampled.given():
+        raise InputError(f"{_EVERY_ROW} Leave out --sample.")
+    sample = None if goal == "labels" else sampled.keywords()["sample"]
+    try:
+        rows, files, exact = (
+            first_reading(data, hints, sample)
+            if record.files is None
+            else later_reading(data, hints, sample, record.files, earlier)
+        )
+    except TooLarge as error:
+        if goal != "labels":
+            raise
+        raise error.because(f"{_EVERY_ROW} Split the file, with a folder for each part.") from None
+    if files.sample is None and (sampled.sample or math.inf) < len(rows.keys):
+        remarks.warn("sample", "`--sample` is not heeded: the folder was begun on every row.")
     # The reader's flags go with the keys. The others are remembered once they have worked.
     table, lasting = rows.table, _lasting(reading, exact)
     working = to_remember(*own) | {"row_values": output.row_values}

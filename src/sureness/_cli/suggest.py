@@ -22,6 +22,7 @@ from sureness._cli.shared import (
     GateFlags,
     OutputFlags,
     ReadingFlags,
+    SampleFlags,
     ScoreFlags,
     TimeFlags,
     price_flag,
@@ -79,6 +80,7 @@ def suggest(
     tools: ToolFlags,
     gate: GateFlags,
     timing: TimeFlags,
+    sampled: SampleFlags,
     output: OutputFlags,
     reading: ReadingFlags,
     details: Annotated[bool, typer.Option("--details", help="Print every class.")] = False,
@@ -111,7 +113,7 @@ def suggest(
         if machine.prediction is not None or goal == "labels":  # codes such as 1.2 are classes
             reading = replace(reading, task=reading.task or "classification")
         flags = (own, machine, models)
-        shared = (context, data, record, earlier, flags, answers, tools, output, reading)
+        shared = (context, data, record, earlier, flags, answers, tools, output, reading, sampled)
         hidden = partial(_hidden, machine, known is None)
         now = open_round(*shared, hidden=hidden, has_machine=machine.prediction is not None)
         table, labels, keywords = now.run.table, now.labels, own.keywords() | {"test": now.test}
@@ -138,7 +140,8 @@ def suggest(
             if now.folder.hidden:
                 say(f"Hidden, and no features: {listed(now.folder.hidden)}. To keep one: --keep.")
         if result.verdict != "continue" and goal == "model":
-            say(f"To label the other rows with the model: sureness predict {out} {data}")
+            to = " --out predictions.csv" * (table.file_sample is not None)
+            say(f"To label the other rows with the model: sureness predict {out} {data}{to}")
         elif result.verdict == "met":
             say(f"Every row is in {out / DATASET}, with its label, source and confidence.")
     if gate.check and result.verdict != "met":

@@ -14,6 +14,7 @@ from sureness._cli.shared import (
     OptionalData,
     OutputFlags,
     ReadingFlags,
+    SampleFlags,
     ScoreFlags,
     price_flag,
 )
@@ -63,6 +64,7 @@ def verify(
     answers: AnswerFlags,
     tools: ToolFlags,
     gate: GateFlags,
+    sampled: SampleFlags,
     output: OutputFlags,
     reading: ReadingFlags,
     data: OptionalData = None,
@@ -80,15 +82,19 @@ def verify(
         typed = {*own.given(), *answers.given()} & {"--size", "--answers", "--skip-word"}
         for name in (*typed, *tools.given()):
             raise InputError(f"{name} is for choosing the rows to check: give DATA and --out.")
+    if data is None and sampled.given():
+        raise InputError("--sample reads a part of a file: give DATA.")
     if data is None:
         from sureness._verify import api
 
         with command(None, reading, output) as run:
             run.finish(result := api.verify(**own.keywords()))
     elif output.out is None:
-        result = _on_given_labels(data, own, columns, answers, output, reading, details)
+        result = _on_given_labels(data, own, columns, answers, output, reading, sampled, details)
     else:
-        result = _round(context, data, own, columns, answers, tools, output, reading, details)
+        result = _round(
+            context, data, own, columns, answers, tools, output, reading, sampled, details
+        )
     if gate.check and result.verdict != "met":
         raise typer.Exit(CHECK_FAILED)
 
@@ -100,6 +106,7 @@ def _on_given_labels(
     answers: AnswerFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    sampled: SampleFlags,
     details: bool,
 ) -> "VerifyResult":
     from sureness._io.reading import read_partly_labelled
@@ -111,7 +118,8 @@ def _on_given_labels(
 
     keywords, remarks = own.keywords(), Remarks()
     price, expect = keywords.pop("price", None), keywords.pop("expect", None)
-    table = read_partly_labelled(data, Hints(**reading.keywords(), label_by_name=True))
+    hints = Hints(**reading.keywords(), label_by_name=True)
+    table = read_partly_labelled(data, hints, **sampled.keywords())
     if reading.label is not None and table.y.isna().all():
         raise InputError(f"{table.source} has no label in a column {reading.label!r}.")
     columns = PredictionColumns.of(table, flags.prediction or (), flags.confidence)
@@ -135,6 +143,7 @@ def _round(
     tools: ToolFlags,
     output: OutputFlags,
     reading: ReadingFlags,
+    sampled: SampleFlags,
     details: bool,
 ) -> "VerifyResult":
     from sureness._io.reading.names import find_names
@@ -165,7 +174,9 @@ def _round(
             replace(reading, drop=None),
         )
         shared = (context, data, record, earlier, (own, flags), answers, tools, output, reading)
-        now = open_round(*shared, hidden=lambda table: columns(table).hidden(table, dropped))
+        now = open_round(
+            *shared, sampled, hidden=lambda table: columns(table).hidden(table, dropped)
+        )
         table, run = now.run.table, replace(now.run, details=details)
         now.flags["hide"] = sorted(find_names(dropped, table.recipe.names, "drop") - {*table.keep})
         keywords |= {"task": now.reading.task, "keys": now.folder.keys}

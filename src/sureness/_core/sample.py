@@ -13,6 +13,7 @@ from sureness._core.errors import refusal
 from sureness._core.problem import Problem
 from sureness._core.recipe import KINDS, Kind
 from sureness._core.rows import FloatArray, IntArray
+from sureness._core.text import counted
 
 SAMPLE_ROWS = 2_000
 SAMPLE_COLUMNS = 150
@@ -22,12 +23,18 @@ _FILE_SAMPLE = "sureness.file_sample"
 
 @dataclass(frozen=True, kw_only=True)
 class FileSample:
-    """A random `rows` of a file's `file_rows`. The reader's limits allow about `most_rows`."""
+    """A random `rows` of a file's `file_rows`. The reader's limits allow about `most_rows`.
+
+    Of the file's other rows that have a label, `verify` and `suggest` read so many `extra_rows`,
+    and leave so many `unread_labels`.
+    """
 
     rows: int
     file_rows: int
     most_rows: int
     whole_groups: bool = False
+    extra_rows: int = 0
+    unread_labels: int = 0
 
     def mark(self, X: pd.DataFrame) -> None:
         """Note this in the sample's frame, which is all that a verb is given."""
@@ -54,7 +61,17 @@ class FileSample:
 
     def __str__(self) -> str:
         how = ", in whole groups" * self.whole_groups
+        if self.extra_rows:
+            how += f", and {counted(self.extra_rows, 'other')} with a label"
         return f"a random {self.rows:,} of the file's {self.file_rows:,} rows{how}"
+
+
+@dataclass(frozen=True)
+class SampleBounds:
+    """A sample has the `rows` whose random numbers are below this, and the `labelled` likewise."""
+
+    rows: float = 1
+    labelled: float = 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,8 @@ from sureness._core.errors import InputError
 from sureness._core.labels import Task
 from sureness._core.notices import Notice
 from sureness._core.recipe import Kind, Recipe
-from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.sample import FileSample, SampleBounds
 from sureness._io.vectors.lookup import Vectors
 
 if TYPE_CHECKING:
@@ -77,6 +78,14 @@ class Table:
     embedded: bool = False
     image_folder: str | None = None
     make_vectors: Callable[[], dict[str, Vectors]] = dict
+    # For `verify` and `suggest`: as a `Sheet` has them.
+    sample_bounds: SampleBounds | None = None
+    extra: BoolArray | None = None
+
+    @property
+    def file_sample(self) -> FileSample | None:
+        """How many rows of how many were read, unless those are all."""
+        return FileSample.marked_in(self.X)
 
     @property
     def kinds(self) -> dict[str, Kind]:

@@ -139,7 +139,7 @@ def suggest_in_folder(
     else:
         if goal.test is not None and (given_at_random or "audit" in batch):
             raise refusal("`--test` takes the place of `--audit` and `--given-at-random`.")
-        goal.framing.by_position = False
+        goal.framing.by_position, goal.extra = False, folder.table.extra
         if given_at_random:
             goal.take_given_as_random()
         found = _round(goal, **batch), goal.weak_labels()

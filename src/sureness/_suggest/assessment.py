@@ -89,6 +89,8 @@ class Assessment:
     tested: Problem | None = None
     # The rows' order is known not to be that of time.
     is_sorted: bool = False
+    # Rows that were added to a file's sample for their labels. They may all be old, or all new.
+    extra: BoolArray | None = None
 
     @classmethod
     def of(
@@ -124,7 +126,9 @@ class Assessment:
 
     @property
     def timeline(self) -> Timeline:
-        return Timeline(self.problem.rows.X, np.arange(len(self.problem.rows)), self.is_sorted)
+        rows = np.arange(len(self.problem.rows))
+        among = rows if self.extra is None else rows[~self.extra]
+        return Timeline(self.problem.rows.X, among, self.is_sorted)
 
     @cached_property
     def newest(self) -> BoolArray | None:

@@ -37,7 +37,7 @@ from sureness._suggest.matching import questions_of
 from sureness._suggest.merging import LABELS, Merger
 from sureness._suggest.record import SKIP, Files, Record
 from sureness._suggest.result import SecondLook
-from sureness._suggest.row_keys import KeyedRows
+from sureness._suggest.row_keys import ONLY_APPEND, KeyedRows
 from sureness._suggest.tool_batches import TOOL_FILES, tool_files
 
 TO_LABEL, DOUBTFUL, ANSWERS = "to-label.csv", "doubtful.csv", "answers"
@@ -205,6 +205,15 @@ class LabellingFolder:
         gone = [files.questions[n] for n in np.flatnonzero(positions < 0)]
         labels = {row: known.label for row, known in self._log.answered.items()}
         held = {(q.key, labels.get(q.id)) for q in kept}
+        # A row that has moved has left the sample, and its answer may be on its way.
+        skipped = {row for row, label in labels.items() if label is None}
+        awaited = [q.number for q in gone if not q.given and q.id not in skipped]
+        if self.table.file_sample is not None and awaited:
+            raise InputError(
+                f"{self.table.source} no longer has what was {rows_named(np.array(awaited))} in "
+                f"its sample. {ONLY_APPEND} Every answer is kept. Undo the change, or give the "
+                f"earlier file; to let those rows go, change their label to {files.skip_word}."
+            )
         if lost := [
             q.number for q in gone if labels.get(q.id) and (q.key, labels[q.id]) not in held
         ]:
@@ -238,6 +247,8 @@ class LabellingFolder:
         """Write the next batch, and the list of answers. Return how many answers it asks for."""
         files = self.files
         self._check_unchanged()
+        sample = self.table.file_sample
+        files.rows = len(self.keys) if sample is None else sample.file_rows
         for question, now in zip(
             files.questions, self._rows.questions(self.positions, 0), strict=True
         ):

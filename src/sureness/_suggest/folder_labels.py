@@ -186,9 +186,11 @@ def for_python(
         if np.array_equal(pd.Series(keys).astype(object).reindex(numbers - first), wanted):
             break
     else:
+        rows = "the rows that" if files.sample is None else "all rows of the file that"
+        other = " If they don't fit in memory, go on with the command." * (files.sample is not None)
         raise InputError(
-            f"X must be a frame with the rows that 'sureness suggest' last read for "
-            f"{str(folder)!r}, cell for cell and in their order."
+            f"X must be a frame with {rows} 'sureness suggest' last read for "
+            f"{str(folder)!r}, cell for cell and in their order.{other}"
         )
     for path in unread_answers(folder, files):
         template = "Answers in {file} count only once 'sureness suggest' has read them."

@@ -38,8 +38,9 @@ def questions_of(answers: AnsweredRows, files: Files, rows: KeyedRows) -> list[Q
         for number, at in zip(numbers, rows.numbers.get_indexer(numbers).tolist(), strict=True)
     ]
     if unknown := [n for n, each in zip(numbers, candidates, strict=True) if not each]:
+        read = source if rows.table.file_sample is None else f"the sample of {source}"
         raise InputError(
-            f"{answers.source} answers {rows_named(np.array(unknown))}, which {source} doesn't "
+            f"{answers.source} answers {rows_named(np.array(unknown))}, which {read} doesn't "
             "have. Nothing was changed."
         )
     # Where cells can't tell, all of a file's numbers together may show which numbering it has.

@@ -13,7 +13,7 @@ import pandas as pd
 from sureness._core.errors import refusal
 from sureness._core.labels import Task
 from sureness._core.leaks.removal import leaks_without_labels
-from sureness._core.rows import Array, IntArray
+from sureness._core.rows import Array, BoolArray, IntArray
 from sureness._core.streams import BATCH_STREAM, stream
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
@@ -86,6 +86,7 @@ class ModelGoal:
         self.hashes, self.originals = self.sampler.hashes, self.sampler.leaks.originals
         self._subjects = len(pd.unique(self.sampler.leaks.subjects))
         self.audit: float | None = None
+        self.extra: BoolArray | None = None
         self._model_name = name
         self.resume(ledger)
 
@@ -321,7 +322,9 @@ class ModelGoal:
             framed = self.framing.problem_and_model(state.labels, self.ledger.record)
             found = Assessment.of(state, *framed, self._goal, self.sampler, self._seed, self.test)
             is_sorted = is_frozen and self._has_moved(state)
-            found = replace(found, has_stages=self._may_freeze, is_sorted=is_sorted)
+            found = replace(
+                found, has_stages=self._may_freeze, is_sorted=is_sorted, extra=self.extra
+            )
             with Engine(self._options) as engine:
                 if self._machine is not None:
                     frozen = self._frozen_weak_labels() if is_frozen else None

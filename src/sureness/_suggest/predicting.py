@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,7 @@ def training_data(folder: Path, result: SuggestResult, hints: Hints) -> Training
     unseen = np.flatnonzero(held_out & ~np.isin(keys, keys[~held_out]))
     answers = {q.number: told[q.id].label for q in files.questions if q.id in told}
     noun = "training row" if as_scored or files.weak else "labelled row"
-    known = partial(known_labels, _by_people(table, files.weak, answers), set(answers))
+    known = _KnownLabels(_by_people(table, files.weak, answers), set(answers))
     return TrainingData(table, positions, noun, known, unseen)
 
 
@@ -81,29 +80,38 @@ def _by_people(table: Table, weak: list[int], answers: dict[int, Value]) -> Tabl
     return replace(table, X=take(table.X, np.flatnonzero(y.notna())), y=y.dropna())
 
 
-def known_labels(labelled: Table, answered: set[int], rows: NewRows) -> pd.Series:
-    """Return each row's label, or NaN. `answered` are the numbers of the rows that have answers.
+class _KnownLabels:
+    """`answered` are the numbers of the rows that have answers. It is built once for all pieces."""
 
-    Equal rows may have different labels, so a row takes an equal row's only if it has none of its
-    own, and they all agree.
-    """
-    equal: dict[int, dict[int, Any]] = defaultdict(dict)
-    for key, (number, label) in zip(
-        feature_hashes(labelled.X).tolist(), labelled.y.items(), strict=True
-    ):
-        equal[key][number] = label
-    classes = {str(label): label for label in labelled.y.unique().tolist()}
-    keys, numbers = feature_hashes(rows.X), rows.originals.index[rows.usable]
-    known = np.full(len(keys), np.nan, dtype=object)
-    agreed = {key: set(labels.values()) for key, labels in equal.items()}
-    asked = {key for key, labels in equal.items() if not answered.isdisjoint(labels)}
-    for at in np.flatnonzero(pd.Index(keys).isin(np.array(list(equal), dtype=np.uint64))):
-        key, number = int(keys[at]), numbers[at]
-        own = None if rows.labels is None else classes.get(str(rows.labels[at]), rows.labels[at])
-        if number in equal[key] and (number in answered or pd.isna(own)):
-            known[at] = equal[key][number]
-        elif pd.notna(own) and (own in agreed[key] or key not in asked):
-            known[at] = own
-        elif len(agreed[key]) == 1:
-            known[at] = next(iter(agreed[key]))
-    return pd.Series(known)
+    def __init__(self, labelled: Table, answered: set[int]) -> None:
+        self._equal: dict[int, dict[int, Any]] = defaultdict(dict)
+        for key, (number, label) in zip(
+            feature_hashes(labelled.X).tolist(), labelled.y.items(), strict=True
+        ):
+            self._equal[key][number] = label
+        self._keys = pd.Index(np.array(list(self._equal), dtype=np.uint64))
+        self._classes = {str(label): label for label in labelled.y.unique().tolist()}
+        self._agreed = {key: set(labels.values()) for key, labels in self._equal.items()}
+        self._asked = {key for key, each in self._equal.items() if not answered.isdisjoint(each)}
+        self._answered = answered
+
+    def __call__(self, rows: NewRows) -> pd.Series:
+        """Return each row's label, or NaN.
+
+        Equal rows may have different labels, so a row takes an equal row's only if it has none of
+        its own, and they all agree.
+        """
+        keys, numbers = feature_hashes(rows.X), rows.originals.index[rows.usable]
+        known = np.full(len(keys), np.nan, dtype=object)
+        for at in np.flatnonzero(self._keys.get_indexer(pd.Index(keys)) >= 0):
+            key, number = int(keys[at]), numbers[at]
+            equal, agreed = self._equal[key], self._agreed[key]
+            own = None if rows.labels is None else rows.labels[at]
+            own = own if own is None else self._classes.get(str(own), own)
+            if number in equal and (number in self._answered or pd.isna(own)):
+                known[at] = equal[number]
+            elif pd.notna(own) and (own in agreed or key not in self._asked):
+                known[at] = own
+            elif len(agreed) == 1:
+                known[at] = next(iter(agreed))
+        return pd.Series(known)

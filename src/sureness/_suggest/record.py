@@ -14,6 +14,7 @@ from sureness._core.errors import InputError
 from sureness._core.files import sole_writer, write_atomically
 from sureness._core.labels import Task, TaskGuess
 from sureness._core.recipe import ColumnRecipe, Kind, Recipe
+from sureness._core.sample import SampleBounds
 from sureness._core.text import listed
 from sureness._io.reading.answers import BLANK
 from sureness._io.reading.new_rows import as_categories
@@ -153,6 +154,7 @@ class Files:
     `flags` are those that later rounds remember, or None where only the last command shows them.
     `written` and `training` are digests of our own files. `held_out` are the numbers of labelled
     rows that the scored model didn't see, and `gone` those of asked rows that left the data.
+    If the file is read in pieces, `sample` finds the same rows among its `rows` and any new ones.
     """
 
     label: str = ""
@@ -169,6 +171,8 @@ class Files:
     weak: list[int] = field(
         default_factory=list
     )  # numbers of training rows that no person labelled
+    sample: SampleBounds | None = None
+    rows: int = 0
 
     @property
     def rounds(self) -> int:

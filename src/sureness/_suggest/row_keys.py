@@ -16,6 +16,7 @@ from sureness._core.leaks.identifiers import identifier_columns
 from sureness._core.rows import IntArray
 from sureness._io.reading import read_partly_labelled
 from sureness._io.reading.hints import Hints
+from sureness._io.reading.limits import TooLarge
 from sureness._io.reading.names import find_names
 from sureness._io.reading.roles import named_kinds
 from sureness._io.table import Table
@@ -27,6 +28,7 @@ MOST_CELLS, FIRST_ROWS = 30, 1_000
 COLUMN_FLAGS = ("drop", "categorical", "numeric", "text", "images")
 # These change what cells are read as, and so the rows' keys.
 _CELL_FLAGS = ("missing", "decimal", "dates")
+ONLY_APPEND = "A sampled file may only grow at its end: it can't be sorted or cut."
 
 
 class KeyedRows:
@@ -144,15 +146,15 @@ def _text(key: int) -> str:
     return f"{key:016x}"
 
 
-def first_reading(data: str, hints: Hints) -> tuple[KeyedRows, Files, list[str]]:
+def first_reading(data: str, hints: Hints, sample: Any) -> tuple[KeyedRows, Files, list[str]]:
     """Return the rows, their new record, and the columns whose spellings are kept apart."""
-    table = read_partly_labelled(data, hints)
-    files = Files(label=str(table.y.name), recipe=table.recipe)
+    table = read_partly_labelled(data, hints, sample)
+    files = Files(label=str(table.y.name), recipe=table.recipe, sample=table.sample_bounds)
     return KeyedRows(table), files, _named(hints.categorical, table)
 
 
 def later_reading(
-    data: str, hints: Hints, files: Files, earlier: dict[str, Any]
+    data: str, hints: Hints, sample: Any, files: Files, earlier: dict[str, Any]
 ) -> tuple[KeyedRows, Files, list[str]]:
     """As `first_reading`. If `hints` change the `earlier` flags' reading, the keys follow."""
     nothing: dict[str, Any] = dict.fromkeys(COLUMN_FLAGS, ())
@@ -163,11 +165,11 @@ def later_reading(
     if earlier.get("embed") != hints.embed:  # it may be for a column that isn't text yet
         then = replace(then, embed=None)
     try:
-        table = read_partly_labelled(data, then)
+        table = _read_again(data, then, sample, files)
     except InputError:  # the file itself may have changed its dialect
         if then == now:
             raise
-        table = read_partly_labelled(data, then := now)
+        table = _read_again(data, then := now, sample, files)
     names, kinds = list(table.recipe.names), table.kinds
     named, dropped = named_kinds(hints, names), find_names(hints.drop, names, "drop")
     if table.y.name in dropped:
@@ -183,10 +185,30 @@ def later_reading(
     rows.follow_ids(files.questions)
     if not is_same:
         now = replace(now, recipe=files.recipe.for_kinds(kinds), categorical=exact)
-        rows, old = KeyedRows(read_partly_labelled(data, now)), rows
+        rows, old = KeyedRows(_read_again(data, now, sample, files)), rows
         rows.rekey(files.questions, old)
-    files.recipe = rows.table.recipe
+    files.recipe, files.sample = rows.table.recipe, rows.table.sample_bounds
     return rows, files, exact
+
+
+def _read_again(data: str, hints: Hints, sample: Any, files: Files) -> Table:
+    """A folder that was begun on a whole file has asked for rows that no sample would hold."""
+    size = None if files.sample is None else sample
+    try:
+        table = read_partly_labelled(data, hints, size, files.sample)
+    except TooLarge as error:
+        if sample is None:
+            raise
+        raise error.because(
+            "This folder keeps every row that it has read so far. Every answer is kept: give the "
+            "earlier file, or put the labels of labels.csv in this one and start a new folder."
+        ) from None
+    if (found := table.file_sample) is not None and found.file_rows < files.rows:
+        raise InputError(
+            f"{table.source} has {found.file_rows:,} rows, and had {files.rows:,}. {ONLY_APPEND} "
+            "Every answer is kept. Undo the change, or give the earlier file."
+        )
+    return table
 
 
 def _named(wanted: Any, table: Table) -> list[str]:

@@ -7,6 +7,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, in_a_row, money, odds
+from sureness._curves.sample_words import larger_sample
 from sureness._suggest.result import SuggestResult
 from sureness._verify.labellers import (
     agreement_sentence,
@@ -37,8 +38,9 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
     every = Summary(
         "Every class, on the rows that gave the score", table=class_table(result.by_class)
     )
+    decision = _decision(result, audience)
     return Summary(
-        f"{_outliers(result)}{_decision(result)} {_drift(result)}{_score(result)}".strip(),
+        f"{_outliers(result)}{decision} {_drift(result)}{_score(result)}".strip(),
         facts=tuple(_facts(result)),
         table=table,
         notes=tuple(_notes(result, audience)),
@@ -56,7 +58,7 @@ def _outliers(result: SuggestResult) -> str:
     )
 
 
-def _decision(result: SuggestResult) -> str:
+def _decision(result: SuggestResult, audience: Audience) -> str:
     if result.verdict == "met":
         # A proof samples the whole file, and has too few of its last rows to show a small change.
         like = "the newest" if result.drift else "your data as a whole"
@@ -70,7 +72,9 @@ def _decision(result: SuggestResult) -> str:
         kinds = {notice.code for notice in result.warning_notices}
         return met_sentence(claim, "guess-meets-target" in kinds)
     if result.goal is not None and (not result.left or result.verdict == "levelled-off"):
-        return _short_of_the_target(result)
+        return _short_of_the_target(result, audience)
+    if not result.left and result.data.file_sample is not None:
+        return f"The sample has no rows left to label. {_ask_again(result, audience)}"
     if not result.left:
         return "Stop: no rows are left to label."
     if result.verdict == "levelled-off":
@@ -106,10 +110,16 @@ def _stage(result: SuggestResult) -> str:
     return f"{stage} {said if stage.endswith('.') else said[0].lower() + said[1:]}"
 
 
-def _short_of_the_target(result: SuggestResult) -> str:
+def _ask_again(result: SuggestResult, audience: Audience) -> str:
+    return larger_sample(result.data, 2 * result.data.rows, audience)
+
+
+def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
     score, least = result.score, result.threshold
     below = score is not None and least is not None and score < least
-    why = "no rows are left to label"
+    is_sample = result.data.file_sample is not None
+    why = "the sample has no rows left to label" if is_sample else "no rows are left to label"
+    advice = f" {_ask_again(result, audience)}" if is_sample and not result.left else ""
     if result.left:
         why = "more labels are unlikely to improve it by much"
         if below and result.drift is not None:
@@ -123,13 +133,14 @@ def _short_of_the_target(result: SuggestResult) -> str:
         lead = (
             "after those that fell short" if result.failed_proofs else "for so small a lead, if any"
         )
-        why = (
-            f"the {rows} that are kept back for a proof are too few {lead}. "
-            "Add unlabelled rows, or lower the target"
-        )
+        whose = "the sample's" if is_sample else "the"
+        why = f"{whose} {rows} that are kept back for a proof are too few {lead}"
+        advice = " Add unlabelled rows, or lower the target."
+        if is_sample:
+            advice = f" {_ask_again(result, audience)} Or lower the target."
     return (
         f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "
-        f"{result.goal}, and {why}."
+        f"{result.goal}, and {why}.{advice}"
     )
 
 
@@ -184,6 +195,10 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     if (rest := result.labelled - result.trained - result.audited - proving) > 0:
         uses += f"; no score rests on the other {rest:,}"
     labels = f"{result.labelled:,} of {counted(result.data.rows, 'row')}"
+    if (sample := result.data.file_sample) is not None:
+        unread = f"; {counted(sample.unread_labels, 'label')} of the file went unread"
+        yield "Read", f"{sample}{unread * bool(sample.unread_labels)}"
+        labels = f"{result.labelled:,} of the {counted(result.data.rows, 'row')} read"
     yield "Labels", labels + uses * bool(result.trained)
     if result.weak:
         yield (
@@ -233,4 +248,5 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
         and max(result.audited, result.tested) >= 50
         and result.interval is not None
     ):
-        yield "At this rate, even labelling every row may not show that the target is met."
+        rows = "every row" if result.data.file_sample is None else "the whole sample"
+        yield f"At this rate, even labelling {rows} may not show that the target is met."

@@ -19,11 +19,12 @@ def how_picked(
     confidence: FloatArray | None,
     said: Array,
     classes: Array | None,
+    all_said: Array,
 ) -> str | None:
     """Return what sets the labelled rows apart, as a clause. `said` are the predictions.
 
     Whole groups may have been drawn, so one row stands for the labelled rows of each, and one for
-    its others.
+    its others. `all_said` has the predictions in the shares that the file has.
     """
     if groups is not None:
         once = ~pd.Index(2 * groups + labelled).duplicated()
@@ -43,10 +44,9 @@ def how_picked(
     if (tails := np.minimum(excess, lack)).min() > RISK / 4 / np.count_nonzero(rows):
         return None
     code = int(np.where(excess <= tails.min() * 1e3, excess, 1 + lack).argmin())
+    usual = np.mean(all_said == code - 1)
     what = f"are predicted as {str(classes[code - 1])!r}" if code else "have no prediction"
-    return (
-        f"{own[code] / labelled.sum():.0%} of them {what}, and {rows[code] / len(said):.0%} of all"
-    )
+    return f"{own[code] / labelled.sum():.0%} of them {what}, and {usual:.0%} of all"
 
 
 def _side(values: FloatArray, labelled: BoolArray) -> str | None:

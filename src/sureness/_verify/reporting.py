@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,8 @@ FLAWLESS_ROWS = 100
 
 def result_of(given: Verification, now: Standing) -> VerifyResult:
     labels, aligned, check, progress = now.labels, now.aligned, now.check, now.progress
-    open_ = progress.unanswered
+    open_, sample = progress.unanswered, given.file_sample
+    whole: Literal["all", "sample"] = "all" if sample is None else "sample"
     result = VerifyResult(
         data=_data(given, now),
         model=given.columns[0].name,
@@ -43,11 +45,11 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         width=given.asking.width,
         assurance=given.asking.assurance,
         verdict=now.verdict,
-        labelled=len(labels),
+        labelled=len(labels) + (0 if sample is None else sample.unread_labels),
         skipped=int(progress.skipped.sum()),
         left=int(open_[now.frame.rows].sum()),
         missing=int(np.count_nonzero(given.columns[0].codes[given.cases] < 0)),
-        origin="given" if open_[given.cases].any() else "all",
+        origin="given" if open_[given.cases].any() else whole,
         not_random=now.not_random,
         drift=now.drift,
         seed=given.seed,
@@ -124,6 +126,7 @@ def _data(given: Verification, now: Standing) -> DataSummary:
         classes={str(name): int(count) for name, count in sorted(counts.items())},
         copies=0 if given.leaks is None else int(given.leaks.copies.sum()),
         totals=0 if given.leaks is None else int(given.leaks.totals.sum()),
+        file_sample=given.file_sample,
     )
 
 
@@ -136,16 +139,17 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         )
     if (aligned := now.aligned) is None or now.check is None:
         return
+    noun = "row" if given.file_sample is None else "sampled row"
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]
         if len(strays := column.codes[lacking][column.codes[lacking] >= 0]):
             template = "{name} predicts what no label is in {rows}, such as {values}."
             values = FromRows(listed(column.values[pd.unique(strays)], most=3))
-            rows, name = counted(len(strays), "row"), repr(column.name)
+            rows, name = counted(len(strays), noun), repr(column.name)
             yield Notice.of("strays", template, name=name, rows=rows, values=values)
         if at and len(lacking):
             template = "{name} has no usable prediction in {rows}, which count as wrong."
-            rows, name = counted(len(lacking), "row"), repr(column.name)
+            rows, name = counted(len(lacking), noun), repr(column.name)
             yield Notice.of("missing-predictions", template, name=name, rows=rows)
 
 

@@ -174,7 +174,7 @@ class VerifyResult(Result):
         From a `Campaign`, the positions that await an answer, in the order to label them.
     labelled, checked, skipped, left
         The rows that have a label; those of them that are a random sample; those that were
-        retired; and those without a label.
+        retired; and those without a label. Of a sampled file, only `labelled` counts all its rows.
     among : str or None
         For a precision, the class as which all rows that a campaign draws are predicted.
     readings : tuple of ScoreReading
@@ -183,8 +183,9 @@ class VerifyResult(Result):
         Whether always guessing the commonest class meets the target too.
     missing
         The rows without a prediction that is a class or a number. They count as wrong.
-    origin : {"all", "given", "drawn"}
-        Whether all rows have labels, or the sample is yours, or a campaign drew it.
+    origin : {"all", "sample", "given", "drawn"}
+        Whether all rows have labels, or all of a file's sample; or the sample is yours, or a
+        campaign drew it.
     not_random : str or None
         Why the labels that you gave are not taken as a random sample.
     drift : TimeDrift or None
@@ -229,7 +230,7 @@ class VerifyResult(Result):
     strata: int = 1
     missing: int = 0
     flawless: bool = False
-    origin: Literal["all", "given", "drawn"] = "given"
+    origin: Literal["all", "sample", "given", "drawn"] = "given"
     not_random: str | None = None
     drift: TimeDrift | None = None
     looks: tuple[Look, ...] = ()

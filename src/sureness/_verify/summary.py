@@ -8,6 +8,7 @@ from sureness._core.price import cost_of
 from sureness._core.summary import Summary
 from sureness._core.text import counted, money, odds, percent, rough
 from sureness._curves.drift import TimeDrift
+from sureness._curves.sample_words import larger_sample
 from sureness._verify.labellers import (
     agreement_sentence,
     as_labelled,
@@ -25,7 +26,11 @@ MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 def summarise(result: VerifyResult, audience: Audience) -> Summary:
     if not result.data.rows:
         return _sizing(result, audience)
-    said = (_refusal(result, audience), _doubted(result, _decision(result)), *_evidence(result))
+    said = (
+        _refusal(result, audience),
+        _doubted(result, _decision(result, audience)),
+        *_evidence(result),
+    )
     table = _models(result) if result.comparison else class_table(result.by_class[:MOST_CLASSES])
     has_more = result.comparison or result.by_class[MOST_CLASSES:]
     more = class_table(result.by_class if has_more else ())
@@ -83,7 +88,7 @@ def _refusal(result: VerifyResult, audience: Audience) -> str:
     return f"{given}, since {NOT_SAID}.{advice}"
 
 
-def _decision(result: VerifyResult) -> str:
+def _decision(result: VerifyResult, audience: Audience) -> str:
     name, surely = _name(result.model), f"{odds(result.assurance)} or better"
     within = (
         "" if result.width is None else f"{shown_name(result.scoring)} within ± {result.width:g}"
@@ -104,14 +109,14 @@ def _decision(result: VerifyResult) -> str:
     if result.verdict == "met":
         return f"You can stop: {odds(result.assurance)}, you know its {within}." if within else ""
     if result.goal is not None:
-        return _go_on(result, f"tell whether {name} {result.goal}")
+        return _go_on(result, f"tell whether {name} {result.goal}", audience)
     if result.target is not None:  # no label has shown its classes yet
-        return _go_on(result, f"tell whether {name} meets the target")
+        return _go_on(result, f"tell whether {name} meets the target", audience)
     if within:
-        return _go_on(result, f"show its {within}")
+        return _go_on(result, f"show its {within}", audience)
     if result.others:
-        return _go_on(result, "tell which is the best")
-    return "" if result.score is not None else _go_on(result, "show a score")
+        return _go_on(result, "tell which is the best", audience)
+    return "" if result.score is not None else _go_on(result, "show a score", audience)
 
 
 def _doubted(result: VerifyResult, decision: str) -> str:
@@ -164,27 +169,49 @@ def drift_sentence(drift: TimeDrift) -> str:
     return f"Only the newest rows can show its score, since {drift.finding('it')}.{order}"
 
 
-def _go_on(result: VerifyResult, aim: str) -> str:
+def _go_on(result: VerifyResult, aim: str, audience: Audience) -> str:
     if result.held_back:
         return held_back_sentence(result.held_back)
+    sample = result.data.file_sample
     if result.more_groups is not None:
         groups = counted(rough(result.more_groups), "new group")
-        return f"More rows of the same groups are unlikely to {aim}: that takes about {groups}."
+        said = f"More rows of the same groups are unlikely to {aim}: that takes about {groups}."
+        growth = 1 + result.more_groups / (result.groups or 1)
+        return said if sample is None else f"{said} {_ask_again(result, growth, audience)}"
     more, random = result.more_labels, "random " * (result.origin != "drawn")
     if more is None and len(result.rows):
         return f"Check the next {_batch(result)}, as a step to {aim}."
     if more is None:
+        if sample is not None and not result.left:
+            again = _ask_again(result, 2, audience)
+            return f"The sample's rows cannot {aim}, and none of them is left to check. {again}"
         if not result.left:
             return f"Your rows cannot {aim}, and none is left to check."
         return f"Check {'more' if result.checked else 'a first hundred'} random rows, to {aim}."
     more = more if result.planned is not None else max(rough(more), len(result.rows))
     rows = f"{counted(more, f'more {random}row')}{_among(result)}{cost_of(result, more)}"
-    if more > result.left:
+    unlabelled = result.left
+    if sample is not None and result.origin == "given" and not sample.unread_labels:
+        unlabelled = sample.file_rows - result.labelled  # a label counts wherever its row is
+    elif sample is not None and result.origin == "given" and result.checked:
+        unread = counted(sample.unread_labels, "label")
+        again = _ask_again(result, 1 + more / result.checked, audience)
+        return f"It takes about {rows} to {aim}, and {unread} of the file went unread. {again}"
+    elif sample is not None and more > result.left:
+        left = f"only {result.left:,} left" if result.left else "none left"
+        growth = (result.checked + more) / max(result.checked + result.left, 1)
+        again = _ask_again(result, growth, audience)
+        return f"It takes about {rows} to {aim}, and the sample has {left}. {again}"
+    if more > unlabelled:
         left = "none left: bring new rows"
-        if result.left:  # a few more labels often cut the estimate by far
-            left = f"only {result.left:,} left: check those first, and new rows if it stays open"
+        if unlabelled:  # a few more labels often cut the estimate by far
+            left = f"only {unlabelled:,} left: check those first, and new rows if it stays open"
         return f"It takes about {rows} to {aim}, and your file has {left}."
     return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
+
+
+def _ask_again(result: VerifyResult, growth: float, audience: Audience) -> str:
+    return larger_sample(result.data, round(growth * result.data.rows), audience)
 
 
 def _among(result: VerifyResult) -> str:
@@ -203,6 +230,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
     if result.score is not None and result.checked >= result.held_back:
         rows = counted(result.checked, "row" if result.origin == "all" else "random row")
         rows += _among(result)
+        if (sample := result.data.file_sample) is not None and result.among is None:
+            rows += f" of the file's {sample.file_rows:,}"
         value = shown_value(result.score, result.interval, result.scoring)
         score = f"{result.model}'s {shown_name(result.scoring)}"
         if result.interval is None:
@@ -220,7 +249,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         if names_a_precision(result.target, result.scoring):
             how = "a miss, and no false alarm"
-        rows, name = counted(result.missing, "row"), _name(result.model)
+        noun = "row" if result.data.file_sample is None else "sampled row"
+        rows, name = counted(result.missing, noun), _name(result.model)
         yield f"For {rows}, {name} has no usable prediction, which is scored as {how}."
     yield skips_sentence(result.skipped, result.checked)
     if result.flawless:
@@ -268,11 +298,15 @@ def class_table(scores: Sequence[ClassScore]) -> tuple[tuple[str, ...], ...]:
 def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
     how = {
         "all": "",
+        "sample": ", a random sample",
         "given": ", taken as a random sample on your word",
         "drawn": ", drawn at random" + f" within {result.strata} strata" * (result.strata > 1),
     }[result.origin]
     groups = "" if result.groups is None else f", in {counted(result.groups, 'group')}"
     rows = f"{result.checked:,} of {counted(result.data.rows, 'row')}"
+    if (sample := result.data.file_sample) is not None:
+        yield "Read", str(sample)
+        rows = f"{result.checked:,} of the file's {sample.file_rows:,} rows"
     older = (result.drift is not None) * (result.labelled - result.checked)
     how += f"; {older:,} other labels don't count" * (older > 0)
     yield "Checked", rows + (groups + how) * bool(result.checked)
@@ -310,14 +344,17 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
         and result.checked < result.labelled
         and not result.held_back
     ):
+        drawn = "drawn" if result.data.file_sample is None else "drawn from the sample"
         yield (
             f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
-            "once its row is drawn, and the rows drawn before it are answered or skipped."
+            f"once its row is {drawn}, and the rows drawn before it are answered or skipped."
         )
     if result.among is not None and not result.held_back and result.checked < result.labelled:
         others = counted(result.labelled - result.checked, "other label")
         yield f"Only drawn rows that are predicted as {result.among!r} count, and not {others}."
     if result.origin == "drawn" or result.verdict != "continue" or result.planned:
+        return
+    if result.origin == "sample":  # the file has more labelled rows
         return
     template = "[To have the rows chosen, which often takes fewer, `give --out|use a Campaign`.]"
     if not result.left:

@@ -116,10 +116,11 @@ class PredictionColumns:
             confidence=None if self.confidence is None else _column(table, self.confidence),
             groups=table.groups,
             aside=table.X.drop(columns=[*others, *self.predictions], errors="ignore"),
+            extra=table.extra,
             options=options,
             **keywords,
         )
-        verification.by_position = False
+        verification.by_position, verification.file_sample = False, table.file_sample
         return verification
 
 

@@ -19,6 +19,7 @@ from sureness._core.leaks.screening import Leaks
 from sureness._core.options import DEFAULT_SEED
 from sureness._core.problem import checked_groups
 from sureness._core.rows import Array, BoolArray, IntArray
+from sureness._core.sample import FileSample
 from sureness._core.streams import AUDIT_STREAM, permanent_numbers, root_seed, stream
 from sureness._core.text import counted
 from sureness._curves.drift import MOST_COLUMNS, TimeDrift
@@ -81,7 +82,8 @@ class Verification:
     """All that needs no label is checked and worked out once.
 
     `X` has the rows' other columns, which show copies, subjects and dates. `keys` are hashes that
-    stay with the rows when those move. Columns set `aside` show only the rows' order.
+    stay with the rows when those move. Columns set `aside` show only the rows' order. The `extra`
+    rows were added to a file's sample for their labels, so none of them is ever drawn.
     """
 
     def __init__(
@@ -97,6 +99,7 @@ class Verification:
         assurance: float = 0.9,
         keys: Array | None = None,
         aside: pd.DataFrame | None = None,
+        extra: BoolArray | None = None,
         options: Mapping[str, Any],
     ) -> None:
         check_absolute(target)
@@ -110,6 +113,7 @@ class Verification:
         self.asking = Asking(*asked, task or implied_task(target, scoring))
         self.seed = root_seed(options.get("random_state", DEFAULT_SEED))
         self.by_position, self.chooses_rows = True, False
+        self.file_sample, self._extra = FileSample.marked_in(X), extra
         self.X = X if X is None else containers.checked_features(X, "X")
         if self.X is not None and (length := containers.length(self.X)) != rows:
             raise InputError(f"X has {counted(length, 'row')}, but the predictions have {rows:,}.")
@@ -147,8 +151,11 @@ class Verification:
 
     @cached_property
     def cases(self) -> IntArray:
-        """The rows that count: no copy, and no total."""
-        return np.arange(self.size) if self.leaks is None else np.flatnonzero(~self.leaks.left_out)
+        """The rows that count: no copy, no total, and none that stands only for extra rows."""
+        counts = np.ones(self.size, dtype=bool) if self.leaks is None else ~self.leaks.left_out
+        if self._extra is not None:
+            counts &= np.bincount(self.originals[~self._extra], minlength=self.size) > 0
+        return np.flatnonzero(counts)
 
     def has_every_label(self, labelled: IntArray) -> bool:
         return bool(np.isin(self.cases, self.originals[labelled]).all())
@@ -158,25 +165,28 @@ class Verification:
         labels, progress = self._on_originals(labels, progress)
         if labels.dtype.kind == "f" and are_whole(labels.to_numpy()):  # NaN made them floats
             labels = labels.astype(np.int64)
-        if self.leaks is not None and not self.has_every_label(at_random):
+        if self.has_every_label(at_random):  # nobody has vouched for any extra rows
+            at_random = self.cases
+        elif self.leaks is not None:
             at_random = self.leaks.random_cases(at_random, self.hashes)
         at_random = np.intersect1d(self.originals[at_random], labels.index)
         if (found := self.asking.about(self.columns, labels, self.confidence)) is None:
             return Standing(labels, progress, self._frame(None, None, at_random))
         (aligned, question), not_random = found, None
         if len(at_random):
-            given = np.isin(self.cases, at_random)
-            groups = None if self.groups is None else self.groups[self.cases]
-            sure = None if self.confidence is None else self.confidence[self.cases]
-            said = aligned.said[0][self.cases]
-            not_random = how_picked(given, groups, sure, said, aligned.rows.classes)
+            rows = self._cases_with(at_random)
+            groups = None if self.groups is None else self.groups[rows]
+            sure = None if self.confidence is None else self.confidence[rows]
+            said, classes = aligned.said[0], aligned.rows.classes
+            given = np.isin(rows, at_random)
+            not_random = how_picked(given, groups, sure, said[rows], classes, said[self.cases])
             at_random = at_random[: 0 if not_random else None]
             progress.drawn[at_random] = True
         frame = self._frame(aligned, question, at_random)
         among = question.only_precision_of(aligned.rows) if self.chooses_rows else None
         if among is not None and (is_flagged := aligned.said[0][frame.rows] == among).any():
             frame = frame.among(is_flagged) if len(self.columns) == 1 else frame
-        among = among if len(frame.rows) < len(self.cases) else None
+        among = among if len(frame.rows) < len(self._cases_with(at_random)) else None
         with caught_warnings():  # a few rows draw warnings that say nothing about the model
             now = self._checked(Standing(labels, progress, frame, aligned, among), question)
             assert now.check is not None
@@ -187,6 +197,10 @@ class Verification:
             if line and (newest := newest_if_worse(now.check, frame, progress, line)):
                 now = self._checked(replace(now, frame=newest.frame, drift=newest.drift), question)
         return replace(now, not_random=not_random)
+
+    def _cases_with(self, at_random: IntArray) -> IntArray:
+        """Extra rows that are a random sample of the file leave its sample a random one."""
+        return self.cases if self._extra is None else np.union1d(self.cases, at_random)
 
     def _checked(self, now: Standing, question: Question) -> Standing:
         assert now.aligned is not None
@@ -222,7 +236,8 @@ class Verification:
         if key not in self._frames:
             rng = stream(self.seed, AUDIT_STREAM)
             numbers = permanent_numbers(self.hashes, rng.integers(2**64, dtype=np.uint64))
-            rows = self.cases[numbers[self.cases].argsort()]
+            rows = self._cases_with(front)
+            rows = rows[numbers[rows].argsort()]
             numbers[front] = 0
             rows = rows[(numbers[rows] > 0).argsort(kind="stable")]
             first = self.columns[0]

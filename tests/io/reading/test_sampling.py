@@ -141,8 +141,7 @@ def test_only_a_file_past_the_limits_is_sampled_unasked(parquet, monkeypatch):
         read_table(parquet)
     with pytest.raises(InputError, match=r"A sample of 2,000 rows .* past the limit"):
         read_table(parquet, sample=2000)
-    with pytest.raises(InputError, match="every row must be held"):
-        read_partly_labelled(str(parquet), Hints())
+    assert len(read_partly_labelled(str(parquet), Hints(), "auto").X) == 200
 
 
 def test_what_a_sample_cannot_do_is_refused(frame, read):

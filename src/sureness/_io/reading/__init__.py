@@ -16,12 +16,14 @@ from sureness._core.dates import DateOrder
 from sureness._core.errors import InputError, refusal
 from sureness._core.labels import Task
 from sureness._core.recipe import KINDS, Kind, Recipe
+from sureness._core.sample import SampleBounds
 from sureness._io.reading import arrays
 from sureness._io.reading.assemble import assemble
 from sureness._io.reading.formats import open_source, read_sheet
 from sureness._io.reading.hints import Hints
+from sureness._io.reading.labelled_sample import read_labelled_sample
 from sureness._io.reading.limits import TooLarge
-from sureness._io.reading.pieces import check_stored_size, open_in_pieces
+from sureness._io.reading.pieces import Pieces, check_stored_size, open_in_pieces
 from sureness._io.reading.remarks import Remarks
 from sureness._io.reading.sampling import read_sample
 from sureness._io.reading.sheet import Sheet
@@ -137,17 +139,31 @@ def read_table(
     return table
 
 
-def read_partly_labelled(source: str, hints: Hints) -> Table:
-    """Read every row, with its label as text or NaN. The file may have no label column."""
+def read_partly_labelled(
+    source: str,
+    hints: Hints,
+    sample: int | Literal["auto"] | None = None,
+    earlier: SampleBounds | None = None,
+) -> Table:
+    """Read rows with their labels as text or NaN. The file may have no label column.
+
+    `sample` is as for `read_table`, but can only widen an `earlier` one.
+    """
     remarks, hints = Remarks(), replace(hints, partly_labelled=True)
-    try:
-        check_stored_size(source)
-        sheet, hints = open_sheet(open_source(source), hints, remarks)
-    except TooLarge as error:
-        raise error.because(
-            "Labels are kept track of row by row, so every row must be held. Give a random part of "
-            "the file; 'sureness predict' then applies a campaign's model to all of it."
-        ) from None
+    size = None if sample in (None, "auto") else check_count("sample", sample)
+    too_large = None
+    if size is None and earlier is None:
+        try:
+            check_stored_size(source)
+            sheet, hints = open_sheet(open_source(source), hints, remarks)
+        except TooLarge as error:
+            if sample is None:
+                raise
+            too_large = error.with_traceback(None)  # which frees what was read
+    if size or earlier or too_large:
+        pieces = _to_sample(source, hints, remarks, too_large)
+        sheet = read_labelled_sample(pieces, size, hints, earlier)
+        pa.default_memory_pool().release_unused()
     if sheet.pairs:
         raise InputError("A person can't label LIBSVM's rows. Give a table, texts or images.")
     return assemble(sheet.in_columns(), None, hints, remarks)
@@ -199,10 +215,7 @@ def _open_training(
 ) -> tuple[Sheet, Hints, Any]:
     if sample not in (None, "auto"):
         sample = check_count("sample", sample)
-        if (pieces := open_in_pieces(source, hints, remarks)) is None:
-            open_source(source)  # which says so if there is no such file
-            raise refusal("`--sample|sample` takes a CSV or Parquet file, or a folder of Parquet.")
-        return read_sample(pieces, sample, hints), hints, None
+        return read_sample(_to_sample(source, hints, remarks), sample, hints), hints, None
     try:
         return _open_whole(source, test, hints, remarks)
     except TooLarge as error:
@@ -211,9 +224,19 @@ def _open_training(
         raise too_large.because(
             'Of CSV or Parquet, `measure and forecast read|sample="auto" reads` a random sample.'
         )
-    if (pieces := open_in_pieces(source, hints, remarks)) is None:
+    return read_sample(_to_sample(source, hints, remarks, too_large), None, hints), hints, None
+
+
+def _to_sample(
+    source: str, hints: Hints, remarks: Remarks, too_large: TooLarge | None = None
+) -> Pieces:
+    known = hints.recipe.names if hints.recipe else ()
+    if (pieces := open_in_pieces(source, hints, remarks, known)) is not None:
+        return pieces
+    if too_large is not None:
         raise too_large.because("Only CSV and Parquet files on disk can be sampled.")
-    return read_sample(pieces, None, hints), hints, None
+    open_source(source)  # which says so if there is no such file
+    raise refusal("`--sample|sample` takes a CSV or Parquet file, or a folder of Parquet.")
 
 
 def _sheets(

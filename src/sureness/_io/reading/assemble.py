@@ -51,7 +51,10 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         if roles.kinds.get(roles.label) != "categories":
             refuse_several_tags(column)
         labels = Labels(written_labels(column).array, np.arange(len(column.codes)))
-        summary: Any = f"{counted(pd.notna(labels.values).sum(), 'row')} of the file had one"
+        unread = 0 if sheet.sampled is None else sheet.sampled.unread_labels
+        summary: Any = (
+            f"{counted(pd.notna(labels.values).sum() + unread, 'row')} of the file had one"
+        )
         file.sheet = replace(file.sheet, index=())
     else:
         labels = read_labels(column, hints.task, roles.kinds.get(roles.label))
@@ -118,6 +121,8 @@ def assemble(sheet: Sheet, test: Sheet | None, hints: Hints, remarks: Remarks) -
         keep=tuple(named if keep is True else (name for name in features if name in keep)),
         embedded=bool(embedding.used),
         image_folder=str(sheet.folder.resolve()) if pictured else None,
+        sample_bounds=sheet.bounds,
+        extra=file.sheet.extra,
         make_vectors=vectors if pictured or texts else dict,
     )
 

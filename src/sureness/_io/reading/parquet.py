@@ -80,6 +80,11 @@ class ParquetTable:
         label = labels[0] if len(labels) == 1 and not is_named else None
         return replace(sheet, columns=columns, index=tuple(index), label=label)
 
+    def typed_column(self, sheet: Sheet, place: int) -> Sheet:
+        field = [each for each in self.schema if _is_column(each.name)][place]
+        alone = replace(self, schema=pa.schema([field], self.schema.metadata))
+        return alone.typed(replace(sheet, columns=[sheet.columns[place]]), Remarks())
+
     def check_stored_size(self) -> None:
         """Refuse a table that its files' own account shows to be too large."""
         rows = size = 0

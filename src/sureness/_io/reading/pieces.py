@@ -25,12 +25,14 @@ class Pieces:
     """A file's rows in order, under the same column names, and with their cells as stored.
 
     `typed` makes any rows of those into the sheet that reading the file whole would give. It is
-    the costly step, so a sample takes it only for the rows that it keeps.
+    the costly step, so a sample takes it only for the rows that it keeps. `typed_column` does
+    it for the column at one place.
     """
 
     source: str
     sheets: Iterator[Sheet]
     typed: Callable[[Sheet], Sheet]
+    typed_column: Callable[[Sheet, int], Sheet]
 
 
 def open_in_pieces(
@@ -42,7 +44,9 @@ def open_in_pieces(
         return None
     if (table := parquet_at(path)) is not None:
         sheets = table.pieces(PIECE_BYTES, remarks)
-        return Pieces(table.source, sheets, lambda sheet: table.typed(sheet, remarks))
+        return Pieces(
+            table.source, sheets, lambda sheet: table.typed(sheet, remarks), table.typed_column
+        )
     if path.is_dir() or (text := stream_text(path, hints.encoding, PIECE_BYTES)) is None:
         return None
     (blocks, encoding), name = text, printable(path.name)
@@ -51,7 +55,12 @@ def open_in_pieces(
         return None
     grids = read_delimited_in_pieces(chain([head], blocks), name, encoding, hints.separator)
     sheets = find_table_in_pieces(grids, hints.header, known, remarks)
-    return Pieces(name, sheets, lambda sheet: replace(with_tags(sheet), folder=path.parent))
+    return Pieces(
+        name,
+        sheets,
+        lambda sheet: replace(with_tags(sheet), folder=path.parent),
+        lambda sheet, place: with_tags(replace(sheet, columns=[sheet.columns[place]])),
+    )
 
 
 def check_stored_size(source: str) -> None:

@@ -122,25 +122,45 @@ def _filled_share(column: Values) -> float:
     return float(column.is_known[column.codes].mean())
 
 
+def possible_label(file: Reading) -> str | None:
+    """Return the only column that labels may be in, before it is known how full that is."""
+    hints, names = file.hints, file.sheet.names
+    if hints.label is not None:
+        is_there = _is_column(hints.label, names)
+        return names[find_name(hints.label, names, "label")] if is_there else None
+    if named := _named_label(file.sheet, names):
+        return named[0]
+    if len(names) < 2 or hints.label_by_name:
+        return None
+    beside_text = len(names) == 2 and looks_like(file.column(1)) == "free text"
+    return names[0 if beside_text else -1]
+
+
+def _is_column(label: str, names: list[str]) -> bool:
+    return folded(label) in map(folded, names) or label.lstrip("-").isdigit()
+
+
 def with_label_column(file: Reading) -> tuple[Sheet, Hints, Notice]:
     """Find the column that some labels are in, or add an empty one. Say which, for the notes."""
     sheet, hints, names = file.sheet, file.hints, file.sheet.names
     label, why = hints.label or "label", phrase("")
     if hints.label is None and (named := _named_label(sheet, names)):
         label, why = named
-    elif hints.label is None and len(names) > 1 and not hints.label_by_name:
-        beside_text = len(names) == 2 and looks_like(file.column(1)) == "free text"
-        filled = _filled_share(column := file.column(name := names[0 if beside_text else -1]))
+    elif hints.label is None:
+        # Rows that were kept for their labels would make the column look fuller than it is.
+        fair = Reading(sheet.without_extra(), hints, file.remarks)
+        name = possible_label(fair)
+        filled = 1 if name is None else _filled_share(column := fair.column(name))
         if 0.5 < filled <= 0.8:
             raise column.refusal(
                 "{column} has gaps, so it may hold the labels so far, or be a feature. Name the "
                 "label with `--label`; that column need not exist yet."
             )
-        if filled <= 0.5:
+        if name is not None and filled <= 0.5:
             label, why = name, phrase(", a column that is largely empty[ (`--label`)]")
     # A near miss of a name is more likely a slip than a wish for a new column.
     is_slip = hints.label and hints.recipe is None and suggestion(label, names)
-    if folded(label) not in map(folded, names) and not (label.lstrip("-").isdigit() or is_slip):
+    if not (_is_column(label, names) or is_slip):
         blank = SheetColumn(pa.repeat("", len(sheet.rows)), label)
         sheet = replace(sheet, columns=[*sheet.columns, blank])
         why = phrase(", a new column[; if the file has labels, name theirs with `--label`]")

@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sureness._core.errors import InputError, refusal
-from sureness._core.rows import Array, FloatArray, IntArray
-from sureness._core.sample import FileSample
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
+from sureness._core.sample import FileSample, SampleBounds
 from sureness._core.streams import permanent_numbers
 from sureness._core.text import rough
 from sureness._io.reading import limits
@@ -46,28 +46,43 @@ def read_sample(pieces: Pieces, size: int | None, hints: Hints) -> Sheet:
 
 
 class Reservoir:
-    """Of the rows seen so far, those with the smallest numbers. A group is in it whole, or not."""
+    """Of the rows seen so far, those with the smallest numbers. A group is in it whole, or not.
 
-    def __init__(self, source: str, size: int | None = None, groups: str | None = None) -> None:
+    Rows that have a label are a second such sample. Neither is narrower than an `earlier` one, and
+    without a `size` neither is wider.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        size: int | None = None,
+        groups: str | None = None,
+        earlier: SampleBounds | None = None,
+    ) -> None:
         self.source, self.size, self.seen, self._groups = source, size or 0, 0, groups
         self._like: Sheet | None = None
-        self._kept: list[tuple[pa.Table, IntArray, FloatArray]] = []
-        self._count, self._bound = 0, np.inf
+        self._kept: list[tuple[pa.Table, IntArray, FloatArray, BoolArray]] = []
+        self._count = self._trimmed = self._labels = 0
+        self._least = earlier or SampleBounds(0, 0)
+        self._bounds = earlier if earlier and size is None else SampleBounds()
 
-    def add(self, piece: Sheet) -> None:
+    def add(self, piece: Sheet, has_label: BoolArray | None = None) -> None:
         """Take in the file's next rows."""
         table = pa.table([_filterable(column.cells) for column in piece.columns], piece.names)
         if self._like is None:
             self._like = replace(piece, columns=[], lengths=None)
             self.size = self.size or _default_size(table)
         numbers = permanent_numbers(self._hashes(piece), np.uint64(0))
+        has_label = np.zeros(len(numbers), dtype=bool) if has_label is None else has_label
         self.seen += len(numbers)
-        if (chosen := numbers < self._bound).any():
-            self._kept.append((table.filter(chosen), piece.rows[chosen], numbers[chosen]))
+        self._labels += int(has_label.sum())
+        if (chosen := self._chosen(numbers, has_label)).any() or not self._kept:
+            marks = piece.rows[chosen], numbers[chosen], has_label[chosen]
+            self._kept.append((table.filter(chosen), *marks))
             self._count += int(chosen.sum())
-        if self._count > _SLACK * self.size:
+        if self._count > _SLACK * max(self.size, self._trimmed):
             self._trim()
-        elif self._bound == np.inf:  # a sample that was asked for may itself be too large
+        elif self._bounds.rows == 1:  # a sample that was asked for may itself be too large
             self._check_limits()
 
     def sheet(self) -> Sheet:
@@ -75,29 +90,36 @@ class Reservoir:
         if self._like is None:
             raise InputError(f"{self.source} has no rows of data.")
         self._trim()
-        table, rows, _ = self._kept[0]
-        if not len(rows):
+        table, rows, numbers, has_label = self._kept[0]
+        extra = numbers >= self._bounds.rows
+        if extra.all() and self._groups is None:
+            raise InputError(f"{self.source} has none of the rows that were sampled from it.")
+        if extra.all():
             raise refusal(
                 "A sample takes whole groups, and one of {file} has more than its {n} rows. Give a "
                 "larger `--sample|sample`.",
                 file=self.source,
                 n=f"{self.size:,}",
             )
-        self._check_limits()
         most = min(
             limits.ROWS.most,
             limits.CELLS.most // table.num_columns,
             limits.BYTES.most * len(rows) // max(table.nbytes, 1),
         )
         sampled = FileSample(
-            rows=len(rows),
+            rows=int(np.count_nonzero(~extra)),
             file_rows=self.seen,
             most_rows=rough(0.9 * most),
             whole_groups=self._groups is not None,
+            extra_rows=int(extra.sum()),
+            unread_labels=int(self._labels - has_label.sum()),
         )
         columns = list(map(SheetColumn, table.columns, table.column_names))
-        sheet = replace(self._like, columns=columns, rows=rows)
-        return sheet if len(rows) == self.seen else replace(sheet, sampled=sampled)
+        sheet = replace(self._like, columns=columns, rows=rows, bounds=self._bounds)
+        return sheet if sampled.rows == self.seen else replace(sheet, sampled=sampled, extra=extra)
+
+    def _chosen(self, numbers: FloatArray, has_label: BoolArray) -> BoolArray:
+        return (numbers < self._bounds.rows) | (has_label & (numbers < self._bounds.labelled))
 
     def _hashes(self, piece: Sheet) -> Array:
         if self._groups is None:
@@ -114,20 +136,32 @@ class Reservoir:
         return pd.util.hash_array(distinct, categorize=False)[coded.indices.to_numpy()]
 
     def _trim(self) -> None:
-        tables, each_rows, each_numbers = zip(*self._kept, strict=True)
-        rows, numbers = np.concatenate(each_rows), np.concatenate(each_numbers)
-        if len(numbers) > self.size:
-            # A group's rows share their number, so all that tie with the first row too many go.
-            self._bound = np.partition(numbers, self.size)[self.size]
-        chosen = numbers < self._bound
+        tables, *marks = zip(*self._kept, strict=True)
+        rows, numbers, has_label = map(np.concatenate, marks)
+        self._bounds = SampleBounds(
+            max(self._narrowed(self._bounds.rows, numbers), self._least.rows),
+            max(self._narrowed(self._bounds.labelled, numbers[has_label]), self._least.labelled),
+        )
+        chosen = self._chosen(numbers, has_label)
         table = pa.concat_tables(tables).filter(chosen).combine_chunks()
-        self._kept, self._count = [(table, rows[chosen], numbers[chosen])], len(table)
+        self._kept = [(table, rows[chosen], numbers[chosen], has_label[chosen])]
+        self._count = self._trimmed = len(table)
+        self._check_limits()
+
+    def _narrowed(self, bound: float, numbers: FloatArray) -> float:
+        """A group's rows share their number, so all that tie with the first row too many go."""
+        if len(numbers) <= self.size:
+            return bound
+        return min(bound, float(np.partition(numbers, self.size)[self.size]))
 
     def _check_limits(self) -> None:
-        subject = f"A sample of {self.size:,} rows of {self.source}"
-        rows, columns = min(self._count, self.size), self._kept[0][0].num_columns
+        subject = f"A sample of {max(self.size, self._trimmed):,} rows of {self.source}"
+        rows, columns = (
+            max(min(self._count, self.size), self._trimmed),
+            self._kept[0][0].num_columns,
+        )
         limits.check_shape(rows, columns, subject)
-        size = sum(table.get_total_buffer_size() for table, _, _ in self._kept)
+        size = sum(table.get_total_buffer_size() for table, *_ in self._kept)
         limits.BYTES.check(size * rows // max(self._count, 1), subject)
 
 

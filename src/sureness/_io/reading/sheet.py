@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sureness._core.notices import Notice
-from sureness._core.rows import IntArray
-from sureness._core.sample import FileSample
+from sureness._core.rows import BoolArray, IntArray
+from sureness._core.sample import FileSample, SampleBounds
 from sureness._io.reading import limits
 
 Cells = Any  # an Arrow array, chunked or not
@@ -65,6 +65,8 @@ class Sheet:
         as pairs of index and value.
     sampled
         If the rows are a sample of the file's, how many of how many.
+    bounds, extra
+        What finds that sample again, and the rows that are here only because they have a label.
     """
 
     source: str
@@ -82,6 +84,8 @@ class Sheet:
     matrix: Any = None
     pairs: bool = False
     sampled: FileSample | None = None
+    bounds: SampleBounds | None = None
+    extra: BoolArray | None = None
 
     @property
     def names(self) -> list[str]:
@@ -107,8 +111,13 @@ class Sheet:
         ]
         lengths = None if self.lengths is None else self.lengths[positions]
         matrix = None if self.matrix is None else self.matrix[positions]
-        rows = self.rows[positions]
-        return replace(self, columns=columns, rows=rows, lengths=lengths, matrix=matrix)
+        rows, extra = self.rows[positions], None if self.extra is None else self.extra[positions]
+        return replace(
+            self, columns=columns, rows=rows, lengths=lengths, matrix=matrix, extra=extra
+        )
+
+    def without_extra(self) -> Self:
+        return self if self.extra is None else self.take(np.flatnonzero(~self.extra))
 
     def in_columns(self) -> Self:
         """Return the sheet with its matrix as the columns `x0`, `x1` and so on."""
