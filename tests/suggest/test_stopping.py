@@ -109,3 +109,12 @@ def test_the_lazy_cover_is_the_plain_greedy_one():
         expected.append((np.maximum(likeness, covered) @ weights).argmax())
         covered = np.maximum(covered, likeness[expected[-1]])
     assert list(coverage.covering_rows(points, weights, known, 8)) == expected
+
+
+def test_many_given_labels_are_scored_before_a_target_is_given_up():
+    X = np.random.default_rng(0).normal(size=(4_000, 2))
+    y = (X[:, 0] > 0).astype(int)
+    campaign = sureness.Campaign(X, np.where(np.arange(4_000) % 2, y, np.nan), target=0.85)
+    while (result := campaign.result()).verdict == "continue":
+        campaign.tell(rows := campaign.ask(100), y[rows])
+    assert result.verdict == "met"

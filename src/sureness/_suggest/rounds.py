@@ -130,6 +130,8 @@ def _what_is_left(found: Assessment, outlook: Outlook, share: float) -> tuple[bo
         more = outlook.labels_to_meet(
             criterion.threshold, share, found.state.look, risk, not levelled
         )
+    # Labels that came with the data may have levelled off before any row has scored the model.
+    levelled &= bool(len(found.scored_rows) or found.drift or not share)
     if audit is not None and parts.holds(parts.leads(audit.values, 0)):
         # A model that no longer improves may still be shown to meet the target.
         can_tell = type(criterion) is Score and share < 1 and audit.interval is not None
