@@ -6,6 +6,8 @@ import sys
 from functools import partial
 
 import joblib
+import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -42,9 +44,9 @@ def load(tmp_path, monkeypatch):
     del sys.modules["local_model"]
 
 
-def answer(train, iris, **options):
+def answer(train, data, **options):
     options |= {"budget": "6fits"}
-    plan = sureness.measure(train, *iris, scoring="neg_log_loss", target=-0.5, **options).plan
+    plan = sureness.measure(train, *data, scoring="neg_log_loss", target=-0.5, **options).plan
     return plan.rows, plan.full_score, plan.fits
 
 
@@ -59,12 +61,31 @@ def test_on_jobs_in_threads_and_with_a_killed_worker(load, iris, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
-def test_on_a_cluster_that_cannot_import_it(load, iris):
+def test_on_a_cluster_that_cannot_import_it_and_reads_its_own_rows(load, tmp_path, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(2_000, 30))
+    frame = pd.DataFrame(X).add_prefix("x").assign(leak=1 * (X[:, 0] > 0), label=X[:, 0] > 0)
+    pd.concat([frame, frame[:500]]).to_parquet(file := tmp_path / "rows.parquet", index=False)
+    table = sureness.read_table(file, sample=1_000)
     address = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with LocalCluster(n_workers=1, threads_per_worker=1, **address) as cluster, Client(cluster):
-        alone = answer(train := load(), iris)
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **address) as cluster,
+        Client(cluster) as client,
+        pytest.warns(sureness.SurenessWarning),
+    ):
+        sent, register = [], client.register_plugin
+        monkeypatch.setattr(
+            client,
+            "register_plugin",
+            lambda holder, name: (sent.append(len(holder._pickled)), register(holder, name)),
+        )
+        cells = table.X.memory_usage().sum()
+        alone = answer(train := load(), (table.X, table.y))
         with joblib.parallel_config(backend="dask"):
-            assert answer(train, iris) == alone
+            assert answer(train, (table.X, table.y)) == alone and max(sent) < cells / 2
+            changed = table.X.assign(x0=0.5 * table.X["x0"]), table.y
+            assert answer(train, changed) == answer(train, changed, n_jobs=1) != alone
+            file.unlink()
+            assert answer(train, (table.X, table.y)) == alone and sent[-1] > cells / 2
 
 
 def test_workers_that_keep_dying_end_the_work(monkeypatch):

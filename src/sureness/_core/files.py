@@ -23,7 +23,8 @@ def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> N
 @contextmanager
 def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[IO[bytes]]:
     """Yield a file that takes its name once it is whole. Only `overwrite` replaces another."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    # Under a folder's lock one name will do, so a killed writer's file is gone with the next write.
+    partial = path.with_name(f".{path.name}{'' if overwrite else f'.{os.getpid()}'}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -88,7 +88,7 @@ class Forecasting:
         asked = Score(0) if settings.target is None else resolve_target(settings.target, problem)
         target, stored = TargetParts(asked, problem.metric), (e.fit for e in self._known)
         self._draws = self._plan_draws = draws_for_plan(as_measure, target, self._most, stored)
-        # Whole draws cost little on a fast path, and may be all that a few fits allow.
+        # On a fast path whole draws cost little and bound the gain better. Few fits may allow one.
         is_cheap = math.isinf(self._most) and all(each.fast for each in experiments)
         if self._draws.climbs and (is_cheap or self._most < FEWEST_FITS):
             self._draws = replace(self._draws, climbs=False)

@@ -7,8 +7,9 @@ goes into the table's notes, with the option for it, and into its `Recipe`, for 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+import pandas as pd
 import pyarrow as pa
 
 from sureness._core.checks import check_count
@@ -29,6 +30,8 @@ from sureness._io.reading.sampling import read_sample
 from sureness._io.reading.sheet import Sheet
 from sureness._io.table import Table
 
+# In a sample's `attrs`: the arguments with which another process reads the same rows.
+READ_WITH = "sureness.read_with"
 _LISTS = ("drop", "keep", "categorical", "numeric", "text", "images", "missing")
 
 
@@ -134,6 +137,9 @@ def read_table(
         table = assemble(*_sheets(str(source), test, sample, Hints(**options), remarks), remarks)
     except MemoryError:
         raise InputError(f"{source!r} doesn't fit in the memory that is free.") from None
+    if table.file_sample is not None:
+        again = {"source": str(Path(source).absolute()), "sample": sample, "embed": None}
+        cast(pd.DataFrame, table.X).attrs[READ_WITH] = options | again
     table = table if keep_originals else replace(table, originals=None)
     pa.default_memory_pool().release_unused()
     return table
