@@ -1,11 +1,13 @@
 """How much sooner two workers finish a plan whose trainings take a second or more.
 
 Run `python -m benchmarks.workers` on two idle cores. Each training is a fixed amount of arithmetic.
-The times include starting joblib's workers, and not a cluster, which is up before the work comes.
+Each line is the median of several plans. `--jobs` starts its workers anew for each, and a cluster
+is up before the work comes. The first line is what the machine allows: bare arithmetic, in pairs.
 """
 
 import argparse
 import shlex
+import subprocess
 import sys
 import time
 from contextlib import contextmanager, nullcontext
@@ -13,6 +15,7 @@ from functools import partial
 
 import joblib
 import numpy as np
+import pandas as pd
 from distributed import Client, LocalCluster
 from joblib.externals.loky import get_reusable_executor
 from sklearn.naive_bayes import GaussianNB
@@ -62,33 +65,46 @@ def timed_plan(model, n_jobs):
     return time.perf_counter() - started, (plan.rows, plan.full_score, plan.fits)
 
 
+def bare_speed_up(additions):
+    def seconds(at_once):
+        started = time.perf_counter()
+        words = [sys.executable, "-S", "-c", f"sum(range({additions}))"]
+        for process in [subprocess.Popen(words) for _ in range(at_once)]:
+            process.wait()
+        return time.perf_counter() - started
+
+    return 2 * seconds(1) / seconds(2)
+
+
+def speed_ups(model):
+    alone, plan = timed_plan(model, 1)
+    for place, workers in {"--jobs": nullcontext, "Dask": two_on_dask}.items():
+        with workers():
+            together, again = timed_plan(model, 2)
+        get_reusable_executor(reuse=True).shutdown()  # so that the next study starts its own
+        yield {"on": place, "one": alone, "speed-up": alone / together, "same": again == plan}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, nargs="+", default=[1, 5], help="of a training")
+    parser.add_argument("--seconds", type=float, nargs="+", default=[1, 3], help="of a training")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     timed_plan(partial(train, additions=0), 1)  # for the imports
-    print("| Model | A training | Fits | One worker | Two on | Take | Speed-up | Same plan |")
-    print("|---|---|---|---|---|---|---|---|")
     for seconds in arguments.seconds:
-        additions = additions_in(seconds)
+        additions, lines = additions_in(seconds), []
         words = [sys.executable, "-c", SCRIPT, "{train}", "{test}", "{out}", str(additions)]
         models = {
             "function": partial(train, additions=additions),
             "command": CommandModel(shlex.join(words), "label"),
         }
-        for name, model in models.items():
-            alone, plan = timed_plan(model, 1)
-            for place, workers in {"--jobs": nullcontext, "Dask": two_on_dask}.items():
-                with workers():
-                    together, again = timed_plan(model, 2)
-                get_reusable_executor(
-                    reuse=True
-                ).shutdown()  # so that the next study starts its own
-                print(
-                    f"| {name} | {seconds:g} s | {plan[-1]} | {alone:.1f} s | {place} | "
-                    f"{together:.1f} s | {alone / together:.2f}x | {again == plan} |",
-                    flush=True,
-                )
+        for _ in range(arguments.repeats):
+            lines.append({"model": "none", "on": "", "speed-up": bare_speed_up(additions)})
+            for name, model in models.items():
+                lines += [{"model": name, **line} for line in speed_ups(model)]
+        found = pd.DataFrame(lines).groupby(["model", "on"], sort=False)
+        summary = {"one": "median", "speed-up": ["median", "min", "max"], "same": "all"}
+        print(f"{seconds:g} s a training", found.agg(summary).round(2), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

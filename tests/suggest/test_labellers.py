@@ -312,6 +312,21 @@ def test_a_slip_that_swamps_the_score_is_named_before_the_verdict():
     assert str(campaign.result()).startswith(f"First check the label of row {row}:")
 
 
+def test_slips_in_a_proof_may_be_mended_before_it_is_given_up():
+    X, truth = numbers(2_000)
+    campaign = Campaign(X, estimator=LinearRegression(), target=0.85)
+    while campaign.result().stage != "proof":
+        campaign.tell(rows := campaign.ask(100), truth[rows])
+    rows = campaign.ask(100)
+    campaign.tell(rows, truth[rows] * np.where(np.arange(len(rows)) < 3, 10, 1))
+    assert {*map(int, (result := campaign.result()).outliers)} == {*rows[:3]}
+    assert (result.stage, result.failed_proofs) == ("proof", 0)
+    campaign.tell(rows[:3], truth[rows[:3]])
+    while len(rows := campaign.ask(100)):
+        campaign.tell(rows, truth[rows])
+    assert (campaign.result().verdict, campaign.result().failed_proofs) == ("met", 0)
+
+
 def test_the_answers_that_label_many_copies_come_from_different_people(here, cli):
     values = np.random.default_rng(0).normal(size=(100, 4)).round(3)
     frame = pd.DataFrame(np.repeat(values, [30] * 12 + [1] * 88, axis=0), columns=list("abcd"))

@@ -28,8 +28,8 @@ def guess_notice(score: float | None) -> Notice:
     return Notice.of(
         "guess-meets-target",
         "Always guessing the majority class scores {score} and so meets the target.[ Ask for a "
-        'class\'s recall (`--recall CLASS=0.9|target="recall(CLASS)>=0.9"`) or use balanced '
-        "accuracy (`--scoring balanced_accuracy`).]",
+        'class\'s recall (`--target "recall(CLASS)>=0.9"|target="recall(CLASS)>=0.9"`) or use '
+        "balanced accuracy (`--scoring balanced_accuracy`).]",
         score=figure(score),
     )
 

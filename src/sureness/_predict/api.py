@@ -97,7 +97,7 @@ class Predictions:
         text = f"Predicted {counted(self.rows, 'row')} of {self.source} with {self.model}"
         text += "." if saved_in is None else f", in {saved_in}."
         if self._keeps_labels:
-            text += " Rows that were labelled keep their label, and count for no score."
+            text += " Rows whose labels the campaign read keep them, and count for no score."
         if self.scoring is not None:
             seen = ", from which it was made, so that flatters it" * self._is_training_file
             among = "of that file" if self.file_sample is None else f"among {self.file_sample}"

@@ -126,7 +126,7 @@ def weighted_median(votes: Votes, labellers: int) -> Weighed:
     rows, who, said = votes
     first, second = votes.pairs()
     gaps = np.abs(said[first] - said[second])
-    if not (scale := max(np.median(gaps) / MEDIAN_ERROR_PER_SD, gaps.mean() / 10)):
+    if not (scale := np.median(gaps) / MEDIAN_ERROR_PER_SD or gaps.mean() / 10):
         no_doubt = np.zeros(rows[-1] + 1)
         return Weighed(
             votes.earliest(rows >= 0),

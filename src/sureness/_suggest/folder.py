@@ -212,7 +212,7 @@ class LabellingFolder:
             raise InputError(
                 f"{self.table.source} no longer has what was {rows_named(np.array(awaited))} in "
                 f"its sample. {ONLY_APPEND} Every answer is kept. Undo the change, or give the "
-                f"earlier file; to let those rows go, change their label to {files.skip_word}."
+                f"earlier file, or start a new folder with {LABELS} joined to the data."
             )
         if lost := [
             q.number for q in gone if labels.get(q.id) and (q.key, labels[q.id]) not in held

@@ -15,6 +15,7 @@ from sureness._engine.caught import caught_warnings
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import AUDIT_RISK, Assessment
 from sureness._suggest.outlook import Outlook
+from sureness._suggest.recheck import swamping_rows
 from sureness._suggest.record import Attempts
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
 from sureness._suggest.stages import RETRAINING, STRATIFIED_VARIANCE, Growth, Prospect
@@ -213,9 +214,14 @@ class Proof:
 
     def has_failed(self, prospect: Prospect | None, labels: int, growth: Growth) -> bool:
         check, progress = self.check, self.progress
-        if check.verdict != "continue":
-            return check.verdict == "missed"
+        if check.verdict == "met":
+            return False
         if not progress.unanswered[self.frame.rows].any():
+            return True
+        # The risk that a proof has spent is gone, so slips among the last answers may be mended.
+        if progress.newest[swamping_rows(check.fitted, check.rows.take(check.positions))].any():
+            return False
+        if check.verdict == "missed":
             return True
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False

@@ -51,17 +51,16 @@ def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
     return tuple(each for each in doubtful[:MOST] if each.doubt > CLEAR_LEAD)
 
 
-def swamping_rows(problem: Problem, fitted: Fitted, rows: Rows) -> tuple[str, ...]:
-    """Name the few outliers among these scored rows, if they hold most of the squared error."""
-    if rows.classes is not None or len(rows) < FEWEST_ROWS:
-        return ()
+def swamping_rows(fitted: Fitted, rows: Rows) -> IntArray:
+    """Return the few outliers among these scored rows, if they hold most of the squared error."""
+    is_judged = rows.classes is None and len(rows) >= FEWEST_ROWS
     with caught_warnings():
-        if (margins := Margins.of(fitted, rows)) is None:
-            return ()
-    worst, squares = margins.suspects()[:MOST], margins.margins**2
+        if (margins := Margins.of(fitted, rows) if is_judged else None) is None:
+            return np.empty(0, dtype=np.intp)
+    worst, squares = margins.suspects(), margins.margins**2
     worst = worst[margins.doubt()[worst] > SLIP_ERRORS]
     assert rows.positions is not None
-    return problem.row_names(rows.positions[worst]) * bool(2 * squares[worst].sum() > squares.sum())
+    return rows.positions[worst[: None if 2 * squares[worst].sum() > squares.sum() else 0]]
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

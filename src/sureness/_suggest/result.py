@@ -84,6 +84,8 @@ class SuggestResult(Result):
     second_look, doubtful : tuple of SecondLook
         A few answers to check; and all that are rejected, the most doubted first. Audit rows are
         never among them: mending only those that the model gets wrong would flatter it.
+    refitted : bool
+        Whether the frozen model has changed during its proof, which halves the risk that is left.
     outliers : tuple of str
         For a number, the few rows among those that gave the score which hold most of its squared
         error, if there are such.
@@ -110,6 +112,7 @@ class SuggestResult(Result):
     checked: int = 0
     strata: int = 1
     failed_proofs: int = 0
+    refitted: bool = False
     reserve: int = 0
     held_back: int = 0
     skipped: int = 0

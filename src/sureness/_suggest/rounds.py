@@ -99,7 +99,7 @@ def result_of(
 def _with_scored(result: SuggestResult, found: Assessment, rows: Rows) -> SuggestResult:
     """Add what the rows that gave the score show, class by class or one by one."""
     assert found.fitted is not None
-    outliers = () if found.tested else swamping_rows(found.problem, found.fitted, rows)
+    outliers = () if found.tested else found.problem.row_names(swamping_rows(found.fitted, rows))
     return replace(result, by_class=_by_class(found, rows), outliers=outliers)
 
 
@@ -160,6 +160,7 @@ def with_stage(
         result,
         stage="proof" if is_ready else "training",
         failed_proofs=attempts.failed,
+        refitted=proof is not None and len(attempts.models) > 1,
         reserve=candidate.eligible_rows,
         held_back=0 if proof is None else proof.check.held_back(proof.progress),
         drift=result.drift if proof is None else proof.drift,

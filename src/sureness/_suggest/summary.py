@@ -26,6 +26,8 @@ from sureness._verify.summary import (
 )
 from sureness.criteria.wording import shown_name, shown_value
 
+MOST_NAMED = 12  # a convention
+
 
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
     looks = [(look.name, look.label, look.predicted) for look in result.second_look]
@@ -51,10 +53,11 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
 def _outliers(result: SuggestResult) -> str:
     if not result.outliers or result.verdict == "met":
         return ""
-    rows, many = in_a_row(result.outliers), "s" * (len(result.outliers) > 1)
+    rows, many = in_a_row(result.outliers[:MOST_NAMED]), "s" * (len(result.outliers) > 1)
+    share = "much" if result.outliers[MOST_NAMED:] else "most"
     return (
-        f"First check the label{many} of row{many} {rows}: most of the squared error lies there, "
-        "so a slip would spoil the score. If there is none, this stands. "
+        f"First check the label{many} of row{many} {rows}: {share} of the squared error lies "
+        "there, so a slip would spoil the score. If there is none, this stands. "
     )
 
 
@@ -124,6 +127,8 @@ def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
         why = "more labels are unlikely to improve it by much"
         if below and result.drift is not None:
             why += ", so start anew on only the newest rows"
+        elif below and result.second_look and not result.class_counts:
+            why += ", so look again at the labels below, and then try another model or more columns"
         elif below:
             why += ", so try another model or more columns"
         why += ", so add test rows" * bool(result.tested and not below)
@@ -200,6 +205,11 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         yield "Read", f"{sample}{unread * bool(sample.unread_labels)}"
         labels = f"{result.labelled:,} of the {counted(result.data.rows, 'row')} read"
     yield "Labels", labels + uses * bool(result.trained)
+    if result.refitted:
+        yield (
+            "Proof",
+            "has less of the risk, since other labels or settings changed the frozen model",
+        )
     if result.weak:
         yield (
             "Weak labels",

@@ -83,7 +83,9 @@ def _refusal(result: VerifyResult, audience: Audience) -> str:
         return ""
     given = f"The {counted(result.labelled, 'label')} that you have give no verdict"
     if result.not_random != NOT_SAID:
-        return f"{given}: they are no random sample, since {result.not_random}."
+        advice = "[ Blank those that were picked, or have rows drawn `with --out|by a Campaign`.]"
+        why = f"they are no random sample, since {result.not_random}"
+        return f"{given}: {why}.{worded(advice, audience) * (result.origin != 'drawn')}"
     advice = worded("[ If they are a random sample, give `--given-at-random`.]", audience)
     return f"{given}, since {NOT_SAID}.{advice}"
 
@@ -346,12 +348,15 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
     ):
         drawn = "drawn" if result.data.file_sample is None else "drawn from the sample"
         yield (
-            f"{counted(result.labelled - result.checked, 'label')} can't count yet. A label counts "
+            f"{counted(result.labelled - result.checked, 'label')} can't count. A label counts "
             f"once its row is {drawn}, and the rows drawn before it are answered or skipped."
         )
     if result.among is not None and not result.held_back and result.checked < result.labelled:
         others = counted(result.labelled - result.checked, "other label")
-        yield f"Only drawn rows that are predicted as {result.among!r} count, and not {others}."
+        yield (
+            f"Only rows that are predicted as {result.among!r} count, once the rows before them in "
+            f"the random order are answered. So {others} don't."
+        )
     if result.origin == "drawn" or result.verdict != "continue" or result.planned:
         return
     if result.origin == "sample":  # the file has more labelled rows
