@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import sureness
+from sureness._curves.fitting import CurveWork, DrawTask
 from tests.contract.models import Centroids
 from tests.measure.helpers import planned
 
@@ -135,14 +136,14 @@ def test_no_cut_off_is_offered_for_a_model_that_ranks_at_random(seed):
 @pytest.mark.parametrize("as_function", [True, False])
 def test_a_dozen_fits_find_the_cut_off_that_meets_a_target(new_rows, as_function):
     def train(X, y):
-        sizes.append(len(y))
+        sizes.append(X.sum())
         return LinearDiscriminantAnalysis().fit(X, y).predict_proba
 
     (new, ill), sizes = new_rows, []
     model = train if as_function else LDA
     plan = planned(model, *screening(6_000), target=BOTH, budget="12fits").plan
     assert (plan.verdict, plan.at_cutoff.verdict) == ("unlikely", "enough")
-    assert len(sizes) == plan.fits * as_function and plan.fits <= 12
+    assert len(set(sizes)) == len(sizes) == plan.fits * as_function and plan.fits <= 12
     held = []
     for seed in range(20):
         scores = LDA.fit(*screening(plan.at_cutoff.rows, 2 + seed)).predict_proba(new)[:, 0]
@@ -151,13 +152,16 @@ def test_a_dozen_fits_find_the_cut_off_that_meets_a_target(new_rows, as_function
     assert np.mean(held) >= 0.8
 
 
-def test_a_cut_off_that_got_no_plan_leads_the_answer_with_the_budget_that_gives_one():
-    def train(X, y):
-        return LinearDiscriminantAnalysis().fit(X, y).predict_proba
+@pytest.mark.parametrize("model", [LDA, RidgeClassifier()])
+def test_a_fit_at_another_cut_off_is_the_same_from_its_kept_scores(model, monkeypatch):
+    def recut(work, fit):
+        pairs.append((original(work, fit), *work.fits(DrawTask(fit.number, [fit.size]))))
+        return pairs[-1][0]
 
-    data = screening(6_000)
-    for model in (train, LDA):
-        short = planned(model, *data, target=BOTH, budget="8fits")
-        assert short.summary().headline.startswith("Try another cut-off first")
-        budget = f"{short.plan.fits_for_a_cutoff}fits"
-        assert planned(model, *data, target=BOTH, budget=budget).plan.at_cutoff.rows
+    pairs, original = [], CurveWork.recut
+    monkeypatch.setattr(CurveWork, "recut", recut)
+    planned(model, *screening(4_000), target=f"{BOTH} & roc_auc>=0.8", budget="8fits", fast=False)
+    assert len(pairs) >= 6
+    for kept, trained in pairs:
+        np.testing.assert_allclose(kept.values, trained.values)
+        np.testing.assert_allclose(kept.errors, trained.errors, atol=1e-12)

@@ -200,8 +200,11 @@ def test_it_ends_when_sureness_is_killed():
 
 
 def test_a_command_is_stopped_when_the_time_is_up_and_that_is_no_crash(cli):
-    Path("train.sh").write_text("sleep 600")
-    outcome = cli(f"measure f.csv --target 0.7 --budget 0.5s --json {RUN}")
+    Path("train.sh").write_text(f"if [ -e slow ]; then sleep 600; fi{NEAREST_MEAN}")
+    Path("slow").touch()
+    outcome = cli(f"measure f.csv --target 0.7 --budget 0.5s --json --out study {RUN}")
     assert (outcome.code, outcome.json["plan"]["reason"]) == (0, "out-of-budget")
     assert "Allow more time" in cli(f"forecast f.csv --budget 0.3s {RUN}").err
     assert cli(f"measure f.csv --budget 0.3s {RUN}").code == 0
+    Path("slow").unlink()
+    assert plan(cli(f"{MEASURE} --out study --resume {RUN}"))["fits"] == 6

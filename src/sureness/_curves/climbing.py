@@ -38,9 +38,9 @@ FIRST_SHARE, STEP, AROUND = 1 / 150, 3.5, 1.25
 # Tuned likewise: a plan is settled if so many fits lie within this factor of it, and knowing the
 # mean curve would shrink it by less than the last.
 FITS_NEAR, NEAR, SETTLED = 5, 2.5, 1.1
-# A convention: a fit of two classes has so many of the rarer on average. With fewer, some draws
-# have one or none, which a few fits seldom show.
-FEWEST_OF_A_CLASS = 6
+# A convention: a fit of two classes has so many of the rarer on average. With fewer, models stray
+# further than a few fits show.
+FEWEST_OF_A_CLASS = 20
 # Conventions: a fit is scored on so many rows at least, and on so many that the error of its score
 # is what this share more training rows would bring.
 FEWEST_SCORED_ROWS, MARGIN = 10_000, 0.05
@@ -60,17 +60,12 @@ def draws_for_plan(
     `stored` fits keep their design.
     """
     problem, earlier = experiments[0].problem, ["climb" in fit.variant for fit in stored]
-    is_wanted = fits < FEW_FITS or (are_dear(experiments) and not PLENTY_OF_FITS <= fits < math.inf)
+    are_dear = len(problem.rows) >= MANY_ROWS or any(is_costly(e.estimator) for e in experiments)
+    # The remedies by part take a hundred fits, which a fast path makes cheap.
+    are_dear &= problem.parts is None or not all(each.fast for each in experiments)
+    is_wanted = fits < FEW_FITS or (are_dear and not PLENTY_OF_FITS <= fits < math.inf)
     climbs = is_wanted and problem.times is None and target.numeric.all() and all(earlier)
     return replace(Draws.for_plan(problem, experiments[0].splits), climbs=bool(climbs))
-
-
-def are_dear(experiments: Sequence[Experiment]) -> bool:
-    problem = experiments[0].problem
-    # The remedies by part take a hundred fits, which a fast path makes cheap.
-    if problem.parts is not None and all(each.fast for each in experiments):
-        return False
-    return len(problem.rows) >= MANY_ROWS or any(is_costly(e.estimator) for e in experiments)
 
 
 def scores_at_the_top(samplers: Iterable[Sampler]) -> tuple[float | None, float | None]:
@@ -208,7 +203,6 @@ class Climb:
         for number, size in enumerate(wanted.tolist(), len(fits)):
             size = sampler.known_size(number) or size  # so another budget wastes no training
             is_first_whole = size == self._largest and not self.curve.is_whole
-            is_first_whole &= sampler.work.shares is None
             is_too_much = sum(chosen) + size > left and not is_first_whole
             if sampler.fits + len(chosen) < sampler.most_fits and not is_too_much:
                 chosen += self._in_time(fits, chosen, size)

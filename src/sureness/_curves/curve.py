@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from sureness._core.bounds import root_mean_square
+from sureness._core.confidences import Confidences
 from sureness._core.metrics import Metric
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws
@@ -38,6 +39,11 @@ class Ranking:
     scores: np.ndarray
     of_probability: bool
 
+    def confidences(self, positive: int) -> Confidences:
+        values = np.array([1 - self.scores if self.of_probability else 0 * self.scores] * 2)
+        values[positive], decides = self.scores, not self.of_probability
+        return Confidences(values[np.newaxis], np.ones((1, 2), bool), decides, decides, not decides)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CurveFit:
@@ -47,7 +53,7 @@ class CurveFit:
     ----------
     size, rows, repeats
         The size that was asked for and, where whole groups made it another, the true one. It
-        `repeats` the previous size's fit if they gave both the same rows.
+        `repeats` the previous size's fit if they gave both the same rows, or another cut-off's.
     values
         On the `share` of the scoring rows that it wasn't trained on.
     offered : float
@@ -67,7 +73,7 @@ class CurveFit:
         Where one part comes last: the score on its training rows, which the fit lacks; that with
         their labels shuffled; and the first one's standard error.
     ranking
-        At the largest sizes, where a cut-off may be chosen.
+        Where a cut-off may be chosen: at the largest size, and at all of a climb's.
     variant : str
         What sets its curve apart from the plan's own: another order of the parts, or a cut-off.
     """

@@ -38,9 +38,9 @@ TRAINING_SCORE_ROWS = 2_000
 # A fit's half-samples, for a score with a formula and for a scorer, which takes milliseconds. The
 # errors of all fits within a doubling are pooled. The largest have no others, and get more.
 HALVES, SLOW_HALVES, TIMES_AT_THE_TOP = 8, 3, 3
-# Conventions: a climb's fits within this factor of the largest size rank so many rows, so that
-# choosing a cut-off takes no further training.
-RANKING_WITHIN, MOST_RANKED = 4, 20_000
+# A convention: a climb's fit keeps its scores of so many rows, so that another cut-off can be
+# chosen and tried without training again.
+MOST_RANKED = 20_000
 
 
 class DrawTask(NamedTuple):
@@ -89,7 +89,8 @@ class CurveWork:
         is_fixed = target.numeric.all() and not (target.relative | target.made_up).any()
         has_cutoff = len(self.draws.problem.class_counts) == 2 and not target.reads_model.all()
         ranks = ranks_rows(estimator) or is_costly(estimator)
-        return bool(is_fixed and has_cutoff and ranks and self.shares is None)
+        is_own = self.shares is None and target.metric.at_cutoff is None
+        return bool(is_fixed and has_cutoff and ranks and is_own)
 
     def fits(self, task: DrawTask) -> list[CurveFit]:
         if time.time() > task.deadline and not task.essential:
@@ -104,6 +105,17 @@ class CurveWork:
                     fits.append(draw.fit(size))
         return fits
 
+    def recut(self, fit: CurveFit) -> CurveFit:
+        """Return a climb's fit as it would be with these `shares`, from the scores that it kept."""
+        if fit.ranking is not None:
+            ranked = min(round(fit.offered * len(self.draws.scoring)), MOST_RANKED)
+            task = DrawTask(fit.number, [fit.size], scored=ranked)
+            fit = replace(_DrawFitter(self, task).fit(fit.size, fit.ranking), seconds=fit.seconds)
+        else:
+            failed = {name: getattr(fit, name) * np.nan for name in ("values", "by_part")}
+            fit = replace(fit, **failed, variant=self.variant)
+        return replace(fit, repeats=True)
+
 
 class _DrawFitter:
     """One draw's order of rows, and the prefix scorer that follows it."""
@@ -112,8 +124,7 @@ class _DrawFitter:
         experiment, draws, criterion = work.experiment, work.draws, work.target.criterion
         self._draws, self._target, self._task = draws, work.target, task
         self._work, reads_model = work, work.ranks or work.shares is not None
-        is_large = draws.climbs and RANKING_WITHIN * task.sizes[-1] >= draws.largest
-        self._ranks_some = is_large and work.may_move_cutoff and not work.target.metric.at_cutoff
+        self._ranks_some = draws.climbs and work.may_move_cutoff
         self._began, scoring = time.perf_counter(), draws.first_scoring(task.scored)
         self._full_score, self._fold = task.full_score, draws.fold(task.number)
         self._offered = len(scoring) / len(draws.scoring)
@@ -154,11 +165,12 @@ class _DrawFitter:
         self._pool, self._path, self._last_rows = pool, scorer.name, 0
         self._prefixes = scorer.follow(np.arange(len(pool)), seed)
 
-    def fit(self, size: int) -> CurveFit:
+    def fit(self, size: int, known: Ranking | None = None) -> CurveFit:
+        """With its `known` scores, no model is trained."""
         draws, rows = self._draws, self._rows_for(size)
         repeats, self._last_rows = rows == self._last_rows, rows
         with caught_warnings() as warned:
-            scored, held_out = self._held_out(rows)
+            scored, held_out = self._held_out(rows, known)
             if size == self._task.sizes[-1] >= draws.largest:
                 self._full_score = held_out.score
             values = self._for_all_groups(self._target.values(held_out, self._full_score), held_out)
@@ -229,9 +241,12 @@ class _DrawFitter:
     def _rows_for(self, size: int) -> int:
         return int(self._order.whole_groups(np.array([min(size, len(self._order.rows))]))[0])
 
-    def _held_out(self, rows: int) -> tuple[IntArray, HeldOut]:
+    def _held_out(self, rows: int, known: Ranking | None) -> tuple[IntArray, HeldOut]:
         draws = self._draws
-        if draws.score_on_fold:
+        if known is not None:
+            said = known.confidences(draws.problem.positive)
+            scored, outputs = known.rows, Fits(None, np.array([True]), confidences=said)
+        elif draws.score_on_fold:
             scored, outputs = self._fold, self._prefixes.on_test(np.array([rows]))
         else:
             places = rows + np.flatnonzero(self._is_scoring[rows:])

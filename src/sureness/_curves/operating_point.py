@@ -12,6 +12,8 @@ from sureness._curves.curve import LearningCurve
 CANDIDATES_IN_A_CLASS = 100
 # A convention: models that flag this many more or fewer rows at a cut-off still agree on it.
 STEADY_SHARE = 0.1
+# A convention: fits within this factor of the largest size rank rows about as it does.
+RANKING_WITHIN = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,7 +57,8 @@ class OutOfFold(NamedTuple):
     @classmethod
     def of(cls, curve: LearningCurve) -> "OutOfFold | None":
         largest_first = sorted(curve.fits, key=lambda fit: -fit.size)
-        kept = [fit.ranking for fit in largest_first if fit.ranking is not None]
+        least = curve.draws.largest / RANKING_WITHIN
+        kept = [fit.ranking for fit in largest_first if fit.ranking and fit.size >= least]
         if not kept:
             return None
         positions, first = np.unique(np.concatenate([k.rows for k in kept]), return_index=True)

@@ -133,8 +133,6 @@ class Plan:
     at_cutoff : Plan or None
         Where a two-class target fails at the model's own cut-off but not at `cutoff`, the plan
         for that one. `next_rows` and `parts_to_buy` are then its own, as the sentence is.
-    fits_for_a_cutoff : int or None
-        Where another cut-off looks better but got no plan, the budget to ask again with.
     fits, trained_rows : int
         The models fitted for the plan, and their rows in all, or 0 if that wasn't kept. With
         `cut_short`, a time budget ended them early.
@@ -168,7 +166,6 @@ class Plan:
     on_hold: bool = False
     operating_point: OperatingPoint | None = None
     at_cutoff: "Plan | None" = None
-    fits_for_a_cutoff: int | None = None
     fits: int
     trained_rows: int = 0
     cut_short: bool = False
@@ -275,8 +272,7 @@ class Plan:
         names = (
             "verdict reason assurance rows next_rows even_odds_rows settling_rows rows_at_hand "
             "measured_rows full_score guess_score other_scores made_up outlook price cost fits "
-            "cut_short chances groups_at_hand drift cutoff flagged_share parts_to_buy on_hold "
-            "fits_for_a_cutoff"
+            "cut_short chances groups_at_hand drift cutoff flagged_share parts_to_buy on_hold"
         )
         moved = self.at_cutoff
         return {name: getattr(self, name) for name in names.split()} | {

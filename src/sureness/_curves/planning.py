@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
-from sureness._curves.climbing import USUAL_FITS, Climb, are_dear
+from sureness._curves.climbing import USUAL_FITS, Climb
 from sureness._curves.curve import LearningCurve
 from sureness._curves.draws import Draws
 from sureness._curves.drift import FoundDrift, find_drift
@@ -16,7 +16,6 @@ from sureness._curves.other_cutoff import BetterCutoff, better_cutoff, improves
 from sureness._curves.part_orders import with_order
 from sureness._curves.plan import SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.sampler import Sampler
-from sureness._curves.sparse import FEWEST_FITS
 from sureness._curves.verdict import plan_of
 
 MOST_FITS = 200
@@ -104,7 +103,8 @@ def _first_fits(sampler: Sampler, question: Plan) -> LearningCurve:
 
 def _planned(sampler: Sampler, question: Plan) -> Plan:
     if sampler.draws.climbs:
-        return _plan_of_climb(Climb(sampler, question.assurance), question)
+        (climb := Climb(sampler, question.assurance)).to_the_plan()
+        return _plan_of_climb(climb, question)
     return plan_of(sample_for_plan(sampler, question.assurance), question)
 
 
@@ -131,19 +131,14 @@ def _climbed(sampler: Sampler, question: Plan) -> Plan:
     """Once the largest size has missed, the other fits go to a cut-off that looks better."""
     climb = Climb(sampler, question.assurance)
     climb.to_the_plan(pauses=True)
-    if (cut := better_cutoff(sampler)) is None:
-        return _plan_of_climb(climb, question)
-    left = sampler.most_fits - sampler.fits
-    moved = _planned(cut.sampler, question) if left >= FEWEST_FITS else question
-    if (plan := _plan_of_climb(climb, question)).verdict == "enough" or not plan.chances:
-        return plan
-    if improves(moved, plan):
-        return _at_cutoff(plan, cut, moved)
-    if moved.chances:
-        return plan
-    # With more fits, only a dear model climbs on; and one that had enough was short of rows.
-    climbs_on = left < FEWEST_FITS and are_dear([sampler.work.experiment])
-    return replace(plan, fits_for_a_cutoff=sampler.fits + USUAL_FITS if climbs_on else MOST_FITS)
+    if (cut := better_cutoff(sampler)) is not None:
+        plan = _plan_of_climb(climb, question)
+        if plan.chances and plan.verdict != "enough":
+            moved = _planned(cut.sampler, question)
+            if improves(moved, plan):
+                return replace(_at_cutoff(plan, cut, moved), cut_short=moved.cut_short)
+    climb.to_the_plan()
+    return _plan_of_climb(climb, question)
 
 
 def _at_cutoff(plan: Plan, cut: BetterCutoff, moved: Plan) -> Plan:
@@ -153,7 +148,7 @@ def _at_cutoff(plan: Plan, cut: BetterCutoff, moved: Plan) -> Plan:
 
 def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
     """Nothing is bought or given up until the rows at hand have been tried, and fit steadily."""
-    plan = plan_of(curve := climb.to_the_plan(), question)
+    plan = plan_of(curve := climb.curve, question)
     is_early = not curve.is_whole and plan.reason in (None, "no-skill", SMALL_TEST)
     fails_often = curve.failing_share >= (1 - question.assurance) / 2
     if fails_often and plan.verdict != "enough" and plan.reason != "guess-meets-target":

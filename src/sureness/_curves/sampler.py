@@ -57,7 +57,7 @@ class Sampler:
     @property
     def trained(self) -> int:
         """The training rows of all its fits."""
-        return sum(fit.rows or fit.size for fit in self._used.values())
+        return sum(fit.rows or fit.size for fit in self._used.values() if not fit.repeats)
 
     @property
     def _design(self) -> tuple[bool, str]:
@@ -85,8 +85,14 @@ class Sampler:
         return self._twin(ranks=True)
 
     def flagging(self, shares: FloatArray) -> "Sampler":
-        """Return one whose models call these shares of the rows positive."""
-        return self._twin(shares=shares)
+        """Return one whose models call these shares of the rows positive.
+
+        A climb's begins with the models that were trained so far.
+        """
+        twin = self._twin(shares=shares)
+        for fit in self.curve().fits if self.draws.climbs else ():
+            self._used[twin._design, fit.size, fit.number] = twin.work.recut(fit)
+        return twin
 
     def _twin(self, **changes: Any) -> "Sampler":
         """It has a curve of its own, and shares this one's count of fits."""

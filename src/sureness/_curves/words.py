@@ -53,14 +53,6 @@ def plan_sentence(
             f"Move the cut-off: at its own, {model} has a chance of {chance_now(plan)} with "
             f"{plan._your} rows. Call {_where_to_cut(plan, point)}. {moved}"
         )
-    if plan.fits_for_a_cutoff is not None:
-        sentence = worded(
-            "Try another cut-off first: one looks better, but too few fits were left to plan for "
-            "it.[ Ask again with `--budget {fits}fits|budget='{fits}fits'`.] At its own: {rest}",
-            audience,
-            fits=plan.fits_for_a_cutoff,
-            rest=sentence,
-        )
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         is_settled = plan.made_up or plan.verdict == "enough" or plan._to_leave_out is not None
         if data.file_sample is None or (is_settled and plan.weakest is not None):

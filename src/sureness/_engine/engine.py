@@ -151,4 +151,6 @@ class Engine:
         result = result._warned((*result.warning_notices, *self._notices))
         if self.interrupted:
             raise Interrupted(result)
+        if self._journal is not None:
+            self._journal.keep()
         return result

@@ -92,10 +92,18 @@ class Journal:
         return entries
 
     def append(self, entry: Any) -> None:
+        self._write(_line(entry))
+
+    def keep(self) -> None:
+        """Write the header, if a study ends without work to show, so that it can be resumed."""
+        if self.header is None and self._pending:
+            self._write(b"")
+
+    def _write(self, line: bytes) -> None:
         with self._explained():
             if self._file is None:
                 self._file = self._path.open("ab" if self.header else "wb", buffering=0)
-            unwritten, self._pending = self._pending + _line(entry), b""
+            unwritten, self._pending = self._pending + line, b""
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]
             if time.monotonic() > self._synced + SYNC_SECONDS:
