@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 
@@ -156,7 +155,7 @@ def test_a_late_rule_is_no_reason_for_enough_and_each_part_is_held_to_the_target
 def test_a_take_off_is_bracketed_and_stalls_by_ill_luck_leave_no_promise():
     def stalling(stalls):
         def train(X, y):
-            return (DummyClassifier() if stalls(y) else NearestCentroid()).fit(X, y).predict
+            return NearestCentroid().fit(X, np.arange(len(y)) % 2 if stalls(y) else y).predict
 
         return planned(*rows_of(6_000), model=train, target=0.84).plan
 

@@ -38,9 +38,6 @@ FIRST_SHARE, STEP, AROUND = 1 / 150, 3.5, 1.25
 # Tuned likewise: a plan is settled if so many fits lie within this factor of it, and knowing the
 # mean curve would shrink it by less than the last.
 FITS_NEAR, NEAR, SETTLED = 5, 2.5, 1.1
-# A convention: a fit of two classes has so many of the rarer on average. With fewer, models stray
-# further than a few fits show.
-FEWEST_OF_A_CLASS = 20
 # Conventions: a fit is scored on so many rows at least, and on so many that the error of its score
 # is what this share more training rows would bring.
 FEWEST_SCORED_ROWS, MARGIN = 10_000, 0.05
@@ -81,9 +78,6 @@ class Climb:
     def __init__(self, sampler: Sampler, assurance: float) -> None:
         self._sampler, self._assurance, self._draws = sampler, assurance, sampler.draws
         self._largest, self._smallest = self._draws.largest, self._draws.grid[-1]
-        if len(counts := list(self._draws.problem.class_counts.values())) == 2:
-            rows = min(FEWEST_OF_A_CLASS * sum(counts) / min(counts), self._largest / STEP**2)
-            self._smallest = max(self._smallest, int(rows))
         self._seconds_said, self.cut_short = 0.0, False
 
     @property
@@ -93,7 +87,7 @@ class Climb:
     def begin(self) -> SparseCurve:
         """Fit two small sizes."""
         if not self.curve.fits and not lack_of_rows(self._draws, self._assurance):
-            first = max(FIRST_SHARE * self._largest, 5 * self._draws.grid[-1], self._smallest)
+            first = max(FIRST_SHARE * self._largest, 5 * self._smallest)
             self._fit(min(first, self._largest / STEP**2) * np.array([1, STEP]))
         return self.curve
 

@@ -25,6 +25,9 @@ MOST_SETTLING_FITS = 20
 FEWEST_TO_SHARE = 100
 # A convention: what a costly model gets by default, where its plan can't climb.
 FITS_WITHOUT_A_CLIMB = 40
+# A convention: a climb's plan for two classes has so many rows of the rarer on average. With fewer,
+# models stray further than a few fits show.
+FEWEST_OF_A_CLASS = 20
 
 
 def fits_for_a_plan(draws: Draws, are_costly: bool, left: float, spent: int) -> int:
@@ -155,6 +158,9 @@ def _plan_of_climb(climb: Climb, question: Plan) -> Plan:
         plan = replace(question, reason=UNSTEADY)
     elif is_early and plan.verdict != "enough":
         plan = replace(question, reason="out-of-budget")
+    if plan.rows is not None and len(counts := curve.draws.problem.class_counts.values()) == 2:
+        fewest = plan.in_whole_groups(math.ceil(FEWEST_OF_A_CLASS * sum(counts) / min(counts)))
+        plan = replace(plan, rows=max(plan.rows, min(fewest, plan.rows_at_hand)))
     return replace(with_order(plan), cut_short=climb.cut_short)
 
 
