@@ -144,6 +144,7 @@ def test_a_dozen_fits_find_the_cut_off_that_meets_a_target(new_rows, as_function
     plan = planned(model, *screening(6_000), target=BOTH, budget="12fits").plan
     assert (plan.verdict, plan.at_cutoff.verdict) == ("unlikely", "enough")
     assert len(set(sizes)) == len(sizes) <= plan.fits <= 12
+    assert plan.at_cutoff.rows > 350  # 20 of the ill
     held = []
     for seed in range(20):
         scores = LDA.fit(*screening(plan.at_cutoff.rows, 2 + seed)).predict_proba(new)[:, 0]

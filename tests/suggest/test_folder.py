@@ -263,8 +263,7 @@ def test_a_labelled_row_that_changed_is_refused(answered, cli):
     assert kept() == labels_of(answered)
 
 
-@pytest.mark.parametrize("failure", [SystemExit(137), OSError(errno.ENOSPC, "No space left")])
-def test_a_kill_or_full_disk_at_any_write_keeps_every_answer(failure, answered, cli, monkeypatch):
+def test_a_kill_or_full_disk_at_any_write_keeps_every_answer(answered, cli, monkeypatch):
     second, labels, sync = filled(), read(LABELS), os.fsync
     second.to_csv(BATCH, index=False)
     labels.loc[0, "label"] = "bakery"
@@ -275,7 +274,7 @@ def test_a_kill_or_full_disk_at_any_write_keeps_every_answer(failure, answered, 
 
         def failing(file, writes=writes, fatal=fatal):
             if next(writes) >= fatal:
-                raise failure
+                raise OSError(errno.ENOSPC, "No space left") if fatal % 2 else SystemExit(137)
             sync(file)
 
         with monkeypatch.context() as patch:

@@ -9,6 +9,7 @@ that regression's gradients agree in neighbouring blocks, which finds slow drift
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -277,6 +278,7 @@ def _block_starts(units: IntArray, most: int) -> IntArray:
     return np.unique(possible[possible.searchsorted(even, side="right") - 1])
 
 
+@lru_cache(maxsize=4)
 def _shuffles(blocks: int) -> IntArray:
     return np.random.default_rng(0).permuted(np.tile(np.arange(blocks), (SHUFFLES, 1)), axis=1)
 
