@@ -267,6 +267,16 @@ class _DrawFitter:
         scores = positive_scores(said, self._draws.problem.positive)[0]
         return Ranking(scored, scores, said.has_probabilities)
 
+    def _ranking_of_some(self, held_out: HeldOut, scored: IntArray) -> Ranking | None:
+        """An estimator predicts these rows once more, where a function has its answer for all."""
+        kept = np.flatnonzero(np.isin(scored, self._draws.first_scoring(MOST_RANKED), kind="table"))
+        outputs = held_out.outputs
+        if outputs.prepared is not None and not is_costly(self._work.experiment.estimator):
+            some = replace(outputs, prepared=outputs.prepared.take(kept), confidences=None)
+            return self._ranking(some, scored[kept])
+        ranking = self._ranking(outputs, scored)
+        return ranking and replace(ranking, rows=scored[kept], scores=ranking.scores[kept])
+
     def _cut(self, outputs: Fits, scored: IntArray, shares: FloatArray) -> Fits:
         if (ranking := self._ranking(outputs, scored)) is None:
             return Fits.failed(ValueError("The model gave no finite scores to cut."))
@@ -332,11 +342,8 @@ class _DrawFitter:
         ranks = self._work.ranks or target.metric.at_cutoff is not None
         if ranks and fit.size >= self._draws.largest:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
-        elif self._ranks_some and (ranking := self._ranking(held_out.outputs, scored)):
-            kept = np.isin(scored, self._draws.first_scoring(MOST_RANKED), kind="table")
-            fit = replace(
-                fit, ranking=replace(ranking, rows=scored[kept], scores=ranking.scores[kept])
-            )
+        elif self._ranks_some:
+            fit = replace(fit, ranking=self._ranking_of_some(held_out, scored))
         if self._draws.are_random:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors and errors.thinned(MOST_SCORING_ROWS))
