@@ -167,3 +167,9 @@ def test_a_fit_at_another_cut_off_is_the_same_from_its_kept_scores(model, monkey
         np.testing.assert_allclose(kept.values, trained.values)
         if trained.error is None:
             np.testing.assert_allclose(kept.errors, trained.errors, atol=1e-12)
+
+
+def test_a_cut_off_is_given_as_a_number_with_a_fixed_test_set_too():
+    options = {"target": BOTH, "test": screening(4_000, 1)}
+    for budget in (None, "12fits"):
+        assert 0 < planned(LDA, *screening(6_000), budget=budget, **options).cutoff < 0.5

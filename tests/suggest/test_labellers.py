@@ -327,6 +327,17 @@ def test_slips_in_a_proof_may_be_mended_before_it_is_given_up():
     assert (campaign.result().verdict, campaign.result().failed_proofs) == ("met", 0)
 
 
+def test_a_proof_that_fails_without_its_new_outliers_too_is_given_up():
+    X, truth = numbers(2_000)
+    campaign = Campaign(X, estimator=LinearRegression(), target=0.85)
+    while campaign.result().stage != "proof":
+        campaign.tell(rows := campaign.ask(100), truth[rows])
+    for _ in range(3):
+        shuffled = truth[(rows := campaign.ask(100))[::-1]]
+        campaign.tell(rows, shuffled * np.where(np.arange(len(rows)) < 2, 10, 1))
+    assert campaign.result().failed_proofs == 1
+
+
 def test_the_answers_that_label_many_copies_come_from_different_people(here, cli):
     values = np.random.default_rng(0).normal(size=(100, 4)).round(3)
     frame = pd.DataFrame(np.repeat(values, [30] * 12 + [1] * 88, axis=0), columns=list("abcd"))

@@ -201,7 +201,8 @@ class Climb:
             if sampler.fits + len(chosen) < sampler.most_fits and not is_too_much:
                 chosen += self._in_time(fits, chosen, size)
         if chosen:
-            self._say_time_left(fits, chosen, left)
+            if sampler.known_size(len(fits) + len(chosen) - 1) is None:
+                self._say_time_left(fits, chosen, left)
             sampler.add_each(chosen, max(scored, FEWEST_SCORED_ROWS, 2 * max(chosen)))
         return len(self.curve.fits) > len(fits)
 

@@ -45,14 +45,17 @@ class OperatingPoint:
 
 
 class OutOfFold(NamedTuple):
-    """The scoring rows at `positions`, each scored by one of the `fits` that never saw it."""
+    """The scoring rows at `positions`, each scored by the largest fit that never saw it.
+
+    `by_fit` has all the scores of each fit.
+    """
 
     positions: IntArray
     rows: Rows
     scores: FloatArray
     positive: int
     of_probability: bool
-    fits: IntArray
+    by_fit: list[FloatArray]
 
     @classmethod
     def of(cls, curve: LearningCurve) -> "OutOfFold | None":
@@ -65,16 +68,16 @@ class OutOfFold(NamedTuple):
         rows, scores = curve.draws.rows(positions), np.concatenate([k.scores for k in kept])[first]
         if not rows.class_weights().all():
             return None
-        fits = np.repeat(np.arange(len(kept)), [len(k.rows) for k in kept])[first]
         positive = curve.draws.problem.positive
-        return cls(positions, rows, scores, positive, kept[0].of_probability, fits)
+        return cls(
+            positions, rows, scores, positive, kept[0].of_probability, [k.scores for k in kept]
+        )
 
     def is_steady(self, cutoff: float) -> bool:
         """Tell whether each model flags about the same share, allowing for the luck of its rows."""
-        flagged, (_, fits) = self.scores >= cutoff, np.unique(self.fits, return_inverse=True)
-        share, counts = flagged.mean(), np.bincount(fits)
+        share, counts = np.mean(self.scores >= cutoff), np.array(list(map(len, self.by_fit)))
         room = STEADY_SHARE * min(share, 1 - share) + 3 * np.sqrt(share * (1 - share) / counts)
-        strays = np.abs(np.bincount(fits, flagged) / counts - share)
+        strays = np.abs([np.mean(scores >= cutoff) - share for scores in self.by_fit])
         return len(counts) > 1 and bool(np.all(strays <= room))
 
     def candidates(self) -> FloatArray:

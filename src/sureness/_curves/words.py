@@ -127,7 +127,7 @@ def _of_random_rows(
     if plan.rows is None:
         why = f": {_OBSTACLES[plan.reason]}" if plan.reason else ""
         if plan.reason == "out-of-budget" and plan.fits < FEWEST_FITS:
-            why += f", and a plan takes at least {FEWEST_FITS} fits"
+            why += f", and a plan takes at least {FEWEST_FITS} fits of its own"
         step = ""
         if plan.next_rows is not None:
             more = more_rows(plan._step, plan.price, plan.currency)

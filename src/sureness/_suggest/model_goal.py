@@ -241,7 +241,9 @@ class ModelGoal:
         with Engine(self._options) as engine:
             result = result_of(found, outlook, state, rows, len(left), share, is_frozen, engine)
             if now.candidate is not None and outlook is not None and not found.met:
-                stage = now.candidate, now.proof, is_frozen or self._is_ready(now)
+                # The rows that await an answer were chosen to train it, and may yet change it.
+                is_ready = is_frozen or (not len(waiting) and self._is_ready(now))
+                stage = now.candidate, now.proof, is_ready
                 result = with_stage(result, *stage, outlook, self.ledger.record.attempts, share)
             elif found.has_stages and not found.met:
                 result = replace(result, stage="training")

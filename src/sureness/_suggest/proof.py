@@ -213,19 +213,27 @@ class Proof:
         return self.check.queue(self.frame, self.progress)
 
     def has_failed(self, prospect: Prospect | None, labels: int, growth: Growth) -> bool:
+        """The risk that a proof has spent is gone, so slips in the last answers may be mended."""
         check, progress = self.check, self.progress
-        if check.verdict == "met":
-            return False
-        if not progress.unanswered[self.frame.rows].any():
+        if check.verdict != "met" and not progress.unanswered[self.frame.rows].any():
             return True
-        # The risk that a proof has spent is gone, so slips among the last answers may be mended.
-        if progress.newest[swamping_rows(check.fitted, check.rows.take(check.positions))].any():
+        if not self._is_lost(check, prospect, labels, growth):
             return False
-        if check.verdict == "missed":
+        far = swamping_rows(check.fitted, check.rows.take(check.positions))
+        others = check.places[~np.isin(check.positions, far[progress.newest[far]])]
+        if len(others) == len(check.places):
             return True
+        with caught_warnings():
+            return self._is_lost(replace(check, places=others), prospect, labels, growth)
+
+    def _is_lost(
+        self, check: Check, prospect: Prospect | None, labels: int, growth: Growth
+    ) -> bool:
+        if check.verdict != "continue":
+            return check.verdict == "missed"
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False
-        if check.held_back(progress) or (self.drift is not None and self.drift.may_be_luck):
+        if self.check.held_back(self.progress) or (self.drift and self.drift.may_be_luck):
             return False
         prospect = replace(prospect, frame=len(self.frame.rows))
         return prospect.is_hopeless(check.deviations, check.units, labels, growth)

@@ -15,8 +15,8 @@ from sureness._suggest.result import SecondLook
 # Conventions, as is a clear doubt: another class's lead, or as much for an error in deviations.
 FOLDS, MOST, FEWEST_LABELS = 4, 5, 30
 CLEAR_LEAD, FAR_ERRORS = 0.7, 5
-# A convention: a label that is so many deviations off may be a slip.
-SLIP_ERRORS = 10
+# A convention: far errors swamp a score if they hold this share of its squared error.
+SWAMPING_SHARE = 0.1
 
 
 def doubtful_labels(
@@ -52,15 +52,16 @@ def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
 
 
 def swamping_rows(fitted: Fitted, rows: Rows) -> IntArray:
-    """Return the few outliers among these scored rows, if they hold most of the squared error."""
+    """Return the few outliers among these scored rows, if they hold much of the squared error."""
     is_judged = rows.classes is None and len(rows) >= FEWEST_ROWS
     with caught_warnings():
         if (margins := Margins.of(fitted, rows) if is_judged else None) is None:
             return np.empty(0, dtype=np.intp)
     worst, squares = margins.suspects(), margins.margins**2
-    worst = worst[margins.doubt()[worst] > SLIP_ERRORS]
+    worst = worst[margins.doubt()[worst] > FAR_ERRORS]
     assert rows.positions is not None
-    return rows.positions[worst[: None if 2 * squares[worst].sum() > squares.sum() else 0]]
+    is_much = squares[worst].sum() > SWAMPING_SHARE * squares.sum()
+    return rows.positions[worst[: None if is_much else 0]]
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

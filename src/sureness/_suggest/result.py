@@ -87,7 +87,7 @@ class SuggestResult(Result):
     refitted : bool
         Whether the frozen model has changed during its proof, which halves the risk that is left.
     outliers : tuple of str
-        For a number, the few rows among those that gave the score which hold most of its squared
+        For a number, the few rows among those that gave the score which hold much of its squared
         error, if there are such.
     sizes, scores
         The audit score of a model of the first so many training labels.

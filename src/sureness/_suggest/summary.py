@@ -54,9 +54,8 @@ def _outliers(result: SuggestResult) -> str:
     if not result.outliers or result.verdict == "met":
         return ""
     rows, many = in_a_row(result.outliers[:MOST_NAMED]), "s" * (len(result.outliers) > 1)
-    share = "much" if result.outliers[MOST_NAMED:] else "most"
     return (
-        f"First check the label{many} of row{many} {rows}: {share} of the squared error lies "
+        f"First check the label{many} of row{many} {rows}: much of the squared error lies "
         "there, so a slip would spoil the score. If there is none, this stands. "
     )
 
