@@ -62,6 +62,9 @@ def _boosting(_):
 
 
 def _network(folder):
+    import torch
+
+    torch.manual_seed(0)  # for the trainings that set the target and test the plans
     with np.load(Path(folder) / "mnist.npz") as file:
         X, y = (np.concatenate([file[f"{n}_train"], file[f"{n}_test"]]) for n in "Xy")
     order = np.random.default_rng(0).permutation(len(y))
