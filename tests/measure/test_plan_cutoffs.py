@@ -173,3 +173,8 @@ def test_a_cut_off_is_given_as_a_number_with_a_fixed_test_set_too():
     options = {"target": BOTH, "test": screening(4_000, 1)}
     for budget in (None, "12fits"):
         assert 0 < planned(LDA, *screening(6_000), budget=budget, **options).cutoff < 0.5
+
+
+def test_a_dozen_fits_try_another_cut_off_under_a_scorer_of_your_own():
+    options = {"scoring": lambda model, X, y: model.score(X, y), "budget": "12fits"}
+    assert planned(LDA, *screening(6_000), target=BOTH, **options).plan.at_cutoff.rows

@@ -107,9 +107,8 @@ class Climb:
         if target.relative.any() or target.made_up.any() or target.metric.at_cutoff is not None:
             self.to_the_top()
         while (curve := self.begin()).fits:
-            if (pauses and curve.is_whole and not curve.lacks_fits) or not self._fit(
-                *self._next_round()
-            ):
+            is_paused = pauses and curve.is_whole and not curve.lacks_fits
+            if is_paused or not self._fit(*self._next_round()):
                 break
         return self.curve
 
@@ -194,9 +193,11 @@ class Climb:
         rows, fits = len(self._draws.problem.rows), self.curve.fits
         left = (MOST_TIMES_THE_ROWS * rows if rows >= MANY_ROWS else math.inf) - sampler.trained
         wanted = np.rint(np.clip(list(sizes), self._smallest, self._largest)).astype(int)
-        for number, size in enumerate(wanted.tolist(), len(fits)):
-            size = sampler.known_size(number) or size  # so another budget wastes no training
+        for size in wanted.tolist():
+            # A journal's fit takes the place of a new one, so another budget wastes no training.
+            size = sampler.known_size(len(fits) + len(chosen)) or size
             is_first_whole = size == self._largest and not self.curve.is_whole
+            is_first_whole &= sampler.work.shares is None
             is_too_much = sum(chosen) + size > left and not is_first_whole
             if sampler.fits + len(chosen) < sampler.most_fits and not is_too_much:
                 chosen += self._in_time(fits, chosen, size)

@@ -87,10 +87,11 @@ class Sampler:
     def flagging(self, shares: FloatArray) -> "Sampler":
         """Return one whose models call these shares of the rows positive.
 
-        A climb's begins with the models that were trained so far.
+        A climb's begins with the models that were trained so far, unless a scorer needs those.
         """
         twin = self._twin(shares=shares)
-        for fit in self.curve().fits if self.draws.climbs else ():
+        reuses = self.draws.climbs and not self.work.target.metric.needs_estimator
+        for fit in self.curve().fits if reuses else ():
             self._used[twin._design, fit.size, fit.number] = twin.work.recut(fit)
         return twin
 

@@ -123,10 +123,8 @@ class Engine:
         # More time or more fits are what one resumes for, so only a run's own limits count.
         limits = {"budget": (self.budget.iterations, self.budget.model_bytes)}
         # A released journal's limit for a run was written in fits.
-        released, header = (
-            {"budget": (self.budget.fits, self.budget.model_bytes)},
-            self._journal.header,
-        )
+        released = {"budget": (self.budget.fits, self.budget.model_bytes)}
+        header = self._journal.header
         if header and fingerprint(released, header.thorough).items() <= header.fingerprint.items():
             limits = limits if self.budget.iterations else released
         study = {**study, **limits}
