@@ -262,7 +262,7 @@ def _of_file(
         return found
     if out is None:
         raise too_large.because("With `--out|out`, CSV and Parquet are predicted in pieces.")
-    if (pieces := open_in_pieces(source, hints, remarks, predictor.recipe.names)) is None:
+    if (pieces := open_in_pieces(source, hints, remarks)) is None:
         raise too_large.because("Only CSV and Parquet files on disk can be read in pieces.")
     return _in_pieces(predictor, pieces, hints, probabilities, out, remarks)
 

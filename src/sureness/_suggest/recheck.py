@@ -53,15 +53,16 @@ def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
 
 def swamping_rows(fitted: Fitted, rows: Rows) -> IntArray:
     """Return the few outliers among these scored rows, if they hold much of the squared error."""
-    is_judged = rows.classes is None and len(rows) >= FEWEST_ROWS
+    none = np.empty(0, dtype=np.intp)
+    if rows.classes is not None or len(rows) < FEWEST_ROWS:
+        return none
     with caught_warnings():
-        if (margins := Margins.of(fitted, rows) if is_judged else None) is None:
-            return np.empty(0, dtype=np.intp)
+        if (margins := Margins.of(fitted, rows)) is None:
+            return none
     worst, squares = margins.suspects(), margins.margins**2
     worst = worst[margins.doubt()[worst] > FAR_ERRORS]
     assert rows.positions is not None
-    is_much = squares[worst].sum() > SWAMPING_SHARE * squares.sum()
-    return rows.positions[worst[: None if is_much else 0]]
+    return rows.positions[worst] if squares[worst].sum() > SWAMPING_SHARE * squares.sum() else none
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

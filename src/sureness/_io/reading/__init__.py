@@ -156,20 +156,7 @@ def read_partly_labelled(
     `sample` is as for `read_table`, but can only widen an `earlier` one.
     """
     remarks, hints = Remarks(), replace(hints, partly_labelled=True)
-    size = None if sample in (None, "auto") else check_count("sample", sample)
-    too_large = None
-    if size is None and earlier is None:
-        try:
-            check_stored_size(source)
-            sheet, hints = open_sheet(open_source(source), hints, remarks)
-        except TooLarge as error:
-            if sample is None:
-                raise
-            too_large = error.with_traceback(None)  # which frees what was read
-    if size or earlier or too_large:
-        pieces = _to_sample(source, hints, remarks, too_large)
-        sheet = read_labelled_sample(pieces, size, hints, earlier)
-        pa.default_memory_pool().release_unused()
+    sheet, hints = _open_partly_labelled(source, sample, earlier, hints, remarks)
     if sheet.pairs:
         raise InputError("A person can't label LIBSVM's rows. Give a table, texts or images.")
     return assemble(sheet.in_columns(), None, hints, remarks)
@@ -233,11 +220,29 @@ def _open_training(
     return read_sample(_to_sample(source, hints, remarks, too_large), None, hints), hints, None
 
 
+def _open_partly_labelled(
+    source: str, sample: Any, earlier: SampleBounds | None, hints: Hints, remarks: Remarks
+) -> tuple[Sheet, Hints]:
+    size = None if sample in (None, "auto") else check_count("sample", sample)
+    too_large = None
+    if size is None and earlier is None:
+        try:
+            check_stored_size(source)
+            return open_sheet(open_source(source), hints, remarks)
+        except TooLarge as error:
+            if sample is None:
+                raise
+            too_large = error.with_traceback(None)  # which frees what was read
+    pieces = _to_sample(source, hints, remarks, too_large)
+    sheet = read_labelled_sample(pieces, size, hints, earlier)
+    pa.default_memory_pool().release_unused()
+    return sheet, hints
+
+
 def _to_sample(
     source: str, hints: Hints, remarks: Remarks, too_large: TooLarge | None = None
 ) -> Pieces:
-    known = hints.recipe.names if hints.recipe else ()
-    if (pieces := open_in_pieces(source, hints, remarks, known)) is not None:
+    if (pieces := open_in_pieces(source, hints, remarks)) is not None:
         return pieces
     if too_large is not None:
         raise too_large.because("Only CSV and Parquet files on disk can be sampled.")

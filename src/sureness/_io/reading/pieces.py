@@ -1,6 +1,6 @@
 """A table of any size, a piece at a time. The formats' own code reads each piece."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -35,9 +35,7 @@ class Pieces:
     typed_column: Callable[[Sheet, int], Sheet]
 
 
-def open_in_pieces(
-    source: str, hints: Hints, remarks: Remarks, known: Sequence[str] = ()
-) -> Pieces | None:
+def open_in_pieces(source: str, hints: Hints, remarks: Remarks) -> Pieces | None:
     """Open a Parquet file or folder, or a delimited text file. None for anything else."""
     path = Path(source)
     if source in ("", "-") or hints.sheet is not None or not (path.is_file() or path.is_dir()):
@@ -54,6 +52,7 @@ def open_in_pieces(
     if text_format(head, hints) != "delimited" or arrays.array_format(Content(name, head, "text")):
         return None
     grids = read_delimited_in_pieces(chain([head], blocks), name, encoding, hints.separator)
+    known = hints.recipe.names if hints.recipe else ()
     sheets = find_table_in_pieces(grids, hints.header, known, remarks)
     return Pieces(
         name,
