@@ -71,6 +71,9 @@ CASES = {
     "Squared error, 100 rows, errors from t(5)": numbers(
         "neg_mean_squared_error", 100, lambda rng, n: 0.4 * rng.standard_t(5, n)
     ),
+    "The same from t(3)": numbers(
+        "neg_mean_squared_error", 100, lambda rng, n: 0.3 * rng.standard_t(3, n)
+    ),
 }
 
 

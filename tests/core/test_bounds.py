@@ -67,6 +67,13 @@ def test_the_logarithm_covers_a_squared_error_better_than_the_plain_interval(rng
     )
 
 
+def test_the_logarithm_s_upper_end_holds_where_errors_have_a_long_tail(rng):
+    losses = rng.standard_t(5, size=(2_000, 100)) ** 2
+    samples = zip(losses.mean(axis=1), stats.sem(losses, axis=1), strict=True)
+    high = np.array([bounds.log_student_interval(*each, 100, 0.025)[1] for each in samples])
+    assert np.mean(high < 5 / 3) < 0.05
+
+
 def test_the_cluster_robust_interval_covers_with_clusters_that_differ(rng):
     clusters = np.arange(30) % 6
     samples = rng.normal(size=(1_000, 6))[:, clusters] + rng.normal(size=(1_000, 30))

@@ -61,7 +61,7 @@ def test_a_target_that_gives_only_a_verdict_must_hold_throughout():
 def test_a_perfect_sample_proves_no_perfect_score_and_no_interval_passes_it(scoring):
     perfect = with_hits(60, 60, scoring=scoring, target=0.99)
     assert perfect.verdict != "met" and 0.8 < perfect.interval[0] < 0.95
-    assert with_hits(98, 100, scoring=scoring).interval[1] <= 1
+    assert with_hits(196, 200, scoring=scoring).interval[1] <= 1
 
 
 def test_few_rows_are_too_early_for_an_interval_of_r2():

@@ -64,13 +64,16 @@ def student_interval(value: Any, error: Any, units: float, risk: float) -> tuple
 def log_student_interval(loss: float, error: float, units: float, risk: float) -> tuple[Any, Any]:
     """Return the t interval of a loss's logarithm, by the delta method (Oehlert, 1992).
 
-    A few large errors make up most of a loss, so it is more often higher than it looks than lower.
+    A sample that lacks the few large errors understates both the loss and its error. So the upper
+    end has a second-order term: about Johnson's (1978) for a skewness of four coefficients of
+    variation, where a gamma distribution has two and a log-normal one over three. It is an
+    expansion, so it at most doubles the bound.
     """
     if not loss:
         return 0.0, 0.0
+    reach = -student_quantiles(risk, units) * error / loss
     with np.errstate(over="ignore"):
-        low, high = np.exp(student_interval(math.log(loss), error / loss, units, risk))
-    return low, high
+        return loss * np.exp(-reach), loss * np.exp(reach) * (1 + min(reach, 1) ** 2)
 
 
 def cluster_robust_interval(
