@@ -10,7 +10,12 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from sureness import Campaign
+from sureness._core.metrics import make_metric
+from sureness._core.rows import Rows
+from sureness._engine.fit_notices import guess_meets
+from sureness._engine.target_parts import TargetParts
 from sureness._suggest.record import Attempts
+from sureness.criteria import Score
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -105,6 +110,7 @@ def test_other_labels_leave_a_frozen_model_alone_and_a_correction_is_another_try
         np.arange(200), [*before.training_rows, *before.audit_rows, *before.rows]
     )
     campaign.tell(unasked, TRUTH[unasked])
+    campaign.tell(before.rows[:5], TRUTH[before.rows[:5]])
     assert (
         campaign.result().trained == before.trained and attempts(campaign, tmp_path)["share"] == 1
     )
@@ -188,3 +194,11 @@ def test_a_campaign_that_has_more_labels_than_it_may_choose_still_answers():
     for _ in range(2):
         campaign.tell(rows := campaign.ask(120), y[rows])
     assert campaign.result().verdict != "met"
+
+
+def test_a_few_heavy_rows_show_too_little_of_what_a_guess_scores():
+    truth = np.arange(60) % 4 == 0
+    rows = Rows(np.zeros((60, 1)), truth * 1, truth * 1, np.arange(2))
+    parts = TargetParts(Score(0.7), make_metric("accuracy", rows))
+    assert guess_meets(parts, rows)
+    assert not guess_meets(parts, replace(rows, weight=np.where(np.arange(60) < 5, 10.0, 1)))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from sureness._core.bounds import kish_count
 from sureness._core.metrics import Metric
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Rows
@@ -16,9 +17,14 @@ from sureness.criteria.builtin import Margin
 ROWS_FOR_A_GUESS = 50
 
 
+def shows_a_guess(rows: Rows) -> bool:
+    """Rows of unequal weight are fewer in effect."""
+    return rows.classes is not None and round(kish_count(rows.weights[0])) >= ROWS_FOR_A_GUESS
+
+
 def guess_meets(target: TargetParts, rows: Rows) -> bool:
     """Tell whether always guessing the commonest class meets the target on these random rows."""
-    if rows.classes is None or len(rows) < ROWS_FOR_A_GUESS:
+    if not shows_a_guess(rows):
         return False
     with caught_warnings():
         return bool(target.holds(target.leads(target.of_a_guess(rows, rows), 0)))

@@ -72,6 +72,13 @@ class RowLabel:
     def votes(self) -> dict[str, Answer]:
         return {name: said for name, said in self.said.items() if said is not None}
 
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether somebody has had a second look: the owner, or a labeller who agrees."""
+        if self.is_final:
+            return bool(self.said or self.corrected)
+        return list(self.said.values()).count(self.label) > 1
+
     def backers(self, but: str) -> list[str]:
         return [name for name, said in self.said.items() if name != but and said == self.label]
 
@@ -93,7 +100,7 @@ class LabelState:
     """`labels` are indexed by ascending row. `order` is that in which rows were asked or told.
 
     `look` rises with every change of a label, so each set of labels has its own share of the risk.
-    The `newest` rows are those of the last delivery.
+    The `newest` rows are those of the last delivery. `confirmed` labels have had a second look.
     """
 
     labels: pd.Series
@@ -104,6 +111,7 @@ class LabelState:
     released: IntArray
     order: IntArray
     newest: IntArray
+    confirmed: IntArray
     look: int
 
 
@@ -211,9 +219,29 @@ class Log:
         return np.array([row for row, event in last.items() if event == "released"], np.intp)
 
     def just_released(self) -> list[int]:
-        """Return the rows of the last proof that failed, if no label has come since."""
-        since = takewhile(lambda e: e.event not in (*_CHANGES, "restored"), reversed(self.entries))
+        """Return the rows of the last proof that failed, if no more rows were labelled since."""
+        since = takewhile(lambda e: not e.delivery and e.event != "restored", self.entries[::-1])
         return [e.row for e in since if e.event == "released"]
+
+    def has_mended_a_failed_proof(self) -> bool:
+        """Tell whether a label of the last proof that failed was corrected after that."""
+        since = list(takewhile(lambda e: e.event != "released", reversed(self.entries)))
+        earlier = reversed(self.entries[: len(self.entries) - len(since)])
+        released = {e.row for e in takewhile(lambda e: e.event == "released", earlier)}
+        return any(e.event == "label" and not e.delivery and e.row in released for e in since)
+
+    def fresh_answers(self, waiting: IntArray) -> IntArray:
+        """Return the rows that were answered since the proof's last batch that is all in.
+
+        Labellers hand in one by one, so only a later batch shows that there was time to check them.
+        """
+        awaited, drawn = set(waiting.tolist()), 0
+        for place, entry in enumerate(self.entries):
+            if entry.event == "proof":
+                if entry.row in awaited:
+                    break
+                drawn = place
+        return np.array([e.row for e in self.entries[drawn:] if e.delivery], np.intp)
 
     def as_frozen(self, given: pd.Index) -> "Log":
         """Return the log up to the proof that is under way, with later corrections to it."""
@@ -254,5 +282,6 @@ class Log:
             released=released,
             order=self.rows("asked", "label"),
             newest=np.array([e.row for e in self.entries if e.delivery == last > 0], np.intp),
+            confirmed=np.array([r for r, k in self.answered.items() if k.is_confirmed], np.intp),
             look=len(given) + sum(entry.event in _CHANGES for entry in self.entries),
         )

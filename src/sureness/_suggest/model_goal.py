@@ -162,13 +162,17 @@ class ModelGoal:
         self._restore_a_met_proof()
         self._let_the_model_vote()
         now, record = self.ledger.lasting(self._standing_on), self.ledger.record
+        if not now.found.problem.class_counts and self.ledger.log.has_mended_a_failed_proof():
+            record.attempts.luck = 0  # slips failed it, and so it showed nothing of the audit rows
         if now.proof is None or now.candidate is None or now.settled:
             return now
-        if not asking and len(self.sampler.waiting(now.state)):
+        if len(waiting := self.sampler.waiting(now.state)) and not asking:
             return now
         growth = now.candidate.growth(self._outlook_of(now.found), self._share)
-        labels = len(now.state.labels)
-        if not now.proof.has_failed(now.candidate.prospect(record.attempts), labels, growth):
+        labels, prospect = len(now.state.labels), now.candidate.prospect(record.attempts)
+        if not now.proof.has_failed(
+            prospect, labels, growth, self.ledger.log.fresh_answers(waiting)
+        ):
             return now
         record.attempts = now.proof.given_up(record.attempts, now.candidate, labels)
         self.ledger.log.mark("released", now.state.proof_rows)
@@ -192,7 +196,7 @@ class ModelGoal:
         self._voted_at = len(log.entries)
 
     def _restore_a_met_proof(self) -> None:
-        """Trying a higher target or another model loses no proof, until more rows are labelled."""
+        """A slip, a higher target or another model loses no proof, until more rows are labelled."""
         record, log = self.ledger.record, self.ledger.log
         if record.attempts.before is None or not (rows := log.just_released()):
             return
@@ -269,7 +273,11 @@ class ModelGoal:
             )
             return self._standing_on(log)
         if candidate.digest not in attempts.models:  # another model on the same rows is another try
-            attempts.share = attempts.models[candidate.digest] = attempts.share / 2
+            if np.isin(state.proof_rows, state.labels.index).any():
+                attempts.share /= 2
+            else:
+                attempts.models = {}
+            attempts.models[candidate.digest] = attempts.share
         proof = self._proof_of(candidate, state, len(log.entries))
         attempts.was_met |= proof.check.verdict == "met"
         return Standing(state, found, candidate, proof)
@@ -282,7 +290,8 @@ class ModelGoal:
             # A row whose copy was answered is not asked for again, so it must hold nothing back.
             unasked = np.setdiff1d(state.proof_rows, self.sampler.waiting(state))
             progress.skipped[unasked] |= ~progress.labelled[unasked]
-            self._proof = (entries, attempts.share), candidate.proof(labelled, progress, attempts)
+            proof = candidate.proof(labelled, progress, attempts, state.confirmed)
+            self._proof = (entries, attempts.share), proof
         return self._proof[1]
 
     def _is_ready(self, now: Standing) -> bool:

@@ -15,8 +15,9 @@ from sureness._engine.caught import caught_warnings
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._suggest.assessment import AUDIT_RISK, Assessment
 from sureness._suggest.outlook import Outlook
-from sureness._suggest.recheck import swamping_rows
+from sureness._suggest.recheck import outliers
 from sureness._suggest.record import Attempts
+from sureness._suggest.result import SecondLook
 from sureness._suggest.sampling import MOST_RESERVED, Sampler
 from sureness._suggest.stages import RETRAINING, STRATIFIED_VARIANCE, Growth, Prospect
 from sureness._suggest.strategy import margins_of, predictions, unlabelled
@@ -186,7 +187,9 @@ class Candidate:
         pairs = sorted(zip(self.hashes[rows.positions].tolist(), texts, strict=True))
         return hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
 
-    def proof(self, labelled: Problem, progress: Progress, attempts: Attempts) -> "Proof":
+    def proof(
+        self, labelled: Problem, progress: Progress, attempts: Attempts, confirmed: IntArray
+    ) -> "Proof":
         """`labelled` has all of today's labels, among which may be a class that the model lacks."""
         found, frame, X = self.found, self.frame, self.found.problem.rows.X
         assert found.fitted is not None
@@ -199,7 +202,10 @@ class Candidate:
             if is_due and (newest := newest_if_worse(check, frame, progress, *others)):
                 drift, frame = newest
                 check = Check.of(*asked, frame, progress, self.seed)
-        return Proof(check, frame, progress, drift)
+        # Answers that are still held back are among them, so that they are named in good time.
+        answered = frame.rows[(progress.drawn & progress.labelled)[frame.rows]]
+        far = outliers(replace(found.problem, rows=rows), found.fitted, answered, confirmed)
+        return Proof(check, frame, progress, drift, far)
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,19 +214,22 @@ class Proof:
     frame: Frame
     progress: Progress
     drift: TimeDrift | None
+    outliers: tuple[SecondLook, ...]
 
     def queue(self) -> IntArray:
         return self.check.queue(self.frame, self.progress)
 
-    def has_failed(self, prospect: Prospect | None, labels: int, growth: Growth) -> bool:
-        """The risk that a proof has spent is gone, so slips in the last answers may be mended."""
+    def has_failed(
+        self, prospect: Prospect | None, labels: int, growth: Growth, fresh: IntArray
+    ) -> bool:
+        """The risk that a proof has spent is gone, so slips among `fresh` answers may be mended."""
         check, progress = self.check, self.progress
         if check.verdict != "met" and not progress.unanswered[self.frame.rows].any():
             return True
         if not self._is_lost(check, prospect, labels, growth):
             return False
-        far = swamping_rows(check.fitted, check.rows.take(check.positions))
-        others = check.places[~np.isin(check.positions, far[progress.newest[far]])]
+        spared = np.intersect1d([each.position for each in self.outliers], fresh)
+        others = check.places[~np.isin(check.positions, spared)]
         if len(others) == len(check.places):
             return True
         with caught_warnings():
@@ -254,5 +263,5 @@ class Proof:
             lucky_score=None if candidate.steering is None else candidate.steering.score,
             next_at=math.ceil(RETRAINING * labels),
             estimate=attempts.estimate,
-            before=replace(attempts, before=None) if attempts.was_met else None,
+            before=replace(attempts, before=None) if attempts.was_met or self.outliers else None,
         )

@@ -1,5 +1,7 @@
 """Earlier answers worth a second look: those that a model of the other labels rejects."""
 
+from itertools import islice
+
 import numpy as np
 
 from sureness._core.problem import Problem
@@ -29,40 +31,49 @@ def doubtful_labels(
     margins, shared = Margins.unknown(train.truth, train.classes), (fitter, train, folds)
     for fold, part in engine.map("Checking the answers", _fold_margins, shared, range(FOLDS)):
         margins.put(np.flatnonzero(folds == fold), part)
-    doubts = margins.doubt()[at := margins.suspects()]
-    if train.classes is None:
+    return _second_looks(problem, rows, margins, margins.suspects())
+
+
+def clearest(doubtful: tuple[SecondLook, ...], confirmed: IntArray) -> tuple[SecondLook, ...]:
+    clear = (each for each in doubtful if each.doubt > CLEAR_LEAD)
+    return tuple(islice((each for each in clear if each.position not in confirmed), MOST))
+
+
+def outliers(
+    problem: Problem, fitted: Fitted, rows: IntArray, confirmed: IntArray
+) -> tuple[SecondLook, ...]:
+    """Return the unconfirmed outliers among scored rows, if they hold much of the squared error."""
+    if problem.rows.classes is not None or len(rows) < FEWEST_ROWS:
+        return ()
+    with caught_warnings():
+        if (margins := Margins.of(fitted, problem.rows.take(rows))) is None:
+            return ()
+    worst, squares = margins.suspects(), margins.margins**2
+    worst = worst[(margins.doubt()[worst] > FAR_ERRORS) & ~np.isin(rows[worst], confirmed)]
+    is_swamped = squares[worst].sum() > SWAMPING_SHARE * squares.sum()
+    return _second_looks(problem, rows, margins, worst) if is_swamped else ()
+
+
+def _second_looks(
+    problem: Problem, rows: IntArray, margins: Margins, at: IntArray
+) -> tuple[SecondLook, ...]:
+    doubts, said, found = margins.doubt()[at], margins.predictions[at], rows[at]
+    if margins.classes is None:
         doubts = doubts / (doubts + FAR_ERRORS * (1 - CLEAR_LEAD) / CLEAR_LEAD)
-    said = margins.predictions[at]
-    said = said if train.classes is None else train.classes[said]
-    about = rows[at], problem.row_names(rows[at]), train.y[at], said.tolist(), doubts.clip(0, 1)
+    else:
+        said = margins.classes[said]
+    own = problem.rows.take(found).y
+    about = found, problem.row_names(found), own, said.tolist(), doubts.clip(0, 1)
     return tuple(
         SecondLook(
             position=int(row),
             name=name,
-            label=_text(own),
+            label=_text(label),
             predicted=_text(other),
             doubt=float(doubt),
         )
-        for row, name, own, other, doubt in zip(*about, strict=True)
+        for row, name, label, other, doubt in zip(*about, strict=True)
     )
-
-
-def clearest(doubtful: tuple[SecondLook, ...]) -> tuple[SecondLook, ...]:
-    return tuple(each for each in doubtful[:MOST] if each.doubt > CLEAR_LEAD)
-
-
-def swamping_rows(fitted: Fitted, rows: Rows) -> IntArray:
-    """Return the few outliers among these scored rows, if they hold much of the squared error."""
-    none = np.empty(0, dtype=np.intp)
-    if rows.classes is not None or len(rows) < FEWEST_ROWS:
-        return none
-    with caught_warnings():
-        if (margins := Margins.of(fitted, rows)) is None:
-            return none
-    worst, squares = margins.suspects(), margins.margins**2
-    worst = worst[margins.doubt()[worst] > FAR_ERRORS]
-    assert rows.positions is not None
-    return rows.positions[worst] if squares[worst].sum() > SWAMPING_SHARE * squares.sum() else none
 
 
 def _fold_margins(shared: tuple[Fitter, Rows, IntArray], fold: int) -> Margins | None:

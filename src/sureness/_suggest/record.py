@@ -60,7 +60,8 @@ class Attempts:
         The share of the risk that is left; and that of each model that the proof under way has
         tried, by a digest.
     was_met, before
-        Whether that proof has met a target. If so it may be restored, with the state from `before`.
+        Whether that proof has met a target. If so, or if it failed with outliers, it may be
+        restored, with the state from `before`.
     failed, labels, depth
         The proofs that failed, their labels, and how far into the reserve's order they drew.
     luck, lucky_score

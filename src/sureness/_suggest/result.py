@@ -86,9 +86,8 @@ class SuggestResult(Result):
         never among them: mending only those that the model gets wrong would flatter it.
     refitted : bool
         Whether the frozen model has changed during its proof, which halves the risk that is left.
-    outliers : tuple of str
-        For a number, the few rows among those that gave the score which hold much of its squared
-        error, if there are such.
+    outliers : tuple of SecondLook
+        For a number, the few unconfirmed labels that hold much of the score's squared error.
     sizes, scores
         The audit score of a model of the first so many training labels.
     class_counts, first_seen
@@ -136,7 +135,7 @@ class SuggestResult(Result):
     labellers: tuple[Labeller, ...] = ()
     second_look: tuple[SecondLook, ...] = ()
     doubtful: tuple[SecondLook, ...] = ()
-    outliers: tuple[str, ...] = ()
+    outliers: tuple[SecondLook, ...] = ()
     sizes: tuple[int, ...] = ()
     scores: tuple[float, ...] = ()
     first_seen: dict[str, int]
@@ -176,4 +175,5 @@ class SuggestResult(Result):
 
     def _shareable(self) -> tuple[Self, Summary]:
         result = replace(self, second_look=(), doubtful=(), labellers=unnamed(self.labellers))
+        result = replace(result, outliers=())
         return result, result.summary("page")

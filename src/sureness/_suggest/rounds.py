@@ -14,7 +14,8 @@ from sureness._core.sample import DataSummary
 from sureness._core.text import rough
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
-from sureness._engine.fit_notices import guess_meets, guess_notice
+from sureness._engine.fit_notices import guess_meets, guess_notice, shows_a_guess
+from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
 from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._engine.target_parts import TargetParts
@@ -22,7 +23,7 @@ from sureness._suggest.assessment import Assessment
 from sureness._suggest.log import LabelState
 from sureness._suggest.outlook import Outlook
 from sureness._suggest.proof import Candidate, Proof
-from sureness._suggest.recheck import clearest, doubtful_labels, swamping_rows
+from sureness._suggest.recheck import clearest, doubtful_labels, outliers
 from sureness._suggest.record import Attempts, Estimate
 from sureness._suggest.result import SuggestResult
 from sureness._suggest.stages import ROWS_FOR_A_TOTAL, steadied
@@ -76,17 +77,21 @@ def result_of(
         weak=0 if found.lesson is None else len(found.lesson.weak),
         training_rows=np.sort(found.training_rows),
     )
-    # A correction would make a frozen model another, and older labels reject a new rule's.
-    if not is_frozen and found.drift is None:
+    # Once a proof has answers, a correction costs it risk. Older labels reject a new rule's.
+    if not np.isin(state.proof_rows, state.labels.index).any() and found.drift is None:
         doubtful = doubtful_labels(problem, found.training_rows, outlook.fitter, engine)
-        result = replace(result, doubtful=doubtful, second_look=clearest(doubtful))
+        result = replace(result, doubtful=doubtful, second_look=clearest(doubtful, state.confirmed))
     if audit is not None and outlook.curve is not None:
         sizes, scores = zip(*((fit.size, fit.score) for fit in outlook.curve.fits), strict=True)
         result = replace(result, score=audit.score, interval=audit.interval)
         result = replace(result, guess_score=audit.guess, sizes=sizes, scores=scores)
         scored = cast(Rows, found.against_held_out.test)
-        result = _with_scored(result, found, scored)
-        result = replace(result, tested=0 if found.tested is None else len(scored))
+        result = replace(result, by_class=_by_class(found, scored))
+        if found.tested is None:
+            far = outliers(problem, cast(Fitted, found.fitted), found.scored_rows, state.confirmed)
+            result = replace(result, outliers=far)
+        else:
+            result = replace(result, tested=len(scored))
     if criterion is not None:
         words = plain_goal(criterion, problem.metric.name, "")
         threshold = threshold_of(criterion, problem.metric)
@@ -94,13 +99,6 @@ def result_of(
     if result.verdict != "continue":
         return result
     return replace(result, verdict="levelled-off") if levelled else _with_more(result, more)
-
-
-def _with_scored(result: SuggestResult, found: Assessment, rows: Rows) -> SuggestResult:
-    """Add what the rows that gave the score show, class by class or one by one."""
-    assert found.fitted is not None
-    outliers = () if found.tested else found.problem.row_names(swamping_rows(found.fitted, rows))
-    return replace(result, by_class=_by_class(found, rows), outliers=outliers)
 
 
 def _by_class(found: Assessment, rows: Rows) -> tuple[ClassScore, ...]:
@@ -174,6 +172,8 @@ def with_stage(
     lead = 0.0, 0.0
     if result.drift is not candidate.found.drift:  # the audit rows then stand for no new ones
         result = replace(result, score=None, interval=None, by_class=(), outliers=())
+    if proof is not None and proof.outliers:
+        result = replace(result, outliers=proof.outliers)
     if proof is not None and (check := proof.check).bounds and len(check.places) >= FEWEST_ROWS:
         with caught_warnings():
             looks, lead = check.looks(), (check.deviations, check.units)
@@ -181,10 +181,12 @@ def with_stage(
         result = replace(result, guess_score=check.bounds.guess)
         result = replace(result, checked=len(check.places), looks=looks)
         result = replace(result, strata=1 if check.sample is None else len(check.sample.sizes))
-        result = _with_scored(result, candidate.found, check.held_out.rows)
-        notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
-        if guess_meets(check.question.parts, check.held_out.rows):
-            result = replace(result, warning_notices=(*notices, guess_notice(result.guess_score)))
+        by_class = _by_class(candidate.found, rows := check.held_out.rows)
+        result = replace(result, by_class=by_class, outliers=proof.outliers)
+        if shows_a_guess(rows):
+            notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
+            notices += [guess_notice(result.guess_score)] * guess_meets(check.question.parts, rows)
+            result = replace(result, warning_notices=tuple(notices))
         result = replace(result, verdict="met" if check.verdict == "met" else "continue")
     if result.verdict != "continue" or prospect is None:
         return result

@@ -53,7 +53,8 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
 def _outliers(result: SuggestResult) -> str:
     if not result.outliers or result.verdict == "met":
         return ""
-    rows, many = in_a_row(result.outliers[:MOST_NAMED]), "s" * (len(result.outliers) > 1)
+    names = [each.name for each in result.outliers[:MOST_NAMED]]
+    rows, many = in_a_row(names), "s" * (len(names) > 1)
     return (
         f"First check the label{many} of row{many} {rows}: much of the squared error lies "
         "there, so a slip would spoil the score. If there is none, this stands. "
@@ -131,7 +132,9 @@ def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
         elif below:
             why += ", so try another model or more columns"
         why += ", so add test rows" * bool(result.tested and not below)
-    if result.stage is not None and result.left and result.reserve and not below:
+    if result.failed_proofs and result.left and result.second_look and not result.class_counts:
+        why, advice = "a proof fell short", " Look again at the labels below: one slip can fail it."
+    elif result.stage is not None and result.left and result.reserve and not below:
         rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
         rows = rows.replace(" ", " newest ", result.drift is not None)
         lead = (
