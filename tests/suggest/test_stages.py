@@ -202,3 +202,14 @@ def test_a_few_heavy_rows_show_too_little_of_what_a_guess_scores():
     parts = TargetParts(Score(0.7), make_metric("accuracy", rows))
     assert guess_meets(parts, rows)
     assert not guess_meets(parts, replace(rows, weight=np.where(np.arange(60) < 5, 10.0, 1)))
+
+
+def test_a_proof_never_quotes_more_labels_than_it_can_draw():
+    X, truth = people(2000, seed=5)
+    campaign, quotes = Campaign(X, estimator=LogisticRegression(), target=0.85), 0
+    while len(rows := campaign.ask(100)) and not (result := campaign.result()).failed_proofs:
+        if result.stage == "proof" and result.more_labels:
+            assert result.more_labels <= result.reserve - result.checked
+            quotes += 1
+        campaign.tell(rows, truth[rows])
+    assert quotes

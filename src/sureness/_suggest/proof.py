@@ -216,6 +216,10 @@ class Proof:
     drift: TimeDrift | None
     outliers: tuple[SecondLook, ...]
 
+    @property
+    def rows_left(self) -> int:
+        return int(np.count_nonzero(self.progress.unanswered[self.frame.rows]))
+
     def queue(self) -> IntArray:
         return self.check.queue(self.frame, self.progress)
 
@@ -223,8 +227,8 @@ class Proof:
         self, prospect: Prospect | None, labels: int, growth: Growth, fresh: IntArray
     ) -> bool:
         """The risk that a proof has spent is gone, so slips among `fresh` answers may be mended."""
-        check, progress = self.check, self.progress
-        if check.verdict != "met" and not progress.unanswered[self.frame.rows].any():
+        check = self.check
+        if check.verdict != "met" and not self.rows_left:
             return True
         if not self._is_lost(check, prospect, labels, growth):
             return False

@@ -98,7 +98,7 @@ def result_of(
         result = replace(result, target=as_argument(criterion), goal=words, threshold=threshold)
     if result.verdict != "continue":
         return result
-    return replace(result, verdict="levelled-off") if levelled else _with_more(result, more)
+    return replace(result, verdict="levelled-off") if levelled else _with_more(result, more, left)
 
 
 def _by_class(found: Assessment, rows: Rows) -> tuple[ClassScore, ...]:
@@ -111,9 +111,9 @@ def _by_class(found: Assessment, rows: Rows) -> tuple[ClassScore, ...]:
     return class_scores(held_out, said[0], 1 - found.goal.assurance)
 
 
-def _with_more(result: SuggestResult, more: float | None) -> SuggestResult:
+def _with_more(result: SuggestResult, more: float | None, left: int) -> SuggestResult:
     if more is not None:
-        more = max(min(rough(more), result.left), len(result.rows)) or None
+        more = max(min(rough(more), left), len(result.rows)) or None
     return replace(result, more_labels=None if more is None else int(more))
 
 
@@ -197,8 +197,10 @@ def with_stage(
     else:
         return result
     aim = f"{result.target}{' on the newest rows' * (result.drift is not None)}"
-    now = Estimate(aim, result.labelled, result.labelled + more)
+    now, is_in_reach = Estimate(aim, result.labelled, result.labelled + more), math.isfinite(more)
     if math.isfinite((now := steadied(attempts.estimate, now, is_ready)).total):
         attempts.estimate = now
-    more = now.total - result.labelled
-    return _with_more(result, more if more <= result.left else None)
+    more, left = now.total - result.labelled, result.left
+    if is_ready:  # the running mean knows nothing of the rows that this proof can still draw
+        left = candidate.eligible_rows if proof is None else proof.rows_left
+    return _with_more(result, more if more <= left or (is_ready and is_in_reach) else None, left)
