@@ -14,6 +14,10 @@ class Summary:
     ----------
     headline
         The answer in a sentence or two.
+    verdict
+        The result's own, as the glossary has it, or "".
+    next_step
+        What to do now, unless the headline says it.
     facts
         Pairs of a name and its value in words.
     table
@@ -21,7 +25,7 @@ class Summary:
     lines
         Text to show line by line, such as rules or a formula.
     notes
-        Caveats and next steps.
+        Caveats.
     details
         More evidence, which `text` gives on request and a page further down.
     methods
@@ -35,6 +39,8 @@ class Summary:
     notes: tuple[str, ...] = ()
     details: "Summary | None" = None
     methods: str = ""
+    verdict: str = ""
+    next_step: str = ""
 
     def text(self, width: int = 100, *, details: bool = False) -> str:
         name_width = max((len(printable(name)) for name, _ in self.facts), default=0)
@@ -46,7 +52,7 @@ class Summary:
                 wrapped(value, width, f"  {printable(name):{name_width}}  ")
                 for name, value in self.facts
             ],
-            [wrapped(note, width) for note in self.notes],
+            [wrapped(note, width) for note in (*self.notes, self.next_step) if note],
             [self.details.text(width)] if details and self.details else [],
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -61,7 +67,7 @@ class Summary:
             parts.append(f"<table>{_html_row(self.table[0], len(self.table[0]))}{body}</table>")
         if self.facts:
             parts.append(f"<table>{''.join(_html_row(fact, 1) for fact in self.facts)}</table>")
-        parts += [f"<p>{escape(note)}</p>" for note in self.notes]
+        parts += [f"<p>{escape(note)}</p>" for note in (*self.notes, self.next_step) if note]
         # Notebooks would otherwise typeset a label that holds two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
