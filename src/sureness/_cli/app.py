@@ -10,26 +10,16 @@ from typing import Annotated
 import typer
 
 from sureness._cli.flags import with_flag_groups
+from sureness._cli.help import VERBS, Verb, Verbs
 from sureness._cli.terminal import say, terminal
 from sureness._core import VERSION
 from sureness._core.errors import SurenessError, message_of
 
 GARBAGE_OBJECTS = 500_000
-VERBS = (
-    "measure",
-    "select",
-    "forecast",
-    "suggest",
-    "verify",
-    "estimate",
-    "evolve",
-    "blocks",
-    "predict",
-    "report",
-)
 BAD_INPUT = 2
 
 app = typer.Typer(
+    cls=Verbs,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -51,11 +41,11 @@ def _sureness(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """How much training data does my model need, and which rows?"""
+    """How many labels do I need, which ones, and how sure can I be?"""
 
 
 for _verb in VERBS:
-    app.command()(with_flag_groups(getattr(import_module(f"sureness._cli.{_verb}"), _verb)))
+    app.command(cls=Verb)(with_flag_groups(getattr(import_module(f"sureness._cli.{_verb}"), _verb)))
 _command = typer.main.get_command(app)
 
 

@@ -18,6 +18,7 @@ from sureness._core.errors import InputError
 class BlockFlags(Flags):
     """The parameters of `HyperblockClassifier`."""
 
+    section = "The full cover"
     algorithm: Literal["mhyper", "ihyper", "imhyper", "hypercube"] | None = flag(
         None, "Join rows, take intervals, both, or put cubes around rows. Default: mhyper."
     )
@@ -53,14 +54,17 @@ def blocks(
         bool,
         typer.Option(
             "--all",
-            help="The full cover in place of a short list. --grow implies it, as does any setting "
-            "of the cover, from --algorithm to --margin.",
+            help="The full cover in place of a short list. --grow and the cover's flags imply it.",
         ),
     ] = False,
     own: BlockFlags,
     param: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="The options above, spelled as for other verbs."),
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="The flags above, spelled as for other verbs.",
+            rich_help_panel=BlockFlags.section,
+        ),
     ] = None,
     # Every verb that fits a model takes this flag, and no scaling changes a block.
     scale: Annotated[Literal["minmax", "standard", "none"], typer.Option(hidden=True)] = "none",
@@ -72,10 +76,10 @@ def blocks(
 ) -> None:
     """What interval rules describe the classes?
 
-    Fits a short list of rules on a training split, and prints it with its accuracy on the held-out
+    Fits a short list of rules on a training split, and prints it with its accuracy on the test
     rows. --grow runs the Additive Hyperblock Grower over many splits, to find how few rows the
-    rules need; the flags from --scoring to --patience, but for --seed and --train-size, apply only
-    then.
+    rules need. The flags for the target, the work and the search apply only then, but for --seed
+    and --train-size.
     """
     keywords = work.keywords() | search.keywords()
     if not growth.grow:

@@ -1,6 +1,7 @@
 """`sureness evolve`."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from sureness._cli.command import command
@@ -9,11 +10,14 @@ from sureness._cli.shared import Data, OutputFlags, ReadingFlags, ScoreFlags
 from sureness._cli.values import parse_size, parse_sizes
 from sureness._core.errors import InputError
 
+_breeding = partial(flag, section="Breeding")
+
 
 @dataclass(frozen=True, kw_only=True)
 class BreedingFlags(Flags):
     """The parameters of the estimators."""
 
+    section = "The search"
     search: Literal["auto", "fitted", "plain"] | None = flag(
         None,
         "fitted fits every constant and tidies the formula; plain is the paper's. Default: auto, "
@@ -31,7 +35,7 @@ class BreedingFlags(Flags):
     score_every: int | None = flag(
         "N", "Score the champion on all rows every N generations. Default: auto."
     )
-    population_size: int | None = flag("N", "Default: 1000.")
+    population_size: int | None = _breeding("N", "Default: 1000.")
     generations: int | None = flag("N", "Until the budget is spent, if there is one. Default: 50.")
     max_seconds: float | None = flag("SECONDS", "A budget in time.")
     max_evaluations: float | None = flag("N", "A budget in node evaluations.")
@@ -49,22 +53,24 @@ class BreedingFlags(Flags):
     linear_scaling: bool | None = flag(
         None, "Fit each program's scale and offset, or its class intervals. Default: yes."
     )
-    selection: Literal["tournament", "lexicase", "epsilon-lexicase"] | None = flag(
+    selection: Literal["tournament", "lexicase", "epsilon-lexicase"] | None = _breeding(
         None, "Default: tournament."
     )
-    tournament_size: int | None = flag("N", "Default: 10.")
-    crossover: float | None = flag("SHARE", "Of the children. Default: 0.6.")
-    mutation: float | None = flag("SHARE", "Of the children. Default: 0.3.")
-    elitism: int | None = flag("N", "Best programs kept. Default: 1.")
-    init_depth: tuple[int, int] | None = flag(
+    tournament_size: int | None = _breeding("N", "Default: 10.")
+    crossover: float | None = _breeding("SHARE", "Of the children. Default: 0.6.")
+    mutation: float | None = _breeding("SHARE", "Of the children. Default: 0.3.")
+    elitism: int | None = _breeding("N", "Best programs kept. Default: 1.")
+    init_depth: tuple[int, int] | None = _breeding(
         "LOW HIGH", "The first programs' depths. Default: 2 4."
     )
-    max_depth: int | None = flag("N", "Default: 12.")
+    max_depth: int | None = _breeding("N", "Default: 12.")
     max_size: int | None = flag("N", "Nodes in a formula. Default: 40.")
     parsimony: float | None = flag(
         "SHARE", "What a node adds to the error. Default: 0.001, or 0 for classes."
     )
-    jobs: int = flag("N", "Threads. Default: -1, for all cores.", keyword="n_jobs", default=-1)
+    jobs: int = flag(
+        "N", "Threads. Default: -1, for all cores.", keyword="n_jobs", default=-1, section="Work"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +90,7 @@ def _sweep_sizes(name: str, texts: list[str]) -> list[int | float | str] | None:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepFlags(Flags):
+    section = "How many fitness cases"
     sweep: list[str] | None = flag(
         "SIZES",
         "Count convergent runs for these numbers of cases: 5,10,20, or auto.",

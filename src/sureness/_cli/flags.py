@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import wraps
-from typing import Annotated, Any, cast, get_type_hints
+from typing import Annotated, Any, ClassVar, cast, get_type_hints
 
 import typer
 
@@ -21,19 +21,21 @@ def flag(
     keyword: str | None = None,
     default: Any = None,
     switch: bool = False,
-    panel: str | None = None,
+    section: str | None = None,
 ) -> Any:
     """Declare a field of `Flags`. `parse(flag, text)` makes the value of the library's `keyword`.
 
-    A `switch` has no --no- form.
+    A `switch` has no --no- form. The help lists it under its `section`, or else its group's.
     """
-    about = {"metavar": metavar, "help": text, "rich_help_panel": panel, "show_default": False}
+    about = {"metavar": metavar, "help": text, "rich_help_panel": section, "show_default": False}
     metadata = {"about": about, "parse": parse, "keyword": keyword, "switch": switch}
     return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Flags:
+    section: ClassVar[str] = "What is asked"
+
     def given(self) -> list[str]:
         """Return the flags that were given, as they are typed."""
         changed = (f.name for f in fields(self) if getattr(self, f.name) not in (f.default, []))
@@ -66,7 +68,9 @@ def with_flag_groups(verb: Callable[..., None]) -> Callable[..., None]:
         for member in fields(group):
             both = hints[member.name] in (bool, bool | None) and not member.metadata["switch"]
             names = [] if both else [_typed(member.name)]
-            parts = hints[member.name], typer.Option(*names, **member.metadata["about"])
+            about = dict(member.metadata["about"])
+            about["rich_help_panel"] = about["rich_help_panel"] or group.section
+            parts = hints[member.name], typer.Option(*names, **about)
             kind = cast(Any, Annotated)[parts]
             option = inspect.Parameter(member.name, parameter.KEYWORD_ONLY, annotation=kind)
             parameters.append(option.replace(default=member.default))

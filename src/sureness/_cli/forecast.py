@@ -51,17 +51,23 @@ class ForecastFlags(Flags):
         "SUM", "What you would spend on more rows at that price, such as 2000."
     )
     reliability: str | None = flag(
-        "SHARE", "The chance with which the plan meets the target. Default: 0.9.", parse_size
+        "CHANCE", "The chance that the plan must hold. Default: 0.9.", parse_size
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingFlags(Flags):
+    section = "The learning curve"
     sampling: Sampling = flag(None, "The order of rows, on splits of the curves' own.")
     splits: int | None = flag("N", "Splits or folds. Default: 20.")
-    runs: int | None = flag("N", "Draws on each split. Default: enough for 20 in all.")
+    runs: int | None = flag("N", "Runs on each split. Default: enough for 20 in all.")
     train_size: str | None = flag("SIZE", "The pool's rows or share, on such splits.", parse_size)
     min_rows: str | None = flag("SIZE", "Measure no size below this.", parse_size)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CurveFlags(Flags):
+    section = "From your own runs"
     curve: str | None = flag(
         "FILE", "Your own runs, in place of DATA: rows, score, and optionally train_score."
     )
@@ -78,6 +84,7 @@ def forecast(
     models: ModelFlags,
     work: WorkFlags,
     own: ForecastFlags,
+    curve: SamplingFlags,
     timing: TimeFlags,
     sampled: SampleFlags,
     runs_file: CurveFlags,
@@ -88,18 +95,18 @@ def forecast(
     output: OutputFlags,
     reading: ReadingFlags,
 ) -> None:
-    """Would more data help, how much, and with which model?
+    """What would this money bring, and with which model?
 
     Measures the learning curve, and says what ten times the rows would bring, or the rows that
     --spend buys, with 90% intervals. Repeat --model for the likeliest best at that size. With
-    --curve it forecasts from scores that you measured elsewhere. With DATA and a target, it also
-    gives the plan of `measure`.
+    --curve it forecasts from scores that you measured elsewhere. Only with DATA and a --target
+    does it also give the plan of `measure`.
     """
     if (data is None) == (runs_file.curve is None):
         raise InputError("Give either DATA, or your own runs with --curve FILE.")
-    keywords = work.keywords() | own.keywords() | resuming.keywords()
+    keywords = work.keywords() | own.keywords() | curve.keywords() | resuming.keywords()
     if runs_file.curve is not None:
-        for group in (models, work, own, timing, sampled, resuming, reading):
+        for group in (models, work, own, curve, timing, sampled, resuming, reading):
             for name in set(group.given()) - _WITH_A_CURVE:
                 raise InputError(f"With --curve no model is fitted, so {name} doesn't apply.")
         if len(models.model or ()) > 1:

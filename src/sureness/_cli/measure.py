@@ -28,6 +28,7 @@ from sureness._core.errors import InputError
 class SearchFlags(Flags):
     """The flags that shape a search, which `blocks --grow` takes too."""
 
+    section = "The paper's search"
     step: str | None = flag(
         "SIZE", "Rows, or a share. Default: 1% of the pool, finer at the start.", parse_size
     )
@@ -67,10 +68,10 @@ class PlanFlags(Flags):
         "The chance that the plan must hold, or none for no plan. Default: 0.9.",
         parse_chance,
     )
-    plan_only: bool | None = flag(None, "Stop after the plan. Default: where trainings are dear.")
+    plan_only: bool | None = flag(None, "Stop after the plan. Default: where fits are slow.")
     price: list[str] | None = flag(
         "AMOUNT",
-        "What one more row costs, such as 0.40 or €0.40. With --by, repeat it as PART=AMOUNT.",
+        "What one more label costs, such as 0.40 or €0.40. With --by, repeat it as PART=AMOUNT.",
         parse_prices,
     )
     by: str | None = flag(
@@ -91,7 +92,7 @@ def measure(
     output: OutputFlags,
     reading: ReadingFlags,
     details: Annotated[
-        bool, typer.Option("--details", help="Also print the even odds, and the paper's search.")
+        bool, typer.Option("--details", help="Also print the paper's search.")
     ] = False,
 ) -> None:
     """How many rows should I plan on, and buy next?

@@ -15,15 +15,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags(Flags):
+    section = "The model"
     model: list[str] | None = flag(
         "NAME",
-        f"{', '.join(KNOWN_MODELS)}, or module:name for an estimator, its class, a function "
-        "that returns one, or a function train(X, y). Default: logistic, or ridge for regression.",
+        f"{', '.join(KNOWN_MODELS)}, or module:name for your own estimator or function "
+        "train(X, y). Default: logistic, or ridge for regression.",
     )
     run: str | None = flag(
         "COMMAND",
-        'For measure and forecast, a model in any language: "python train.py {train} {test} '
-        '{out}". Limit each training with --param timeout=SECONDS.',
+        'A model in any language: "python train.py {train} {test} {out}". '
+        "Limit each fit with --param timeout=SECONDS.",
     )
     param: list[str] | None = flag(
         "KEY=VALUE", "A parameter of the model, such as C=10; repeat for more."

@@ -20,8 +20,9 @@ _DATA = typer.Argument(
 )
 Data = Annotated[str, _DATA]
 OptionalData = Annotated[str | None, _DATA]
-_column = partial(flag, "COLUMN", panel="Columns")
-_misread = partial(flag, panel="When the file is misread")
+_column = partial(flag, "COLUMN", section="Columns")
+_work = partial(flag, section="Work")
+_misread = partial(flag, section="When the file is misread")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class FileFlags(Flags):
         "MODEL",
         "Encode texts or images with a pretrained model: auto, its name on Hugging Face, or its "
         "folder.",
-        panel="Columns",
+        section="Columns",
     )
     sheet: str | None = _misread("NAME", "A workbook's sheet, by name or number.")
     header: int | None = _misread("ROW", "The row that names the columns; 0 for none.")
@@ -55,10 +56,10 @@ class FileFlags(Flags):
 class ReadingFlags(FileFlags):
     """The keywords of `read_table`."""
 
-    test_label: str | None = flag("FILE", "The labels of an .npy test set.", panel="Columns")
-    test: str | None = flag("FILE", "A fixed test set with the same columns.", panel="Columns")
+    test_label: str | None = flag("FILE", "The labels of an .npy test set.", section="Columns")
+    test: str | None = flag("FILE", "A fixed test set with the same columns.", section="Columns")
     task: Literal["classification", "regression"] | None = flag(
-        None, "Default: guessed from the label.", panel="Columns"
+        None, "Default: guessed from the label.", section="Columns"
     )
     drop: list[str] | None = _column("Columns to leave out; repeat, or join with commas.")
     keep: list[str] | None = _column(
@@ -66,9 +67,9 @@ class ReadingFlags(FileFlags):
     )
     keep_rows: bool | None = flag(
         None,
-        "Take each row as a case of its own: leave out no copy or total, and guess no groups.",
+        "Count every row: leave out no copy or total, and guess no groups.",
         switch=True,
-        panel="Columns",
+        section="Columns",
     )
     groups: str | None = _column("Rows that share a value here stay together.")
     sample_weight: str | None = _column("Each row's weight in fits and scores.")
@@ -84,8 +85,9 @@ class ReadingFlags(FileFlags):
 
 @dataclass(frozen=True, kw_only=True)
 class OutputFlags(Flags):
+    section = "Output"
     json: bool = flag(None, "Print the result as JSON.", default=False, switch=True)
-    out: Path | None = flag("FOLDER", "Save the result and its report in a new folder.")
+    out: Path | None = flag("FOLDER", "Save the result, and its page report.html, in this folder.")
     row_values: bool = flag(
         None, "Keep a sample of rows in the result, for the report to draw.", default=True
     )
@@ -95,8 +97,10 @@ class OutputFlags(Flags):
 class ScoreFlags(Flags):
     """For any verb that scores a model."""
 
-    scoring: str | None = flag("NAME", "A scikit-learn scorer. Default: accuracy, or r2.")
-    seed: int = flag(
+    scoring: str | None = flag(
+        "NAME", "A scikit-learn scorer, or recall(CLASS). Default: accuracy, or r2."
+    )
+    seed: int = _work(
         "N", "One seed gives one result. Default: 0.", keyword="random_state", default=DEFAULT_SEED
     )
 
@@ -107,23 +111,23 @@ class WorkFlags(ScoreFlags):
 
     target: str | None = flag(
         "TARGET",
-        "A score (0.95 or 95%), a margin to the full pool's (full-0.01), recall(CLASS)>=0.99, a "
-        "named score (calibration_slope>=0.9), or these joined by & and |. Default: auto, which "
-        "is 0.95 if the full pool reaches it, else full-0.01; for forecast, none.",
+        "The score that you need: 0.95, full-0.01 (a margin to what all rows score), "
+        "recall(CLASS)>=0.99, or these joined by & and |. Default: auto, which is 0.95 if all rows "
+        "reach it, else full-0.01.",
     )
     recall: list[str] | None = flag("CLASS=SHARE", "Also require this recall of a class.")
-    budget: list[str] | None = flag(
+    budget: list[str] | None = _work(
         "LIMIT",
         "Time (90s, 5min), fits in all (500fits) or in each run of measure's search "
         "(50iterations), or a model's size (5MB).",
         lambda _, limits: ",".join(limits),
     )
-    jobs: int | None = flag(
+    jobs: int | None = _work(
         "N",
         "Workers; -1 for all cores. Default: one, then all if the work is long.",
         keyword="n_jobs",
     )
-    cluster: str | None = flag("ADDRESS", "Spread the work over this Dask scheduler's workers.")
+    cluster: str | None = _work("ADDRESS", "Spread the work over this Dask scheduler's workers.")
 
     def keywords(self) -> dict[str, Any]:
         keywords = {"n_jobs": "auto"} | super().keywords()
@@ -137,6 +141,7 @@ class WorkFlags(ScoreFlags):
 class ResumeFlags(Flags):
     """For a verb that fits prefixes of random orders, and keeps a journal of them."""
 
+    section = "Work"
     fast: bool | None = flag(None, "Use the model's fast path, if it has one. Default: yes.")
     resume: bool = flag(
         None, "Finish the work in --out, given the same command.", default=False, switch=True
@@ -148,8 +153,8 @@ class TimeFlags(Flags):
     """A keyword of `read_table`, for a verb that honours or refuses it."""
 
     time: str | None = _column(
-        "When each row came: dates, numbers, or file for the file's order. measure and forecast "
-        "then test on later periods, and say how much history to train on."
+        "When each row came: dates, numbers, or file for the file's order. Tests on later periods, "
+        "and says how much history to train on."
     )
 
 
@@ -157,6 +162,7 @@ class TimeFlags(Flags):
 class SampleFlags(Flags):
     """A keyword of `read_table`, for a verb whose answer says that it rests on a sample."""
 
+    section = "Work"
     sample: int | None = flag(
         "ROWS",
         "Read only this many random rows of a CSV or Parquet file. Without it, a file is sampled "
@@ -168,11 +174,12 @@ class SampleFlags(Flags):
 
 
 def price_flag() -> Any:
-    return flag("AMOUNT", "What one more row costs, such as 0.40 or €0.40.")
+    return flag("AMOUNT", "What one more label costs, such as 0.40 or €0.40.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class GateFlags(Flags):
+    section = "Output"
     check: bool = flag(
         None,
         "Exit with 1 unless the verdict is enough, met or probably met.",
