@@ -33,7 +33,7 @@ def test_prints_rules_with_their_held_out_figures(cli):
         " ".join(cli("blocks iris --all").out.split()),
     )
     assert (answer["kind"], answer["train_rows"], answer["test_rows"]) == ("blocks", 105, 45)
-    assert f"accuracy {answer['test_score']:.3f} on 45 held-out rows" in text
+    assert f"accuracy {answer['test_score']:.3f} on 45 test rows" in text
     assert f"{answer['inside_share']:.0%} of which fall inside a block" in text
     for block in answer["blocks"]:
         assert f"if {block['rule']} then {block['label']} (support {block['support']}" in text

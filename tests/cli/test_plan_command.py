@@ -55,7 +55,7 @@ def test_the_search_s_own_words_wait_for_details(cli):
     first, detailed = (cli(f"{MEASURE} clouds.csv {more}").out for more in ("", "--details"))
     assert COINED.findall(first) == []
     assert ("Sureness" in first, "First pass" in first) == (True, False)
-    assert re.search(r"Even odds.*First pass", joined(detailed))
+    assert re.search(r"50% chance.*First pass", joined(detailed))
     assert joined(detailed).startswith(joined(first))
     assert {"runs", "pool", "audit"} <= set(map(str.lower, COINED.findall(detailed)))
 

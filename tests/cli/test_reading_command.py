@@ -53,7 +53,7 @@ def test_quoted_labels_where_the_majority_meets_the_target(cli):
     write("rare.csv", "{x},{noise},'{y}'", [-1] * 49 + [1], 300)
     done = cli(f"{MEASURE} rare.csv --target 0.95")
     assert done.json["data"]["classes"] == {"-1": 294, "1": 6}
-    assert "always" in done.err.lower() and "recall" in done.err
+    assert "constant guess" in done.err and "recall" in done.err
 
 
 def test_duplicates_and_a_lone_class_are_named_by_the_file_s_rows(cli):

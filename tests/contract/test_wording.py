@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,11 @@ from tests.contract.tables import ROWS, plants, write_csv
 from tests.contract.verbs import each_verb
 
 FLAG, KEYWORD = re.compile(r"--[a-z][a-z-]*"), re.compile(r"\b[a-z_]+=\S*")
+GLOSSARY = Path(__file__).parents[2] / "docs" / "glossary.md"
+OTHER_WORDS = re.compile(
+    r"(?i)\b(?:odds|coin toss|reliabl[ey]|% confidence|tries|trainings|guessing|held.out"
+    r"|samples|examples|instances|observations|data points)\b"
+)
 # The option that a verb advises for `awkward` data, where it advises one.
 ADVISED = dict.fromkeys(["measure", "compare", "forecast", "select"], "scoring")
 ADVISED["find_blocks"] = "purity"
@@ -48,7 +54,7 @@ def test_the_terminal_names_flags_and_its_page_names_nothing(verb, cli, tmp_path
     assert FLAG.findall(page) + KEYWORD.findall(page) == []
     if verb.name in ADVISED:
         assert f"--{ADVISED[verb.name]}" in outcome.err
-        assert re.search("majority class|identical rows", page)  # the warning, without its advice
+        assert re.search("constant guess|identical rows", page)  # the warning, without its advice
 
 
 def test_the_reader_names_keywords_in_python(tmp_path):
@@ -66,3 +72,13 @@ def test_the_readers_errors_name_keywords_in_python(options, plants_csv):
     with pytest.raises(sureness.InputError, match=f"{name}.*{value}|{value}") as refusal:
         sureness.read_table(plants_csv, **options)
     assert FLAG.findall(str(refusal.value)) == []
+
+
+@each_verb()
+def test_every_answer_keeps_to_the_glossary(verb, usual):
+    said = sentences(sureness.report.render(result := usual(verb)))
+    said += result.summary("terminal").text(details=True)
+    assert OTHER_WORDS.findall(said) == []
+    assert "Cost" not in said  # nothing here has a price
+    if verdict := result.summary().verdict:
+        assert f"`{verdict}`" in GLOSSARY.read_text(encoding="utf-8")

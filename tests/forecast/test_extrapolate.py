@@ -151,7 +151,7 @@ def test_the_command_gives_the_decision_its_cost_and_a_page(cli, tmp_path):
     runs = pd.DataFrame({"rows": ROWS, "score": SCORES, "train_score": 0.99})
     runs.to_csv(tmp_path / "runs.csv", index=False)
     done = cli("forecast --price 0.40 --curve", tmp_path / "runs.csv", "--out", tmp_path / "out")
-    assert "ten times the rows (80,000)" in " ".join(done.out.split())
+    assert "ten times the rows (80,000 in all)" in " ".join(done.out.split())
     loaded = sureness.load(tmp_path / "out")
     assert (loaded.cost, loaded.training_score) == (pytest.approx(28_800), 0.99)
     assert loaded.summary().headline.endswith("for $28,800.")

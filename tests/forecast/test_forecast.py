@@ -197,8 +197,8 @@ def test_uneven_pools_are_pointed_out(scripted):
         ({"reliability": 90}, "reliability must be a share"),
         ({"target": 95}, "Did you mean 0.95"),
         ({"splits": "auto"}, "splits must be a count or"),
-        ({"splits": 200, "runs": 200}, "at most 10,000 draws"),
-        ({"splits": 10**6}, "at most 10,000 draws"),
+        ({"splits": 200, "runs": 200}, "at most 10,000 runs"),
+        ({"splits": 10**6}, "at most 10,000 runs"),
         ({"runs": 0}, "runs must be"),
         ({"min_rows": 500}, "at most 200"),
         ({"train_size": 10}, "at least 16 training rows"),
@@ -248,8 +248,8 @@ def test_the_plan_is_measure_s_and_the_first_screen_has_no_other_size(iris):
     assert measured.summary().headline in result.summary().headline
     assert result.fits < result.plan.fits + sum(len(draw.sizes) for draw in result.draws)
     for summary in (result.summary(), measured.summary()):
-        assert not {"Reliably", "On average", "Even odds"} & dict(summary.facts).keys()
-        assert {"Reliably", "Even odds"} & dict(summary.details.facts).keys()
+        assert not {"In your rows", "On average", "50% chance"} & dict(summary.facts).keys()
+        assert {"In your rows", "50% chance"} & dict(summary.details.facts).keys()
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_a_saved_result_loads_as_it_was(result, tmp_path):
             0.02,
             0.0591,
             0.01,
-            "should help: ten times the rows (10,000) should take M from R² 0.759 to",
+            "should help: ten times the rows (10,000 in all) should take M from R² 0.759 to",
         ),
         ("cannot-tell", 1234.5, 5678.9, 500, "by 1,230 to 5,680."),
         ("unlikely-to-help", -0.001, 0.004, 0.01, "by no more than 0.004."),
@@ -42,7 +42,7 @@ def test_a_saved_result_loads_as_it_was(result, tmp_path):
             0.006,
             0.059,
             0.01,
-            "may or may not pay: ten times the rows (10,000) could",
+            "may or may not pay: ten times the rows (10,000 in all) could",
         ),
         ("cannot-tell", 0.0002, 0.059, 0.01, "by nothing, or by as much as 0.059."),
         ("cannot-tell", -0.02, 0.059, 0.01, "by nothing, or by as much as 0.059."),
@@ -66,9 +66,13 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
         ({"target_outlook": "reached"}, (500, 600, 700), "with about 600 rows"),
         ({"target_outlook": "cannot-tell"}, (900, 2_000, None), "900 to over 100,000)."),
         ({"target_outlook": "cannot-tell"}, None, "100,000 rows would not do"),
-        ({"target_outlook": "cannot-tell", "learning": False}, None, "better than guessing"),
+        (
+            {"target_outlook": "cannot-tell", "learning": False},
+            None,
+            "better than a constant guess",
+        ),
         ({"target_outlook": "unlikely"}, None, "Even with 100,000 rows, M is unlikely to reach r2"),
-        ({"target_outlook": None}, None, "With up to 800 training rows, M does not reliably"),
+        ({"target_outlook": None}, None, "With up to 800 training rows, M reaches r2 of at"),
         ({"reliable_rows": 400}, None, "From 400 training rows on, M reached"),
     ],
 )
@@ -91,5 +95,5 @@ def test_the_first_sentence_is_the_decision_with_its_cost(scripted):
     result = scripted(lambda rows: 0.1 + 4 / rows**0.5, price="€0.40")
     assert result.cost == result.to_dict()["cost"] == pytest.approx(3_600)
     first = result.summary().headline
-    assert first.startswith("More data should help: ten times the rows (10,000)")
+    assert first.startswith("More data should help: ten times the rows (10,000 in all)")
     assert first.endswith("for €3,600.")

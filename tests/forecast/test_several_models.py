@@ -40,7 +40,9 @@ def test_a_leader_that_has_levelled_off_is_said_to_be_overtaken(scripted):
         f"{each.spend_score.score:.3f} from {each.model}" in headline for each in result.models
     )
     assert scripted(errors, price=0.5, spend=0).best == "flat"
-    assert scripted(errors).summary().headline.startswith("With ten times the rows (10,000),")
+    assert (
+        scripted(errors).summary().headline.startswith("With ten times the rows (10,000 in all),")
+    )
 
 
 def test_each_model_s_forecast_and_plan_are_those_it_gets_alone():
@@ -65,7 +67,7 @@ def test_errors_are_paired_row_by_row():
 def test_one_model_s_skill_shows_that_another_s_slight_lead_is_real():
     weak = {"weak": Cut(2.0), "guess": Cut(9.0)}
     alone = sureness.forecast(weak, X, Y, **QUICK)
-    assert alone.summary().headline.startswith("No model is clearly better than guessing")
+    assert alone.summary().headline.startswith("No model clearly beats a constant guess")
     beside = sureness.forecast(weak | {"good": Cut()}, X, Y, **QUICK)
     assert [result.learning for result in beside.models] == [True, False, True]
 

@@ -80,7 +80,7 @@ def test_a_long_run_prints_its_turning_points_with_rows_by_name():
         ("...", "", "", "", "3 of 21 steps; save() saves them all"),
     )
     assert result.steps()["breaking_rows"].tolist() == ["", "101", *[""] * 18, "120"]
-    assert "held out" not in repr(result)
+    assert "test rows that stopped the run" in repr(result)
 
 
 def test_block_count_and_purity_are_criteria():

@@ -237,7 +237,7 @@ def test_the_recorded_seed_repeats_an_unseeded_study(iris):
 def test_a_target_that_the_majority_meets_is_pointed_out():
     X, y = blobs(500)[0], np.arange(500) < 10
     warning = measure(GaussianNB(), X, y, target=0.95, step=100).warnings[0]
-    assert all(word in warning for word in ("majority", "0.980", "recall", "balanced"))
+    assert all(word in warning for word in ("constant guess", "0.980", "recall", "balanced"))
     guarded = measure(GaussianNB(), X, y, target="0.95 & recall(True)>=0.5", step=100)
     assert not any("majority" in warning for warning in guarded.warnings)
 

@@ -110,7 +110,7 @@ def test_the_cost_is_that_of_the_rows_still_to_collect(results):
     plan = results["collect"].plan
     more = plan.rows - 200
     assert plan.cost == pytest.approx(0.4 * more)
-    assert f"${plan.cost:,.0f} more" in dict(results["collect"].summary().facts)["All at once"]
+    assert f"for ${plan.cost:,.0f})" in dict(results["collect"].summary().facts)["All at once"]
     assert replace(plan, price=None).cost is None
     assert results["enough"].plan.cost == 0
     assert "$" not in results["enough"].summary().headline

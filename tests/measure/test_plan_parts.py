@@ -293,7 +293,7 @@ def test_a_journal_resumes_every_fit_and_knows_its_parts(tmp_path):
         ({"by": "class", "target": "recall(1)>=0.8"}, "plain number"),
         ({"by": "class", "time": "file"}, "later periods"),
         ({"by": "class", "price": {"2": 1}}, "only '0', '1'"),
-        ({"by": "class", "price": {0: -1}}, "what one row costs"),
+        ({"by": "class", "price": {0: -1}}, "what one label costs"),
         ({"by": "class", "price": {0: "€1", 1: "$1"}}, "currencies"),
         ({"price": {0: 1}}, "needs by"),
         ({"by": "class", "assurance": None, "plan_only": False}, "no plan"),

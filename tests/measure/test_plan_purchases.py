@@ -59,7 +59,7 @@ def test_the_sentence_leads_with_the_purchase_and_says_what_it_is_for(rows, targ
     more = plan.next_rows - rows
     assert headline.startswith(f"Collect {more} more rows now, for €{int(more / 2)}")
     assert words in headline
-    assert f"{plan.settling_rows:,} in all" in headline
+    assert f"{plan.settling_rows:,} rows in all ({plan.settling_rows - rows:,} more " in headline
     assert ((plan.even_odds_rows or np.inf) <= rows) == (words == "there already")
 
 
@@ -88,8 +88,8 @@ def test_without_a_target_the_outlook_covers_the_truth_and_is_priced(aimless, tm
         assert each.rows == rows
         assert each.low < 1 - fresh_squared_errors(rows, COLUMNS, 10).mean() / 5 < each.high
         assert f"{each.score:.3f}" in aimless.summary().headline
-    assert "(300, for $60.00)" in aimless.summary().headline
-    assert "(1,500, for $540)" in aimless.summary().headline
+    assert "(300 in all, for $60.00)" in aimless.summary().headline
+    assert "(1,500 in all, for $540)" in aimless.summary().headline
     assert sureness.load(aimless.save(tmp_path)).plan.outlook == aimless.plan.outlook
 
 

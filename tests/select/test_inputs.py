@@ -124,7 +124,7 @@ def test_a_large_pool_is_worked_through_samples_and_chunks(monkeypatch, few_arri
 def test_a_rare_class_reaches_every_part_and_the_majority_is_warned_of(model):
     y = np.arange(1000) < 6
     X = np.random.default_rng(0).normal(size=(1000, 2)) + 9 * y[:, np.newaxis]
-    with pytest.warns(SurenessWarning, match="Always guessing the majority"):
+    with pytest.warns(SurenessWarning, match="A constant guess"):
         select(model, X, y, target=0.95, strategy="random")
     result = select(model, X, y, target=0.95, scoring="balanced_accuracy")
     assert all(y[rows].any() for rows in (result.subset, result.validation, result.test))

@@ -123,7 +123,7 @@ def test_label_studio_gets_no_prediction_and_its_configuration_keeps_names_as_te
     frame = pd.read_csv("data.csv").assign(gpt="spam")
     frame.to_csv("data.csv", index=False)
     command = "verify data.csv --prediction gpt --width 0.1 --out checking --tool label-studio"
-    assert "import checking/to-label-studio.json" in cli(command, "--classes", "a&b,$5 <off>").err
+    assert "import checking/to-label-studio.json" in cli(command, "--classes", "a&b,$5 <off>").out
     assert "spam" not in Path("checking/to-label-studio.json").read_text()
     choices = ElementTree.parse("checking/to-label-studio.xml").iter("Choice")
     assert [c.get("alias", c.get("value")) for c in choices] == ["a&b", "$5 <off>", "skip"]

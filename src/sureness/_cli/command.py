@@ -172,6 +172,8 @@ class Command:
             show_warning(message)
         if self.output.json:
             write(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+            if result.instruction:
+                say(result.instruction)
         else:
             summary = result.summary("terminal")
             if summary.headline == invocation.get().answered:

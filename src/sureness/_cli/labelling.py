@@ -31,6 +31,7 @@ _EVERY_ROW = "The goal labels promises something of every row, which a sample ca
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerFlags(Flags):
+    section = "Answers and labellers"
     answers: list[Path] | None = flag(
         "FILE",
         "A filled-in batch, or a labelling tool's export; repeat for several.",
@@ -45,6 +46,7 @@ class AnswerFlags(Flags):
 
 @dataclass(frozen=True, kw_only=True)
 class ToolFlags(Flags):
+    section = "Answers and labellers"
     tool: str | None = flag("NAME", "Write each batch for label-studio or doccano too.")
     classes: list[str] | None = flag(
         "A,B", "The classes for Label Studio to offer, beside those that the labels have."
@@ -96,7 +98,7 @@ class Round(NamedTuple):
         self.folder.write_for_tool(rows, self.tools.tool, list(offered))
         return answers / len(rows) if len(rows) else 1
 
-    def say_what_to_fill_in(self, lead: str = "Now") -> None:
+    def what_to_fill_in(self, lead: str = "Now") -> str:
         from sureness._suggest.dealing import sheet_name
         from sureness._suggest.folder import TO_LABEL
         from sureness._suggest.tool_batches import TOOL_FILES
@@ -105,16 +107,15 @@ class Round(NamedTuple):
         if tool is not None:
             tasks, *others = (self.folder.path / name for name in TOOL_FILES[tool])
             setup = f", with the labelling configuration {others[0]}" if others else ""
-            say(
+            return (
                 f"{lead} import {tasks} into {tool}{setup}. Then export the answers, and repeat "
-                "this command with --answers FILE."
+                "the command with --answers FILE."
             )
-            return
         task = f"fill in the column {files.label!r} of {self.folder.path / TO_LABEL}"
         if (dealer := self.folder.dealer) is not None:
             sheets = in_a_row([sheet_name(name) for name in dealer.names])
             task = f"have the column {files.label!r} of {sheets} in {self.folder.path} filled in"
-        say(f"{lead} {task}, and repeat this command. The answer {files.skip_word} retires a row.")
+        return f"{lead} {task}, and repeat the command. The answer {files.skip_word} retires a row."
 
 
 def account_of(
@@ -123,8 +124,9 @@ def account_of(
     """Where nothing `fits`, what becomes a feature, and how, is beside the point."""
     moot = () if fits else ("text", "images", "dates", "columns-left-out")
     notes = [notice for notice in table.reading_notices if notice.code not in moot]
-    if fits and (count := len(table.kinds.keys() & set(hidden))):
-        size = f"{counted(len(table.y), 'row')}, {counted(len(table.kinds) - count, 'feature')}"
+    if (count := len(table.kinds.keys() & set(hidden))) or not fits:
+        size = counted(len(table.y), "row")
+        size += f", {counted(len(table.kinds) - count, 'feature')}" * fits
         shape = Notice.of("shape", "{file}: {size}.", file=table.source, size=size)
         notes = [shape if notice.code == shape.code else notice for notice in notes]
     warnings = [notice for notice in table.warning_notices if notice.code not in moot]

@@ -51,13 +51,14 @@ class SuggestFlags(ScoreFlags):
         parse_size,
     )
     assurance: str | None = flag(
-        "CHANCE", "How sure it must be that the target is met. Default: 0.9.", parse_chance
+        "CHANCE", "The chance that met must hold. Default: 0.9.", parse_chance
     )
     price: str | None = price_flag()
 
 
 @dataclass(frozen=True, kw_only=True)
 class MachineFlags(Flags):
+    section = "A machine's labels"
     goal: str | None = flag(
         "NAME",
         "model: a model that scores the target on new rows, the default. labels: this file, with "
@@ -134,16 +135,18 @@ def suggest(
             write_training(now.folder, labels.settled_texts, result.training_rows, more)
         else:
             write_dataset(now.folder, more if result.verdict == "met" else None)
-        replace(now.run, read=table, details=details).finish(replace(result, model=name))
-        if len(result.rows):
-            now.say_what_to_fill_in("Now" if result.verdict == "continue" else "To go on anyway,")
-            if now.folder.hidden:
-                say(f"Hidden, and no features: {listed(now.folder.hidden)}. To keep one: --keep.")
+        steps = []
         if result.verdict != "continue" and goal == "model":
             to = " --out predictions.csv" * (table.file_sample is not None)
-            say(f"To label the other rows with the model: sureness predict {out} {data}{to}")
+            steps = [f"To label the other rows, run: sureness predict {out} {data}{to}"]
         elif result.verdict == "met":
-            say(f"Every row is in {out / DATASET}, with its label, source and confidence.")
+            steps = [f"Every row is in {out / DATASET}, with its label, source and confidence."]
+        if len(result.rows):
+            steps.insert(0, now.what_to_fill_in("To go on anyway," if steps else "Now"))
+        result = replace(result, model=name, instruction=" ".join(steps))
+        replace(now.run, read=table, details=details).finish(result)
+        if len(result.rows) and now.folder.hidden:
+            say(f"The batch hides {listed(now.folder.hidden)}. To make one a feature, give --keep.")
     if gate.check and result.verdict != "met":
         raise typer.Exit(CHECK_FAILED)
 

@@ -46,7 +46,7 @@ class VerifyFlags(ScoreFlags):
         "AMOUNT", "How closely the score is to be known, such as 0.02 for ± 2 points.", parse_size
     )
     assurance: str | None = flag(
-        "CHANCE", "How sure a verdict must be. Default: 0.9.", parse_chance
+        "CHANCE", "The chance that a verdict must hold. Default: 0.9.", parse_chance
     )
     expect: str | None = flag(
         "SCORE",
@@ -187,9 +187,8 @@ def _round(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
         result = replace(result, answers_a_row=now.write_batch(result.rows, result.data.classes))
-        run.finish(result)
+        run.finish(replace(result, instruction=now.what_to_fill_in() * bool(len(result.rows))))
         if len(result.rows):
-            now.say_what_to_fill_in()
             hidden = listed(now.folder.hidden)
-            say(f"It hides {hidden}. To hide another column give --drop, and to show one --keep.")
+            say(f"The batch hides {hidden}. --drop hides another column, and --keep shows one.")
     return result

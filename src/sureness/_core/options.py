@@ -31,7 +31,7 @@ class LeakOptions(TypedDict, total=False):
         bool,
         Option(
             "bool",
-            "Take each row as a case of its own: leave out no copy or total, and guess no groups.",
+            "Count every row: leave out no copy or total, and guess no groups.",
             False,
         ),
     ]

@@ -41,7 +41,7 @@ class Spending:
             template = "`--spend|spend` must be a sum of 0 or more, such as 2000 or '€2,000'"
             raise refusal(template + "; got {x}.", x=f"{spend!r:.80}")
         if each is None:
-            raise refusal("`--spend|spend` needs `--price|price`: what one more row costs.")
+            raise refusal("`--spend|spend` needs `--price|price`: what one more label costs.")
         if spend > each * MOST_BOUGHT or not each:
             raise refusal(
                 "At a price of {price}, the sum sets no limit on the rows. Leave it out, and "
@@ -59,7 +59,7 @@ def checked_price(price: Any) -> tuple[float | None, str]:
         price, currency = float(written[2]), written[1] or written[3] or currency
     if price is not None and not (is_number(price) and price >= 0):
         raise InputError(
-            f"price must be what one row costs, such as 0.4 or '€0.40'; got {price!r}."
+            f"price must be what one label costs, such as 0.4 or '€0.40'; got {price!r}."
         )
     return None if price is None else float(price), currency
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
+from sureness._core.reprs import short_repr
+
 Kind = Literal["numbers", "categories", "dates", "text", "images"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Scale = Literal["minmax", "standard", "none"]
@@ -61,6 +63,8 @@ class Recipe:
     sample_weight: str | None = None
     categorical: tuple[str, ...] = ()
     embed: str | None = None
+
+    __repr__ = short_repr
 
     def for_kinds(self, kinds: Mapping[str, Kind]) -> Self:
         """Return the recipe for just these columns. One of another kind starts anew."""

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 
 from sureness._core.codec import strict_json
+from sureness._core.errors import InputError
 from sureness._core.folder import claimed, write_folder
 from sureness._core.kinds import verb_module
 from sureness._core.notices import Audience, Notice
@@ -42,6 +44,8 @@ class Result(ABC):
     data: DataSummary
     warnings: tuple[str, ...] = ()
     command: str | None = None
+    # What a round of labelling asks for next, in terms of its folder's files.
+    instruction: str = ""
     sample: RowSample | None = None
     # How the command line read the file, and made the model of a verb that takes one.
     recipe: Recipe | None = None
@@ -54,7 +58,8 @@ class Result(ABC):
 
     def summary(self, audience: Audience = "python") -> Summary:
         """Return the answer in plain words, for "python", a "terminal" or a "page"."""
-        return verb_module(self.kind, "summary").summarise(self, audience)
+        summary: Summary = verb_module(self.kind, "summary").summarise(self, audience)
+        return replace(summary, next_step=self.instruction or summary.next_step)
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
@@ -101,6 +106,14 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return self._summary_with_warnings().html()
+
+    def _ipython_display_(self) -> None:
+        """Show the main chart too, by Plotly's own renderer for this kind of notebook."""
+        from IPython.display import display
+
+        display({"text/plain": repr(self), "text/html": self._repr_html_()}, raw=True)
+        with suppress(InputError):  # there is nothing to draw yet
+            display(self.plot())
 
     def _summary_with_warnings(self) -> Summary:
         summary = self.summary()

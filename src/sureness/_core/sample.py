@@ -12,6 +12,7 @@ from sureness._core.containers import as_texts, column_kinds, date_columns, name
 from sureness._core.errors import refusal
 from sureness._core.problem import Problem
 from sureness._core.recipe import KINDS, Kind
+from sureness._core.reprs import short_repr
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
 
@@ -171,6 +172,8 @@ class Column:
     values: FloatArray
     categories: tuple[str, ...] | None = None
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RowSample:
@@ -188,6 +191,8 @@ class RowSample:
     label: Column
     names: tuple[str, ...]
     jumps: IntArray | None
+
+    __repr__ = short_repr
 
     def name_of(self, position: int) -> str | None:
         """Return the name of any row of the data, if it is known."""

@@ -11,6 +11,7 @@ import numpy as np
 from sureness._core.bounds import root_mean_square
 from sureness._core.confidences import Confidences
 from sureness._core.metrics import Metric
+from sureness._core.reprs import short_repr
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws
 from sureness._curves.drift import RowErrors
@@ -118,6 +119,8 @@ class Draw:
     sizes: np.ndarray
     scores: np.ndarray
     passes: np.ndarray | None = None
+
+    __repr__ = short_repr
 
     def at(self, sizes: IntArray) -> FloatArray:
         """Return the scores at these sizes. There must be one, and none is made up below it.

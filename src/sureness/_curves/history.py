@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.bounds import jeffreys_interval, student_prediction_chance, student_quantiles
+from sureness._core.reprs import short_repr
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.chance_curve import SUREST, ChanceCurve
 from sureness._curves.chances import HORIZON, LOW_CHANCE
@@ -72,6 +73,8 @@ class TimeHistory:
     scores: np.ndarray
     spans: np.ndarray | None
     period_rows: int
+
+    __repr__ = short_repr
 
     @property
     def best_days(self) -> float | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sureness._core.cutoffs import rates
+from sureness._core.reprs import short_repr
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._curves.curve import LearningCurve
 
@@ -33,6 +34,8 @@ class OperatingPoint:
     recall: np.ndarray
     specificity: np.ndarray
     precision: np.ndarray
+
+    __repr__ = short_repr
 
     @property
     def divides(self) -> bool:

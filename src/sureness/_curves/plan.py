@@ -10,6 +10,7 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
+from sureness._core.reprs import short_repr
 from sureness._core.sample import FileSample
 from sureness._core.text import rough, whose_rows
 from sureness._curves.chance_curve import ChanceCurve
@@ -172,6 +173,8 @@ class Plan:
     # The rows if the data had been unlucky, and lucky, for telling two models apart.
     fewest_rows: int | None = None
     most_rows: int | None = None
+
+    __repr__ = short_repr
 
     @property
     def _your(self) -> str:

@@ -20,11 +20,11 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     order = f"Collect {in_groups(plan, step - at_hand, 'more row')}{of}"
     if step == plan.rows:
         return (
-            f"{order}{price}: with {step:,}, {claim} {sure}. With your {at_hand:,} the chance is "
-            f"{now}. {_purpose(plan, step)}"
+            f"{order}{price}: with {step:,} in all, {claim} {sure}. With your {at_hand:,} the "
+            f"chance is {now}. {_purpose(plan, step)}"
         )
     total = plan.settling_rows or plan.rows or step
-    likely = f"{total:,} in all{further_cost(plan, total - at_hand, ' ({} more)')}"
+    likely = f"{total:,} rows in all{beyond_yours(plan, total)}"
     order += f" now{price}, and ask again"
     if plan.rows is not None:
         return f"{order}. It likely takes {likely} until {claim} {sure}. {_purpose(plan, total)}"
@@ -73,7 +73,7 @@ def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
     if not plan.outlook:
         return now
     twice, tenfold = (
-        f"{each.rows:,}{further_cost(plan, each.rows - plan.rows_at_hand, ', for {}')}"
+        f"{each.rows:,} in all{further_cost(plan, each.rows - plan.rows_at_hand, ', for {}')}"
         for each in plan.outlook
     )
     near, far = plan.outlook
@@ -92,6 +92,12 @@ def chance_now(plan: Plan) -> str:
 
 def further_cost(plan: Plan, rows: int, template: str = " ({})") -> str:
     return "" if plan.price is None else template.format(money(plan.price * rows, plan.currency))
+
+
+def beyond_yours(plan: Plan, total: int) -> str:
+    """Return " (300 more than you have, for $120)", lest it be added to the next purchase."""
+    more = total - plan.rows_at_hand
+    return f" ({more:,} more than you have{further_cost(plan, more, ', for {}')})"
 
 
 def are_real_groups(groups: int | None, rows: int) -> bool:

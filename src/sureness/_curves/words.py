@@ -7,6 +7,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
+from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
 from sureness._curves.drift import MAY_BE_LUCK
@@ -15,8 +16,8 @@ from sureness._curves.operating_point import OperatingPoint
 from sureness._curves.part_words import parts_sentence
 from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.purchase_words import (
+    beyond_yours,
     chance_now,
-    further_cost,
     has_real_groups,
     in_groups,
     next_purchase,
@@ -32,7 +33,7 @@ _OBSTACLES = {
     SMALL_PART: "a part is too small to judge",
     "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
-    UNSTEADY: "some trainings failed or stayed near a guess, though others of no more rows did "
+    UNSTEADY: "some fits failed or stayed near a guess, though others of no more rows did "
     "well. More rows may not mend that, so make the training steadier first",
 }
 
@@ -60,6 +61,27 @@ def plan_sentence(
         if plan.weakest is not None:
             return f"{sentence} The weakest {plan.by} is {plan.weakest.name!r}."
     return sentence
+
+
+def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audience) -> Summary:
+    """Add the verdict, and the step that the plan's sentence doesn't spell out."""
+    if plan is None or (plan.made_up and plan.verdict != "no-signal"):
+        return summary
+    advised, step = plan._advised, ""
+    if advised.verdict == "no-signal" and advised.reason != "extreme-labels":
+        step = "Try another model, other columns, or more rows."
+        if advised.reason == "guess-meets-target":
+            step = "Ask for a higher score, or for another class's recall as well."
+        step += f" {RANK_INSTEAD}" * (scoring == "accuracy")
+    elif advised.verdict == "unlikely":
+        step = "Try another model, more columns or a lower target, before you buy labels."
+    elif advised.verdict == "enough" and plan.at_cutoff is None:
+        step = "Train on the rows that you have: this target needs no more labels."
+    elif advised.next_rows is not None and advised.reason is None and not advised.sampled:
+        step = (
+            "Draw the new rows at random from the same source, label them, and add them to yours."
+        )
+    return replace(summary, verdict=plan.verdict, next_step=worded(step, audience))
 
 
 def _of_sampled_rows(
@@ -183,9 +205,9 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
     if plan.made_up and plan.verdict == "enough":
         yield "Fewer rows", f"with {plan.rows:,}, {model} {plan.goal} {sure}"
     elif plan.next_rows not in (None, plan.rows) and not plan.sampled:
-        cost = further_cost(plan, plan.rows - plan.rows_at_hand, " ({} more)")
         rows = in_groups(plan, plan.rows) + " in the same mix" * bool(plan.parts)
-        yield "All at once", f"{rows}{cost} meet the target {sure} without asking again"
+        rows += f" in all{beyond_yours(plan, plan.rows)}"
+        yield "All at once", f"{rows} meet the target {sure} without asking again"
 
 
 def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:

@@ -17,6 +17,7 @@ def summarise(result: LabelsResult, audience: Audience) -> Summary:
         facts=tuple(_facts(result)),
         notes=tuple(notes * (result.verdict == "met" and result.checked > 0)),
         details=with_labellers(None, result.labellers),
+        verdict=result.verdict,
     )
 
 

@@ -33,7 +33,7 @@ def guess_meets(target: TargetParts, rows: Rows) -> bool:
 def guess_notice(score: float | None) -> Notice:
     return Notice.of(
         "guess-meets-target",
-        "Always guessing the majority class scores {score} and so meets the target.[ Ask for a "
+        "A constant guess scores {score} and so meets the target.[ Ask for a "
         'class\'s recall (`--target "recall(CLASS)>=0.9"|target="recall(CLASS)>=0.9"`) or use '
         "balanced accuracy (`--scoring balanced_accuracy`).]",
         score=figure(score),

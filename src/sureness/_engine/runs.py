@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sureness._core.bounds import cluster_robust_interval
+from sureness._core.reprs import short_repr
 from sureness._core.rows import FloatArray, IntArray
 
 Status = Literal["reached", "unreached", "out-of-budget", "failed"]
@@ -26,6 +27,8 @@ class RunCurve:
     test: FloatArray
     train: FloatArray
     seconds: FloatArray
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,6 +78,8 @@ class Run:
     notices: tuple[str, ...] = ()
     curve: RunCurve | None = None
     observations: tuple[dict[str, Any], ...] = ()
+
+    __repr__ = short_repr
 
     def __post_init__(self) -> None:
         self.subset.flags.writeable = False

@@ -121,8 +121,8 @@ def _on_new_subjects(split: Split, problem: Problem) -> Split:
     if len(new) and new.mean() < 0.5:
         raise refusal(
             "Rows share an id or are near copies, and the splitter puts most such subjects on both "
-            "sides. Use one that keeps groups whole, such as GroupKFold. If each row is a case of "
-            "its own, give `--keep-rows|keep_rows=True`."
+            "sides. Use one that keeps groups whole, such as GroupKFold. To count every row, "
+            "give `--keep-rows|keep_rows=True`."
         )
     return Split(split.pool, split.test[new])
 

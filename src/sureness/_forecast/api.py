@@ -198,7 +198,7 @@ def _runs(runs: int | None, plan: SplitPlan, sampling: str) -> int:
         runs = 1 if sampling in ("file", NEWEST_FIRST) else math.ceil(DRAWS / plan.count)
     if check_count("runs", runs) * plan.count > MOST_DRAWS:
         raise InputError(
-            f"A forecast has at most {MOST_DRAWS:,} draws; splits times runs is "
+            f"A forecast has at most {MOST_DRAWS:,} runs; splits times runs is "
             f"{plan.count * runs:,}."
         )
     return int(runs)

@@ -53,7 +53,7 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
     choice = [_choice(comparison, opening) if comparison.chances else _no_choice(comparison)]
     if comparison.chances and not any(result.learning for result in ranked):
         purchase = sentences.purchase(ranked[0])
-        doubt = f"No model is clearly better than guessing yet, so {purchase} may bring no skill."
+        doubt = f"No model clearly beats a constant guess yet, so {purchase} may bring no skill."
         choice.insert(0, doubt)
     advice = [result.drift.advice(audience) for result in ranked if result.drift is not None]
     return (target + choice if target_leads else choice + target) + advice[:1]
@@ -141,7 +141,7 @@ def _facts(comparison: ForecastComparison) -> Iterator[tuple[str, str]]:
             "Today",
             f"{score_name(first.scoring)} on the test rows, with "
             f"{counted(first.pool_rows, 'training row')}"
-            + ("" if guess is None else f"; guessing scores {figure(guess)}"),
+            + ("" if guess is None else f"; a constant guess scores {figure(guess)}"),
         )
     else:
         yield from ((result.model, _measured(result)) for result in comparison.models)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from sureness._core.reprs import short_repr
 from sureness._core.result import Result
 from sureness._curves.curve import Draw
 from sureness._curves.drift import TimeDrift
@@ -27,6 +28,8 @@ class MeanCurve:
     scores: np.ndarray
     shares: np.ndarray | None = None
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Band:
@@ -36,6 +39,8 @@ class Band:
     score: np.ndarray
     low: np.ndarray
     high: np.ndarray
+
+    __repr__ = short_repr
 
     def at(self, rows: int) -> Prediction:
         """Read the band at one of its sizes."""

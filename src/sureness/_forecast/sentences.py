@@ -98,7 +98,7 @@ def with_the_rows(result: ForecastResult) -> str:
     """Open a sentence on `asked_rows`: "$50.00 buys 100 more rows, and with those 500 in all"."""
     at_hand, rows, cost = result.data.rows, result.asked_rows, cost_of(result, result.asked_rows)
     if result.spend_rows is None:
-        return f"With ten times the rows ({rows:,}{f', for {cost}' if cost else ''})"
+        return f"With ten times the rows ({rows:,} in all{f', for {cost}' if cost else ''})"
     if rows == at_hand:
         return f"{the_sum(result)} buys less than one row, and with the {at_hand:,} you have"
     buys = f"{the_sum(result)} buys {counted(result.spend_rows - at_hand, 'more row')}"
@@ -123,7 +123,7 @@ def purchase(result: ForecastResult) -> str:
         more = counted(result.spend_rows - result.data.rows, "more row")
         return f"{the_sum(result)} ({more})"
     cost = cost_of(result, result.gain.rows)
-    return f"ten times the rows ({result.gain.rows:,}{f', for {cost}' if cost else ''})"
+    return f"ten times the rows ({result.gain.rows:,} in all{f', for {cost}' if cost else ''})"
 
 
 def _about_gain(result: ForecastResult) -> str:
@@ -138,7 +138,7 @@ def _about_gain(result: ForecastResult) -> str:
     if not result.learning:
         return (
             f"Nothing shows that more data would help: {model} is not clearly better than "
-            f"guessing, so {rows} may bring no skill."
+            f"a constant guess, so {rows} may bring no skill."
         )
     return _tenfold(result) if result.spend_score is None else _bought(result, result.spend_score)
 
@@ -170,7 +170,7 @@ def _tenfold(result: ForecastResult) -> str:
     opening = (
         "The target aside," if has_target(result) else f"More data {_OUTLOOKS[result.outlook]}:"
     )
-    rows = f"{opening} ten times the rows ({then.rows:,})"
+    rows = f"{opening} ten times the rows ({then.rows:,} in all)"
     if result.outlook == "helps":
         return f"{rows} should take {model} from {score} {now} to {_about(then)}{cost}."
     if result.outlook == "unlikely-to-help":
@@ -206,12 +206,12 @@ def _without_a_plan(result: ForecastResult, words: str) -> str:
     if result.reliable_rows is not None:
         return (
             f"From {counted(result.reliable_rows, 'training row')} on, {model} reached {words} in "
-            f"at least {result.reliability * 100:g}% of {tries(result)}{on}."
+            f"at least {result.reliability * 100:g}% of {runs(result)}{on}."
         )
     if result.target_outlook is None:
         return (
-            f"With up to {counted(result.pool_rows, 'training row')}, {model} does not reliably "
-            f"reach {words}."
+            f"With up to {counted(result.pool_rows, 'training row')}, {model} reaches {words} "
+            "in too few runs."
         )
     if result.target_outlook == "unlikely":
         return f"Even with {counted(horizon, 'row')}, {model} is unlikely to reach {words}."
@@ -245,5 +245,5 @@ def _above_zero(gain: str) -> bool:
     return gain != "0" and not gain.startswith("-")
 
 
-def tries(result: ForecastResult) -> str:
-    return counted(len(result.draws), "try", "tries")
+def runs(result: ForecastResult) -> str:
+    return counted(len(result.draws), "run")

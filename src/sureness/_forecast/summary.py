@@ -14,16 +14,18 @@ from sureness._curves.words import (
     history_notes,
     plan_facts,
     shortest_window,
+    with_plan,
 )
 from sureness._forecast.comparison_summary import summarise_comparison
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness._forecast.sentences import (
     cost_of,
     gain_figures,
+    has_target,
     headline,
     on_newest,
     rows_interval,
-    tries,
+    runs,
 )
 from sureness.criteria.wording import score_name
 
@@ -53,12 +55,12 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
     ]
     sizes = tuple(_lesser_sizes(result))
     header = (
-        "Training rows",
+        "Rows in all",
         score_name(result.scoring),
         "90% interval",
         "Cost" * (result.price is not None),
     )
-    return Summary(
+    summary = Summary(
         headline(result, audience),
         facts=tuple(_facts(result)),
         table=(header, *rows) if rows else (),
@@ -66,6 +68,8 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
         details=Summary("The target, in detail", sizes) if sizes else None,
         methods=" ".join(_methods(result)),
     )
+    plan_leads = has_target(result) and result.history is None and result.spend is None
+    return with_plan(summary, result.plan if plan_leads else None, result.scoring, audience)
 
 
 def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
@@ -75,7 +79,7 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         f"{score_name(result.scoring)} {figure(result.full_score)} on the "
         f"{'newest' if on_newest(result) else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
-        + ("" if guess is None else f"; guessing scores {figure(guess)}"),
+        + ("" if guess is None else f"; a constant guess scores {figure(guess)}"),
     )
     if result.history is None or result.history.older_rows != "hurt":
         yield (
@@ -107,8 +111,8 @@ def _lesser_sizes(result: ForecastResult) -> Iterator[tuple[str, str]]:
     if (shares := result.curve.shares) is not None:
         size = result.reliable_rows or result.pool_rows
         passed = round(shares[result.curve.sizes.searchsorted(size)] * len(result.draws))
-        met = f"{passed:,} of {tries(result)} met it on their test rows with {counted(size, 'row')}"
-        yield "Reliably", met if result.reliable_rows else f"not inside the data: {met}"
+        met = f"{passed:,} of {runs(result)} met it on their test rows with {counted(size, 'row')}"
+        yield "In your rows", met if result.reliable_rows else f"only {met}"
 
 
 def _own_runs(result: ForecastResult) -> str:
@@ -127,7 +131,7 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
             "A curve at the level of a guess may stay flat or take off later, which no forecast "
             "foresees."
         )
-        if result.scoring == "accuracy" and result.draws:
+        if result.scoring == "accuracy" and result.draws and not has_target(result):
             yield worded(RANK_INSTEAD, audience)
     if result.target is not None and result.threshold is None and result.plan is None:
         yield (
@@ -137,7 +141,7 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
     unsure = result.plan is None and result.target_outlook not in (None, "reached")
     if result.reliable_rows is not None and unsure:
         yield (
-            f"The tries meet the target, but with {counted(result.tested_rows, 'test row')} it is "
+            f"The runs meet the target, but with {counted(result.tested_rows, 'test row')} it is "
             "not sure that new rows would."
         )
     near_perfect = NEAR_PERFECT <= abs(result.lower_is_better - result.full_score) < 1
@@ -175,7 +179,7 @@ def _methods(result: ForecastResult) -> Iterator[str]:
         else:
             yield (
                 f"{result.model} was fitted to subsets of {result.curve.sizes[0]:,} to "
-                f"{counted(result.pool_rows, 'row')} in {tries(result)}, and scored by {score} on "
+                f"{counted(result.pool_rows, 'row')} in {runs(result)}, and scored by {score} on "
                 "rows left out of training."
             )
     yield (

@@ -5,35 +5,39 @@ import math
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, whose_rows
+from sureness._curves.words import with_plan
 from sureness._measure.plan_summary import plan_headline, plan_notes
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
 
-_VERDICTS = {"cannot-tell": "cannot tell", "no-signal": "no signal"}
+
+def _speaker(comparison: ComparisonResult) -> MeasureResult:
+    """Return the model whose plan leads: the best, else the likeliest or one that is stopped."""
+
+    def promise(result: MeasureResult) -> tuple[bool, float]:
+        assert result.plan is not None
+        plan = result.plan._advised
+        stops_all = plan.reason in ("drift", "too-few-groups")
+        return stops_all, plan.chances[-1].chance if plan.chances else 0
+
+    if scored := [r for r in comparison.models if r.plan and r.plan.made_up and r.plan.outlook]:
+        return max(scored, key=lambda r: (r.plan and r.plan.full_score) or 0)
+    if comparison.best is None:
+        return max(comparison.models, key=promise)
+    return comparison[comparison.best]
 
 
 def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
+    sentence = plan_headline(best := _speaker(comparison), audience)
     if len(comparison.models) == 1:
-        return plan_headline(comparison.models[0], audience)
-    scored = [r for r in comparison.models if r.plan and r.plan.made_up and r.plan.outlook]
-    if scored:
-        first = max(scored, key=lambda r: (r.plan and r.plan.full_score) or 0)
-        return f"{first.model} scores highest. {plan_headline(first, audience)}"
-    if comparison.best is None:
-        # The likeliest model speaks for all, unless one obstacle stops them.
-        def promise(result: MeasureResult) -> tuple[bool, float]:
-            assert result.plan is not None
-            plan = result.plan._advised
-            stops_all = plan.reason in ("drift", "too-few-groups")
-            return stops_all, plan.chances[-1].chance if plan.chances else 0
-
-        likeliest = max(comparison.models, key=promise)
-        as_set = " at its own cut-off" * bool(likeliest.plan and likeliest.plan.at_cutoff)
-        sentence = plan_headline(likeliest, audience)
-        return f"No model has a number of rows to plan on{as_set}. {sentence}"
-    best = comparison[comparison.best]
-    rivals = [r for r in comparison.models if r is not best and r.plan is not None]
+        return sentence
     assert best.plan is not None
+    if best.plan.made_up and best.plan.outlook:
+        return f"{best.model} scores highest. {sentence}"
+    if comparison.best is None:
+        as_set = " at its own cut-off" * bool(best.plan.at_cutoff)
+        return f"No model has a number of rows to plan on{as_set}. {sentence}"
+    rivals = [r for r in comparison.models if r is not best and r.plan is not None]
     rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)
     rows = rival.plan.rows if rival.plan else None
     whom = f"{rival.model} ({counted(rows, 'row') if rows else 'no plan'})"
@@ -42,7 +46,7 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
         if comparison.clear_lead
         else f"The lead over {whom} is not clear: other rows could reverse it."
     )
-    return f"{plan_headline(best, audience)} {lead}"
+    return f"{sentence} {lead}"
 
 
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
@@ -56,7 +60,7 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         plan = result.plan
         assert plan is not None
         plan_on, score = "none" if plan.rows is None else f"{plan.rows:,}", figure(plan.full_score)
-        cells = [plan_on, _VERDICTS.get(plan.verdict, plan.verdict), score]
+        cells = [plan_on, plan.verdict, score]
         if made_up:
             cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
         rows.append((result.model, *cells, figure(result.sureness)))
@@ -74,9 +78,11 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
     if not made_up and any(result.plan and result.plan.relative for result in comparison.models):
         notes.append("Each model's target follows its own score, so compare the scores too.")
     key = f"{score_name(first_model.scoring)} on rows left out of training"
-    return Summary(
+    at_once = ("Plan on", "the rows in all, if they are bought at once")
+    summary = Summary(
         plans_headline(comparison, audience),
         table=tuple(row if searched else row[:-1] for row in rows),
-        facts=((now, key),),
+        facts=(*[at_once] * (not made_up), (now, key)),
         notes=tuple(notes),
     )
+    return with_plan(summary, _speaker(comparison).plan, first_model.scoring, audience)

@@ -16,7 +16,7 @@ FEW_TEST_ROWS_OF_A_CLASS = 5
 
 
 def after_full_pools(
-    splits: Sequence[SplitRecord], criterion: Criterion, problem: Problem
+    splits: Sequence[SplitRecord], criterion: Criterion, problem: Problem, has_plan: bool
 ) -> Iterator[Notice]:
     scores = [split.full_score for split in splits if split.full_score is not None]
     if len(scores) < len(splits):
@@ -29,7 +29,8 @@ def after_full_pools(
             splits=counted(len(splits), "split"),
             error=FromRows(error),
         )
-    if missed := [score for score in scores if score < criterion.lowest_score(score) - TOLERANCE]:
+    missed = [score for score in scores if score < criterion.lowest_score(score) - TOLERANCE]
+    if missed and not has_plan:  # a plan says so itself, and with the right chance
         where = "" if missed == scores else f" on {len(missed):,} of {len(scores):,} splits"
         score = f"{problem.metric.name} is {figure(mean_of(missed))}{' there' if where else ''}"
         yield pool_misses(criterion, where, score)

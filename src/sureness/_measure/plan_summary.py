@@ -22,6 +22,7 @@ from sureness._curves.words import (
     plan_sentence,
     shortest_window,
     span_words,
+    with_plan,
 )
 from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import shown_name, shown_value
@@ -44,12 +45,13 @@ def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
     assert result.plan is not None
     plan = result.plan._advised
     has_table = plan.weakest is not None or plan.reason == SMALL_PART
-    return Summary(
+    summary = Summary(
         plan_headline(result, audience),
         table=parts_table(plan, result.scoring) if has_table else (),
         facts=tuple(_facts(result, audience)),
         notes=tuple(plan_notes(result, audience)),
     )
+    return with_plan(summary, result.plan, result.scoring, audience)
 
 
 def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str]]:
@@ -101,11 +103,11 @@ def lesser_sizes(result: MeasureResult) -> Iterator[tuple[str, str]]:
         yield from shortest_window(plan)
         return
     if plan.even_odds_rows is not None:
-        whether = f" whether {result.model} {plan.goal}" * plan.made_up
-        yield "Even odds", f"with {counted(plan.even_odds_rows, 'row')} it is a coin toss{whether}"
+        that = f", that {result.model} {plan.goal}" * plan.made_up
+        yield "50% chance", f"with {counted(plan.even_odds_rows, 'row')}{that}"
     if needed is not None:
-        reached, tries = sum(run.status == "reached" for run in result.runs), len(result.runs)
-        among = "" if reached == tries else f", in the {reached:,} of {tries:,} tries that passed"
+        reached, runs = sum(run.status == "reached" for run in result.runs), len(result.runs)
+        among = "" if reached == runs else f", in the {reached:,} of {runs:,} runs that passed"
         chance = plan.chance_at(needed.mean) or 0
         lucky = f"; on new data that many do it {percent(chance)} of the time" * bool(plan.chances)
         which = "First pass" if result.direction == "add" else "Last pass"
@@ -146,12 +148,7 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
         )
     if plan.outlook or (plan.verdict in ("collect", "unlikely") and not plan.made_up):
         yield f"Past {plan._your} rows this is a forecast, for this model and more rows like yours."
-    if plan.verdict == "no-signal" and plan.reason != "extreme-labels" and audience != "page":
-        advice = "Try another model, other columns, or more rows."
-        if plan.reason == "guess-meets-target":
-            advice = "Ask for more with `--target`, or for another class's recall as well."
-        yield worded(advice + f" {RANK_INSTEAD}" * (result.scoring == "accuracy"), audience)
-    elif plan.reason == "too-few-rows" and plan.guess_score and result.scoring == "accuracy":
+    if plan.reason == "too-few-rows" and plan.guess_score and result.scoring == "accuracy":
         yield worded(RANK_INSTEAD, audience)
 
 
@@ -182,4 +179,6 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
     notes = [*history_notes(history)]
     if best.interrupted:
         notes.append("Interrupted after the answer, so the paper's figures are partial.")
-    return Summary(headline, tuple(facts), tuple(table) if results[1:] else (), notes=tuple(notes))
+    verdict = "" if plan is None or plan.made_up else plan.verdict
+    shown = tuple(table) if results[1:] else ()
+    return Summary(headline, tuple(facts), shown, notes=tuple(notes), verdict=verdict)

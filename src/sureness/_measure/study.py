@@ -267,7 +267,8 @@ class Study:
     def _warn_of_full_pools(self, wave: range) -> None:
         for model, records in enumerate(self._search.splits):
             splits = [records[number] for number in self._search.scored(wave)]
-            self._warn(after_full_pools(splits, self._criterion, self._problem), model)
+            has_plan = self._planned[model].plan is not None
+            self._warn(after_full_pools(splits, self._criterion, self._problem, has_plan), model)
 
     def _settled(self, splits_so_far: int) -> bool:
         for result in self._results(before=splits_so_far):

@@ -140,8 +140,8 @@ def _facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
     )
     how = "by refitting" if result.path == "refit" else f"path: {result.path}"
     yield (
-        "Cost",
-        f"{counted(result.fits, 'fit')} in {duration(result.fit_seconds)}, "
+        "Fits",
+        f"{result.fits:,} in {duration(result.fit_seconds)}, "
         f"{duration(result.fit_seconds / max(result.fits, 1))} each ({how})",
     )
 
@@ -159,14 +159,14 @@ def _rows_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
     if needed.low is not None:
         scope = ", for these test rows" if len(result.splits) == 1 else ""
         yield (
-            "How sure",
-            f"the average is {needed.low:,.1f} to {needed.high:,.1f}, with 95% confidence{scope}",
+            "95% interval",
+            f"{needed.low:,.1f} to {needed.high:,.1f} for that average{scope}",
         )
     sureness, digits = result.sureness or 0, sureness_digits(result)
     yield (
         "Sureness",
         f"{sureness_figure(result)}: {sureness:.{digits - 2}%} of the pool was unnecessary "
-        f"({result.sureness_per_attribute:.3g} per attribute)",
+        f"({result.sureness_per_attribute:.3g} per column)",
     )
 
 
@@ -293,7 +293,7 @@ def _comparison_headline(comparison: ComparisonResult) -> str:
         return f"{text} Its lead over {others[0]} is not clear from these runs."
     return (
         f"{text} On the same orders {others[0]} needs {counted(gap['mean'], 'row')} more "
-        f"({low:,.0f} to {high:,.0f}, with 95% confidence)."
+        f"(95% interval {low:,.0f} to {high:,.0f})."
     )
 
 

@@ -351,6 +351,9 @@ class Campaign:
         labels = counted(len(self._ledger.state().labels), "label")
         return f"<Campaign: {labels} for {counted(len(self._goal.originals), 'row')}>"
 
+    def _ipython_display_(self) -> None:
+        self.result()._ipython_display_()
+
     @property
     def _ledger(self) -> Ledger:
         return self._goal.ledger

@@ -47,6 +47,7 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
         table=table,
         notes=tuple(_notes(result, audience)),
         details=with_labellers(every if result.by_class != shown else None, result.labellers),
+        verdict=result.verdict,
     )
 
 
@@ -231,7 +232,7 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
     yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
         guess = shown_value(result.guess_score, None, result.scoring or "")
-        yield "A guess", f"that ignores the columns scores {guess}"
+        yield "Baseline", f"a constant guess scores {guess}"
     if result.interval is not None and result.stage is not None and not result.checked:
         yield (
             "Interval",

@@ -41,6 +41,7 @@ def summarise(result: VerifyResult, audience: Audience) -> Summary:
         table=table,
         notes=tuple(_notes(result, audience)),
         details=with_labellers(every, result.labellers),
+        verdict="" if result.target is None and result.width is None else result.verdict,
     )
 
 
@@ -138,8 +139,8 @@ def met_sentence(claim: str, guess_meets_target: bool) -> str:
     if not guess_meets_target:
         return f"You can stop: {claim}"
     return (
-        f"The target is met, but proves little: {claim} So does always guessing the commonest "
-        "class, so set a target for a rarer one, such as recall(CLASS)>=0.9."
+        f"The target is met, but proves little: {claim} So does a constant guess, so set "
+        "a target for a rarer class, such as recall(CLASS)>=0.9."
     )
 
 
@@ -246,7 +247,7 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
             yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
         yield from _readings(result)
     if result.guess_meets_target and result.verdict == "continue":
-        yield "The target may ask too little: always guessing the commonest class seems to meet it."
+        yield "The target may ask too little: a constant guess seems to meet it."
     if result.missing:
         how = "wrong" if result.data.task == "classification" else "a guess of the usual value"
         if names_a_precision(result.target, result.scoring):
@@ -321,7 +322,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
     yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
         guess = shown_value(result.guess_score, None, result.scoring)
-        yield "A guess", f"that is the same for every row scores {guess}"
+        yield "Baseline", f"a constant guess scores {guess}"
     if result.comparison is not None and result.comparison.sure:
         yield "The best", f"would be named at an assurance of {percent(result.comparison.chance)}"
     if result.interval is not None:

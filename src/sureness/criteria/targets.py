@@ -108,7 +108,7 @@ def with_auto_score(
     name = "roc_auc" if ranks and len(totals) == 2 else "balanced_accuracy"
     notice = Notice.of(
         "auto-score",
-        "Always guessing the commonest class is right {share} of the time, so the score is {name} "
+        "A constant guess is right {share} of the time, so the score is {name} "
         "and not accuracy.[ Choose your own with `--scoring`.]",
         share=f"{majority:.1%}",
         name=name,

@@ -11,14 +11,14 @@ from sureness.entropy.result import ClinicalSize, EstimateResult
 
 def summarise(result: EstimateResult, audience: Audience) -> Summary:
     size = result.clinical
-    summary = _of_entropy(result, audience) if size is None else _of_clinical_size(result, size)
+    summary = _of_entropy(result) if size is None else _of_clinical_size(result, size)
     data = [data_sentence(result.data)] * bool(result.data.rows)
     return replace(
         summary, methods=" ".join([*data, summary.methods, software_sentence(result.versions)])
     )
 
 
-def _of_entropy(result: EstimateResult, audience: Audience) -> Summary:
+def _of_entropy(result: EstimateResult) -> Summary:
     coverage = result.coverage
     assert coverage is not None
     values = (
@@ -51,10 +51,9 @@ def _of_entropy(result: EstimateResult, audience: Audience) -> Summary:
         ),
         notes=(
             "This is a starting point, not a guarantee: it looks at the label alone, never at "
-            "the features or a model."
-            + " `measure` finds what a model really needs."
-            * (audience != "page"),
+            "the features or a model.",
         ),
+        next_step="For the rows that a model really needs, use measure.",
         methods=f"The outcome's entropy over {values}, divided by the logarithm of the number of "
         f"rows, was {result.entropy:.2%}. That share of the rows, {result.rows:,}, was taken as a "
         "starting size. No model was fitted, and the figure carries no assurance.",

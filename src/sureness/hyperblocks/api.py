@@ -197,7 +197,6 @@ def _notices(result: BlocksResult, model: HyperblockClassifier, train: Rows) -> 
     if score is not None and guessing is not None and score <= guessing:
         yield Notice.of(
             "no-better-than-guessing",
-            "The rules do no better on the held-out rows than always guessing the majority class, "
-            "which scores {score}.",
+            "The rules do no better on the test rows than a constant guess, which scores {score}.",
             score=figure(guessing),
         )

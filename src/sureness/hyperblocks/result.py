@@ -10,6 +10,7 @@ import pandas as pd
 
 from sureness._core.codec import strict_json
 from sureness._core.errors import warn
+from sureness._core.reprs import short_repr
 from sureness._core.result import JSON_FORMAT, Result
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
@@ -42,6 +43,8 @@ class HeldOut:
     inside: BoolArray
     weight: FloatArray | None
     majority: int
+
+    __repr__ = short_repr
 
     @property
     def right(self) -> BoolArray:

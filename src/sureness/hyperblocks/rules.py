@@ -110,6 +110,9 @@ class Block:
     boundary_rows: tuple[int, ...]
     center_row: int | None = None
 
+    def __repr__(self) -> str:
+        return f"<Block: {self}>"
+
     @property
     def rule(self) -> str:
         """The conditions as one line of text."""

@@ -19,9 +19,8 @@ _SAVED = "[; `--out|save()` saves them all]"
 
 def summarise(result: BlocksResult, audience: Audience) -> Summary:
     rows, right = result.held_out.by_block(len(result.blocks))
-    tried = "held out" if result.grown_run is None else "test rows"
     lines = [
-        f"[{n}] {block}" + (f"; {tried}: {right[n]} of {rows[n]} right" if rows[n] else "")
+        f"[{n}] {block}" + (f"; test rows: {right[n]} of {rows[n]} right" if rows[n] else "")
         for n, block in enumerate(result.blocks[:MOST_PRINTED_BLOCKS])
     ]
     if len(result.blocks) > len(lines):
@@ -30,7 +29,7 @@ def summarise(result: BlocksResult, audience: Audience) -> Summary:
     rest = "the class of the nearest block" if result.otherwise is None else result.otherwise
     if result.pruned:
         others = result.held_out.right[~result.held_out.inside]
-        record = f"; {tried}: {others.sum()} of {len(others)} right" * bool(len(others))
+        record = f"; test rows: {others.sum()} of {len(others)} right" * bool(len(others))
         lines.append(f"otherwise {rest}{record}")
     else:
         lines.append(f"The first rule that a row passes decides. Any other row gets {rest}.")
@@ -44,18 +43,18 @@ def summarise(result: BlocksResult, audience: Audience) -> Summary:
 
 
 def _headline(result: BlocksResult) -> str:
-    rows = "held-out row" if result.grown_run is None else "test row"
+    rows = counted(result.test_rows, "test row")
     blocks, inside = counted(len(result.blocks), "block"), result.inside_share or 0
     found = (
         f"{blocks} from {counted(result.train_rows, 'training row')}: accuracy "
-        f"{figure(result.test_score)} on {counted(result.test_rows, rows)}, {inside:.0%} of which "
+        f"{figure(result.test_score)} on {rows}, {inside:.0%} of which "
         f"fall inside a block{'' if result.held_out.weight is None else ', by weight'}."
     )
     if result.pruned:
         found = (
             f"{counted(len(result.blocks), 'rule')} from "
             f"{counted(result.train_rows, 'training row')}: accuracy {figure(result.test_score)} "
-            f"on {counted(result.test_rows, rows)}. The first rule that a row passes decides."
+            f"on {rows}. The first rule that a row passes decides."
         )
     if result.growth is None:
         return found
@@ -65,10 +64,10 @@ def _headline(result: BlocksResult) -> str:
 
 
 def _score_facts(result: BlocksResult, audience: Audience) -> Iterator[tuple[str, str]]:
-    rows = "held-out rows" if result.grown_run is None else "test rows that stopped the run"
+    rows = "test rows" + " that stopped the run" * (result.grown_run is not None)
     yield (
         "Accuracy",
-        f"{figure(result.test_score)} on the {rows}; guessing the majority class scores "
+        f"{figure(result.test_score)} on the {rows}; a constant guess scores "
         f"{figure(result.majority_score)}",
     )
     inside = int(result.held_out.inside.sum())
@@ -98,7 +97,16 @@ def _growth_facts(result: BlocksResult) -> Iterator[tuple[str, str]]:
         )
     if result.mean_blocks is not None:
         yield "All runs", f"{result.mean_blocks:.1f} blocks on average at the target"
-    wanted = "Target", "Rows needed", "How sure", "Sureness", "Full pool", "Audit", "Study", "Cost"
+    wanted = (
+        "Target",
+        "Rows needed",
+        "95% interval",
+        "Sureness",
+        "Full pool",
+        "Audit",
+        "Study",
+        "Fits",
+    )
     yield from (fact for fact in result.growth.summary("page").facts if fact[0] in wanted)
 
 

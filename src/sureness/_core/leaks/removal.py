@@ -97,7 +97,7 @@ def without_leaks(
         if not groups.any():
             raise refusal(
                 "Without copies, all rows are of one subject or group, and none is left to test "
-                "on. If each row is a case of its own, give `--keep-rows|keep_rows=True`."
+                "on. To count every row, give `--keep-rows|keep_rows=True`."
             )
     return rows, test, groups, left_out
 

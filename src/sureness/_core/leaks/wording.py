@@ -10,7 +10,7 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import IntArray
 from sureness._core.text import counted, listed
 
-_KEEP_ROWS = "[ If each row is a case of its own, give `--keep-rows|keep_rows=True`.]"
+_KEEP_ROWS = "[ To count every row, give `--keep-rows|keep_rows=True`.]"
 
 
 def leak_notices(
@@ -40,7 +40,7 @@ def leak_notices(
     if len(copies := np.flatnonzero(leaks.copies[:rows])):
         yield Notice.of(
             "duplicates",
-            "Left out {count} ({share}), so that each case counts once: row {copy} repeats row "
+            "Left out {count} ({share}), which would flatter a score: row {copy} repeats row "
             "{original}, for one." + _KEEP_ROWS,
             count=counted(len(copies), "copy", "copies"),
             share=_share(len(copies), rows),
@@ -52,7 +52,7 @@ def leak_notices(
     if gone := int(leaks.left_out[rows:].sum()):
         yield Notice.of(
             "test-copies",
-            "Left out {count} ({share}) that are no new cases: they repeat a row or a subject{by}, "
+            "Left out {count} ({share}) that are not new: they repeat a row or a subject{by}, "
             "or are totals." + _KEEP_ROWS,
             by="" if (at := leaks.subject_column) is None else f" (by {cells.name(at)!r})",
             count=counted(gone, "test row"),
