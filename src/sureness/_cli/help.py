@@ -40,7 +40,7 @@ VERBS = {
         "--target --model --price --by --label --out",
     ),
     "forecast": VerbHelp(
-        "wine --model logistic --model lda --price 0.50 --spend 200",
+        "wine --model lda --model knn --price 0.50 --spend 200",
         "--model --price --spend --target --label --out",
         words={"--target": "A score to plan for too, as measure takes it. Default: none."},
     ),

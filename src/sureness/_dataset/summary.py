@@ -53,7 +53,7 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
     if not result.model:
         names["model"] = "correcting it"
     each = [f"{count:,} from {names[source]}" for source, count in result.sources.items() if count]
-    if each:
+    if each and result.labelled:
         copies = result.sources["person"] - result.labelled
         yield "Labels", ", ".join(each) + f"; {copies:,} of people's are from copies" * (copies > 0)
     if result.checked and result.stage == "rest":
