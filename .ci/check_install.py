@@ -10,17 +10,21 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+# By the kind of result that each prints.
 COMMANDS = {
-    "measure": "iris --model tree --splits 2 --runs 2 --step 10 --out measured",
-    "select": "iris --model lda --target 0.9",
-    "forecast": "iris --model tree",
-    "suggest": "iris --given-at-random",
-    "verify": "--expect 0.91 --target 0.88",
-    "estimate": "diabetes",
-    "evolve": "diabetes --population-size 50 --generations 3",
-    "blocks": "iris --out rules",
-    "predict": "rules iris",
+    "measure": "measure iris --model tree --splits 2 --runs 2 --step 10 --out measured",
+    "select": "select iris --model lda --target 0.9",
+    "forecast": "forecast iris --model tree --price 1 --spend 100",
+    "suggest": "suggest iris --given-at-random",
+    "labels": "suggest tagged.csv --prediction gpt --goal labels --target 0.9 --labellers a,b "
+    "--out delivery",
+    "verify": "verify tagged.csv --prediction gpt --target 0.6 --tool label-studio --out checking",
+    "estimate": "estimate diabetes",
+    "evolve": "evolve diabetes --population-size 50 --generations 3",
+    "blocks": "blocks iris --out rules",
+    "predict": "predict rules iris",
 }
+TAGGED = "size,gpt,label\n" + "".join(f"{row * 37 % 101},{'ab'[row % 2]},\n" for row in range(100))
 
 
 def new_environment(source, folder):
@@ -43,9 +47,11 @@ def run_every_verb(python, folder):
         command = [python.with_name("sureness"), *arguments]
         return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
 
-    for verb, arguments in COMMANDS.items():
-        kind = json.loads(sureness(verb, *arguments.split(), "--json"))["kind"]
-        assert kind == verb, f"{verb} printed a result of the kind {kind}"
+    (folder / "tagged.csv").write_text(TAGGED)
+    for kind, command in COMMANDS.items():
+        printed = json.loads(sureness(*command.split(), "--json"))["kind"]
+        assert printed == kind, f"{command} printed a result of the kind {printed}"
+    assert b"Which ones?" in sureness("--help") and b"Everyday" in sureness("measure", "--help")
     page = folder / "measured" / "report.html"
     page.unlink()
     sureness("report", "measured")
