@@ -107,7 +107,8 @@ class Verb(TyperCommand):
             if parameter.param_type_name == "option":
                 title = _EVERYDAY if name in everyday else parameter.rich_help_panel or _OTHERS
                 typed = parameter.get_help_record(ctx)[0]
-            sections.setdefault(title, []).append((typed, about.words.get(name, parameter.help)))
+            words = about.words.get(name, parameter.help or "")  # old Typer loses an argument's
+            sections.setdefault(title, []).append((typed, words))
         with formatter.section("Example"):
             formatter.write(f"  sureness {self.name} {about.example}\n")
         for title, records in sections.items():
