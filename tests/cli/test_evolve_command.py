@@ -28,10 +28,23 @@ def test_the_formula_is_in_the_files_names_and_units(cli, orders, tmp_path):
     table, formula = pd.read_csv(orders), Formula.load(tmp_path / "saved" / "formula.json")
     np.testing.assert_allclose(formula.predict(table), table["revenue"])
     assert pd.read_csv(tmp_path / "saved" / "history.csv")["cases"].tolist() == [10]
-    assert "stopped since the fit is exact" in " ".join(done.out.split())
+    assert "stopped since the formula is exact" in " ".join(done.out.split())
     front = pd.read_csv(tmp_path / "saved" / "front.csv")
     assert front.loc[front["chosen"], "latex"].tolist() == [r"\text{price} \, \text{units sold}"]
     assert sureness.load(tmp_path / "saved").expression == str(formula)
+
+
+def test_predict_takes_a_shorter_formula_as_it_is_printed(cli, tmp_path, no_page):
+    cli(f"evolve iris {SMALL} --functions add,sub,mul --out", tmp_path)
+    X = sureness.read_table("iris").X
+    short = pd.read_csv(tmp_path / "front.csv").query("not chosen").iloc[-1]
+    f, expected = X.eval(short["expression"]), pd.Series("", X.index)
+    for rule in short["rules"].split("; "):
+        name, where = rule.split(" where ")
+        expected[pd.eval(where, local_dict={"f": f})] = name
+    answer = cli(f"predict {tmp_path} iris --json --nodes {short['size']}").json
+    assert answer["predictions"] == expected.tolist()
+    assert "can't be exported" in cli(f"predict {tmp_path} --nodes 1 --export m.skops").err
 
 
 def test_one_seed_gives_one_result_for_any_jobs(cli):

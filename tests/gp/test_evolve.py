@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from sureness import InputError
 from sureness.gp import Formula, evolve, sweep
 from sureness.gp.convergence import steady_errors
 from sureness.gp.features import encode, read_features
+from tests.contract.pages import sentences
 
 SMALL = {"population_size": 100, "generations": 10, "random_state": 0}
 
@@ -35,6 +38,30 @@ def test_the_saved_formula_gives_the_reported_scores_on_raw_tables(classes, tmp_
     assert result.test_score == pytest.approx(score(y_test, formula.predict(X_test)))
     assert result.test_score > 0.7
     assert sureness.load(folder).to_dict() == result.to_dict()
+    X_test.assign(**{result.data.label: y_test}).to_csv(tmp_path / "new.csv", index=False)
+    assert len(result.front) > 2
+    for one in result.front:
+        said = result.predict(X_test, nodes=one.size)
+        assert one.test_score == pytest.approx(score(y_test, said))
+        assert all(rule in repr(result) for rule in one.rules)
+        assert {rule.split()[0] for rule in one.rules} >= (set(said) if classes else set())
+        from_file = sureness.predict(folder, tmp_path / "new.csv", nodes=one.size)
+        assert from_file.score == pytest.approx(one.test_score)
+    assert "that score flatters it" in " ".join(result.summary().notes)
+    with pytest.raises(InputError, match=f"nodes must be .* and {result.front[-1].size}; got 999"):
+        result.predict(X_test, nodes=999)
+
+
+def test_a_long_formula_is_whole_on_the_page_and_elsewhere_says_where_it_is():
+    X, y = shop(100, 0)
+    result = evolve(X, y > 70, **SMALL)
+    long = " + ".join(f"column{n}" for n in range(40))
+    assert "are whole" not in repr(replace(result, front=result.front[:1] * 2))
+    result = replace(result, front=(replace(result.front[0], expression=long), *result.front[1:]))
+    assert "are whole in result.front" in repr(result)
+    assert "front.csv" in result.summary("terminal").text()
+    assert long in sentences(sureness.report.render(result))
+    assert long in sureness.plots.front(result).data[0].to_json().replace("\\u003cbr\\u003e", " ")
 
 
 def test_the_test_rows_play_no_part_in_the_run():

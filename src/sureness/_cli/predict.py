@@ -34,6 +34,12 @@ def predict(
             "runs without sureness.",
         ),
     ] = None,
+    nodes: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Of evolve's formulas, use the one of N nodes. Default: the chosen."
+        ),
+    ] = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
     ] = False,
@@ -56,7 +62,7 @@ def predict(
     keywords["model"] = models.recipe().name
     either: Callable[..., api.Predictions | Export] = api.predict
     with stdout_to_ourselves():
-        keywords |= {"out": out, "export": export, "probabilities": probabilities}
+        keywords |= {"out": out, "export": export, "nodes": nodes, "probabilities": probabilities}
         result = either(folder, data, **keywords)
         if isinstance(result, Export):
             write(json.dumps(result.to_dict(), indent=2) if as_json else repr(result))

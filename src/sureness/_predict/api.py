@@ -119,6 +119,7 @@ def predict(
     data: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str] | None = None,
+    nodes: int | None = None,
     model: str | None = None,
     param: Sequence[str] = (),
     scale: Scale | None = None,
@@ -152,6 +153,7 @@ def predict(
     *,
     out: str | os.PathLike[str] | None = None,
     export: str | os.PathLike[str] | None = None,
+    nodes: int | None = None,
     model: str | None = None,
     param: Sequence[str] = (),
     scale: Scale | None = None,
@@ -182,6 +184,8 @@ def predict(
     export : str or path
         In place of `data`: write the model of `select` or `suggest`, with its encoding, to this new
         skops file, which runs without sureness. It needs the extra ``export``.
+    nodes : int
+        For `evolve`, in place of the chosen formula: the one of this size on its front.
     model, param, scale
         For `select` and `suggest`, in place of the recorded ones: a model by its name on the
         command line, its parameters as ``["C=10"]``, and "minmax", "standard" or "none".
@@ -233,9 +237,14 @@ def predict(
                 "`--export|export` reads no file of rows, so it takes only `--model|model`, "
                 "`--param|param` and `--scale|scale`."
             )
+        if nodes is not None:
+            raise refusal(
+                "`--nodes|nodes` picks a formula, and a formula can't be exported. Give a file of "
+                "rows to predict, or copy the formula from front.csv."
+            )
         return export_model(Path(folder), Path(export), recipe, embed)
     assert data is not None
-    predictor = load_predictor(Path(folder), recipe, embed)
+    predictor = load_predictor(Path(folder), recipe, embed, nodes)
     hints = replace(hints, recipe=predictor.recipe)
     file = None if out is None else Path(out)
     return _of_file(predictor, os.fspath(data), hints, probabilities, file)

@@ -99,7 +99,9 @@ class Predictor:
             return metric.name, float(metric.of_predictions(said[None], scored)[0])
 
 
-def load_predictor(folder: Path, model: ModelRecipe, embed: str | None) -> Predictor:
+def load_predictor(
+    folder: Path, model: ModelRecipe, embed: str | None, nodes: int | None = None
+) -> Predictor:
     """`model` and `embed` are the user's own word, which stands above the folder's."""
     result = load(folder)
     if result.kind not in ("evolve", "blocks", "select", "suggest"):
@@ -107,12 +109,16 @@ def load_predictor(folder: Path, model: ModelRecipe, embed: str | None) -> Predi
             f"{str(folder)!r} holds a result of {result.kind}, which has no model. predict takes "
             "the folder of select, suggest, evolve or blocks."
         )
+    if nodes is not None and result.kind != "evolve":
+        raise refusal("`--nodes|nodes` applies only to the folder of evolve.")
     recipe = result.recipe or _default_recipe(result.data)
     if result.kind in ("evolve", "blocks"):
         given = {"model": model.name, "param": model.params, "scale": model.scale, "embed": embed}
         for name in filter(given.get, given):
             raise refusal(f"`--{name}|{name}` applies only to the folder of select or suggest.")
-        return _formula(result, recipe) if result.kind == "evolve" else _rules(result, recipe)
+        return (
+            _formula(result, recipe, nodes) if result.kind == "evolve" else _rules(result, recipe)
+        )
     hints = Hints(
         categorical=recipe.categorical,
         task=result.data.task,
@@ -157,12 +163,10 @@ def _table(rows: NewRows) -> Any:
     return rows.X.toarray() if hasattr(rows.X, "toarray") else rows.X
 
 
-def _formula(result: Any, recipe: Recipe) -> Predictor:
-    from sureness.gp import Formula
-
-    formula = Formula.from_json(result.formula)
+def _formula(result: Any, recipe: Recipe, nodes: int | None) -> Predictor:
+    formula = result._formula(nodes)
     return Predictor(
-        "the formula",
+        f"the formula of {counted(formula.size, 'node')}",
         result.data,
         _needed(recipe, formula.columns, formula._levels),
         lambda rows: pd.DataFrame({"prediction": formula.predict(_table(rows))}),

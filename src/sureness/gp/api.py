@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +15,16 @@ from sureness._core.checks import is_count
 from sureness._core.containers import as_pandas, column_names
 from sureness._core.entropy import suggested_rows
 from sureness._core.errors import InputError
+from sureness._core.metrics import Metric
 from sureness._core.notices import Notice
 from sureness._core.options import LeakOptions, takes
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray, Rows
 from sureness._core.sample import SAMPLE_ROWS, DataSummary, RowSample
 from sureness._core.text import counted, listed, suggestion
+from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
+from sureness._engine.fitter import Fitted
 from sureness._engine.splits import held_out_split, make_fold
 from sureness._io.columns import with_calendar
 from sureness.gp.critical import critical_points
@@ -152,7 +156,7 @@ def _evolved(model: Any, problem: Problem, train_size: Any, engine: Engine) -> E
         stopped_by=model.stopped_by_,
         seed=engine.seed,
         search=model.search_,
-        front=tuple(_front(model, features)),
+        front=tuple(_front(model, features, problem.metric, held_out)),
         choosing_rows=model._choosing_rows,
         case_rows=case_rows,
         curve=_curve(model, features[0].name, train) if one_input else None,
@@ -167,10 +171,15 @@ def _in_columns(formula: Formula, features: tuple[Feature, ...]) -> Formula:
     return replace(formula, _features=tuple(described))
 
 
-def _front(model: Any, features: tuple[Feature, ...]) -> Iterator[FrontFormula]:
+def _front(
+    model: Any, features: tuple[Feature, ...], metric: Metric, test: Rows
+) -> Iterator[FrontFormula]:
     members = zip(model.front_, model.front_errors_.tolist(), model._choosing_errors, strict=True)
     for member, error, choosing_error in members:
-        formula = _in_columns(member, features)
+        formula, twin = _in_columns(member, features), copy(model)
+        twin.formula_ = member
+        with caught_warnings():  # as that a constant guess has no precision
+            test_score = Fitted(twin).score(test, metric)
         yield FrontFormula(
             size=formula.size,
             expression=str(formula),
@@ -179,6 +188,7 @@ def _front(model: Any, features: tuple[Feature, ...]) -> Iterator[FrontFormula]:
             choosing_error=None if math.isnan(choosing_error) else choosing_error,
             chosen=member is model.formula_,
             formula=formula.to_json(),
+            test_score=test_score,
         )
 
 
@@ -191,7 +201,7 @@ def _notices(result: EvolveResult, columns: tuple[str, ...]) -> Iterator[Notice]
             rows=counted(result.undefined_rows, "test row"),
         )
     if not columns:
-        yield Notice.of("constant", "No formula did clearly better than a constant.")
+        yield Notice.of("constant", "No formula did clearly better than a constant guess.")
     if result.case_sampling != "fresh" and result.history.cases[0] >= result.breeding_rows:
         yield Notice.of(
             "sampling-unused",

@@ -1,5 +1,6 @@
 """Genetic programming: error and coverage by generation, and the curve with its cases."""
 
+import textwrap
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from sureness._drawing.colours import BLUE, FAINT, GREEN, INK, ORANGE, RED, ramp
 from sureness._drawing.figures import Figures, drawings_of, row_drawings
 from sureness._drawing.limits import evenly
 from sureness._drawing.row_view import Focus
-from sureness.gp.result import LOSS_NAMES, EvolveResult, SweepResult
+from sureness.gp.result import LOSS_NAMES, EvolveResult, FrontFormula, SweepResult
 
 MOST_GENERATIONS = 1_000
 # Past this many case counts their bands hide one another.
@@ -43,19 +44,19 @@ def front(result: EvolveResult) -> Chart:
     if len(result.front) < 2:
         raise NothingToDraw("This result holds no formulas of other sizes.")
     sizes = [one.size for one in result.front]
-    hover = [f"{counted(one.size, 'node')}: {literal(one.expression, 70)}" for one in result.front]
+    hover = list(map(_described, result.front))
     # An exact formula's error is rounding, or 0, and would flatten the rest.
     least = 1e-12 * result.front[0].error
     errors = np.array([(one.error, one.choosing_error) for one in result.front], float).clip(least)
     steps = marks.line(sizes, errors[:, 0], "On all training rows", BLUE, shape="hv", hover=hover)
     traces = [steps | {"mode": "lines+markers"}]
-    caption = "The best formula of each size. A longer one always fits its own rows better."
+    caption = "The best formula of each size. A longer one always does better on the training rows."
     if result.choosing_rows:
         label = "On the choosing rows"
         traces.append(marks.dots(sizes, errors[:, 1], label, ORANGE, hover=hover))
         caption += (
             " The choosing rows bred nothing: where their error stops falling, more nodes only "
-            "fit noise. They are few, so compare the orange points with each other."
+            "follow noise. They are few, so compare the orange points with each other."
         )
     at = next(place for place, one in enumerate(result.front) if one.chosen)
     ring: Spec = {"symbol": "circle-open", "size": 18, "hover": [hover[at]]}
@@ -63,7 +64,7 @@ def front(result: EvolveResult) -> Chart:
     return Chart(
         title="Size against error",
         caption=caption,
-        note="An exact fit is drawn at the foot of the axis. " * bool(errors[-1, 0] == least),
+        note="An exact formula is drawn at the foot of the axis. " * bool(errors[-1, 0] == least),
         traces=traces,
         layout={
             "xaxis": marks.axis("Nodes in the formula", **marks.whole_ticks(sizes[-1])),
@@ -71,6 +72,12 @@ def front(result: EvolveResult) -> Chart:
         },
         wide=True,
     )
+
+
+def _described(one: FrontFormula) -> str:
+    score = "" if one.test_score is None else f", test score {one.test_score:.4g}"
+    lines = counted(one.size, "node") + score, *textwrap.wrap(one.expression, 70), *one.rules
+    return "<br>".join(map(literal, lines))
 
 
 def _error_axis(errors: FloatArray, loss: str) -> Spec:

@@ -276,7 +276,12 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicModel):
         self._keep(
             outcome, lambda program: class_formula(program, training.floats, features, labels)
         )
-        self._order = np.array([labels.index(label) for label in self.formula_.classes])
+        self._labels = labels
+
+    @property
+    def _order(self) -> IntArray:
+        """The place in `classes_` of the class of each of the formula's intervals."""
+        return np.array([self._labels.index(label) for label in self.formula_.classes])
 
     def predict(self, X: Any) -> Array:
         """Return the class whose interval holds each row's value."""

@@ -6,9 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from sureness._core.checks import is_count
+from sureness._core.errors import refusal
 from sureness._core.result import Result
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
+from sureness._core.text import in_a_row
+from sureness.gp.formula import Formula
 
 LOSS_NAMES = {
     "mse": "mean squared error",
@@ -74,6 +78,9 @@ class FrontFormula:
         Its loss on all the training rows.
     choosing_error
         Its loss on the rows kept to choose by, before its constants were refitted with them.
+    test_score
+        Its score on the test rows, which flatters a formula that you choose by it. None where the
+        score is undefined, or an earlier release made the result.
     """
 
     size: int
@@ -83,6 +90,12 @@ class FrontFormula:
     choosing_error: float | None
     chosen: bool
     formula: str
+    test_score: float | None = None
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """For classes, its cut-offs: which of its values mean which class."""
+        return Formula.from_json(self.formula).rules()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -153,11 +166,23 @@ class EvolveResult(Result):
         """Whether Ctrl-C ended the run, so that the formula is the best found by then."""
         return self.stopped_by == "interrupt"
 
-    def predict(self, X: Any) -> Array:
-        """Return the formula's number or class for each row. A frame's columns go by name."""
-        from sureness.gp.formula import Formula  # it loads the kernels
+    def predict(self, X: Any, *, nodes: int | None = None) -> Array:
+        """Return the formula's number or class for each row. A frame's columns go by name.
 
-        return Formula.from_json(self.formula).predict(X)
+        `nodes` takes the formula of that size from the `front`, in place of the chosen one.
+        """
+        return self._formula(nodes).predict(X)
+
+    def _formula(self, nodes: int | None) -> Formula:
+        by_size = {one.size: one.formula for one in self.front} | {self.size: self.formula}
+        if nodes is not None and not (is_count(nodes) and nodes in by_size):
+            raise refusal(
+                "`--nodes|nodes` must be the size of a formula in this result, which has {sizes}; "
+                "got {nodes}.",
+                sizes=in_a_row(list(map(str, by_size))),
+                nodes=repr(nodes),
+            )
+        return Formula.from_json(by_size[nodes or self.size])
 
     def _shareable(self) -> tuple[Self, Summary]:
         result = replace(self, sample=None, curve=None)
@@ -172,11 +197,15 @@ class EvolveResult(Result):
         return pd.DataFrame({f.name: getattr(self.history, f.name) for f in fields(History)})
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        front = {"front.csv": pd.DataFrame(self._front_dicts())} if self.front else {}
-        return {"history.csv": self.to_frame(), "formula.json": self.formula, **front}
+        files: dict[str, pd.DataFrame | str] = {"history.csv": self.to_frame()}
+        if self.front:
+            front = pd.DataFrame(self._front_dicts())
+            files["front.csv"] = front.assign(rules=front["rules"].map("; ".join))
+        return files | {"formula.json": self.formula}
 
     def _front_dicts(self) -> list[dict[str, Any]]:
-        return [{k: v for k, v in vars(one).items() if k != "formula"} for one in self.front]
+        names = "size expression latex error choosing_error chosen test_score rules"
+        return [{name: getattr(one, name) for name in names.split()} for one in self.front]
 
     def _answer(self) -> dict[str, Any]:
         unlisted = {"formula", "curve", *(f.name for f in fields(Result))}
