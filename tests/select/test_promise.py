@@ -224,12 +224,14 @@ def test_a_target_out_of_reach_is_not_blamed_on_the_validation_rows():
     assert "too few" not in result.summary().headline
 
 
-def test_without_an_assurance_the_odds_are_said_to_be_even():
+def test_without_an_assurance_the_chance_is_said_to_be_half():
     result = select(*two_clouds(300), target=0.8, assurance=None, strategy="random")
     for audience, advice in (("python", "assurance="), ("terminal", "--assurance"), ("page", "")):
-        [note] = [note for note in result.summary(audience).notes if "about even" in note]
-        assert advice in note
-        assert ("assurance" in note) == bool(advice)
+        summary = result.summary(audience)
+        assert "about half" in summary.notes[-1]
+        assert summary.verdict == result.verdict
+        assert advice in summary.next_step
+        assert ("assurance" in summary.next_step) == bool(advice)
 
 
 @pytest.mark.parametrize(

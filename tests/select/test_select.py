@@ -321,10 +321,7 @@ def test_the_result_prints_saves_and_loads(model, blobs, tmp_path):
     text = " ".join(repr(result).split())
     assert f"starting with rows 'case {result.suspects.positions[0]}'" in text
     assert "(by the frame's index)" in text
-    assert (
-        f"only 60 test rows, the doubt about the score is {np.ptp(result.test_interval):.3f}"
-        in text
-    )
+    assert "interval runs from {:.3f} to {:.3f}".format(*result.test_interval) in text
     assert result.subset_names == tuple(X.index[result.subset])
     roles = result.to_frame().role
     assert np.array_equal(np.flatnonzero(roles == "kept"), result.subset)

@@ -78,11 +78,31 @@ def select(
                 other.name: (other.estimator, other.preprocess) for other in others
             }
         result = run.call(lambda: api.select(model.estimator, **keywords), work.cluster)
-        files = _row_files(result, run.table) if output.out else None
+        result, files = replace(result, cells=None), None
+        if output.out:
+            files = _row_files(result, run.table)
+            if output.row_values:
+                result, suspects = _with_written_cells(result, run.table)
+                files |= suspects
         run.finish(replace(result, model=model.name), files)
     kept_promise = result.reached or result.assurance is None
     if gate.check and not (result.verdict in ("met", "probably met") and kept_promise):
         raise typer.Exit(CHECK_FAILED)
+
+
+def _with_written_cells(
+    result: "SelectResult", table: "Table"
+) -> tuple["SelectResult", dict[str, Any]]:
+    """Return the result with cells as the file spells them, and its suspects with all of theirs."""
+    from sureness._select.cells import beside
+
+    def rows_at(positions: Any) -> Any:
+        return table.original_rows(positions).drop(columns=table.y.name, errors="ignore")
+
+    files = {}
+    if (suspects := result.suspects) is not None:
+        files["suspects.csv"] = beside(suspects.to_frame(), rows_at(suspects.positions))
+    return result._with_cells(rows_at), files
 
 
 def _row_files(result: "SelectResult", table: "Table") -> dict[str, Any]:

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from sureness._core.checks import is_number
+from sureness._core.containers import checked_features, take
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_name, estimator_task
 from sureness._core.notices import FromRows, Notice
@@ -73,7 +75,7 @@ def select(
         As for `measure`, and judged on the validation rows.
     assurance : float, optional
         The chance with which the subset must meet the target on new rows, such as 0.9. Without it
-        the odds are about even. `reached` says whether that could be promised. The subset is never
+        the chance is about half. `reached` says whether that could be promised. The subset is never
         larger than the random one of `measure`'s plan, which takes up to 200 more fits.
     size : int or float, optional
         Find the best subset of this many rows, or this share of the pool, and not the smallest.
@@ -165,7 +167,8 @@ def select(
         search.warn_of_fits()
         spent = engine.seconds
         result = replace(result, stopped=search.stopped, fits=search.fitter.fits, seconds=spent)
-        return engine.finish(result._placed(problem.given))
+        rows_at = partial(take, checked_features(X, "X"))
+        return engine.finish(result._placed(problem.given)._with_cells(rows_at))
 
 
 def _other_fitters(

@@ -14,6 +14,7 @@ from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, SYMBOLS, series
 from sureness._drawing.figures import Figures, RowTable, drawings_of, row_drawings
 from sureness._drawing.limits import score_limits, thinned
 from sureness._drawing.row_view import PALE, Focus
+from sureness._select.cells import LONGEST_CELL, beside
 from sureness._select.result import SelectResult, Suspects, Trace
 
 MOST_SIZES = 300
@@ -207,7 +208,8 @@ def _kept(result: SelectResult) -> RowTable:
         given = zip(result.subset.tolist(), result.subset_labels, strict=True)
         frame["Likely label"] = [likely.get(position, label) for position, label in given]
         about += " The likely label is the given one, unless the row is a suspect."
-    return RowTable("The kept rows", about, frame, result.rows, "kept-rows.csv")
+    table = RowTable("The kept rows", about, frame, result.rows, "kept-rows.csv")
+    return _with_cells(table, result, result.subset, "kept.csv")
 
 
 def _suspects(result: SelectResult, suspects: Suspects) -> RowTable:
@@ -222,4 +224,19 @@ def _suspects(result: SelectResult, suspects: Suspects) -> RowTable:
     )
     doubt = "its lead over the given one" if result.data.classes else "the miss, in typical misses"
     about = f"The likely label comes from a model that never saw the row. Doubt is {doubt}."
-    return RowTable("Rows whose labels look wrong", about, frame, suspects.found, "suspects.csv")
+    table = RowTable("Rows whose labels look wrong", about, frame, suspects.found, "suspects.csv")
+    return _with_cells(table, result, suspects.positions, "suspects.csv")
+
+
+def _with_cells(table: RowTable, result: SelectResult, rows: IntArray, whole_in: str) -> RowTable:
+    if (cells := result.cells) is None or not cells.columns:
+        return table
+    shown, cuts = cells.at(rows), ""
+    if cells.left_off:
+        width = len(cells.columns) + cells.left_off
+        cuts += f" Of {width:,} columns, these are the {len(cells.columns)} with most to read."
+    if any(shown[column].str.len().max() == LONGEST_CELL for column in shown):
+        cuts += f" A text is cut at {LONGEST_CELL} characters."
+    if cuts and result.command:
+        cuts += f" The folder's {whole_in} has the rows whole."
+    return table._replace(frame=beside(table.frame, shown), about=table.about + cuts)

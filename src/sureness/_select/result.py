@@ -12,6 +12,8 @@ from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
 from sureness._curves.drift import TimeDrift
 from sureness._curves.plan import Plan
+from sureness._drawing.limits import LISTED_ROWS
+from sureness._select.cells import RowCells, beside
 
 Verdict = Literal["met", "probably met", "probably missed", "missed", "unknown", "no-signal"]
 
@@ -152,6 +154,8 @@ class SelectResult(Result):
     subset_names, subset_labels
         The subset's rows by a frame's index; from the command line, by their numbers in the file.
         The labels are text.
+    cells
+        What a page shows of the kept and the suspect rows: up to 30 columns, as text.
     reached
         Whether the subset meets the target on the validation rows. If none did, `subset` is the
         one that came closest. With an `assurance`, whether it is promised for new rows; if not,
@@ -233,6 +237,7 @@ class SelectResult(Result):
     by_plan: bool = False
     guess_test_score: float | None = None
     other_test_scores: dict[str, float] = field(default_factory=dict)
+    cells: RowCells | None = None
 
     @property
     def rows(self) -> int:
@@ -281,9 +286,19 @@ class SelectResult(Result):
             suspects=suspects and replace(suspects, positions=given(suspects.positions)),
         )
 
+    def _with_cells(self, rows_at: Callable[[IntArray], Any]) -> Self:
+        """Keep the cells of the rows that a page lists. `rows_at` takes rows by position."""
+        suspects = self.subset[:0] if self.suspects is None else self.suspects.positions
+        listed = np.union1d(self.subset[:LISTED_ROWS], suspects)
+        return replace(self, cells=RowCells.of(rows_at(listed), listed))
+
     def _files(self) -> dict[str, pd.DataFrame | str]:
-        suspects = {} if self.suspects is None else {"suspects.csv": self.suspects.to_frame()}
-        return {"roles.csv": self.to_frame(), **suspects}
+        files: dict[str, pd.DataFrame | str] = {"roles.csv": self.to_frame()}
+        if self.suspects is not None:
+            table = self.suspects.to_frame()
+            cells = self.cells and self.cells.at(self.suspects.positions)
+            files["suspects.csv"] = table if cells is None else beside(table, cells)
+        return files
 
     def _answer(self) -> dict[str, Any]:
         suspects = self.suspects and {
@@ -312,6 +327,6 @@ class SelectResult(Result):
         if not self.data.classes:  # a range of the label is named by its first and last value
             count = len(drift.classes)
             drift = replace(drift, classes=tuple(f"{n} of {count}" for n in range(1, count + 1)))
-        result = replace(self, sample=None, drift=drift, suspects=None)
+        result = replace(self, sample=None, drift=drift, suspects=None, cells=None)
         result = replace(result, subset_names=names, subset_labels=())
         return result, result.summary("page")

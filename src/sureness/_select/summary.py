@@ -1,6 +1,7 @@
 """A `select` result in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,12 @@ _VERDICTS = {
 
 
 def summarise(result: SelectResult, audience: Audience) -> Summary:
-    if result.verdict == "no-signal":  # the subset's figures would be chance alone
+    next_step = _next_step(result, audience)
+    return replace(_findings(result), verdict=result.verdict, next_step=next_step)
+
+
+def _findings(result: SelectResult) -> Summary:
+    if result.verdict == "no-signal":  # the subset's figures would be luck alone
         suspects = [fact for fact in _subset_facts(result) if fact[0] == "Suspects"]
         headline = f"There is no signal to choose rows by: {_lack_of_signal(result)}"
         return Summary(headline, facts=tuple(suspects))
@@ -32,14 +38,14 @@ def summarise(result: SelectResult, audience: Audience) -> Summary:
         return Summary(
             f"{_no_better_than_a_guess(result)}These rows cannot show that {result.model} reaches "
             f"{result.target_words} with the {result.rows:,} chosen: "
-            f"{drift.finding(result.model)}. {drift.advice(audience, 'measure')}",
+            f"{drift.finding(result.model)}.",
             facts=tuple(_subset_facts(result)),
         )
     return Summary(
         _no_better_than_a_guess(result) + _headline(result),
         facts=(*_score_facts(result), *_subset_facts(result)),
         table=_others(result),
-        notes=tuple(_notes(result, audience)),
+        notes=tuple(_notes(result)),
         details=Summary("The paper's figures", facts=tuple(_paper_facts(result))),
     )
 
@@ -208,7 +214,7 @@ def _paper_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
 def _subset_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.suspects is not None:
         yield "Suspects", _suspects(result.suspects, from_file=result.data.source is not None)
-    yield "Drift", _drift(result)
+    yield "Mix", _mix(result)
     yield (
         "Search",
         f"{result.strategy}{', then pruned' if result.pruned else ''}; "
@@ -244,7 +250,7 @@ def _bounds(result: SelectResult) -> str:
     )
 
 
-def _drift(result: SelectResult) -> str:
+def _mix(result: SelectResult) -> str:
     drift = result.drift
     most = int(np.argmax(np.abs(drift.subset_shares - drift.pool_shares)))
     kind = "class" if result.data.classes else "the label range"
@@ -270,29 +276,63 @@ def _others(result: SelectResult) -> tuple[tuple[str, ...], ...]:
     )
 
 
-def _notes(result: SelectResult, audience: Audience) -> Iterator[str]:
+def _notes(result: SelectResult) -> Iterator[str]:
     if result.stopped:
         cause = "The budget ran out" if result.stopped == "budget" else "The search was interrupted"
         yield f"{cause}, so this is the best subset found by then."
     if result.test_rows < FEW_TEST_ROWS and result.test_interval is not None:
-        low, high = result.test_interval
+        low, high = map(figure, result.test_interval)
         yield (
-            f"With only {counted(result.test_rows, 'test row')}, the doubt about the score is "
-            f"{figure(high - low)} wide. Another seed splits the rows differently and may choose "
-            "others."
+            f"With only {counted(result.test_rows, 'test row')}, the score's 95% interval runs "
+            f"from {low} to {high}. Another seed splits the rows differently and may choose others."
         )
-    if result.assurance is None:
-        if result.reached and result.size is None and result.rows < result.pool_rows:
-            yield worded(
-                "The odds that such a subset meets the target on new rows are about even: the "
-                "search stops where the validation rows only just pass.[ `--assurance 0.9` asks "
-                "for 9 times in 10.]",
-                audience,
-            )
-    elif result.rows == result.pool_rows and audience != "page":
-        few = f"A promise needs at least {FEWEST_UNITS} validation groups of like size."
-        room = (
-            "A promise needs room: more rows, a larger `--validation-size|validation_size`, or a "
+    only_just = result.reached and result.size is None and result.rows < result.pool_rows
+    if result.assurance is None and only_just:
+        yield (
+            "The chance that such a subset meets the target on new rows is about half: the search "
+            "stops where the validation rows only just pass."
+        )
+
+
+def _next_step(result: SelectResult, audience: Audience) -> str:
+    if result.reason == "drift" and result.time_drift is not None:
+        return result.time_drift.advice(audience, "measure")
+    return worded(_advice(result), audience)
+
+
+def _advice(result: SelectResult) -> str:
+    if result.reason == "guess-meets-target":
+        return "Set a target that a constant guess misses[, with `--target|target`]."
+    if result.reason == "extreme-labels":
+        return "Check the extreme labels, and correct or drop their rows."
+    if result.verdict == "no-signal":
+        return "Check the labels, or try other columns or another model."
+    is_whole_pool = result.rows == result.pool_rows
+    if result.stopped and (is_whole_pool or not result.reached):
+        more = "[, with a larger `--budget|budget`]" * (result.stopped == "budget")
+        return f"Let the search run longer{more}."
+    if result.assurance is not None and is_whole_pool:
+        if _too_few(result.validation_groups):
+            return f"A promise needs at least {FEWEST_UNITS} validation groups of like size."
+        return (
+            "A promise needs room: more rows[, a larger `--validation-size|validation_size`,] or a "
             "lower target."
         )
-        yield few if _too_few(result.validation_groups) else worded(room, audience)
+    if not result.reached:
+        more = "Collect more rows" if result.size is None else "Keep more rows"
+        return f"{more}, lower the target, or try another model."
+    if result.verdict == "unknown":
+        return "Test the subset on more rows before you rely on it[, with `--test|test`]."
+    train = "Train on the kept rows[, `which --out writes to kept.csv|which result.subset lists`]."
+    if result.assurance is not None:
+        return "Train on all your rows instead." if result.verdict == "missed" else train
+    if result.size is not None:
+        return "Keep more rows, or lower the target." if "missed" in result.verdict else train
+    promise = "a subset that meets the target 9 times in 10[, with `--assurance 0.9`]."
+    if "missed" in result.verdict:
+        return f"Before you drop any row, ask for {promise}"
+    return (
+        train
+        if result.verdict == "met" or is_whole_pool
+        else f"{train} To be surer, ask for {promise}"
+    )
