@@ -187,7 +187,7 @@ def test_select_meets_no_target_that_the_newest_rows_contradict(assurance):
     assert result.test_score > 0.6
     assert (result.verdict, result.reason) == ("unknown", "drift")
     assert not (assurance and result.reached)
-    assert "with measure and --time file" in result.summary("terminal").headline
+    assert "with measure and --time file" in result.summary("terminal").next_step
 
 
 @quiet

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.containers import as_pandas, named_columns
+from sureness._core.reprs import short_repr
 from sureness._core.rows import IntArray
 from sureness._core.sample import SAMPLE_COLUMNS
 from sureness._io.reading.names import unique_names
@@ -25,6 +26,8 @@ class RowCells:
     positions: IntArray
     columns: dict[str, tuple[str, ...]]
     left_off: int
+
+    __repr__ = short_repr
 
     @classmethod
     def of(cls, rows: Any, positions: IntArray) -> Self:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 
+from sureness._core.reprs import short_repr
 from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
@@ -55,6 +56,8 @@ class Trace:
     scores: FloatArray
     passed: BoolArray
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Suspects:
@@ -94,6 +97,8 @@ class Suspects:
     drops: IntArray
     unjudged: int = 0
 
+    __repr__ = short_repr
+
     def to_frame(self) -> pd.DataFrame:
         """Return one line for each suspect."""
         return pd.DataFrame(
@@ -130,6 +135,8 @@ class Drift:
     share_distance: float
     centroid_shift: float | None
     centroid_shifts: FloatArray
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -274,7 +274,7 @@ def _checked_size(size: int | float | None, division: Division) -> int | None:
     if not least <= rows <= len(division.pool):
         raise InputError(
             f"size must be from {least:,}{'' if least == 1 else ' (the smallest group)'} to the "
-            f"pool's {len(division.pool):,} rows, which is what the held-out rows leave; "
+            f"pool's {len(division.pool):,} rows, which the validation and test rows leave; "
             f"got {size!r}."
         )
     return rows

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sureness._core.checks import is_count
 from sureness._core.errors import refusal
+from sureness._core.reprs import short_repr
 from sureness._core.result import Result
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 from sureness._core.summary import Summary
@@ -48,6 +49,8 @@ class History:
     size: IntArray
     node_evaluations: IntArray
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FittedCurve:
@@ -64,6 +67,8 @@ class FittedCurve:
     fitted: FloatArray
     case: BoolArray
     critical: dict[str, IntArray]
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -235,6 +240,8 @@ class CaseCount:
     converged: BoolArray
     final_errors: FloatArray
     node_evaluations: float
+
+    __repr__ = short_repr
 
     @property
     def convergent(self) -> int:

@@ -30,7 +30,7 @@ def summarise(result: EvolveResult | SweepResult, audience: Audience) -> Summary
 
 
 def _one_run(result: EvolveResult, audience: Audience) -> Summary:
-    held_out = "the given test rows" if result.data.test_rows else "rows held out at random"
+    tested = "the given test rows" if result.data.test_rows else "test rows drawn at random"
     stops = {"generations": "", "exact": "; stopped since the formula is exact"}
     budget = stops.get(result.stopped_by, f"; stopped by {result.stopped_by}")
     programs = f" of {result.population_size:,} programs" * (result.search == "plain")
@@ -49,7 +49,7 @@ def _one_run(result: EvolveResult, audience: Audience) -> Summary:
         ),
         table=tuple(_front_table(result, audience)) if front else (),
         facts=(
-            ("Test score", f"{result.test_score:.4g}, on {held_out}"),
+            ("Test score", f"{result.test_score:.4g}, on {tested}"),
             (
                 "Training score",
                 f"{result.train_score:.4g}, on the {counted(result.train_rows, 'row')} that made "
@@ -67,7 +67,7 @@ def _one_run(result: EvolveResult, audience: Audience) -> Summary:
                 f"{result.node_evaluations:,} node evaluations, {duration(result.seconds)}{budget}",
             ),
         ),
-        notes=(*_front_notes(front, audience), "Another seed finds another formula."),
+        notes=tuple(_front_notes(front, audience)),
         details=Summary("The formulas in LaTeX", table=latex)
         if front and audience == "page"
         else None,
@@ -128,7 +128,7 @@ def _next_step(result: EvolveResult, audience: Audience) -> str:
     nearest = max((size for size in sizes if size < result.size), default=min(sizes, default=0))
     other = "; `--nodes {nodes}` takes the formula of that size" * bool(sizes)
     return worded(
-        "Try a few seeds, and trust what their formulas agree on.[ For new rows, use "
+        "Another seed finds another formula, so trust what several agree on.[ For new rows, use "
         f"`sureness predict on the --out folder|result.predict(X)`{other}.]",
         audience,
         nodes=nearest,
@@ -192,7 +192,7 @@ def _sweep(result: SweepResult, audience: Audience) -> Summary:
         ),
         notes=(
             f"Errors are on all {counted(result.data.rows, 'row')}, from which the cases were "
-            "drawn. None was held out.",
+            "drawn. There are no test rows.",
         ),
         next_step=worded(advice, audience, rows=counted(needed, "row"), cases=needed),
     )
