@@ -346,7 +346,7 @@ def test_a_campaign_s_confidence_is_checked_on_rows_that_the_model_did_not_learn
     found = predict("out", "new.csv")
     (band,) = found.calibration  # a full tree is always sure, and these labels are coin tosses
     assert (band.confidence, band.right) == (1, pytest.approx(0.5, abs=0.12))
-    assert f"too high: on {band.rows} held-out labels" in repr(found)
+    assert f"too high: on {band.rows} unseen labels" in repr(found)
 
 
 def test_a_calibrated_confidence_is_seldom_called_off():

@@ -367,7 +367,7 @@ def _calibration(
     if CONFIDENCE not in added:
         return (), ""
     if rows.labels is None or unseen.sum() < BAND_ROWS:
-        return predictor.own_bands(), "held-out label"
+        return predictor.own_bands(), "unseen label"
     classes = list(map(str, predictor.data.classes))
     truth = level_codes(rows.labels[unseen], classes)
     is_right = truth == level_codes(added["prediction"].to_numpy()[unseen], classes)

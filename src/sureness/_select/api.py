@@ -61,8 +61,7 @@ def select(
 
     Strategies choose from a pool, validation rows stop them, and test rows are scored once the
     subset is settled. Every reported score is that of a fresh fit on the subset alone,
-    `preprocess` included. A `budget` in fits counts those for the test rows too, and workers fit
-    only the models that check the labels.
+    `preprocess` included. A `budget` in fits counts those for the test rows too.
 
     Parameters
     ----------
