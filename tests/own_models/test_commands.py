@@ -144,6 +144,8 @@ def test_what_cannot_work_is_refused_before_any_training(arguments, message, cli
         (r"bee,ant\n0.75,0.25\n0,1", ("ant", "bee"), ["bee", "ant"], [0.75, 0]),
         (r"1,0\n0.75,0.25\n0,1", (0, 1), [1, 0], [0.75, 0]),
         (r"p\n1\n0.25", (0, 1), [1, 0], [1, 0.25]),
+        (r"0\n1\n0", (0, 1), [1, 0], None),  # the header that pandas gives
+        (r"0\n1", (0, 1), [0, 1], None),
         (r"price\n2.5\n$4", (0.5, 1.5, 2.25), [2.5, 7], None),  # which is {seed}
     ],
 )

@@ -42,7 +42,10 @@ VERBS = {
     "forecast": VerbHelp(
         "wine --model lda --model knn --price 0.50 --spend 200",
         "--model --price --spend --target --label --out",
-        words={"--target": "A score to plan for too, as measure takes it. Default: none."},
+        words={
+            "--target": "A score to plan for too, as measure takes it. Default: none.",
+            "--budget": "Time (90s, 5min), or fits in all (500fits).",
+        },
     ),
     "estimate": VerbHelp(
         "iris",

@@ -212,7 +212,9 @@ def fit_notices(curve: LearningCurve) -> Iterator[Notice]:
             errors.append(next((fit.error for fit in fits[::-1] if fit.error), None))
         warned += {text.partition(":")[0]: text for fit in fits for text in fit.warned}.values()
     if errors:
-        where = f"{len(errors):,} of {counted(len(curve.by_draw), 'draw')}"
+        where = f"{len(errors):,} of {counted(len(curve.by_draw), 'run')}"
         treatment = ". They count as misses of a target, and the mean curve does without them"
+        if curve.draws.problem.times is not None:
+            treatment = ". A period without a score is left out"
         yield failed_fits(where, treatment, errors)
-    yield from about_warnings(warned, "draw")
+    yield from about_warnings(warned, "run")

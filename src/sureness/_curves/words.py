@@ -76,7 +76,7 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     elif advised.verdict == "unlikely":
         step = "Try another model, more columns or a lower target, before you buy labels."
     elif advised.verdict == "enough" and plan.at_cutoff is None:
-        step = "Train on the rows that you have: this target needs no more labels."
+        step = "Train on all the rows that you have: this target needs no more labels."
     elif advised.next_rows is not None and advised.reason is None and not advised.sampled:
         step = (
             "Draw the new rows at random from the same source, label them, and add them to yours."

@@ -88,7 +88,7 @@ def failed_fits(where: str, treatment: str, errors: Sequence[str | None]) -> Not
 
 
 def about_warnings(caught: Sequence[str], unit: str) -> Iterator[Notice]:
-    """Count each kind of warning, of which a run or a draw (the `unit`) gives one at most."""
+    """Count each kind of warning, of which a run or a fit (the `unit`) gives one at most."""
     examples = {text.partition(":")[0]: text for text in caught}
     for kind, count in Counter(text.partition(":")[0] for text in caught).items():
         yield Notice.of(

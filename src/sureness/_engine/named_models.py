@@ -266,7 +266,7 @@ def _imported(name: str, task: str) -> Any:
 def _wrong_task(name: str, task: str) -> InputError:
     return refusal(
         "The model {name} doesn't do {task}, which is how the label was read. Choose another "
-        "model, or say what the label is with `--task`.",
+        "model, say what the label is with `--task`, or name another with `--label`.",
         name=repr(name),
         task=task,
     )

@@ -53,8 +53,11 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
     choice = [_choice(comparison, opening) if comparison.chances else _no_choice(comparison)]
     if comparison.chances and not any(result.learning for result in ranked):
         purchase = sentences.purchase(ranked[0])
-        doubt = f"No model clearly beats a constant guess yet, so {purchase} may bring no skill."
-        choice.insert(0, doubt)
+        choice = [
+            f"No model clearly beats a constant guess yet, so {purchase} may bring no skill, or "
+            "far more than is forecast, to any of them. Buy a part first, and ask again.",
+            _choice(comparison, f"If none takes off, then {opening[0].lower()}{opening[1:]}"),
+        ]
     advice = [result.drift.advice(audience) for result in ranked if result.drift is not None]
     return (target + choice if target_leads else choice + target) + advice[:1]
 

@@ -68,7 +68,7 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
     fits, others, plan = plan.fits, plan_facts(plan, result.model), plan._advised
     at_hand = f"{plan._your.capitalize()} rows"
     if 0 < plan.measured_rows < plan.rows_at_hand / FAR_SHORT and plan.verdict == "enough":
-        yield at_hand, f"no fit needed more than {plan.measured_rows:,} of them"
+        yield at_hand, f"the largest fit took {plan.measured_rows:,} of them"
     elif plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
         own, guess = (

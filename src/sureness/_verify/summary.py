@@ -181,6 +181,8 @@ def _go_on(result: VerifyResult, aim: str, audience: Audience) -> str:
         said = f"More rows of the same groups are unlikely to {aim}: that takes about {groups}."
         growth = 1 + result.more_groups / (result.groups or 1)
         return said if sample is None else f"{said} {_ask_again(result, growth, audience)}"
+    if result.planned is not None and result.checked:
+        aim += f", by the planned test of {result.planned:,}"
     more, random = result.more_labels, "random " * (result.origin != "drawn")
     if more is None and len(result.rows):
         return f"Check the next {_batch(result)}, as a step to {aim}."

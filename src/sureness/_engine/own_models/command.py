@@ -109,7 +109,8 @@ class CommandModel(OwnModel):
             elif not paths["out"].is_file():
                 fault = "It wrote no file {out}."
             else:
-                return self._read(_parsed(paths["out"], getattr(self, "classes_", None)), X_test)
+                said = _parsed(paths["out"], getattr(self, "classes_", None), len(X_test))
+                return self._read(said, X_test)
         except subprocess.TimeoutExpired:
             if seconds != self.timeout:
                 raise OutOfTime from None
@@ -150,7 +151,7 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
     frame.convert_dtypes().to_csv(path, index=False, lineterminator="\n")
 
 
-def _parsed(path: Path, classes: Array | None) -> Any:
+def _parsed(path: Path, classes: Array | None, rows: int) -> Any:
     """Return one column of classes or numbers, or a frame of probabilities by class."""
     if not path.stat().st_size:
         return []
@@ -178,7 +179,8 @@ def _parsed(path: Path, classes: Array | None) -> Any:
         return cells[1:].set_axis(names, axis=1)
     column = cells[0].tolist()
     values = list(map(value, column))
-    if isinstance(values[0], str) and values[0] not in spelled:  # a header
+    is_unnamed = column[0] == "0" and len(column) == rows + 1  # as pandas heads such a column
+    if is_unnamed or (isinstance(values[0], str) and values[0] not in spelled):  # a header
         column, values = column[1:], values[1:]
     if any(isinstance(each, float) for each in values):  # so "1" among probabilities is no class
         with suppress(ValueError):
