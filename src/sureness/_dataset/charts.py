@@ -43,7 +43,7 @@ def confidences(result: LabelsResult) -> Chart:
         "doesn't rest on it.",
         traces=[marks.bars(middles.tolist(), list(counts), "Labels", MUTED, hover)],
         layout={
-            "xaxis": marks.axis("Confidence", range=[0, 1], tickformat=".0%"),
+            "xaxis": marks.axis("Confidence", range=[0, 1.04], tickformat=".0%"),
             "yaxis": marks.axis("Labels", **marks.whole_ticks(max(counts))),
             "showlegend": False,
         },

@@ -1,9 +1,12 @@
 """A figure as plain data, with the words that explain it."""
 
+import re
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from html import escape
+from html import escape, unescape
 from typing import Any
+from unicodedata import east_asian_width
 
 from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
@@ -13,7 +16,13 @@ from sureness._drawing.colours import FAINT, GRID, INK, MUTED
 Spec = dict[str, Any]
 
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
-LONGEST_NAME = 40
+BREAK = "<br>"
+LONGEST_NAME = 120
+# The letters that fit across a figure on a phone.
+LINE_WIDTH = 42
+LINE_PIXELS = 16
+# What the legend and the lower axis take of a figure's height.
+FRAME_PIXELS = 100
 
 _AXIS = {
     "automargin": True,
@@ -63,12 +72,16 @@ class Chart:
         Plain text: what it shows, how to read it, and what was left out of the drawing.
     wide
         Whether it needs a page's whole width.
+    height
+        In pixels. A figure is taller where the names down its side need it.
     least_width
         The pixels below which it must scroll rather than shrink.
     slider
-        What `slider.js` needs to let a reader move the rows. Such a figure opens its page.
+        What `slider.js` needs to let a reader move the rows.
     lighting
         What `lighting.js` needs to light up the rows of a brush or a rule.
+    ticks
+        What `wrapping.js` needs to wrap the ticks that are shortened.
     own_controls
         Layout that stands in for those on a figure outside a page.
     """
@@ -83,7 +96,19 @@ class Chart:
     least_width: int = 0
     slider: Spec | None = None
     lighting: Spec | None = None
+    ticks: Spec | None = None
     own_controls: Spec = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if names := self.layout.get("yaxis", {}).get("ticktext"):
+            # In lanes, a name has its marks under it.
+            gap = 32 if "annotations" in self.layout else 6
+            needed = FRAME_PIXELS + len(names) * (LINE_PIXELS * most_lines(names) + gap)
+            object.__setattr__(self, "height", max(self.height, needed))
+
+    def for_scripts(self) -> Spec:
+        """Return what the page's own scripts add to the figure."""
+        return strict_json({"slider": self.slider, "lighting": self.lighting, "ticks": self.ticks})
 
     def spec(self) -> Spec:
         """Return the figure for plotly.js, without its words."""
@@ -117,12 +142,39 @@ def clipped(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
 
 
-def literal(text: str, longest: int | None = None) -> str:
-    """Return text that Plotly shows as typed, and not as HTML, TeX or a template."""
-    text = printable(text) if longest is None else clipped(text, longest)
-    return escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+def literal(text: str, width: int | None = None) -> str:
+    """Return text that Plotly shows as typed, and not as HTML, TeX or a template.
+
+    With a `width` it is wrapped, and shortened only if it is far longer than any name.
+    """
+    if width is not None:
+        return wrapped(literal(clipped(text, max(LONGEST_NAME, 4 * width))), width)
+    return escape(printable(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def name(text: str) -> str:
     """Return a user's name for a legend or an axis."""
-    return literal(text, LONGEST_NAME)
+    return literal(text, LINE_WIDTH)
+
+
+def wrapped(markup: str, width: int) -> str:
+    """Break a `literal` text anew into lines of `width` letters, between words where it can."""
+    lines = [""]
+    for word in re.findall(r"[^ _]*[ _]+|[^ _]+", markup.replace(BREAK, "")):
+        whole = letters(word.rstrip()) <= width
+        for piece in [word] if whole else re.findall(r"<[^>]*>|&[^;]*;|.", word):
+            if lines[-1] and letters((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return BREAK.join(lines)
+
+
+def letters(markup: str) -> float:
+    """Return about how wide a `literal` text is, in small letters."""
+    text = unescape(re.sub("<[^>]*>", "", markup))
+    broad = sum(c.isupper() or c in "<>=+%&@#" for c in text)
+    return len(text) + 0.3 * broad + sum(east_asian_width(c) in "WF" for c in text)
+
+
+def most_lines(texts: Iterable[str]) -> int:
+    return 1 + max((text.count(BREAK) for text in texts), default=0)

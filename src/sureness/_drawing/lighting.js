@@ -1,8 +1,8 @@
 "use strict";
 // Lights up the rows of a brush or of a rule in parallel coordinates, and counts them.
-function addLighting(plot, { strong, rules }) {
+function addLighting(plot, { strong, rules, undrawn, weights }) {
   const line = plot.closest("figure").querySelector(".lit");
-  const [output, clear] = line.children;
+  const [output, clear, back] = line.children;
   const buttons = [...document.querySelectorAll("[data-rule]")].filter((b) => rules[b.dataset.rule]);
   const [usual, overview] = [[...plot.data[0].line.color], plot.layout.shapes ?? []];
   // The colour scale has the pale colours, and then the same ones at full strength.
@@ -12,7 +12,10 @@ function addLighting(plot, { strong, rules }) {
   function brushes() {
     return plot.data[0].dimensions
       .filter(({ constraintrange }) => constraintrange?.length)
-      .map(({ values, constraintrange: ends }) => ({ values, ranges: Array.isArray(ends[0]) ? ends : [ends] }));
+      .map(({ name, values, constraintrange: ends }) => ({
+        values: [...values, ...undrawn[name]],
+        ranges: Array.isArray(ends[0]) ? ends : [ends],
+      }));
   }
 
   async function show() {
@@ -20,16 +23,21 @@ function addLighting(plot, { strong, rules }) {
     const ofRule = rule && new Set(rule.rows);
     const inside = (row) =>
       brushed.every(({ values, ranges }) => ranges.some(([low, high]) => low <= values[row] && values[row] <= high));
-    const lit = strong.map((_, row) => (!ofRule || ofRule.has(row)) && inside(row));
+    const lit = weights.map((_, row) => (!ofRule || ofRule.has(row)) && inside(row));
     const active = Boolean(rule || brushed.length);
     const colours = active ? strong.map((shade, row) => shade - half * !lit[row]) : usual;
-    const count = lit.filter(Boolean).length;
-    const what = [chosen?.textContent, brushed.length && "the ranges"].filter(Boolean).join(" and ");
-    const [some, all] = [count, lit.length].map((rows) => rows.toLocaleString("en-US"));
+    const [count, total] = [weights.filter((_, row) => lit[row]), weights].map((each) =>
+      Math.round(each.reduce((sum, weight) => sum + weight, 0)),
+    );
+    const about = weights.some((weight) => weight !== 1) ? "About " : "";
+    const named = chosen?.dataset.rule === "otherwise" ? "no rule" : chosen?.textContent;
+    const what = [brushed.length && "the ranges", named].filter(Boolean).join(" and ");
+    const [some, all] = [count, total].map((rows) => rows.toLocaleString("en-US"));
     for (const button of buttons) button.setAttribute("aria-pressed", button === chosen);
     await Plotly.update(plot, { "line.color": [colours] }, { shapes: rule?.shapes ?? overview }, [0]);
-    output.textContent = active ? `${some} of the ${all} rows drawn ${count === 1 ? "matches" : "match"} ${what}.` : "";
+    output.textContent = active ? `${about}${some} of the ${all} rows ${count === 1 ? "matches" : "match"} ${what}.` : "";
     clear.hidden = !active;
+    back.hidden = !chosen;
   }
 
   plot.on("plotly_restyle", ([change]) => {
@@ -42,14 +50,23 @@ function addLighting(plot, { strong, rules }) {
   });
   for (const button of buttons) {
     button.disabled = false;
-    button.closest("li").addEventListener("click", () => {
-      if (!getSelection().isCollapsed) return; // the reader is copying the rule
+    const item = button.closest("li");
+    let pressed;
+    item.addEventListener("pointerdown", (event) => (pressed = event));
+    item.addEventListener("click", async (event) => {
+      const dragged = event.detail && pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > 5;
+      if (dragged) return; // the reader is selecting the rule's text
       chosen = chosen === button ? null : button;
-      show();
+      await show();
+      if (chosen) for (const part of [line, plot.parentElement]) part.scrollIntoView({ block: "nearest" });
     });
   }
+  back.addEventListener("click", () => {
+    chosen.scrollIntoView({ block: "center" });
+    chosen.focus();
+  });
   // Bands are drawn for one order of axes, so those axes stay where they are.
-  plot.classList.toggle("banded", rules.length > 0);
-  clear.hidden = true;
+  plot.classList.toggle("banded", Object.keys(rules).length > 0);
+  clear.hidden = back.hidden = true;
   line.hidden = false;
 }

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from sureness._core.text import figure
-from sureness._drawing.chart import Spec, name
+from sureness._drawing.chart import LINE_WIDTH, Spec, name, wrapped
 from sureness._drawing.colours import INK, MUTED, translucent
 
 LOG_FROM_RATIO = 30
+# The letters that a phone has room for in a legend or an axis's title, and beside a bar.
+LABEL_WIDTH = 34
+TICK_WIDTH = 22
 ROWS_AND_SCORE = "%{x:,} rows: %{y:.4~g}"
 
 
@@ -55,6 +58,7 @@ def _scatter(x: Any, y: Any, label: str, more: Spec) -> Spec:
         shown = {"hovertemplate": f"{hover}<extra></extra>"}
     else:
         shown = {"hovertext": list(hover), "hoverinfo": "text"}
+    label = wrapped(label, LABEL_WIDTH)
     return {"type": "scatter", "x": x, "y": y, "name": label, **shown, **more}
 
 
@@ -101,7 +105,7 @@ def target_levels(
 
 
 def axis(title: str, **more: Any) -> Spec:
-    return {"title": {"text": title}, **more}
+    return {"title": {"text": wrapped(title, LABEL_WIDTH + 4)}, **more}
 
 
 def score_axis(scoring: str, rows: str, limits: tuple[float, float] | None = None) -> Spec:
@@ -111,18 +115,24 @@ def score_axis(scoring: str, rows: str, limits: tuple[float, float] | None = Non
 
 def named_axis(names: Sequence[str]) -> Spec:
     """Return a vertical axis with the names at 0, 1, ... from the top."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(names)}
-    return {"autorange": "reversed", "showgrid": False, **ticks}
+    texts = [wrapped(text, TICK_WIDTH) for text in names]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": texts}
+    return {"range": [len(names) - 0.5, -0.5], "showgrid": False, **ticks}
 
 
-def lanes(names: Sequence[str]) -> Spec:
-    """Return a layout with a lane for each name. Names stand above, where a phone has room."""
-    place = {"x": 0, "xref": "paper", "xanchor": "left", "showarrow": False, "bgcolor": "#ffffff"}
+def lanes(names: Sequence[str], clear: int = 9) -> Spec:
+    """Return a layout with a lane for each name.
+
+    Names stand above, where a phone has room: `clear` pixels over the lane's middle.
+    """
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "yshift": clear}
+    look = {"showarrow": False, "align": "left", "bgcolor": "#ffffff", "borderpad": 0}
     lines = {"tickvals": list(range(len(names))), "showticklabels": False, "fixedrange": True}
+    texts = [wrapped(text, LINE_WIDTH) for text in names]
     return {
         "margin": {"l": 8},
-        "yaxis": {"range": [len(names) - 0.55, -0.65], **lines},
-        "annotations": [place | {"text": text, "y": i - 0.4} for i, text in enumerate(names)],
+        "yaxis": {"range": [len(names) - 0.6, -0.85], "ticktext": texts, **lines},
+        "annotations": [place | look | {"text": text, "y": i} for i, text in enumerate(texts)],
     }
 
 

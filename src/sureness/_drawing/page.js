@@ -12,10 +12,16 @@
     // Plotly's default of 2 thins the rows' lines to a haze.
     plotGlPixelRatio: devicePixelRatio > 1 ? 1.5 : 1,
   };
+  breakAtUnderscores();
   document.querySelectorAll(".rows table").forEach(addSorting);
+  document.querySelectorAll("table").forEach(keepWhole);
   preparePrinting();
   for (const [index, plot] of document.querySelectorAll(".plot").entries()) {
-    const { data, layout, slider, lighting } = specs[index];
+    const { data, layout, slider, lighting, ticks } = specs[index];
+    const { height } = layout;
+    delete layout.height; // the element has it, and a figure with a size of its own is never resized
+    // Plotly would scroll a long legend, and so hide most of it.
+    layout.legend = { ...layout.legend, maxheight: 10000 };
     // A finger on a figure should scroll the page, not zoom the figure.
     if (touch) layout.dragmode = false;
     // But a finger on an axis brushes, which scrolling would cut short.
@@ -26,11 +32,16 @@
     try {
       await Plotly.newPlot(plot, data, layout, config);
       // On a phone a legend takes many lines, which must not come out of the figure.
-      const legend = plot.querySelector(".legend")?.getBBox().height ?? 0;
-      if (legend > 60) {
-        plot.style.height = `${layout.height + legend - 30}px`;
-        await Plotly.relayout(plot, { height: layout.height + legend - 30 });
-      }
+      const fit = async () => {
+        if (ticks) wrapTicks(plot, ticks);
+        const legend = Math.round(plot.querySelector(".legend")?.getBBox().height ?? 0);
+        const needed = legend > 60 ? height + legend - 30 : height;
+        if (plot.style.height === `${needed}px`) return;
+        plot.style.height = `${needed}px`;
+        await Plotly.relayout(plot, { autosize: true });
+      };
+      plot.on("plotly_afterplot", fit);
+      await fit();
       if (slider) addSlider(plot, slider);
       if (lighting) addLighting(plot, lighting);
     } catch (error) {
@@ -40,7 +51,7 @@
 
     const scroller = plot.parentElement;
     new ResizeObserver(() => {
-      scroller.nextElementSibling.hidden = scroller.scrollWidth <= scroller.clientWidth + 1;
+      plot.closest("figure").querySelector(".swipe").hidden = scroller.scrollWidth <= scroller.clientWidth + 1;
     }).observe(scroller);
   }
   document.body.classList.add("drawn");

@@ -15,7 +15,6 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from sureness._core import VERSION
-from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
 from sureness._core.files import csv_bytes
 from sureness._core.kinds import verb_module
@@ -32,10 +31,14 @@ from sureness._drawing.limits import LISTED_ROWS, LISTED_RULES
 from sureness._drawing.row_view import rows_of
 
 MOST_NAMES = 30
-SCRIPTS = ("slider", "lighting", "tables", "printing", "page")
+# The pixels past which a figure would leave a hole in its neighbour.
+TALL = 560
+SCRIPTS = ("slider", "lighting", "wrapping", "tables", "printing", "page")
 LISTED_CONDITIONS = 20_000
 # How many rules, with how many conditions in all, a page shows unfolded.
 OPEN_RULES = 7, 30
+# The characters of a headline that leave room for more on a phone's first screen.
+HEADLINE_ROOM = 480
 
 
 def render(result: Result, *, row_values: bool = True) -> str:
@@ -65,13 +68,13 @@ def render(result: Result, *, row_values: bool = True) -> str:
         warnings=_sentences(result.warning_notices, row_values),
         reading=_sentences(result.reading_notices, row_values),
         rule_list=figures.rules,
-        sentences=re.split(r"(?<=\.) (?=[A-Z0-9])", summary.headline, maxsplit=1),
+        headline=_in_parts(summary.headline),
         rules=rules,
         open_rules=_fitting([block for block, *_ in rules], *OPEN_RULES),
         main=drawn[:1],
         others=list(_paired(drawn[1:])),
         tables=[_listed(table()) for table in figures.tables] if row_values else [],
-        specs=[c.spec() | {"slider": c.slider, "lighting": strict_json(c.lighting)} for c in drawn],
+        specs=[chart.spec() | chart.for_scripts() for chart in drawn],
         data_facts=list(_data_facts(result.data)),
         row_values=row_values,
         version=VERSION,
@@ -96,6 +99,14 @@ def _template() -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(_own_file("page.html"))
+
+
+def _in_parts(headline: str) -> dict[str, str]:
+    """Return the first sentence, those that fit under it, and the rest, for after the warnings."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z0-9$€£])", headline)
+    fit = max(sum(total <= HEADLINE_ROOM for total in accumulate(map(len, sentences))), 1)
+    near, rest = " ".join(sentences[1:fit]), " ".join(sentences[fit:])
+    return {"lead": sentences[0], "near": near, "rest": rest}
 
 
 def _sentences(notices: Sequence[Notice], row_values: bool) -> list[str]:
@@ -139,9 +150,9 @@ def _listed(table: RowTable) -> dict[str, Any]:
 
 def _paired(drawn: list[Chart]) -> Iterator[Chart]:
     """Widen each narrow figure that would otherwise stand beside a hole."""
-    for wide, group in groupby(drawn, key=lambda chart: chart.wide):
+    for wide, group in groupby(drawn, key=lambda chart: chart.wide or chart.height > TALL):
         *first, last = group
-        yield from first
+        yield from (replace(chart, wide=wide) for chart in first)
         yield replace(last, wide=wide or len(first) % 2 == 0)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from html import unescape
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,17 @@ from sureness._core.text import counted, listed, printable, suggestion
 from sureness._drawing import marks
 from sureness._drawing.axes import SPREAD, Axis, axis_of
 from sureness._drawing.boxes import Box
-from sureness._drawing.chart import Chart, Spec, clipped, literal, name
+from sureness._drawing.chart import (
+    BREAK,
+    LINE_PIXELS,
+    Chart,
+    Spec,
+    clipped,
+    letters,
+    literal,
+    most_lines,
+    name,
+)
 from sureness._drawing.colours import GRID, INK, MUTED, tint, translucent
 from sureness._drawing.limits import LISTED_RULES
 from sureness._drawing.row_view import (
@@ -40,7 +51,9 @@ LAYERS = 5
 PAGE_PIXELS = 1_020
 AXIS_PIXELS = 60
 CHARACTER_PIXELS = 7
-TICK_PIXELS = 6
+TICK_PIXELS = 6.4
+TICK_HEIGHT = 12
+AXIS_HEIGHT = 380
 SHORT_NAME = 12
 LONGEST_TICK = 20
 
@@ -65,20 +78,29 @@ def parallel_coordinates(
         for label, colour in view.colours_by_name.items()
     ]
     layout, least_width = _frame(axes)
+    ticks = {str(place): _whole_ticks(axis) for place, axis in enumerate(axes)}
     caption = "Each line is a row. Drag along an axis to light up the rows in that range."
-    lighting: Spec = {"strong": _shades(view, np.ones_like(view.in_subset)), "rules": []}
+    lighting: Spec = {
+        "strong": _shades(view, np.ones_like(view.in_subset)),
+        "undrawn": [axis.values[view.drawn :] for axis in axes],
+        "weights": view.weights.round(5),
+        "rules": {},
+    }
     controls: Spec = {}
     if view.in_subset.any():
         caption += f" {focus.about}"
     if blocks and result.sample is not None:
         bands = partial(_bands, view, axes[: len(chosen)], len(axes))
         layout["shapes"] = bands([block for _, block in largest])
-        lit = _rows_of_boxes(result.sample, view, blocks[:LISTED_RULES], focus.first_box_decides)
-        lighting["rules"] = [
+        *lit, left = _rows_of_boxes(result.sample, view, blocks, focus.first_box_decides)
+        rules = [
             {"rows": np.flatnonzero(rows), "shapes": bands([block])}
-            for block, rows in zip(blocks, lit, strict=False)
+            for block, rows in zip(blocks[:LISTED_RULES], lit, strict=False)
         ]
-        controls = _block_slider(view, layout["shapes"], lighting["rules"], offered)
+        lighting["rules"] = {str(number): rule for number, rule in enumerate(rules)}
+        if focus.first_box_decides:
+            lighting["rules"]["otherwise"] = {"rows": np.flatnonzero(left), "shapes": []}
+        controls = _block_slider(view, layout["shapes"], rules, offered)
         caption += " A band spans a rule's own rows. Choose a rule to light them up."
     notes = [view.note]
     if columns is None and len(chosen) < result.data.attributes:
@@ -98,7 +120,8 @@ def parallel_coordinates(
         note=" ".join(filter(None, notes)),
         traces=[_lines(view, axes, pale=bool(blocks)), *legend],
         layout=layout,
-        height=460,
+        height=max(AXIS_HEIGHT, *map(_least_height, axes)) + layout["margin"]["b"] + 48,
+        ticks=ticks,
         lighting=lighting,
         own_controls=controls,
         wide=True,
@@ -148,7 +171,7 @@ def _axes(view: RowView, columns: list[Column], focus: Focus, blocks: list[Box])
 
 
 def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
-    colours, few = list(view.colours) * LAYERS, len(view.groups) < MANY_ROWS
+    colours, few = list(view.colours) * LAYERS, view.drawn < MANY_ROWS
     strength = 1.0 if few else 0.55
     if pale or view.in_subset.any():
         strength = (0.3 if few else 0.18) * (1 if view.in_subset.any() else 1.4)
@@ -156,10 +179,10 @@ def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
     shades = _shades(view, view.in_subset)
     scale = [[(i + end) / len(colours), c] for i, c in enumerate(colours) for end in (0, 1)]
     dimensions = []
-    for axis in axes:
-        heading = _heading(axis.column.name, len(axes))
-        dimension: Spec = {"label": "<br>".join(map(literal, heading)), "values": axis.values}
-        dimension["range"] = [axis.low, axis.high]
+    for place, axis in enumerate(axes):
+        # The scripts know an axis by its name, since a reader may move it.
+        dimension: Spec = {"name": str(place), "label": _heading(axis, len(axes))}
+        dimension |= {"values": axis.values[: view.drawn], "range": [axis.low, axis.high]}
         if axis.ticks is not None:
             dimension["tickvals"] = list(axis.ticks)
             dimension["ticktext"] = _tick_texts(axis)
@@ -171,6 +194,7 @@ def _lines(view: RowView, axes: list[Axis], pale: bool) -> Spec:
         "dimensions": dimensions,
         "line": {"color": shades, "colorscale": scale, "cmin": -0.5, "cmax": len(colours) - 0.5},
         "unselected": {"line": {"color": GRID, "opacity": 0.5}},
+        "labelside": "bottom",  # a name's lines run downwards, so above they would cross the axis
         "labelfont": {"size": 12, "color": INK},
         "tickfont": {"size": 11, "color": INK, "shadow": ",".join(["0 0 2px #fff"] * 8)},
         "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
@@ -183,38 +207,29 @@ def _shades(view: RowView, strong: BoolArray) -> IntArray:
     Plotly draws higher places in front: the strong over the pale, and no class over the rest.
     """
     layers = np.arange(len(strong)) % LAYERS + LAYERS * strong
-    return view.groups + len(view.group_names) * layers
+    return (view.groups + len(view.group_names) * layers)[: view.drawn]
 
 
-def _heading(text: str, axes: int) -> list[str]:
-    """Fold an axis's name into one or two lines that fit between the axes of a wide page."""
+def _heading(axis: Axis, axes: int) -> str:
+    """Wrap an axis's name so that it fits between the axes of a wide page."""
     room = int(np.clip(PAGE_PIXELS / axes / CHARACTER_PIXELS, SHORT_NAME, LONGEST_TICK))
-    text = printable(text)
-    breaks = [i for i in range(3, min(len(text), room + 2)) if text[i - 1] in " _-"]
-    if len(text) <= (SHORT_NAME if breaks else room + 3):
-        return [text]
-    at = min(breaks, key=lambda i: abs(2 * i - len(text)), default=min(room, len(text) // 2))
-    return [text[:at], clipped(text[at:], room + 1)]
+    return literal(axis.column.name, room)
 
 
 def _frame(axes: list[Axis]) -> tuple[Spec, int]:
     """Return the layout, and the least width that keeps names apart: Plotly measures none here."""
-    headings = [_heading(axis.column.name, len(axes)) for axis in axes]
-    widths = [CHARACTER_PIXELS * max(len(line.rstrip()) for line in lines) for lines in headings]
-    ticks = [TICK_PIXELS * max(map(len, _tick_texts(axis)), default=6) + 12 for axis in axes]
+    headings = [_heading(axis, len(axes)) for axis in axes]
+    widths = [CHARACTER_PIXELS * max(map(letters, text.split(BREAK))) for text in headings]
+    texts = [map(literal, _tick_texts(axis)) for axis in axes]
+    ticks = [TICK_PIXELS * max(map(letters, each), default=6) + 12 for each in texts]
     gap = max(AXIS_PIXELS, *((a + b) / 2 + 4 for a, b in pairwise(widths)), *ticks[1:])
     left, right = round(max(ticks[0], widths[0] / 2 + 6)), round(max(16, widths[-1] / 2 + 6))
     layout = {
-        "margin": {"l": left, "r": right, "t": 48, "b": 16},
+        "margin": {"l": left, "r": right, "t": 48, "b": 30 + LINE_PIXELS * most_lines(headings)},
         "xaxis": {"visible": False, "fixedrange": True},
         "yaxis": {"visible": False, "fixedrange": True},
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "legend": {
-            "y": -0.04,
-            "yanchor": "top",
-            "itemclick": False,
-            "itemdoubleclick": False,
-        },
+        "legend": {"y": 1.03, "itemclick": False, "itemdoubleclick": False},
     }
     return layout, round(gap * (len(axes) - 1)) + left + right
 
@@ -226,15 +241,31 @@ def _tick_texts(axis: Axis) -> list[str]:
     return [text + " " * texts[:i].count(text) for i, text in enumerate(texts)]
 
 
+def _whole_ticks(axis: Axis) -> list[tuple[str, list[str]]]:
+    """Return each tick that is shortened, with the lines of its whole name."""
+    return [
+        (short, [unescape(line).rstrip() for line in literal(text, LONGEST_TICK).split(BREAK)])
+        for short, text in zip(_tick_texts(axis), (axis.ticks or {}).values(), strict=True)
+        if len(printable(text)) > LONGEST_TICK
+    ]
+
+
+def _least_height(axis: Axis) -> int:
+    lines = max((len(lines) for _, lines in _whole_ticks(axis)), default=1)
+    return round((len(axis.ticks or ()) - 1.5) * (TICK_HEIGHT * lines + 6))
+
+
 def _rows_of_boxes(
     sample: RowSample, view: RowView, boxes: Sequence[Box], first_decides: bool
 ) -> Iterator[BoolArray]:
-    shown = np.isin(sample.positions, view.positions)
+    """Yield the rows of each box, and then those that none took."""
+    shown = sample.positions.searchsorted(view.positions)
     left = np.ones(len(view.positions), dtype=bool)
     for box in boxes:
         rows = passing(sample, box.conditions)[shown] & left
         left = left & ~rows if first_decides else left
         yield rows
+    yield left
 
 
 def _block_slider(
@@ -250,7 +281,11 @@ def _block_slider(
     for number in (number for number, _ in offered if number < len(rules)):
         rule = rules[number]
         steps.append(step(str(number), rule["shapes"], np.isin(places, rule["rows"])))
-    return {"sliders": [{"steps": steps, "y": -0.12, "currentvalue": {"prefix": "Rule: "}}]}
+    return {
+        "sliders": [
+            {"steps": steps, "y": 0, "pad": {"t": 90}, "currentvalue": {"prefix": "Rule: "}}
+        ]
+    }
 
 
 def _bands(view: RowView, axes: list[Axis], places: int, blocks: list[Box]) -> list[Spec]:

@@ -17,6 +17,8 @@ from sureness._drawing.colours import DISTINCT, ORDERED
 MOST_CLASSES = 10
 MOST_CATEGORIES = 16
 VALUE_GROUPS = 4
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 PALE = "pale ones are the rest of the pool."
 
 
@@ -37,6 +39,7 @@ class RowView:
     """The rows to draw. `in_pool` marks a uniform draw of the pool, some of it in the subset.
 
     `groups` indexes `group_names` and their `colours`: classes, or ranges of a numeric label.
+    The first `drawn` rows get a mark, and the others only count. Each stands for `weights` rows.
     """
 
     positions: IntArray
@@ -47,6 +50,8 @@ class RowView:
     colours: tuple[str, ...]
     in_subset: BoolArray
     in_pool: BoolArray
+    drawn: int
+    weights: FloatArray
     note: str
 
     @property
@@ -55,7 +60,7 @@ class RowView:
 
 
 def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> RowView:
-    """Return the pool's and the subset's sampled rows, with at most `most_strong` of the latter."""
+    """Return the pool's and the subset's sampled rows, to draw `most_strong` of the latter."""
     sample = result.sample
     if sample is None:
         raise NothingToDraw("This result keeps no row values, so its rows can't be drawn.")
@@ -65,10 +70,12 @@ def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> Row
     in_pool = sample.drawn.astype(bool)
     if focus.pool is not None:
         in_pool &= np.isin(sample.positions, focus.pool)
-    shown = in_subset | in_pool
+    known = in_subset | in_pool
+    shown = known.copy()
     if most_strong is not None:
         shown[np.random.default_rng(0).permutation(np.flatnonzero(in_subset))[most_strong:]] = False
-    label = _cut(sample.label, shown, MOST_CLASSES)
+    rows = np.r_[np.flatnonzero(shown), np.flatnonzero(known & ~shown)]
+    label = _cut(sample.label, rows, MOST_CLASSES)
     groups, names = _groups(label)
     others = (result.data.rows if focus.pool is None else len(focus.pool)) - len(focus.subset)
     parts = [
@@ -80,15 +87,22 @@ def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> Row
         if drawn < total
     ]
     note = f"Rows are sampled for drawing: {', and '.join(parts)}." if parts else ""
+    weights = np.where(
+        in_subset,
+        len(focus.subset) / max(in_subset.sum(), 1),
+        others / max((known & ~in_subset).sum(), 1),
+    )
     return RowView(
-        positions=sample.positions[shown],
-        columns=tuple(_cut(column, shown, MOST_CATEGORIES) for column in sample.columns),
+        positions=sample.positions[rows],
+        columns=tuple(_cut(column, rows, MOST_CATEGORIES) for column in sample.columns),
         label=label,
         groups=groups,
         group_names=names,
         colours=(ORDERED if label.categories is None else DISTINCT)[: len(names)],
-        in_subset=in_subset[shown],
-        in_pool=in_pool[shown],
+        in_subset=in_subset[rows],
+        in_pool=in_pool[rows],
+        drawn=int(shown.sum()),
+        weights=weights[rows],
         note=note,
     )
 
@@ -99,9 +113,24 @@ def row_name(result: Result, position: int) -> str:
     return f"at position {position}" if known is None else name(known)
 
 
-def _cut(column: Column, shown: BoolArray, most: int) -> Column:
-    """Keep the rows shown, and merge the rarest categories until `most` are left."""
-    values = np.where(np.isfinite(column.values[shown]), column.values[shown], np.nan)
+def _in_calendar_order(column: Column) -> Column:
+    """Order a column that is mostly months or weekdays, whole or short. Other names go last."""
+    names = column.categories or ()
+    for calendar in (_MONTHS, _WEEKDAYS):
+        starts = [f" {text.lower().rstrip('.')}" for text in names]
+        places = np.array([f" {calendar}".find(start) if start[3:] else -1 for start in starts])
+        if 2 * np.sum(places >= 0) > len(names):
+            order, values = np.lexsort([places, places < 0]), column.values.copy()
+            known = ~np.isnan(values)
+            values[known] = np.argsort(order)[values[known].astype(np.intp)]
+            return replace(column, values=values, categories=tuple(names[i] for i in order))
+    return column
+
+
+def _cut(column: Column, rows: IntArray, most: int) -> Column:
+    """Keep these rows, and merge the rarest categories until `most` are left."""
+    column = _in_calendar_order(column)
+    values = np.where(np.isfinite(column.values[rows]), column.values[rows], np.nan)
     if column.categories is None or len(column.categories) <= most:
         return replace(column, values=values)
     known = ~np.isnan(values)

@@ -24,7 +24,7 @@ function addSlider(plot, spec) {
     const more = rows - spec.atHand;
     const cost = spec.price * more;
     const price = spec.price === null ? "" : `, which costs ${spec.currency}${count(cost, cost < 100 ? 2 : 0)}`;
-    const need = more > 0 ? `That is ${count(more)} more than you have${price}.` : "You have that many.";
+    const need = more > 0 ? `That is ${count(more)} more ${more > 1 ? "rows" : "row"} than you have${price}.` : "You have that many.";
     output.textContent = `Chance: ${words.join(", ")}. ${need}`;
     range.setAttribute("aria-valuetext", `${count(rows)} rows`);
     const inside = spec.least <= rows && rows <= spec.most;
@@ -38,9 +38,13 @@ function addSlider(plot, spec) {
     show(box.valueAsNumber);
   });
   box.addEventListener("input", () => {
-    if (!(box.valueAsNumber >= 1)) return;
-    place(box.valueAsNumber);
-    show(box.valueAsNumber);
+    if (box.validity.valid) {
+      place(box.valueAsNumber);
+      show(box.valueAsNumber);
+    } else {
+      output.textContent = "Type a whole number of rows, from 1 to 1,000,000,000.";
+      Plotly.restyle(plot, { visible: false }, plot.data.length - 1);
+    }
   });
   const ring = { symbol: "circle-open", size: 20, color: "#1c2430", line: { width: 2 } };
   Plotly.addTraces(plot, { x: [], y: [], mode: "markers", marker: ring, showlegend: false, hoverinfo: "skip" });

@@ -15,3 +15,16 @@ function addSorting(table) {
     });
   }
 }
+
+// Stacks the cells of a table whenever its columns don't fit, so that none is out of sight.
+function keepWhole(table) {
+  const scroller = table.parentElement;
+  const headings = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex];
+  function fit() {
+    table.classList.remove("stacked");
+    table.classList.toggle("stacked", scroller.scrollWidth > scroller.clientWidth);
+  }
+  fit();
+  addEventListener("resize", fit);
+}

@@ -215,7 +215,7 @@ def reliability(result: ForecastResult) -> Chart:
     if not shares.any():
         raise NothingToDraw("No try met the target, so there is no reliability to draw.")
     asked = f"Asked for {result.reliability * 100:g}%"
-    hover = "%{x:,} rows: %{y:.0%} of draws"
+    hover = "%{x:,} rows: %{y:.0%} of tries"
     traces = [
         marks.line(sizes, shares, "Met the target", BLUE, hover=hover) | {"mode": "lines+markers"},
         marks.line(sizes[[0, -1]], [result.reliability] * 2, asked, INK, width=1.5, dash="dash"),

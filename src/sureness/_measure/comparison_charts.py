@@ -36,7 +36,7 @@ def models(result: ComparisonResult) -> Chart:
         caption="Each dot is a run that reached the target. All models saw the same row orders.",
         note=f"{MOST_DOTS} runs of a model are sampled for drawing." if sampled else "",
         traces=[*traces, _means(result.models)],
-        layout={"xaxis": marks.rows_axis(*span, "Rows needed"), **marks.lanes(labels)},
+        layout={"xaxis": marks.rows_axis(*span, "Rows needed"), **marks.lanes(labels, clear=19)},
         height=110 + 80 * len(labels),
         wide=True,
     )

@@ -9,8 +9,7 @@ from sureness._drawing.colours import MUTED, series
 from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import score_name
 
-MOST_LANES = 25
-LANE_PIXELS = 44
+MOST_LANES = 12
 
 
 def parts(result: MeasureResult) -> Chart:
@@ -39,7 +38,7 @@ def parts(result: MeasureResult) -> Chart:
             )
     marked = [part.score or 0 for part in shown]
     if isinstance(result.target, float) and not plan.made_up:
-        span = [-0.65, len(shown) - 0.55]
+        span = [-1, len(shown)]
         traces.append(marks.upright(result.target, span, f"Target {figure(result.target)}"))
         marked.append(result.target)
     margin = (max(marked) - min(marked)) / 10 or 0.01
@@ -57,7 +56,7 @@ def parts(result: MeasureResult) -> Chart:
             "xaxis": marks.score_axis(score, "rows left out of training", limits),
             **marks.lanes(names),
         },
-        height=130 + LANE_PIXELS * len(shown),
+        height=240,
         wide=True,
     )
 

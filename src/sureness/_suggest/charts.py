@@ -10,7 +10,7 @@ from sureness._drawing.figures import Figures, drawings_of
 from sureness._suggest.result import SuggestResult
 from sureness._verify.charts import closing_interval
 
-MOST_BARS = 20  # a convention
+MOST_BARS = 15  # a convention
 
 
 def figures(result: SuggestResult) -> Figures:
@@ -97,5 +97,4 @@ def class_sizes(result: SuggestResult) -> Chart:
             "yaxis": marks.named_axis(names),
             "showlegend": False,
         },
-        height=max(380, 90 + 20 * len(names)),
     )

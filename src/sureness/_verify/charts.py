@@ -104,8 +104,8 @@ def classes(result: VerifyResult) -> Chart:
         "predictions that is right. The most surely weak recall comes first.",
         note=f"{hidden:,} other classes are left out." * bool(hidden),
         traces=[
-            _whiskers(recalls, "Recall", BLUE, -0.1),
-            _whiskers(precisions, "Precision", ORANGE, 0.16),
+            _whiskers(recalls, "Recall", BLUE, 0),
+            _whiskers(precisions, "Precision", ORANGE, 0.2),
         ],
         layout={"xaxis": marks.share_axis("Share")} | marks.lanes([name(c.name) for c in shown]),
         height=max(300, 130 + 58 * len(shown)),

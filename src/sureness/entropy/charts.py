@@ -4,20 +4,21 @@ import numpy as np
 
 from sureness._core.text import counted
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
+from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
 from sureness._drawing.colours import BLUE, INK, RED
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._drawing.limits import evenly
 from sureness.entropy.coverage import expected_coverage
 from sureness.entropy.result import EstimateResult
 
-MOST_CLASSES = 25
+MOST_CLASSES = 20
 MOST_BINS = 300
-LONGEST_CLASS = 24
 
 
 def figures(result: EstimateResult) -> Figures:
-    return Figures(drawings_of(result, clinical_criteria, entropy_bins, coverage))
+    if result.clinical is not None:
+        return Figures(drawings_of(result, clinical_criteria))
+    return Figures(drawings_of(result, entropy_bins, coverage))
 
 
 def clinical_criteria(result: EstimateResult) -> Chart:
@@ -26,10 +27,10 @@ def clinical_criteria(result: EstimateResult) -> Chart:
     criteria, most = result.clinical.criteria, result.clinical.rows
     rows, places = [criterion.rows for criterion in criteria], list(range(len(criteria)))
     texts = [counted(count, "row") for count in rows]
-    bars = marks.bars(rows, places, "Rows", BLUE, texts, orientation="h", width=0.4, text=texts)
+    bars = marks.bars(rows, places, "Rows", BLUE, texts, orientation="h", width=0.25, text=texts)
     traces = [bars | {"textposition": "outside", "showlegend": False}]
     if have := result.data.rows:
-        traces.append(marks.upright(have, [-0.65, len(rows)], f"Your {counted(have, 'row')}"))
+        traces.append(marks.upright(have, [-1, len(rows)], f"Your {counted(have, 'row')}"))
     return Chart(
         title="The rows that each criterion asks for",
         caption="A study must meet them all, so the longest bar is the size to plan on.",
@@ -73,7 +74,7 @@ def _classes(result: EstimateResult) -> Chart:
             "xaxis": marks.axis(
                 "Rows", range=[0, 1.25 * counts.max()], **marks.whole_ticks(counts.max())
             ),
-            "yaxis": marks.named_axis([literal(names[i], LONGEST_CLASS) for i in order]),
+            "yaxis": marks.named_axis([name(names[i]) for i in order]),
             "margin": {"t": 4},
             "showlegend": False,
         },

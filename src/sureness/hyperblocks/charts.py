@@ -7,7 +7,7 @@ import numpy as np
 
 from sureness._core.text import counted
 from sureness._drawing import marks
-from sureness._drawing.chart import Chart, NothingToDraw, literal
+from sureness._drawing.chart import Chart, NothingToDraw, name
 from sureness._drawing.colours import BLUE, FAINT, INK, RED
 from sureness._drawing.figures import Figures, RuleList, drawings_of, row_drawings
 from sureness._drawing.limits import MOST_POINTS, MOST_RUNS, evenly, thinned
@@ -57,8 +57,7 @@ def block_decisions(result: BlocksResult) -> Chart:
     order = np.argsort(-decided, kind="stable")
     shown, rest = order[:MOST_BLOCKS], order[MOST_BLOCKS:]
     bars = [
-        (f"{what} {n}: {literal(str(result.blocks[n].label), 16)}", decided[n], right[n])
-        for n in shown
+        (f"{what} {n}: {name(str(result.blocks[n].label))}", decided[n], right[n]) for n in shown
     ]
     if len(rest):
         bars.append(
@@ -68,7 +67,7 @@ def block_decisions(result: BlocksResult) -> Chart:
     places = list(range(len(bars)))
     hover = [f"{label}: {good:,} of {counted(rows, 'row')} right" for label, rows, good in bars]
     good, bad = [good for *_, good in bars], [rows - good for _, rows, good in bars]
-    rows = "Held-out rows" if result.grown_run is None else "Test rows, which stopped the run"
+    rows = "Test rows" + ", which stopped the run" * (result.grown_run is not None)
     return Chart(
         title=f"What each {what.lower()} decided",
         caption="A row goes to the first "
