@@ -34,6 +34,44 @@ COMMANDS = {
     "grow": "blocks {classes} --grow --target 0.8 --step 6 --splits 2 --runs 1",
 }
 
+LONG_CLASSES = (
+    "Customer complains that the replacement card has still not arrived after three weeks",
+    "Customer complains that the replacement card was charged twice after three weeks",
+    "balance_not_updated_after_cheque_or_cash_deposit",
+)
+MONTHS = ("Jan", "February", "Mar", "apr", "May", "June", "Sept.", "Dec", "unknown")
+# On `long_table`. A campaign's file has no labels, and its sheets are filled in for two rounds.
+LONG_COMMANDS = {
+    "long-blocks": "blocks {data} --drop machine",
+    "long-select": "select {data} --drop machine --model lda --strategy random --size 160",
+    "long-estimate": "estimate {data}",
+    "clinical": "estimate --parameters 9 --r2 0.3 --prevalence 0.2",
+    "parts": "measure {data} --model lda --target 0.7 --by class --price 2 --plan-only "
+    "--budget 40fits --no-row-values",
+    "spend": "forecast {data} --model lda --model naive-bayes --price 0.5 --spend 2000 --splits 3",
+    "verify": "verify {data} --prediction machine --target 0.7 --price 0.1",
+    "labellers": "suggest {data} --label class --drop machine --model lda --target 0.95 "
+    "--size 60 --labellers Ann,Maximiliane-Hohenzollern --overlap 0.5 --price 0.1",
+    "labels": "suggest {data} --label class --prediction machine --goal labels --model lda "
+    "--target 0.8 --size 60",
+}
+
+
+def long_table():
+    rng = np.random.default_rng(0)
+    classes = rng.integers(3, size=300)
+    guesses = (classes + (rng.random(300) < 0.15)) % 3
+    return pd.DataFrame(
+        {
+            "average_number_of_contacts_with_support_last_quarter": rng.normal(2 * classes).round(
+                3
+            ),
+            "month": np.array(MONTHS)[3 * classes + rng.integers(5, size=300) - 2],
+            "machine": np.array(LONG_CLASSES)[guesses],
+            "class": np.array(LONG_CLASSES)[classes],
+        }
+    )
+
 
 def class_table():
     """Every number ends in 77, so that a test can look for them in a page."""
@@ -60,13 +98,21 @@ def number_table():
 def _saved(base, name):
     folder, data = base / name / "result", base / name / FILE
     data.parent.mkdir()
-    (class_table if "{classes}" in COMMANDS[name] else number_table)().to_csv(data, index=False)
+    command = (COMMANDS | LONG_COMMANDS)[name]
+    make = class_table if "{classes}" in command else number_table
+    table, campaign = (make if name in COMMANDS else long_table)(), command.startswith("suggest")
+    table.drop(columns=["class"] * campaign).to_csv(data, index=False)
     path, small = shlex.quote(str(data)), "--population-size 40 --generations 6"
-    words = shlex.split(COMMANDS[name].format(classes=path, numbers=path, small=small))
-    jobs = [] if words[0] == "estimate" else ["--jobs", "1"]
-    with pytest.raises(SystemExit) as stop:
-        main([*words, *jobs, "--out", str(folder)])
-    assert stop.value.code == 0
+    words = shlex.split(command.format(classes=path, numbers=path, data=path, small=small))
+    jobs = [] if words[0] in ("estimate", "suggest", "verify") else ["--jobs", "1"]
+    for _ in range(3 if campaign else 1):
+        for sheet in folder.glob("to-label*.csv"):
+            asked = pd.read_csv(sheet)
+            asked["class"] = table["class"].to_numpy()[asked["row"] - 2]
+            asked.to_csv(sheet, index=False)
+        with pytest.raises(SystemExit) as stop:
+            main([*words, *jobs, "--out", str(folder)])
+        assert stop.value.code == 0
     data.unlink()  # nothing that follows may need it
     return folder, sureness.load(folder)
 

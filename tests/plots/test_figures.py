@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import sureness
 from sureness import InputError, plots
 from tests.measure.helpers import measure
-from tests.plots.saved import CATEGORIES, COLUMNS, COMMANDS, class_table
+from tests.plots.saved import CATEGORIES, COLUMNS, COMMANDS, MONTHS, class_table, long_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -187,6 +187,14 @@ def test_parallel_coordinates_draw_the_pool_with_the_subset_in_front(result_of):
     assert [CATEGORIES[round(value)] for value in third.values] == list(pool[COLUMNS[2]])
     shades, chosen = np.array(lines.line.color), np.isin(result.pool, result.subset)
     assert shades[chosen].min() > shades[~chosen].max()
+
+
+def test_months_stand_in_the_calendar_s_order(result_of):
+    result = result_of("long-blocks")
+    (axis, _) = plots.parallel_coordinates(result, columns=["month"]).data[0].dimensions
+    assert axis.ticktext[1:-1] == MONTHS
+    months = long_table()["month"].iloc[np.sort(result.subset)]
+    assert [MONTHS[round(value)] for value in axis.values] == list(months)
 
 
 def test_choosing_a_block_lights_up_its_support_even_without_its_axes(result_of):

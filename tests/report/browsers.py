@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,7 @@ OFFLINE = (
     "--disable-sync",
 )
 PATIENCE = 120
+FAULTS = Path(__file__).with_name("faults.js").read_text("utf-8")
 
 
 def program(name, package):

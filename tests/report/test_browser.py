@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sureness._core.notices import Notice
 from sureness.report import write
-from tests.plots.saved import CATEGORIES, CLASSES, COLUMNS, LABEL
-from tests.report.browsers import chromium
+from tests.plots.saved import CATEGORIES, CLASSES, COLUMNS, LABEL, LONG_CLASSES
+from tests.report.browsers import FAULTS, chromium
 
-DESKTOP, PHONE = {"width": 1200, "height": 900}, {"width": 390, "height": 700}
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
+PAPER = {"width": 718, "height": 1047}  # A4, inside the margins
 
-FIGURES = """() => [...document.querySelectorAll(".plot")].map((plot) => ({
-  marks: plot.querySelectorAll(".point, .js-line, .y-axis").length,
-  share: plot._fullLayout._size.w / plot.clientWidth,
-}))"""
+RESIZED = """() => [...document.querySelectorAll(".plot")].every(
+  (plot) => Math.abs(plot._fullLayout.width - plot.clientWidth) < 2
+)"""
 FIGURE_TEXTS = """() => [...document.querySelectorAll(".plot text")].map((t) => t.textContent)"""
 # This canvas has the rows that a brush keeps.
 LIT_PIXELS = """(plot) => {
@@ -56,36 +57,84 @@ def opened(tab, folder_of, tmp_path):
         tab.set_viewport_size(screen)
         tab.goto(own[-1])
         tab.wait_for_selector("body.drawn")
-        figures = tab.evaluate(FIGURES)
-        assert len(figures) > 1
-        assert all(figure["marks"] and figure["share"] > 0.55 for figure in figures), figures
-        assert tab.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+        assert tab.evaluate(FAULTS) == []
         assert tab.locator("script").count() == 3
         return {text.strip() for text in tab.evaluate(FIGURE_TEXTS)}
 
     for event, listener in listeners.items():
         tab.on(event, listener)
     yield open_report
+    tab.emulate_media(media="screen")
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert errors == []
     assert requests == own
 
 
-# Parallel coordinates are slow without a GPU, so only the last test has them.
+# Parallel coordinates are slow without a GPU, so few of these have them.
 @pytest.mark.parametrize(
     ("name", "row_values", "shown"),
     [
         ("measure", False, {"Crossing", "Target 0.900"}),
-        ("select", False, set(CLASSES)),
+        ("comparison", False, {"lda", "naive-bayes"}),
         ("forecast", True, {"90% interval"}),
-        ("estimate", True, set(CLASSES)),
         ("evolve", True, {COLUMNS[0], LABEL}),
         ("sweep", True, {"4 cases", "12 cases"}),
+        ("long-select", True, set(LONG_CLASSES)),
+        ("long-blocks", True, set(LONG_CLASSES)),
+        ("long-estimate", True, set(LONG_CLASSES)),
+        ("clinical", True, {"The overall risk is known within 0.05"}),
+        ("parts", True, {"Target 0.700"}),
+        ("spend", True, {"Training rows (log scale)"}),
+        ("verify", True, set(LONG_CLASSES)),
+        ("labellers", True, set(LONG_CLASSES)),
+        ("labels", True, {"People"}),
     ],
 )
-def test_a_report_opens_on_a_phone(opened, name, row_values, shown):
-    assert shown <= opened(name, PHONE, row_values)
+def test_nothing_is_cut_on_a_desktop_on_paper_or_on_a_phone(opened, tab, name, row_values, shown):
+    assert shown <= opened(name, DESKTOP, row_values)
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")  # which opens every fold
+    tab.emulate_media(media="print")
+    tab.set_viewport_size(PAPER)
+    assert tab.evaluate(FAULTS) == []
+    tab.emulate_media(media="screen")
+    tab.set_viewport_size(PHONE)
+    tab.wait_for_function(RESIZED)
+    assert tab.evaluate(FAULTS) == []
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE])
+def test_a_long_headline_leaves_the_first_screen_its_warning_and_next_step(
+    opened, tab, result_of, monkeypatch, screen
+):
+    result = replace(result_of("measure"), runs=(), plan=None, interrupted=True)
+    result = result._warned([Notice("test", "The rows drift. " * 8)])
+    headline = " ".join(
+        f"Sentence {n} says at some length what to do and how far to trust it." for n in range(40)
+    )
+    words = {"verdict": "cannot-tell", "next_step": "Fill in <b>to-label.csv</b>. " * 4}
+    summary = replace(result.summary("page"), headline=headline, **words)
+    monkeypatch.setattr(type(result), "summary", lambda *_: summary)
+    opened(result, screen, row_values=False)
+    for part, text in (
+        (".verdict", "cannot tell"),
+        (".next", "<b>to-label.csv</b>"),
+        (".warnings", "The rows drift"),
+    ):
+        box = tab.locator(part).filter(has_text=text).bounding_box()
+        assert box["y"] + box["height"] < screen["height"]
+    assert " ".join(tab.locator("h1, .rest").all_text_contents()) == headline
+
+
+def test_a_long_table_is_folded_until_enter_opens_it(opened, tab, result_of, monkeypatch):
+    result = replace(result_of("measure"), runs=(), plan=None, interrupted=True)
+    table = (("Class", "Rows"), *((f"class {n}", "40") for n in range(77)))
+    summary = replace(result.summary("page"), table=table)
+    monkeypatch.setattr(type(result), "summary", lambda *_: summary)
+    opened(result, PHONE, row_values=False)
+    assert tab.locator("tbody tr:visible").count() == 12
+    tab.get_by_text("All 77 lines").press("Enter")
+    assert tab.locator("tbody tr:visible").count() == 77
 
 
 def test_names_show_as_typed_and_an_axis_can_be_brushed(opened, tab, result_of):
@@ -125,7 +174,7 @@ def percent(chance):
 def test_the_slider_gives_the_plan_s_chance_and_cost_for_any_rows(opened, tab, result_of):
     result = result_of("measure")
     plan = replace(result.plan, price=0.4, currency="€")
-    opened(replace(result, plan=plan), DESKTOP, row_values=False)
+    opened(replace(result, plan=plan, runs=()), DESKTOP, row_values=False)
     slider, box = tab.get_by_role("slider"), tab.get_by_role("spinbutton")
 
     def shown_rows():
@@ -148,15 +197,19 @@ def test_the_slider_gives_the_plan_s_chance_and_cost_for_any_rows(opened, tab, r
     for rows in (1, plan.even_odds_rows, plan.rows_at_hand, plan.rows_at_hand + 7, 10**7):
         box.fill(str(rows))
         assert shown_rows() == rows
-    for nonsense in ("", "0", "-5"):
+    for nonsense in ("", "0", "-5", "2.5", "1e30"):
+        box.fill("40")
+        assert shown_rows() == 40
         box.fill(nonsense)
-        assert "NaN" not in tab.locator(".slider output").inner_text()
+        assert tab.locator(".slider output").inner_text().startswith("Type a whole number")
 
 
 def test_the_slider_gives_each_compared_model_s_chance(opened, tab, result_of):
-    assert {"lda", "naive-bayes"} <= opened("comparison", PHONE, row_values=False)
+    result = result_of("comparison")
+    # Without runs there is one figure to draw.
+    opened(replace(result, models=tuple(replace(m, runs=()) for m in result.models)), PHONE, False)
     tab.get_by_role("spinbutton").fill("40")
     said = tab.locator(".slider output").inner_text()
-    for own in result_of("comparison").models:
+    for own in result.models:
         assert f"{own.model} {percent(own.plan.chance_at(40))}" in said
     assert "costs" not in said

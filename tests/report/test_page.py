@@ -40,11 +40,11 @@ def test_the_answer_comes_first_and_the_command_last(name, folder_of, result_of)
     summary = result.summary("page")
     caveats = (*(notice.words("page") for notice in result.warning_notices[:1]), *summary.notes)
     figure = html.unescape(result.plot().layout.title.text)
-    planned = name in ("measure", "comparison")  # the chart of chances is part of their answer
     parts = (
         FILE,
         summary.headline,
-        *((figure, *caveats) if planned else (*caveats, figure)),
+        *caveats,
+        figure,
         "How the data was read",
         *(notice.words("page") for notice in result.reading_notices),
         result.command,
@@ -162,6 +162,12 @@ def test_very_long_rules_are_not_all_listed(result_of):
     long = replace(result.blocks[0], conditions=result.blocks[0].conditions[:1] * 9000)
     words = words_of(render(replace(result, blocks=(long,) * 30, sample=None)))
     assert "These are the first 2. The folder's blocks.csv has all 30." in words
+
+
+def test_a_clinical_size_has_its_own_criteria_and_no_entropy():
+    words = words_of(render(sureness.estimate(np.arange(400) % 4 == 0, parameters=9, r2=0.3)))
+    assert "The rows that each criterion asks for" in words
+    assert "entropy" not in words
 
 
 def test_control_characters_are_spelled_out():

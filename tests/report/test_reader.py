@@ -56,12 +56,13 @@ def rows_passing(block, frame):
     return passes
 
 
-def test_a_brush_on_a_category_takes_all_of_its_rows(browser, visit, result_of):
-    visit("select")
+def test_a_brush_on_a_category_counts_all_of_its_rows_drawn_or_not(browser, visit, result_of):
+    visit("long-select")
+    assert np.round(browser.value(f"{LINES}.data[0].dimensions.at(-1).values")).sum() == 150
     names = browser.value(f"{LINES}.data[0].dimensions.map((axis) => axis.label)")
     axis = f"{LINES}.querySelectorAll('.axis-brush .background')[{names.index('Subset')}]"
     top_half = [browser.point(axis, down) for down in (0.48, 0.3, 0.03)]
-    assert count_after(browser, lambda: browser.drag(*top_half)) == result_of("select").rows
+    assert count_after(browser, lambda: browser.drag(*top_half)) == 160
     assert count_after(browser, lambda: browser.click(CLEAR)) is None
     assert not browser.value(f"{LINES}.data[0].dimensions.some((axis) => axis.constraintrange)")
 
@@ -69,7 +70,7 @@ def test_a_brush_on_a_category_takes_all_of_its_rows(browser, visit, result_of):
 def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_of):
     visit("blocks")
     drawn = class_table().iloc[result_of("blocks").subset]
-    earlier, later = (rows_passing(block, drawn) for block in result_of("blocks").blocks[:2])
+    earlier, later, *rest = (rows_passing(block, drawn) for block in result_of("blocks").blocks)
     passing = earlier.sum(), (later & ~earlier).sum()
     first = "document.querySelector('.rules li')"
     assert count_after(browser, lambda: browser.click(first)) == passing[0]
@@ -80,16 +81,25 @@ def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_
     assert browser.value(pressed) == ["1"]
     assert count_after(browser, lambda: browser.press("Space")) is None
 
+    # With text selected, and the figure far below.
+    otherwise = "document.querySelector('[data-rule=otherwise]')"
+    browser.value(f"{otherwise}.closest('.card').style.paddingBottom = '2000px'")
+    browser.value("getSelection().selectAllChildren(document.querySelector('h1'))")
+    left = ~np.any([earlier, later, *rest], axis=0)
+    assert count_after(browser, lambda: browser.click(otherwise)) == left.sum() > 0
+    in_view = "(({{top, bottom}}) => top > -1 && bottom < innerHeight)({}.getBoundingClientRect())"
+    browser.wait(in_view.format(LINES))
+    browser.click(f"{CLEAR}.nextElementSibling")
+    assert browser.value(in_view.format(otherwise))
 
-def test_on_a_phone_nothing_spills_and_tables_sort_and_download_as_text(
-    browser, cli, visit, tmp_path, no_page
-):
+
+def test_on_a_phone_tables_sort_and_download_as_text(browser, cli, visit, tmp_path, no_page):
     table = class_table().replace({LABEL: {"<b>x</b>": "=1+1"}})
     table.to_csv(tmp_path / "data.csv", index=False)
     flags = "--model lda --strategy random --size 30 --json --out"
     kept = cli(f"select {flags}", tmp_path / "out", tmp_path / "data.csv").json["subset"]
     visit(tmp_path / "out", PHONE)
-    assert browser.value("document.documentElement.scrollWidth") <= PHONE
+    assert browser.value(f"({browsers.FAULTS})()") == []
     areas = "[...document.querySelectorAll('.plot')].map((p) => ({...p._fullLayout._size}))"
     sizes = dict(zip(browser.value(LABELS), browser.value(areas), strict=True))
     (pca,) = (size for title, size in sizes.items() if "PCA" in title)
@@ -107,10 +117,9 @@ def test_on_a_phone_nothing_spills_and_tables_sort_and_download_as_text(
     assert "'=1+1" in {line[1] for line in lines}
 
 
-@pytest.mark.parametrize("name", ["measure", "grow"])
-def test_paper_has_every_figure_whole_and_every_fold_open(browser, visit, tmp_path, name):
+def test_paper_has_every_figure_whole_and_every_fold_open(browser, visit, tmp_path):
     reader, painter = (browsers.program(t, "poppler-utils") for t in ("pdftotext", "pdftoppm"))
-    visit(name)
+    visit("grow")
     # A patch of colour at each figure's right edge must reach the paper.
     browser.value(
         "document.querySelectorAll('.plot .svg-container').forEach((plot) => {"
