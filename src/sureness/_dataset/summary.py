@@ -17,6 +17,7 @@ def summarise(result: LabelsResult, audience: Audience) -> Summary:
         facts=tuple(_facts(result)),
         notes=tuple(notes * (result.verdict == "met" and result.checked > 0)),
         details=with_labellers(None, result.labellers),
+        verdict=result.verdict,
     )
 
 
@@ -52,7 +53,7 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
     if not result.model:
         names["model"] = "correcting it"
     each = [f"{count:,} from {names[source]}" for source, count in result.sources.items() if count]
-    if each:
+    if each and result.labelled:
         copies = result.sources["person"] - result.labelled
         yield "Labels", ", ".join(each) + f"; {copies:,} of people's are from copies" * (copies > 0)
     if result.checked and result.stage == "rest":
