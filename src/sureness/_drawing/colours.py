@@ -4,6 +4,7 @@ import numpy as np
 
 INK = "#1c2430"
 MUTED = "#566070"
+GREY = "#8b94a1"
 FAINT = "#b9c0ca"
 GRID = "#eceef2"
 

@@ -58,7 +58,7 @@ function addLighting(plot, { strong, rules, undrawn, weights }) {
       if (dragged) return; // the reader is selecting the rule's text
       chosen = chosen === button ? null : button;
       await show();
-      if (chosen) for (const part of [line, plot.parentElement]) part.scrollIntoView({ block: "nearest" });
+      if (chosen) plot.parentElement.scrollIntoView({ block: "nearest" });
     });
   }
   back.addEventListener("click", () => {

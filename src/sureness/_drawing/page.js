@@ -12,7 +12,7 @@
     // Plotly's default of 2 thins the rows' lines to a haze.
     plotGlPixelRatio: devicePixelRatio > 1 ? 1.5 : 1,
   };
-  breakAtUnderscores();
+  keepNamesWhole();
   document.querySelectorAll(".rows table").forEach(addSorting);
   document.querySelectorAll("table").forEach(keepWhole);
   preparePrinting();

@@ -120,7 +120,7 @@ def parallel_coordinates(
         note=" ".join(filter(None, notes)),
         traces=[_lines(view, axes, pale=bool(blocks)), *legend],
         layout=layout,
-        height=max(AXIS_HEIGHT, *map(_least_height, axes)) + layout["margin"]["b"] + 48,
+        height=max(AXIS_HEIGHT, *map(_least_height, axes)) + layout["margin"]["b"] + 40,
         ticks=ticks,
         lighting=lighting,
         own_controls=controls,
@@ -225,7 +225,7 @@ def _frame(axes: list[Axis]) -> tuple[Spec, int]:
     gap = max(AXIS_PIXELS, *((a + b) / 2 + 4 for a, b in pairwise(widths)), *ticks[1:])
     left, right = round(max(ticks[0], widths[0] / 2 + 6)), round(max(16, widths[-1] / 2 + 6))
     layout = {
-        "margin": {"l": left, "r": right, "t": 48, "b": 30 + LINE_PIXELS * most_lines(headings)},
+        "margin": {"l": left, "r": right, "b": 30 + LINE_PIXELS * most_lines(headings)},
         "xaxis": {"visible": False, "fixedrange": True},
         "yaxis": {"visible": False, "fixedrange": True},
         "plot_bgcolor": "rgba(0,0,0,0)",

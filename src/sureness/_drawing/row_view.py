@@ -12,13 +12,14 @@ from sureness._core.sample import Column, RowSample
 from sureness._drawing.axes import as_numbers
 from sureness._drawing.boxes import Box, Side
 from sureness._drawing.chart import NothingToDraw, name
-from sureness._drawing.colours import DISTINCT, ORDERED
+from sureness._drawing.colours import DISTINCT, GREY, ORDERED
 
 MOST_CLASSES = 10
 MOST_CATEGORIES = 16
 VALUE_GROUPS = 4
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+OTHERS = "(all others)"
 PALE = "pale ones are the rest of the pool."
 
 
@@ -92,13 +93,15 @@ def rows_of(result: Result, focus: Focus, most_strong: int | None = None) -> Row
         len(focus.subset) / max(in_subset.sum(), 1),
         others / max((known & ~in_subset).sum(), 1),
     )
+    colours = ORDERED if label.categories is None else DISTINCT
     return RowView(
         positions=sample.positions[rows],
         columns=tuple(_cut(column, rows, MOST_CATEGORIES) for column in sample.columns),
         label=label,
         groups=groups,
         group_names=names,
-        colours=(ORDERED if label.categories is None else DISTINCT)[: len(names)],
+        # The merged classes may be most rows, and would drown the others.
+        colours=tuple(GREY if n == OTHERS else c for n, c in zip(names, colours, strict=False)),
         in_subset=in_subset[rows],
         in_pool=in_pool[rows],
         drawn=int(shown.sum()),
@@ -136,11 +139,13 @@ def _cut(column: Column, rows: IntArray, most: int) -> Column:
     known = ~np.isnan(values)
     codes = values[known].astype(np.intp)
     frequency = np.bincount(codes, minlength=len(column.categories))
+    if column.categories[-1] == "(other)":  # the sample's own rest
+        frequency[-1] = -1
     common = np.sort(np.argsort(-frequency, kind="stable")[: most - 1])
     merged = np.full(len(frequency), len(common))
     merged[common] = np.arange(len(common))
     values[known] = merged[codes]
-    names = (*(column.categories[i] for i in common), "(all others)")
+    names = (*(column.categories[i] for i in common), OTHERS)
     return replace(column, values=values, categories=names)
 
 

@@ -1,16 +1,20 @@
 "use strict";
-// Lets a name too long for a phone break between its words, and not inside one.
-function breakAtUnderscores() {
+// Keeps a name such as to-label.csv on one line. One that is too long for that breaks between its words.
+function keepNamesWhole() {
+  const isName = (text) => /\w-\w|\w{33}/.test(text);
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  const long = [];
-  while (texts.nextNode()) {
-    const node = texts.currentNode;
-    if (!node.parentElement.matches("script, noscript") && /\w{33}/.test(node.data)) long.push(node);
-  }
-  for (const node of long) {
-    const names = [...node.data.matchAll(/\w{33,}/g)];
-    const places = names.flatMap((name) => [...name[0].matchAll(/_(?=[^_])/g)].map(({ index }) => name.index + index + 1));
-    for (const place of places.reverse()) node.splitText(place).before(document.createElement("wbr"));
+  const nodes = [];
+  while (texts.nextNode()) nodes.push(texts.currentNode);
+  for (const node of nodes) {
+    if (node.parentElement.matches("script, noscript") || !isName(node.data)) continue;
+    const parts = node.data.split(/(\s+)/).map((text) => {
+      if (!isName(text)) return text;
+      const name = Object.assign(document.createElement("span"), { className: "whole" });
+      for (const word of text.split(/(?<=_)/)) name.append(word, document.createElement("wbr"));
+      name.lastChild.remove();
+      return name;
+    });
+    node.replaceWith(...parts);
   }
 }
 
