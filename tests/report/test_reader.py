@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 from sureness.report import write
-from tests.plots.saved import LABEL, class_table
+from tests.plots.saved import LONG_CLASSES, class_table, long_table
 from tests.report import browsers
 
 DESKTOP, PHONE = 1280, 390
@@ -56,17 +56,6 @@ def rows_passing(block, frame):
     return passes
 
 
-def test_a_brush_on_a_category_counts_all_of_its_rows_drawn_or_not(browser, visit, result_of):
-    visit("long-select")
-    assert np.round(browser.value(f"{LINES}.data[0].dimensions.at(-1).values")).sum() == 150
-    names = browser.value(f"{LINES}.data[0].dimensions.map((axis) => axis.label)")
-    axis = f"{LINES}.querySelectorAll('.axis-brush .background')[{names.index('Subset')}]"
-    top_half = [browser.point(axis, down) for down in (0.48, 0.3, 0.03)]
-    assert count_after(browser, lambda: browser.drag(*top_half)) == 160
-    assert count_after(browser, lambda: browser.click(CLEAR)) is None
-    assert not browser.value(f"{LINES}.data[0].dimensions.some((axis) => axis.constraintrange)")
-
-
 def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_of):
     visit("blocks")
     drawn = class_table().iloc[result_of("blocks").subset]
@@ -93,10 +82,12 @@ def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_
     assert browser.value(in_view.format(otherwise))
 
 
-def test_on_a_phone_tables_sort_and_download_as_text(browser, cli, visit, tmp_path, no_page):
-    table = class_table().replace({LABEL: {"<b>x</b>": "=1+1"}})
+def test_on_a_phone_a_brush_counts_undrawn_rows_and_tables_sort_and_download_as_text(
+    browser, cli, visit, tmp_path, no_page
+):
+    table = long_table().drop(columns="machine").replace({LONG_CLASSES[0]: "=1+1"})
     table.to_csv(tmp_path / "data.csv", index=False)
-    flags = "--model lda --strategy random --size 30 --json --out"
+    flags = "--model lda --strategy random --size 160 --json --out"
     kept = cli(f"select {flags}", tmp_path / "out", tmp_path / "data.csv").json["subset"]
     visit(tmp_path / "out", PHONE)
     assert browser.value(f"({browsers.FAULTS})()") == []
@@ -104,6 +95,14 @@ def test_on_a_phone_tables_sort_and_download_as_text(browser, cli, visit, tmp_pa
     sizes = dict(zip(browser.value(LABELS), browser.value(areas), strict=True))
     (pca,) = (size for title, size in sizes.items() if "PCA" in title)
     assert min(pca["w"], pca["h"]) > 230  # no legend takes the figure
+
+    assert np.round(browser.value(f"{LINES}.data[0].dimensions.at(-1).values")).sum() == 150
+    names = browser.value(f"{LINES}.data[0].dimensions.map((axis) => axis.label)")
+    axis = f"{LINES}.querySelectorAll('.axis-brush .background')[{names.index('Subset')}]"
+    top_half = [browser.point(axis, down) for down in (0.48, 0.3, 0.03)]
+    assert count_after(browser, lambda: browser.drag(*top_half)) == 160
+    assert count_after(browser, lambda: browser.click(CLEAR)) is None
+    assert not browser.value(f"{LINES}.data[0].dimensions.some((axis) => axis.constraintrange)")
 
     rows = "document.querySelector('.rows')"
     cells = f"[...{rows}.querySelectorAll('tbody tr')].map((row) => row.cells[0].textContent)"
@@ -113,7 +112,7 @@ def test_on_a_phone_tables_sort_and_download_as_text(browser, cli, visit, tmp_pa
     assert browser.value(cells) == [str(position + 2) for position in reversed(kept)]
     stored = base64.b64decode(browser.value(f"{rows}.querySelector('a').href").partition(",")[2])
     _, *lines = csv.reader(io.StringIO(stored.decode("utf-8-sig")))
-    assert [line[1] for line in lines] == list(table[LABEL][kept].replace({"=1+1": "'=1+1"}))
+    assert [line[1] for line in lines] == list(table["class"][kept].replace({"=1+1": "'=1+1"}))
     assert "'=1+1" in {line[1] for line in lines}
 
 

@@ -32,6 +32,7 @@ from sureness._drawing.colours import GRID, INK, MUTED, tint, translucent
 from sureness._drawing.limits import LISTED_RULES
 from sureness._drawing.row_view import (
     MOST_CLASSES,
+    REST,
     Focus,
     RowView,
     passing,
@@ -111,6 +112,9 @@ def parallel_coordinates(
         )
     if unknown := set(used) - {column.name for column in view.columns}:
         notes.append(f"The rows lit up are not tested on {counted(len(unknown), 'other column')}.")
+    sampled = result.sample.columns if result.sample else ()
+    if any(REST in (column.categories or ()) for column in sampled if column.name in used):
+        notes.append("The rarest categories are merged, so a rule's count is rough.")
     subject = f"{focus.name} over the pool" if view.in_subset.any() else "The pool"
     if blocks:
         subject = f"{'Rules' if focus.first_box_decides else 'Blocks'} over the rows"

@@ -19,6 +19,8 @@ MOST_CATEGORIES = 16
 VALUE_GROUPS = 4
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+# The categories that a sample has merged, and those that a figure merges.
+REST = "(other)"
 OTHERS = "(all others)"
 PALE = "pale ones are the rest of the pool."
 
@@ -139,7 +141,7 @@ def _cut(column: Column, rows: IntArray, most: int) -> Column:
     known = ~np.isnan(values)
     codes = values[known].astype(np.intp)
     frequency = np.bincount(codes, minlength=len(column.categories))
-    if column.categories[-1] == "(other)":  # the sample's own rest
+    if column.categories[-1] == REST:
         frequency[-1] = -1
     common = np.sort(np.argsort(-frequency, kind="stable")[: most - 1])
     merged = np.full(len(frequency), len(common))
