@@ -267,5 +267,8 @@ def test_the_outlook_the_parts_and_the_cut_off_show_the_result_s_own_numbers():
     parts = plots.parts(result)
     assert list(parts.data[0].x) == pytest.approx(sorted(part.score for part in result.parts))
     assert not any("<b>" in label.text for label in parts.layout.annotations)
+    moved = replace(result.plan, parts=tuple(replace(part, score=0.5) for part in result.parts))
+    advised = replace(result, plan=replace(result.plan, at_cutoff=moved))
+    assert set(plots.parts(advised).data[0].x) == {0.5}
     specificity = trace(plots.cutoffs(result), "Specificity")
     assert np.interp(result.cutoff, specificity.x, specificity.y) == pytest.approx(0.9, abs=0.02)

@@ -38,7 +38,7 @@ LISTED_CONDITIONS = 20_000
 # How many rules, with how many conditions in all, a page shows unfolded.
 OPEN_RULES = 7, 30
 # The characters of a headline that leave room for more on a phone's first screen.
-HEADLINE_ROOM = 480
+HEADLINE_ROOM = 560
 
 
 def render(result: Result, *, row_values: bool = True) -> str:

@@ -1,18 +1,19 @@
 "use strict";
 // Keeps a name such as to-label.csv on one line. One that is too long for that breaks between its words.
 function keepNamesWhole() {
-  const isName = (text) => /\w-\w|\w{33}/.test(text);
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   const nodes = [];
   while (texts.nextNode()) nodes.push(texts.currentNode);
   for (const node of nodes) {
-    if (node.parentElement.matches("script, noscript") || !isName(node.data)) continue;
+    // A heading that may wrap leaves room for more columns.
+    const name = node.parentElement.closest("th") ? /\w[-_]\w/ : /\w-\w|\w{33}/;
+    if (node.parentElement.matches("script, noscript") || !name.test(node.data)) continue;
     const parts = node.data.split(/(\s+)/).map((text) => {
-      if (!isName(text)) return text;
-      const name = Object.assign(document.createElement("span"), { className: "whole" });
-      for (const word of text.split(/(?<=_)/)) name.append(word, document.createElement("wbr"));
-      name.lastChild.remove();
-      return name;
+      if (!name.test(text)) return text;
+      const whole = Object.assign(document.createElement("span"), { className: "whole" });
+      for (const word of text.split(/(?<=_)/)) whole.append(word, document.createElement("wbr"));
+      whole.lastChild.remove();
+      return whole;
     });
     node.replaceWith(...parts);
   }

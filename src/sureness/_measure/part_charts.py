@@ -13,8 +13,10 @@ MOST_LANES = 12
 
 
 def parts(result: MeasureResult) -> Chart:
-    plan = result.plan
-    scored = [part for part in result.parts or () if part.score is not None]
+    # As in the headline and the table, a cut-off that is advised counts as moved.
+    moved = result.plan.at_cutoff if result.plan else None
+    plan = moved or result.plan
+    scored = [part for part in (plan.parts if plan else ()) if part.score is not None]
     if plan is None or not scored:
         raise NothingToDraw("This result has no parts with a score.")
     shown = sorted(scored, key=lambda part: (not part.is_judged, part.score))[:MOST_LANES]
@@ -49,6 +51,7 @@ def parts(result: MeasureResult) -> Chart:
     return Chart(
         title=f"The score in each {plan.by}",
         caption=f"What the model of all {plan._your} rows scores on each part's new rows"
+        + " at the moved cut-off" * (moved is not None)
         + ("." if plan.made_up else ", and the chance that this meets the target."),
         note=f"The {counted(rest, 'other')} are in the table. " * bool(rest),
         traces=traces,
