@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import sureness
 from sureness import InputError, plots
 from tests.measure.helpers import measure
-from tests.plots.saved import CATEGORIES, COLUMNS, COMMANDS, class_table
+from tests.plots.saved import CATEGORIES, COLUMNS, COMMANDS, MONTHS, class_table, long_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
 
@@ -189,6 +189,14 @@ def test_parallel_coordinates_draw_the_pool_with_the_subset_in_front(result_of):
     assert shades[chosen].min() > shades[~chosen].max()
 
 
+def test_months_stand_in_the_calendar_s_order(result_of):
+    result = result_of("long-blocks")
+    (axis, _) = plots.parallel_coordinates(result, columns=["month"]).data[0].dimensions
+    assert axis.ticktext[1:-1] == MONTHS
+    months = long_table()["month"].iloc[np.sort(result.subset)]
+    assert [MONTHS[round(value)] for value in axis.values] == list(months)
+
+
 def test_choosing_a_block_lights_up_its_support_even_without_its_axes(result_of):
     result = result_of("blocks")
     figure = plots.parallel_coordinates(result, columns=[COLUMNS[0]])
@@ -259,5 +267,8 @@ def test_the_outlook_the_parts_and_the_cut_off_show_the_result_s_own_numbers():
     parts = plots.parts(result)
     assert list(parts.data[0].x) == pytest.approx(sorted(part.score for part in result.parts))
     assert not any("<b>" in label.text for label in parts.layout.annotations)
+    moved = replace(result.plan, parts=tuple(replace(part, score=0.5) for part in result.parts))
+    advised = replace(result, plan=replace(result.plan, at_cutoff=moved))
+    assert set(plots.parts(advised).data[0].x) == {0.5}
     specificity = trace(plots.cutoffs(result), "Specificity")
     assert np.interp(result.cutoff, specificity.x, specificity.y) == pytest.approx(0.9, abs=0.02)

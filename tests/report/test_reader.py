@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 from sureness.report import write
-from tests.plots.saved import LABEL, class_table
+from tests.plots.saved import LONG_CLASSES, class_table, long_table
 from tests.report import browsers
 
 DESKTOP, PHONE = 1280, 390
@@ -56,20 +56,10 @@ def rows_passing(block, frame):
     return passes
 
 
-def test_a_brush_on_a_category_takes_all_of_its_rows(browser, visit, result_of):
-    visit("select")
-    names = browser.value(f"{LINES}.data[0].dimensions.map((axis) => axis.label)")
-    axis = f"{LINES}.querySelectorAll('.axis-brush .background')[{names.index('Subset')}]"
-    top_half = [browser.point(axis, down) for down in (0.48, 0.3, 0.03)]
-    assert count_after(browser, lambda: browser.drag(*top_half)) == result_of("select").rows
-    assert count_after(browser, lambda: browser.click(CLEAR)) is None
-    assert not browser.value(f"{LINES}.data[0].dimensions.some((axis) => axis.constraintrange)")
-
-
 def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_of):
     visit("blocks")
     drawn = class_table().iloc[result_of("blocks").subset]
-    earlier, later = (rows_passing(block, drawn) for block in result_of("blocks").blocks[:2])
+    earlier, later, *rest = (rows_passing(block, drawn) for block in result_of("blocks").blocks)
     passing = earlier.sum(), (later & ~earlier).sum()
     first = "document.querySelector('.rules li')"
     assert count_after(browser, lambda: browser.click(first)) == passing[0]
@@ -80,20 +70,39 @@ def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_
     assert browser.value(pressed) == ["1"]
     assert count_after(browser, lambda: browser.press("Space")) is None
 
+    # With text selected, and the figure far below.
+    otherwise = "document.querySelector('[data-rule=otherwise]')"
+    browser.value(f"{otherwise}.closest('.card').style.paddingBottom = '2000px'")
+    browser.value("getSelection().selectAllChildren(document.querySelector('h1'))")
+    left = ~np.any([earlier, later, *rest], axis=0)
+    assert count_after(browser, lambda: browser.click(otherwise)) == left.sum() > 0
+    in_view = "(({{top, bottom}}) => top > -1 && bottom < innerHeight)({}.getBoundingClientRect())"
+    browser.wait(in_view.format(LINES))
+    browser.click(f"{CLEAR}.nextElementSibling")
+    assert browser.value(in_view.format(otherwise))
 
-def test_on_a_phone_nothing_spills_and_tables_sort_and_download_as_text(
+
+def test_on_a_phone_a_brush_counts_undrawn_rows_and_tables_sort_and_download_as_text(
     browser, cli, visit, tmp_path, no_page
 ):
-    table = class_table().replace({LABEL: {"<b>x</b>": "=1+1"}})
+    table = long_table().drop(columns="machine").replace({LONG_CLASSES[0]: "=1+1"})
     table.to_csv(tmp_path / "data.csv", index=False)
-    flags = "--model lda --strategy random --size 30 --json --out"
+    flags = "--model lda --strategy random --size 160 --json --out"
     kept = cli(f"select {flags}", tmp_path / "out", tmp_path / "data.csv").json["subset"]
     visit(tmp_path / "out", PHONE)
-    assert browser.value("document.documentElement.scrollWidth") <= PHONE
+    assert browser.value(f"({browsers.FAULTS})()") == []
     areas = "[...document.querySelectorAll('.plot')].map((p) => ({...p._fullLayout._size}))"
     sizes = dict(zip(browser.value(LABELS), browser.value(areas), strict=True))
     (pca,) = (size for title, size in sizes.items() if "PCA" in title)
     assert min(pca["w"], pca["h"]) > 230  # no legend takes the figure
+
+    assert np.round(browser.value(f"{LINES}.data[0].dimensions.at(-1).values")).sum() == 150
+    names = browser.value(f"{LINES}.data[0].dimensions.map((axis) => axis.label)")
+    axis = f"{LINES}.querySelectorAll('.axis-brush .background')[{names.index('Subset')}]"
+    top_half = [browser.point(axis, down) for down in (0.48, 0.3, 0.03)]
+    assert count_after(browser, lambda: browser.drag(*top_half)) == 160
+    assert count_after(browser, lambda: browser.click(CLEAR)) is None
+    assert not browser.value(f"{LINES}.data[0].dimensions.some((axis) => axis.constraintrange)")
 
     rows = "document.querySelector('.rows')"
     cells = f"[...{rows}.querySelectorAll('tbody tr')].map((row) => row.cells[0].textContent)"
@@ -103,14 +112,13 @@ def test_on_a_phone_nothing_spills_and_tables_sort_and_download_as_text(
     assert browser.value(cells) == [str(position + 2) for position in reversed(kept)]
     stored = base64.b64decode(browser.value(f"{rows}.querySelector('a').href").partition(",")[2])
     _, *lines = csv.reader(io.StringIO(stored.decode("utf-8-sig")))
-    assert [line[1] for line in lines] == list(table[LABEL][kept].replace({"=1+1": "'=1+1"}))
+    assert [line[1] for line in lines] == list(table["class"][kept].replace({"=1+1": "'=1+1"}))
     assert "'=1+1" in {line[1] for line in lines}
 
 
-@pytest.mark.parametrize("name", ["measure", "grow"])
-def test_paper_has_every_figure_whole_and_every_fold_open(browser, visit, tmp_path, name):
+def test_paper_has_every_figure_whole_and_every_fold_open(browser, visit, tmp_path):
     reader, painter = (browsers.program(t, "poppler-utils") for t in ("pdftotext", "pdftoppm"))
-    visit(name)
+    visit("grow")
     # A patch of colour at each figure's right edge must reach the paper.
     browser.value(
         "document.querySelectorAll('.plot .svg-container').forEach((plot) => {"

@@ -9,13 +9,14 @@ from sureness._drawing.colours import MUTED, series
 from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import score_name
 
-MOST_LANES = 25
-LANE_PIXELS = 44
+MOST_LANES = 12
 
 
 def parts(result: MeasureResult) -> Chart:
-    plan = result.plan
-    scored = [part for part in result.parts or () if part.score is not None]
+    # As in the headline and the table, a cut-off that is advised counts as moved.
+    moved = result.plan.at_cutoff if result.plan else None
+    plan = moved or result.plan
+    scored = [part for part in (plan.parts if plan else ()) if part.score is not None]
     if plan is None or not scored:
         raise NothingToDraw("This result has no parts with a score.")
     shown = sorted(scored, key=lambda part: (not part.is_judged, part.score))[:MOST_LANES]
@@ -39,7 +40,7 @@ def parts(result: MeasureResult) -> Chart:
             )
     marked = [part.score or 0 for part in shown]
     if isinstance(result.target, float) and not plan.made_up:
-        span = [-0.65, len(shown) - 0.55]
+        span = [-1, len(shown)]
         traces.append(marks.upright(result.target, span, f"Target {figure(result.target)}"))
         marked.append(result.target)
     margin = (max(marked) - min(marked)) / 10 or 0.01
@@ -50,6 +51,7 @@ def parts(result: MeasureResult) -> Chart:
     return Chart(
         title=f"The score in each {plan.by}",
         caption=f"What the model of all {plan._your} rows scores on each part's new rows"
+        + " at the moved cut-off" * (moved is not None)
         + ("." if plan.made_up else ", and the chance that this meets the target."),
         note=f"The {counted(rest, 'other')} are in the table. " * bool(rest),
         traces=traces,
@@ -57,7 +59,7 @@ def parts(result: MeasureResult) -> Chart:
             "xaxis": marks.score_axis(score, "rows left out of training", limits),
             **marks.lanes(names),
         },
-        height=130 + LANE_PIXELS * len(shown),
+        height=240,
         wide=True,
     )
 
