@@ -89,33 +89,31 @@ class Round(NamedTuple):
     flags: dict[str, Any]
     test: tuple[Any, Any] | None
 
-    def write_batch(self, rows: Any, classes: Iterable[str]) -> float:
-        """Return how many answers it asks for, for each of the rows."""
+    def write_batch(self, rows: Any, classes: Iterable[str]) -> tuple[float, str]:
+        """Return how many answers it asks for, for each of the rows, and what to do with it."""
         self.folder.files.flags = self.flags
-        answers = self.folder.write(rows)
+        sheets = self.folder.write(rows)
         named = (name.strip() for names in self.tools.classes or () for name in names.split(","))
         offered = dict.fromkeys([*filter(None, named), *sorted(classes)])
         self.folder.write_for_tool(rows, self.tools.tool, list(offered))
-        return answers / len(rows) if len(rows) else 1
+        return (sum(sheets.values()) / len(rows), self._task(sheets)) if len(rows) else (1, "")
 
-    def what_to_fill_in(self, lead: str = "Now") -> str:
-        from sureness._suggest.dealing import sheet_name
-        from sureness._suggest.folder import TO_LABEL
+    def _task(self, sheets: Mapping[str, int]) -> str:
         from sureness._suggest.tool_batches import TOOL_FILES
 
-        files, tool = self.folder.files, self.tools.tool
-        if tool is not None:
-            tasks, *others = (self.folder.path / name for name in TOOL_FILES[tool])
+        files, path = self.folder.files, self.folder.path
+        if (tool := self.tools.tool) is not None:
+            tasks, *others = (path / name for name in TOOL_FILES[tool])
             setup = f", with the labelling configuration {others[0]}" if others else ""
             return (
-                f"{lead} import {tasks} into {tool}{setup}. Then export the answers, and repeat "
-                "the command with --answers FILE."
+                f"import {tasks} into {tool}{setup}. Then export the answers, and repeat the "
+                "command with --answers FILE."
             )
-        task = f"fill in the column {files.label!r} of {self.folder.path / TO_LABEL}"
-        if (dealer := self.folder.dealer) is not None:
-            sheets = in_a_row([sheet_name(name) for name in dealer.names])
-            task = f"have the column {files.label!r} of {sheets} in {self.folder.path} filled in"
-        return f"{lead} {task}, and repeat the command. The answer {files.skip_word} retires a row."
+        task = f"fill in the column {files.label!r} of {path / next(iter(sheets))}"
+        if self.folder.dealer is not None:
+            due = [f"{name} ({counted(rows, 'row')})" for name, rows in sheets.items() if rows]
+            task = f"have the column {files.label!r} of {in_a_row(due)} in {path} filled in"
+        return f"{task}, and repeat the command. The answer {files.skip_word} retires a row."
 
 
 def account_of(

@@ -42,7 +42,7 @@ DEFAULT_FOLDER = Path("labelling")
 
 @dataclass(frozen=True, kw_only=True)
 class SuggestFlags(ScoreFlags):
-    size: int | None = flag("N", "Rows in a batch. Default: 100.")
+    size: int | None = flag("N", "The most rows in a batch. Default: 100.")
     target: str | None = flag("TARGET", "The score to stop at, such as 0.88; or as for measure.")
     audit: str | None = flag(
         "SHARE",
@@ -130,7 +130,7 @@ def suggest(
         keywords |= {"keep": table.keep, "keep_rows": bool(now.reading.keep_rows), "n_jobs": "auto"}
         at_random = bool(answers.given_at_random)
         result, more = suggest_in_folder(now.folder, labels, X, at_random, goal=goal, **keywords)
-        result = replace(result, answers_a_row=now.write_batch(result.rows, result.data.classes))
+        answers_a_row, task = now.write_batch(result.rows, result.data.classes)
         if isinstance(result, SuggestResult):
             write_training(now.folder, labels.settled_texts, result.training_rows, more)
         else:
@@ -141,9 +141,10 @@ def suggest(
             steps = [f"To label the other rows, run: sureness predict {out} {data}{to}"]
         elif result.verdict == "met":
             steps = [f"Every row is in {out / DATASET}, with its label, source and confidence."]
-        if len(result.rows):
-            steps.insert(0, now.what_to_fill_in("To go on anyway," if steps else "Now"))
-        result = replace(result, model=name, instruction=" ".join(steps))
+        if task:
+            steps.insert(0, f"To go on anyway, {task}" if steps else f"Now {task}")
+        instruction = " ".join(steps)
+        result = replace(result, model=name, answers_a_row=answers_a_row, instruction=instruction)
         replace(now.run, read=table, details=details).finish(result)
         if len(result.rows) and now.folder.hidden:
             say(f"The batch hides {listed(now.folder.hidden)}. To make one a feature, give --keep.")

@@ -186,9 +186,9 @@ def _round(
         result = priced(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
-        result = replace(result, answers_a_row=now.write_batch(result.rows, result.data.classes))
-        run.finish(replace(result, instruction=now.what_to_fill_in() * bool(len(result.rows))))
-        if len(result.rows):
+        answers_a_row, task = now.write_batch(result.rows, result.data.classes)
+        run.finish(replace(result, answers_a_row=answers_a_row, instruction=task and f"Now {task}"))
+        if task:
             hidden = listed(now.folder.hidden)
             say(f"The batch hides {hidden}. --drop hides another column, and --keep shows one.")
     return result

@@ -1,13 +1,14 @@
 """What one more row costs, and how many a sum buys."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Protocol
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError, refusal
-from sureness._core.text import money
+from sureness._core.text import counted, money
 
 SIGN = "[$€£¥₹]"
 _PRICE = re.compile(rf"\s*({SIGN}?)\s*([0-9]*\.?[0-9]+)\s*({SIGN}?)\s*")
@@ -80,6 +81,14 @@ class Priced(Protocol):
     def currency(self) -> str: ...
     @property
     def answers_a_row(self) -> float: ...
+    @property
+    def paid(self) -> int: ...
+
+
+def spent_fact(result: Priced) -> Iterator[tuple[str, str]]:
+    if result.price is not None and result.paid:
+        spent = money(result.price * result.paid, result.currency)
+        yield "Spent", f"{spent}, on {counted(result.paid, 'answer')}"
 
 
 def cost_of(result: Priced, rows: int) -> str:

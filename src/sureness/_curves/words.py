@@ -11,7 +11,7 @@ from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
 from sureness._curves.drift import MAY_BE_LUCK
-from sureness._curves.history import TimeHistory
+from sureness._curves.history import NEWER_SHARE, TimeHistory
 from sureness._curves.operating_point import OperatingPoint
 from sureness._curves.part_words import parts_sentence
 from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNSTEADY, Plan
@@ -81,7 +81,8 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
         step = (
             "Draw the new rows at random from the same source, label them, and add them to yours."
         )
-    return replace(summary, verdict=plan.verdict, next_step=worded(step, audience))
+    verdict = advised.verdict + " at another cut-off" * (advised is not plan)
+    return replace(summary, verdict=verdict, next_step=worded(step, audience))
 
 
 def _of_sampled_rows(
@@ -306,6 +307,13 @@ def history_notes(history: TimeHistory) -> Iterator[str]:
             "The same periods chose the window and scored it, which flatters it a little. It suits "
             "a model that is trained anew after each such period."
         )
+    elif history.older_rows == "help":
+        means = history.scores.mean(axis=0)
+        if history.sizes[best := means.argmax()] < NEWER_SHARE * history.sizes[-1]:
+            yield (
+                f"The newest {counted(history.sizes[best], 'row')} alone scored "
+                f"{figure(means[best])}, but that lead may be luck."
+            )
 
 
 def history_methods(history: TimeHistory, model: str, scoring: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from sureness._core.notices import Audience
-from sureness._core.price import cost_of
+from sureness._core.price import cost_of, spent_fact
 from sureness._core.summary import Summary
-from sureness._core.text import counted, money, odds, percent
+from sureness._core.text import counted, odds, percent
 from sureness._dataset.result import LabelsResult
 from sureness._verify.labellers import as_labelled, differ, labeller_facts, with_labellers
 
@@ -58,7 +58,8 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
         yield "Labels", ", ".join(each) + f"; {copies:,} of people's are from copies" * (copies > 0)
     if result.checked and result.stage == "rest":
         found = f"{result.wrong:,} of {counted(result.checked, 'random row')}"
-        yield "Check", f"{found} among those kept had a wrong label, now mended"
+        allowed = "the guarantee allows for that rate in the labels that no person gives"
+        yield "Check", f"{found} had a wrong label; {allowed}"
     if result.score is not None and result.checked:
         yield "Likely", f"about {100 * result.score:.1f}% are right{as_labelled(result.labellers)}"
     yield from labeller_facts(result.labellers)
@@ -66,5 +67,4 @@ def _facts(result: LabelsResult) -> Iterator[tuple[str, str]]:
         yield "Skipped", f"{counted(result.skipped, 'row')}, which get no label"
     if result.more_labels is not None and len(result.rows):
         yield "Next batch", f"{counted(len(result.rows), 'row')}{cost_of(result, len(result.rows))}"
-    if result.spent is not None:
-        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    yield from spent_fact(result)

@@ -175,7 +175,7 @@ def shares(result: SelectResult) -> Chart:
         traces=traces,
         layout={
             "bargap": 0.55 if len(shown) < 4 else 0.25,
-            "xaxis": marks.axis("Share of rows", tickformat=".0%"),
+            "xaxis": marks.axis("Share of rows", tickformat=".3~%"),
             "yaxis": marks.named_axis([literal(drift.classes[i], 24) for i in shown]),
         },
     )

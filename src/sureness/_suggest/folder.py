@@ -243,8 +243,8 @@ class LabellingFolder:
             else:
                 self.record.log.append(replace(entry, row=ids[entry.row]))
 
-    def write(self, rows: IntArray) -> int:
-        """Write the next batch, and the list of answers. Return how many answers it asks for."""
+    def write(self, rows: IntArray) -> dict[str, int]:
+        """Write the next batch, and the list of answers. Return how many rows each sheet has."""
         files = self.files
         self._check_unchanged()
         sample = self.table.file_sample
@@ -266,7 +266,7 @@ class LabellingFolder:
         for name, own in sheets.items():
             self._write(name, self._frame(own, [""] * len(own)))
         self._write_labels()
-        return sum(map(len, sheets.values()))
+        return {name: len(own) for name, own in sheets.items()}
 
     def _sheets(self, rows: IntArray) -> dict[str, IntArray]:
         if self.dealer is None:

@@ -128,7 +128,7 @@ class Merger:
             others = (f"{quoted(str(a))} ({n})" for n, a in differing)
             if rivals := " or ".join(others):
                 label = quoted(self._files.text_of(known.label))
-                self._note("disputed", question, f"is {label}, not {rivals}")
+                self._note("disputed", question, f"counts as {label}, against {rivals}")
         for code, events in self._events.items():
             if events:
                 more = f" and {len(events) - _MOST_NAMED:,} more" * (len(events) > _MOST_NAMED)

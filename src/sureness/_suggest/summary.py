@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
-from sureness._core.price import cost_of
+from sureness._core.price import cost_of, spent_fact
 from sureness._core.summary import Summary
-from sureness._core.text import counted, in_a_row, money, odds
+from sureness._core.text import counted, in_a_row, odds
 from sureness._curves.sample_words import larger_sample
 from sureness._suggest.result import SuggestResult
 from sureness._verify.labellers import (
@@ -223,8 +223,7 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         )
     if result.more_labels is not None and len(result.rows):
         yield "Next batch", _batch(result)
-    if result.spent is not None:
-        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    yield from spent_fact(result)
     if classes := result.class_counts:
         lone = sum(count == 1 for count in classes.values())
         more = f"; {lone:,} with a single label, so there may be more" * bool(lone)

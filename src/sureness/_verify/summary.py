@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
-from sureness._core.price import cost_of
+from sureness._core.price import cost_of, spent_fact
 from sureness._core.summary import Summary
-from sureness._core.text import counted, money, odds, percent, rough
+from sureness._core.text import counted, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._curves.sample_words import larger_sample
 from sureness._verify.labellers import (
@@ -209,8 +209,8 @@ def _go_on(result: VerifyResult, aim: str, audience: Audience) -> str:
         return f"It takes about {rows} to {aim}, and the sample has {left}. {again}"
     if more > unlabelled:
         left = "none left: bring new rows"
-        if unlabelled:  # a few more labels often cut the estimate by far
-            left = f"only {unlabelled:,} left: check those first, and new rows if it stays open"
+        if unlabelled:
+            left = f"only {unlabelled:,} left: check those first, since this figure often falls far"
         return f"It takes about {rows} to {aim}, and your file has {left}."
     return f"Check {'about ' * (result.planned is None)}{rows} to {aim}."
 
@@ -319,8 +319,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
         yield "Skipped", f"{counted(result.skipped, 'row')}, of which the score says nothing"
     if result.more_labels is not None and len(result.rows):
         yield "Next batch", _batch(result)
-    if result.spent:
-        yield "Spent", f"{money(result.spent, result.currency)}, on {counted(result.paid, 'label')}"
+    yield from spent_fact(result)
     yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
         guess = shown_value(result.guess_score, None, result.scoring)

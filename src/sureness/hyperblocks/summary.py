@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 from sureness._core.notices import Audience, worded
@@ -14,6 +15,7 @@ MOST_PRINTED_BLOCKS = 100
 MOST_PRINTED_STEPS = 15
 MOST_PRINTED_ROWS = 6
 MANY_BLOCKS = 30
+MOST_RECALLS = 10
 _SAVED = "[; `--out|save()` saves them all]"
 
 
@@ -77,7 +79,11 @@ def _score_facts(result: BlocksResult, audience: Audience) -> Iterator[tuple[str
     ):
         if not result.pruned:
             yield name, f"{count:,} of them" + (f", with accuracy {figure(score)}" if count else "")
-    yield "Recall", ", ".join(f"{name} {figure(r)}" for name, r in result.recalls.items())
+    recalls = list(result.recalls.items())
+    if len(recalls) > MOST_RECALLS:
+        recalls = sorted((each for each in recalls if each[1] is not None), key=itemgetter(1))
+    name = "Recall" if len(result.recalls) <= MOST_RECALLS else "Lowest recalls"
+    yield name, ", ".join(f"{label} {figure(r)}" for label, r in recalls[:MOST_RECALLS])
     if result.pruned:
         return
     listed = worded("[; `--out|save()` lists them]", audience)
