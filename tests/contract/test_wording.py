@@ -15,7 +15,7 @@ from tests.contract.verbs import each_verb
 FLAG, KEYWORD = re.compile(r"--[a-z][a-z-]*"), re.compile(r"\b[a-z_]+=\S*")
 GLOSSARY = Path(__file__).parents[2] / "docs" / "glossary.md"
 OTHER_WORDS = re.compile(
-    r"(?i)\b(?:odds|coin toss|reliabl[ey]|% confidence|tries|trainings|guessing|held.out"
+    r"(?i)\b(?:odds|coin toss|reliabl[ey]|% confidence|each try|tries|trainings|guessing|held.out"
     r"|samples|examples|instances|observations|data points)\b"
 )
 # The option that a verb advises for `awkward` data, where it advises one.
@@ -78,6 +78,7 @@ def test_the_readers_errors_name_keywords_in_python(options, plants_csv):
 def test_every_answer_keeps_to_the_glossary(verb, usual):
     said = sentences(sureness.report.render(result := usual(verb)))
     said += result.summary("terminal").text(details=True)
+    said += " ".join(trace.name or "" for trace in result.plot().data)
     assert OTHER_WORDS.findall(said) == []
     assert "Cost" not in said  # nothing here has a price
     if verdict := result.summary().verdict:

@@ -416,4 +416,4 @@ def test_another_spelling_is_no_dispute(here, cli):
     cli(command := "suggest data.csv --size 10 --labellers anna,ben --overlap 1")
     for name, labels in (("anna", ["bill"] * 10), ("ben", ["BILL"] * 9 + ["bug"])):
         save(read(path := f"labelling/to-label-{name}.csv").assign(label=labels), path)
-    assert "Labellers disagree on 1 answer" in cli(command).err
+    assert "Labellers dispute 1 answer" in cli(command).err

@@ -70,7 +70,7 @@ def test_rival_answers_are_both_kept_and_named(one_round, batch, cli):
     if not one_round:
         cli(f"{COMMAND} {first}")
     outcome = cli(f"{COMMAND} {first * one_round} --answers ben/batch.csv")
-    assert "is 'low', not 'high' (ben/batch.csv)" in said(outcome)
+    assert "counts as 'low', against 'high' (ben/batch.csv)" in said(outcome)
     assert list(read(LABELS).loc[0, ["label", "other answers"]]) == ["low", "high (ben/batch.csv)"]
     save(with_label(read(LABELS), 0, "high"), LABELS), cli(f"{COMMAND} {first}")
     assert read(LABELS)["label"][0] == "high" and "other answers" not in read(LABELS)

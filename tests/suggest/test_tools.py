@@ -220,7 +220,7 @@ def test_the_first_labeller_of_each_row_stands_and_may_go_back_to_an_earlier_ans
         Path("export.json").write_text(json.dumps(tasks))
         said = cli(COMMAND, "--answers", "export.json").err
         assert kept() == {2: "y", 3: label}
-        assert ("disagree" in said) == (number == 0) and "still has" not in said
+        assert ("dispute" in said) == (number == 0) and "still has" not in said
 
 
 def test_an_imported_batch_comes_back_though_the_tool_blanked_or_overwrote_cells(here, cli):

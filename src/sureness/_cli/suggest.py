@@ -140,7 +140,7 @@ def suggest(
             to = " --out predictions.csv" * (table.file_sample is not None)
             steps = [f"To label the other rows, run: sureness predict {out} {data}{to}"]
         elif result.verdict == "met":
-            steps = [f"Every row is in {out / DATASET}, with its label, source and confidence."]
+            steps = [f"Deliver {out / DATASET}: it has each row's label, source and confidence."]
         if task:
             steps.insert(0, f"To go on anyway, {task}" if steps else f"Now {task}")
         instruction = " ".join(steps)

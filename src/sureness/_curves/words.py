@@ -75,8 +75,9 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
         step += f" {RANK_INSTEAD}" * (scoring == "accuracy")
     elif advised.verdict == "unlikely":
         step = "Try another model, more columns or a lower target, before you buy labels."
-    elif advised.verdict == "enough" and plan.at_cutoff is None:
-        step = "Train on all the rows that you have: this target needs no more labels."
+    elif advised.verdict == "enough":
+        cut = ", and apply that cut-off" * (advised is not plan)
+        step = f"Train on all the rows that you have{cut}: this target needs no more labels."
     elif advised.next_rows is not None and advised.reason is None and not advised.sampled:
         step = (
             "Draw the new rows at random from the same source, label them, and add them to yours."

@@ -148,7 +148,7 @@ def forecast(result: ForecastResult) -> Chart:
     traces = [
         marks.dots(sizes, scores, "Each score", translucent(MUTED, 0.5), size=6)
         if result.is_from_own_runs
-        else marks.line(sizes, scores, "Each try", translucent(MUTED, 0.22), width=1),
+        else marks.line(sizes, scores, "Each run", translucent(MUTED, 0.22), width=1),
         marks.band(band.sizes[shown], band.low[shown], band.high[shown], "90% interval", BLUE),
         expected(inside, "Expected", "solid") | {"showlegend": False},
         expected(beyond, "Forecast", "dash"),
@@ -162,9 +162,9 @@ def forecast(result: ForecastResult) -> Chart:
         title="The learning curve and its forecast",
         caption=(
             f"Scores are measured up to {counted(pool, 'row')} and forecast in the grey area. The "
-            "band is for the expected score; a single try can fall outside it."
+            "band is for the expected score; a single run can fall outside it."
         ),
-        note=marks.sampled(len(draws), len(result.draws), "tries")
+        note=marks.sampled(len(draws), len(result.draws), "runs")
         + f"Sizes under {span[0]:,} are left out. " * (not recent.all()),
         traces=traces,
         layout=_layout(result, span, limits),
@@ -213,9 +213,9 @@ def reliability(result: ForecastResult) -> Chart:
     if shares is None:
         raise NothingToDraw("Reliability needs a forecast with a target.")
     if not shares.any():
-        raise NothingToDraw("No try met the target, so there is no reliability to draw.")
+        raise NothingToDraw("No run met the target, so there is no share of them to draw.")
     asked = f"Asked for {result.reliability * 100:g}%"
-    hover = "%{x:,} rows: %{y:.0%} of tries"
+    hover = "%{x:,} rows: %{y:.0%} of runs"
     traces = [
         marks.line(sizes, shares, "Met the target", BLUE, hover=hover) | {"mode": "lines+markers"},
         marks.line(sizes[[0, -1]], [result.reliability] * 2, asked, INK, width=1.5, dash="dash"),
@@ -225,10 +225,10 @@ def reliability(result: ForecastResult) -> Chart:
         traces.append(marks.dots([rows], [share], label, GREEN, symbol="diamond", size=14))
     return Chart(
         title="How reliably each size meets the target",
-        caption="The share of tries that met the target on their test rows, at each measured size.",
+        caption="The share of runs that met the target on their test rows, at each measured size.",
         traces=traces,
         layout={
             "xaxis": marks.rows_axis(sizes[0], sizes[-1], log=True),
-            "yaxis": marks.share_axis("Share of tries"),
+            "yaxis": marks.share_axis("Share of runs"),
         },
     )

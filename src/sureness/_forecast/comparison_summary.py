@@ -55,7 +55,7 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
         purchase = sentences.purchase(ranked[0])
         choice = [
             f"No model clearly beats a constant guess yet, so {purchase} may bring no skill, or "
-            "far more than is forecast, to any of them. Buy a part first, and ask again.",
+            "far more than is forecast, to any of them.",
             _choice(comparison, f"If none takes off, then {opening[0].lower()}{opening[1:]}"),
         ]
     advice = [result.drift.advice(audience) for result in ranked if result.drift is not None]

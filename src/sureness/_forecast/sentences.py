@@ -68,6 +68,12 @@ def is_met(result: ForecastResult) -> bool:
     return result.target_outlook == "reached" and reliable
 
 
+def is_worth_a_step(result: ForecastResult) -> bool:
+    """Whether the answer is about a sum that would buy new random rows."""
+    is_plain = not (result.drifts or result.history or result.data.file_sample or is_met(result))
+    return is_plain and (result.spend_rows or 0) > result.data.rows
+
+
 def is_lost_to_drift(result: ForecastResult) -> bool:
     """Whether drift leaves no size for the target, so that the drift is the news."""
     if result.plan is not None:

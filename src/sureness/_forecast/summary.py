@@ -1,6 +1,7 @@
 """A `forecast` result in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
@@ -23,6 +24,7 @@ from sureness._forecast.sentences import (
     gain_figures,
     has_target,
     headline,
+    is_worth_a_step,
     on_newest,
     rows_interval,
     runs,
@@ -30,6 +32,7 @@ from sureness._forecast.sentences import (
 from sureness.criteria.wording import score_name
 
 NEAR_PERFECT = 0.98
+IN_STEPS = "If that is worth the money, label a part of those rows, drawn at random, and ask again."
 
 
 def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -> Summary:
@@ -39,6 +42,9 @@ def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -
         summary = _of_one_model(result.models[0], audience)
     else:
         summary = summarise_comparison(result, audience)
+    models = result.models if isinstance(result, ForecastComparison) else (result,)
+    if not summary.next_step and all(map(is_worth_a_step, models)):
+        summary = replace(summary, next_step=IN_STEPS)
     return of_a_sample(summary, result.data)
 
 

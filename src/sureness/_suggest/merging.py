@@ -18,8 +18,8 @@ _MESSAGES = {
     "corrected": "Corrected {count}: {changes}.",
     "correction-kept": "A file still has {count} from before a correction, which stands: "
     "{changes}. To go back, open labels.csv anew and edit it.",
-    "disputed": "Labellers disagree on {count}: {changes}. A model's vote may turn that. "
-    "labels.csv has the label that counts beside the other answers, and you may change it there.",
+    "disputed": "Labellers dispute {count}: {changes}. That may yet turn; to settle it, "
+    "edit labels.csv.",
     "skip-ignored": "A file says to skip what has {count}: {changes}. To retire such a row, "
     "edit labels.csv.",
     "blank-ignored": "labels.csv was blank for {count}, now put back: {changes}. To take one "

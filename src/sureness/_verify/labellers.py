@@ -49,8 +49,8 @@ def labeller_facts(labellers: Sequence[Labeller]) -> Iterator[tuple[str, str]]:
     counts = Counter[tuple[str, str]]()
     for confusion in (confusion for each in labellers for confusion in each.confused):
         counts[confusion.classes] += confusion.rows
-    # Both sides of a disagreement count it, and a single one is no pattern.
-    if pairs := [_pair(classes) for classes, n in counts.most_common(MOST_PAIRS) if n > 2]:
+    # Each of a row's two or three labellers counts it, and a single row is no pattern.
+    if pairs := [_pair(classes) for classes, n in counts.most_common(MOST_PAIRS) if n > 3]:
         yield "They confuse", ", ".join(pairs)
 
 

@@ -337,9 +337,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
 
 def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
     if (hidden := len(result.by_class) - MOST_CLASSES) > 0 and result.comparison is None:
-        template = (
-            "These are the classes most surely weak, of {count}.[ `--details|by_class` has all.]"
-        )
+        template = "The table has the weakest of {count} classes.[ `--details|by_class` has all.]"
         yield worded(template, audience, count=f"{hidden + MOST_CLASSES:,}")
     if (
         result.origin == "drawn"
