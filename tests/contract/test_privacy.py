@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import sureness
 from tests.contract.models import Complaining
@@ -71,3 +72,14 @@ def test_warnings_stored_as_words_alone_are_left_out(kind):
     shared = sureness.report.render(result, row_values=False)
     assert leaked(shared, words) == []
     assert "for fear of quoting the data: 1 message" in sentences(shared)
+
+
+def test_a_part_of_a_few_rows_is_numbered():
+    X, y = plants()
+    site = pd.Series(["north", "south"] * ROWS)[:ROWS].mask(X.index < 2, NAME)
+    models = {"bayes": GaussianNB()}
+    compared = sureness.compare(models, X, y, by=site, target=0.7, budget="20fits", plan_only=True)
+    for result in (compared, compared["bayes"]):
+        assert NAME in sureness.report.render(result)
+        page = sureness.report.render(result, row_values=False)
+        assert NAME not in page and "north" in page

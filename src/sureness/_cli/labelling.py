@@ -10,7 +10,6 @@ from sureness._cli.command import Command, FileAccount
 from sureness._cli.flags import Flags, flag
 from sureness._cli.remembered import recorded_embed, to_remember, with_earlier
 from sureness._cli.shared import OutputFlags, ReadingFlags, SampleFlags
-from sureness._cli.terminal import say
 from sureness._cli.values import parse_size
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
@@ -73,9 +72,10 @@ class _RoundCommand(Command):
         doubtful, path = self.folder.doubtful(getattr(result, "doubtful", ())), self.folder.path
         if len(doubtful) or (path / DOUBTFUL).exists():
             files = {**(files or {}), DOUBTFUL: doubtful}
-        super().finish(result, files, saved=saved)
         if len(doubtful):
-            say(f"{path / DOUBTFUL} ranks {counted(len(doubtful), 'doubtful label')}.")
+            ranks = f"{path / DOUBTFUL} ranks {counted(len(doubtful), 'doubtful label')}."
+            result = replace(result, instruction=f"{result.instruction} {ranks}".strip())
+        super().finish(result, files, saved=saved)
 
 
 class Round(NamedTuple):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sureness._core.checks import is_number
 from sureness._core.errors import InputError
+from sureness._core.parts import BY_CLASS
 from sureness._core.reprs import short_repr
 from sureness._core.sample import FileSample
 from sureness._core.text import rough, whose_rows
@@ -26,6 +27,8 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 SMALL_PART, SMALL_TEST, UNSTEADY = "small-part", "small-test", "unsteady-fits"
+# A convention: a page without row values names only parts of so many rows.
+FEWEST_NAMED = 10
 UNTRAINED = "no training rows"
 
 
@@ -266,6 +269,22 @@ class Plan:
     @property
     def _curve(self) -> ChanceCurve:
         return ChanceCurve(*np.array([(point.rows, point.chance) for point in self.chances]).T)
+
+    def _shareable(self) -> "Plan":
+        """Return it with numbers for the smallest parts, whose names are cells of single rows."""
+        small = (p.name for p in self.parts if p.rows < FEWEST_NAMED and self.by != BY_CLASS)
+        hidden = {name: f"small part {number}" for number, name in enumerate(small, 1)}
+        parts = tuple(
+            replace(
+                part,
+                name=hidden.get(part.name, part.name),
+                taught_by=part.taught_by and hidden.get(part.taught_by, part.taught_by),
+            )
+            for part in self.parts
+        )
+        order = {hidden.get(name, name): rows for name, rows in self.parts_to_buy.items()}
+        moved = self.at_cutoff and self.at_cutoff._shareable()
+        return replace(self, parts=parts, parts_to_buy=order, at_cutoff=moved)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the chance at each size."""

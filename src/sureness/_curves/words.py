@@ -79,9 +79,9 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
         cut = ", and apply that cut-off" * (advised is not plan)
         step = f"Train on all the rows that you have{cut}: this target needs no more labels."
     elif advised.next_rows is not None and advised.reason is None and not advised.sampled:
-        step = (
-            "Draw the new rows at random from the same source, label them, and add them to yours."
-        )
+        where = "within each of those parts" if advised.parts_to_buy else "from the same source"
+        step = f"Draw the new rows at random {where}, label them, and add them to yours."
+    step *= not (advised.on_hold or advised._to_leave_out)  # the sentence has another step then
     verdict = advised.verdict + " at another cut-off" * (advised is not plan)
     return replace(summary, verdict=verdict, next_step=worded(step, audience))
 

@@ -38,11 +38,11 @@ function addSlider(plot, spec) {
     show(box.valueAsNumber);
   });
   box.addEventListener("input", () => {
-    if (box.validity.valid) {
+    if (box.validity.valid && !box.value.includes(".")) {
       place(box.valueAsNumber);
       show(box.valueAsNumber);
     } else {
-      output.textContent = "Type a whole number of rows, from 1 to 1,000,000,000.";
+      output.textContent = "Type a whole number of rows, in digits alone, from 1 to 1,000,000,000.";
       Plotly.restyle(plot, { visible: false }, plot.data.length - 1);
     }
   });

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.result import Result
 from sureness._core.rows import IntArray
+from sureness._core.summary import Summary
 from sureness._curves.history import TimeHistory
 from sureness._curves.plan import Part, Plan
 from sureness._engine.runs import Run, SplitRecord, Spread, mean_of, nested_interval, spread_of
@@ -236,6 +237,10 @@ class MeasureResult(Result):
         numbers = dict.fromkeys(("score", "audit_score", "full_score"), "float64")
         return frame.astype({"rows": "Int64", "audit_holds": "boolean", **numbers})
 
+    def _shareable(self) -> tuple[Self, Summary]:
+        result = replace(self, sample=None, plan=self.plan and self.plan._shareable())
+        return result, result.summary("page")
+
     def _files(self) -> dict[str, pd.DataFrame | str]:
         files: dict[str, pd.DataFrame | str] = {}
         if self.plan is not None and self.plan.chances:
@@ -345,6 +350,11 @@ class ComparisonResult(Result):
             }
             for result in self.models
         )
+
+    def _shareable(self) -> tuple[Self, Summary]:
+        models = tuple(model._shareable()[0] for model in self.models)
+        result = replace(self, sample=None, models=models)
+        return result, result.summary("page")
 
     def _files(self) -> dict[str, pd.DataFrame | str]:
         runs = pd.concat({r.model: r.to_frame() for r in self.models}, names=["model", None])

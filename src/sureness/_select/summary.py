@@ -166,13 +166,15 @@ def _random_rows(result: SelectResult) -> str:
 def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.auto_target:
         yield "Target", f"{result.target}, chosen from the full pool's score"
-    interval = ""
+    interval, guess = "", ""
+    if result.guess_test_score is not None:
+        guess = f", and a constant guess {figure(result.guess_test_score)}"
     if result.test_interval is not None:
         interval = " (95% interval {} to {})".format(*map(figure, result.test_interval))
     yield (
         "Test",
         f"{result.scoring} {figure(result.test_score)}{interval}; the full pool scores "
-        f"{figure(result.full_test_score)}",
+        f"{figure(result.full_test_score)}{guess}",
     )
     yield (
         "Validation",
@@ -277,6 +279,9 @@ def _others(result: SelectResult) -> tuple[tuple[str, ...], ...]:
 
 
 def _notes(result: SelectResult) -> Iterator[str]:
+    if result.data.classes and (absent := np.count_nonzero(result.drift.subset_shares == 0)):
+        classes = counted(int(absent), "class", "classes")
+        yield f"The subset has no row of {classes}, which its model therefore never predicts."
     if result.stopped:
         cause = "The budget ran out" if result.stopped == "budget" else "The search was interrupted"
         yield f"{cause}, so this is the best subset found by then."

@@ -70,7 +70,7 @@ def with_labellers(details: Summary | None, labellers: Sequence[Labeller]) -> Su
         )
         for each in labellers
     )
-    head = ("Labeller", "Rows", "Shared", "Agrees", skill, "Most confused")
+    head = ("Labeller", "Rows", "Shared", "Agrees", skill, "Differs most on")
     if details is None:
         return Summary("Every labeller", table=(head, *lines))
     # A summary has one table.

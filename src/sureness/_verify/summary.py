@@ -21,6 +21,10 @@ from sureness._verify.result import NOT_SAID, PLANNED_SCORES, ClassScore, Compar
 from sureness.criteria.wording import names_a_precision, score_name, shown_name, shown_value
 
 MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
+_AFTER_A_MISS = (
+    "Improve the predictions and verify them on other rows, or have people mend them[, with "
+    '`suggest --goal labels|Campaign(goal="labels")`].'
+)
 
 
 def summarise(result: VerifyResult, audience: Audience) -> Summary:
@@ -42,7 +46,12 @@ def summarise(result: VerifyResult, audience: Audience) -> Summary:
         notes=tuple(_notes(result, audience)),
         details=with_labellers(every, result.labellers),
         verdict="" if result.target is None and result.width is None else result.verdict,
+        next_step=worded(_AFTER_A_MISS, audience) * _is_mendable(result),
     )
+
+
+def _is_mendable(result: VerifyResult) -> bool:
+    return result.verdict == "missed" and result.data.task == "classification"
 
 
 def _name(model: str) -> str:

@@ -41,6 +41,7 @@ def summarise(result: BlocksResult, audience: Audience) -> Summary:
         table=_growth_table(result, audience),
         facts=(*_score_facts(result, audience), *_growth_facts(result)),
         notes=tuple(_notes(result, audience)),
+        next_step="Check that the rules make sense, and apply them to new rows with predict.",
     )
 
 
