@@ -117,7 +117,7 @@ def test_a_long_headline_leaves_the_first_screen_its_warning_and_next_step(
     monkeypatch.setattr(type(result), "summary", lambda *_: summary)
     opened(result, screen, row_values=False)
     for part, text in (
-        (".verdict", "cannot tell"),
+        (".verdict", "cannot-tell"),
         (".next", "<b>to-label.csv</b>"),
         (".warnings", "The rows drift"),
     ):
