@@ -180,3 +180,20 @@ def test_many_numbered_classes_are_not_guessed_to_be_a_quantity():
     X, y = rows_of(3_000)[0], np.random.default_rng(0).integers(100, size=3_000)
     with pytest.raises(sureness.InputError, match="0 to 99 classes or a quantity"):
         sureness.measure(lambda X, y: GaussianNB().fit(X, y).predict, X, y, target=0.5)
+
+
+@pytest.mark.parametrize(("later", "verdict"), [(0.7, "cannot-tell"), (1.0, "enough")])
+def test_newest_rows_that_only_small_fits_find_easy_get_no_plan(later, verdict):
+    X, y = rows_of(2_000)
+    is_new, luck = np.arange(2_000) >= 1_800, np.random.default_rng(1).random(2_000)
+    X[is_new] *= -1
+    place = {cell: row for row, cell in enumerate(X[:, 0])}
+
+    def train(_, labels):
+        rows = len(labels)
+        right = np.where(is_new, 1 if rows < 200 else later, 0.95 - 2.5 / np.sqrt(rows))
+        said = np.where(luck < right, y, 1 - y)
+        return lambda rows: said[[place[cell] for cell in rows[:, 0]]]
+
+    plan = sureness.measure(train, X, y, target=0.8).plan
+    assert (plan.verdict, plan.drift is not None, plan.fits <= 12) == (verdict, True, True)

@@ -74,7 +74,7 @@ class _RoundCommand(Command):
             files = {**(files or {}), DOUBTFUL: doubtful}
         if len(doubtful):
             ranks = f"{path / DOUBTFUL} ranks {counted(len(doubtful), 'doubtful label')}."
-            result = replace(result, instruction=f"{result.instruction} {ranks}".strip())
+            result = replace(result, instruction=f"{ranks} {result.instruction}".strip())
         super().finish(result, files, saved=saved)
 
 

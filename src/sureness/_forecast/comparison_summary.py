@@ -137,7 +137,11 @@ def _facts(comparison: ForecastComparison) -> Iterator[tuple[str, str]]:
         then = {result.model: result.band.at(comparison.compared_rows) for result in ranked}
         intervals = (f"{m} {figure(p.low)} to {figure(p.high)}" for m, p in then.items())
         yield "90% intervals", "; ".join(intervals)
-        met = [f"{r.model} {percent(r.spend_chance)}" for r in ranked if r.spend_chance is not None]
+        met = [
+            f"{r.model} {percent(r.spend_chance)}" + " at a new cut-off" * sentences.moves_cutoff(r)
+            for r in ranked
+            if r.spend_chance is not None
+        ]
         if met:
             yield "Meets the target", "; ".join(met)
         yield (

@@ -70,7 +70,10 @@ def is_met(result: ForecastResult) -> bool:
 
 def is_worth_a_step(result: ForecastResult) -> bool:
     """Whether the answer is about a sum that would buy new random rows."""
-    is_plain = not (result.drifts or result.history or result.data.file_sample or is_met(result))
+    is_enough = is_met(result) or (
+        result.plan and result.plan._advised.verdict == "enough" and has_target(result)
+    )
+    is_plain = not (result.drifts or result.history or result.data.file_sample or is_enough)
     return is_plain and (result.spend_rows or 0) > result.data.rows
 
 

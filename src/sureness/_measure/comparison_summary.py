@@ -35,7 +35,9 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
     if best.plan.made_up and best.plan.outlook:
         return f"{best.model} scores highest. {sentence}"
     if comparison.best is None:
-        as_set = " at its own cut-off" * bool(best.plan.at_cutoff)
+        as_set = (
+            " at its own cut-off" if best.plan.at_cutoff else " yet" * bool(best.plan.next_rows)
+        )
         return f"No model has a number of rows to plan on{as_set}. {sentence}"
     rivals = [r for r in comparison.models if r is not best and r.plan is not None]
     rival = min(rivals, key=lambda r: (r.plan and r.plan.fewest_rows) or math.inf)

@@ -158,9 +158,15 @@ def with_label_column(file: Reading) -> tuple[Sheet, Hints, Notice]:
             )
         if name is not None and filled <= 0.5:
             label, why = name, phrase(", a column that is largely empty[ (`--label`)]")
-    # A near miss of a name is more likely a slip than a wish for a new column.
-    is_slip = hints.label and hints.recipe is None and suggestion(label, names)
-    if not (_is_column(label, names) or is_slip):
+    if not _is_column(label, names):
+        # A near miss of a name is more likely a slip than a wish for a new column.
+        if hints.label and hints.recipe is None and (near := suggestion(label, names)):
+            raise refusal(
+                "`--label|label`: there is no column {name}.{near} If you mean a new one, add it "
+                "to the file, empty.",
+                name=repr(label),
+                near=near,
+            )
         blank = SheetColumn(pa.repeat("", len(sheet.rows)), label)
         sheet = replace(sheet, columns=[*sheet.columns, blank])
         why = phrase(", a new column[; if the file has labels, name theirs with `--label`]")
