@@ -16,6 +16,7 @@ from sureness._core.reprs import short_repr
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
 
+REST = "(other)"  # the categories that a sample has merged
 SAMPLE_ROWS = 2_000
 SAMPLE_COLUMNS = 150
 SAMPLE_CATEGORIES = 50
@@ -249,7 +250,7 @@ def _column(name: object, values: Any) -> Column:
     codes = common.get_indexer(texts).astype(np.float64)
     categories = tuple(common)
     if ((codes < 0) & texts.notna()).any():
-        categories += ("(other)",)
+        categories += (REST,)
     codes[codes < 0] = len(common)
     codes[texts.isna().to_numpy()] = np.nan
     return Column(name=str(name), values=codes, categories=categories)

@@ -12,7 +12,7 @@ import numpy as np
 from sureness._core.errors import InputError
 from sureness._core.result import Result
 from sureness._core.rows import BoolArray, IntArray
-from sureness._core.sample import Column, RowSample
+from sureness._core.sample import REST, Column, RowSample
 from sureness._core.text import counted, listed, printable, suggestion
 from sureness._drawing import marks
 from sureness._drawing.axes import SPREAD, Axis, axis_of
@@ -32,7 +32,6 @@ from sureness._drawing.colours import GRID, INK, MUTED, tint, translucent
 from sureness._drawing.limits import LISTED_RULES
 from sureness._drawing.row_view import (
     MOST_CLASSES,
-    REST,
     Focus,
     RowView,
     passing,

@@ -8,7 +8,7 @@ import numpy as np
 
 from sureness._core.result import Result
 from sureness._core.rows import BoolArray, FloatArray, IntArray
-from sureness._core.sample import Column, RowSample
+from sureness._core.sample import REST, Column, RowSample
 from sureness._drawing.axes import as_numbers
 from sureness._drawing.boxes import Box, Side
 from sureness._drawing.chart import NothingToDraw, name
@@ -19,9 +19,7 @@ MOST_CATEGORIES = 16
 VALUE_GROUPS = 4
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-# The categories that a sample has merged, and those that a figure merges.
-REST = "(other)"
-OTHERS = "(all others)"
+OTHERS = "(all others)"  # the categories that a figure merges
 PALE = "pale ones are the rest of the pool."
 
 

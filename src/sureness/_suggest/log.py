@@ -114,6 +114,10 @@ class LabelState:
     confirmed: IntArray
     look: int
 
+    @property
+    def proof_has_answers(self) -> bool:
+        return bool(np.isin(self.proof_rows, self.labels.index).any())
+
 
 class Log:
     """Appends to the list of `entries` that it is given. `answered` has each row's standing.
@@ -220,7 +224,9 @@ class Log:
 
     def just_released(self) -> list[int]:
         """Return the rows of the last proof that failed, if no more rows were labelled since."""
-        since = takewhile(lambda e: not e.delivery and e.event != "restored", self.entries[::-1])
+        since = takewhile(
+            lambda e: not e.delivery and e.event != "restored", reversed(self.entries)
+        )
         return [e.row for e in since if e.event == "released"]
 
     def has_mended_a_failed_proof(self) -> bool:

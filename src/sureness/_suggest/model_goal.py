@@ -273,7 +273,7 @@ class ModelGoal:
             )
             return self._standing_on(log)
         if candidate.digest not in attempts.models:  # another model on the same rows is another try
-            if np.isin(state.proof_rows, state.labels.index).any():
+            if state.proof_has_answers:
                 attempts.share /= 2
             else:
                 attempts.models = {}

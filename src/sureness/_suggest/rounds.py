@@ -78,7 +78,7 @@ def result_of(
         training_rows=np.sort(found.training_rows),
     )
     # Once a proof has answers, a correction costs it risk. Older labels reject a new rule's.
-    if not np.isin(state.proof_rows, state.labels.index).any() and found.drift is None:
+    if not state.proof_has_answers and found.drift is None:
         doubtful = doubtful_labels(problem, found.training_rows, outlook.fitter, engine)
         result = replace(result, doubtful=doubtful, second_look=clearest(doubtful, state.confirmed))
     if audit is not None and outlook.curve is not None:
