@@ -10,8 +10,9 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from benchmarks import plan_populations as sets
 from benchmarks import plan_truth as truth
-from benchmarks.plan_populations import MODELS, REPORTED, TUNING, population
+from benchmarks.plan_populations import MODELS, population
 from studies.datasets import argument_parser
 from sureness._core.problem import Problem
 from sureness._curves.allocation import sample_for_plan
@@ -88,6 +89,7 @@ def report(plans):
         figures = {"Cases": len(group), "Plans": group["held"].count()}
         figures |= {
             "Held": f"{group['held'].mean():.1%}",
+            "False": f"{(1 - group['held'].fillna(1)).mean():.1%}",
             "x ideal": times(group["ratio"].median()),
         }
         shown = ("cannot-tell", "no-signal", "unlikely")
@@ -95,7 +97,7 @@ def report(plans):
 
     usual = plans[plans["assurance"] == 0.9]
     print(plans.groupby("assurance").apply(summary).to_string(), end="\n\n")
-    for keys in ("pilot", "target", "verdict", ["target", "pilot"]):
+    for keys in ("pilot", "target", "verdict", ["target", "pilot"], "setting"):
         chosen = usual.assign(kind=usual["verdict"]).groupby("kind" if keys == "verdict" else keys)
         print(chosen.apply(summary).to_string(), end="\n\n")
     print(usual.pivot_table("held", "setting", "target").map(percent).to_string(), end="\n\n")
@@ -129,15 +131,19 @@ def draw(plans, path):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--tuning", action="store_true", help="use the sets that set the constants")
+    parser.add_argument("--numbers", action="store_true", help="use real tables of numbers")
     parser.add_argument("--cache", type=Path, help="a folder that keeps finished pilots")
     parser.add_argument("--figure", type=Path, help="draw promised against true in this file")
     options = parser.parse_args()
-    cases, kept = TUNING if options.tuning else REPORTED, joblib.Memory(options.cache, verbose=0)
-    parallel = joblib.Parallel(-1)
+    cases, sizes = sets.TUNING if options.tuning else sets.REPORTED, PILOTS
+    if options.numbers:
+        cases = sets.numeric_cases(sets.TUNING_TABLES if options.tuning else sets.REPORTED_TABLES)
+        sizes = {rows: PILOTS[rows] for rows in (300, 1_500)}  # the tables are too small for more
+    kept, parallel = joblib.Memory(options.cache, verbose=0), joblib.Parallel(-1)
     tables = parallel(joblib.delayed(kept.cache(truth.score_table))(c, options.data) for c in cases)
     pilots = parallel(
         joblib.delayed(kept.cache(one_pilot))(case, options.data, table, rows, repeat)
-        for rows, repeats in PILOTS.items()
+        for rows, repeats in sizes.items()
         for case, table in zip(cases, tables, strict=True)
         for repeat in range(repeats)
     )

@@ -40,14 +40,14 @@ def fresh_scores(case, folder, rows, draws, rng, among=None, reference=None):
     """Train on fresh draws, and score each on other rows. All are `among` those given.
 
     With `reference`, a score is the lead over the model of those rows. A draw has `MOST_ROWS` at
-    most, so a larger plan is judged by fewer rows than it asks for.
+    most, and leaves a quarter, so a larger plan is judged by fewer rows than it asks for.
     """
     people = population(case[0], folder)
     among = np.arange(len(people.y)) if among is None else among
     rival = None if reference is None else trained(case, folder, reference)
     scores = []
     for _ in range(draws):
-        train = people.sample(min(rows, MOST_ROWS), rng, among)
+        train = people.sample(min(rows, MOST_ROWS, len(among) * 3 // 4), rng, among)
         test = people.sample(TEST_ROWS, rng, np.setdiff1d(among, train, assume_unique=True))
         scores.append(score(case, folder, train, test) - (rival(test) if rival else 0))
     return np.array(scores)

@@ -17,6 +17,8 @@ MIXTURE_UNITS = 50
 # Siegmund's constant is 0.583. It is asymptotic, and spends up to 11% for 10% where the batches
 # follow the data, so only this much of it is used.
 OVERSHOOT = 0.4
+# Tuned on the tables of `python -m benchmarks.plan --numbers --tuning`.
+TAIL_WEIGHT = 3
 
 
 def kish_count(weights: Array) -> float:
@@ -61,19 +63,37 @@ def student_interval(value: Any, error: Any, units: float, risk: float) -> tuple
     return value - reach, value + reach
 
 
-def log_student_interval(loss: float, error: float, units: float, risk: float) -> tuple[Any, Any]:
+def tail_factor(losses: FloatArray, weights: FloatArray, units: Array) -> float:
+    """Return how many times its standard error a mean loss may be understated.
+
+    Where one unit holds much of the losses' variance, the tail is heavy, and a sample is likely to
+    lack a larger loss still. That share is a maximum-to-sum ratio (Embrechts, Klüppelberg and
+    Mikosch, 1997, section 6.2.6). Of n normal values the largest holds about 2 ln(n) / n anyway.
+    """
+    excess = weights * (losses - np.average(losses, weights=weights))
+    sums = np.bincount(np.unique(units, return_inverse=True)[1], excess)
+    if not 0 < (total := sums @ sums) < math.inf:
+        return 1.0
+    usual = 2 * math.log(len(sums)) / len(sums)
+    return 1 + TAIL_WEIGHT * max(float(sums.max() ** 2 / total) - usual, 0)
+
+
+def log_student_interval(
+    loss: float, error: float, units: float, risk: float, tail: float = 1
+) -> tuple[Any, Any]:
     """Return the t interval of a loss's logarithm, by the delta method (Oehlert, 1992).
 
     A sample that lacks the few large errors understates both the loss and its error. So the upper
     end has a second-order term: about Johnson's (1978) for a skewness of four coefficients of
     variation, where a gamma distribution has two and a log-normal one over three. It is an
-    expansion, so it at most doubles the bound.
+    expansion, so it at most doubles the bound. A `tail_factor` takes its place where it is more.
     """
     if not loss:
         return 0.0, 0.0
     reach = -student_quantiles(risk, units) * error / loss
     with np.errstate(over="ignore"):
-        return loss * np.exp(-reach), loss * np.exp(reach) * (1 + min(reach, 1) ** 2)
+        most = max(np.exp(reach) * (1 + min(reach, 1) ** 2), np.exp(tail * reach))
+        return loss * np.exp(-reach), loss * most
 
 
 def cluster_robust_interval(

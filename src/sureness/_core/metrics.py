@@ -54,6 +54,7 @@ _KINDS = {
 }
 # Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
+_OF_SQUARES = ("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error")
 _OF_A_CLASS = re.compile(r"\s*(precision|recall|f1)\s*\((.+)\)\s*", re.IGNORECASE)
 _OF_A_CLASS_AT_CUTOFF = re.compile(r"\s*(\w+)\s*\((.+)\)\s*(@[^@]*)")
 _RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
@@ -95,6 +96,10 @@ class Metric:
         counts_one = self.key in _ONE_CLASS or self.at_cutoff is not None
         is_named = is_binary or self.positive is not None
         return self._positive_code(rows) if is_named and counts_one else None
+
+    def row_losses(self, errors: FloatArray) -> FloatArray:
+        """Return about what each row costs the score, given a number's absolute errors."""
+        return np.square(errors, dtype=float) if self.key in _OF_SQUARES else errors
 
     @property
     def needs_estimator(self) -> bool:

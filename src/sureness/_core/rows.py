@@ -66,6 +66,11 @@ class Rows:
         """The weights as (resamples, rows)."""
         return np.ones((1, len(self))) if self.weight is None else np.atleast_2d(self.weight)
 
+    def errors(self, predicted: Array) -> FloatArray:
+        """Return 0 or 1 for each row, or a number's absolute error. `predicted` is as `truth`."""
+        errors = np.abs(predicted - self.truth) if self.classes is None else predicted != self.truth
+        return errors.reshape(len(self), -1).mean(axis=1)
+
     def class_weights(self) -> FloatArray:
         """Return the total weight of each class, as (resamples, classes)."""
         assert self.classes is not None

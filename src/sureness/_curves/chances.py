@@ -77,6 +77,8 @@ class Simulation:
         # How far the model of these very rows may lie from that.
         own = self._residuals[shuffle, -1] * self._spread(self._rows)[-1]
         self._full_error = np.outer(target.relative, own + rise.ravel() - middle).T
+        # Rows that are far off when scored also mislead a model that trains on them.
+        self._residuals = self._with_tail(self._residuals)
         self._highest = np.where(target.is_score, target.metric.highest, np.inf)
         self._outcomes = self._within_the_fits() + self._extrapolated()
 
@@ -135,9 +137,13 @@ class Simulation:
 
     def shifted(self, normal: FloatArray | float) -> ChanceCurve:
         """Return the chances with every error that many times its size."""
-        chances = [self._chance(at.fits, at.values + normal * at.error) for at in self._outcomes]
+        errors = self._with_tail(normal)
+        chances = [self._chance(at.fits, at.values + errors * at.error) for at in self._outcomes]
         sizes, weights = np.transpose([(at.size, len(at.fits.fits)) for at in self._outcomes])
         return rising_curve(sizes, np.array(chances), weights)
+
+    def _with_tail(self, normal: FloatArray | float) -> FloatArray:
+        return np.minimum(normal, normal * self.curve.tail_factors)
 
     def in_other_mixes(self, changes: Mapping[int, FloatArray]) -> "Simulation":
         """Return a part's outcomes where it alone grows, so that its share of the rows rises.
@@ -169,8 +175,8 @@ class Simulation:
     def own_chance(self) -> float:
         """Return the chance with the rows at hand, if the parts that "auto" made up are waived."""
         at = [each for each in self._outcomes if each.size <= self._rows][-1]
-        values = np.where(self._target.made_up, np.inf, at.values + self._normal * at.error)
-        return self._chance(at.fits, values)
+        values = at.values + self._with_tail(self._normal) * at.error
+        return self._chance(at.fits, np.where(self._target.made_up, np.inf, values))
 
     def answers(self, assurance: float) -> Answers:
         """Return the chances that asking again, with more rows, settles the target either way.
@@ -184,11 +190,12 @@ class Simulation:
             sizes = np.array([self._rows, 4 * self._rows])
             return Answers(*[ChanceCurve(sizes, np.array([0, 0.25]))] * 2)
         today = target.leads(self.top_values, self.full_score)
-        truths = [today + self._gain(at) + self._normal * at.error for at in ahead]
+        errors, tails = self._with_tail(self._normal), self.curve.tail_factors
+        truths = [today + self._gain(at) + errors * at.error for at in ahead]
         proven, refuted, at_best = [0.0], [0.0], truths[-1] + self._discount
         for at, leads in zip(ahead, truths, strict=True):
             error = at.error * (1 if has_test else math.sqrt(self._rows / at.size))
-            doubt = ndtri(assurance) * np.hypot(error, self._spread(at.size))
+            doubt = ndtri(assurance) * np.hypot(error * tails, self._spread(at.size))
             proven.append(target.holds(leads - doubt).mean())
             refuted.append(1 - target.holds(at_best - ndtri(self._low_chance) * error).mean())
         sizes = np.array([self._rows, *(at.size for at in ahead)])

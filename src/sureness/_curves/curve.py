@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
-from sureness._core.bounds import root_mean_square
+from sureness._core.bounds import root_mean_square, tail_factor
 from sureness._core.confidences import Confidences
 from sureness._core.metrics import Metric
 from sureness._core.reprs import short_repr
@@ -285,6 +285,24 @@ class LearningCurve:
         between_folds = 1.5 * top.scored.std(axis=0) / math.sqrt(FOLDS - 1)
         return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
 
+    @cached_property
+    def tail_factors(self) -> FloatArray:
+        """How many times its error each value may be too high, for lack of rare large errors."""
+        draws, target, factors = self.draws, self.target, np.ones(len(self.target.parts))
+        kept = [fit.row_errors for fit in self.top.fits if fit.row_errors is not None]
+        if not kept or draws.problem.rows.classes is not None:
+            return factors
+        scored = np.concatenate([each.positions for each in kept])
+        if not (is_own := np.isin(scored, self.scoring, kind="table")).any():
+            return factors
+        errors, scored = np.concatenate([each.errors for each in kept])[is_own], scored[is_own]
+        weights, units = (draws.problem.test or draws.problem.rows).weights[0], draws.units(scored)
+        # Such errors lower the full model's score too, so they leave a relative target alone.
+        for place in np.flatnonzero(target.numeric & ~target.relative & ~target.is_slope).tolist():
+            losses = self._metric_of(place).row_losses(errors)
+            factors[place] = tail_factor(losses, weights[scored], units)
+        return factors
+
     def draw(self, number: int, place: int = -1) -> Draw:
         """A relative target goes by the draw's own last score, if that is on the same rows."""
         fits = list({fit.rows or fit.size: fit for fit in self.by_draw[number]}.values())
@@ -360,6 +378,7 @@ class LearningCurve:
             scores=values,
             training_scores=at_last_size(_finite_mean(training), len(sizes)),
             test_error=float(self.standard_error(self.top)[place] * fewer_rows),
+            tail_factor=float(self.tail_factors[place]),
             tested_rows=len(self.tested),
             tested_groups=self.draws.effective_groups(self.tested),
             guess=None if is_recall else _finite_mean([self.guess[place]]),
@@ -392,6 +411,7 @@ def _on_part(fits: Sequence[CurveFit], part: int) -> tuple[CurveFit, ...]:
             offered=fit.offered,
             rows=fit.rows,
             training=None if fit.training_by_part is None else fit.training_by_part[part],
+            row_errors=fit.row_errors,
             error=fit.error,
         )
         for fit in fits

@@ -56,26 +56,20 @@ class RowErrors:
     positions: np.ndarray
     errors: np.ndarray
 
-    @classmethod
-    def of(cls, positions: IntArray, rows: Rows, predicted: Array) -> "RowErrors":
-        """`rows` are those at `positions` of the problem, and `predicted` is like their `truth`."""
-        errors = np.abs(predicted - rows.truth) if rows.classes is None else predicted != rows.truth
-        return cls(positions, errors.reshape(len(rows), -1).mean(axis=1))
-
     def thinned(self, most: int) -> "RowErrors":
         kept = spread(len(self.positions), most)
         return RowErrors(self.positions[kept], self.errors[kept])
 
     @classmethod
     def of_last_fit(cls, positions: IntArray, rows: Rows, fits: Fits) -> "RowErrors | None":
-        """Return None where the fit failed, or the model can't predict."""
+        """`rows` are those at `positions`. A failed fit, or one that can't predict, has none."""
         if not fits.fitted[-1]:
             return None
         if fits.predictions is not None:
-            return cls.of(positions, rows, fits.predictions[-1])
+            return cls(positions, rows.errors(fits.predictions[-1]))
         with suppress(Exception):  # its scorer needed no predictions, so it may have none to give
             shown = rows.against(fits.columns) if fits.prepared is None else fits.prepared
-            return cls.of(positions, rows, rows.encode(fits.model.predict(shown.X)))
+            return cls(positions, rows.errors(rows.encode(fits.model.predict(shown.X))))
         return None
 
 

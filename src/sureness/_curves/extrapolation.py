@@ -124,7 +124,9 @@ def _continued(
         beyond = _held_down(beyond, room)
     gains = np.vstack([_inside(curves, prior, reach[reach <= 0], inside), beyond])
     scores = np.clip(levels + gains, curves.floor, curves.ceiling)
-    return PlausibleCurves(scores, scores - levels, learning)
+    # More training rows don't mend the rare large errors that the test rows lack.
+    unseen = levels - _levels(curves, prior, np.maximum(errors, curves.tail_factor * errors))
+    return PlausibleCurves(np.maximum(scores - unseen, curves.floor), scores - levels, learning)
 
 
 def _without_penalty(share: float) -> FloatArray:

@@ -344,7 +344,7 @@ class _DrawFitter:
             fit = replace(fit, ranking=self._ranking(held_out.outputs, scored))
         elif self._ranks_some:
             fit = replace(fit, ranking=self._ranking_of_some(held_out, scored))
-        if self._draws.are_random:
+        if self._draws.are_random or held_out.rows.classes is None:
             errors = RowErrors.of_last_fit(scored, held_out.rows, held_out.outputs)
             fit = replace(fit, row_errors=errors and errors.thinned(MOST_SCORING_ROWS))
         # A model that saw later rows scores none, and a share to flag is one of new rows.

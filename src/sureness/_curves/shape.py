@@ -85,7 +85,8 @@ class ScoresBySize:
     training_scores : array of shape (sizes,)
         On the models' own training rows.
     test_error : float or None
-        The standard error that the limited test rows give the last size's mean score.
+        The standard error that the limited test rows give the last size's mean score. The true
+        score may lie `tail_factor` times as far below.
     guess : float or None
         The score of a constant guess.
     ceiling, floor : float
@@ -102,6 +103,7 @@ class ScoresBySize:
     paired: bool = True
     training_scores: FloatArray
     test_error: float | None
+    tail_factor: float = 1
     tested_rows: int | None
     tested_groups: float = math.inf
     guess: float | None

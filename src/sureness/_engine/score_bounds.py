@@ -294,6 +294,7 @@ class _Value:
             self._best = _best_score(metric, rows, value)
             if (guessed := guess(rows).score(rows, metric)) is not None:
                 self._guess_loss = self._best - guessed
+        self._tail = _tail_factor(held_out, metric)
         if type(part) is not Recall and averages_classes(metric) and rows.classes is not None:
             self._share_of_classes = len(np.unique(rows.truth)) / len(rows.classes)
 
@@ -327,8 +328,16 @@ class _Value:
     def _losses(self, risk: float) -> tuple[float, float]:
         """However small the loss, rows of a kind that the sample lacks may be merely guessed."""
         loss = max(self._best - self._value, 0)
-        least, most = bounds.log_student_interval(loss, self._error, self._units, risk)
+        least, most = bounds.log_student_interval(loss, self._error, self._units, risk, self._tail)
         return least, max(most, bounds.unseen_share(self._units, risk) * self._guess_loss)
+
+
+def _tail_factor(held_out: HeldOut, metric: Metric) -> float:
+    rows, predictions = held_out.rows, held_out.outputs.predictions
+    if rows.classes is not None or predictions is None:
+        return 1.0
+    losses = metric.row_losses(rows.errors(predictions[0]))
+    return bounds.tail_factor(losses, rows.weights[0], held_out.units)
 
 
 def _best_score(metric: Metric, rows: Rows, score: float) -> float:
