@@ -118,8 +118,13 @@ class Simulation:
 
     @property
     def _discount(self) -> FloatArray:
-        """What the last gains were cut by. That guards a promise, but would give up too soon."""
-        return self._gain(self._outcomes[-1]) * (1 / GAIN_WEIGHT - 1)
+        """What the last gains were cut by, and all that a penalty may hide.
+
+        Leaving those out guards a promise, but would give up too soon.
+        """
+        rises = self._target.numeric & ~self._target.is_slope
+        hidden = [self.curve.hidden_gain(n, 1) if rises[n] else 0 for n in range(len(rises))]
+        return self._gain(self._outcomes[-1]) * (1 / GAIN_WEIGHT - 1) + hidden
 
     def _gain(self, ahead: "Outcomes") -> FloatArray:
         """Return the rise of the mean in outcomes past the largest fit."""

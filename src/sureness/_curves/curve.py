@@ -387,16 +387,16 @@ class LearningCurve:
             model_family=self.family,
             score_family=score_family("recall" if is_recall else metric.name),
             share=self.share_of_rows,
-            hidden_gain=self._hidden_gain(place),
+            hidden_gain=self.hidden_gain(place, -1),
         )
 
-    def _hidden_gain(self, place: int) -> float:
-        """Return the weighted fits' mean gain over those of the same rows, less its error."""
+    def hidden_gain(self, place: int, errors: float) -> float:
+        """Return the weighted fits' mean gain over those of the same rows, plus so many errors."""
         top = {fit.number: fit.values[place] for fit in self.top.fits}
         gains = np.array([fit.values[place] - top.get(fit.number, np.nan) for fit in self.weighted])
         if len(gains := gains[np.isfinite(gains)]) < 2:
             return 0.0
-        return max(float(gains.mean() - gains.std(ddof=1) / math.sqrt(len(gains))), 0.0)
+        return max(float(gains.mean() + errors * gains.std(ddof=1) / math.sqrt(len(gains))), 0.0)
 
 
 def _on_part(fits: Sequence[CurveFit], part: int) -> tuple[CurveFit, ...]:
