@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import clone, is_classifier
 
 from sureness._core.rows import Rows
+from sureness._engine.prefix import self_check
 from sureness._engine.prefix.dense import DenseSplit
 from sureness._engine.prefix.paths import fast_path
 
@@ -89,14 +90,20 @@ def blobs():
 
 @pytest.fixture
 def refits(monkeypatch):
-    """The sizes that a fast path left to scikit-learn."""
-    sizes, refit = [], DenseSplit.refit
+    """The sizes that a fast path left to scikit-learn, but for its one check of itself."""
+    sizes, refit, agrees = [], DenseSplit.refit, self_check._agrees
+
+    def uncounted(*arguments):
+        before, verdict = len(sizes), agrees(*arguments)
+        del sizes[before:]
+        return verdict
 
     def counted(split, rows):
         sizes.append(len(rows))
         return refit(split, rows)
 
     monkeypatch.setattr(DenseSplit, "refit", counted)
+    monkeypatch.setattr(self_check, "_agrees", uncounted)
     return sizes
 
 
