@@ -3,7 +3,8 @@
 The folder holds `mnist.npz` (`X_train`, `y_train`, `X_test`, `y_test`), `wbc.csv`, `car.csv` and
 `electricity.csv.gz` with headers, and the UCI files without headers under `as-published/`.
 Fashion-MNIST is its four published files, in the folder's `fashion-mnist/` or where Debian's
-package `dataset-fashion-mnist` puts them.
+package `dataset-fashion-mnist` puts them. R's tables are under `rdatasets/`, or else come from
+Arel-Bundock's Rdatasets, whose page for each names its source.
 
 Credit: MNIST by LeCun, Cortes and Burges; Fashion-MNIST by Xiao, Rasul and Vollgraf; Wisconsin
 Breast Cancer by Wolberg; Car Evaluation by Bohanec; Adult by Becker and Kohavi; Abalone by Nash and
@@ -30,6 +31,7 @@ TABLES = {
     "mammography": (["as-published/mammography.csv"], "mammography", 1),
     "electricity": (["electricity.csv.gz"], "electricity", 1),
 }
+RDATASETS = "https://vincentarelbundock.github.io/Rdatasets/csv"
 DEBIAN_DATASETS = Path("/usr/share/datasets")
 # Each of Fashion-MNIST's files, and the bytes of its header.
 FASHION_FILES = {
@@ -65,6 +67,12 @@ def table(name, folder=None):
     X = X.astype({column: float if column in numeric else "category" for column in X})
     y = y.astype(float) if name == "abalone" else y.astype(str).str.strip(".'")
     return X.reset_index(drop=True), y.to_numpy()
+
+
+def r_table(package, name, folder=None):
+    """Return a data set of an R package, without its row names."""
+    place = f"{RDATASETS}/{package}" if folder is None else Path(folder, "rdatasets")
+    return pd.read_csv(f"{place}/{name}.csv").drop(columns="rownames")
 
 
 def mnist121(folder=None, dtype=np.float32):

@@ -143,3 +143,15 @@ def test_the_risks_of_all_looks_add_up_to_the_whole():
     risks = bounds.spent_risk(np.arange(200_000.0), 0.1, half_spent=100)
     assert 0.0999 < risks.sum() <= 0.1
     assert risks[:100].sum() == pytest.approx(0.05)
+
+
+def test_the_tail_factor_grows_with_the_largest_unit_s_share_of_the_variance(rng):
+    def factor(losses, units=None):
+        units = np.arange(len(losses)) if units is None else units
+        return bounds.tail_factor(losses, np.ones(len(losses)), units)
+
+    light, heavy = rng.normal(size=(50, 2_000)) ** 2, rng.standard_t(3, (50, 2_000)) ** 2
+    assert np.median([*map(factor, light)]) < 1.15 < 1.5 < np.median([*map(factor, heavy)])
+    assert factor(np.ones(10)) == 1 and factor(np.eye(1_000)[0]) == pytest.approx(4.8, abs=0.05)
+    copies = np.arange(6_000) % 2_000
+    assert factor(heavy[0][copies], copies) == pytest.approx(factor(heavy[0]))

@@ -4,6 +4,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 from sklearn.metrics import log_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
@@ -146,3 +147,21 @@ def test_a_fold_of_a_few_groups_doesn_t_understate_r2(target):
         pooled.append(r2_score(y, predicted))
         assert plan.guess_score > -0.25
     assert np.mean(said) == pytest.approx(np.mean(pooled), abs=0.015)
+
+
+@pytest.mark.parametrize("has_test", [False, True])
+def test_a_pilot_that_lacks_the_rare_large_errors_seldom_gets_a_false_plan(has_test):
+    def pilot(seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(400, 3))
+        return X, X.sum(axis=1) + rng.standard_t(3, 400)
+
+    # The noise has a variance of 3, so no model reaches this.
+    question = {"target": -2.8, "scoring": "neg_mean_squared_error", "budget": "20fits"}
+    plans = [
+        plan_of(
+            LeastSquares(), *pilot(seed), **question, test=pilot(seed + 1) if has_test else None
+        )
+        for seed in range(0, 60, 2)
+    ]
+    assert sum(plan.rows is not None for plan in plans) <= binom.ppf(0.9, len(plans), 0.1)

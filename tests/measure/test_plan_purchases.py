@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 import sureness
 from tests.contract.models import Centroids
@@ -123,3 +124,12 @@ def test_a_chance_far_ahead_agrees_with_the_forecast_s_interval(end):
     ahead = sureness.forecast(LeastSquares(), X, y, splits=5).tenfold
     chance = plan_of(LeastSquares(), X, y, target=getattr(ahead, end)).chance_at(2_000)
     assert 0.01 < (chance if end == "high" else 1 - chance) < 0.2
+
+
+def test_a_target_is_kept_where_the_penalty_hides_a_gain_in_all_folds_but_one():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 2))
+    y = X.sum(axis=1) + 0.5 * rng.normal(size=400)
+    X[0, 0] = 12  # a slip, which a weaker penalty carries into its fold's predictions
+    # Enough rows outweigh the penalty, and reach an R² near 0.89.
+    assert plan_of(Ridge(alpha=150), X, y, target=0.8).verdict == "cannot-tell"

@@ -18,7 +18,7 @@ MIXTURE_UNITS = 50
 # follow the data, so only this much of it is used.
 OVERSHOOT = 0.4
 # Tuned on the tables of `python -m benchmarks.plan --numbers --tuning`.
-TAIL_WEIGHT = 3
+TAIL_WEIGHT = 4
 
 
 def kish_count(weights: Array) -> float:
@@ -68,13 +68,13 @@ def tail_factor(losses: FloatArray, weights: FloatArray, units: Array) -> float:
 
     Where one unit holds much of the losses' variance, the tail is heavy, and a sample is likely to
     lack a larger loss still. That share is a maximum-to-sum ratio (Embrechts, Klüppelberg and
-    Mikosch, 1997, section 6.2.6). Of n normal values the largest holds about 2 ln(n) / n anyway.
+    Mikosch, 1997, section 6.2.6). An exponential tail is light, and gives about ln(n)² / n.
     """
     excess = weights * (losses - np.average(losses, weights=weights))
     sums = np.bincount(np.unique(units, return_inverse=True)[1], excess)
     if not 0 < (total := sums @ sums) < math.inf:
         return 1.0
-    usual = 2 * math.log(len(sums)) / len(sums)
+    usual = math.log(len(sums)) ** 2 / len(sums)
     return 1 + TAIL_WEIGHT * max(float(sums.max() ** 2 / total) - usual, 0)
 
 
