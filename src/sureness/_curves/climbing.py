@@ -101,6 +101,9 @@ class Climb:
             self._fit([self._largest, other], len(self._draws.scoring))
         return self.curve
 
+    def around(self, size: int) -> None:
+        self._fit([size * AROUND, size / AROUND], len(self._draws.scoring))
+
     def to_the_plan(self, pauses: bool = False) -> SparseCurve:
         """If it `pauses`, that is as soon as it has the largest size, and fits enough to judge."""
         target = self._sampler.work.target

@@ -4,8 +4,6 @@ import math
 import time
 from dataclasses import replace
 
-import numpy as np
-
 from sureness._curves.allocation import largest_fits, sample_for_plan
 from sureness._curves.by_part import at_another_cutoff, fits_for_other_mixes, with_other_mixes
 from sureness._curves.climbing import USUAL_FITS, Climb
@@ -30,8 +28,6 @@ FITS_WITHOUT_A_CLIMB = 40
 # A convention: a climb's plan for two classes has so many rows of the rarer on average. With fewer,
 # models stray further than a few fits show.
 FEWEST_OF_A_CLASS = 20
-# A convention: a climb on all rows keeps so many fits to try its plan on the newest.
-FITS_ON_THE_NEWEST = 2
 
 
 def fits_for_a_plan(draws: Draws, are_costly: bool, left: float, spent: int) -> int:
@@ -81,16 +77,12 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
     unknown = _hidden_by(found, question)
     if not _can_plan_on(found, question):
         return unknown
-    samplers = [sampler.on_newest(found.newest)]
-    newest = _first_fits(samplers[0], question).top_score
+    newest, plans = sampler.on_newest(found.newest), []
+    score = _first_fits(newest, question).top_score
     # The newest rows may be an easy spell that ends, so where they score higher, all rows count.
-    if newest is not None and usual.top_score is not None and newest > usual.top_score:
-        if climbs:
-            plan = _planned(sampler.limited(sampler.most_fits - FITS_ON_THE_NEWEST), question)
-            holds = plan.verdict == "enough" and _are_as_easy(samplers[0], sampler.curve(), plan)
-            return replace(plan, outlook=(), drift=found.drift) if holds else unknown
-        samplers = [samplers[0].limited((sampler.fits + sampler.most_fits) // 2), sampler]
-    plans = [_planned(each, question) for each in samplers]
+    if score is not None and usual.top_score is not None and score > usual.top_score:
+        plans.append(_planned(sampler.limited((sampler.fits + sampler.most_fits) // 2), question))
+    plans.insert(0, _planned(newest, question, tried=plans[0].rows if plans else None))
     # Rows that are still to be collected will have drifted further.
     if any(plan.verdict != "enough" for plan in plans):
         return unknown
@@ -105,25 +97,19 @@ def _heeding_drift(sampler: Sampler, question: Plan) -> Plan:
     )
 
 
-def _are_as_easy(newest: Sampler, usual: LearningCurve, plan: Plan) -> bool:
-    """A climb can't afford two plans, and its first fits are too small to rank the two scores."""
-    assert plan.rows is not None
-    size, before = min(plan.rows, newest.draws.largest), newest.curve().fits
-    newest.add_each([size] * FITS_ON_THE_NEWEST, len(newest.draws.scoring))
-    scores = [fit.score for fit in newest.curve().fits if fit.number >= len(before)]
-    sizes, others = zip(*sorted((f.size, f.score) for f in usual.fits if not f.error), strict=True)
-    return bool(scores and np.mean(scores) >= np.interp(size, sizes, others))
-
-
 def _first_fits(sampler: Sampler, question: Plan) -> LearningCurve:
     if sampler.draws.climbs:
         return Climb(sampler, question.assurance).begin()
     return largest_fits(sampler, question.assurance)
 
 
-def _planned(sampler: Sampler, question: Plan) -> Plan:
+def _planned(sampler: Sampler, question: Plan, tried: int | None = None) -> Plan:
+    """The curve reaches the size to be `tried`, where a climb might have ended short of it."""
     if sampler.draws.climbs:
-        (climb := Climb(sampler, question.assurance)).to_the_plan()
+        climb = Climb(sampler, question.assurance)
+        if tried is not None:
+            climb.around(tried)
+        climb.to_the_plan()
         return _plan_of_climb(climb, question)
     return plan_of(sample_for_plan(sampler, question.assurance), question)
 
