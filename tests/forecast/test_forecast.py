@@ -90,6 +90,12 @@ def test_a_curve_at_the_level_of_a_guess_rules_out_nothing(iris):
     assert (result.outlook, result.target_outlook) == ("cannot-tell", "cannot-tell")
 
 
+@pytest.mark.parametrize("more", [{}, {"spend": 100, "price": 1}])
+def test_it_is_said_once_that_accuracy_may_hide_skill(iris, more):
+    result = sureness.forecast(DummyClassifier(), *iris, target=0.9, **QUICK, **more)
+    assert " ".join(str(result).split()).count("accuracy may hide skill") == 1
+
+
 @pytest.mark.parametrize(("error", "meaning"), [(0.01, 0.95), (0.2, "full-0.01")])
 def test_auto_means_what_it_does_for_measure(scripted, error, meaning):
     assert scripted(lambda rows: error, target="auto").target == meaning

@@ -214,3 +214,22 @@ def test_steady_history_is_kept_and_a_target_out_of_reach_is_named(seed):
     result = sureness.measure(Centroids(), X, y, time="file", **QUICK | {"target": 0.99})
     assert result.history.best_rows == 1_000
     assert "reaches 99% accuracy" in result.summary().headline.split(". Train on all")[0]
+
+
+def test_older_rows_are_not_said_to_help_where_a_short_window_scored_higher():
+    rng = np.random.default_rng(0)
+    X, y, luck = np.arange(3_000.0)[:, None], rng.integers(2, size=3_000), rng.random(3_000)
+
+    def train(_, labels):
+        def predict(rows):
+            at = rows[:, 0].astype(int)
+            spell = 0.8 + 0.2 * (-1) ** (at[0] // len(at)) + 0.04
+            right = spell if len(labels) < 100 else 0.6 if len(labels) < 1_000 else 0.78
+            return np.where(luck[at] < right, y[at], 1 - y[at])
+
+        return predict
+
+    result = sureness.measure(train, X, y, time=np.arange(3_000), target=0.7, budget="100fits")
+    history, means = result.history, result.history.scores.mean(axis=0)
+    assert means[0] > means[-1] and history.older_rows == "cannot-tell"
+    assert "alone scored" in str(result)

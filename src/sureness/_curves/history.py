@@ -46,7 +46,8 @@ class TimeHistory:
     Attributes
     ----------
     older_rows : {"help", "hurt", "cannot-tell"}
-        All rows clearly beat their newest third; a window clearly beats all rows; or neither.
+        All rows clearly beat their newest third, and no shorter window beats them; a window clearly
+        beats all rows; or neither.
     best_rows : int
         The newest rows to train on. It is all of them unless older rows hurt.
     best_score, all_score : float
@@ -146,7 +147,8 @@ def history_of(curve: LearningCurve) -> TimeHistory:
         older_rows = "hurt"
     else:
         best, gain = len(sizes) - 1, scores[:, -1] - scores[:, newer]
-        if _surely(gain, HELP_RISK) and gain.mean() > least:
+        # Where spells come and go, a very short window may beat both of these.
+        if _surely(gain, HELP_RISK) and gain.mean() > least and mean[-1] > mean[: newer + 1].max():
             older_rows = "help"
     spans = times.spans(sizes)
     return TimeHistory(

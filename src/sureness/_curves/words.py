@@ -308,7 +308,7 @@ def history_notes(history: TimeHistory) -> Iterator[str]:
             "The same periods chose the window and scored it, which flatters it a little. It suits "
             "a model that is trained anew after each such period."
         )
-    elif history.older_rows == "help":
+    elif history.older_rows == "cannot-tell":
         means = history.scores.mean(axis=0)
         if history.sizes[best := means.argmax()] < NEWER_SHARE * history.sizes[-1]:
             yield (

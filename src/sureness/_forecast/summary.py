@@ -75,7 +75,8 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
         methods=" ".join(_methods(result)),
     )
     plan_leads = has_target(result) and result.history is None and result.spend is None
-    return with_plan(summary, result.plan if plan_leads else None, result.scoring, audience)
+    summary = with_plan(summary, result.plan if plan_leads else None, result.scoring, audience)
+    return replace(summary, notes=tuple(n for n in summary.notes if n not in summary.next_step))
 
 
 def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
@@ -137,7 +138,7 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
             "A curve at the level of a guess may stay flat or take off later, which no forecast "
             "foresees."
         )
-        if result.scoring == "accuracy" and result.draws and not has_target(result):
+        if result.scoring == "accuracy" and result.draws:
             yield worded(RANK_INSTEAD, audience)
     if result.target is not None and result.threshold is None and result.plan is None:
         yield (
