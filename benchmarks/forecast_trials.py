@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import sureness
+from benchmarks.power_law import power_law
 from sureness._curves.shape import ScoresBySize, at_last_size, model_family, score_family
 from sureness._forecast.answers import forecast_of
 from sureness._io.encoding import make_preprocessor
@@ -146,12 +147,14 @@ def add_cache(parser):
 
 
 def row_of(trial, low, score, high):
+    curve = trial.result.curve
     return {
         "Data": trial.data,
         "Model": trial.model,
         "From": trial.reach,
         "last_error": abs(trial.result.full_score - trial.truth),
         "error": abs(score - trial.truth),
+        "peer_error": abs(power_law(curve.sizes, curve.scores)(trial.rows) - trial.truth),
         "covered": low <= trial.truth <= high,
         "width": high - low,
     }
@@ -159,12 +162,14 @@ def row_of(trial, low, score, high):
 
 def print_table(frame, by):
     """Print mean errors and widths in points, for each group of the trials and for all."""
-    print(f"| {by} | Forecasts | Last value's error | Forecast's error | Ratio | Covered | Width |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    errors = "Last value's error | Forecast's error | Ratio"
+    print(f"| {by} | Forecasts | {errors} | Covered | Width | A power law's ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, part in [*frame.groupby(by, sort=False), ("**All**", frame)]:
         mean = part.mean(numeric_only=True)
         print(
             f"| {name} | {len(part)} | {100 * mean.last_error:.2f} | {100 * mean.error:.2f} "
-            f"| {mean.error / mean.last_error:.2f} | {mean.covered:.1%} | {100 * mean.width:.1f} |"
+            f"| {mean.error / mean.last_error:.2f} | {mean.covered:.1%} | {100 * mean.width:.1f} "
+            f"| {mean.peer_error / mean.last_error:.2f} |"
         )
     print()

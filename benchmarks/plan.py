@@ -97,6 +97,8 @@ def report(plans):
 
     usual = plans[plans["assurance"] == 0.9]
     print(plans.groupby("assurance").apply(summary).to_string(), end="\n\n")
+    fixed = usual[usual["target"] != "relative"]
+    print(f"For fixed targets: {summary(fixed).to_dict()}", end="\n\n")
     for keys in ("pilot", "target", "verdict", ["target", "pilot"], "setting"):
         chosen = usual.assign(kind=usual["verdict"]).groupby("kind" if keys == "verdict" else keys)
         print(chosen.apply(summary).to_string(), end="\n\n")
