@@ -233,3 +233,12 @@ def test_older_rows_are_not_said_to_help_where_a_short_window_scored_higher():
     history, means = result.history, result.history.scores.mean(axis=0)
     assert means[0] > means[-1] and history.older_rows == "cannot-tell"
     assert "alone scored" in str(result)
+
+
+def test_after_a_late_change_a_window_is_advised_before_its_lead_is_proven():
+    found = []
+    for seed in range(4):
+        X, y, days = stream(1_000, change=0.87, seed=seed)
+        found.append(sureness.measure(LDA(), X, y, time=days, plan_only=True).history)
+    assert "cannot-tell" in [history.older_rows for history in found]
+    assert max(history.best_rows for history in found) < 260  # so half of them follow the new rule

@@ -204,7 +204,7 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             time=None if name is None else str(name),
             newest_rows=round(count * total / len(rows)),
             numeric=rows.classes is None,
-            may_be_luck=by_file
+            may_be_luck=(by_file or problem.times is not None)
             and not _rows_with_higher_errors(series[:, order], units, CLEAR_RISK)
             and not _rule_changes(*of_rule, CLEAR_RISK),
         )

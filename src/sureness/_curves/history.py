@@ -49,7 +49,8 @@ class TimeHistory:
         All rows clearly beat their newest third, and no shorter window beats them; a window clearly
         beats all rows; or neither.
     best_rows : int
-        The newest rows to train on. It is all of them unless older rows hurt.
+        The newest rows to train on. It is all of them, unless older rows hurt, or the rows drift
+        and a window scores higher.
     best_score, all_score : float
         The mean score on the next period with that window, and with all earlier rows. Those periods
         also chose the window, so its score is a little flattered.
@@ -143,9 +144,11 @@ def history_of(curve: LearningCurve) -> TimeHistory:
     best = int(np.argmax(mean))
     newer = max(int(np.searchsorted(sizes, NEWER_SHARE * sizes[-1])) - 1, 0)
     older_rows: OlderRows = "cannot-tell"
-    if _surely(scores[:, best] - scores[:, -1], HURT_RISK) and mean[best] - mean[-1] > least:
+    leads = mean[best] - mean[-1] > least
+    if leads and _surely(scores[:, best] - scores[:, -1], HURT_RISK):
         older_rows = "hurt"
-    else:
+    # Once the rows are known to change, a window's lead needs no proof of its own to be advised.
+    elif not (leads and (found := find_drift(problem)) and not found.drift.may_be_luck):
         best, gain = len(sizes) - 1, scores[:, -1] - scores[:, newer]
         # Where spells come and go, a very short window may beat both of these.
         if _surely(gain, HELP_RISK) and gain.mean() > least and mean[-1] > mean[: newer + 1].max():
