@@ -172,3 +172,18 @@ def test_bad_options_are_named_before_any_fit(options, message):
 def test_a_chance_needs_a_number_of_rows(results, rows):
     with pytest.raises(sureness.InputError, match="rows must be"):
         results["enough"].plan.chance_at(rows)
+
+
+def test_one_wild_prediction_is_named_and_not_taken_for_a_lack_of_signal():
+    X, y = plane(300)
+    X[41, 0] = 500
+    with pytest.warns(sureness.SurenessWarning, match="squared error lies in row 41,"):
+        plan = plan_of(LeastSquares(), X, y, target=0.7)
+    assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors") and plan.next_rows
+
+
+def test_a_guess_meets_an_error_s_target_only_past_its_own_doubt():
+    X, y = plane(300)
+    X = X[:, :1]  # so that the model is little better
+    near, far = (plan_of(LeastSquares(), X, y, target=f"rmse<={y.std() * k}") for k in (1.02, 1.3))
+    assert (near.reason, far.reason) == (None, "guess-meets-target")

@@ -331,3 +331,15 @@ def test_a_recall_target_shows_each_part_s_recall():
     found = result.parts[1].plan.other_scores["recall of '1'"]
     assert found == pytest.approx(recall, abs=0.05)
     assert f"recall of '1' is {found:.3f}" in result.summary().headline
+
+
+def test_a_site_that_the_model_can_t_see_is_offered_as_a_feature():
+    X, y = plane(600)
+    frame = pd.DataFrame(X).add_prefix("x").assign(site=(np.arange(600) % 5 == 0) * 1.0)
+    said = {
+        keep: str(
+            planned(LeastSquares(), frame, y + 4 * frame["site"], by="site", target=0.85, keep=keep)
+        )
+        for keep in ((), ("site",))
+    }
+    assert "doesn't see 'site'" in said[()] and "doesn't see" not in said["site",]

@@ -136,7 +136,8 @@ def suggest(
         else:
             write_dataset(now.folder, more if result.verdict == "met" else None)
         steps = []
-        if result.verdict != "continue" and goal == "model":
+        is_partly_labelled = table.file_sample is not None or result.labelled < len(table.y)
+        if result.verdict != "continue" and goal == "model" and is_partly_labelled:
             to = " --out predictions.csv" * (table.file_sample is not None)
             steps = [f"To label the other rows, run: sureness predict {out} {data}{to}"]
         elif result.verdict == "met":

@@ -54,6 +54,7 @@ _KINDS = {
 }
 # Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
+_SHORT_ERRORS = ("mae", "mse", "rmse")
 _OF_SQUARES = ("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error")
 _OF_A_CLASS = re.compile(r"\s*(precision|recall|f1)\s*\((.+)\)\s*", re.IGNORECASE)
 _OF_A_CLASS_AT_CUTOFF = re.compile(r"\s*(\w+)\s*\((.+)\)\s*(@[^@]*)")
@@ -97,9 +98,13 @@ class Metric:
         is_named = is_binary or self.positive is not None
         return self._positive_code(rows) if is_named and counts_one else None
 
+    @property
+    def is_of_squares(self) -> bool:
+        return self.key in _OF_SQUARES
+
     def row_losses(self, errors: FloatArray) -> FloatArray:
         """Return about what each row costs the score, given a number's absolute errors."""
-        return np.square(errors, dtype=float) if self.key in _OF_SQUARES else errors
+        return np.square(errors, dtype=float) if self.is_of_squares else errors
 
     @property
     def needs_estimator(self) -> bool:
@@ -289,6 +294,8 @@ def _code_of(positive: Any, classes: Array) -> int:
 def _scorer_name(scoring: Any, rows: Rows) -> str:
     known = sorted({*metrics.get_scorer_names(), *FORMULAS})
     name = str(scoring).lower().replace("-", "_")
+    if name in _SHORT_ERRORS:
+        raise InputError(f"Name {name} in the target, with its bound, as in '{name}<=3'.")
     if name not in known:
         raise InputError(
             "scoring must be a scorer or the name of one of scikit-learn's, such as 'accuracy', "

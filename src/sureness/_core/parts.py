@@ -16,6 +16,8 @@ from sureness._core.rows import IntArray, Rows
 from sureness._core.text import counted, listed, suggestion
 
 BY_CLASS = "class"
+# What one part is called where no column names them.
+UNNAMED = "part"
 MOST_PARTS = 2_000
 
 
@@ -55,7 +57,7 @@ class Parts:
         codes, distinct = pd.factorize(pd.concat(sides).astype(object))
         names, places = np.unique([_written(value) for value in distinct], return_inverse=True)
         places = np.append(places, len(names))
-        noun, count = "part" if values.rows.name is None else str(values.rows.name), len(sides[0])
+        noun, count = UNNAMED if values.rows.name is None else str(values.rows.name), len(sides[0])
         if not 2 <= len(names) <= min(MOST_PARTS, max(count / 4, 2)):
             raise refusal(
                 "`--by|by` takes a few parts that many rows share, such as sites, and at least "

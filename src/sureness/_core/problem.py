@@ -24,8 +24,17 @@ from sureness._core.times import Times, split_off_times
 
 NO_CLASS = -1
 REGRESSION_STRATA = 10
-# An extreme label lies this many times further from the median than 95% of all labels do.
+# An extreme distance is this many times that which 95% of all keep within.
 EXTREME_DISTANCE = 10
+
+
+def few_extremes(distances: FloatArray, share: float) -> IntArray:
+    """Return the few extreme ones, the largest first, if they hold this share of all squares."""
+    usual, squares = np.quantile(distances, 0.95, method="lower"), distances**2
+    far = np.flatnonzero(distances > EXTREME_DISTANCE * usual)
+    are_few = usual > 0 and len(far) <= max(2, len(distances) / 50)
+    swamp = are_few and squares[far].sum() > share * squares.sum()
+    return far[np.argsort(-distances[far], kind="stable")] if swamp else far[:0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,11 +207,8 @@ class Problem:
     def extremes(self) -> IntArray:
         """The few rows, if any, whose numeric labels hold nearly all of the label's variance."""
         values = self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64)
-        squares = (values - np.median(values)) ** 2
-        usual = np.quantile(squares, 0.95, method="lower")
-        far = np.flatnonzero(squares > EXTREME_DISTANCE**2 * usual)
-        few = self.rows.classes is None and usual > 0 and len(far) <= max(2, len(values) / 50)
-        return far if few and squares[far].sum() > 0.9 * squares.sum() else far[:0]
+        far = few_extremes(np.abs(values - np.median(values)), share=0.9)
+        return far if self.rows.classes is None else far[:0]
 
     def groups_at(self, positions: IntArray) -> IntArray | None:
         return None if self.groups is None else self.groups[positions]

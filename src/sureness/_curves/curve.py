@@ -7,10 +7,12 @@ from functools import cached_property
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from sureness._core.bounds import root_mean_square, tail_factor
 from sureness._core.confidences import Confidences
 from sureness._core.metrics import Metric
+from sureness._core.problem import few_extremes
 from sureness._core.reprs import short_repr
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws
@@ -27,6 +29,8 @@ FEWEST_HALVED = 20
 LEAST_SIZES = 4
 FEWEST_DRAWS = 3
 UNKNOWN_ERROR = 1e100
+# A convention: a few rows swamp a score if they hold this share of the squared error.
+SWAMPING_SHARE = 0.5
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
 RARE_SHARE, FEWEST_RARE_ROWS = 1 / 3, 50
@@ -286,22 +290,35 @@ class LearningCurve:
         return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
 
     @cached_property
+    def _number_errors(self) -> RowErrors | None:
+        """The largest fits' absolute errors, where the label is a number."""
+        kept = [fit.row_errors for fit in self.top.fits if fit.row_errors is not None]
+        if not kept or self.draws.problem.rows.classes is not None:
+            return None
+        scored, errors = np.hstack([[each.positions, each.errors] for each in kept])
+        means = pd.Series(errors).groupby(scored.astype(np.intp)).mean()
+        means = means[means.index.isin(self.scoring)]
+        return RowErrors(means.index.to_numpy(), means.to_numpy()) if len(means) else None
+
+    @cached_property
     def tail_factors(self) -> FloatArray:
         """How many times its error each value may be too high, for lack of rare large errors."""
         draws, target, factors = self.draws, self.target, np.ones(len(self.target.parts))
-        kept = [fit.row_errors for fit in self.top.fits if fit.row_errors is not None]
-        if not kept or draws.problem.rows.classes is not None:
+        if (found := self._number_errors) is None:
             return factors
-        scored = np.concatenate([each.positions for each in kept])
-        if not (is_own := np.isin(scored, self.scoring, kind="table")).any():
-            return factors
-        errors, scored = np.concatenate([each.errors for each in kept])[is_own], scored[is_own]
-        weights, units = (draws.problem.test or draws.problem.rows).weights[0], draws.units(scored)
+        weights = (draws.problem.test or draws.problem.rows).weights[0][found.positions]
         # Such errors lower the full model's score too, so they leave a relative target alone.
         for place in np.flatnonzero(target.numeric & ~target.relative & ~target.is_slope).tolist():
-            losses = self._metric_of(place).row_losses(errors)
-            factors[place] = tail_factor(losses, weights[scored], units)
+            losses = self._metric_of(place).row_losses(found.errors)
+            factors[place] = tail_factor(losses, weights, draws.units(found.positions))
         return factors
+
+    @cached_property
+    def extremes(self) -> IntArray:
+        """The few scored rows, if any, whose errors swamp a score of squares, the worst first."""
+        if (found := self._number_errors) is None or not self.target.metric.is_of_squares:
+            return self.scoring[:0]
+        return found.positions[few_extremes(found.errors, SWAMPING_SHARE)]
 
     def draw(self, number: int, place: int = -1) -> Draw:
         """A relative target goes by the draw's own last score, if that is on the same rows."""

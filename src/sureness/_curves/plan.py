@@ -27,6 +27,7 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 SMALL_PART, SMALL_TEST, UNSTEADY = "small-part", "small-test", "unsteady-fits"
+EXTREME_ERRORS = "extreme-errors"
 # A convention: a page without row values names only parts of so many rows.
 FEWEST_NAMED = 10
 UNTRAINED = "no training rows"
@@ -103,7 +104,7 @@ class Plan:
     reason : str or None
         Why there is no signal ("guess-meets-target", "no-skill" or "extreme-labels"), or why the
         plan could not be worked out ("too-few-rows", "too-few-groups", "small-part", "small-test",
-        "drift", "failed-fits", "unsteady-fits" or "out-of-budget").
+        "drift", "extreme-errors", "failed-fits", "unsteady-fits" or "out-of-budget").
     drift : TimeDrift or None
         How the newest rows differ, if they do. The plan is then for rows like those, or it is
         "cannot-tell".

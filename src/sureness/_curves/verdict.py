@@ -16,7 +16,15 @@ from sureness._curves.curve import UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
-from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNTRAINED, Part, Plan, with_verdict
+from sureness._curves.plan import (
+    EXTREME_ERRORS,
+    SMALL_PART,
+    SMALL_TEST,
+    UNTRAINED,
+    Part,
+    Plan,
+    with_verdict,
+)
 from sureness._curves.sparse import simulation_of
 
 FEWEST_ROWS = 12
@@ -48,6 +56,8 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     reason = lack_of_signal(curve)
     if reason == "no-skill" and _may_hide_skill(curve):
         return _obstructed(plan, curve, "too-few-rows")
+    if reason == "no-skill" and len(curve.extremes):
+        return _obstructed(plan, curve, EXTREME_ERRORS)
     if reason:
         plan = replace(plan, verdict="no-signal", reason=reason)
         unanswered = (
@@ -265,6 +275,8 @@ def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:
     at_hand, settling = question.rows_at_hand, None
     if reason == "too-few-rows":
         settling = rough(max(4 * at_hand, 100))
+    elif reason == EXTREME_ERRORS:
+        settling = question.after_a_step(math.inf)
     elif reason == "too-few-groups":
         groups = curve.draws.effective_groups(curve.draws.scoring)
         settling = rough(math.ceil(at_hand * 2 * sign_test_size(1 - question.assurance) / groups))
@@ -276,9 +288,13 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
     target, draws, parts = curve.target, curve.draws, curve.draws.problem.parts
 
     def lack(own: LearningCurve, guess: FloatArray) -> str | None:
-        return target.lack_of_signal(
-            own.top.scored.mean(axis=0), own.standard_error(own.top), guess
-        )
+        error = own.standard_error(own.top)
+        # A guess's error in the label's units is as unsure as a model's, where its R² is just 0.
+        is_unsure = target.numeric & ~(target.is_r2 | target.relative | target.is_slope)
+        is_unsure[-1] = False
+        is_unsure &= draws.problem.rows.classes is None
+        least = guess - np.where(is_unsure, LEAD_ERRORS * own.tail_factors * error, 0)
+        return target.lack_of_signal(own.top.scored.mean(axis=0), error, least)
 
     reason = lack(curve, curve.guess)
     if reason and parts is not None and parts.are_classes:  # a guess finds one class alone

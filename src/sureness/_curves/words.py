@@ -14,7 +14,7 @@ from sureness._curves.drift import MAY_BE_LUCK
 from sureness._curves.history import NEWER_SHARE, TimeHistory
 from sureness._curves.operating_point import OperatingPoint
 from sureness._curves.part_words import parts_sentence
-from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNSTEADY, Plan
+from sureness._curves.plan import EXTREME_ERRORS, SMALL_PART, SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.purchase_words import (
     beyond_yours,
     chance_now,
@@ -25,12 +25,13 @@ from sureness._curves.purchase_words import (
 )
 from sureness._curves.sample_words import larger_sample, past_the_sample, the_file_has
 from sureness._curves.sparse import FEWEST_FITS
-from sureness.criteria.wording import score_name, shown_name, shown_value
+from sureness.criteria.wording import is_an_error, score_name, shown_name, shown_value
 
 RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring roc_auc` shows]."
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
+    EXTREME_ERRORS: "its errors on a few rows swamp the score, so check those first",
     "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
     UNSTEADY: "some fits failed or stayed near a guess, though others of no more rows did "
@@ -71,14 +72,17 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     if advised.verdict == "no-signal" and advised.reason != "extreme-labels":
         step = "Try another model, other columns, or more rows."
         if advised.reason == "guess-meets-target":
-            step = "Ask for a higher score, or for another class's recall as well."
+            is_of_errors = is_an_error(scoring) or scoring == "r2"
+            step = "Ask for a better score" + (
+                "." if is_of_errors else ", or for another class's recall as well."
+            )
         step += f" {RANK_INSTEAD}" * (scoring == "accuracy")
-    elif advised.verdict == "unlikely":
+    elif advised.verdict == "unlikely" and not advised.parts_to_buy:
         step = "Try another model, more columns or a lower target, before you buy labels."
     elif advised.verdict == "enough":
         cut = ", and apply that cut-off" * (advised is not plan)
         step = f"Train on all the rows that you have{cut}: this target needs no more labels."
-    elif advised.next_rows is not None and advised.reason is None and not advised.sampled:
+    elif (advised.next_rows or advised.parts_to_buy) and not (advised.reason or advised.sampled):
         where = "within each of those parts" if advised.parts_to_buy else "from the same source"
         step = f"Draw the new rows at random {where}, label them, and add them to yours."
     step *= not (advised.on_hold or advised._to_leave_out)  # the sentence has another step then

@@ -9,6 +9,7 @@ import numpy as np
 from sureness._core.text import figure
 from sureness._drawing.chart import LINE_WIDTH, Spec, name, wrapped
 from sureness._drawing.colours import INK, MUTED, translucent
+from sureness.criteria.wording import error_name, is_an_error
 
 LOG_FROM_RATIO = 30
 # The letters that a phone has room for in a legend or an axis's title, and beside a bar.
@@ -110,7 +111,8 @@ def axis(title: str, **more: Any) -> Spec:
 
 def score_axis(scoring: str, rows: str, limits: tuple[float, float] | None = None) -> Spec:
     shown = {} if limits is None else {"range": list(limits)}
-    return axis(f"{name(scoring)} on {rows}", **shown)
+    score = f"negated {error_name(scoring)}" if is_an_error(scoring) else scoring
+    return axis(f"{name(score)} on {rows}", **shown)
 
 
 def named_axis(names: Sequence[str]) -> Spec:

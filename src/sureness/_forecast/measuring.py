@@ -20,7 +20,7 @@ from sureness._curves.drift import TimeDrift, find_drift
 from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan
 from sureness._curves.planning import MOST_FITS
-from sureness._curves.sampler import Sampler, fit_notices, thinned
+from sureness._curves.sampler import Sampler, extreme_errors, fit_notices, thinned
 from sureness._curves.shape import ScoresBySize
 from sureness._engine.experiment import Experiment
 
@@ -93,7 +93,10 @@ def measured_curve(
     draws, engine, experiment = sampler.draws, sampler.engine, sampler.work.experiment
     problem, count = draws.problem, (draws.splits or experiment.splits).count * runs
     curve = _whole_draws(sampler, grid, count)
-    scores, notices = _checked_scores(curve, experiment), tuple(fit_notices(curve))
+    scores, notices = (
+        _checked_scores(curve, experiment),
+        (*fit_notices(curve), *extreme_errors(curve, experiment.name)),
+    )
     engine.warn(_uneven_pools(draws))
     if problem.times is not None:
         history, cuts = history_of(curve), len(draws.pool_sizes)

@@ -88,7 +88,8 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
         f"{counted(result.pool_rows, 'training row')}"
         + ("" if guess is None else f"; a constant guess scores {figure(guess)}"),
     )
-    if result.history is None or result.history.older_rows != "hurt":
+    # Without skill, a gain may only bring the model up to a guess.
+    if result.learning and (result.history is None or result.history.older_rows != "hurt"):
         yield (
             "Gain",
             f"{middle} (90% interval {low} to {high}) from there to "

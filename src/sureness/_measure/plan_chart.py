@@ -40,7 +40,8 @@ def chances(result: MeasureResult | ComparisonResult) -> Chart:
     goal = first.goal if first.made_up or first.parts else "meets the target"
     return Chart(
         title="How few rows would do" if first.made_up else "The chance of meeting the target",
-        caption=f"How often a model trained on that many {rows} rows {goal} on {data}."
+        caption=f"The chance that a model trained on that many {rows} rows {goal} on {data}, as "
+        "far as the rows at hand can tell."
         + " They are in the same mix as yours." * bool(first.parts)
         + " The dashed end of a curve is a forecast." * forecast,
         traces=traces,
