@@ -45,7 +45,10 @@ def one_pilot(case, folder, table, rows, repeat):
     with warnings.catch_warnings(action="ignore"):
         data = MODELS[model], people.X[pilot], people.y[pilot]
         sizes, _, scores = learning_curve(*data, train_sizes=SHARES, scoring=scoring)
-        law = power_law(sizes, np.nanmean(scores, axis=1))
+        means = np.nanmean(scores, axis=1)
+    if np.isfinite(means).sum() < 3:  # as with too few rows of a class
+        return [{"held": np.nan, "ratio": np.nan}] * len(IDEAL_ROWS)
+    law = power_law(sizes, means)
     tried = np.geomspace(10, 100 * rows, 400).astype(int)
     for ideal in IDEAL_ROWS.values():
         target = truth.target_for(case, table, ideal)

@@ -174,12 +174,20 @@ def test_a_chance_needs_a_number_of_rows(results, rows):
         results["enough"].plan.chance_at(rows)
 
 
-def test_one_wild_prediction_is_named_and_not_taken_for_a_lack_of_signal():
+@pytest.mark.parametrize(("cell", "target"), [(500, 0.7), (500, "mae<=0.9"), (80, "mae<=0.9")])
+def test_one_mistyped_cell_is_named_and_gives_no_target_up(cell, target):
     X, y = plane(300)
-    X[41, 0] = 500
-    with pytest.warns(sureness.SurenessWarning, match="squared error lies in row 41,"):
-        plan = plan_of(LeastSquares(), X, y, target=0.7)
+    X[41, 2] = cell
+    with pytest.warns(sureness.SurenessWarning, match="error lies in row 41,.* column 'x2'"):
+        plan = plan_of(LeastSquares(), X, y, target=target)
     assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors") and plan.next_rows
+
+
+def test_a_forecast_leads_with_a_mistyped_cell():
+    X, y = plane(300)
+    X[41, 2] = 500
+    result = sureness.forecast(LeastSquares(), X, y, splits=5, runs=1, price=1, spend=100)
+    assert "First check the rows" in str(result) and "worth the money" not in str(result)
 
 
 def test_a_guess_meets_an_error_s_target_only_past_its_own_doubt():

@@ -98,13 +98,9 @@ class Metric:
         is_named = is_binary or self.positive is not None
         return self._positive_code(rows) if is_named and counts_one else None
 
-    @property
-    def is_of_squares(self) -> bool:
-        return self.key in _OF_SQUARES
-
     def row_losses(self, errors: FloatArray) -> FloatArray:
         """Return about what each row costs the score, given a number's absolute errors."""
-        return np.square(errors, dtype=float) if self.is_of_squares else errors
+        return np.square(errors, dtype=float) if self.key in _OF_SQUARES else errors
 
     @property
     def needs_estimator(self) -> bool:

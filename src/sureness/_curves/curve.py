@@ -29,8 +29,9 @@ FEWEST_HALVED = 20
 LEAST_SIZES = 4
 FEWEST_DRAWS = 3
 UNKNOWN_ERROR = 1e100
-# A convention: a few rows swamp a score if they hold this share of the squared error.
-SWAMPING_SHARE = 0.5
+# Conventions: a few rows swamp a score if they hold this share of the squared errors, and so of the
+# doubt about an absolute error, and this share of the score's own loss.
+SHARE_OF_SQUARES, SHARE_OF_LOSS = 0.5, 0.05
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
 RARE_SHARE, FEWEST_RARE_ROWS = 1 / 3, 50
@@ -315,10 +316,12 @@ class LearningCurve:
 
     @cached_property
     def extremes(self) -> IntArray:
-        """The few scored rows, if any, whose errors swamp a score of squares, the worst first."""
-        if (found := self._number_errors) is None or not self.target.metric.is_of_squares:
+        """The few scored rows, if any, whose errors swamp the score, the worst first."""
+        if (found := self._number_errors) is None:
             return self.scoring[:0]
-        return found.positions[few_extremes(found.errors, SWAMPING_SHARE)]
+        far = few_extremes(found.errors, SHARE_OF_SQUARES)
+        losses = self.target.metric.row_losses(found.errors)
+        return found.positions[far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else []]
 
     def draw(self, number: int, place: int = -1) -> Draw:
         """A relative target goes by the draw's own last score, if that is on the same rows."""

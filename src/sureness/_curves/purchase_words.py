@@ -35,7 +35,7 @@ def next_purchase(plan: Plan, model: str, of: str = "") -> str:
     elif best == now:
         why = f", and the chance stays at {now}"
     said = (
-        f"{order}: that buys an answer, not the target.",
+        f"{order}: that {'works towards' if total > step else 'buys'} an answer, not the target.",
         # The chance of all parts at once is only a lower bound, as is that of one bought alone.
         f"Your {at_hand:,} cannot tell whether {claim}{'' if plan.parts or of else why}.",
         f"An answer likely takes {likely}." * (total > step),

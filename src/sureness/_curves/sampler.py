@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.containers import row_names
-from sureness._core.notices import FromRows, Notice
+from sureness._core.notices import Notice
 from sureness._core.rows import FloatArray, IntArray
 from sureness._core.text import counted
 from sureness._curves.curve import LEAST_SIZES, CurveFit, LearningCurve
@@ -219,20 +218,3 @@ def fit_notices(curve: LearningCurve) -> Iterator[Notice]:
             treatment = ". A period without a score is left out"
         yield failed_fits(where, treatment, errors)
     yield from about_warnings(warned, "run")
-
-
-def extreme_errors(curve: LearningCurve, model: str) -> Iterator[Notice]:
-    """Extreme labels have a notice of their own."""
-    problem = curve.draws.problem
-    if len(far := curve.extremes) and not len(problem.extremes):
-        names = problem.row_names(far) if problem.test is None else row_names(problem.test.X, far)
-        yield Notice.of(
-            "extreme-errors",
-            "Over half of {model}'s squared error lies in {kind} {row}{others}, so its score is "
-            "unsure. Look for a slip there. If there is none, a forest or an absolute error is "
-            "swayed less.",
-            model=model,
-            kind="row" if problem.test is None else "test row",
-            row=FromRows(names[0]),
-            others=f" and {counted(len(far) - 1, 'other')}" * (len(far) > 1),
-        )

@@ -45,6 +45,16 @@ LEAD_ERRORS = 1.28  # the normal distribution's 90% quantile
 
 def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) -> Plan:
     """Return the plan that the curve supports. The curves of the `rising` parts may rise again."""
+    plan = _by_the_scores(curve, question, rising)
+    # A single slip can make a good model look hopeless, and is cheaper to mend than to outweigh.
+    is_bad_news = plan.reason == "no-skill" or not (plan.rows or plan.reason or plan.made_up)
+    if is_bad_news and len(curve.extremes):
+        scored = replace(question, full_score=plan.full_score, guess_score=plan.guess_score)
+        return _obstructed(scored, curve, EXTREME_ERRORS)
+    return plan
+
+
+def _by_the_scores(curve: LearningCurve, question: Plan, rising: Collection[int]) -> Plan:
     if reason := obstacle(curve, question.assurance):
         return _obstructed(question, curve, reason)
     whole = simulation_of(curve)
@@ -56,8 +66,6 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     reason = lack_of_signal(curve)
     if reason == "no-skill" and _may_hide_skill(curve):
         return _obstructed(plan, curve, "too-few-rows")
-    if reason == "no-skill" and len(curve.extremes):
-        return _obstructed(plan, curve, EXTREME_ERRORS)
     if reason:
         plan = replace(plan, verdict="no-signal", reason=reason)
         unanswered = (

@@ -1,9 +1,9 @@
 """A plan and a history as sentences. Their reader has never heard of a run, a pool or a split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sureness._core.notices import Audience, worded
+from sureness._core.notices import Audience, Notice, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
@@ -31,7 +31,7 @@ RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring 
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
-    EXTREME_ERRORS: "its errors on a few rows swamp the score, so check those first",
+    EXTREME_ERRORS: "its errors on a few rows swamp the score. Check those first",
     "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
     UNSTEADY: "some fits failed or stayed near a guess, though others of no more rows did "
@@ -88,6 +88,18 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     step *= not (advised.on_hold or advised._to_leave_out)  # the sentence has another step then
     verdict = advised.verdict + " at another cut-off" * (advised is not plan)
     return replace(summary, verdict=verdict, next_step=worded(step, audience))
+
+
+def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:
+    """A forecast or a ranking of models may rest on one mistyped cell."""
+    if not any(notice.code == EXTREME_ERRORS for notice in notices):
+        return summary
+    first = "First check the rows that the warning names, since a slip there voids this. "
+    return replace(
+        summary,
+        headline=first * (_OBSTACLES[EXTREME_ERRORS] not in summary.headline) + summary.headline,
+        next_step="Mend any slip, and ask again before you spend anything.",
+    )
 
 
 def _of_sampled_rows(
@@ -159,7 +171,8 @@ def _of_random_rows(
         step = ""
         if plan.next_rows is not None:
             more = more_rows(plan._step, plan.price, plan.currency)
-            step = f" Ask again with about {in_groups(plan, plan.next_rows)}: {more}."
+            ask = "If they are right, ask" if plan.reason == EXTREME_ERRORS else "Ask"
+            step = f" {ask} again with about {in_groups(plan, plan.next_rows)}: {more}."
         return f"{cannot_tell}{why}.{step}"
     like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
     if has_real_groups(plan):

@@ -17,10 +17,11 @@ from sureness._curves.climbing import Climb
 from sureness._curves.curve import LEAST_SIZES, UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
 from sureness._curves.drift import TimeDrift, find_drift
+from sureness._curves.extreme_errors import extreme_errors
 from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan
 from sureness._curves.planning import MOST_FITS
-from sureness._curves.sampler import Sampler, extreme_errors, fit_notices, thinned
+from sureness._curves.sampler import Sampler, fit_notices, thinned
 from sureness._curves.shape import ScoresBySize
 from sureness._engine.experiment import Experiment
 
@@ -95,7 +96,7 @@ def measured_curve(
     curve = _whole_draws(sampler, grid, count)
     scores, notices = (
         _checked_scores(curve, experiment),
-        (*fit_notices(curve), *extreme_errors(curve, experiment.name)),
+        (*fit_notices(curve), *extreme_errors(curve)),
     )
     engine.warn(_uneven_pools(draws))
     if problem.times is not None:

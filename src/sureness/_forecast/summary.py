@@ -16,6 +16,7 @@ from sureness._curves.words import (
     plan_facts,
     shortest_window,
     with_plan,
+    with_slips_first,
 )
 from sureness._forecast.comparison_summary import summarise_comparison
 from sureness._forecast.result import ForecastComparison, ForecastResult
@@ -43,6 +44,7 @@ def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -
     else:
         summary = summarise_comparison(result, audience)
     models = result.models if isinstance(result, ForecastComparison) else (result,)
+    summary = with_slips_first(summary, result.warning_notices)
     if not summary.next_step and all(map(is_worth_a_step, models)):
         summary = replace(summary, next_step=IN_STEPS)
     return of_a_sample(summary, result.data)

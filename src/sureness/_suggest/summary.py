@@ -135,6 +135,7 @@ def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
         why += ", so add test rows" * bool(result.tested and not below)
     if result.failed_proofs and result.left and result.second_look and not result.class_counts:
         why, advice = "a proof fell short", " Look again at the labels below: one slip can fail it."
+        advice += " If they are right, add unlabelled rows, or lower the target."
     elif result.failed_proofs and result.left and not result.reserve and not below:
         why = "a proof fell short, and no rows are kept back for another"
         advice = " Add unlabelled rows, or lower the target."
