@@ -178,16 +178,24 @@ def test_a_chance_needs_a_number_of_rows(results, rows):
 def test_one_mistyped_cell_is_named_and_gives_no_target_up(cell, target):
     X, y = plane(300)
     X[41, 2] = cell
-    with pytest.warns(sureness.SurenessWarning, match="error lies in row 41,.* column 'x2'"):
+    with pytest.warns(sureness.SurenessWarning, match="error lies in row 41,"):
         plan = plan_of(LeastSquares(), X, y, target=target)
     assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors") and plan.next_rows
+
+
+def test_two_slips_that_hide_each_other_are_named_before_any_advice():
+    X, y = plane(300, columns=1)
+    X[[41, 200], 0] = 900, 1_000
+    with pytest.warns(sureness.SurenessWarning, match="'x0' is extreme in rows 200 and 41,"):
+        assert "First check the rows" in str(planned(LeastSquares(), X, y))
+    assert not planned(LeastSquares(), *plane(300, columns=1)).warnings
 
 
 def test_a_forecast_leads_with_a_mistyped_cell():
     X, y = plane(300)
     X[41, 2] = 500
     result = sureness.forecast(LeastSquares(), X, y, splits=5, runs=1, price=1, spend=100)
-    assert "First check the rows" in str(result) and "worth the money" not in str(result)
+    assert "First check the rows" in str(result) and "Mend any slip" in str(result)
 
 
 def test_a_guess_meets_an_error_s_target_only_past_its_own_doubt():

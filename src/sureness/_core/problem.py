@@ -12,6 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
+from sureness._core.extremes import extreme_cells, few_extremes
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
@@ -24,17 +25,6 @@ from sureness._core.times import Times, split_off_times
 
 NO_CLASS = -1
 REGRESSION_STRATA = 10
-# An extreme distance is this many times that which 95% of all keep within.
-EXTREME_DISTANCE = 10
-
-
-def few_extremes(distances: FloatArray, share: float) -> IntArray:
-    """Return the few extreme ones, the largest first, if they hold this share of all squares."""
-    usual, squares = np.quantile(distances, 0.95, method="lower"), distances**2
-    far = np.flatnonzero(distances > EXTREME_DISTANCE * usual)
-    are_few = usual > 0 and len(far) <= max(2, len(distances) / 50)
-    swamp = are_few and squares[far].sum() > share * squares.sum()
-    return far[np.argsort(-distances[far], kind="stable")] if swamp else far[:0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,6 +240,7 @@ class Problem:
         yield from self._lone_classes()
         yield from self.parts.notices() if self.parts else ()
         rows = self.rows
+        yield from extreme_cells(rows, self.row_names)
         if len(extremes := self.extremes):
             yield Notice.of(
                 "extreme-labels",

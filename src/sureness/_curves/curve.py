@@ -11,8 +11,8 @@ import pandas as pd
 
 from sureness._core.bounds import root_mean_square, tail_factor
 from sureness._core.confidences import Confidences
+from sureness._core.extremes import few_extremes
 from sureness._core.metrics import Metric
-from sureness._core.problem import few_extremes
 from sureness._core.reprs import short_repr
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws

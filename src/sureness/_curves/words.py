@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from sureness._core.extremes import EXTREME_CELLS
 from sureness._core.notices import Audience, Notice, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
@@ -91,14 +92,16 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
 
 
 def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:
-    """A forecast or a ranking of models may rest on one mistyped cell."""
-    if not any(notice.code == EXTREME_ERRORS for notice in notices):
+    """Bad news, a forecast or a ranking of models may rest on one mistyped cell."""
+    if not any(notice.code in (EXTREME_ERRORS, EXTREME_CELLS) for notice in notices):
         return summary
     first = "First check the rows that the warning names, since a slip there voids this. "
+    step = summary.next_step
+    otherwise = f" If there is none: {step[:1].lower()}{step[1:]}" * bool(step)
     return replace(
         summary,
         headline=first * (_OBSTACLES[EXTREME_ERRORS] not in summary.headline) + summary.headline,
-        next_step="Mend any slip, and ask again before you spend anything.",
+        next_step="Mend any slip, and ask again before you spend anything." + otherwise,
     )
 
 

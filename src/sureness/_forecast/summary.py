@@ -44,10 +44,9 @@ def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -
     else:
         summary = summarise_comparison(result, audience)
     models = result.models if isinstance(result, ForecastComparison) else (result,)
-    summary = with_slips_first(summary, result.warning_notices)
     if not summary.next_step and all(map(is_worth_a_step, models)):
         summary = replace(summary, next_step=IN_STEPS)
-    return of_a_sample(summary, result.data)
+    return of_a_sample(with_slips_first(summary, result.warning_notices), result.data)
 
 
 def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
