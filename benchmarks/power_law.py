@@ -1,7 +1,7 @@
 """The usual way to size a sample, as the plan's peer: a power law through a learning curve.
 
-Figueroa and others (2012) fit an inverse power law to the mean scores, and weigh larger sizes more.
-Here it runs on scikit-learn's `learning_curve`, on the pilots and targets of `benchmarks.plan`.
+An inverse power law is fitted to the mean scores, with more weight on the larger sizes. The curve
+is scikit-learn's `learning_curve`, on the pilots and targets of `benchmarks.plan`.
 """
 
 import warnings

@@ -67,8 +67,8 @@ def tail_factor(losses: FloatArray, weights: FloatArray, units: Array) -> float:
     """Return how many times its standard error a mean loss may be understated.
 
     Where one unit holds much of the losses' variance, the tail is heavy, and a sample is likely to
-    lack a larger loss still. That share is a maximum-to-sum ratio (Embrechts, Klüppelberg and
-    Mikosch, 1997, section 6.2.6). An exponential tail is light, and gives about ln(n)² / n.
+    lack a larger loss still. That share is a maximum-to-sum ratio. An exponential tail is light,
+    and gives about ln(n)² / n.
     """
     excess = weights * (losses - np.average(losses, weights=weights))
     sums = np.bincount(np.unique(units, return_inverse=True)[1], excess)

@@ -38,9 +38,9 @@ def named_rows(names: Sequence[str]) -> FromRows:
 
 def extreme_cells(rows: Rows, row_names: Callable[[IntArray], Sequence[str]]) -> Iterator[Notice]:
     """Two such slips hide each other from the errors, since each teaches a model to ignore both."""
-    found: list[tuple[Any, IntArray]] = []
     if len(rows) > MOST_ROWS or math.prod(getattr(rows.X, "shape", ())[1:]) > MOST_COLUMNS:
         return
+    found: list[tuple[Any, IntArray]] = []
     for name, cells in named_columns(rows.X, MOST_COLUMNS):
         if cells.dtype.kind not in "iuf":
             continue

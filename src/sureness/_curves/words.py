@@ -73,10 +73,9 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     if advised.verdict == "no-signal" and advised.reason != "extreme-labels":
         step = "Try another model, other columns, or more rows."
         if advised.reason == "guess-meets-target":
-            is_of_errors = is_an_error(scoring) or scoring == "r2"
-            step = "Ask for a better score" + (
-                "." if is_of_errors else ", or for another class's recall as well."
-            )
+            is_a_share = not is_an_error(scoring) and scoring != "r2"
+            recall = ", or for another class's recall as well" * is_a_share
+            step = f"Ask for a better score{recall}."
         step += f" {RANK_INSTEAD}" * (scoring == "accuracy")
     elif advised.verdict == "unlikely" and not advised.parts_to_buy:
         step = "Try another model, more columns or a lower target, before you buy labels."

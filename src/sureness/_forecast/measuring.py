@@ -94,10 +94,8 @@ def measured_curve(
     draws, engine, experiment = sampler.draws, sampler.engine, sampler.work.experiment
     problem, count = draws.problem, (draws.splits or experiment.splits).count * runs
     curve = _whole_draws(sampler, grid, count)
-    scores, notices = (
-        _checked_scores(curve, experiment),
-        (*fit_notices(curve), *extreme_errors(curve)),
-    )
+    scores = _checked_scores(curve, experiment)
+    notices = (*fit_notices(curve), *extreme_errors(curve))
     engine.warn(_uneven_pools(draws))
     if problem.times is not None:
         history, cuts = history_of(curve), len(draws.pool_sizes)
