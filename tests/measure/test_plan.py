@@ -183,11 +183,15 @@ def test_one_mistyped_cell_is_named_and_gives_no_target_up(cell, target):
     assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors") and plan.next_rows
 
 
-def test_two_slips_that_hide_each_other_are_named_before_any_advice():
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [(planned, {}), (planned, {"time": "file"}), (sureness.select, {"target": 0.7})],
+)
+def test_two_slips_that_hide_each_other_are_named_before_any_advice(verb, options):
     X, y = plane(300, columns=1)
     X[[41, 200], 0] = 900, 1_000
     with pytest.warns(sureness.SurenessWarning, match="'x0' is extreme in rows 200 and 41,"):
-        assert "First check the rows" in str(planned(LeastSquares(), X, y))
+        assert "First check the rows" in str(verb(LeastSquares(), X, y, **options))
     assert not planned(LeastSquares(), *plane(300, columns=1)).warnings
 
 

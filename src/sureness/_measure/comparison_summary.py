@@ -5,7 +5,7 @@ import math
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, whose_rows
-from sureness._curves.words import with_plan, with_slips_first
+from sureness._curves.words import with_plan
 from sureness._measure.plan_summary import plan_headline, plan_notes
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness.criteria.wording import score_name
@@ -87,5 +87,4 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
         facts=(*[at_once] * (not made_up), (now, key)),
         notes=tuple(notes),
     )
-    summary = with_plan(summary, _speaker(comparison).plan, first_model.scoring, audience)
-    return with_slips_first(summary, comparison.warning_notices)
+    return with_plan(summary, _speaker(comparison).plan, first_model.scoring, audience)

@@ -24,7 +24,6 @@ from sureness._curves.words import (
     shortest_window,
     span_words,
     with_plan,
-    with_slips_first,
 )
 from sureness._measure.result import MeasureResult
 from sureness.criteria.wording import shown_name, shown_value
@@ -53,9 +52,7 @@ def summarise_plan(result: MeasureResult, audience: Audience) -> Summary:
         facts=tuple(_facts(result, audience)),
         notes=tuple(plan_notes(result, audience)),
     )
-    summary = with_plan(summary, result.plan, result.scoring, audience)
-    is_settled = result.plan and result.plan.verdict == "enough" and not result.plan.made_up
-    return summary if is_settled else with_slips_first(summary, result.warning_notices)
+    return with_plan(summary, result.plan, result.scoring, audience)
 
 
 def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str]]:

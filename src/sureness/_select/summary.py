@@ -8,6 +8,7 @@ import numpy as np
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
+from sureness._curves.words import with_slips_first
 from sureness._engine.score_bounds import FEWEST_UNITS
 from sureness._select.result import SelectResult, Suspects
 from sureness.criteria.base import TOLERANCE
@@ -26,7 +27,8 @@ _VERDICTS = {
 
 def summarise(result: SelectResult, audience: Audience) -> Summary:
     next_step = _next_step(result, audience)
-    return replace(_findings(result), verdict=result.verdict, next_step=next_step)
+    summary = replace(_findings(result), verdict=result.verdict, next_step=next_step)
+    return summary if result.verdict == "met" else with_slips_first(summary, result.warning_notices)
 
 
 def _findings(result: SelectResult) -> Summary:
