@@ -112,6 +112,7 @@ def stored_curves(result, estimator):
         training_scores=at_last_size(result.training_score, len(sizes)),
         hidden_gain=result.hidden_gain,
         test_error=result.test_error,
+        tail_factor=result.tail_factor,
         tested_rows=result.tested_rows,
         guess=result.baseline_score,
         ceiling=1.0,

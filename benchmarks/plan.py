@@ -35,36 +35,51 @@ FRESH_DRAWS = {0.9: 10, 0.8: 5, 0.5: 5}
 
 
 def plan_from(draws, model, criterion, assurance, made):
-    """Plan as `measure` does, but share the fits `made` among a pilot's plans."""
+    """Return `measure`'s plan and its curve, but share the fits `made` among a pilot's plans."""
     settings = {"preprocess": None, "splits": None, "sampling": "random", "predict": False}
     experiment = Experiment(name="", estimator=model, problem=draws.problem, fast=True, **settings)
     work = CurveWork(experiment, draws, TargetParts(criterion, draws.problem.metric))
     with Engine({"progress": False}) as engine:
         sampler = Sampler(work, engine, made, made.append, MOST_FITS, np.inf)
         question = open_plan(criterion, draws, assurance, None, "$", 0)
-        return plan_of(sample_for_plan(sampler, assurance), question)
+        curve = sample_for_plan(sampler, assurance)
+        return plan_of(curve, question), curve
+
+
+class Pilot:
+    """Random rows of a case's population, and the truth about plans made from them."""
+
+    def __init__(self, case, folder, rows, repeat):
+        self._case, self._folder, people = case, folder, population(case[0], folder)
+        self._rng = np.random.default_rng([rows, repeat, *case[0].encode()])
+        self._rows = people.sample(rows, self._rng)
+        self._outside = np.setdiff1d(np.arange(len(people.y)), self._rows)
+        self.X, self.y = people.X[self._rows], people.y[self._rows]
+        self.groups = None if people.groups is None else people.groups[self._rows]
+
+    def true_score(self):
+        return truth.score(self._case, self._folder, self._rows, self._outside)
+
+    def fresh_scores(self, rows, draws, relative=False):
+        """If `relative`, each is less the score of the pilot's own model."""
+        among = self._rng, self._outside, self._rows if relative else None
+        return truth.fresh_scores(self._case, self._folder, rows, draws, *among)
 
 
 def one_pilot(case, folder, table, rows, repeat):
-    people, (name, model, scoring) = population(case[0], folder), case
-    rng = np.random.default_rng([rows, repeat, *name.encode()])
-    pilot = people.sample(rows, rng)
-    outside = np.setdiff1d(np.arange(len(people.y)), pilot)
-    options = {
-        "scoring": scoring,
-        "groups": None if people.groups is None else people.groups[pilot],
-    }
-    problem = Problem.of(people.X[pilot], people.y[pilot], options, [MODELS[model]])
+    pilot, (name, model, scoring) = Pilot(case, folder, rows, repeat), case
+    options = {"scoring": scoring, "groups": pilot.groups}
+    problem = Problem.of(pilot.X, pilot.y, options, [MODELS[model]])
     design, made, lines = Draws(problem, repeat), {False: [], True: []}, []
     targets = {part: Score(truth.target_for(case, table, n)) for part, n in IDEAL_ROWS.items()}
     for part, criterion in (targets | {"relative": Margin(MARGIN)}).items():
-        reference = pilot if part == "relative" else None
-        full = None if reference is None else truth.score(case, folder, pilot, outside)
+        relative = part == "relative"
+        full = pilot.true_score() if relative else None
         for assurance, draws in FRESH_DRAWS.items():
-            plan = plan_from(design, MODELS[model], criterion, assurance, made[part == "relative"])
+            plan, curve = plan_from(design, MODELS[model], criterion, assurance, made[relative])
             planned, held = plan.rows, None
             if planned is not None:
-                scores = truth.fresh_scores(case, folder, planned, draws, rng, outside, reference)
+                scores = pilot.fresh_scores(planned, draws, relative)
                 held = np.mean(scores >= criterion.lowest_score(0))
             ideal = truth.ideal_rows(table, criterion.lowest_score(full), assurance)
             lines.append(
@@ -74,6 +89,7 @@ def one_pilot(case, folder, table, rows, repeat):
                     "pilot": rows,
                     "assurance": assurance,
                     "verdict": plan.verdict,
+                    "extremes": len(curve.tail.extremes) > 0,
                     "held": held,
                     "ratio": planned / ideal if planned and ideal else None,
                 }
@@ -99,7 +115,7 @@ def report(plans):
     print(plans.groupby("assurance").apply(summary).to_string(), end="\n\n")
     fixed = usual[usual["target"] != "relative"]
     print(f"For fixed targets: {summary(fixed).to_dict()}", end="\n\n")
-    for keys in ("pilot", "target", "verdict", ["target", "pilot"], "setting"):
+    for keys in ("pilot", "target", "verdict", "extremes", ["target", "pilot"], "setting"):
         chosen = usual.assign(kind=usual["verdict"]).groupby("kind" if keys == "verdict" else keys)
         print(chosen.apply(summary).to_string(), end="\n\n")
     print(usual.pivot_table("held", "setting", "target").map(percent).to_string(), end="\n\n")

@@ -11,11 +11,11 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
-from sklearn.model_selection import learning_curve
+from sklearn.model_selection import GroupKFold, learning_curve
 
 from benchmarks import plan_truth as truth
-from benchmarks.plan import FRESH_DRAWS, IDEAL_ROWS, PILOTS
-from benchmarks.plan_populations import MODELS, REPORTED, population
+from benchmarks.plan import FRESH_DRAWS, IDEAL_ROWS, PILOTS, Pilot
+from benchmarks.plan_populations import MODELS, REPORTED
 from studies.datasets import argument_parser
 
 SHARES = np.geomspace(1 / 16, 1, 9)
@@ -38,13 +38,11 @@ def power_law(sizes, scores):
 
 
 def one_pilot(case, folder, table, rows, repeat):
-    people, (name, model, scoring) = population(case[0], folder), case
-    rng = np.random.default_rng([rows, repeat, *name.encode()])
-    pilot, lines = people.sample(rows, rng), []
-    outside = np.setdiff1d(np.arange(len(people.y)), pilot)
+    pilot, (_, model, scoring), lines = Pilot(case, folder, rows, repeat), case, []
+    folds = {} if pilot.groups is None else {"groups": pilot.groups, "cv": GroupKFold()}
     with warnings.catch_warnings(action="ignore"):
-        data = MODELS[model], people.X[pilot], people.y[pilot]
-        sizes, _, scores = learning_curve(*data, train_sizes=SHARES, scoring=scoring)
+        data = MODELS[model], pilot.X, pilot.y
+        sizes, _, scores = learning_curve(*data, train_sizes=SHARES, scoring=scoring, **folds)
         means = np.nanmean(scores, axis=1)
     if np.isfinite(means).sum() < 3:  # as with too few rows of a class
         return [{"held": np.nan, "ratio": np.nan}] * len(IDEAL_ROWS)
@@ -54,8 +52,7 @@ def one_pilot(case, folder, table, rows, repeat):
         target = truth.target_for(case, table, ideal)
         line = {"held": np.nan, "ratio": np.nan}
         if planned := next(iter(tried[law(tried) >= target]), None):
-            fresh = truth.fresh_scores(case, folder, planned, FRESH_DRAWS[0.9], rng, outside)
-            line["held"] = np.mean(fresh >= target)
+            line["held"] = np.mean(pilot.fresh_scores(planned, FRESH_DRAWS[0.9]) >= target)
             line["ratio"] = planned / (truth.ideal_rows(table, target, 0.9) or np.nan)
         lines.append(line)
     return lines

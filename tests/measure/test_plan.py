@@ -178,7 +178,7 @@ def test_a_chance_needs_a_number_of_rows(results, rows):
 def test_one_mistyped_cell_is_named_and_gives_no_target_up(cell, target):
     X, y = plane(300)
     X[41, 2] = cell
-    with pytest.warns(sureness.SurenessWarning, match="error lies in row 41,"):
+    with pytest.warns(sureness.SurenessWarning, match=r"error lies in row 41\."):
         plan = plan_of(LeastSquares(), X, y, target=target)
     assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors") and plan.next_rows
 
@@ -193,6 +193,17 @@ def test_two_slips_that_hide_each_other_are_named_before_any_advice(verb, option
     with pytest.warns(sureness.SurenessWarning, match="'x0' is extreme in rows 200 and 41,"):
         assert "First check the rows" in str(verb(LeastSquares(), X, y, **options))
     assert not planned(LeastSquares(), *plane(300, columns=1)).warnings
+
+
+@pytest.mark.parametrize("target", ["mae<=50", "full-0.01", "mae<=0.5"])
+def test_an_extreme_label_comes_before_any_verdict_and_in_the_early_answer(target, caplog):
+    X, y = plane(300)
+    y[41] = 400
+    with pytest.warns(sureness.SurenessWarning), caplog.at_level("INFO", "sureness"):
+        result = sureness.measure(LeastSquares(), X, y, target=target, runs=1, splits=1)
+    summary = result.summary("terminal")
+    assert summary.headline.startswith("First check") and summary.next_step.startswith("Mend any")
+    assert summary.headline in caplog.messages
 
 
 def test_a_forecast_leads_with_a_mistyped_cell():

@@ -86,7 +86,7 @@ def test_the_weak_part_is_named_and_bought_alone_at_its_price(weak):
     more = far.plan.next_rows - far.rows
     assert weak.plan.parts_to_buy == {"far": far.plan.next_rows - far.rows}
     assert headline.startswith("The site 'far' holds the target back")
-    assert f"Collect {more} more rows of 'far' now, for ${2 * more}" in headline
+    assert f"Otherwise, collect {more} more rows of 'far' now, for ${2 * more}" in headline
     assert weak.plan.price == pytest.approx((2 * far.rows + 0.5 * (900 - far.rows)) / 900)
     assert far.plan.settling_rows - far.rows < 0.3 * (weak.plan.settling_rows - 900)
 
@@ -342,4 +342,7 @@ def test_a_site_that_the_model_can_t_see_is_offered_as_a_feature():
         )
         for keep in ((), ("site",))
     }
-    assert "doesn't see 'site'" in said[()] and "doesn't see" not in said["site",]
+    assert "first try it as a feature, with keep=. Otherwise, more rows" in " ".join(
+        said[()].split()
+    )
+    assert "feature" not in said["site",]

@@ -86,14 +86,13 @@ def log_student_interval(
     A sample that lacks the few large errors understates both the loss and its error. So the upper
     end has a second-order term: about Johnson's (1978) for a skewness of four coefficients of
     variation, where a gamma distribution has two and a log-normal one over three. It is an
-    expansion, so it at most doubles the bound. A `tail_factor` takes its place where it is more.
+    expansion, so it at most doubles the bound. There the error is `tail` times its size.
     """
     if not loss:
         return 0.0, 0.0
     reach = -student_quantiles(risk, units) * error / loss
     with np.errstate(over="ignore"):
-        most = max(np.exp(reach) * (1 + min(reach, 1) ** 2), np.exp(tail * reach))
-        return loss * np.exp(-reach), loss * most
+        return loss * np.exp(-reach), loss * np.exp(tail * reach) * (1 + min(reach, 1) ** 2)
 
 
 def cluster_robust_interval(

@@ -1,7 +1,8 @@
 """The few numbers that lie so far from all others that they may be slips."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 from sureness._core.containers import named_columns
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import FloatArray, IntArray, Rows
-from sureness._core.text import counted, in_a_row
+from sureness._core.summary import Summary
+from sureness._core.text import continued, counted, in_a_row
 
-EXTREME_CELLS = "extreme-cells"
+EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS = "extreme-cells", "extreme-labels", "extreme-errors"
 # An extreme distance is this many times that which 95% of all keep within.
 EXTREME_DISTANCE = 10
 # A convention: cells are named from this share of their column's squares. Skewed columns without
@@ -56,3 +58,16 @@ def extreme_cells(rows: Rows, row_names: Callable[[IntArray], Sequence[str]]) ->
             column=repr(str(name)),
             rows=named_rows(row_names(far)),
         )
+
+
+def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:
+    """Any figure may rest on one mistyped number, which is cheaper to mend than to outweigh."""
+    if not {notice.code for notice in notices} & {EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS}:
+        return summary
+    first = "First check the rows that the warning names, since a slip there changes what follows."
+    step = f" If there is none, {continued(summary.next_step)}" * bool(summary.next_step)
+    return replace(
+        summary,
+        headline=f"{first} {summary.headline}",
+        next_step=f"Mend any slip, and ask again.{step}",
+    )

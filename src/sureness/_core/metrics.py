@@ -37,6 +37,7 @@ class _Kind(NamedTuple):
     reads: Literal["classes", "confidences", "values", "model"]
     lowest: float = -math.inf
     highest: float = 1
+    of_squares: bool = False
 
 
 # The first pattern that a name starts with decides.
@@ -46,7 +47,9 @@ _KINDS = {
     "roc_auc|average_precision|top_k": _Kind("confidences", 0),
     "neg_log_loss|neg_brier": _Kind("confidences", highest=0),
     "d2_log|d2_brier": _Kind("confidences"),
-    "r2|explained_variance|d2_absolute": _Kind("values"),
+    "r2|explained_variance": _Kind("values", of_squares=True),
+    "d2_absolute": _Kind("values"),
+    "neg_(root_)?mean_squared_error": _Kind("values", highest=0, of_squares=True),
     "neg_(mean|median|root|max)": _Kind("values", highest=0),
     "neg_": _Kind("model", highest=0),
     ".*ratio|mutual_info_score": _Kind("model", highest=math.inf),
@@ -54,8 +57,11 @@ _KINDS = {
 }
 # Shares of the positive class: that is 1 or, where there is none, the rarer of two.
 _ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
-_SHORT_ERRORS = ("mae", "mse", "rmse")
-_OF_SQUARES = ("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error")
+SHORT_ERRORS = {
+    "mae": "mean_absolute_error",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+}
 _OF_A_CLASS = re.compile(r"\s*(precision|recall|f1)\s*\((.+)\)\s*", re.IGNORECASE)
 _OF_A_CLASS_AT_CUTOFF = re.compile(r"\s*(\w+)\s*\((.+)\)\s*(@[^@]*)")
 _RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
@@ -100,7 +106,7 @@ class Metric:
 
     def row_losses(self, errors: FloatArray) -> FloatArray:
         """Return about what each row costs the score, given a number's absolute errors."""
-        return np.square(errors, dtype=float) if self.key in _OF_SQUARES else errors
+        return np.square(errors, dtype=float) if _kind_of(self.key).of_squares else errors
 
     @property
     def needs_estimator(self) -> bool:
@@ -290,7 +296,7 @@ def _code_of(positive: Any, classes: Array) -> int:
 def _scorer_name(scoring: Any, rows: Rows) -> str:
     known = sorted({*metrics.get_scorer_names(), *FORMULAS})
     name = str(scoring).lower().replace("-", "_")
-    if name in _SHORT_ERRORS:
+    if name in SHORT_ERRORS:
         raise InputError(f"Name {name} in the target, with its bound, as in '{name}<=3'.")
     if name not in known:
         raise InputError(

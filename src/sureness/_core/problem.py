@@ -12,7 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
-from sureness._core.extremes import extreme_cells, few_extremes
+from sureness._core.extremes import EXTREME_LABELS, extreme_cells, few_extremes
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
@@ -243,7 +243,7 @@ class Problem:
         yield from extreme_cells(rows, self.row_names)
         if len(extremes := self.extremes):
             yield Notice.of(
-                "extreme-labels",
+                EXTREME_LABELS,
                 "{label} has {count}, such as {value} in row {row}, that outweigh all others in "
                 "any squared error.[ If they stand for a missing value, drop those rows.]",
                 label=repr(self.label),

@@ -12,6 +12,7 @@ import pandas as pd
 
 from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
+from sureness._core.extremes import with_slips_first
 from sureness._core.folder import claimed, write_folder
 from sureness._core.kinds import verb_module
 from sureness._core.notices import Audience, Notice
@@ -59,7 +60,8 @@ class Result(ABC):
     def summary(self, audience: Audience = "python") -> Summary:
         """Return the answer in plain words, for "python", a "terminal" or a "page"."""
         summary: Summary = verb_module(self.kind, "summary").summarise(self, audience)
-        return replace(summary, next_step=self.instruction or summary.next_step)
+        summary = replace(summary, next_step=self.instruction or summary.next_step)
+        return with_slips_first(summary, self.warning_notices)
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:

@@ -48,6 +48,11 @@ def in_a_row(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+def continued(sentence: str) -> str:
+    """Return one of our own sentences as it reads after other words."""
+    return sentence[:1].lower() + sentence[1:]
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Quote and join names, cutting a long list short."""
     quoted = [repr(str(name)) for name in names]

@@ -148,7 +148,7 @@ class Simulation:
         return rising_curve(sizes, np.array(chances), weights)
 
     def _with_tail(self, normal: FloatArray | float) -> FloatArray:
-        return np.minimum(normal, normal * self.curve.tail_factors)
+        return np.minimum(normal, normal * self.curve.tail.factors)
 
     def in_other_mixes(self, changes: Mapping[int, FloatArray]) -> "Simulation":
         """Return a part's outcomes where it alone grows, so that its share of the rows rises.
@@ -195,7 +195,7 @@ class Simulation:
             sizes = np.array([self._rows, 4 * self._rows])
             return Answers(*[ChanceCurve(sizes, np.array([0, 0.25]))] * 2)
         today = target.leads(self.top_values, self.full_score)
-        errors, tails = self._with_tail(self._normal), self.curve.tail_factors
+        errors, tails = self._with_tail(self._normal), self.curve.tail.factors
         truths = [today + self._gain(at) + errors * at.error for at in ahead]
         proven, refuted, at_best = [0.0], [0.0], truths[-1] + self._discount
         for at, leads in zip(ahead, truths, strict=True):

@@ -7,31 +7,25 @@ from functools import cached_property
 from itertools import groupby
 
 import numpy as np
-import pandas as pd
 
-from sureness._core.bounds import root_mean_square, tail_factor
+from sureness._core.bounds import root_mean_square
 from sureness._core.confidences import Confidences
-from sureness._core.extremes import few_extremes
-from sureness._core.metrics import Metric
 from sureness._core.reprs import short_repr
 from sureness._core.rows import BoolArray, FloatArray, IntArray
 from sureness._curves.draws import FOLDS, Draws
-from sureness._curves.drift import RowErrors
+from sureness._curves.error_tail import ErrorTail
+from sureness._curves.row_errors import RowErrors
 from sureness._curves.shape import ScoresBySize, at_last_size, score_family
 from sureness._engine.prefix.refit import REFIT
 from sureness._engine.runs import mean_of
 from sureness._engine.target_parts import TargetParts
 from sureness.criteria.builtin import Recall
-from sureness.criteria.named import NamedBound
 
 # A fold of fewer rows is too small to halve.
 FEWEST_HALVED = 20
 LEAST_SIZES = 4
 FEWEST_DRAWS = 3
 UNKNOWN_ERROR = 1e100
-# Conventions: a few rows swamp a score if they hold this share of the squared errors, and so of the
-# doubt about an absolute error, and this share of the score's own loss.
-SHARE_OF_SQUARES, SHARE_OF_LOSS = 0.5, 0.05
 # Conventions: a class is rare under this share of the rows. A model may hardly predict it until it
 # has so many, and so few hide its skill in the score's error.
 RARE_SHARE, FEWEST_RARE_ROWS = 1 / 3, 50
@@ -291,37 +285,10 @@ class LearningCurve:
         return np.where(tiny | ~np.isfinite(error), np.minimum(error, between_folds), error)
 
     @cached_property
-    def _number_errors(self) -> RowErrors | None:
-        """The largest fits' absolute errors, where the label is a number."""
-        kept = [fit.row_errors for fit in self.top.fits if fit.row_errors is not None]
-        if not kept or self.draws.problem.rows.classes is not None:
-            return None
-        scored, errors = np.hstack([[each.positions, each.errors] for each in kept])
-        means = pd.Series(errors).groupby(scored.astype(np.intp)).mean()
-        means = means[means.index.isin(self.scoring)]
-        return RowErrors(means.index.to_numpy(), means.to_numpy()) if len(means) else None
-
-    @cached_property
-    def tail_factors(self) -> FloatArray:
-        """How many times its error each value may be too high, for lack of rare large errors."""
-        draws, target, factors = self.draws, self.target, np.ones(len(self.target.parts))
-        if (found := self._number_errors) is None:
-            return factors
-        weights = (draws.problem.test or draws.problem.rows).weights[0][found.positions]
-        # Such errors lower the full model's score too, so they leave a relative target alone.
-        for place in np.flatnonzero(target.numeric & ~target.relative & ~target.is_slope).tolist():
-            losses = self._metric_of(place).row_losses(found.errors)
-            factors[place] = tail_factor(losses, weights, draws.units(found.positions))
-        return factors
-
-    @cached_property
-    def extremes(self) -> IntArray:
-        """The few scored rows, if any, whose errors swamp the score, the worst first."""
-        if (found := self._number_errors) is None:
-            return self.scoring[:0]
-        far = few_extremes(found.errors, SHARE_OF_SQUARES)
-        losses = self.target.metric.row_losses(found.errors)
-        return found.positions[far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else []]
+    def tail(self) -> ErrorTail:
+        """That of the largest fits' errors."""
+        found = RowErrors.pooled(fit.row_errors for fit in self.top.fits)
+        return ErrorTail(self.draws, self.target, found.among(self.scoring))
 
     def draw(self, number: int, place: int = -1) -> Draw:
         """A relative target goes by the draw's own last score, if that is on the same rows."""
@@ -374,21 +341,17 @@ class LearningCurve:
             rare = problem.parts.counts[self.part]
         return bool(rare < min(FEWEST_RARE_ROWS, RARE_SHARE * len(every)))
 
-    def _metric_of(self, place: int) -> Metric:
-        part = self.target.parts[place]
-        return part.metric if isinstance(part, NamedBound) else self.target.metric
-
     def ceiling(self, place: int, values: FloatArray) -> float:
         """Return a part's best value. A user's scorer is held to a usual range that it is in."""
         if isinstance(self.target.parts[place], Recall):
             return 1.0
-        if math.isfinite(highest := self._metric_of(place).highest):
+        if math.isfinite(highest := self.target.metrics[place].highest):
             return highest
         return 0.0 if values.max() <= 0 else 1.0 if values.max() <= 1 else math.inf
 
     def scores_by_size(self, place: int = -1) -> ScoresBySize:
         """Return one part's values as the prior reads them. Some largest fit must have one."""
-        (sizes, values), metric = self.table(place), self._metric_of(place)
+        (sizes, values), metric = self.table(place), self.target.metrics[place]
         is_recall = isinstance(self.target.parts[place], Recall)
         training = [fit.training[place] for fit in self.top.fits if fit.training is not None]
         # Draws share their rows, so their mean is only as sure as one test on all tested rows.
@@ -398,7 +361,7 @@ class LearningCurve:
             scores=values,
             training_scores=at_last_size(_finite_mean(training), len(sizes)),
             test_error=float(self.standard_error(self.top)[place] * fewer_rows),
-            tail_factor=float(self.tail_factors[place]),
+            tail_factor=float(self.tail.factors[place]),
             tested_rows=len(self.tested),
             tested_groups=self.draws.effective_groups(self.tested),
             guess=None if is_recall else _finite_mean([self.guess[place]]),

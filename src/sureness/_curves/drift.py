@@ -21,8 +21,8 @@ from sureness._core.notices import Audience, Notice, worded
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, FloatArray, IntArray, Rows, spread
 from sureness._core.text import figure
+from sureness._curves.row_errors import RowErrors
 from sureness._curves.time_orders import date_ranks, is_sorted, sorted_batches
-from sureness._engine.scoring import Fits
 from sureness._io.encoding import TableEncoder
 
 # Sizes and limits only bound the work. The rest was tuned on the streams of `benchmarks.drift`.
@@ -47,30 +47,6 @@ LEAST_SPREAD = 0.05
 # The rows that stand for the future: this share of all, or this many if that is more.
 NEWEST_SHARE, NEWEST_ROWS = 0.1, 60
 MAY_BE_LUCK = " So slight a sign can also be luck: if the rows came at random, shuffle them."
-
-
-@dataclass(frozen=True, eq=False)
-class RowErrors:
-    """A model's errors on rows that it wasn't trained on: 0 or 1, or a number's absolute error."""
-
-    positions: np.ndarray
-    errors: np.ndarray
-
-    def thinned(self, most: int) -> "RowErrors":
-        kept = spread(len(self.positions), most)
-        return RowErrors(self.positions[kept], self.errors[kept])
-
-    @classmethod
-    def of_last_fit(cls, positions: IntArray, rows: Rows, fits: Fits) -> "RowErrors | None":
-        """`rows` are those at `positions`. A failed fit, or one that can't predict, has none."""
-        if not fits.fitted[-1]:
-            return None
-        if fits.predictions is not None:
-            return cls(positions, rows.errors(fits.predictions[-1]))
-        with suppress(Exception):  # its scorer needed no predictions, so it may have none to give
-            shown = rows.against(fits.columns) if fits.prepared is None else fits.prepared
-            return cls(positions, rows.errors(rows.encode(fits.model.predict(shown.X))))
-        return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,8 +134,9 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
     total = len(problem.rows)
     if total < FEWEST_ROWS:
         return None
-    sample = spread(total, MOST_ROWS)
-    positions, errors = _mean_errors(sample, [each for each in held_out if each is not None])
+    sample, scored = spread(total, MOST_ROWS), RowErrors.pooled(held_out)
+    positions = np.union1d(sample, scored.positions)
+    errors = pd.Series(scored.errors, scored.positions).reindex(positions).to_numpy()
     rows, probed = problem.rows.take(positions), positions.searchsorted(sample)
     if problem.times is None:
         dates = dict(date_ranks(rows.X))
@@ -214,14 +191,6 @@ def find_drift(problem: Problem, held_out: Sequence[RowErrors | None] = ()) -> F
             newest = newest[:0]
         return FoundDrift(drift, np.sort(positions[newest]))
     return None
-
-
-def _mean_errors(sample: IntArray, held_out: Sequence[RowErrors]) -> tuple[IntArray, FloatArray]:
-    """Return the sample joined by the rows with errors, and each one's mean error or NaN."""
-    tested = np.concatenate([sample[:0], *(each.positions for each in held_out)])
-    errors = np.concatenate([np.empty(0), *(each.errors for each in held_out)])
-    positions = np.union1d(sample, tested)
-    return positions, pd.Series(errors).groupby(tested).mean().reindex(positions).to_numpy()
 
 
 def _orders(

@@ -19,7 +19,7 @@ from sureness._core.score_formulas import r2_of_a_sample
 from sureness._core.streams import PLAN_HALF_STREAM, stream
 from sureness._curves.curve import CurveFit, Ranking
 from sureness._curves.draws import FOLDS, MOST_SCORING_ROWS, Draws
-from sureness._curves.drift import RowErrors
+from sureness._curves.row_errors import RowErrors
 from sureness._curves.shape import ROW_WEIGHT
 from sureness._engine.caught import caught_warnings
 from sureness._engine.experiment import Experiment

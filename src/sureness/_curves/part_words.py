@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from sureness._core.parts import BY_CLASS
-from sureness._core.text import counted, figure, in_a_row, money, odds
+from sureness._core.notices import Audience, worded
+from sureness._core.parts import BY_CLASS, UNNAMED
+from sureness._core.sample import DataSummary
+from sureness._core.text import continued, counted, figure, in_a_row, money, odds
 from sureness._curves.plan import SMALL_TEST, UNTRAINED, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
 from sureness.criteria.wording import is_an_error, shown_name, shown_value
@@ -14,8 +16,11 @@ from sureness.criteria.wording import is_an_error, shown_name, shown_value
 MOST_NAMED = 3
 
 
-def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
-    """`of_all` is the sentence for more of every part, which stands unless a few do better."""
+def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str, try_first: str) -> str:
+    """`of_all` is the sentence for more of every part, which stands unless a few do better.
+
+    `try_first` is a remedy that costs nothing, if there is one.
+    """
     weakest, small = plan.weakest, [p for p in plan.parts if not p.is_judged and not p.hurts]
     if weakest is None:
         largest = max(small, key=lambda part: part.rows)
@@ -57,13 +62,26 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str) -> str:
         is_worse = any(p.score is not None and p.score < (weakest.score or 0) for p in small)
         said.insert(0 if is_worse and not settled else len(said), _too_small(plan, small))
     said += _other_remedies(plan)
-    if _taught(plan):
-        said.append(_through_teachers(plan))
-    elif plan.parts_to_buy:
-        said.append(_by_part(plan, model))
-    elif _buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST:
-        said.append(of_all)
+    if order := _order(plan, model, of_all):
+        said.append(f"{try_first} Otherwise, {continued(order)}" if try_first else order)
     return " ".join(said)
+
+
+def as_a_feature(plan: Plan, data: DataSummary, audience: Audience) -> str:
+    """A weak part may lack nothing but its own name among the model's columns."""
+    is_held_back = plan.parts_to_buy or plan.verdict == "unlikely"
+    if not is_held_back or plan.by in (BY_CLASS, UNNAMED, *data.numeric, *data.categorical):
+        return ""
+    template = "If new rows will have {by}, first try it as a feature[, with `--keep`]."
+    return worded(template, audience, by=repr(plan.by))
+
+
+def _order(plan: Plan, model: str, of_all: str) -> str:
+    if _taught(plan):
+        return _through_teachers(plan)
+    if plan.parts_to_buy:
+        return _by_part(plan, model)
+    return of_all * (_buys_the_mix(plan) or plan.verdict == "unlikely" or plan.reason == SMALL_TEST)
 
 
 def _buys_the_mix(plan: Plan) -> bool:

@@ -27,7 +27,6 @@ PlanVerdict = Literal["enough", "collect", "unlikely", "cannot-tell", "no-signal
 # `benchmarks.purchases --tuning`, smaller steps or a lower aim saved no rows, and took more steps.
 LEAST_STEP, MOST_STEP = 1.3, 2.5
 SMALL_PART, SMALL_TEST, UNSTEADY = "small-part", "small-test", "unsteady-fits"
-EXTREME_ERRORS = "extreme-errors"
 # A convention: a page without row values names only parts of so many rows.
 FEWEST_NAMED = 10
 UNTRAINED = "no training rows"

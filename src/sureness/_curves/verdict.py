@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sureness._core.bounds import sign_test_size
+from sureness._core.extremes import EXTREME_ERRORS, EXTREME_LABELS
 from sureness._core.rows import FloatArray
 from sureness._core.text import counted, rough
 from sureness._curves.chance_curve import SUREST, Answers, ChanceCurve
@@ -17,7 +18,6 @@ from sureness._curves.draws import Draws, geometric_sizes
 from sureness._curves.extrapolation import QUANTILES, Prediction, plausible_curves
 from sureness._curves.operating_point import operating_point_of
 from sureness._curves.plan import (
-    EXTREME_ERRORS,
     SMALL_PART,
     SMALL_TEST,
     UNTRAINED,
@@ -48,7 +48,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     plan = _by_the_scores(curve, question, rising)
     # A single slip can make a good model look hopeless, and is cheaper to mend than to outweigh.
     is_bad_news = plan.reason == "no-skill" or not (plan.rows or plan.reason or plan.made_up)
-    if is_bad_news and len(curve.extremes):
+    if is_bad_news and len(curve.tail.extremes):
         scored = replace(question, full_score=plan.full_score, guess_score=plan.guess_score)
         return _obstructed(scored, curve, EXTREME_ERRORS)
     return plan
@@ -301,7 +301,7 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
         is_unsure = target.numeric & ~(target.is_r2 | target.relative | target.is_slope)
         is_unsure[-1] = False
         is_unsure &= draws.problem.rows.classes is None
-        least = guess - np.where(is_unsure, LEAD_ERRORS * own.tail_factors * error, 0)
+        least = guess - np.where(is_unsure, LEAD_ERRORS * own.tail.factors * error, 0)
         return target.lack_of_signal(own.top.scored.mean(axis=0), error, least)
 
     reason = lack(curve, curve.guess)
@@ -311,4 +311,4 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
         for own in filter(_is_scored, map(curve.of_part, range(len(parts.names)))):
             if not lack(own, target.of_a_guess(draws.problem.rows, draws.rows(own.scoring))):
                 return None
-    return "extreme-labels" if reason and len(draws.problem.extremes) else reason
+    return EXTREME_LABELS if reason and len(draws.problem.extremes) else reason

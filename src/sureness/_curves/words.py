@@ -1,10 +1,10 @@
 """A plan and a history as sentences. Their reader has never heard of a run, a pool or a split."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from sureness._core.extremes import EXTREME_CELLS
-from sureness._core.notices import Audience, Notice, worded
+from sureness._core.extremes import EXTREME_ERRORS, EXTREME_LABELS
+from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
@@ -14,8 +14,8 @@ from sureness._curves.draws import too_few_groups
 from sureness._curves.drift import MAY_BE_LUCK
 from sureness._curves.history import NEWER_SHARE, TimeHistory
 from sureness._curves.operating_point import OperatingPoint
-from sureness._curves.part_words import parts_sentence
-from sureness._curves.plan import EXTREME_ERRORS, SMALL_PART, SMALL_TEST, UNSTEADY, Plan
+from sureness._curves.part_words import as_a_feature, parts_sentence
+from sureness._curves.plan import SMALL_PART, SMALL_TEST, UNSTEADY, Plan
 from sureness._curves.purchase_words import (
     beyond_yours,
     chance_now,
@@ -32,7 +32,7 @@ RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring 
 _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
-    EXTREME_ERRORS: "its errors on a few rows swamp the score. Check those first",
+    EXTREME_ERRORS: "its errors on a few rows swamp the score",
     "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
     UNSTEADY: "some fits failed or stayed near a guess, though others of no more rows did "
@@ -59,7 +59,9 @@ def plan_sentence(
     if plan.parts and (plan.chances or plan.reason == SMALL_PART):
         is_settled = plan.made_up or plan.verdict == "enough" or plan._to_leave_out is not None
         if data.file_sample is None or (is_settled and plan.weakest is not None):
-            return parts_sentence(plan, model, scoring, sentence)
+            return parts_sentence(
+                plan, model, scoring, sentence, as_a_feature(plan, data, audience)
+            )
         if plan.weakest is not None:
             return f"{sentence} The weakest {plan.by} is {plan.weakest.name!r}."
     return sentence
@@ -70,7 +72,7 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     if plan is None or (plan.made_up and plan.verdict != "no-signal"):
         return summary
     advised, step = plan._advised, ""
-    if advised.verdict == "no-signal" and advised.reason != "extreme-labels":
+    if advised.verdict == "no-signal" and advised.reason != EXTREME_LABELS:
         step = "Try another model, other columns, or more rows."
         if advised.reason == "guess-meets-target":
             is_a_share = not is_an_error(scoring) and scoring != "r2"
@@ -83,25 +85,13 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
         cut = ", and apply that cut-off" * (advised is not plan)
         step = f"Train on all the rows that you have{cut}: this target needs no more labels."
     elif (advised.next_rows or advised.parts_to_buy) and not (advised.reason or advised.sampled):
-        where = "within each of those parts" if advised.parts_to_buy else "from the same source"
-        step = f"Draw the new rows at random {where}, label them, and add them to yours."
+        draw = "Draw the new rows at random from the same source"
+        if advised.parts_to_buy:
+            draw = "If you buy, draw the rows at random within each of those parts"
+        step = f"{draw}, label them, and add them to yours."
     step *= not (advised.on_hold or advised._to_leave_out)  # the sentence has another step then
     verdict = advised.verdict + " at another cut-off" * (advised is not plan)
     return replace(summary, verdict=verdict, next_step=worded(step, audience))
-
-
-def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:
-    """Bad news, a forecast or a ranking of models may rest on one mistyped cell."""
-    if not any(notice.code in (EXTREME_ERRORS, EXTREME_CELLS) for notice in notices):
-        return summary
-    first = "First check the rows that the warning names, since a slip there voids this. "
-    step = summary.next_step
-    otherwise = f" If there is none: {step[:1].lower()}{step[1:]}" * bool(step)
-    return replace(
-        summary,
-        headline=first * (_OBSTACLES[EXTREME_ERRORS] not in summary.headline) + summary.headline,
-        next_step="Mend any slip, and ask again before you spend anything." + otherwise,
-    )
 
 
 def _of_sampled_rows(
@@ -173,7 +163,7 @@ def _of_random_rows(
         step = ""
         if plan.next_rows is not None:
             more = more_rows(plan._step, plan.price, plan.currency)
-            ask = "If they are right, ask" if plan.reason == EXTREME_ERRORS else "Ask"
+            ask = "If those are right, ask" if plan.reason == EXTREME_ERRORS else "Ask"
             step = f" {ask} again with about {in_groups(plan, plan.next_rows)}: {more}."
         return f"{cannot_tell}{why}.{step}"
     like = "" if plan.drift is None else f" like your newest {plan.drift.newest_rows:,} rows"
@@ -235,7 +225,7 @@ def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
     own, guess = (shown_value(s, None, scoring) for s in (plan.full_score, plan.guess_score))
     if plan.reason == "guess-meets-target":
         return f"a constant guess already {plan.goal}."
-    cause = "a few extreme labels swamp the score, and " * (plan.reason == "extreme-labels")
+    cause = "a few extreme labels swamp the score, and " * (plan.reason == EXTREME_LABELS)
     return (
         f"{cause}{model} is not clearly better than a constant guess. With {plan._your} "
         f"{plan.rows_at_hand:,} rows its {shown_name(scoring)} on new data is {own}, and a "

@@ -144,9 +144,12 @@ class Engine:
             with past_the_catcher():
                 warn(notice)
 
+    def with_warnings(self, result: Answer) -> Answer:
+        return result._warned((*result.warning_notices, *self._notices))
+
     def finish(self, result: Answer) -> Answer:
         """Return the result with the warnings, or raise it as `Interrupted` after Ctrl-C."""
-        result = result._warned((*result.warning_notices, *self._notices))
+        result = self.with_warnings(result)
         if self.interrupted:
             raise Interrupted(result)
         if self._journal is not None:

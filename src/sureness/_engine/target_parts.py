@@ -43,9 +43,9 @@ class TargetParts:
         self.is_slope = np.array(
             [type(part) is NamedBound and part.is_slope for part in self.parts]
         )
-        scored_by = (part.metric if type(part) is NamedBound else metric for part in self.parts)
+        self.metrics = [part.metric if type(part) is NamedBound else metric for part in self.parts]
         is_named = [type(part) is NamedBound for part in self.parts]
-        self.is_r2 = (self.is_score | is_named) & [each.name == "r2" for each in scored_by]
+        self.is_r2 = (self.is_score | is_named) & [each.name == "r2" for each in self.metrics]
         own_needs = [part.needs_model for part in self.parts]
         self.reads_model = np.where(self.is_score, metric.needs_model, own_needs)
         self.made_up = np.array([part._made_up for part in self.parts])

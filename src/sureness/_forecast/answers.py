@@ -120,6 +120,7 @@ def forecast_of(
         band=band,
         tested_rows=curves.tested_rows or 0,
         test_error=curves.test_error or 0.0,
+        tail_factor=curves.tail_factor,
         curve=MeanCurve(sizes=curves.sizes, scores=curves.mean),
         data=data,
         model="your model",

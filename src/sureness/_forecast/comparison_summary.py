@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import LIKELY, counted, figure, in_a_row, listed, percent
+from sureness._core.text import LIKELY, continued, counted, figure, in_a_row, listed, percent
 from sureness._curves.words import RANK_INSTEAD, history_headline
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
@@ -56,7 +56,7 @@ def _headline(comparison: ForecastComparison, audience: Audience) -> list[str]:
         choice = [
             f"No model clearly beats a constant guess yet, so {purchase} may bring no skill, or "
             "far more than is forecast, to any of them.",
-            _choice(comparison, f"If none takes off, then {opening[0].lower()}{opening[1:]}"),
+            _choice(comparison, f"If none takes off, then {continued(opening)}"),
         ]
     advice = [result.drift.advice(audience) for result in ranked if result.drift is not None]
     return (target + choice if target_leads else choice + target) + advice[:1]

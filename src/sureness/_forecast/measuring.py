@@ -17,7 +17,6 @@ from sureness._curves.climbing import Climb
 from sureness._curves.curve import LEAST_SIZES, UNKNOWN_ERROR, LearningCurve
 from sureness._curves.draws import FOLDS, Draws, geometric_sizes, too_few_groups
 from sureness._curves.drift import TimeDrift, find_drift
-from sureness._curves.extreme_errors import extreme_errors
 from sureness._curves.history import TimeHistory, fallen_periods, history_of, window_sizes
 from sureness._curves.plan import Plan
 from sureness._curves.planning import MOST_FITS
@@ -95,7 +94,7 @@ def measured_curve(
     problem, count = draws.problem, (draws.splits or experiment.splits).count * runs
     curve = _whole_draws(sampler, grid, count)
     scores = _checked_scores(curve, experiment)
-    notices = (*fit_notices(curve), *extreme_errors(curve))
+    notices = (*fit_notices(curve), *curve.tail.notices())
     engine.warn(_uneven_pools(draws))
     if problem.times is not None:
         history, cuts = history_of(curve), len(draws.pool_sizes)

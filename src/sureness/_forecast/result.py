@@ -117,7 +117,7 @@ class ForecastResult(Result):
         hint of the room that is left. So is `hidden_gain`, which a linear model's penalty hides.
     tested_rows : int
         How many different rows were test rows in some split. `test_error` is the standard error
-        that their limited number gives `full_score`.
+        that their limited number gives `full_score`. Downwards it is `tail_factor` times as large.
     interrupted : bool
         Whether Ctrl-C ended the work, leaving only the curves that were finished.
     """
@@ -147,6 +147,7 @@ class ForecastResult(Result):
     band: Band
     tested_rows: int
     test_error: float
+    tail_factor: float = 1.0
     sampling: str
     seed: int
     path: str

@@ -16,7 +16,6 @@ from sureness._curves.words import (
     plan_facts,
     shortest_window,
     with_plan,
-    with_slips_first,
 )
 from sureness._forecast.comparison_summary import summarise_comparison
 from sureness._forecast.result import ForecastComparison, ForecastResult
@@ -46,7 +45,7 @@ def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -
     models = result.models if isinstance(result, ForecastComparison) else (result,)
     if not summary.next_step and all(map(is_worth_a_step, models)):
         summary = replace(summary, next_step=IN_STEPS)
-    return of_a_sample(with_slips_first(summary, result.warning_notices), result.data)
+    return of_a_sample(summary, result.data)
 
 
 def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from sureness._core.text import counted
+from sureness._core.text import continued, counted
 from sureness._curves.history_chart import windows
 from sureness._drawing.chart import Chart
 from sureness._drawing.figures import Figures, drawings_of, row_drawings
@@ -54,7 +54,7 @@ def history(result: MeasureResult | ComparisonResult) -> Chart:
 
 def _of_model(model: MeasureResult, draw: Callable[..., Chart]) -> Chart:
     chart = draw(model)
-    title = f"{model.model}: {chart.title[0].lower()}{chart.title[1:]}"
+    title = f"{model.model}: {continued(chart.title)}"
     return replace(chart, title=title, wide=False, height=400)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
-from sureness._core.parts import BY_CLASS, UNNAMED
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, listed, percent
 from sureness._curves.part_words import parts_table
@@ -147,11 +146,6 @@ def plan_notes(result: MeasureResult, audience: Audience) -> Iterator[str]:
             "for a fixed score, give that as `--target`.]",
             audience,
         )
-    features = (*result.data.numeric, *result.data.categorical)
-    is_held_back = plan.parts_to_buy or plan.verdict == "unlikely"
-    if is_held_back and plan.by not in (None, BY_CLASS, UNNAMED, *features):
-        template = "The model doesn't see {by}. If new rows will have it, first try it as a feature"
-        yield worded(template + "[, with `--keep`].", audience, by=repr(plan.by))
     if plan.outlook or (plan.verdict in ("collect", "unlikely") and not plan.made_up):
         yield f"Past {plan._your} rows this is a forecast, for this model and more rows like yours."
     if plan.reason == "too-few-rows" and plan.guess_score and result.scoring == "accuracy":

@@ -9,7 +9,6 @@ from sureness._core.price import checked_price
 from sureness._core.problem import Problem
 from sureness._curves.curve import CurveFit
 from sureness._curves.draws import Draws
-from sureness._curves.extreme_errors import extreme_errors
 from sureness._curves.fitting import CurveWork
 from sureness._curves.history import TimeHistory, history_of, window_sizes
 from sureness._curves.plan import Plan, open_plan
@@ -85,7 +84,7 @@ class Planner:
         plan, history = make_plan(sampler, question)
         if plan.drift is not None:
             self._engine.warn([plan.drift.notice(by_part=bool(plan.parts))])
-        self._engine.warn(extreme_errors(sampler.curve()))
+        self._engine.warn(sampler.curve().tail.notices())
         if self.settings.plan_only:  # else the search reports on the estimator
             if plan.reason == "failed-fits":
                 raise sampler.work.experiment.fit_error(0, sampler.curve().fits[0].error)

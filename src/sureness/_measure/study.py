@@ -34,7 +34,6 @@ from sureness._measure.planner import PlannedModel, Planner
 from sureness._measure.result import ComparisonResult, MeasureResult
 from sureness._measure.searcher import Searcher
 from sureness._measure.settings import MOST_RUNS, SearchSettings
-from sureness._measure.summary import early_headline
 from sureness.criteria.builtin import Recall
 from sureness.criteria.named import NamedBound
 from sureness.criteria.targets import as_argument, is_auto, resolve_target, with_auto_score
@@ -161,11 +160,15 @@ class Study:
         self._planned = [self._planner.planned(each, spent) for each in samplers()]
         self._search.fits_left -= sum(planned.fits for planned in self._planned)
         if not only:
-            results = ComparisonResult(
-                data=DataSummary.of(self._problem), models=tuple(self._results())
-            )
-            engine.progress.close()
-            logging.getLogger("sureness").info(early_headline(results), extra={"answer": True})
+            self._log_answer()
+
+    def _log_answer(self) -> None:
+        """The answer is known before the paper's search, which takes longer."""
+        first, *others = self._results()
+        known = ComparisonResult(data=first.data, models=(first, *others)) if others else first
+        answer = self._engine.with_warnings(known).summary("terminal").headline
+        self._engine.progress.close()
+        logging.getLogger("sureness").info(answer, extra={"answer": True})
 
     def _search_all_splits(self) -> None:
         plan = self._split_plan

@@ -8,7 +8,6 @@ from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
 from sureness._curves.sample_words import of_a_sample
-from sureness._curves.words import with_slips_first
 from sureness._measure.comparison_summary import summarise_plans
 from sureness._measure.methods import methods
 from sureness._measure.plan_summary import (
@@ -32,18 +31,8 @@ NO_PLAN_IN_FILE_ORDER = (
 
 def summarise(result: MeasureResult | ComparisonResult, audience: Audience) -> Summary:
     models = result.models if isinstance(result, ComparisonResult) else (result,)
-    answer, plan = _answer(result, models, audience), models[0].plan
-    if models[1:] or plan is None or plan.made_up or plan.verdict != "enough":
-        answer = with_slips_first(answer, result.warning_notices)
-    answer = of_a_sample(answer, result.data)
+    answer = of_a_sample(_answer(result, models, audience), result.data)
     return replace(answer, methods=methods(result.data, models))
-
-
-def early_headline(comparison: ComparisonResult) -> str:
-    """Return the answer that is known before the paper's search."""
-    models = comparison.models
-    answer = _answer(comparison if models[1:] else models[0], models, "terminal")
-    return of_a_sample(answer, comparison.data).headline
 
 
 def _answer(

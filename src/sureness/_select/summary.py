@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from sureness._core.extremes import EXTREME_LABELS
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
-from sureness._curves.words import with_slips_first
 from sureness._engine.score_bounds import FEWEST_UNITS
 from sureness._select.result import SelectResult, Suspects
 from sureness.criteria.base import TOLERANCE
@@ -27,8 +27,7 @@ _VERDICTS = {
 
 def summarise(result: SelectResult, audience: Audience) -> Summary:
     next_step = _next_step(result, audience)
-    summary = replace(_findings(result), verdict=result.verdict, next_step=next_step)
-    return summary if result.verdict == "met" else with_slips_first(summary, result.warning_notices)
+    return replace(_findings(result), verdict=result.verdict, next_step=next_step)
 
 
 def _findings(result: SelectResult) -> Summary:
@@ -107,7 +106,7 @@ def _verdict(result: SelectResult) -> str:
 def _lack_of_signal(result: SelectResult) -> str:
     if result.reason == "guess-meets-target":
         return f"a constant guess already reaches {result.target_words}."
-    cause = "a few extreme labels swamp the score, and " * (result.reason == "extreme-labels")
+    cause = "a few extreme labels swamp the score, and " * (result.reason == EXTREME_LABELS)
     return (
         f"{cause}even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
         f"better than a constant guess. Its test score is {figure(result.full_test_score)}."
@@ -310,8 +309,6 @@ def _next_step(result: SelectResult, audience: Audience) -> str:
 def _advice(result: SelectResult) -> str:
     if result.reason == "guess-meets-target":
         return "Set a target that a constant guess misses[, with `--target|target`]."
-    if result.reason == "extreme-labels":
-        return "Check the extreme labels, and correct or drop their rows."
     if result.verdict == "no-signal":
         return "Check the labels, or try other columns or another model."
     is_whole_pool = result.rows == result.pool_rows

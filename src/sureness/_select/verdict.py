@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sureness._core.extremes import EXTREME_LABELS
 from sureness._core.streams import SIGNAL_STREAM, TEST_STREAM, stream
-from sureness._curves.drift import RowErrors, find_drift
+from sureness._curves.drift import find_drift
+from sureness._curves.row_errors import RowErrors
 from sureness._engine.fitter import Fitted
 from sureness._engine.held_out import HeldOut
 from sureness._engine.score_bounds import FEWEST_UNITS, bound_score, effective_units
@@ -59,7 +61,7 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     if not np.isfinite(error[-1]) or not target.lack_of_signal(values[0], errors[0], guessed[0]):
         return None
     lack = target.lack_of_signal(shares @ values, error, shares @ guessed)
-    return "extreme-labels" if lack and len(search.problem.extremes) else lack
+    return EXTREME_LABELS if lack and len(search.problem.extremes) else lack
 
 
 def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) -> SelectResult:

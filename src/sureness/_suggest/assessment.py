@@ -14,7 +14,8 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import BoolArray, IntArray, Rows
 from sureness._core.streams import AUDIT_STREAM, PREFIX_STREAM, permanent_numbers, stream
-from sureness._curves.drift import RowErrors, TimeDrift, find_drift
+from sureness._curves.drift import TimeDrift, find_drift
+from sureness._curves.row_errors import RowErrors
 from sureness._engine.caught import caught_warnings
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_warnings, guess_meets, guess_notice

@@ -6,7 +6,7 @@ from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of, spent_fact
 from sureness._core.summary import Summary
-from sureness._core.text import counted, in_a_row, odds
+from sureness._core.text import continued, counted, in_a_row, odds
 from sureness._curves.sample_words import larger_sample
 from sureness._suggest.result import SuggestResult
 from sureness._verify.labellers import (
@@ -111,7 +111,7 @@ def _stage(result: SuggestResult) -> str:
         said = f"Label {rows}."
     else:
         said = f"About {counted(more, 'more label')}{cost_of(result, more)} should {aim}."
-    return f"{stage} {said if stage.endswith('.') else said[0].lower() + said[1:]}"
+    return f"{stage} {said if stage.endswith('.') else continued(said)}"
 
 
 def _ask_again(result: SuggestResult, audience: Audience) -> str:

@@ -11,7 +11,8 @@ import pandas as pd
 from sureness._core import containers
 from sureness._core.problem import Problem
 from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
-from sureness._curves.drift import NEWEST_ROWS, NEWEST_SHARE, RowErrors, TimeDrift, find_drift
+from sureness._curves.drift import NEWEST_ROWS, NEWEST_SHARE, TimeDrift, find_drift
+from sureness._curves.row_errors import RowErrors
 from sureness._curves.time_orders import date_ranks, is_sorted, sorted_batches
 from sureness._verify.check import Check
 from sureness._verify.frame import Frame, Progress

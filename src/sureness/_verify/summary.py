@@ -6,7 +6,7 @@ from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of, spent_fact
 from sureness._core.summary import Summary
-from sureness._core.text import counted, odds, percent, rough
+from sureness._core.text import continued, counted, odds, percent, rough
 from sureness._curves.drift import TimeDrift
 from sureness._curves.sample_words import larger_sample
 from sureness._verify.labellers import (
@@ -137,7 +137,7 @@ def _doubted(result: VerifyResult, decision: str) -> str:
     if not odd or result.interval is None:
         return decision
     whose = f"those of {odd[0].model!r}" if result.others else "they"
-    rest = decision and f" Taken as they are, {decision[0].lower()}{decision[1:]}"
+    rest = decision and f" Taken as they are, {continued(decision)}"
     return (
         f"Check the scores first: {whose} are lower for the class {odd[0].positive!r} than for the "
         f"other. If they are the other's, turn them round and ask again.{rest}"

@@ -6,18 +6,11 @@ import numpy as np
 from sklearn.metrics import get_scorer_names
 
 from sureness._core.errors import InputError
-from sureness._core.metrics import CALIBRATION_SLOPE, make_metric
+from sureness._core.metrics import CALIBRATION_SLOPE, SHORT_ERRORS, make_metric
 from sureness._core.rows import BoolArray, FloatArray, Rows
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 
-_SHORT_NAMES = {
-    "auc": "roc_auc",
-    "brier": "brier_score",
-    "mae": "mean_absolute_error",
-    "mse": "mean_squared_error",
-    "rmse": "root_mean_squared_error",
-    "slope": CALIBRATION_SLOPE,
-}
+_SHORT_NAMES = SHORT_ERRORS | {"auc": "roc_auc", "brier": "brier_score", "slope": CALIBRATION_SLOPE}
 
 
 class NamedBound(Criterion):

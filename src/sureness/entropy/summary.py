@@ -5,7 +5,7 @@ from dataclasses import replace
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience
 from sureness._core.summary import Summary
-from sureness._core.text import counted
+from sureness._core.text import continued, counted
 from sureness.entropy.result import ClinicalSize, EstimateResult
 
 
@@ -90,8 +90,7 @@ def _of_clinical_size(result: EstimateResult, size: ClinicalSize) -> Summary:
         methods="The sample size follows Riley and others (Statistics in Medicine 38, 2019), for "
         f"{counted(size.parameters, 'candidate parameter')} and {basis}. Their criteria ask for "
         + "; ".join(
-            f"{counted(c.rows, 'row')} so that {c.meaning[0].lower()}{c.meaning[1:]}"
-            for c in size.criteria
+            f"{counted(c.rows, 'row')} so that {continued(c.meaning)}" for c in size.criteria
         )
         + f". The largest, {counted(size.rows, 'row')}{events}, was taken. These are formulas for "
         "expected values, with no assurance and no random element.",
