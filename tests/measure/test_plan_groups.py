@@ -63,3 +63,9 @@ def test_a_large_lead_that_few_groups_leave_in_doubt_is_no_lack_of_signal():
     plan = planned(Ridge(), X, y, groups=groups, target=0.6, budget="40fits").plan
     assert (plan.verdict, plan.reason) == ("cannot-tell", "too-few-rows")
     assert plan.next_rows > len(y)
+
+
+def test_a_guess_has_no_r2_above_0_where_the_folds_are_unequal():
+    sizes = np.ceil(20 * np.random.default_rng(9).lognormal(0, 1.2, 15)).astype(int)
+    X, y, groups = subjects(sizes, 9)
+    assert planned(Ridge(), X, y, groups=groups, target=0.4, budget="40fits").plan.guess_score <= 0

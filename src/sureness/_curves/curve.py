@@ -263,7 +263,8 @@ class LearningCurve:
         """The values of a constant guess."""
         guesses = [fit.guess for fit in self.top.fits if fit.guess is not None]
         means = [_finite_mean([each[n] for each in guesses]) for n in range(len(self.target.parts))]
-        return np.array(means, dtype=float)
+        # Folds of unequal groups can put its R² above 0, which no constant reaches.
+        return np.minimum(np.array(means, dtype=float), np.where(self.target.is_r2, 0, np.inf))
 
     def standard_error(self, at: FitsOfSize) -> FloatArray:
         """Return the error that the limited scoring rows give a value, pooled over a doubling."""
