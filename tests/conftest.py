@@ -3,6 +3,7 @@ import json
 import shlex
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from sklearn.datasets import load_diabetes, load_iris
@@ -43,6 +44,11 @@ def cli(capsys):
 def no_page(monkeypatch):
     """`--out` leaves report.html empty. Drawing it can take longer than the study."""
     monkeypatch.setattr("sureness._drawing.page.render", lambda *_, **__: "")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -9,11 +9,6 @@ from sureness._core import bounds
 DRAWS = 4_000
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def binomial_coverage(interval, trials):
     """Return the exact chance of covering, for each of many true shares."""
     hits, truths = np.arange(trials + 1), np.linspace(0.01, 0.99, 99)[:, np.newaxis]

@@ -39,6 +39,14 @@ def test_noise_has_no_signal(columns, seed):
     assert select(Ridge(), X, y).verdict == "no-signal"
 
 
+def test_a_slight_lead_that_may_be_all_that_is_asked_is_no_lack_of_signal():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    y = 0.2 * X[:, 0] + rng.normal(size=300)  # these rows show an R² of 0.04
+    assert planned(Ridge(), X, y, target=0.06).plan.reason == "too-few-rows"
+    assert planned(Ridge(), X, y, target=0.3).plan.reason == "no-skill"
+
+
 def test_extreme_labels_are_named_as_the_cause():
     X, y = plane(400)
     y[[17, 230]] = 9999
@@ -48,8 +56,8 @@ def test_extreme_labels_are_named_as_the_cause():
     for own in (result, chosen):
         assert "extreme labels" in own.summary().headline
         assert "is met" not in own.summary().headline
-        assert re.search("9999.*row 17", " ".join(own.warnings))
-    assert "9999 in row" not in sureness.report.render(result, row_values=False)
+        assert re.search("rows 17 and 230, where it reaches 9999", " ".join(own.warnings))
+    assert "reaches 9999" not in sureness.report.render(result, row_values=False)
 
 
 def test_auto_asks_for_more_than_guessing_the_common_class():

@@ -245,3 +245,13 @@ def test_a_text_after_the_prediction_is_hidden_where_another_was_judged(data, cl
     data.to_csv("data.csv")
     cli(COMMAND, "--width", 0.01, "--out", "checking")
     assert {"message", "analysis"} & set(pd.read_csv(BATCH)) == {"message"}
+
+
+@pytest.mark.parametrize("spelling", ["99999", "99999.0", "99999.00"])
+def test_a_code_for_a_missing_label_holds_in_any_spelling(spelling, tmp_path, cli, rng):
+    truth = rng.normal(50, 10, 200).round(1)
+    frame = pd.DataFrame({"said": truth + rng.normal(size=200), "y": truth.astype(str)})
+    frame.loc[::20, "y"] = spelling
+    frame.to_csv(path := tmp_path / "data.csv", index=False)
+    flags = "--label y --prediction said --missing 99999 --given-at-random"
+    assert "190 random rows" in " ".join(cli(f"verify {flags}", path).out.split())

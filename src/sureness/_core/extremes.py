@@ -1,4 +1,4 @@
-"""The few numbers that lie so far from all others that they may be slips."""
+"""The few labels, cells or errors that stand so far from all others that they may be slips."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,49 +15,89 @@ from sureness._core.summary import Summary
 from sureness._core.text import continued, counted, in_a_row
 
 EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS = "extreme-cells", "extreme-labels", "extreme-errors"
-# An extreme distance is this many times that which 95% of all keep within.
-EXTREME_DISTANCE = 10
-# A convention: cells are named from this share of their column's squares. Skewed columns without
-# a slip often reach 0.9.
-CELLS_SHARE = 0.97
+# Tuned on real tables other than those of `benchmarks.slips`. A table has many columns to raise a
+# false alarm, so cells need a wider gap.
+GAP, CELLS_GAP, SHARE_OF_SQUARES = 3, 8, 0.2
+# Conventions: extremes are at most this share of all, and so many others show what is usual.
+MOST_EXTREME, FEWEST_USUAL = 0.1, 10
+# A convention: errors that hold less of a score's loss don't sway it.
+SHARE_OF_LOSS = 0.05
 # These only bound the work and the words.
 MOST_ROWS, MOST_COLUMNS, MOST_NAMED = 50_000, 200, 3
 
-
-def few_extremes(distances: FloatArray, share: float) -> IntArray:
-    """Return the few extreme ones, the largest first, if they hold this share of all squares."""
-    usual, squares = np.quantile(distances, 0.95, method="lower"), distances**2
-    far = np.flatnonzero(distances > EXTREME_DISTANCE * usual)
-    are_few = usual > 0 and len(far) <= max(2, len(distances) / 50)
-    swamp = are_few and squares[far].sum() > share * squares.sum()
-    return far[np.argsort(-distances[far], kind="stable")] if swamp else far[:0]
+RowNames = Callable[[IntArray], Sequence[str]]
 
 
-def named_rows(names: Sequence[str]) -> FromRows:
-    rest = [counted(len(names) - MOST_NAMED, "other")] * (len(names) > MOST_NAMED)
-    return FromRows(f"row{'s' * (len(names) > 1)} {in_a_row([*names[:MOST_NAMED], *rest])}")
+def far_values(values: FloatArray, gap: float = GAP) -> IntArray:
+    """Return the positions of the extreme ones, the farthest from the median first."""
+    if not len(known := np.flatnonzero(np.isfinite(values))):
+        return known
+    return known[_past_a_gap(np.abs(values[known] - np.median(values[known])), gap)]
 
 
-def extreme_cells(rows: Rows, row_names: Callable[[IntArray], Sequence[str]]) -> Iterator[Notice]:
+def far_errors(errors: FloatArray, losses: FloatArray) -> IntArray:
+    """Return the positions of the extreme absolute errors, given what each costs the score."""
+    far = _past_a_gap(errors, GAP)
+    return far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else far[:0]
+
+
+def _past_a_gap(distances: FloatArray, gap: float) -> IntArray:
+    """A long tail thins out by degrees, where slips and codes leave a gap below them (Dixon, 1950).
+
+    Unlike a distance in standard deviations, it isn't masked when there are many of them.
+    """
+    spare = int(np.count_nonzero(distances)) - FEWEST_USUAL
+    if (most := min(max(2, int(MOST_EXTREME * len(distances))), spare)) < 1:
+        return np.empty(0, np.intp)
+    top = np.argpartition(-distances, most)[: most + 1]
+    top = top[np.lexsort((top, -distances[top]))]
+    with np.errstate(all="ignore"):
+        squares = np.square(distances / distances[top[0]], dtype=float)
+    weigh = np.cumsum(squares[top[:-1]]) > SHARE_OF_SQUARES * squares.sum()
+    gaps = np.flatnonzero(weigh & (distances[top[:-1]] / gap > distances[top[1:]]))
+    return top[: gaps.max(initial=-1) + 1]
+
+
+def extreme_labels(label: str, rows: Rows, far: IntArray, row_names: RowNames) -> Iterator[Notice]:
+    if len(far):
+        yield Notice.of(
+            EXTREME_LABELS,
+            "The label {label} is extreme in {rows}, where it reaches {value}. Look for a slip "
+            "there, or a code for a missing value[ (`--missing`)].",
+            label=repr(label),
+            rows=_named_rows(far, row_names),
+            value=FromRows(f"{np.ravel(rows.truth[far[0]])[0]:.10g}"),
+        )
+
+
+def extreme_errors(far: IntArray, row_names: RowNames, kind: str = "") -> Iterator[Notice]:
+    if len(far):
+        template = "Much of a model's error lies in {kind}{rows}. Look for a slip there."
+        yield Notice.of(EXTREME_ERRORS, template, kind=kind, rows=_named_rows(far, row_names))
+
+
+def extreme_cells(rows: Rows, row_names: RowNames) -> Iterator[Notice]:
     """Two such slips hide each other from the errors, since each teaches a model to ignore both."""
     if len(rows) > MOST_ROWS or math.prod(getattr(rows.X, "shape", ())[1:]) > MOST_COLUMNS:
         return
     found: list[tuple[Any, IntArray]] = []
     for name, cells in named_columns(rows.X, MOST_COLUMNS):
-        if cells.dtype.kind not in "iuf":
-            continue
-        if np.isfinite(values := pd.Series(cells).to_numpy(float, na_value=np.nan)).any():
-            distances = np.abs(values - np.median(values[np.isfinite(values)]))
-            if len(far := few_extremes(np.nan_to_num(distances, posinf=0), CELLS_SHARE)):
-                found.append((name, far))
+        if cells.dtype.kind in "iuf":
+            values = pd.Series(cells).to_numpy(float, na_value=np.nan)
+            found += [(name, far)] if len(far := far_values(values, CELLS_GAP)) else []
     for name, far in found[:MOST_NAMED]:
         yield Notice.of(
             EXTREME_CELLS,
             "The column {column} is extreme in {rows}, which dwarfs its other values for most "
             "models but trees. Look for a slip there.",
             column=repr(str(name)),
-            rows=named_rows(row_names(far)),
+            rows=_named_rows(far, row_names),
         )
+
+
+def _named_rows(far: IntArray, row_names: RowNames) -> FromRows:
+    rest = [counted(len(far) - MOST_NAMED, "other")] * (len(far) > MOST_NAMED)
+    return FromRows(f"row{'s' * (len(far) > 1)} {in_a_row([*row_names(far[:MOST_NAMED]), *rest])}")
 
 
 def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:

@@ -12,7 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
-from sureness._core.extremes import EXTREME_LABELS, extreme_cells, few_extremes
+from sureness._core.extremes import extreme_cells, extreme_labels, far_values
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
@@ -20,7 +20,7 @@ from sureness._core.metrics import CALIBRATION_SLOPE, Metric, make_metric, posit
 from sureness._core.notices import FromRows, Notice
 from sureness._core.parts import Parts
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
-from sureness._core.text import counted, listed
+from sureness._core.text import listed
 from sureness._core.times import Times, split_off_times
 
 NO_CLASS = -1
@@ -195,10 +195,10 @@ class Problem:
 
     @cached_property
     def extremes(self) -> IntArray:
-        """The few rows, if any, whose numeric labels hold nearly all of the label's variance."""
-        values = self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64)
-        far = few_extremes(np.abs(values - np.median(values)), share=0.9)
-        return far if self.rows.classes is None else far[:0]
+        """The few rows, if any, whose numeric labels lie far from all others."""
+        if self.rows.classes is not None:
+            return np.empty(0, np.intp)
+        return far_values(self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64))
 
     def groups_at(self, positions: IntArray) -> IntArray | None:
         return None if self.groups is None else self.groups[positions]
@@ -241,16 +241,7 @@ class Problem:
         yield from self.parts.notices() if self.parts else ()
         rows = self.rows
         yield from extreme_cells(rows, self.row_names)
-        if len(extremes := self.extremes):
-            yield Notice.of(
-                EXTREME_LABELS,
-                "{label} has {count}, such as {value} in row {row}, that outweigh all others in "
-                "any squared error.[ If they stand for a missing value, drop those rows.]",
-                label=repr(self.label),
-                count=counted(len(extremes), "extreme label"),
-                value=FromRows(f"{np.ravel(rows.truth[extremes[0]])[0]:g}"),
-                row=FromRows(*self.row_names(extremes[:1])),
-            )
+        yield from extreme_labels(self.label, rows, self.extremes, self.row_names)
         if sampling == "file" and rows.classes is not None:
             changes = np.count_nonzero(np.diff(rows.truth))
             if changes < len(rows.classes) < len(rows) / 4:

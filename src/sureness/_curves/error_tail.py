@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from sureness._core.bounds import tail_factor
 from sureness._core.containers import row_names
-from sureness._core.extremes import EXTREME_ERRORS, few_extremes, named_rows
+from sureness._core.extremes import extreme_errors, far_errors
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.draws import Draws
 from sureness._curves.row_errors import RowErrors
 from sureness._engine.target_parts import TargetParts
-
-# Conventions: a few rows swamp a score if they hold this share of the squared errors, and so of the
-# doubt about an absolute error, and this share of the score's own loss.
-SHARE_OF_SQUARES, SHARE_OF_LOSS = 0.5, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +52,11 @@ class ErrorTail:
         positions, errors = self.found.positions, self.found.errors
         if not self._exists:
             return positions[:0]
-        far, losses = few_extremes(errors, SHARE_OF_SQUARES), self.target.metric.row_losses(errors)
-        return positions[far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else []]
+        return positions[far_errors(errors, self.target.metric.row_losses(errors))]
 
     def notices(self) -> Iterator[Notice]:
-        """Extreme labels have a notice of their own."""
         problem = self._problem
-        if not len(far := self.extremes) or len(problem.extremes):
-            return
-        names = problem.row_names(far) if problem.test is None else row_names(problem.test.X, far)
-        yield Notice.of(
-            EXTREME_ERRORS,
-            "Much of a model's error lies in {kind}{rows}. Look for a slip there. If there is "
-            "none, a forest is swayed less by such rows.",
-            kind="test " * (problem.test is not None),
-            rows=named_rows(names),
-        )
+        if problem.test is not None:
+            yield from extreme_errors(self.extremes, partial(row_names, problem.test.X), "test ")
+        elif not np.isin(self.extremes, problem.extremes).all():  # those have a notice of their own
+            yield from extreme_errors(self.extremes, problem.row_names)

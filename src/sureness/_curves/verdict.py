@@ -271,11 +271,17 @@ def _is_scored(curve: LearningCurve) -> bool:
 
 
 def _may_hide_skill(curve: LearningCurve) -> bool:
-    """Tell whether few rows of a rare class, or the doubt about a large lead, could hide it."""
-    worth = curve.target.resolution(curve.draws.rows(curve.scoring), curve.scoring, rare_worth=1)
-    lead = curve.top.scored[:, -1].mean() - curve.guess[-1]
-    is_large = lead > LARGE_LEAD * (curve.target.metric.highest - curve.guess[-1])
-    return curve.lacks_rare_rows or bool(worth[-1] > 1 / FEWEST_IN_A_PART or is_large)
+    """Tell whether few rows of a rare class could hide it, or the doubt about a lead that matters.
+
+    That is a large one, or one that may be all that a fixed target asks for.
+    """
+    target, values = curve.target, curve.top.scored.mean(axis=0)
+    worth = target.resolution(curve.draws.rows(curve.scoring), curve.scoring, rare_worth=1)
+    is_large = values[-1] - curve.guess[-1] > LARGE_LEAD * (target.metric.highest - curve.guess[-1])
+    at_best = values + LEAD_ERRORS * curve.standard_error(curve.top)
+    is_fixed = not (target.relative.any() or target.made_up.any())
+    may_do = is_fixed and target.holds(target.leads(at_best, values[-1]))
+    return curve.lacks_rare_rows or bool(worth[-1] > 1 / FEWEST_IN_A_PART or is_large or may_do)
 
 
 def _obstructed(question: Plan, curve: LearningCurve, reason: str) -> Plan:
@@ -311,4 +317,4 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
         for own in filter(_is_scored, map(curve.of_part, range(len(parts.names)))):
             if not lack(own, target.of_a_guess(draws.problem.rows, draws.rows(own.scoring))):
                 return None
-    return EXTREME_LABELS if reason and len(draws.problem.extremes) else reason
+    return EXTREME_LABELS if reason == "no-skill" and len(draws.problem.extremes) else reason

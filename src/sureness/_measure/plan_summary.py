@@ -176,7 +176,7 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
         window = f"{each.best_rows:,}", span_words(each, each.best_span) or ""
         scores = figure(each.best_score), figure(each.all_score)
         table.append((result.model, *window, each.older_rows.replace("-", " "), *scores))
-    notes = [*history_notes(history)]
+    notes = [*history_notes(history)] * (plan is None or plan.verdict != "no-signal")
     if best.interrupted:
         notes.append("Interrupted after the answer, so the paper's figures are partial.")
     verdict = "" if plan is None or plan.made_up else plan.verdict

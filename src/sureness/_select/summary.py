@@ -109,7 +109,8 @@ def _lack_of_signal(result: SelectResult) -> str:
     cause = "a few extreme labels swamp the score, and " * (result.reason == EXTREME_LABELS)
     return (
         f"{cause}even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
-        f"better than a constant guess. Its test score is {figure(result.full_test_score)}."
+        f"better than a constant guess. It scores {figure(result.full_validation_score)} on the "
+        f"validation rows, and {figure(result.full_test_score)} on the test rows."
     )
 
 

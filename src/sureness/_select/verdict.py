@@ -61,7 +61,7 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     if not np.isfinite(error[-1]) or not target.lack_of_signal(values[0], errors[0], guessed[0]):
         return None
     lack = target.lack_of_signal(shares @ values, error, shares @ guessed)
-    return EXTREME_LABELS if lack and len(search.problem.extremes) else lack
+    return EXTREME_LABELS if lack == "no-skill" and len(search.problem.extremes) else lack
 
 
 def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) -> SelectResult:

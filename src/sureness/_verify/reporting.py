@@ -10,6 +10,7 @@ import pandas as pd
 
 from sureness._core import containers
 from sureness._core.checks import is_number
+from sureness._core.extremes import extreme_errors, far_errors
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.wording import leak_notices
 from sureness._core.notices import FromRows, Notice
@@ -139,6 +140,11 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         )
     if (aligned := now.aligned) is None or now.check is None:
         return
+    if aligned.rows.classes is None and now.check.bounds is not None:
+        checked, metric = now.check.positions, now.check.question.metric
+        errors = np.nan_to_num(np.abs(aligned.said[0] - aligned.rows.truth)[checked])
+        far = checked[far_errors(errors, metric.row_losses(errors))]
+        yield from extreme_errors(far, lambda rows: [_row_name(given, row) for row in rows])
     noun = "row" if given.file_sample is None else "sampled row"
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]

@@ -176,3 +176,17 @@ def test_a_kernel_loses_a_copy_s_row_and_column():
     kept = rows[problem.left_out.kept]
     np.testing.assert_array_equal(problem.rows.X, (X @ X.T)[np.ix_(kept, kept)])
     assert len(kept) == 200
+
+
+@pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
+def test_an_equal_number_tells_copies_from_rows_whose_features_meet_by_chance(container, rng):
+    X, rows = rng.integers(4, size=(400, 4)) * 1.0, with_copies(400)
+    y = X @ [1, 2, 3, 4] + rng.normal(size=400)
+    assert is_untouched(Problem.of(container(X), y))
+    problem = Problem.of(container(X[rows]), y[rows])
+    assert sorted(rows[problem.left_out.kept]) == list(range(400)) and problem.groups is None
+
+
+def test_natural_repeats_stay_where_the_features_settle_a_number(rng):
+    X = rng.integers(4, size=(400, 4)) * 1.0
+    assert is_untouched(Problem.of(X, X @ np.sqrt([2, 3, 5, 7])))

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,13 @@ class Cells:
         numbers = self.numbers if stay.all() else self.numbers[:, stay]
         words = {place: cells for place, cells in self.words.items() if place not in places}
         return replace(self, numbers=numbers, numeric=self.numeric[stay], words=words)
+
+    def with_numbers(self, values: FloatArray) -> "Cells":
+        """Return them with further numeric columns, after all others."""
+        columns = values.reshape(len(self), -1)
+        join = partial(sparse.hstack, format="csr") if sparse.issparse(self.numbers) else np.hstack
+        numeric = np.append(self.numeric, max(self.places) + 1 + np.arange(columns.shape[1]))
+        return replace(self, names=None, numbers=join([self.numbers, columns]), numeric=numeric)
 
     def sample(self, rows: IntArray, most_sparse: int) -> tuple[IntArray, FloatArray]:
         """Return the places of the numeric columns, and these rows of them as floats."""

@@ -7,9 +7,12 @@ from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.copies import accidental_patterns, first_of_each, untiled
 from sureness._core.rows import Array, BoolArray, IntArray
 
+# A convention: the features don't settle a label if this share of the cases differ in it alone.
+UNSETTLED_SHARE = 0.01
+
 
 def without_copies(
-    cells: Cells, patterns: IntArray, truth: Array | None
+    cells: Cells, patterns: IntArray, truth: Array | None, classes: int
 ) -> tuple[IntArray, IntArray]:
     """Return the row that stands for each, and numbers that accidentally equal rows share."""
     own = np.arange(len(patterns))
@@ -19,11 +22,20 @@ def without_copies(
     once = np.flatnonzero(untiled(cells, patterns, cases))
     originals = first_rows(cases)
     originals[once] = once
+    if truth is not None and not classes and _is_unsettled(patterns, cases):
+        # Rows whose features meet by chance seldom have the same number as well.
+        copied = accidental_patterns(cells.with_numbers(truth).take(once), cases[once])[cases]
+        originals = np.where(copied, first_rows(cases), originals)
+        once = np.flatnonzero(originals == own)
     accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
     # Equal rows with different labels are several opinions, or measurements, of one subject.
     agreed = np.bincount(patterns[first_of_each(cases)])[patterns] == 1
     originals = np.where(accidental & agreed, first_rows(patterns), originals)
     return originals, np.where(accidental, first_rows(patterns), originals)
+
+
+def _is_unsettled(patterns: IntArray, cases: IntArray) -> bool:
+    return bool(patterns.max() < (1 - UNSETTLED_SHARE) * cases.max())
 
 
 def at_random_places(originals: IntArray, cases: IntArray, tested: BoolArray | None) -> IntArray:

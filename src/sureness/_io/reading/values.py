@@ -42,6 +42,9 @@ class Reading:
         self.earlier = hints.recipe or Recipe()
         own = self.earlier.missing if hints.missing is None else hints.missing
         self.missing = None if own is None else ("", *map(str.strip, own))
+        # Such as 99999, which a file may also write as 99999.0.
+        codes = numerals.values_of(pa.array(self.missing), POINT) if self.missing else np.empty(0)
+        self.missing_codes = codes[~np.isnan(codes)]
         self.given_mark = {"point": POINT, "comma": COMMA, None: None}[hints.decimal]
         self.mark = self.given_mark or _evident_mark(sheet)
 
@@ -129,7 +132,10 @@ class Values:
     def is_known(self) -> BoolArray:
         """Which distinct cells are not missing, when read as categories."""
         usual = [""] if self.column.is_typed else [*set(MISSING) - set(self.recipe.categories)]
-        return ~among(self.distinct, self.file.missing or usual) & ~self.is_error
+        known = ~among(self.distinct, self.file.missing or usual) & ~self.is_error
+        return (
+            known & ~np.isin(self.parsed, codes) if len(codes := self.file.missing_codes) else known
+        )
 
     @cached_property
     def is_word(self) -> BoolArray:
@@ -195,9 +201,8 @@ class Values:
                 self.warn("stray-words", has + advice, words=self.cite(self.is_word))
         if grouped or mark != self.recipe.decimal:
             self.recipe = replace(self.recipe, decimal=mark, thousands=grouped)
-        if self.file.missing:
-            markers = numerals.values_of(pa.array(self.file.missing), POINT)
-            values = np.where(np.isin(values, markers), np.nan, values)
+        if len(codes := self.file.missing_codes):
+            values = np.where(np.isin(values, codes), np.nan, values)
         if (infinite := np.isinf(values)).any():
             self.warn("infinities", "{column} is infinite in {rows}: read as missing.", infinite)
             values = np.where(infinite, np.nan, values)

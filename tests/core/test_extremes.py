@@ -1,0 +1,55 @@
+"""Slips and codes are named, and long tails are not."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+import sureness
+from sureness._core.extremes import far_values
+
+
+@pytest.mark.parametrize("count", [1, 3, 24, 64])
+@pytest.mark.parametrize("code", [99_999, -9_999])
+def test_a_code_is_found_however_many_rows_have_it(count, code, rng):
+    values = rng.lognormal(5, 0.5, 800)
+    rows = rng.choice(800, count, replace=False)
+    values[rows], values[np.setdiff1d(range(800), rows)[:50]] = code, np.nan
+    assert far_values(values).tolist() == sorted(rows)
+
+
+def test_slips_of_different_sizes_are_all_found_the_worst_first(rng):
+    values = rng.normal(100, 10, 300)
+    values[[7, 40]] = 1_000, 1e200
+    assert far_values(values).tolist() == [40, 7]
+
+
+@pytest.mark.parametrize(
+    ("draw", "most"),
+    [
+        (lambda rng: rng.normal(size=30), 0.01),
+        (lambda rng: rng.lognormal(size=800), 0.06),
+        (lambda rng: rng.poisson(0.3, 800) * 1.0, 0.01),
+        (lambda rng: rng.exponential(size=300) * (rng.random(300) < 0.02), 0.01),
+    ],
+    ids=["few", "log-normal", "counts", "mostly zero"],
+)
+def test_a_tail_without_slips_seldom_raises_an_alarm(draw, most, rng):
+    assert np.mean([len(far_values(draw(rng))) > 0 for _ in range(400)]) <= most
+
+
+@pytest.mark.parametrize("slipped", [0, 1], ids=["prediction", "label"])
+def test_verify_names_a_slip_before_its_verdict(slipped, rng):
+    truth = rng.normal(50, 10, 300)
+    columns = [truth + rng.normal(0, 4, 300), truth]
+    assert not sureness.verify(*columns, target=0.7).warnings
+    columns[slipped][41] *= 10
+    with pytest.warns(sureness.SurenessWarning, match=r"error lies in row 41\."):
+        assert str(sureness.verify(*columns, target=0.7)).startswith("First check the rows")
+
+
+def test_coded_labels_are_never_put_down_to_the_model(rng):
+    X = rng.normal(size=(400, 3))
+    y = np.where(np.arange(400) % 25, 20 + X.sum(axis=1), 999)
+    with pytest.warns(sureness.SurenessWarning, match="rows 0, 25, 50 and 13 others, where it"):
+        plan = sureness.measure(Ridge(), X, y, target="mae<=1", plan_only=True).plan
+    assert (plan.verdict, plan.reason) == ("no-signal", "extreme-labels")
