@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import sureness
-from sureness._core.extremes import far_values
+from sureness._core.extremes import CELLS_GAP, far_values
 
 
 @pytest.mark.parametrize("count", [1, 3, 24, 64])
@@ -43,7 +43,7 @@ def test_verify_names_a_slip_before_its_verdict(slipped, rng):
     columns = [truth + rng.normal(0, 4, 300), truth]
     assert not sureness.verify(*columns, target=0.7).warnings
     columns[slipped][41] *= 10
-    with pytest.warns(sureness.SurenessWarning, match=r"error lies in row 41\."):
+    with pytest.warns(sureness.SurenessWarning, match=r" in row 41\b"):
         assert str(sureness.verify(*columns, target=0.7)).startswith("First check the rows")
 
 
@@ -53,3 +53,13 @@ def test_coded_labels_are_never_put_down_to_the_model(rng):
     with pytest.warns(sureness.SurenessWarning, match="rows 0, 25, 50 and 13 others, where it"):
         plan = sureness.measure(Ridge(), X, y, target="mae<=1", plan_only=True).plan
     assert (plan.verdict, plan.reason) == ("no-signal", "extreme-labels")
+
+
+def test_nines_need_only_a_narrow_gap_in_a_label_or_a_cell(rng):
+    years = rng.integers(0, 21, 500) * 1.0
+    coded = np.where(np.arange(500) % 25, years, 99)
+    assert len(far_values(coded, CELLS_GAP)) == 20
+    assert not len(far_values(np.where(coded == 99, 60, years), CELLS_GAP))
+    births = rng.uniform(6_500, 15_500, 500)
+    with pytest.warns(sureness.SurenessWarning, match="17 others, where it reaches -999"):
+        sureness.verify(births + rng.normal(0, 2_000, 500), np.where(coded == 99, -999, births))

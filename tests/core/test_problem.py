@@ -54,3 +54,7 @@ def test_a_class_with_one_row_is_named_by_the_frame_s_index():
 
 def warnings_of(problem):
     return list(map(str, problem.notices()))
+
+
+def test_the_auc_of_three_classes_is_each_one_s_against_the_rest(iris):
+    assert Problem.of(*iris, {"scoring": "roc_auc"}).metric.name == "roc_auc_ovr"

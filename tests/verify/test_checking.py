@@ -255,3 +255,15 @@ def test_a_code_for_a_missing_label_holds_in_any_spelling(spelling, tmp_path, cl
     frame.to_csv(path := tmp_path / "data.csv", index=False)
     flags = "--label y --prediction said --missing 99999 --given-at-random"
     assert "190 random rows" in " ".join(cli(f"verify {flags}", path).out.split())
+
+
+def test_a_mistyped_answer_is_named_with_the_file_to_mend_it_in(data, cli, rng):
+    truth = rng.normal(50, 10, 500).round(1)
+    pd.DataFrame({"said": truth + rng.normal(size=500)}).to_csv("numbers.csv", index=False)
+    command = "verify numbers.csv --label y --prediction said --target 0.9 --out check"
+    cli(command)
+    batch = pd.read_csv("check/to-label.csv")
+    batch["y"] = truth[batch["row"] - 2] * np.where(batch.index, 1, 10)
+    batch.to_csv("check/to-label.csv", index=False)
+    outcome = cli(command)
+    assert f"extreme in row {batch['row'][0]}," in outcome.err and "labels.csv" in outcome.out

@@ -146,8 +146,10 @@ def _round(
     sampled: SampleFlags,
     details: bool,
 ) -> "VerifyResult":
+    from sureness._core.extremes import name_slips
     from sureness._io.reading.names import find_names
     from sureness._suggest.api import verify_in_folder
+    from sureness._suggest.merging import LABELS
     from sureness._suggest.record import held
     from sureness._verify.api import priced
     from sureness._verify.table import PredictionColumns
@@ -187,7 +189,9 @@ def _round(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
         answers_a_row, task = now.write_batch(result.rows, result.data.classes)
-        run.finish(replace(result, answers_a_row=answers_a_row, instruction=task and f"Now {task}"))
+        mend = f"To correct a label, edit {now.folder.path / LABELS}."
+        steps = [mend] * name_slips(result.warning_notices) + [f"Now {task}"] * bool(task)
+        run.finish(replace(result, answers_a_row=answers_a_row, instruction=" ".join(steps)))
         if task:
             hidden = listed(now.folder.hidden)
             say(f"The batch hides {hidden}. --drop hides another column, and --keep shows one.")

@@ -1,23 +1,25 @@
 """The few labels, cells or errors that stand so far from all others that they may be slips."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sureness._core.containers import named_columns
 from sureness._core.notices import FromRows, Notice
-from sureness._core.rows import FloatArray, IntArray, Rows
+from sureness._core.rows import Array, FloatArray, IntArray, Rows
 from sureness._core.summary import Summary
-from sureness._core.text import continued, counted, in_a_row
+from sureness._core.text import counted, in_a_row
 
 EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS = "extreme-cells", "extreme-labels", "extreme-errors"
 # Tuned on real tables other than those of `benchmarks.slips`. A table has many columns to raise a
 # false alarm, so cells need a wider gap.
 GAP, CELLS_GAP, SHARE_OF_SQUARES = 3, 8, 0.2
+# A convention: 99 and -999 so often stand for a missing value that a narrow gap will do.
+_NINES, NINES_GAP = re.compile(r"-?99+"), 1.5
 # Conventions: extremes are at most this share of all, and so many others show what is usual.
 MOST_EXTREME, FEWEST_USUAL = 0.1, 10
 # A convention: errors that hold less of a score's loss don't sway it.
@@ -32,7 +34,9 @@ def far_values(values: FloatArray, gap: float = GAP) -> IntArray:
     """Return the positions of the extreme ones, the farthest from the median first."""
     if not len(known := np.flatnonzero(np.isfinite(values))):
         return known
-    return known[_past_a_gap(np.abs(values[known] - np.median(values[known])), gap)]
+    distances = np.abs(values[known] - np.median(values[known]))
+    is_nines = _NINES.fullmatch(f"{values[known[distances.argmax()]]:.15g}")
+    return known[_past_a_gap(distances, NINES_GAP if is_nines else gap)]
 
 
 def far_errors(errors: FloatArray, losses: FloatArray) -> IntArray:
@@ -58,16 +62,9 @@ def _past_a_gap(distances: FloatArray, gap: float) -> IntArray:
     return top[: gaps.max(initial=-1) + 1]
 
 
-def extreme_labels(label: str, rows: Rows, far: IntArray, row_names: RowNames) -> Iterator[Notice]:
+def extreme_labels(label: str, values: Array, far: IntArray, names: RowNames) -> Iterator[Notice]:
     if len(far):
-        yield Notice.of(
-            EXTREME_LABELS,
-            "The label {label} is extreme in {rows}, where it reaches {value}. Look for a slip "
-            "there, or a code for a missing value[ (`--missing`)].",
-            label=repr(label),
-            rows=_named_rows(far, row_names),
-            value=FromRows(f"{np.ravel(rows.truth[far[0]])[0]:.10g}"),
-        )
+        yield _of_a_column(EXTREME_LABELS, label, np.ravel(values[far[0]])[0], far, names)
 
 
 def extreme_errors(far: IntArray, row_names: RowNames, kind: str = "") -> Iterator[Notice]:
@@ -80,19 +77,24 @@ def extreme_cells(rows: Rows, row_names: RowNames) -> Iterator[Notice]:
     """Two such slips hide each other from the errors, since each teaches a model to ignore both."""
     if len(rows) > MOST_ROWS or math.prod(getattr(rows.X, "shape", ())[1:]) > MOST_COLUMNS:
         return
-    found: list[tuple[Any, IntArray]] = []
+    found = []
     for name, cells in named_columns(rows.X, MOST_COLUMNS):
         if cells.dtype.kind in "iuf":
             values = pd.Series(cells).to_numpy(float, na_value=np.nan)
-            found += [(name, far)] if len(far := far_values(values, CELLS_GAP)) else []
-    for name, far in found[:MOST_NAMED]:
-        yield Notice.of(
-            EXTREME_CELLS,
-            "The column {column} is extreme in {rows}, which dwarfs its other values for most "
-            "models but trees. Look for a slip there.",
-            column=repr(str(name)),
-            rows=_named_rows(far, row_names),
-        )
+            if len(far := far_values(values, CELLS_GAP)):
+                found.append(_of_a_column(EXTREME_CELLS, str(name), values[far[0]], far, row_names))
+    yield from found[:MOST_NAMED]
+
+
+def _of_a_column(code: str, name: str, value: float, far: IntArray, names: RowNames) -> Notice:
+    return Notice.of(
+        code,
+        "{column} is extreme in {rows}, where it reaches {value}. Look for a slip there, or a code "
+        "for a missing value[ (`--missing`)].",
+        column=repr(name),
+        rows=_named_rows(far, names),
+        value=FromRows(f"{value:.10g}"),
+    )
 
 
 def _named_rows(far: IntArray, row_names: RowNames) -> FromRows:
@@ -100,14 +102,12 @@ def _named_rows(far: IntArray, row_names: RowNames) -> FromRows:
     return FromRows(f"row{'s' * (len(far) > 1)} {in_a_row([*row_names(far[:MOST_NAMED]), *rest])}")
 
 
-def with_slips_first(summary: Summary, notices: Iterable[Notice]) -> Summary:
+def name_slips(notices: Iterable[Notice]) -> bool:
+    return any(each.code in (EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS) for each in notices)
+
+
+def with_slips_first(summary: Summary) -> Summary:
     """Any figure may rest on one mistyped number, which is cheaper to mend than to outweigh."""
-    if not {notice.code for notice in notices} & {EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS}:
-        return summary
     first = "First check the rows that the warning names, since a slip there changes what follows."
-    step = f" If there is none, {continued(summary.next_step)}" * bool(summary.next_step)
-    return replace(
-        summary,
-        headline=f"{first} {summary.headline}",
-        next_step=f"Mend any slip, and ask again.{step}",
-    )
+    step = f"Mend any slip and ask again, before you go on. {summary.next_step}"
+    return replace(summary, headline=f"{first} {summary.headline}", next_step=step.strip())

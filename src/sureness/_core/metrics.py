@@ -308,13 +308,14 @@ def _scorer_name(scoring: Any, rows: Rows) -> str:
         raise InputError(f"The score {name!r} needs classes, but this is regression; try 'r2'.")
     if rows.classes is not None and _kind_of(name).reads == "values":
         raise InputError(f"The score {name!r} is for regression, but the label has classes.")
+    count = 0 if rows.classes is None else len(rows.classes)
     of_two = name in _ONE_CLASS and _kind_of(name).reads == "classes"
-    if of_two and rows.classes is not None and len(rows.classes) > 2:
+    if of_two and count > 2:
         raise InputError(
-            f"The score {name!r} is for two classes, and there are {len(rows.classes)}; "
+            f"The score {name!r} is for two classes, and there are {count}; "
             f"try '{name}_macro'{'' if name == 'jaccard' else f', or {name}(CLASS)'}."
         )
-    return name
+    return "roc_auc_ovr" if name == "roc_auc" and count > 2 else name
 
 
 def _positive(rows: Rows) -> Any:

@@ -241,7 +241,7 @@ class Problem:
         yield from self.parts.notices() if self.parts else ()
         rows = self.rows
         yield from extreme_cells(rows, self.row_names)
-        yield from extreme_labels(self.label, rows, self.extremes, self.row_names)
+        yield from extreme_labels(self.label, rows.truth, self.extremes, self.row_names)
         if sampling == "file" and rows.classes is not None:
             changes = np.count_nonzero(np.diff(rows.truth))
             if changes < len(rows.classes) < len(rows) / 4:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from sureness._core.codec import strict_json
 from sureness._core.errors import InputError
-from sureness._core.extremes import with_slips_first
+from sureness._core.extremes import name_slips, with_slips_first
 from sureness._core.folder import claimed, write_folder
 from sureness._core.kinds import verb_module
 from sureness._core.notices import Audience, Notice
@@ -61,7 +61,7 @@ class Result(ABC):
         """Return the answer in plain words, for "python", a "terminal" or a "page"."""
         summary: Summary = verb_module(self.kind, "summary").summarise(self, audience)
         summary = replace(summary, next_step=self.instruction or summary.next_step)
-        return with_slips_first(summary, self.warning_notices)
+        return with_slips_first(summary) if name_slips(self.warning_notices) else summary
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:

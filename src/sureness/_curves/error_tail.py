@@ -58,5 +58,6 @@ class ErrorTail:
         problem = self._problem
         if problem.test is not None:
             yield from extreme_errors(self.extremes, partial(row_names, problem.test.X), "test ")
-        elif not np.isin(self.extremes, problem.extremes).all():  # those have a notice of their own
-            yield from extreme_errors(self.extremes, problem.row_names)
+        else:  # extreme labels have a notice of their own
+            others = self.extremes[~np.isin(self.extremes, problem.extremes)]
+            yield from extreme_errors(others, problem.row_names)

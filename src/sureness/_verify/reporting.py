@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from sureness._core import containers
 from sureness._core.checks import is_number
-from sureness._core.extremes import extreme_errors, far_errors
+from sureness._core.extremes import extreme_errors, extreme_labels, far_errors, far_values
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.wording import leak_notices
 from sureness._core.notices import FromRows, Notice
+from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fit_notices import guess_meets
 from sureness._engine.score_bounds import ScoreBounds
 from sureness._engine.target_parts import TargetParts
+from sureness._verify.alignment import Aligned
 from sureness._verify.by_class import class_scores
+from sureness._verify.check import Check
 from sureness._verify.predictions import guessed_task
 from sureness._verify.result import NamedScore, VerifyResult
 from sureness._verify.verification import Standing, Verification
@@ -136,15 +137,12 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         # No model is fitted, so no column leaks.
         of_rows = replace(given.leaks, identifiers=(), restating=())
         yield from leak_notices(
-            of_rows, Cells.of(given.X), "", given.size, partial(_row_name, given)
+            of_rows, Cells.of(given.X), "", given.size, lambda row: str(given.row_index[row])
         )
     if (aligned := now.aligned) is None or now.check is None:
         return
     if aligned.rows.classes is None and now.check.bounds is not None:
-        checked, metric = now.check.positions, now.check.question.metric
-        errors = np.nan_to_num(np.abs(aligned.said[0] - aligned.rows.truth)[checked])
-        far = checked[far_errors(errors, metric.row_losses(errors))]
-        yield from extreme_errors(far, lambda rows: [_row_name(given, row) for row in rows])
+        yield from _slips(given, aligned, now.check, str(now.labels.name or "y"))
     noun = "row" if given.file_sample is None else "sampled row"
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]
@@ -159,6 +157,13 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
             yield Notice.of("missing-predictions", template, name=name, rows=rows)
 
 
-def _row_name(given: Verification, position: int) -> str:
-    at = np.array([position])
-    return str(position) if given.by_position else containers.row_names(given.X, at)[0]
+def _slips(given: Verification, aligned: Aligned, check: Check, label: str) -> Iterator[Notice]:
+    def names(rows: IntArray) -> list[str]:
+        return list(map(str, given.row_index[rows]))
+
+    at, truth = check.positions, aligned.rows.truth
+    errors = np.nan_to_num(np.abs(aligned.said[0] - truth)[at])
+    of_labels = at[far_values(truth[at])]
+    yield from extreme_labels(label, truth, of_labels, names)
+    of_errors = at[far_errors(errors, check.question.metric.row_losses(errors))]
+    yield from extreme_errors(of_errors[~np.isin(of_errors, of_labels)], names)

@@ -120,7 +120,7 @@ class PredictionColumns:
             options=options,
             **keywords,
         )
-        verification.by_position, verification.file_sample = False, table.file_sample
+        verification.row_index, verification.file_sample = table.X.index, table.file_sample
         return verification
 
 

@@ -112,7 +112,8 @@ class Verification:
         asked = target, checked_width(width), scoring, checked_assurance(assurance)
         self.asking = Asking(*asked, task or implied_task(target, scoring))
         self.seed = root_seed(options.get("random_state", DEFAULT_SEED))
-        self.by_position, self.chooses_rows = True, False
+        self.row_index: pd.Index = pd.RangeIndex(rows)  # by which messages name the rows
+        self.chooses_rows = False
         self.file_sample, self._extra = FileSample.marked_in(X), extra
         self.X = X if X is None else containers.checked_features(X, "X")
         if self.X is not None and (length := containers.length(self.X)) != rows:

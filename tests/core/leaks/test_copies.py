@@ -190,3 +190,13 @@ def test_an_equal_number_tells_copies_from_rows_whose_features_meet_by_chance(co
 def test_natural_repeats_stay_where_the_features_settle_a_number(rng):
     X = rng.integers(4, size=(400, 4)) * 1.0
     assert is_untouched(Problem.of(X, X @ np.sqrt([2, 3, 5, 7])))
+
+
+@pytest.mark.parametrize("rows", [600, 3_000])
+@pytest.mark.parametrize("columns", [["size", "kind"], ["item", "size", "kind"]])
+def test_the_rare_items_of_a_menu_keep_their_sales(columns, rows, rng):
+    item, size = rng.integers(32, size=rows), rng.integers(3, size=rows)
+    size[item == 0] += 3  # only one item has these sizes
+    price = 10 + 4 * size + item % 4 + 5 * (item == 1)
+    sales = pd.DataFrame({"item": item, "size": size, "kind": item % 4}).astype(str)
+    assert len(Problem.of(sales[columns], price, {"task": "regression"}).rows) == rows

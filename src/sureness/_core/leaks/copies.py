@@ -24,6 +24,9 @@ BANDS = (1e-6, 1e-3, 0.03, 0.3)
 EXCESS, RISK = 4, 0.01
 # Where this share of a band is copied, so are rows that might also have repeated by chance.
 WIDESPREAD = 0.05
+# Where natural repeats are this share of all rows, the rows are levels of a category, such as a
+# menu's items. The others are then its rare levels, and thinning them would change the mix.
+MOSTLY_NATURAL = 0.5
 # Among more rows than this, a single pair moves no score, and is left alone.
 FEWEST_FOR_A_PAIR = 100
 # That this many different rows all stand a multiple of k times has a chance under 1 in 4,000.
@@ -61,7 +64,8 @@ def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
             least_natural = max(least_natural, 1 if seen >= WIDESPREAD * inside.sum() else limit)
     accidental = repeated & (expected < least_natural)
     lone_pair = counts[accidental].sum() == 2 and len(counts) > FEWEST_FOR_A_PAIR
-    return accidental & (not lone_pair)
+    are_levels = (counts[repeated & ~accidental] - 1).sum() > MOSTLY_NATURAL * counts.sum()
+    return accidental & (not lone_pair and not are_levels)
 
 
 def untiled(cells: Cells, patterns: IntArray, cases: IntArray) -> BoolArray:

@@ -9,6 +9,9 @@ from sureness._core.rows import Array, BoolArray, IntArray
 
 # A convention: the features don't settle a label if this share of the cases differ in it alone.
 UNSETTLED_SHARE = 0.01
+# Conventions: a number is fine if it has more values than a price list, and chance explains at most
+# this share of the repeats.
+FEWEST_VALUES, NATURAL_SHARE = 50, 0.1
 
 
 def without_copies(
@@ -22,9 +25,8 @@ def without_copies(
     once = np.flatnonzero(untiled(cells, patterns, cases))
     originals = first_rows(cases)
     originals[once] = once
-    if truth is not None and not classes and _is_unsettled(patterns, cases):
-        # Rows whose features meet by chance seldom have the same number as well.
-        copied = accidental_patterns(cells.with_numbers(truth).take(once), cases[once])[cases]
+    if truth is not None and not classes:
+        copied = _copied(cells, patterns, cases, truth, once)
         originals = np.where(copied, first_rows(cases), originals)
         once = np.flatnonzero(originals == own)
     accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
@@ -34,8 +36,21 @@ def without_copies(
     return originals, np.where(accidental, first_rows(patterns), originals)
 
 
-def _is_unsettled(patterns: IntArray, cases: IntArray) -> bool:
-    return bool(patterns.max() < (1 - UNSETTLED_SHARE) * cases.max())
+def _copied(
+    cells: Cells, patterns: IntArray, cases: IntArray, truth: Array, rows: IntArray
+) -> BoolArray:
+    """Mark the cases that repeat among `rows`, where features meet by chance and numbers don't.
+
+    That takes a number which the features don't settle, and which is so fine that it leaves few
+    repeats to chance. Else the rare cases alone would be thinned, which changes the mix.
+    """
+    none = np.zeros(len(cases), dtype=bool)
+    is_settled = patterns.max() >= (1 - UNSETTLED_SHARE) * cases.max()
+    if is_settled or len(np.unique(truth)) < FEWEST_VALUES:
+        return none
+    copied = accidental_patterns(cells.with_numbers(truth).take(rows), cases[rows])
+    repeats = np.bincount(cases[rows]) - 1
+    return copied[cases] if repeats[~copied].sum() <= NATURAL_SHARE * repeats.sum() else none
 
 
 def at_random_places(originals: IntArray, cases: IntArray, tested: BoolArray | None) -> IntArray:
