@@ -109,5 +109,9 @@ def name_slips(notices: Iterable[Notice]) -> bool:
 def with_slips_first(summary: Summary) -> Summary:
     """Any figure may rest on one mistyped number, which is cheaper to mend than to outweigh."""
     first = "First check the rows that the warning names, since a slip there changes what follows."
-    step = f"Mend any slip and ask again, before you go on. {summary.next_step}"
-    return replace(summary, headline=f"{first} {summary.headline}", next_step=step.strip())
+    step = "Mend any slip, and ask again. If there is none, this answer stands. "
+    return replace(
+        summary,
+        headline=f"{first} {summary.headline}",
+        next_step=(step + summary.next_step).strip(),
+    )

@@ -21,7 +21,7 @@ from sureness._core.confidences import (
     quick_score,
 )
 from sureness._core.cutoffs import ScoreAtCutoff
-from sureness._core.errors import InputError
+from sureness._core.errors import InputError, refusal
 from sureness._core.labels import class_index
 from sureness._core.relabelled import Relabelled, Widened, class_places
 from sureness._core.rows import Array, FloatArray, IntArray, Rows
@@ -307,7 +307,11 @@ def _scorer_name(scoring: Any, rows: Rows) -> str:
     if rows.classes is None and _kind_of(name).reads in ("classes", "confidences"):
         raise InputError(f"The score {name!r} needs classes, but this is regression; try 'r2'.")
     if rows.classes is not None and _kind_of(name).reads == "values":
-        raise InputError(f"The score {name!r} is for regression, but the label has classes.")
+        raise refusal(
+            "The score {name} is for regression, but the label has classes.[ If it is a quantity, "
+            "give `--task regression`.]",
+            name=repr(name),
+        )
     count = 0 if rows.classes is None else len(rows.classes)
     of_two = name in _ONE_CLASS and _kind_of(name).reads == "classes"
     if of_two and count > 2:

@@ -104,6 +104,11 @@ class Asking:
         if not question.parts.numeric.all():
             raise InputError("Your own function or criterion can't be verified: name scores.")
         have_scores = all(hasattr(each.model, "decision_function") for each in aligned.models)
+        if _reads_scores(question) and rows.classes is not None and len(rows.classes) > 2:
+            raise InputError(
+                f"That score is verified for two classes, and there are {len(rows.classes)}. Try "
+                "balanced_accuracy, or recall(CLASS)."
+            )
         if _reads_scores(question) and not have_scores:
             raise refusal(
                 "That score needs two classes, and for each row a probability or a score of one of "

@@ -9,7 +9,12 @@ from sureness.criteria.base import Criterion, Joining
 from sureness.criteria.builtin import Margin, Recall, Score
 from sureness.criteria.named import NamedBound
 
-_NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
+_NAMES = {
+    "r2": "R²",
+    "roc_auc": "ROC AUC",
+    "roc_auc_ovr": "one-vs-rest ROC AUC",
+    "balanced_accuracy": "balanced accuracy",
+}
 
 
 def is_an_error(scoring: str) -> bool:

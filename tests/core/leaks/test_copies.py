@@ -200,3 +200,30 @@ def test_the_rare_items_of_a_menu_keep_their_sales(columns, rows, rng):
     price = 10 + 4 * size + item % 4 + 5 * (item == 1)
     sales = pd.DataFrame({"item": item, "size": size, "kind": item % 4}).astype(str)
     assert len(Problem.of(sales[columns], price, {"task": "regression"}).rows) == rows
+
+
+def coarse(rng, rows=800):
+    """A third of the rows or more repeat another by chance."""
+    return rng.integers(3, size=(rows, 6)) * 1.0, rng.integers(2, size=rows)
+
+
+@pytest.mark.parametrize("place", [800, 500])
+def test_a_pasted_block_is_told_from_natural_repeats_by_its_place(place, rng):
+    X, y = coarse(rng)
+    rows = np.insert(np.arange(800), place, rng.choice(place, 200, replace=False))
+    kept = Problem.of(X[rows], y[rows]).left_out.kept
+    assert not np.isin(kept, place + np.arange(200)).any() and len(kept) >= 795
+
+
+@pytest.mark.parametrize("rows", [200, 2_000, 20_000])
+def test_no_order_of_natural_repeats_passes_for_a_block(rows, rng):
+    X, y = coarse(rng, rows)
+    for order in (np.arange(rows), y.argsort(kind="stable"), np.lexsort([y, *X.T])):
+        assert not Problem.of(X[order], y[order]).left_out.copies
+
+
+def test_equal_rows_that_agree_by_luck_are_not_thinned_where_many_disagree(rng):
+    offers = rng.integers(300, size=800)
+    X, y = rng.normal(size=(300, 4))[offers], rng.random(800) < 0.8
+    problem = Problem.of(X, y)
+    assert len(problem.rows) == 800 and same_partition(problem.groups, offers)

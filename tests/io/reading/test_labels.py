@@ -104,3 +104,9 @@ def test_a_class_that_reads_as_missing_is_named_with_the_flag(read):
     frame = with_labels(["NA", "EU", "APAC"] * 10)
     assert """If 'NA' is a class, give missing=()""" in read(frame).warnings[0]
     assert read(frame, missing=()).y.tolist() == frame["y"].tolist()
+
+
+def test_naming_a_code_leaves_na_missing_among_numbers(read):
+    frame = with_labels([1.5, 99, 2.5, 3.25] * 10).assign(age=["NA", "NA", "31", "45"] * 10)
+    table = read(frame, label="y", missing=["99"])
+    assert table.X["age"].fillna(0).tolist() == [0, 31, 45] * 10

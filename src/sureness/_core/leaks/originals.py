@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells
-from sureness._core.leaks.copies import accidental_patterns, first_of_each, untiled
+from sureness._core.leaks.copies import accidental_patterns, first_of_each, unpasted
 from sureness._core.rows import Array, BoolArray, IntArray
 
+# A convention: equal rows are no mere copies if this share of them differ in their labels.
+DISPUTED_SHARE = 0.25
 # A convention: the features don't settle a label if this share of the cases differ in it alone.
 UNSETTLED_SHARE = 0.01
 # Conventions: a number is fine if it has more values than a price list, and chance explains at most
@@ -22,7 +24,7 @@ def without_copies(
     if patterns.max() + 1 == len(patterns):
         return own, own
     cases = case_numbers(patterns, truth)
-    once = np.flatnonzero(untiled(cells, patterns, cases))
+    once = np.flatnonzero(unpasted(cells, patterns, cases))
     originals = first_rows(cases)
     originals[once] = once
     if truth is not None and not classes:
@@ -32,7 +34,10 @@ def without_copies(
     accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
     # Equal rows with different labels are several opinions, or measurements, of one subject.
     agreed = np.bincount(patterns[first_of_each(cases)])[patterns] == 1
-    originals = np.where(accidental & agreed, first_rows(patterns), originals)
+    # Where that is common, so are those that agree. Thinning them would leave the hard rows.
+    disputed = np.unique(patterns[accidental & ~agreed])
+    if len(disputed) < DISPUTED_SHARE * len(np.unique(patterns[accidental])):
+        originals = np.where(accidental & agreed, first_rows(patterns), originals)
     return originals, np.where(accidental, first_rows(patterns), originals)
 
 

@@ -45,6 +45,9 @@ class Reading:
         # Such as 99999, which a file may also write as 99999.0.
         codes = numerals.values_of(pa.array(self.missing), POINT) if self.missing else np.empty(0)
         self.missing_codes = codes[~np.isnan(codes)]
+        # Whoever names only codes doesn't mean that NA is a number.
+        only_codes = self.missing is None or 0 < len(self.missing_codes) == len(self.missing) - 1
+        self.missing_number = (self.missing or ()) + (MISSING + MISSING_NUMBER) * only_codes
         self.given_mark = {"point": POINT, "comma": COMMA, None: None}[hints.decimal]
         self.mark = self.given_mark or _evident_mark(sheet)
 
@@ -83,7 +86,7 @@ class Values:
         self.file, self.sheet, self.column = file, file.sheet, file.sheet.columns[place]
         self.recipe = recipe or ColumnRecipe("numbers")
         self.about = f"Column {quoted(self.column.name)} of {self.sheet.source}"
-        self._missing_number = file.missing or MISSING + MISSING_NUMBER
+        self._missing_number = file.missing_number
 
     def warn(self, code: str, template: str, at: BoolArray | None = None, **values: object) -> None:
         """Add a warning, in which ``{column}`` is this column and ``{rows}`` the rows `at`."""
@@ -133,9 +136,9 @@ class Values:
         """Which distinct cells are not missing, when read as categories."""
         usual = [""] if self.column.is_typed else [*set(MISSING) - set(self.recipe.categories)]
         known = ~among(self.distinct, self.file.missing or usual) & ~self.is_error
-        return (
-            known & ~np.isin(self.parsed, codes) if len(codes := self.file.missing_codes) else known
-        )
+        if len(codes := self.file.missing_codes):
+            known &= ~np.isin(self.parsed, codes)
+        return known
 
     @cached_property
     def is_word(self) -> BoolArray:
