@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 
 import sureness
 from sureness._core.extremes import CELLS_GAP, far_values
+from sureness._core.problem import Problem
 
 
 @pytest.mark.parametrize("count", [1, 3, 24, 64])
@@ -63,3 +64,11 @@ def test_nines_need_only_a_narrow_gap_in_a_label_or_a_cell(rng):
     births = rng.uniform(6_500, 15_500, 500)
     with pytest.warns(sureness.SurenessWarning, match="17 others, where it reaches -999"):
         sureness.verify(births + rng.normal(0, 2_000, 500), np.where(coded == 99, -999, births))
+
+
+@pytest.mark.parametrize(("top", "is_named"), [(999, False), (99_999, True)])
+def test_for_classes_a_cell_is_named_only_if_it_dwarfs_its_column(top, is_named, rng):
+    X = rng.exponential(60, (400, 2))
+    X[:3, 0] = top
+    assert any(Problem.of(X, X[:, 1] > 40).notices()) == is_named
+    assert any(Problem.of(X, X[:, 1] + 30 * rng.normal(size=400)).notices())

@@ -18,6 +18,8 @@ EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS = "extreme-cells", "extreme-labels
 # Tuned on real tables other than those of `benchmarks.slips`. A table has many columns to raise a
 # false alarm, so cells need a wider gap.
 GAP, CELLS_GAP, SHARE_OF_SQUARES = 3, 8, 0.2
+# A convention: a class's error is bounded, so cells sway it only if they dwarf their column.
+DWARFING_SHARE = 0.95
 # A convention: 99 and -999 so often stand for a missing value that a narrow gap will do.
 _NINES, NINES_GAP = re.compile(r"-?99+"), 1.5
 # Conventions: extremes are at most this share of all, and so many others show what is usual.
@@ -30,22 +32,22 @@ MOST_ROWS, MOST_COLUMNS, MOST_NAMED = 50_000, 200, 3
 RowNames = Callable[[IntArray], Sequence[str]]
 
 
-def far_values(values: FloatArray, gap: float = GAP) -> IntArray:
+def far_values(values: FloatArray, gap: float = GAP, share: float = SHARE_OF_SQUARES) -> IntArray:
     """Return the positions of the extreme ones, the farthest from the median first."""
     if not len(known := np.flatnonzero(np.isfinite(values))):
         return known
     distances = np.abs(values[known] - np.median(values[known]))
     is_nines = _NINES.fullmatch(f"{values[known[distances.argmax()]]:.15g}")
-    return known[_past_a_gap(distances, NINES_GAP if is_nines else gap)]
+    return known[_past_a_gap(distances, NINES_GAP if is_nines else gap, share)]
 
 
 def far_errors(errors: FloatArray, losses: FloatArray) -> IntArray:
     """Return the positions of the extreme absolute errors, given what each costs the score."""
-    far = _past_a_gap(errors, GAP)
+    far = _past_a_gap(errors, GAP, SHARE_OF_SQUARES)
     return far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else far[:0]
 
 
-def _past_a_gap(distances: FloatArray, gap: float) -> IntArray:
+def _past_a_gap(distances: FloatArray, gap: float, share: float) -> IntArray:
     """A long tail thins out by degrees, where slips and codes leave a gap below them (Dixon, 1950).
 
     Unlike a distance in standard deviations, it isn't masked when there are many of them.
@@ -57,7 +59,7 @@ def _past_a_gap(distances: FloatArray, gap: float) -> IntArray:
     top = top[np.lexsort((top, -distances[top]))]
     with np.errstate(all="ignore"):
         squares = np.square(distances / distances[top[0]], dtype=float)
-    weigh = np.cumsum(squares[top[:-1]]) > SHARE_OF_SQUARES * squares.sum()
+    weigh = np.cumsum(squares[top[:-1]]) > share * squares.sum()
     gaps = np.flatnonzero(weigh & (distances[top[:-1]] / gap > distances[top[1:]]))
     return top[: gaps.max(initial=-1) + 1]
 
@@ -77,11 +79,11 @@ def extreme_cells(rows: Rows, row_names: RowNames) -> Iterator[Notice]:
     """Two such slips hide each other from the errors, since each teaches a model to ignore both."""
     if len(rows) > MOST_ROWS or math.prod(getattr(rows.X, "shape", ())[1:]) > MOST_COLUMNS:
         return
-    found = []
+    found, share = [], SHARE_OF_SQUARES if rows.classes is None else DWARFING_SHARE
     for name, cells in named_columns(rows.X, MOST_COLUMNS):
         if cells.dtype.kind in "iuf":
             values = pd.Series(cells).to_numpy(float, na_value=np.nan)
-            if len(far := far_values(values, CELLS_GAP)):
+            if len(far := far_values(values, CELLS_GAP, share)):
                 found.append(_of_a_column(EXTREME_CELLS, str(name), values[far[0]], far, row_names))
     yield from found[:MOST_NAMED]
 
