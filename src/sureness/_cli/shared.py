@@ -48,7 +48,7 @@ class FileFlags(Flags):
     )
     encoding: str | None = _misread("NAME", "A text file's encoding, such as cp1252.")
     missing: list[str] | None = _misread(
-        "TEXT", "Spellings of a missing value, instead of the usual ones."
+        "TEXT", "A missing value: a code adds to the usual spellings, and a word replaces them."
     )
 
 

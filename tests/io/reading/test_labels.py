@@ -107,6 +107,8 @@ def test_a_class_that_reads_as_missing_is_named_with_the_flag(read):
 
 
 def test_naming_a_code_leaves_na_missing_among_numbers(read):
-    frame = with_labels([1.5, 99, 2.5, 3.25] * 10).assign(age=["NA", "NA", "31", "45"] * 10)
+    frame = with_labels([1.5, 99, 2.5, 3.25] * 10).assign(age=["NA", "None", "31", "45"] * 10)
     table = read(frame, label="y", missing=["99"])
     assert table.X["age"].fillna(0).tolist() == [0, 31, 45] * 10
+    stored = read(frame.assign(age=["NA", "DE"] * 20).to_parquet(), label="y", missing=["99"])
+    assert stored.X["age"].notna().all()  # Parquet has its own nulls

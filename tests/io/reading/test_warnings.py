@@ -197,7 +197,9 @@ def test_each_flag_overrides_its_guess(people, read, assert_holds):
     assert read(people, categorical=["age,height"]).X.age.dtype == "category"
     polish = people.assign(outcome=["Łódź", "Gdańsk"] * 20)
     assert_holds(read(polish.to_csv(index=False).encode("cp1250"), encoding="cp1250"), polish)
-    table = read(with_cell(with_cell(people, "age", -999), "outcome", "NA"), missing=["-999"])
+    coded = with_cell(with_cell(people, "age", -999), "outcome", "NA")
+    assert set(read(coded, missing=["-999"]).y) == set(people.outcome)
+    table = read(coded, missing=["-999", ""])
     assert (np.isnan(table.X.age[5]), table.y[5]) == (True, "NA")
 
 

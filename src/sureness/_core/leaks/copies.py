@@ -57,12 +57,9 @@ def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
     least_natural = 0.0
     for band, limit in enumerate(BANDS):
         inside = bands == band
-        if not (judged := inside & (expected < BANDS[-1])).any():
-            continue
-        # Rows are judged where their estimate happens to be low, so each gets the band's mean.
-        chance = -np.expm1(-np.minimum(expected[inside], BANDS[-1])).mean()
         # A pair is one repeated pattern, and is expected by both of its rows.
-        by_chance, seen = EXCESS * chance * judged.sum() / 2, np.count_nonzero(repeated & judged)
+        by_chance = EXCESS * -np.expm1(-expected[inside]).sum() / 2
+        seen = np.count_nonzero(repeated & inside & (expected < BANDS[-1]))
         if seen > by_chance and pdtrc(seen - 1, by_chance) < RISK:
             least_natural = max(least_natural, 1 if seen >= WIDESPREAD * inside.sum() else limit)
     accidental = repeated & (expected < least_natural)

@@ -103,7 +103,7 @@ def read_table(
     dates
         ``"day-first"``, ``"month-first"`` or ``"year-first"``, where 12/04/24 leaves that open.
     missing
-        The spellings of a missing value, instead of the usual ones.
+        The spellings of a missing value. Codes alone add to the usual ones; words replace them.
     sample
         Read only this many random rows of a CSV or Parquet file of any size, in whole `groups`.
         ``"auto"`` samples only a file that is too large to load. A verb that is given `X` then says

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -40,14 +41,9 @@ class Reading:
         self.sheet, self.hints, self.remarks = sheet, hints, remarks
         self.places = {name: place for place, name in enumerate(sheet.names)}
         self.earlier = hints.recipe or Recipe()
-        own = self.earlier.missing if hints.missing is None else hints.missing
-        self.missing = None if own is None else ("", *map(str.strip, own))
-        # Such as 99999, which a file may also write as 99999.0.
-        codes = numerals.values_of(pa.array(self.missing), POINT) if self.missing else np.empty(0)
+        self.missing = _missing_spellings(sheet, hints.missing, self.earlier.missing)
+        codes = _as_numbers(self.missing or ())  # a file may write 99 as 99.0
         self.missing_codes = codes[~np.isnan(codes)]
-        # Whoever names only codes doesn't mean that NA is a number.
-        only_codes = self.missing is None or 0 < len(self.missing_codes) == len(self.missing) - 1
-        self.missing_number = (self.missing or ()) + (MISSING + MISSING_NUMBER) * only_codes
         self.given_mark = {"point": POINT, "comma": COMMA, None: None}[hints.decimal]
         self.mark = self.given_mark or _evident_mark(sheet)
 
@@ -57,6 +53,23 @@ class Reading:
     def keep(self, positions: IntArray) -> None:
         """Go on with these rows only."""
         self.sheet = self.sheet.take(positions)
+
+
+def _missing_spellings(
+    sheet: Sheet, given: Sequence[str] | None, earlier: tuple[str, ...] | None
+) -> tuple[str, ...] | None:
+    """Words replace the spellings in force. Whoever names only codes doesn't mean NA as a class."""
+    if given is None:
+        return earlier
+    own = ("", *map(str.strip, given))
+    if not given or np.isnan(_as_numbers(own[1:])).any():
+        return own
+    usual = () if any(column.is_typed for column in sheet.columns) else MISSING
+    return tuple(dict.fromkeys(own + (usual if earlier is None else earlier)))
+
+
+def _as_numbers(spellings: Sequence[str]) -> FloatArray:
+    return numerals.values_of(pa.array(spellings), POINT) if spellings else np.empty(0)
 
 
 def _evident_mark(sheet: Sheet) -> str | None:
@@ -86,7 +99,8 @@ class Values:
         self.file, self.sheet, self.column = file, file.sheet, file.sheet.columns[place]
         self.recipe = recipe or ColumnRecipe("numbers")
         self.about = f"Column {quoted(self.column.name)} of {self.sheet.source}"
-        self._missing_number = file.missing_number
+        has_usual = file.missing is None or set(MISSING) <= set(file.missing)
+        self._missing_number = (file.missing or MISSING) + MISSING_NUMBER * has_usual
 
     def warn(self, code: str, template: str, at: BoolArray | None = None, **values: object) -> None:
         """Add a warning, in which ``{column}`` is this column and ``{rows}`` the rows `at`."""
