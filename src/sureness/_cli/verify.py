@@ -189,7 +189,7 @@ def _round(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
         answers_a_row, task = now.write_batch(result.rows, result.data.classes)
-        mend = f"To correct a label, edit {now.folder.path / LABELS}."
+        mend = f"Correct a label in {now.folder.path / LABELS}, or in your data if it is there."
         steps = [mend] * name_slips(result.warning_notices) + [f"Now {task}"] * bool(task)
         run.finish(replace(result, answers_a_row=answers_a_row, instruction=" ".join(steps)))
         if task:
