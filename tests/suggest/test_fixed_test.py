@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import beta
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import Ridge
-from sklearn.metrics import r2_score, recall_score
+from sklearn.metrics import r2_score, recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import sureness
@@ -84,7 +84,10 @@ def test_a_class_that_only_the_test_set_has_counts_as_missed():
             result = sureness.Campaign(X, given, test=test, **asked).result()
         assert (result.score, result.by_class[0].name, result.by_class[0].recall) == (0, "2", 0)
     with pytest.raises(sureness.InputError, match="The test rows give no roc_auc"):
-        sureness.Campaign(X, y, test=test, scoring="roc_auc").result()
+        sureness.Campaign(X, y, test=(test[0], 0 * test[1]), scoring="roc_auc").result()
+    chances = GaussianNB().fit(X, y).predict_proba(test[0])
+    ranked = sureness.Campaign(X, y, estimator=GaussianNB(), test=test, scoring="roc_auc").result()
+    assert ranked.score == pytest.approx(roc_auc_score(test[1], chances, multi_class="ovr"))
     unsure = np.where(np.arange(300) < 40, "?", test[1].astype(str))
     assert sureness.Campaign(X, y, test=(test[0], unsure)).result().tested == 260
     with pytest.raises(sureness.InputError, match="not of a kind with your labels"):
