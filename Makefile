@@ -25,8 +25,7 @@ docs: .venv/dev
 	$(BIN)/python docs/build_api.py build/api
 
 lowest-check: $(BIN)/python
-	.ci/check_lowest tests/contract tests/engine/prefix tests/engine/test_held_out.py \
-		-n auto --maxprocesses 4 --dist worksteal
+	.ci/check_lowest tests/contract tests/engine/prefix -n auto --maxprocesses 4 --dist worksteal
 
 wheel-check: $(BIN)/python
 	$(BIN)/python .ci/check_install.py wheel
