@@ -287,8 +287,9 @@ class LearningCurve:
 
     @cached_property
     def tail(self) -> ErrorTail:
-        """That of the largest fits' errors."""
-        found = RowErrors.pooled(fit.row_errors for fit in self.top.fits)
+        """That of the largest fits' errors. Those on classes are bounded, so have no tail."""
+        fits = self.top.fits if self.draws.problem.rows.classes is None else ()
+        found = RowErrors.pooled(fit.row_errors for fit in fits)
         return ErrorTail(self.draws, self.target, found.among(self.scoring))
 
     def draw(self, number: int, place: int = -1) -> Draw:

@@ -10,7 +10,6 @@ from sureness._core.bounds import tail_factor
 from sureness._core.containers import row_names
 from sureness._core.extremes import extreme_errors, far_errors
 from sureness._core.notices import Notice
-from sureness._core.problem import Problem
 from sureness._core.rows import FloatArray, IntArray
 from sureness._curves.draws import Draws
 from sureness._curves.row_errors import RowErrors
@@ -19,27 +18,20 @@ from sureness._engine.target_parts import TargetParts
 
 @dataclass(frozen=True, eq=False)
 class ErrorTail:
-    """`found` are errors on the scoring rows. Those on classes are bounded, so have no tail."""
+    """`found` are a number's errors on the scoring rows, if there are any."""
 
     draws: Draws
     target: TargetParts
     found: RowErrors
 
-    @property
-    def _problem(self) -> Problem:
-        return self.draws.problem
-
-    @property
-    def _exists(self) -> bool:
-        return self._problem.rows.classes is None and len(self.found.errors) > 0
-
     @cached_property
     def factors(self) -> FloatArray:
         """How many times its error each value may be too high, for lack of rare large errors."""
         target, found, factors = self.target, self.found, np.ones(len(self.target.parts))
-        if not self._exists:
+        if not len(found.errors):
             return factors
-        weights = (self._problem.test or self._problem.rows).weights[0][found.positions]
+        problem = self.draws.problem
+        weights = (problem.test or problem.rows).weights[0][found.positions]
         # Such errors lower the full model's score too, so they leave a relative target alone.
         for place in np.flatnonzero(target.numeric & ~target.relative & ~target.is_slope).tolist():
             losses = target.metrics[place].row_losses(found.errors)
@@ -50,12 +42,10 @@ class ErrorTail:
     def extremes(self) -> IntArray:
         """The few rows, if any, whose errors swamp the score, the worst first."""
         positions, errors = self.found.positions, self.found.errors
-        if not self._exists:
-            return positions[:0]
         return positions[far_errors(errors, self.target.metric.row_losses(errors))]
 
     def notices(self) -> Iterator[Notice]:
-        problem = self._problem
+        problem = self.draws.problem
         if problem.test is not None:
             yield from extreme_errors(self.extremes, partial(row_names, problem.test.X), "test ")
         else:  # extreme labels have a notice of their own

@@ -75,9 +75,10 @@ def unpasted(cells: Cells, patterns: IntArray, cases: IntArray) -> BoolArray:
     """
     counts = np.bincount(cases)
     times = np.gcd.reduce(counts) if len(counts) >= FEWEST_TILED else 1
-    kept = ~_in_pasted_blocks(cases)
     if times > 1:
         kept = pd.Series(cases).groupby(cases).cumcount().to_numpy() < counts[cases] // times
+    else:
+        kept = ~_in_pasted_blocks(cases)
     if not kept.all() and len(counts) == patterns.max() + 1 and _is_factorial(cells, len(counts)):
         kept[:] = True  # a truth table, from which new rows can only come too
     return kept
