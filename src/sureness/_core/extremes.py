@@ -15,8 +15,8 @@ from sureness._core.summary import Summary
 from sureness._core.text import counted, in_a_row
 
 EXTREME_CELLS, EXTREME_LABELS, EXTREME_ERRORS = "extreme-cells", "extreme-labels", "extreme-errors"
-# Tuned on real tables other than those of `benchmarks.slips`. A table has many columns to raise a
-# false alarm, so cells need a wider gap.
+# Tuned on real tables, of which those of `benchmarks.slips` guided the rule. A table has many
+# columns to raise a false alarm, so cells need a wider gap.
 GAP, CELLS_GAP, SHARE_OF_SQUARES = 3, 8, 0.2
 # A convention: a class's error is bounded, so cells sway it only if they dwarf their column.
 DWARFING_SHARE = 0.95
