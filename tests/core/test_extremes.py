@@ -39,13 +39,63 @@ def test_a_tail_without_slips_seldom_raises_an_alarm(draw, most, rng):
 
 
 @pytest.mark.parametrize("slipped", [0, 1], ids=["prediction", "label"])
-def test_verify_names_a_slip_before_its_verdict(slipped, rng):
+def test_verify_names_a_slip_and_gives_no_verdict_that_rests_on_it(slipped, rng):
     truth = rng.normal(50, 10, 300)
     columns = [truth + rng.normal(0, 4, 300), truth]
-    assert not sureness.verify(*columns, target=0.7).warnings
+    clean = sureness.verify(*columns, target=0.7)
+    assert (clean.verdict, clean.warnings, clean.without_slips) == ("met", (), None)
     columns[slipped][41] *= 10
     with pytest.warns(sureness.SurenessWarning, match=r" in row 41\b"):
-        assert str(sureness.verify(*columns, target=0.7)).startswith("First check the rows")
+        result, hopeless = (sureness.verify(*columns, target=f"mse<={most}") for most in (25, 2))
+    assert str(result).startswith("First check the rows") and result.verdict == "continue"
+    others = np.delete(columns[0] - columns[1], 41)
+    assert result.without_slips.score == pytest.approx(-np.mean(others**2))
+    assert hopeless.withheld is None
+
+
+def with_codes(rng, rows):
+    """Predictions with an R² of 0.84, and labels of which every 25th is a code."""
+    truth = rng.normal(50, 10, rows)
+    return truth + rng.normal(0, 4, rows), np.where(np.arange(rows) % 25, truth, -999)
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize(
+    ("in_both", "target", "verdicts"),
+    [
+        (False, 0.7, ("continue", "missed")),
+        (False, 0.95, ("missed", None)),
+        (True, 0.95, ("continue", "met")),
+        (True, 0.7, ("met", None)),
+    ],
+)
+def test_a_verdict_must_hold_with_coded_rows_and_without(in_both, target, verdicts, rng):
+    said, y = with_codes(rng, 1000)
+    result = sureness.verify(np.where(in_both & (y == -999), y, said), y, target=target)
+    assert (result.verdict, result.withheld) == verdicts
+    assert ("If they are right" in " ".join(str(result).split())) == bool(verdicts[1])
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+def test_a_campaign_stops_for_slips_and_goes_on_once_they_are_mended(rng):
+    said, y = with_codes(rng, 5000)
+    campaign = sureness.Campaign(goal="score", predictions=said, target=0.7)
+    asked = []
+    while len(rows := campaign.ask(200)):
+        campaign.tell(rows, y[rows])
+        asked += list(rows)
+    assert campaign.result().withheld == "missed" and len(asked) < 1000
+    slips = [row for row in asked if y[row] == -999]
+    campaign.tell(slips, said[slips] + 4)
+    assert campaign.result().verdict == "met"
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+def test_select_puts_no_miss_down_to_a_subset_where_labels_are_extreme(rng):
+    X = rng.normal(size=(600, 3))
+    y = X.sum(axis=1) * 10 + 200 * (np.arange(600) % 100 == 0)
+    result = sureness.select(Ridge(), X, y, target=0.95, size=50, strategy="random")
+    assert (result.verdict, result.reason) == ("unknown", "extreme-labels")
 
 
 def test_coded_labels_are_never_put_down_to_the_model(rng):

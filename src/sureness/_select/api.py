@@ -30,7 +30,7 @@ from sureness._select.search import SelectSettings, SubsetSearch
 from sureness._select.strategies import Random
 from sureness._select.suspects import find_suspects, spelled
 from sureness._select.validator import ScoredSubset
-from sureness._select.verdict import heeding_drift, lack_of_signal, put_to_test
+from sureness._select.verdict import heeding_drift, heeding_slips, lack_of_signal, put_to_test
 from sureness.criteria.targets import as_argument, is_auto, with_auto_score
 
 # Each model is tested on the subset and on two other sets of rows.
@@ -263,7 +263,7 @@ def _tested(
         seconds=0.0,
         seed=engine.seed,
     )
-    return heeding_drift(result, search, fitted)
+    return heeding_drift(heeding_slips(result, search), search, fitted)
 
 
 def _equal_groups(rows: Rows, groups: IntArray | None) -> int | None:

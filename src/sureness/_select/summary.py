@@ -93,6 +93,8 @@ def _too_few(groups: int | None) -> bool:
 
 def _verdict(result: SelectResult) -> str:
     words, groups = _VERDICTS[result.verdict], result.test_groups
+    if result.reason == EXTREME_LABELS:
+        return "that falls short, but the extreme labels may be why"
     if groups == 1:
         return "they amount to one group, which can't show whether others meet the target"
     if _too_few(groups) and result.verdict != "unknown":
@@ -326,6 +328,8 @@ def _advice(result: SelectResult) -> str:
     if not result.reached:
         more = "Collect more rows" if result.size is None else "Keep more rows"
         return f"{more}, lower the target, or try another model."
+    if result.reason == EXTREME_LABELS:
+        return "Keep more rows, or lower the target."
     if result.verdict == "unknown":
         return "Test the subset on more rows before you rely on it[, with `--test|test`]."
     train = "Train on the kept rows[, `which --out writes to kept.csv|which result.subset lists`]."

@@ -64,6 +64,14 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     return EXTREME_LABELS if lack == "no-skill" and len(search.problem.extremes) else lack
 
 
+def heeding_slips(result: SelectResult, search: SubsetSearch) -> SelectResult:
+    """Withhold a miss that a few extreme labels may cause, unless it warns off a promise."""
+    is_promised = result.assurance is not None and result.reached
+    if "missed" not in result.verdict or is_promised or not len(search.problem.extremes):
+        return result
+    return replace(result, verdict="unknown", reason=EXTREME_LABELS)
+
+
 def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) -> SelectResult:
     """Where the rows drift, withdraw a verdict or a promise that the newest don't support."""
     problem, division = search.problem, search.division

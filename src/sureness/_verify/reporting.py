@@ -8,22 +8,18 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.checks import is_number
-from sureness._core.extremes import extreme_errors, extreme_labels, far_errors, far_values
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.wording import leak_notices
 from sureness._core.notices import FromRows, Notice
-from sureness._core.rows import IntArray
 from sureness._core.sample import DataSummary
 from sureness._core.text import counted, listed
 from sureness._engine.caught import caught_warnings
 from sureness._engine.fit_notices import guess_meets
 from sureness._engine.score_bounds import ScoreBounds
 from sureness._engine.target_parts import TargetParts
-from sureness._verify.alignment import Aligned
 from sureness._verify.by_class import class_scores
-from sureness._verify.check import Check
 from sureness._verify.predictions import guessed_task
-from sureness._verify.result import NamedScore, VerifyResult
+from sureness._verify.result import Comparison, NamedScore, VerifyResult
 from sureness._verify.verification import Standing, Verification
 from sureness.criteria.targets import as_argument, threshold_of
 from sureness.criteria.wording import plain_goal
@@ -68,8 +64,12 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         more_labels=now.deciding.more_labels,
         more_groups=now.deciding.more_groups,
         held_back=check.held_back(progress),
-        comparison=None if now.contest is None else now.contest.comparison(),
+        comparison=_comparison(now),
+        withheld=now.withheld,
     )
+    if now.slips is not None and (rest := now.slips.left_out_of(check).bounds) is not None:
+        named = NamedScore(result.scoring, rest.score, rest.interval)
+        result = replace(result, without_slips=named)
     if (criterion := question.criterion) is not None:
         result = replace(
             result,
@@ -104,6 +104,15 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         among = str(aligned.rows.classes[now.among])
         result = replace(result, among=among, by_class=(), flawless=False)
     return result._warned(_notices(given, now))
+
+
+def _comparison(now: Standing) -> Comparison | None:
+    if now.contest is None:
+        return None
+    found = now.contest.comparison()
+    if found.sure and now.slips is not None:
+        return replace(found, sure=now.slips.left_out_of(now.contest.closest).verdict == "met")
+    return found
 
 
 def _other_scores(parts: TargetParts, found: ScoreBounds) -> tuple[NamedScore, ...]:
@@ -141,8 +150,9 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         )
     if (aligned := now.aligned) is None or now.check is None:
         return
-    if aligned.rows.classes is None and now.check.bounds is not None:
-        yield from _slips(given, aligned, now.check, str(now.labels.name or "y"))
+    if now.slips is not None:
+        label, truth = str(now.labels.name or "y"), aligned.rows.truth
+        yield from now.slips.notices(label, truth, lambda at: list(map(str, given.row_index[at])))
     noun = "row" if given.file_sample is None else "sampled row"
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]
@@ -155,15 +165,3 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
             template = "{name} has no usable prediction in {rows}, which count as wrong."
             rows, name = counted(len(lacking), noun), repr(column.name)
             yield Notice.of("missing-predictions", template, name=name, rows=rows)
-
-
-def _slips(given: Verification, aligned: Aligned, check: Check, label: str) -> Iterator[Notice]:
-    def names(rows: IntArray) -> list[str]:
-        return list(map(str, given.row_index[rows]))
-
-    at, truth = check.positions, aligned.rows.truth
-    errors = np.nan_to_num(np.abs(aligned.said[0] - truth)[at])
-    of_labels = at[far_values(truth[at])]
-    yield from extreme_labels(label, truth, of_labels, names)
-    of_errors = at[far_errors(errors, check.question.metric.row_losses(errors))]
-    yield from extreme_errors(of_errors[~np.isin(of_errors, of_labels)], names)

@@ -155,6 +155,9 @@ class VerifyResult(Result):
         The target holds on new rows, or it doesn't, each with the chance `assurance`; or neither
         is shown yet. With a `width`, "met" means that the interval is that narrow. With several
         models and neither, it means that one is surely the best.
+    withheld, without_slips
+        A verdict that rests on the rows that a warning names as slips, in whose place `verdict` is
+        "continue"; and the `score` and `interval` without such rows. Else None.
     score, interval
         Of the first model, on the `checked` rows. None while it is too early. With a target, each
         end holds with the chance `assurance` however often you look. Else both do together.
@@ -209,6 +212,8 @@ class VerifyResult(Result):
     expect: float | None = None
     planned: int | None = None
     verdict: Verdict = "continue"
+    withheld: Verdict | None = None
+    without_slips: NamedScore | None = None
     score: float | None = None
     interval: Interval | None = None
     other_scores: tuple[NamedScore, ...] = ()
@@ -273,6 +278,7 @@ class VerifyResult(Result):
     def _answer(self) -> dict[str, Any]:
         return self._attributes(
             "model scoring target width assurance expect planned verdict score interval "
+            "withheld without_slips "
             "other_scores guess_score more_labels more_groups held_back by_class comparison "
             "labelled checked skipped left among readings guess_meets_target groups missing origin "
             "not_random drift rows labellers agreement true_interval price spent seed"

@@ -1,6 +1,7 @@
 """A verification in plain words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
@@ -101,6 +102,11 @@ def _refusal(result: VerifyResult, audience: Audience) -> str:
 
 
 def _decision(result: VerifyResult, audience: Audience) -> str:
+    if result.withheld is not None:
+        said = _decision(replace(result, verdict=result.withheld, withheld=None), audience)
+        return "There is no verdict while it rests on them." + (
+            said and f" If they are right, {continued(said)}"
+        )
     name, surely = _name(result.model), f"{odds(result.assurance)} or better"
     within = (
         "" if result.width is None else f"{shown_name(result.scoring)} within ± {result.width:g}"
@@ -254,6 +260,9 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
             truth = "your labels" if result.data.label == "y" else repr(result.data.label)
             yield f"On {rows}, against {whose_labels(result.labellers, truth)}, {score} is {value}."
             yield agreement_sentence(result.labellers, result.true_interval)
+        if (rest := result.without_slips) is not None:
+            value = shown_value(rest.score, rest.interval, rest.name)
+            yield f"Without the rows in doubt, it is {value}."
         for each in result.other_scores:
             yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
         yield from _readings(result)
@@ -366,7 +375,8 @@ def _notes(result: VerifyResult, audience: Audience) -> Iterator[str]:
             f"Only rows that are predicted as {result.among!r} count, once the rows before them in "
             f"the random order are answered. So {others} don't."
         )
-    if result.origin == "drawn" or result.verdict != "continue" or result.planned:
+    is_open = result.verdict == "continue" and result.withheld is None
+    if result.origin == "drawn" or not is_open or result.planned:
         return
     if result.origin == "sample":  # the file has more labelled rows
         return

@@ -34,6 +34,7 @@ from sureness._verify.newest import Timeline, newest_if_worse
 from sureness._verify.predictions import Predictions, checked_confidence, guessed_task
 from sureness._verify.randomness import how_picked
 from sureness._verify.result import Verdict
+from sureness._verify.slips import Slips
 from sureness.criteria.targets import check_absolute
 
 # A convention: rows that are equal in so many columns may be copies.
@@ -44,7 +45,8 @@ TELLING_COLUMNS = 3
 class Standing:
     """The answer on some `labels`. There is no `check` while they show too little of the task.
 
-    For a precision, only the rows that are predicted as the class `among` are drawn.
+    For a precision, only the rows that are predicted as the class `among` are drawn. A verdict
+    must hold both with the rows that may be `slips` and without them.
     """
 
     labels: pd.Series
@@ -56,21 +58,35 @@ class Standing:
     contest: Contest | None = None
     drift: TimeDrift | None = None
     not_random: str | None = None
+    slips: Slips | None = None
+
+    @cached_property
+    def _judges(self) -> tuple[Check, ...]:
+        """Without a target or a width, the question is which model is the best."""
+        if (check := self.check) is None:
+            return ()
+        check = self.contest.closest if self.contest and check.question.is_open else check
+        return (check,) if self.slips is None else (check, self.slips.left_out_of(check))
 
     @property
     def deciding(self) -> Check | None:
-        """Without a target or a width, the question is which model is the best."""
-        if self.check is None or self.contest is None or not self.check.question.is_open:
-            return self.check
-        return self.contest.closest
+        """The check that more labels would serve, if any would."""
+        return min(self._judges, key=lambda each: each.verdict != "continue", default=None)
 
     @property
     def verdict(self) -> Verdict:
-        return "continue" if self.deciding is None else self.deciding.verdict
+        verdicts = {each.verdict for each in self._judges}
+        return verdicts.pop() if len(verdicts) == 1 else "continue"
+
+    @property
+    def withheld(self) -> Verdict | None:
+        """The verdict on the labels as they are, if it rests on the `slips`."""
+        as_given = self._judges[0].verdict if self._judges else "continue"
+        return None if as_given == self.verdict else as_given
 
     @property
     def settled(self) -> bool:
-        return self.verdict != "continue"
+        return self.deciding is not None and self.deciding.verdict != "continue"
 
     def queue(self) -> IntArray:
         if self.deciding is None:
@@ -192,8 +208,9 @@ class Verification:
             now = self._checked(Standing(labels, progress, frame, aligned, among), question)
             assert now.check is not None
             # Each look for drift may raise a false alarm, so it waits for an answer to withdraw.
-            is_open = now.deciding is now.check and question.is_open
-            answers = now.verdict == "met" or (is_open and now.check.bounds is not None)
+            is_open = now.contest is None and question.is_open
+            is_met = "met" in (now.verdict, now.withheld)
+            answers = is_met or (is_open and now.check.bounds is not None)
             line = Timeline(self._shown, frame.rows, self._is_sorted) if answers else None
             if line and (newest := newest_if_worse(now.check, frame, progress, line)):
                 now = self._checked(replace(now, frame=newest.frame, drift=newest.drift), question)
@@ -209,7 +226,8 @@ class Verification:
         check = Check.of(question, models[0], now.aligned.rows, now.frame, now.progress, self.seed)
         if models[1:]:
             contest = Contest.of(check, [column.name for column in self.columns], models)
-        return replace(now, check=check, contest=contest)
+        slips = Slips.of(check, now.aligned.said[0])
+        return replace(now, check=check, contest=contest, slips=slips)
 
     def _on_originals(self, labels: pd.Series, progress: Progress) -> tuple[pd.Series, Progress]:
         """A copy's label serves for its original, if that has none."""
