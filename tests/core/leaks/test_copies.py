@@ -215,6 +215,29 @@ def test_a_pasted_block_is_told_from_natural_repeats_by_its_place(place, rng):
     assert not np.isin(kept, place + np.arange(200)).any() and len(kept) >= 795
 
 
+@pytest.mark.parametrize("times", [1, 2])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_overlapping_exports_are_found_where_nearly_all_rows_repeat_by_chance(classes, times, rng):
+    X, y = rng.integers(3, size=(1500, 3)) * 1.0, rng.integers(classes, size=1500)
+    rows = np.concatenate([np.arange(1000), *[np.arange(700, 1000)] * times, np.arange(1000, 1500)])
+    kept = rows[Problem.of(X[rows], y[rows]).left_out.kept]
+    assert len(set(kept)) == len(kept) >= 1497
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda hour, rng: rng.random(len(hour)) < 0.003,
+        lambda hour, rng: (hour % 2 == 0) ^ (rng.random(len(hour)) < 0.01),
+        lambda hour, rng: np.arange(len(hour)) // 700 % 2 == 0,
+    ],
+    ids=["rare", "nearly settled", "seasons"],
+)
+def test_a_calendar_s_order_is_no_paste(labels, rng):
+    day, hour = np.divmod(np.arange(5000), 24)
+    assert not Problem.of(np.c_[day % 7, hour] * 1.0, labels(hour, rng)).left_out.copies
+
+
 @pytest.mark.parametrize("rows", [200, 2_000, 20_000])
 def test_no_order_of_natural_repeats_passes_for_a_block(rows, rng):
     X, y = coarse(rng, rows)

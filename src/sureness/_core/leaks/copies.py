@@ -29,11 +29,6 @@ WIDESPREAD = 0.05
 MOSTLY_NATURAL = 0.5
 # Among more rows than this, a single pair moves no score, and is left alone.
 FEWEST_FOR_A_PAIR = 100
-# That this many different rows all stand a multiple of k times has a chance under 1 in 4,000.
-FEWEST_TILED = 12
-# Conventions: the chance that a file shows a pasted block by luck, and the rows before it that
-# show how often a case is new there.
-BLOCK_RISK, NEARBY_ROWS = 1e-4, 200
 
 
 def row_patterns(cells: Cells) -> IntArray:
@@ -68,48 +63,14 @@ def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
     return accidental & (not lone_pair and not are_levels)
 
 
-def unpasted(cells: Cells, patterns: IntArray, cases: IntArray) -> BoolArray:
-    """Return the rows that are left if the table, or a block of rows, was pasted in again.
-
-    That shows whatever the natural repeats. `cases` number the rows by features and label together.
-    """
-    counts = np.bincount(cases)
-    times = np.gcd.reduce(counts) if len(counts) >= FEWEST_TILED else 1
-    if times > 1:
-        kept = pd.Series(cases).groupby(cases).cumcount().to_numpy() < counts[cases] // times
-    else:
-        kept = ~_in_pasted_blocks(cases)
-    if not kept.all() and len(counts) == patterns.max() + 1 and _is_factorial(cells, len(counts)):
-        kept[:] = True  # a truth table, from which new rows can only come too
-    return kept
-
-
-def _in_pasted_blocks(cases: IntArray) -> BoolArray:
-    """Mark the runs of repeats that are too long for the chance that a row is a new case.
-
-    That chance is the share of earlier rows that are still unique (Good, 1953). A sorted file has
-    it in stretches, so it is taken from the nearest rows as well as from all.
-    """
-    repeats, pasted = pd.Index(cases).duplicated(), np.zeros(len(cases), dtype=bool)
-    runs = np.flatnonzero(np.diff(repeats, prepend=False, append=False)).reshape(-1, 2)
-    repeated_at = np.full(cases.max() + 1, len(cases))
-    np.minimum.at(repeated_at, cases[repeats], np.flatnonzero(repeats))
-
-    def is_luck(first: int, start: int, length: int) -> bool:
-        # Any run begins after a new case, so that one is no evidence.
-        unique = np.count_nonzero(repeated_at[cases[first:start]] >= start) - 1
-        return bool((1 + length / (start - first)) ** -unique > BLOCK_RISK / len(runs))
-
-    for start, end in runs[runs[:, 1] - runs[:, 0] >= MANY_VALUES].tolist():
-        length = len(pd.unique(cases[start:end]))  # since sorting puts equal rows together
-        if length >= MANY_VALUES and not is_luck(max(start - NEARBY_ROWS, 0), start, length):
-            pasted[start:end] = not is_luck(0, start, length)
-    return pasted
-
-
 def first_of_each(codes: IntArray) -> IntArray:
     """Return the ascending positions at which a code first appears."""
     return np.flatnonzero(~pd.Index(codes).duplicated())
+
+
+def first_rows(codes: IntArray) -> IntArray:
+    """Return the position of the first row that has each row's code."""
+    return first_of_each(codes)[pd.factorize(codes)[0]]
 
 
 def _expected_collisions(distinct: Cells, counts: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -166,6 +127,6 @@ def _are_blank(cells: Cells) -> BoolArray:
     return blank
 
 
-def _is_factorial(cells: Cells, patterns: int) -> bool:
+def is_factorial(cells: Cells, patterns: int) -> bool:
     levels = [len(pd.unique(key)) for key in _block_hashes(cells)]
     return len(levels) > 1 and np.prod(levels, dtype=float) == patterns

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells, distinct_values, some_strings
+from sureness._core.leaks.copies import first_rows
 from sureness._core.leaks.label_columns import explained_by_classes
-from sureness._core.leaks.originals import first_rows
 from sureness._core.rows import Array, BoolArray, FloatArray, spread
 
 _NAMES_A_SUBJECT = re.compile(

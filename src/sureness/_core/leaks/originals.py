@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells
-from sureness._core.leaks.copies import accidental_patterns, first_of_each, unpasted
+from sureness._core.leaks.copies import accidental_patterns, first_of_each, first_rows
+from sureness._core.leaks.pasted import unpasted
 from sureness._core.rows import Array, BoolArray, IntArray
 
 # A convention: equal rows are no mere copies if this share of them differ in their labels.
@@ -24,7 +25,7 @@ def without_copies(
     if patterns.max() + 1 == len(patterns):
         return own, own
     cases = case_numbers(patterns, truth)
-    once = np.flatnonzero(unpasted(cells, patterns, cases))
+    once = np.flatnonzero(unpasted(cells, patterns, cases, truth))
     originals = first_rows(cases)
     originals[once] = once
     if truth is not None and not classes:
@@ -92,8 +93,3 @@ def case_numbers(patterns: IntArray, truth: Array | None) -> IntArray:
         return pd.factorize(patterns)[0]
     labels = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(truth), index=False))[0]
     return pd.factorize(patterns * (labels.max() + 1) + labels)[0]
-
-
-def first_rows(codes: IntArray) -> IntArray:
-    """Return the position of the first row that has each row's code."""
-    return first_of_each(codes)[pd.factorize(codes)[0]]

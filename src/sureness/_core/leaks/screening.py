@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells
-from sureness._core.leaks.copies import first_of_each, row_patterns
+from sureness._core.leaks.copies import first_of_each, first_rows, row_patterns
 from sureness._core.leaks.identifiers import (
     UNIQUE,
     identifier_columns,
@@ -20,7 +20,6 @@ from sureness._core.leaks.originals import (
     at_random_places,
     case_numbers,
     commonest_of_each,
-    first_rows,
     without_copies,
 )
 from sureness._core.leaks.series import block_rows

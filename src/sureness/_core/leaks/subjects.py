@@ -5,10 +5,9 @@ import pandas as pd
 
 from sureness._core.errors import refusal
 from sureness._core.leaks.cells import MOST_ROWS_A_TEXT, Cells
-from sureness._core.leaks.copies import first_of_each
+from sureness._core.leaks.copies import first_of_each, first_rows
 from sureness._core.leaks.identifiers import MOST_VISITS, UNIQUE, batch_columns, subject_columns
 from sureness._core.leaks.near_copies import ImageVectors, components, near_copies
-from sureness._core.leaks.originals import first_rows
 from sureness._core.rows import Array, IntArray
 from sureness._core.text import listed
 
