@@ -75,14 +75,15 @@ def test_a_class_is_named_as_the_labels_will_spell_it():
         assert played(checking(yes_no, target=f"recall({name})>=0.5"), yes_no).verdict == "met"
 
 
-def test_a_decay_by_date_is_not_passed_for_want_of_labels():
+def test_a_decay_by_date_is_seldom_passed_on_the_first_hundred_labels():
     frame = pd.concat([tagged(3200, ease=4), tagged(800, ease=1)], ignore_index=True)
     frame = frame.assign(day=pd.date_range("2024", periods=4000, freq="h")).sample(
         frac=1, random_state=0
     )
     assert accuracy(frame) > 0.87 and accuracy(frame.nlargest(800, "day")) < 0.68
-    campaigns = (checking(frame, X=frame[["day"]], target=0.78, random_state=n) for n in range(6))
-    assert sum(played(each, frame).verdict == "met" for each in campaigns) <= 1
+    campaigns = (checking(frame, X=frame[["day"]], target=0.78, random_state=n) for n in range(30))
+    # About 1 in 9 pass, so more than 8 have a chance under 1%.
+    assert sum(played(each, frame, rounds=1).verdict == "met" for each in campaigns) <= 8
 
 
 def test_two_models_are_told_apart_on_the_few_rows_where_they_differ():

@@ -14,6 +14,7 @@ from sureness._core.rows import Array, BoolArray, FloatArray, IntArray, Rows
 from sureness._curves.drift import NEWEST_ROWS, NEWEST_SHARE, TimeDrift, find_drift
 from sureness._curves.row_errors import RowErrors
 from sureness._curves.time_orders import date_ranks, is_sorted, sorted_batches
+from sureness._engine.score_bounds import FEWEST_ROWS
 from sureness._verify.check import Check
 from sureness._verify.frame import Frame, Progress
 
@@ -106,12 +107,15 @@ def newest_if_worse(
         return None
     for name, ranks in line.places(seen):
         newest = frame.among(line.newest(name)[frame.rows])
-        least = SIGN if progress.unanswered[newest.rows].any() else STRONG_SIGN
+        can_check = bool(progress.unanswered[newest.rows].any())
+        least = SIGN if can_check else STRONG_SIGN
         # By places among all rows, since the checked ones may be mostly the newest by now.
         marks, by_row = (ranks > 1 - share for share in SHARES), seen.errors.errors
         if (is_new := next((m for m in marks if rise(by_row, m) > least), None)) is not None:
             own = Check.of(check.question, check.fitted, check.rows, newest, progress, check.seed)
-            if not (own.bounds and own.bounds.holds):
+            # A handful often pass by luck. That clears no sign by dates, which surely show time.
+            are_few = name is not None and can_check and len(own.places) < FEWEST_ROWS
+            if are_few or not (own.bounds and own.bounds.holds):
                 numeric = seen.rows.classes is None
                 sign = TimeDrift(time=name, newest_rows=0, numeric=numeric, may_be_luck=True)
                 return Newest(with_errors(sign, by_row, is_new), newest)

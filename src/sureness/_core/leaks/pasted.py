@@ -77,7 +77,7 @@ def _in_repeated_stretches(patterns: IntArray, cases: IntArray, truth: Array) ->
     # Any two rows might have begun such a pair of stretches.
     is_sure = evidence[ends] - evidence[starts] > np.log(len(cases) ** 2 / BLOCK_RISK)
     for start, end in np.transpose([starts, ends])[is_sure & (lags[starts] > 0)].tolist():
-        pasted[start:end] = True
+        pasted[start:end] |= len(pd.unique(cases[start:end])) >= MANY_VALUES  # else a short cycle
     return pasted
 
 
