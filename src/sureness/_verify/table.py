@@ -157,10 +157,11 @@ def why_a_machine_s(table: Table) -> str | None:
 def _worded_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     """Return the first number of each text, such as "16% sure", in columns that mostly have one."""
     first = {
-        name: texts.where(texts.str.contains(" ")).str.extract(r"(\d+(?:[.,]\d+)?)", expand=False)
+        name: worded.str.extract(r"(\d+(?:\.\d+)?)", expand=False)
         for name, texts in cells.items()
+        for worded in [texts.str.replace(",", ".").where(texts.str.contains(" "))]
     }
-    numbers = pd.DataFrame(first, cells.index).replace(",", ".", regex=True).astype(float)
+    numbers = pd.DataFrame(first, cells.index).astype(float)
     return numbers.loc[:, numbers.count() >= max(SPELLED_SHARE * len(cells), FEWEST_ROWS)]
 
 
