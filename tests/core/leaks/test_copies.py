@@ -224,6 +224,21 @@ def test_overlapping_exports_are_found_where_nearly_all_rows_repeat_by_chance(cl
     assert len(set(kept)) == len(kept) >= 1497
 
 
+@pytest.mark.parametrize("columns", [3, 6, 8])
+@pytest.mark.parametrize("corrected", [3, 20])
+def test_a_second_export_is_found_though_it_corrects_some_labels(corrected, columns, rng):
+    X, y = rng.integers(3, size=(1000, columns)) * 1.0, rng.random(1000) < 0.3
+    later = y ^ (rng.permutation(1000) < corrected)
+    assert len(Problem.of(np.vstack([X, X]), np.append(y, later)).rows) <= 1050 + corrected
+
+
+def test_dates_that_fall_on_the_same_weekday_years_later_are_no_paste(rng):
+    days = pd.date_range("2001", periods=5000)
+    X = np.c_[days.day, days.month, days.day_of_week] * 1.0
+    y = (days.day_of_week < 5) ^ (rng.random(5000) < 0.01)
+    assert not Problem.of(X, y).left_out.copies
+
+
 @pytest.mark.parametrize(
     "labels",
     [

@@ -39,6 +39,14 @@ def row_patterns(cells: Cells) -> IntArray:
     return pd.factorize(_mixed(np.array(keys)).sum(axis=0))[0]
 
 
+def case_numbers(patterns: IntArray, truth: Array | None) -> IntArray:
+    """Number the rows by their pattern and label together."""
+    if truth is None:
+        return pd.factorize(patterns)[0]
+    labels = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(truth), index=False))[0]
+    return pd.factorize(patterns * (labels.max() + 1) + labels)[0]
+
+
 def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
     """Return, for each pattern, whether it repeats where chance can't explain that."""
     counts = np.bincount(patterns)
@@ -75,7 +83,7 @@ def first_rows(codes: IntArray) -> IntArray:
 
 def _expected_collisions(distinct: Cells, counts: IntArray) -> tuple[FloatArray, FloatArray]:
     """Return how many other rows should equal each, by both estimates."""
-    keys = _mixed(_block_hashes(distinct))
+    keys = _mixed(block_hashes(distinct))
     others, whole = np.maximum(counts.sum() - counts, 1), keys.sum(axis=0)
     independent, dependent = others.astype(float), np.zeros(len(counts))
     unique = [distinct.is_long_or_image(place) for place in distinct.words]
@@ -96,7 +104,7 @@ def _rows_sharing(keys: Array, counts: IntArray) -> FloatArray:
     return np.bincount(codes, counts)[codes] - counts
 
 
-def _block_hashes(cells: Cells) -> Array:
+def block_hashes(cells: Cells) -> Array:
     """Hash each column of words, then each of numbers or, of many, blocks of neighbouring ones."""
     edges = np.linspace(0, len(cells.numeric), min(len(cells.numeric), MOST_BLOCKS) + 1).astype(int)
     return np.array(
@@ -125,8 +133,3 @@ def _are_blank(cells: Cells) -> BoolArray:
     for column in cells.words.values():
         blank &= (column.isna() | (column == "")).to_numpy(bool, na_value=True)
     return blank
-
-
-def is_factorial(cells: Cells, patterns: int) -> bool:
-    levels = [len(pd.unique(key)) for key in _block_hashes(cells)]
-    return len(levels) > 1 and np.prod(levels, dtype=float) == patterns

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells
-from sureness._core.leaks.copies import accidental_patterns, first_of_each, first_rows
+from sureness._core.leaks.copies import accidental_patterns, case_numbers, first_of_each, first_rows
 from sureness._core.leaks.pasted import unpasted
 from sureness._core.rows import Array, BoolArray, IntArray
 
@@ -85,11 +85,3 @@ def commonest_of_each(subjects: IntArray, truth: Array | None, tested: BoolArray
     chosen = np.empty(len(subjects), dtype=np.intp)
     chosen[order] = order[first_rows(subjects[order])]
     return chosen
-
-
-def case_numbers(patterns: IntArray, truth: Array | None) -> IntArray:
-    """Number the rows by their pattern and label together."""
-    if truth is None:
-        return pd.factorize(patterns)[0]
-    labels = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(truth), index=False))[0]
-    return pd.factorize(patterns * (labels.max() + 1) + labels)[0]

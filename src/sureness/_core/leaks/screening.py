@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.leaks.cells import Cells
-from sureness._core.leaks.copies import first_of_each, first_rows, row_patterns
+from sureness._core.leaks.copies import case_numbers, first_of_each, first_rows, row_patterns
 from sureness._core.leaks.identifiers import (
     UNIQUE,
     identifier_columns,
@@ -18,7 +18,6 @@ from sureness._core.leaks.label_columns import restating_columns
 from sureness._core.leaks.near_copies import ImageVectors
 from sureness._core.leaks.originals import (
     at_random_places,
-    case_numbers,
     commonest_of_each,
     without_copies,
 )
