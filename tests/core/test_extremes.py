@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import sureness
-from sureness._core.extremes import CELLS_GAP, far_values
+from sureness._core.extremes import CELLS_GAP, far_labels, far_values
 from sureness._core.problem import Problem
 
 
@@ -53,6 +53,21 @@ def test_verify_names_a_slip_and_gives_no_verdict_that_rests_on_it(slipped, rng)
     assert hopeless.withheld is None
 
 
+def coded_in_both(rng):
+    """Without the codes, R² is 0.5."""
+    X = rng.normal(50, 10, (1000, 3))
+    y = X[:, 1] + rng.normal(0, 10, 1000)
+    X[::25, 0] = y[::25] = -999
+    return X, y
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize(("target", "verdict"), [(0.8, "cannot-tell"), ("mae<=12", "enough")])
+def test_no_plan_rests_on_the_variance_that_a_code_adds(target, verdict, rng):
+    plan = sureness.measure(Ridge(), *coded_in_both(rng), target=target, plan_only=True).plan
+    assert (plan.verdict, plan.rows is None) == (verdict, verdict != "enough")
+
+
 def with_codes(rng, rows):
     """Predictions with an R² of 0.84, and labels of which every 25th is a code."""
     truth = rng.normal(50, 10, rows)
@@ -88,6 +103,31 @@ def test_a_campaign_stops_for_slips_and_goes_on_once_they_are_mended(rng):
     slips = [row for row in asked if y[row] == -999]
     campaign.tell(slips, said[slips] + 4)
     assert campaign.result().verdict == "met"
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize("assurance", [None, 0.9])
+def test_select_passes_and_promises_nothing_by_a_code_in_a_feature_and_the_label(assurance, rng):
+    X, y = coded_in_both(rng)
+    result = sureness.select(Ridge(), X, y, target=0.8, strategy="random", assurance=assurance)
+    assert result.test_score > 0.8 and result.verdict == "unknown"
+    assert result.reached == (assurance is None) and "Keep the" not in str(result)
+
+
+def test_a_code_that_is_the_only_negative_label_is_named_however_near(rng):
+    prices = rng.lognormal(12, 0.4, 500)
+    prices[::20] = -999
+    assert far_labels(prices).tolist() == list(range(0, 500, 20))
+    assert not len(far_labels(np.append(prices, -50)))
+
+
+def test_a_slip_among_a_second_model_s_predictions_decides_no_comparison(rng):
+    truth = rng.normal(50, 10, 500)
+    said = {"a": truth + rng.normal(0, 6, 500), "b": truth + rng.normal(0, 3, 500)}
+    said["b"][::25] = 9999
+    with pytest.warns(sureness.SurenessWarning, match="and 17 others"):
+        result = sureness.verify(said, truth)
+    assert (result.verdict, result.comparison.sure) == ("continue", False)
 
 
 @pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")

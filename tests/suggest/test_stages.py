@@ -136,7 +136,7 @@ def test_a_blank_row_is_named_as_what_holds_a_proof_back():
     assert campaign.ask(40)[0] == rows[0]
     result = campaign.result()
     assert (result.stage, result.held_back) == ("proof", 39)
-    assert "39 later answers can't count" in result.summary().headline
+    assert "before 39 answers, which can't count" in result.summary().headline
     campaign.skip(rows[:3])
     assert "leaves out 3 skipped rows" in campaign.result().summary().headline
 

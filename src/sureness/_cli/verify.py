@@ -189,7 +189,10 @@ def _round(
             verify_in_folder(now.folder, now.labels, verification, at_random, batch), price
         )
         answers_a_row, task = now.write_batch(result.rows, result.data.classes)
-        mend = f"Correct a label in {now.folder.path / LABELS}, or in your data if it is there."
+        mend = (
+            f"Correct an answer in {now.folder.path / LABELS}, or change it there to "
+            f"{now.folder.files.skip_word} if it is a code. Mended predictions need a new folder."
+        )
         steps = [mend] * name_slips(result.warning_notices) + [f"Now {task}"] * bool(task)
         run.finish(replace(result, answers_a_row=answers_a_row, instruction=" ".join(steps)))
         if task:

@@ -41,6 +41,14 @@ def far_values(values: FloatArray, gap: float = GAP, share: float = SHARE_OF_SQU
     return known[_past_a_gap(distances, NINES_GAP if is_nines else gap, share)]
 
 
+def far_labels(values: FloatArray) -> IntArray:
+    """Add a -99 or -999 that is the only negative value, which its sign sets apart."""
+    far, negative = far_values(values), np.flatnonzero(values < 0)
+    codes = np.unique(values[negative])
+    is_code = len(codes) == 1 and _NINES.fullmatch(f"{codes[0]:.15g}")
+    return pd.unique(np.append(far, negative)) if is_code else far
+
+
 def far_errors(errors: FloatArray, losses: FloatArray) -> IntArray:
     """Return the positions of the extreme absolute errors, given what each costs the score."""
     far = _past_a_gap(errors, GAP, SHARE_OF_SQUARES)
@@ -111,9 +119,8 @@ def name_slips(notices: Iterable[Notice]) -> bool:
 def with_slips_first(summary: Summary) -> Summary:
     """Any figure may rest on one mistyped number, which is cheaper to mend than to outweigh."""
     first = "First check the rows that the warning names, since a slip there changes what follows."
-    step = "Mend any slip, and ask again. If there is none, this answer stands. "
     return replace(
         summary,
         headline=f"{first} {summary.headline}",
-        next_step=(step + summary.next_step).strip(),
+        next_step=f"Mend any slip, and ask again. {summary.next_step}".strip(),
     )

@@ -12,7 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
-from sureness._core.extremes import extreme_cells, extreme_labels, far_values
+from sureness._core.extremes import extreme_cells, extreme_labels, far_labels
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
@@ -198,7 +198,7 @@ class Problem:
         """The few rows, if any, whose numeric labels lie far from all others."""
         if self.rows.classes is not None:
             return np.empty(0, np.intp)
-        return far_values(self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64))
+        return far_labels(self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64))
 
     def groups_at(self, positions: IntArray) -> IntArray | None:
         return None if self.groups is None else self.groups[positions]

@@ -48,10 +48,23 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     plan = _by_the_scores(curve, question, rising)
     # A single slip can make a good model look hopeless, and is cheaper to mend than to outweigh.
     is_bad_news = plan.reason == "no-skill" or not (plan.rows or plan.reason or plan.made_up)
+    scored = replace(question, full_score=plan.full_score, guess_score=plan.guess_score)
     if is_bad_news and len(curve.tail.extremes):
-        scored = replace(question, full_score=plan.full_score, guess_score=plan.guess_score)
         return _obstructed(scored, curve, EXTREME_ERRORS)
+    if plan.rows and not plan.made_up and _is_flattered(curve):
+        return _obstructed(scored, curve, EXTREME_LABELS)
     return plan
+
+
+def _is_flattered(curve: LearningCurve) -> bool:
+    """Tell an R² that comes from a few extreme labels, as where a feature has their code too."""
+    problem, is_r2 = curve.draws.problem, curve.target.is_r2[:-1]
+    if not (len(problem.extremes) and is_r2.any()):
+        return False
+    truth, r2 = problem.rows.truth, curve.top.scored.mean(axis=0)[:-1][is_r2].max()
+    others = np.delete(truth, problem.extremes, axis=0)
+    # The other rows' variance is the most that a model could explain without those.
+    return bool(r2 * len(truth) * truth.var() > 2 * len(others) * others.var())
 
 
 def _by_the_scores(curve: LearningCurve, question: Plan, rising: Collection[int]) -> Plan:

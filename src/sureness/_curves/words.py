@@ -33,6 +33,8 @@ _OBSTACLES = {
     "too-few-rows": "there are too few rows, or too few of a class or group, to score on",
     SMALL_PART: "a part is too small to judge",
     EXTREME_ERRORS: "its errors on a few rows swamp the score",
+    EXTREME_LABELS: "its R² comes mostly from a few extreme labels. If those are right, set a "
+    "target for an error, such as mae<=10",
     "failed-fits": "it could not be fitted on most of the rows",
     "out-of-budget": "the budget ran out first",
     UNSTEADY: "some fits failed or stayed near a guess, though others of no more rows did "

@@ -263,7 +263,7 @@ def _tested(
         seconds=0.0,
         seed=engine.seed,
     )
-    return heeding_drift(heeding_slips(result, search), search, fitted)
+    return heeding_drift(heeding_slips(result, search, fitted, own), search, fitted)
 
 
 def _equal_groups(rows: Rows, groups: IntArray | None) -> int | None:

@@ -182,7 +182,7 @@ class SelectResult(Result):
     verdict
         On the target, from the test rows. "probably" means that it is too close to be sure.
         "no-signal" means that meeting it shows nothing, for the `reason` that `Plan` describes.
-        A miss that slips may cause is "unknown", for the `reason` "extreme-labels".
+        One that slips may have decided is "unknown", for the `reason` "extreme-labels".
     time_drift
         How the newest rows differ, if they do. Where those don't support the target, the verdict
         is "unknown" for the `reason` "drift", and nothing is promised.

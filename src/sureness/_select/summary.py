@@ -94,7 +94,7 @@ def _too_few(groups: int | None) -> bool:
 def _verdict(result: SelectResult) -> str:
     words, groups = _VERDICTS[result.verdict], result.test_groups
     if result.reason == EXTREME_LABELS:
-        return "that falls short, but the extreme labels may be why"
+        return "there is no verdict while it may rest on the extreme labels"
     if groups == 1:
         return "they amount to one group, which can't show whether others meet the target"
     if _too_few(groups) and result.verdict != "unknown":
@@ -142,6 +142,8 @@ def _promise(result: SelectResult, times: str) -> str:
 
 
 def _obstacle(result: SelectResult, times: str, goal: str) -> str:
+    if result.reason == EXTREME_LABELS:
+        return "a few extreme labels sway the score"
     pool = f"even with the pool's {counted(result.pool_rows, 'row')}"
     if not result.trace.passed[0]:
         return f"{pool}, {result.model} misses {result.target_words} on the validation rows"
@@ -314,6 +316,8 @@ def _advice(result: SelectResult) -> str:
         return "Set a target that a constant guess misses[, with `--target|target`]."
     if result.verdict == "no-signal":
         return "Check the labels, or try other columns or another model."
+    if result.reason == EXTREME_LABELS:
+        return "If those labels are right, set a target for an error, such as mae<=10."
     is_whole_pool = result.rows == result.pool_rows
     if result.stopped and (is_whole_pool or not result.reached):
         more = "[, with a larger `--budget|budget`]" * (result.stopped == "budget")
@@ -328,8 +332,6 @@ def _advice(result: SelectResult) -> str:
     if not result.reached:
         more = "Collect more rows" if result.size is None else "Keep more rows"
         return f"{more}, lower the target, or try another model."
-    if result.reason == EXTREME_LABELS:
-        return "Keep more rows, or lower the target."
     if result.verdict == "unknown":
         return "Test the subset on more rows before you rely on it[, with `--test|test`]."
     train = "Train on the kept rows[, `which --out writes to kept.csv|which result.subset lists`]."

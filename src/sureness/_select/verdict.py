@@ -64,12 +64,26 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     return EXTREME_LABELS if lack == "no-skill" and len(search.problem.extremes) else lack
 
 
-def heeding_slips(result: SelectResult, search: SubsetSearch) -> SelectResult:
-    """Withhold a miss that a few extreme labels may cause, unless it warns off a promise."""
-    is_promised = result.assurance is not None and result.reached
-    if "missed" not in result.verdict or is_promised or not len(search.problem.extremes):
+def heeding_slips(
+    result: SelectResult, search: SubsetSearch, fitted: Fitted, test: HeldOut
+) -> SelectResult:
+    """Withhold a verdict, and a promise, that a few extreme labels may have decided.
+
+    They may have spoilt the fit, so any miss is in doubt. A pass must hold without them too.
+    """
+    problem = search.problem
+    if not len(problem.extremes) or result.verdict in ("unknown", "no-signal"):
         return result
-    return replace(result, verdict="unknown", reason=EXTREME_LABELS)
+    if "met" in result.verdict:
+        is_extreme = np.isin(test.rows.truth, problem.rows.truth[problem.extremes])
+        at = np.flatnonzero(~is_extreme.reshape(len(test.rows), -1)[:, 0])
+        rows, units = test.rows.take(at), test.units[at]
+        own, full = (HeldOut.of(m, rows, problem.metric, units) for m in (fitted, search.full))
+        rest = put_to_test(own, full, search.target, stream(search.engine.seed, TEST_STREAM))
+        if "met" in rest.verdict:
+            return result if rest.verdict == "met" else replace(result, verdict=rest.verdict)
+    reached = result.reached and result.assurance is None
+    return replace(result, verdict="unknown", reason=EXTREME_LABELS, reached=reached)
 
 
 def heeding_drift(result: SelectResult, search: SubsetSearch, fitted: Fitted) -> SelectResult:

@@ -296,9 +296,8 @@ class Check:
         if not waiting.any():
             return 0
         as_if = replace(progress, skipped=progress.skipped | (progress.drawn & ~progress.labelled))
-        answers = (progress.asked & progress.drawn & progress.labelled)[rows].sum()
-        counted = progress.asked[self.positions].sum()
-        return int(answers - counted) if len(self.frame.sample(as_if)) > len(self.places) else 0
+        answers = progress.asked[rows[self.frame.sample(as_if)]].sum()
+        return max(int(answers - progress.asked[self.positions].sum()), 0)
 
     def worth_asking(self, size: int, progress: Progress) -> int:
         """Cut a batch to a little over what should settle the question, less the answers that wait.

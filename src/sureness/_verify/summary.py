@@ -175,8 +175,8 @@ def skips_sentence(skipped: int, checked: int) -> str:
 
 def held_back_sentence(answers: int) -> str:
     return (
-        "First answer or skip the rows at the head of the batch, which were left blank or are new: "
-        f"{counted(answers, 'later answer')} can't count until then."
+        "First answer or skip the rows at the head of the batch: "
+        f"the random order has them before {counted(answers, 'answer')}, which can't count yet."
     )
 
 
@@ -294,7 +294,9 @@ def _comparison(result: VerifyResult, found: Comparison) -> str:
         return f"{found.best!r} is {best} by {lead}, {odds(result.assurance)} or better."
     if not found.lead:
         return f"{found.best!r} and {rival} are level so far: {lead}."
-    return f"{found.best!r} leads {rival} by {lead}, which may be luck."
+    is_clear = result.without_slips is not None and found.interval[0] > 0
+    why = "rests on the rows in doubt" if is_clear else "may be luck"
+    return f"{found.best!r} leads {rival} by {lead}, which {why}."
 
 
 def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:

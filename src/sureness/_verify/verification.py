@@ -226,7 +226,7 @@ class Verification:
         check = Check.of(question, models[0], now.aligned.rows, now.frame, now.progress, self.seed)
         if models[1:]:
             contest = Contest.of(check, [column.name for column in self.columns], models)
-        slips = Slips.of(check, now.aligned.said[0])
+        slips = Slips.of(check, now.aligned.said)
         return replace(now, check=check, contest=contest, slips=slips)
 
     def _on_originals(self, labels: pd.Series, progress: Progress) -> tuple[pd.Series, Progress]:
