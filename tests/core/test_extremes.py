@@ -9,7 +9,7 @@ from sureness._core.extremes import CELLS_GAP, far_labels, far_values
 from sureness._core.problem import Problem
 
 
-@pytest.mark.parametrize("count", [1, 3, 24, 64])
+@pytest.mark.parametrize("count", [1, 3, 24, 64, 250])
 @pytest.mark.parametrize("code", [99_999, -9_999])
 def test_a_code_is_found_however_many_rows_have_it(count, code, rng):
     values = rng.lognormal(5, 0.5, 800)
@@ -112,6 +112,18 @@ def test_select_passes_and_promises_nothing_by_a_code_in_a_feature_and_the_label
     result = sureness.select(Ridge(), X, y, target=0.8, strategy="random", assurance=assurance)
     assert result.test_score > 0.8 and result.verdict == "unknown"
     assert result.reached == (assurance is None) and "Keep the" not in str(result)
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+def test_codes_in_a_test_set_alone_are_named_and_decide_nothing(rng):
+    X, y = coded_in_both(rng)
+    rows = X[y > -999][500:], y[y > -999][500:]
+    rows[0][:, 0] += rows[1] / 2  # so that the model follows the code
+    asked = {"target": 0.9, "test": (X[:500], y[:500])}
+    with pytest.warns(sureness.SurenessWarning, match="extreme in test rows 0, 25, 50 and 17 o"):
+        chosen = sureness.select(Ridge(), *rows, strategy="random", **asked)
+        plan = sureness.measure(Ridge(), *rows, plan_only=True, **asked | {"target": 0.5}).plan
+    assert (chosen.verdict, plan.verdict) == ("unknown", "cannot-tell")
 
 
 def test_a_code_that_is_the_only_negative_label_is_named_however_near(rng):

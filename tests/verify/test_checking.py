@@ -267,4 +267,5 @@ def test_a_mistyped_answer_is_named_with_the_file_to_mend_it_in(data, cli, rng):
     batch["y"] = truth[batch["row"] - 2] * np.where(batch.index, 1, 10)
     batch.to_csv("check/to-label.csv", index=False)
     outcome = cli(command)
-    assert f"extreme in row {batch['row'][0]}," in outcome.err and "labels.csv" in outcome.out
+    assert f"extreme in answered row {batch['row'][0]}," in outcome.err
+    assert "labels.csv" in outcome.out and "--missing" not in outcome.err

@@ -29,6 +29,9 @@ SHARE_OF_LOSS = 0.05
 # These only bound the work and the words.
 MOST_ROWS, MOST_COLUMNS, MOST_NAMED = 50_000, 200, 3
 
+# A kind of rows, as "test " is. The reader's flags don't reach a campaign's answers.
+ANSWERED = "answered "
+
 RowNames = Callable[[IntArray], Sequence[str]]
 
 
@@ -37,8 +40,10 @@ def far_values(values: FloatArray, gap: float = GAP, share: float = SHARE_OF_SQU
     if not len(known := np.flatnonzero(np.isfinite(values))):
         return known
     distances = np.abs(values[known] - np.median(values[known]))
-    is_nines = _NINES.fullmatch(f"{values[known[distances.argmax()]]:.15g}")
-    return known[_past_a_gap(distances, NINES_GAP if is_nines else gap, share)]
+    if not _NINES.fullmatch(f"{values[known[distances.argmax()]]:.15g}"):
+        return known[_past_a_gap(distances, gap, share)]
+    codes = int(np.count_nonzero(distances == distances.max()))  # which may be many
+    return known[_past_a_gap(distances, NINES_GAP, share, codes)]
 
 
 def far_labels(values: FloatArray) -> IntArray:
@@ -49,19 +54,25 @@ def far_labels(values: FloatArray) -> IntArray:
     return pd.unique(np.append(far, negative)) if is_code else far
 
 
+def extreme_rows(rows: Rows) -> IntArray:
+    if rows.classes is not None:
+        return np.empty(0, np.intp)
+    return far_labels(rows.truth.reshape(len(rows), -1)[:, 0].astype(np.float64))
+
+
 def far_errors(errors: FloatArray, losses: FloatArray) -> IntArray:
     """Return the positions of the extreme absolute errors, given what each costs the score."""
     far = _past_a_gap(errors, GAP, SHARE_OF_SQUARES)
     return far if losses[far].sum() > SHARE_OF_LOSS * losses.sum() else far[:0]
 
 
-def _past_a_gap(distances: FloatArray, gap: float, share: float) -> IntArray:
+def _past_a_gap(distances: FloatArray, gap: float, share: float, most: int = 0) -> IntArray:
     """A long tail thins out by degrees, where slips and codes leave a gap below them (Dixon, 1950).
 
     Unlike a distance in standard deviations, it isn't masked when there are many of them.
     """
     spare = int(np.count_nonzero(distances)) - FEWEST_USUAL
-    if (most := min(max(2, int(MOST_EXTREME * len(distances))), spare)) < 1:
+    if (most := min(max(2, most, int(MOST_EXTREME * len(distances))), spare)) < 1:
         return np.empty(0, np.intp)
     top = np.argpartition(-distances, most)[: most + 1]
     top = top[np.lexsort((top, -distances[top]))]
@@ -72,9 +83,11 @@ def _past_a_gap(distances: FloatArray, gap: float, share: float) -> IntArray:
     return top[: gaps.max(initial=-1) + 1]
 
 
-def extreme_labels(label: str, values: Array, far: IntArray, names: RowNames) -> Iterator[Notice]:
+def extreme_labels(
+    label: str, values: Array, far: IntArray, names: RowNames, kind: str = ""
+) -> Iterator[Notice]:
     if len(far):
-        yield _of_a_column(EXTREME_LABELS, label, np.ravel(values[far[0]])[0], far, names)
+        yield _of_a_column(EXTREME_LABELS, label, np.ravel(values[far[0]])[0], far, names, kind)
 
 
 def extreme_errors(far: IntArray, row_names: RowNames, kind: str = "") -> Iterator[Notice]:
@@ -96,11 +109,15 @@ def extreme_cells(rows: Rows, row_names: RowNames) -> Iterator[Notice]:
     yield from found[:MOST_NAMED]
 
 
-def _of_a_column(code: str, name: str, value: float, far: IntArray, names: RowNames) -> Notice:
+def _of_a_column(
+    code: str, name: str, value: float, far: IntArray, names: RowNames, kind: str = ""
+) -> Notice:
+    flag = "[ (`--missing`)]" * (kind != ANSWERED)
     return Notice.of(
         code,
-        "{column} is extreme in {rows}, where it reaches {value}. Look for a slip there, or a code "
-        "for a missing value[ (`--missing`)].",
+        "{column} is extreme in {kind}{rows}, where it reaches {value}. Look for a slip there, or "
+        f"a code for a missing value{flag}.",
+        kind=kind,
         column=repr(name),
         rows=_named_rows(far, names),
         value=FromRows(f"{value:.10g}"),

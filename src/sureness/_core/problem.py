@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sureness._core import containers
 from sureness._core.checks import check_choice
 from sureness._core.errors import InputError, refusal
 from sureness._core.estimators import check_estimator, estimator_task, is_pairwise
-from sureness._core.extremes import extreme_cells, extreme_labels, far_labels
+from sureness._core.extremes import extreme_cells, extreme_labels, extreme_rows
 from sureness._core.labels import TASKS, Label
 from sureness._core.leaks.removal import LeftOut, left_out_columns, without_leaks
 from sureness._core.leaks.screening import Leaks
@@ -196,9 +196,11 @@ class Problem:
     @cached_property
     def extremes(self) -> IntArray:
         """The few rows, if any, whose numeric labels lie far from all others."""
-        if self.rows.classes is not None:
-            return np.empty(0, np.intp)
-        return far_labels(self.rows.truth.reshape(len(self.rows), -1)[:, 0].astype(np.float64))
+        return extreme_rows(self.rows)
+
+    @cached_property
+    def test_extremes(self) -> IntArray:
+        return np.empty(0, np.intp) if self.test is None else extreme_rows(self.test)
 
     def groups_at(self, positions: IntArray) -> IntArray | None:
         return None if self.groups is None else self.groups[positions]
@@ -242,6 +244,9 @@ class Problem:
         rows = self.rows
         yield from extreme_cells(rows, self.row_names)
         yield from extreme_labels(self.label, rows.truth, self.extremes, self.row_names)
+        if self.test is not None:
+            far, names = self.test_extremes, partial(containers.row_names, self.test.X)
+            yield from extreme_labels(self.label, self.test.truth, far, names, "test ")
         if sampling == "file" and rows.classes is not None:
             changes = np.count_nonzero(np.diff(rows.truth))
             if changes < len(rows.classes) < len(rows) / 4:

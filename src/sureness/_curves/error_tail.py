@@ -46,8 +46,9 @@ class ErrorTail:
 
     def notices(self) -> Iterator[Notice]:
         problem = self.draws.problem
+        labels = problem.extremes if problem.test is None else problem.test_extremes
+        others = self.extremes[~np.isin(self.extremes, labels)]  # those have a notice of their own
         if problem.test is not None:
-            yield from extreme_errors(self.extremes, partial(row_names, problem.test.X), "test ")
-        else:  # extreme labels have a notice of their own
-            others = self.extremes[~np.isin(self.extremes, problem.extremes)]
+            yield from extreme_errors(others, partial(row_names, problem.test.X), "test ")
+        else:
             yield from extreme_errors(others, problem.row_names)

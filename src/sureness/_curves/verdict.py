@@ -59,10 +59,13 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
 def _is_flattered(curve: LearningCurve) -> bool:
     """Tell an R² that comes from a few extreme labels, as where a feature has their code too."""
     problem, is_r2 = curve.draws.problem, curve.target.is_r2[:-1]
-    if not (len(problem.extremes) and is_r2.any()):
+    scored, extremes = problem.rows, problem.extremes
+    if problem.test is not None:
+        scored, extremes = problem.test, problem.test_extremes
+    if not (len(extremes) and is_r2.any()):
         return False
-    truth, r2 = problem.rows.truth, curve.top.scored.mean(axis=0)[:-1][is_r2].max()
-    others = np.delete(truth, problem.extremes, axis=0)
+    truth, r2 = scored.truth, curve.top.scored.mean(axis=0)[:-1][is_r2].max()
+    others = np.delete(truth, extremes, axis=0)
     # The other rows' variance is the most that a model could explain without those.
     return bool(r2 * len(truth) * truth.var() > 2 * len(others) * others.var())
 

@@ -72,10 +72,12 @@ def heeding_slips(
     They may have spoilt the fit, so any miss is in doubt. A pass must hold without them too.
     """
     problem = search.problem
-    if not len(problem.extremes) or result.verdict in ("unknown", "no-signal"):
+    has_extremes = len(problem.extremes) or len(problem.test_extremes)
+    if not has_extremes or result.verdict in ("unknown", "no-signal"):
         return result
     if "met" in result.verdict:
         is_extreme = np.isin(test.rows.truth, problem.rows.truth[problem.extremes])
+        is_extreme[problem.test_extremes] = True
         at = np.flatnonzero(~is_extreme.reshape(len(test.rows), -1)[:, 0])
         rows, units = test.rows.take(at), test.units[at]
         own, full = (HeldOut.of(m, rows, problem.metric, units) for m in (fitted, search.full))

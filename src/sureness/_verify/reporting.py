@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.checks import is_number
+from sureness._core.extremes import ANSWERED
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.wording import leak_notices
 from sureness._core.notices import FromRows, Notice
@@ -152,7 +153,9 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
         return
     if now.slips is not None:
         label, truth = str(now.labels.name or "y"), aligned.rows.truth
-        yield from now.slips.notices(label, truth, lambda at: list(map(str, given.row_index[at])))
+        kind = ANSWERED * bool(now.progress.asked[now.slips.labels].any())
+        names = given.row_index
+        yield from now.slips.notices(label, truth, lambda at: list(map(str, names[at])), kind)
     noun = "row" if given.file_sample is None else "sampled row"
     for at, column in enumerate(given.columns):
         lacking = given.cases[aligned.lacking(at)[given.cases]]
@@ -162,6 +165,7 @@ def _notices(given: Verification, now: Standing) -> Iterator[Notice]:
             rows, name = counted(len(strays), noun), repr(column.name)
             yield Notice.of("strays", template, name=name, rows=rows, values=values)
         if at and len(lacking):
-            template = "{name} has no usable prediction in {rows}, which count as wrong."
+            template = "{name} has no usable prediction in {rows}, which count as {how}."
             rows, name = counted(len(lacking), noun), repr(column.name)
-            yield Notice.of("missing-predictions", template, name=name, rows=rows)
+            how = "its usual value" if aligned.rows.classes is None else "wrong"
+            yield Notice.of("missing-predictions", template, name=name, rows=rows, how=how)

@@ -33,6 +33,6 @@ class Slips(NamedTuple):
     def left_out_of(self, check: Check) -> Check:
         return replace(check, places=check.places[~np.isin(check.positions, np.concatenate(self))])
 
-    def notices(self, label: str, truth: Array, names: RowNames) -> Iterator[Notice]:
-        yield from extreme_labels(label, truth, self.labels, names)
+    def notices(self, label: str, truth: Array, names: RowNames, kind: str) -> Iterator[Notice]:
+        yield from extreme_labels(label, truth, self.labels, names, kind)
         yield from extreme_errors(self.errors, names)

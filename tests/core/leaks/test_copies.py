@@ -187,9 +187,10 @@ def test_an_equal_number_tells_copies_from_rows_whose_features_meet_by_chance(co
     assert sorted(rows[problem.left_out.kept]) == list(range(400)) and problem.groups is None
 
 
-def test_natural_repeats_stay_where_the_features_settle_a_number(rng):
+@pytest.mark.parametrize("exceptions", [0, 0.01, 0.05])
+def test_natural_repeats_stay_where_the_features_settle_a_number(exceptions, rng):
     X = rng.integers(4, size=(400, 4)) * 1.0
-    assert is_untouched(Problem.of(X, X @ np.sqrt([2, 3, 5, 7])))
+    assert is_untouched(Problem.of(X, X @ np.sqrt([2, 3, 5, 7]) * (rng.random(400) >= exceptions)))
 
 
 @pytest.mark.parametrize("rows", [600, 3_000])
@@ -230,6 +231,18 @@ def test_a_second_export_is_found_though_it_corrects_some_labels(corrected, colu
     X, y = rng.integers(3, size=(1000, columns)) * 1.0, rng.random(1000) < 0.3
     later = y ^ (rng.permutation(1000) < corrected)
     assert len(Problem.of(np.vstack([X, X]), np.append(y, later)).rows) <= 1050 + corrected
+
+
+def test_a_second_export_is_found_though_it_lacks_some_rows_and_corrects_others(rng):
+    X, y = rng.integers(3, size=(1000, 5)) * 1.0, rng.random(1000) < 0.3
+    again = np.flatnonzero(rng.random(1000) > 0.03)
+    later = y[again] ^ (rng.random(len(again)) < 0.02)
+    assert len(Problem.of(np.vstack([X, X[again]]), np.append(y, later)).rows) <= 1100
+
+
+def test_trials_in_one_order_for_all_subjects_are_no_paste(rng):
+    X = np.tile(rng.integers(5, size=(150, 2)), (20, 1)) * 1.0
+    assert not Problem.of(X, (X[:, 0] > 1) ^ (rng.random(3000) < 0.03)).left_out.copies
 
 
 def test_dates_that_fall_on_the_same_weekday_years_later_are_no_paste(rng):

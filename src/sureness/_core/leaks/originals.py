@@ -10,8 +10,6 @@ from sureness._core.rows import Array, BoolArray, IntArray
 
 # A convention: equal rows are no mere copies if this share of them differ in their labels.
 DISPUTED_SHARE = 0.25
-# A convention: the features don't settle a label if this share of the cases differ in it alone.
-UNSETTLED_SHARE = 0.01
 # Conventions: a number is fine if it has more values than a price list, and chance explains at most
 # this share of the repeats.
 FEWEST_VALUES, NATURAL_SHARE = 50, 0.1
@@ -51,7 +49,8 @@ def _copied(
     repeats to chance. Else the rare cases alone would be thinned, which changes the mix.
     """
     none = np.zeros(len(cases), dtype=bool)
-    is_settled = patterns.max() >= (1 - UNSETTLED_SHARE) * cases.max()
+    # A few blanks or slips must not hide that equal features give an equal number.
+    is_settled = cases.max() - patterns.max() < DISPUTED_SHARE * (len(rows) - cases.max())
     if is_settled or len(np.unique(truth)) < FEWEST_VALUES:
         return none
     copied = accidental_patterns(cells.with_numbers(truth).take(rows), cases[rows])

@@ -16,12 +16,14 @@ FEWEST_TILED = 12
 # show how often a case is new there.
 BLOCK_RISK, NEARBY_ROWS = 1e-4, 200
 # Stretches are matched by windows of so many rows, a power of 2.
-WINDOW = 16
-# A convention: a later export corrects about this share of the rows.
-CORRECTED_SHARE = 0.02
+WINDOW = 8
+# Conventions: a later export corrects about this share of the rows, and at most this share.
+CORRECTED_SHARE, MOST_CORRECTED = 0.02, 0.15
+# A convention: a smaller share of the rows hardly moves a score, and may be a family's or a firm's.
+LEAST_PASTED = 0.02
 # Conventions: in the first so many rows, a cycle passes so many values so many times, and this
-# share of its steps are the usual ones.
-CYCLE_ROWS, FEWEST_TURNS, REGULAR_SHARE = 5_000, 4, 0.9
+# share of its windows are unbroken.
+CYCLE_ROWS, FEWEST_TURNS, REGULAR_SHARE = 5_000, 4, 0.4
 
 
 def unpasted(cells: Cells, patterns: IntArray, cases: IntArray, truth: Array | None) -> BoolArray:
@@ -30,11 +32,10 @@ def unpasted(cells: Cells, patterns: IntArray, cases: IntArray, truth: Array | N
     times = np.gcd.reduce(counts) if len(counts) >= FEWEST_TILED else 1
     if times > 1:
         kept = pd.Series(cases).groupby(cases).cumcount().to_numpy() < counts[cases] // times
+    elif not _has_a_cycle(cells):
+        kept = ~(_in_runs_of_repeats(cases) | _in_repeated_stretches(cases, _of_order(cases)))
     else:
-        is_designed = _has_a_cycle(cells)
-        kept = np.ones(len(cases), dtype=bool) if is_designed else ~_in_runs_of_repeats(cases)
-        if truth is not None and len(counts) > patterns.max() + 1:
-            kept &= ~_in_repeated_stretches(cases, _surprise(patterns, cases, truth, is_designed))
+        kept = ~_in_repeated_stretches(cases, _of_labels(patterns, cases, truth))
     if not kept.all() and len(counts) == patterns.max() + 1 and _is_factorial(cells, len(counts)):
         kept[:] = True  # a truth table, from which new rows can only come too
     return kept
@@ -50,10 +51,9 @@ def _has_a_cycle(cells: Cells) -> bool:
     for column in block_hashes(cells.take(np.arange(min(len(cells), CYCLE_ROWS)))):
         codes = pd.factorize(column)[0]
         steps = codes[np.diff(codes, prepend=-1) != 0]
-        values = int(steps.max()) + 1
-        if len(steps) >= FEWEST_TURNS * max(values, np.bincount(steps).max()):
-            usual = pd.DataFrame({"from": steps[:-1], "to": steps[1:]}).value_counts()
-            if usual.groupby(level="from").max().sum() >= REGULAR_SHARE * len(steps):
+        if len(steps) >= max(FEWEST_TURNS * np.bincount(steps).max(), WINDOW):
+            firsts = _first_windows(steps)
+            if np.mean(np.bincount(firsts)[firsts] >= FEWEST_TURNS) >= REGULAR_SHARE:
                 return True
     return False
 
@@ -82,13 +82,13 @@ def _in_runs_of_repeats(cases: IntArray) -> BoolArray:
 
 
 def _in_repeated_stretches(cases: IntArray, surprise: FloatArray) -> BoolArray:
-    """Mark the stretches that repeat an earlier one row for row, with labels beyond luck.
+    """Mark the stretches that repeat an earlier one row for row, beyond luck.
 
     An equal window is a seed, which is extended past corrected rows to the peak of its evidence,
-    as in BLAST (Altschul and others, 1990).
+    as in BLAST (Altschul and others, 1990). A row's `surprise` is minus the log of its chance.
     """
-    rows, seeds = np.arange(len(cases)), _lags(cases)
-    seeds = np.append(seeds, np.zeros(len(cases) - len(seeds), dtype=np.intp))
+    rows, firsts = np.arange(len(cases)), _first_windows(cases)
+    seeds = rows - np.append(firsts, rows[len(firsts) :])
     lags = seeds[np.maximum.accumulate(np.where(seeds, rows, 0))]
     pasted, equal = np.zeros(len(cases), dtype=bool), cases == cases[rows - lags]
     if not len(starts := np.flatnonzero(np.diff(lags, prepend=0))):
@@ -99,28 +99,32 @@ def _in_repeated_stretches(cases: IntArray, surprise: FloatArray) -> BoolArray:
     spans = np.transpose([starts, np.append(starts[1:], len(cases))])
     for start, end in spans[np.maximum.reduceat(evidence, starts) > least].tolist():
         own = slice(start, end - evidence[start:end][::-1].argmax())
-        if len(pd.unique(cases[own])) >= MANY_VALUES:  # else a short cycle
+        if equal[own].mean() >= 1 - MOST_CORRECTED:
             pasted[own] = equal[own]
-    return pasted
+    return pasted & (pasted.mean() >= LEAST_PASTED)
 
 
-def _surprise(patterns: IntArray, cases: IntArray, truth: Array, is_designed: bool) -> FloatArray:
-    """Return minus the log of each label's chance, going by the rows with its features.
+def _of_order(cases: IntArray) -> FloatArray:
+    """Return each case's surprise after the one before it, by all rows but itself and one copy."""
+    before = np.roll(cases, 1)
+    pairs = pd.factorize(before * len(cases) + cases)[0]
+    seen, same = ((np.bincount(each)[each] - 2).clip(0) for each in (before, pairs))
+    return np.asarray(np.log((seen + 1) / (same + np.bincount(cases)[cases] / len(cases))))
 
-    A row and one copy are left out of that, except in a design, whose features may settle the label
-    however seldom they recur. A label that goes on as in the row before is no surprise, since a
-    subject or a season may hold it so.
+
+def _of_labels(patterns: IntArray, cases: IntArray, truth: Array | None) -> FloatArray:
+    """Return each label's surprise for its features, which is all that a design leaves to chance.
+
+    One that goes on as in the row before has none, since a subject or a season may hold it so.
     """
     labels = case_numbers(np.zeros_like(cases), truth)
-    alike, agreeing, usual = (np.bincount(each)[each] for each in (patterns, cases, labels))
-    if not is_designed:
-        alike, agreeing = (alike - 2).clip(0) + 1, (agreeing - 2).clip(0) + usual / len(labels)
+    alike, agreeing = (np.bincount(each)[each] for each in (patterns, cases))
     return np.asarray(np.log(alike / agreeing) * (np.diff(labels, prepend=labels[0]) != 0))
 
 
-def _lags(codes: IntArray) -> IntArray:
-    """Return how far back the window that starts at each row first stood, or 0 if it is new."""
+def _first_windows(codes: IntArray) -> IntArray:
+    """Return where the window that starts at each row first stood."""
     windows = pd.util.hash_array(codes)
     for half in 2 ** np.arange(WINDOW.bit_length() - 1):
         windows = pd.util.hash_array(windows[:-half]) + windows[half:]
-    return np.arange(len(windows)) - first_rows(windows)
+    return first_rows(windows)
