@@ -126,6 +126,16 @@ def test_codes_in_a_test_set_alone_are_named_and_decide_nothing(rng):
     assert (chosen.verdict, plan.verdict) == ("unknown", "cannot-tell")
 
 
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize("every", [3, 20])
+def test_no_target_is_called_unlikely_for_codes_that_lie_near(every, rng):
+    X = rng.normal(size=(1200, 3))
+    y = 200 + 40 * X[:, 0] + rng.normal(0, 20, 1200)
+    test = X[600:], np.where(np.arange(600) % every, y[600:], -99)
+    plan = sureness.measure(Ridge(), X[:600], y[:600], test=test, target=0.7, plan_only=True).plan
+    assert plan.reason in ("extreme-errors", "extreme-labels")
+
+
 def test_a_code_that_is_the_only_negative_label_is_named_however_near(rng):
     prices = rng.lognormal(12, 0.4, 500)
     prices[::20] = -999

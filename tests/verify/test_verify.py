@@ -278,6 +278,15 @@ def test_an_equal_text_is_a_copy():
     assert verify(twice.iloc[:, -1], twice.iloc[:, -1], X=twice.iloc[:, :1]).checked == len(frame)
 
 
+def test_equal_rows_whose_labels_differ_are_a_group_and_no_copies(rng):
+    subjects, X = rng.integers(400, size=1000), rng.normal(size=(400, 4))
+    said = X.sum(axis=1)[subjects]
+    y = said + rng.normal(size=1000)
+    with pytest.warns(sureness.SurenessWarning):
+        result = verify(said, y, X=X[subjects])
+    assert (result.checked, result.groups) == (1000, len(set(subjects)))
+
+
 def test_equal_cells_beside_other_predictions_are_no_copies():
     assert verify(SAID, TRUTH, X=pd.DataFrame({"site": np.arange(3000) % 20})).checked == 3000
     rounded = pd.DataFrame({"p": RISK.round(3), "percent": (100 * RISK).round(1)})

@@ -127,7 +127,7 @@ def _on_given_labels(
     with stdout_to_ourselves():
         run = Command(table, output, details=details)
         run.tell(account_of(table, remarks, fits=False))
-        keywords |= {"task": reading.task}
+        keywords |= {"task": reading.task, "settled": labels}
         verification = columns.verification(table, (), bool(reading.keep_rows), **keywords)
         result = verify_sample(verification, labels, bool(answers.given_at_random), expect)
         run.finish(result := priced(result, price))

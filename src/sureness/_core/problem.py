@@ -202,6 +202,10 @@ class Problem:
     def test_extremes(self) -> IntArray:
         return np.empty(0, np.intp) if self.test is None else extreme_rows(self.test)
 
+    @property
+    def has_extremes(self) -> bool:
+        return bool(len(self.extremes) or len(self.test_extremes))
+
     def groups_at(self, positions: IntArray) -> IntArray | None:
         return None if self.groups is None else self.groups[positions]
 

@@ -49,7 +49,7 @@ def plan_of(curve: LearningCurve, question: Plan, rising: Collection[int] = ()) 
     # A single slip can make a good model look hopeless, and is cheaper to mend than to outweigh.
     is_bad_news = plan.reason == "no-skill" or not (plan.rows or plan.reason or plan.made_up)
     scored = replace(question, full_score=plan.full_score, guess_score=plan.guess_score)
-    if is_bad_news and len(curve.tail.extremes):
+    if is_bad_news and (len(curve.tail.extremes) or curve.draws.problem.has_extremes):
         return _obstructed(scored, curve, EXTREME_ERRORS)
     if plan.rows and not plan.made_up and _is_flattered(curve):
         return _obstructed(scored, curve, EXTREME_LABELS)
@@ -333,4 +333,4 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
         for own in filter(_is_scored, map(curve.of_part, range(len(parts.names)))):
             if not lack(own, target.of_a_guess(draws.problem.rows, draws.rows(own.scoring))):
                 return None
-    return EXTREME_LABELS if reason == "no-skill" and len(draws.problem.extremes) else reason
+    return EXTREME_LABELS if reason == "no-skill" and draws.problem.has_extremes else reason

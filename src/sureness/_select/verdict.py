@@ -61,7 +61,7 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     if not np.isfinite(error[-1]) or not target.lack_of_signal(values[0], errors[0], guessed[0]):
         return None
     lack = target.lack_of_signal(shares @ values, error, shares @ guessed)
-    return EXTREME_LABELS if lack == "no-skill" and len(search.problem.extremes) else lack
+    return EXTREME_LABELS if lack == "no-skill" and search.problem.has_extremes else lack
 
 
 def heeding_slips(
@@ -72,8 +72,7 @@ def heeding_slips(
     They may have spoilt the fit, so any miss is in doubt. A pass must hold without them too.
     """
     problem = search.problem
-    has_extremes = len(problem.extremes) or len(problem.test_extremes)
-    if not has_extremes or result.verdict in ("unknown", "no-signal"):
+    if not problem.has_extremes or result.verdict in ("unknown", "no-signal"):
         return result
     if "met" in result.verdict:
         is_extreme = np.isin(test.rows.truth, problem.rows.truth[problem.extremes])

@@ -11,7 +11,7 @@ from sureness._core.labels import Task, known_labels
 from sureness._core.options import takes
 from sureness._core.price import checked_price
 from sureness._verify.frame import Progress
-from sureness._verify.predictions import check_one_order
+from sureness._verify.predictions import Predictions, check_one_order
 from sureness._verify.reporting import result_of
 from sureness._verify.result import NOT_SAID, VerifyResult
 from sureness._verify.sizing import as_planned, planned_test
@@ -91,9 +91,9 @@ def verify(
         return priced(planned_test(expect, options.get("scoring"), **asked), price)
     check_one_order(predictions, y, confidence, groups, X)
     about = {"confidence": confidence, "groups": groups, "task": task}
-    verification = Verification(predictions, X, **about, **asked, options=options)
-    rows = verification.size
+    rows = len(Predictions.columns(predictions)[0].codes)
     labels = known_labels("y", [None] * rows if y is None else y, rows)
+    verification = Verification(predictions, X, **about, **asked, settled=labels, options=options)
     result = priced(verify_sample(verification, labels, True, expect), price)
     for notice in result.warning_notices:
         warn(notice)

@@ -14,6 +14,7 @@ from sureness._core.checks import check_choice
 from sureness._core.errors import InputError
 from sureness._core.labels import TASKS, Task, are_whole
 from sureness._core.leaks.cells import Cells
+from sureness._core.leaks.originals import DISPUTED_SHARE
 from sureness._core.leaks.removal import leaks_without_labels
 from sureness._core.leaks.screening import Leaks
 from sureness._core.options import DEFAULT_SEED
@@ -94,12 +95,23 @@ class Standing:
         return self.deciding.queue(self.frame, self.progress)
 
 
+def _disputes(labels: pd.Series | None, leaks: Leaks) -> bool:
+    """A prediction follows from the cells, so only labels can show that rows are equal by luck."""
+    if labels is None:
+        return False
+    copies = np.flatnonzero(leaks.copies)
+    own, other = (labels.reindex(at).to_numpy(object) for at in (copies, leaks.originals[copies]))
+    known = pd.notna(own) & pd.notna(other)
+    return bool(np.sum(own[known] != other[known]) > max(DISPUTED_SHARE * known.sum(), 1))
+
+
 class Verification:
     """All that needs no label is checked and worked out once.
 
     `X` has the rows' other columns, which show copies, subjects and dates. `keys` are hashes that
     stay with the rows when those move. Columns set `aside` show only the rows' order. The `extra`
-    rows were added to a file's sample for their labels, so none of them is ever drawn.
+    rows were added to a file's sample for their labels, so none of them is ever drawn. Labels
+    that are `settled`, as a campaign's are not, may show that equal rows are no copies.
     """
 
     def __init__(
@@ -116,6 +128,7 @@ class Verification:
         keys: Array | None = None,
         aside: pd.DataFrame | None = None,
         extra: BoolArray | None = None,
+        settled: pd.Series | None = None,
         options: Mapping[str, Any],
     ) -> None:
         check_absolute(target)
@@ -135,13 +148,13 @@ class Verification:
         if self.X is not None and (length := containers.length(self.X)) != rows:
             raise InputError(f"X has {counted(length, 'row')}, but the predictions have {rows:,}.")
         self.groups = checked_groups(groups, self.columns[0].codes)[1]
-        self.leaks = None if self.X is None else self._leaks(options)
+        self.leaks = None if self.X is None else self._leaks(options, settled)
         self.originals = np.arange(rows) if self.leaks is None else self.leaks.originals
         if self.groups is None and self.leaks is not None and self.leaks.grouped:
             self.groups = self.leaks.subjects
         self._keys, self._aside, self._frames = keys, aside, dict[Any, Frame]()
 
-    def _leaks(self, options: Mapping[str, Any]) -> Leaks:
+    def _leaks(self, options: Mapping[str, Any], labels: pd.Series | None) -> Leaks:
         """A file may lack what its rows are about, so a few equal cells only make a group."""
         first, cells = self.columns[0], Cells.of(self.X)
         said: Array = first.codes + 1
@@ -150,7 +163,8 @@ class Verification:
             said, classes = np.nan_to_num(first.numbers), 0
         leaks = leaks_without_labels(self.X, options, said, classes)
         has_content = any(cells.is_long_or_image(place).any() for place in cells.words)
-        if has_content or len(cells.places) >= TELLING_COLUMNS or not leaks.copies.any():
+        is_telling = len(cells.places) >= TELLING_COLUMNS and not _disputes(labels, leaks)
+        if has_content or is_telling or not leaks.copies.any():
             return leaks
         return replace(leaks, originals=np.arange(self.size), grouped=True)
 
