@@ -84,8 +84,8 @@ def _in_runs_of_repeats(cases: IntArray) -> BoolArray:
 def _in_repeated_stretches(cases: IntArray, surprise: FloatArray) -> BoolArray:
     """Mark the stretches that repeat an earlier one row for row, beyond luck.
 
-    An equal window is a seed, which is extended past corrected rows to the peak of its evidence,
-    as in BLAST (Altschul and others, 1990). A row's `surprise` is minus the log of its chance.
+    An equal window is a seed, which is extended past corrected rows to the peak of its evidence.
+    A row's `surprise` is minus the log of its chance.
     """
     rows, firsts = np.arange(len(cases)), _first_windows(cases)
     seeds = rows - np.append(firsts, rows[len(firsts) :])
