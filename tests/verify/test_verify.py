@@ -287,6 +287,16 @@ def test_equal_rows_whose_labels_differ_are_a_group_and_no_copies(rng):
     assert (result.checked, result.groups) == (1000, len(set(subjects)))
 
 
+def test_an_equal_label_shows_the_copies_of_easy_rows_among_coarse_cells(rng):
+    X = rng.integers(4, size=(1000, 4)) * 1.0
+    said = X @ np.sqrt([2, 3, 5, 7])
+    y = said + rng.normal(0, 2, 1000)
+    rows = rng.permutation(np.repeat(np.arange(1000), 1 + 2 * (np.abs(y - said) < 1)))
+    with pytest.warns(sureness.SurenessWarning, match="copies"):
+        result = verify(said[rows], y[rows], X=X[rows])
+    assert result.score == pytest.approx(1 - np.mean((y - said) ** 2) / y.var())
+
+
 def test_equal_cells_beside_other_predictions_are_no_copies():
     assert verify(SAID, TRUTH, X=pd.DataFrame({"site": np.arange(3000) % 20})).checked == 3000
     rounded = pd.DataFrame({"p": RISK.round(3), "percent": (100 * RISK).round(1)})

@@ -317,7 +317,8 @@ def _advice(result: SelectResult) -> str:
     if result.verdict == "no-signal":
         return "Check the labels, or try other columns or another model."
     if result.reason == EXTREME_LABELS:
-        return "If those labels are right, set a target for an error, such as mae<=10."
+        advice = "If those labels are right, set a target for an error, such as mae<=10."
+        return advice * (result.scoring == "r2")
     is_whole_pool = result.rows == result.pool_rows
     if result.stopped and (is_whole_pool or not result.reached):
         more = "[, with a larger `--budget|budget`]" * (result.stopped == "budget")

@@ -95,6 +95,10 @@ class Standing:
         return self.deciding.queue(self.frame, self.progress)
 
 
+def _are_all_numbers(labels: pd.Series, rows: int) -> bool:
+    return len(labels) == rows and labels.dtype.kind in "iuf"
+
+
 def _disputes(labels: pd.Series | None, leaks: Leaks) -> bool:
     """A prediction follows from the cells, so only labels can show that rows are equal by luck."""
     if labels is None:
@@ -111,7 +115,7 @@ class Verification:
     `X` has the rows' other columns, which show copies, subjects and dates. `keys` are hashes that
     stay with the rows when those move. Columns set `aside` show only the rows' order. The `extra`
     rows were added to a file's sample for their labels, so none of them is ever drawn. Labels
-    that are `settled`, as a campaign's are not, may show that equal rows are no copies.
+    that are `settled`, as a campaign's are not, help to show which equal rows are copies.
     """
 
     def __init__(
@@ -161,6 +165,12 @@ class Verification:
         classes = len(first.values) + 1
         if first.numbers is not None and guessed_task(first, pd.Series()) == "regression":
             said, classes = np.nan_to_num(first.numbers), 0
+        if not classes and labels is not None and _are_all_numbers(labels, self.size):
+            # An equal number shows a copy among coarse cells, where an equal prediction can't.
+            leaks = leaks_without_labels(self.X, options, labels.to_numpy(float))
+            agreeing = (said[leaks.originals] == said)[leaks.copies]
+            if np.sum(agreeing) > (1 - DISPUTED_SHARE) * len(agreeing):
+                return leaks
         leaks = leaks_without_labels(self.X, options, said, classes)
         has_content = any(cells.is_long_or_image(place).any() for place in cells.words)
         is_telling = len(cells.places) >= TELLING_COLUMNS and not _disputes(labels, leaks)
