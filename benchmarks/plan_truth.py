@@ -20,7 +20,10 @@ def trained(case, folder, train):
 
     @cache
     def fitted():
-        return clone(MODELS[model]).fit(X[train], y[train])
+        estimator = clone(MODELS[model])
+        if "random_state" in estimator.get_params():  # a tree breaks its ties at random
+            estimator.set_params(random_state=0)
+        return estimator.fit(X[train], y[train])
 
     def score_on(test):
         try:
