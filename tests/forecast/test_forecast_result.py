@@ -60,7 +60,7 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
         (
             {"target_outlook": "reachable"},
             (1_234, 2_345, 9_876),
-            "M should reach r2 of at least 0.8 with about 2,300 rows (90% interval "
+            "M should reach R² of at least 0.8 with about 2,300 rows (90% interval "
             "1,200 to 9,900).",
         ),
         ({"target_outlook": "reached"}, (500, 600, 700), "with about 600 rows"),
@@ -71,8 +71,8 @@ def test_the_outlook_says_what_its_interval_does(result, outlook, low, high, neg
             None,
             "better than a constant guess",
         ),
-        ({"target_outlook": "unlikely"}, None, "Even with 100,000 rows, M is unlikely to reach r2"),
-        ({"target_outlook": None}, None, "With up to 800 training rows, M reaches r2 of at"),
+        ({"target_outlook": "unlikely"}, None, "Even with 100,000 rows, M is unlikely to reach R²"),
+        ({"target_outlook": None}, None, "With up to 800 training rows, M reaches R² of at"),
         ({"reliable_rows": 400}, None, "From 400 training rows on, M reached"),
     ],
 )

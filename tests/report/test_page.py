@@ -27,11 +27,14 @@ def words_of(page):
     return html.unescape(re.sub("<[^>]*>", "", body))
 
 
+def figures_of(page):
+    start = page.index('id="figures">') + len('id="figures">')
+    return json.loads(page[start : page.index("</script>", start)])
+
+
 def all_of(page):
     """Return the words and the figures' data, without any escaping."""
-    start = page.index('id="figures">') + len('id="figures">')
-    figures = json.loads(page[start : page.index("</script>", start)])
-    return words_of(page) + html.unescape(json.dumps(figures))
+    return words_of(page) + html.unescape(json.dumps(figures_of(page)))
 
 
 @pytest.mark.parametrize("name", COMMANDS)

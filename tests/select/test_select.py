@@ -279,7 +279,10 @@ def test_ctrl_c_hands_back_the_best_so_far(model, blobs):
 
 
 def test_a_target_that_the_pool_misses_is_still_searched(model, blobs):
-    with pytest.warns(SurenessWarning, match="The whole pool misses the target 1: its accuracy"):
+    with pytest.warns(
+        SurenessWarning,
+        match="The whole pool misses the target on the validation rows: its accuracy",
+    ):
         result = select(model, *blobs, target=1.0, strategy="medoids")
     assert (result.reached, result.random_rows, result.sureness_bounds.lower) == (False, None, None)
     assert result.validation_score == np.nanmax(result.trace.scores)

@@ -101,6 +101,11 @@ def percent(chance: float) -> str:
     return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
+def exact_percent(share: float) -> str:
+    """Return a share that a user set, with every digit."""
+    return f"{share * 100:.10g}%"
+
+
 def money(amount: float, currency: str) -> str:
     return f"{currency}{amount:,.{2 if amount < 100 else 0}f}"
 

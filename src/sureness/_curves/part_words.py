@@ -8,10 +8,10 @@ from difflib import get_close_matches
 from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS, UNNAMED
 from sureness._core.sample import DataSummary
+from sureness._core.shown_score import ShownScore
 from sureness._core.text import continued, counted, figure, in_a_row, money, odds
 from sureness._curves.plan import SMALL_TEST, UNTRAINED, Part, Plan
 from sureness._curves.purchase_words import chance_now, further_cost, has_real_groups, next_purchase
-from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
 MOST_NAMED = 3
 
@@ -30,8 +30,8 @@ def parts_sentence(plan: Plan, model: str, scoring: str, of_all: str, try_first:
         )
     settled = plan.made_up or plan.verdict == "enough"
     scores = {name: figure(value) for name, value in weakest.plan.other_scores.items()}
-    score = "recall" if plan.by == BY_CLASS else shown_name(scoring)
-    scores[score] = shown_value(weakest.score, None, scoring)
+    shown = ShownScore("recall" if plan.by == BY_CLASS else scoring)
+    scores[shown.name] = shown.figure(weakest.score)
     each = " and its ".join(f"{name} is {value}" for name, value in scores.items())
     scored = "test rows" if plan.fixed_test else f"{weakest.rows:,} rows"
     its_score = f"{model}'s {each} on its {scored}"
@@ -228,12 +228,12 @@ def parts_table(plan: Plan, scoring: str) -> tuple[tuple[str, ...], ...]:
     orders = _orders(plan)
     names = list(plan.weakest.plan.other_scores if plan.weakest else ())
     heads = ("Twice", "Ten times") if plan.made_up else ("Chance", "Collect now", "Or at once")
-    rows = [(str(plan.by), "Rows", "Error" if is_an_error(scoring) else "Score", *names, *heads)]
+    shown = ShownScore("recall" if plan.by == BY_CLASS else scoring)
+    rows = [(str(plan.by), "Rows", shown.noun.capitalize(), *names, *heads)]
     for part in parts:
-        others = (shown_value(part.plan.other_scores.get(name), None) for name in names)
-        cells = _cells(part, plan, orders.get(part, ()), scoring)
-        score = shown_value(part.score, None, scoring)
-        rows.append((part.name, f"{part.rows:,}", score, *others, *cells))
+        others = (ShownScore().within(part.plan.other_scores.get(name)) for name in names)
+        cells = _cells(part, plan, orders.get(part, ()), shown)
+        rows.append((part.name, f"{part.rows:,}", shown.within(part.score), *others, *cells))
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return tuple(zip(*filled, strict=True))
 
@@ -252,10 +252,10 @@ def _orders(plan: Plan) -> dict[Part, Sequence[int]]:
     }
 
 
-def _cells(part: Part, whole: Plan, orders: Sequence[int], scoring: str) -> list[str]:
+def _cells(part: Part, whole: Plan, orders: Sequence[int], shown: ShownScore) -> list[str]:
     plan = part.plan
     if whole.made_up:
-        scores = [shown_value(each.score, None, scoring) for each in plan.outlook] or ["", ""]
+        scores = [shown.figure(each.score) for each in plan.outlook] or ["", ""]
         return scores if part.is_judged else ["too small", ""]
     chance = "too small"
     if part.is_judged:

@@ -2,10 +2,10 @@
 
 import math
 
+from sureness._core.shown_score import ShownScore
 from sureness._core.text import LIKELY, counted, money, odds, percent
 from sureness._curves.chances import LOW_CHANCE
 from sureness._curves.plan import Plan
-from sureness.criteria.wording import is_an_error, shown_name, shown_value
 
 
 def next_purchase(plan: Plan, model: str, of: str = "") -> str:
@@ -61,13 +61,11 @@ def _purpose(plan: Plan, total: int) -> str:
 
 
 def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
-    def shown(score: float | None) -> str:
-        return shown_value(score, None, scoring)
-
-    now = f"{model}'s {shown_name(scoring)} is about {shown(plan.full_score)}"
+    shown = ShownScore(scoring)
+    now = f"{model}'s {shown.name} is about {shown.figure(plan.full_score)}"
     now = f"With {plan._your} {have}, {now} on new data."
     if plan.reason == "too-few-rows":
-        guess = f"a constant guess's {shown(plan.guess_score)}"
+        guess = f"a constant guess's {shown.figure(plan.guess_score)}"
         few = "groups" if plan.groups_at_hand else "rows, or those of a class,"
         return f"{now} That is not clearly better than {guess}: the {few} are too few."
     if not plan.outlook:
@@ -77,10 +75,10 @@ def outlook_sentence(plan: Plan, model: str, scoring: str, have: str) -> str:
         for each in plan.outlook
     )
     near, far = plan.outlook
-    low, high = map(shown, (far.high, far.low) if is_an_error(scoring) else (far.low, far.high))
     return (
-        f"{now} Twice the rows ({twice}) should give about {shown(near.score)}, and ten times "
-        f"({tenfold}) about {shown(far.score)}, with a 90% interval from {low} to {high}."
+        f"{now} Twice the rows ({twice}) should give about {shown.figure(near.score)}, and ten "
+        f"times ({tenfold}) about {shown.figure(far.score)}, with a 90% interval from "
+        f"{shown.span(far.low, far.high)}."
     )
 
 

@@ -8,6 +8,7 @@ from sureness._core.notices import Audience, worded
 from sureness._core.parts import BY_CLASS
 from sureness._core.price import more_rows
 from sureness._core.sample import DataSummary
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, odds, percent
 from sureness._curves.draws import too_few_groups
@@ -26,7 +27,6 @@ from sureness._curves.purchase_words import (
 )
 from sureness._curves.sample_words import larger_sample, past_the_sample, the_file_has
 from sureness._curves.sparse import FEWEST_FITS
-from sureness.criteria.wording import is_an_error, score_name, shown_name, shown_value
 
 RANK_INSTEAD = "Where a class is rare, accuracy may hide skill[ that `--scoring roc_auc` shows]."
 _OBSTACLES = {
@@ -47,7 +47,7 @@ def plan_sentence(
 ) -> str:
     if (point := plan.operating_point) is not None and not point.divides:
         return (
-            f"No cut-off gives a {score_name(scoring)}: {model} gives too many rows the same "
+            f"No cut-off gives a {ShownScore(scoring).name}: {model} gives too many rows the same "
             f"{point.quantity}. Try a model with finer scores, such as logistic regression."
         )
     of_rows = _of_random_rows if data.file_sample is None else _of_sampled_rows
@@ -77,7 +77,7 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     if advised.verdict == "no-signal" and advised.reason != EXTREME_LABELS:
         step = "Try another model, other columns, or more rows."
         if advised.reason == "guess-meets-target":
-            is_a_share = not is_an_error(scoring) and scoring != "r2"
+            is_a_share = not ShownScore(scoring).is_error and scoring != "r2"
             recall = ", or for another class's recall as well" * is_a_share
             step = f"Ask for a better score{recall}."
         step += f" {RANK_INSTEAD}" * (scoring == "accuracy")
@@ -224,13 +224,13 @@ def plan_facts(plan: Plan, model: str) -> Iterator[tuple[str, str]]:
 
 
 def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
-    own, guess = (shown_value(s, None, scoring) for s in (plan.full_score, plan.guess_score))
+    own, guess = map(ShownScore(scoring).figure, (plan.full_score, plan.guess_score))
     if plan.reason == "guess-meets-target":
         return f"a constant guess already {plan.goal}."
     cause = "a few extreme labels swamp the score, and " * (plan.reason == EXTREME_LABELS)
     return (
         f"{cause}{model} is not clearly better than a constant guess. With {plan._your} "
-        f"{plan.rows_at_hand:,} rows its {shown_name(scoring)} on new data is {own}, and a "
+        f"{plan.rows_at_hand:,} rows its {ShownScore(scoring).name} on new data is {own}, and a "
         f"guess's is {guess}."
     )
 
@@ -275,11 +275,10 @@ def span_words(history: TimeHistory, span: float | None) -> str | None:
 def history_headline(history: TimeHistory, model: str, scoring: str) -> str:
     span = span_words(history, history.best_span)
     window = counted(history.best_rows, "row") + (f" ({span})" if span else "")
-    scores = (
-        f"On the period after them, {model} scores {score_name(scoring)} "
-        f"{figure(history.best_score)}"
-    )
-    last = f" Scores have fallen: the last was {figure(history.best_scores[-1])}."
+    shown = ShownScore(scoring)
+    scores = f"On the period after them, {model} scores {shown.named(history.best_score)}"
+    worse = "Errors have risen" if shown.is_error else "Scores have fallen"
+    last = f" {worse}: the last was {shown.figure(history.best_scores[-1])}."
     last *= history.has_fallen
     if history.best_rows < history.sizes[-1]:
         why = (
@@ -288,8 +287,8 @@ def history_headline(history: TimeHistory, model: str, scoring: str) -> str:
             else "older ones may hurt, but that is not clear"
         )
         return (
-            f"Train on the newest {window}: {why}. {scores}, against {figure(history.all_score)} "
-            f"from all earlier rows.{last}"
+            f"Train on the newest {window}: {why}. {scores}, against "
+            f"{shown.figure(history.all_score)} from all earlier rows.{last}"
         )
     why = (
         "the older ones help"
@@ -299,21 +298,19 @@ def history_headline(history: TimeHistory, model: str, scoring: str) -> str:
     return f"Train on all {window}: {why}. {scores}.{last}"
 
 
-def history_facts(history: TimeHistory) -> Iterator[tuple[str, str]]:
+def history_facts(history: TimeHistory, scoring: str) -> Iterator[tuple[str, str]]:
     order = "the rows' own order" if history.time is None else repr(history.time)
     yield (
         "Tested on",
         f"the last {counted(history.cuts, 'period')} by {order}, of about "
         f"{counted(history.period_rows, 'row')} each, by models that saw only earlier rows",
     )
-    scores = history.best_scores
-    yield (
-        "By period",
-        f"from {figure(scores.min())} to {figure(scores.max())}, and last {figure(scores[-1])}",
-    )
+    shown, scores = ShownScore(scoring), history.best_scores
+    span = shown.span(scores.min(), scores.max())
+    yield "By period", f"from {span}, and last {shown.figure(scores[-1])}"
 
 
-def history_notes(history: TimeHistory) -> Iterator[str]:
+def history_notes(history: TimeHistory, scoring: str) -> Iterator[str]:
     if history.best_rows < history.sizes[-1]:
         yield (
             "The same periods chose the window and scored it, which flatters it a little. It suits "
@@ -324,7 +321,7 @@ def history_notes(history: TimeHistory) -> Iterator[str]:
         if history.sizes[best := means.argmax()] < NEWER_SHARE * history.sizes[-1]:
             yield (
                 f"The newest {counted(history.sizes[best], 'row')} alone scored "
-                f"{figure(means[best])}, but that lead may be luck."
+                f"{ShownScore(scoring).figure(means[best])}, but that lead may be luck."
             )
 
 
@@ -332,7 +329,7 @@ def history_methods(history: TimeHistory, model: str, scoring: str) -> str:
     order = "their own order" if history.time is None else repr(history.time)
     return (
         f"Rows were ordered by {order}. At each of {counted(history.cuts, 'cut')}, {model} was "
-        f"fitted to windows of the newest earlier rows, and scored by {score_name(scoring)} on the "
-        f"period that followed (about {counted(history.period_rows, 'row')}). "
+        f"fitted to windows of the newest earlier rows, and scored by {ShownScore(scoring).name} "
+        f"on the period that followed (about {counted(history.period_rows, 'row')}). "
         + history_headline(history, model, scoring).replace("Train on", "This favours", 1)
     )

@@ -23,6 +23,8 @@ LINE_WIDTH = 42
 LINE_PIXELS = 16
 # What the legend and the lower axis take of a figure's height.
 FRAME_PIXELS = 100
+# Our own key of an axis: its values are errors, which are stored with a minus sign.
+NEGATED = "negated"
 
 _AXIS = {
     "automargin": True,
@@ -113,7 +115,11 @@ class Chart:
     def spec(self) -> Spec:
         """Return the figure for plotly.js, without its words."""
         layout = {"template": {"layout": _LOOK}, "height": self.height, "showlegend": True}
-        return strict_json({"data": self.traces, "layout": layout | self.layout})
+        spec: Spec = strict_json({"data": self.traces, "layout": layout | self.layout})
+        for side in "xy":
+            if spec["layout"].get(f"{side}axis", {}).pop(NEGATED, False):
+                _mirror(spec, side)
+        return spec
 
     def figure(self) -> Any:
         """Return a Plotly figure that carries its own title and note."""
@@ -134,6 +140,17 @@ class Chart:
         modebar = {"remove": ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]}
         figure = Figure(self.spec()).update_layout(strict_json(self.own_controls))
         return figure.update_layout(title=title, height=self.height + 90, modebar=modebar)
+
+
+def _mirror(spec: Spec, side: str) -> None:
+    """Turn the sign of everything along the axis "x" or "y"."""
+    axis = spec["layout"][f"{side}axis"]
+    if "range" in axis:
+        axis["range"] = sorted(-end for end in axis["range"])
+    for trace in spec["data"]:
+        trace[side] = [None if value is None else 0 - value for value in trace[side]]
+        if whiskers := trace.get(f"error_{side}"):
+            whiskers["array"], whiskers["arrayminus"] = whiskers["arrayminus"], whiskers["array"]
 
 
 def clipped(text: str, longest: int) -> str:

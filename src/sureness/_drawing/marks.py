@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sureness._core.text import figure
-from sureness._drawing.chart import LINE_WIDTH, Spec, name, wrapped
+from sureness._core.shown_score import ShownScore
+from sureness._drawing.chart import LINE_WIDTH, NEGATED, Spec, name, wrapped
 from sureness._drawing.colours import INK, MUTED, translucent
-from sureness.criteria.wording import error_name, is_an_error
 
 LOG_FROM_RATIO = 30
 # The letters that a phone has room for in a legend or an axis's title, and beside a bar.
@@ -68,10 +67,10 @@ def joined(parts: Iterable[Any]) -> Any:
     return np.concatenate([np.append(part, np.nan) for part in parts] or [np.empty(0)])
 
 
-def level(span: Any, value: float, label: str, **style: Any) -> Spec:
+def level(span: Any, value: float, label: str, shown: ShownScore, **style: Any) -> Spec:
     """Return a horizontal line. Its name goes in the legend, where it can't cover the data."""
     look: Spec = {"colour": INK, "dash": "dash", "width": 1.5, **style}
-    return line(list(span), [value, value], f"{label} {figure(value)}", **look)
+    return line(list(span), [value, value], f"{label} {shown.figure(value)}", **look)
 
 
 def upright(value: float, span: Sequence[float], label: str, dash: str = "dash") -> Spec:
@@ -89,7 +88,10 @@ def crowd(x: Any, y: Any, lines: int, label: str, colour: str, **more: Any) -> l
 
 
 def target_levels(
-    span: Sequence[float], thresholds: Iterable[float | None], full_score: float | None = None
+    span: Sequence[float],
+    thresholds: Iterable[float | None],
+    shown: ShownScore,
+    full_score: float | None = None,
 ) -> list[Spec]:
     """Return the target, as a band where it differs by split, and the full pool's score."""
     known = [value for value in thresholds if value is not None and math.isfinite(value)]
@@ -97,11 +99,11 @@ def target_levels(
     if known and min(known) < max(known):
         low, high = [min(known)] * 2, [max(known)] * 2
         traces.append(band(span, low, high, "Target's range", MUTED))
-        traces.append(level(span, float(np.mean(known)), "Mean target"))
+        traces.append(level(span, float(np.mean(known)), "Mean target", shown))
     elif known:
-        traces.append(level(span, known[0], "Target"))
+        traces.append(level(span, known[0], "Target", shown))
     if full_score is not None:
-        traces.append(level(span, full_score, "Full pool", colour=MUTED, dash="dot"))
+        traces.append(level(span, full_score, "Full pool", shown, colour=MUTED, dash="dot"))
     return traces
 
 
@@ -109,10 +111,10 @@ def axis(title: str, **more: Any) -> Spec:
     return {"title": {"text": wrapped(title, LABEL_WIDTH + 4)}, **more}
 
 
-def score_axis(scoring: str, rows: str, limits: tuple[float, float] | None = None) -> Spec:
-    shown = {} if limits is None else {"range": list(limits)}
-    score = f"negated {error_name(scoring)}" if is_an_error(scoring) else scoring
-    return axis(f"{name(score)} on {rows}", **shown)
+def score_axis(shown: ShownScore, rows: str, limits: tuple[float, float] | None = None) -> Spec:
+    """Return an axis for scores as they are stored. Its chart draws an error without its sign."""
+    ends = {} if limits is None else {"range": list(limits)}
+    return axis(f"{name(shown.name)} on {rows}", **ends, **{NEGATED: shown.is_error})
 
 
 def named_axis(names: Sequence[str]) -> Spec:
@@ -177,5 +179,6 @@ def sampled(shown: int, total: int, things: str) -> str:
     return f"{shown:,} of {total:,} {things} are sampled for drawing. " if shown < total else ""
 
 
-def cut_off(limits: tuple[float, float] | None) -> str:
-    return "" if limits is None else f"Scores below {figure(limits[0])} are cut off. "
+def cut_off(limits: tuple[float, float] | None, shown: ShownScore) -> str:
+    worse = "Errors above" if shown.is_error else "Scores below"
+    return "" if limits is None else f"{worse} {shown.figure(limits[0])} are cut off. "

@@ -7,7 +7,8 @@ from sureness._core.bounds import kish_count
 from sureness._core.metrics import Metric
 from sureness._core.notices import FromRows, Notice
 from sureness._core.rows import Rows
-from sureness._core.text import counted, figure
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted
 from sureness._engine.caught import caught_warnings
 from sureness._engine.target_parts import TargetParts
 from sureness.criteria.base import TOLERANCE, Criterion
@@ -30,13 +31,13 @@ def guess_meets(target: TargetParts, rows: Rows) -> bool:
         return bool(target.holds(target.leads(target.of_a_guess(rows, rows), 0)))
 
 
-def guess_notice(score: float | None) -> Notice:
+def guess_notice(metric: Metric, score: float | None) -> Notice:
     return Notice.of(
         "guess-meets-target",
         "A constant guess scores {score} and so meets the target.[ Ask for a "
         'class\'s recall (`--target "recall(CLASS)>=0.9"|target="recall(CLASS)>=0.9"`) or use '
         "balanced accuracy (`--scoring balanced_accuracy`).]",
-        score=figure(score),
+        score=ShownScore(metric.name).figure(score),
     )
 
 
@@ -48,7 +49,7 @@ def about_target(
     on_score_alone = not any(part.needs_predictions for part in parts)
     lowest = criterion.lowest_score(full_score)
     if on_score_alone and majority_score is not None and majority_score >= lowest - TOLERANCE:
-        yield guess_notice(majority_score)
+        yield guess_notice(metric, majority_score)
     if metric.highest == 0 and full_score is not None:
         for part in parts:
             margin = part.margin if isinstance(part, Margin) else 0
@@ -58,19 +59,19 @@ def about_target(
                     "The margin in {target} is in the units of {scoring}, whose full-pool value is "
                     "{score}.[ Give a target on that scale.]",
                     target=part,
-                    scoring=metric.name,
-                    score=figure(full_score),
+                    scoring=ShownScore(metric.name).name,
+                    score=ShownScore(metric.name).figure(full_score),
                 )
 
 
-def pool_misses(criterion: Criterion, where: str, score: str) -> Notice:
+def pool_misses(metric: Metric, score: float | None, where: str) -> Notice:
+    shown = ShownScore(metric.name)
     return Notice.of(
         "pool-misses-target",
-        "The whole pool misses the target {target}{where}: its {score}. The search goes on, since "
-        "a subset may still pass.",
-        target=criterion,
+        "The whole pool misses the target{where}: its {score}. The search goes on, since a "
+        "subset may still pass.",
         where=where,
-        score=score,
+        score=f"{shown.name} is {shown.figure(score)}{' there' * bool(where)}",
     )
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sureness._core.text import counted, figure, percent
+from sureness._core.text import counted, percent
 from sureness._curves.extrapolation import Prediction
 from sureness._curves.history_chart import windows
 from sureness._drawing import marks
@@ -59,7 +59,7 @@ def models(comparison: ForecastComparison) -> Chart:
             beside = rows * ROOM ** (0.8 * index / len(comparison.models))
             end: Spec = {
                 "error_y": marks.error_bars([(then.low, then.score, then.high)], colour),
-                "hover": [f"{label}: {_in_words(then)}"],
+                "hover": [f"{label}: {_in_words(result, then)}"],
                 "symbol": SYMBOLS[index % len(SYMBOLS)],
             }
             traces += [
@@ -71,7 +71,7 @@ def models(comparison: ForecastComparison) -> Chart:
     if first.threshold is not None and all(
         r.threshold == first.threshold for r in comparison.models
     ):
-        traces.append(marks.level(span, first.threshold, "Target"))
+        traces.append(marks.level(span, first.threshold, "Target", first._shown))
         scores.append(first.threshold)
     at = f"{counted(rows, 'row')}" + f" ({the_sum(first)})" * (rows == first.spend_rows)
     room = 0.06 * (np.ptp(scores) or 0.01)
@@ -88,11 +88,8 @@ def models(comparison: ForecastComparison) -> Chart:
     )
 
 
-def _in_words(then: Prediction) -> str:
-    return (
-        f"{counted(then.rows, 'row')}: {figure(then.score)} ({figure(then.low)} to "
-        f"{figure(then.high)})"
-    )
+def _in_words(result: ForecastResult, then: Prediction) -> str:
+    return f"{counted(then.rows, 'row')}: {result._shown.within(then.score, (then.low, then.high))}"
 
 
 def _layout(result: ForecastResult, span: tuple[int, int], limits: tuple[float, float]) -> Spec:
@@ -111,7 +108,7 @@ def _layout(result: ForecastResult, span: tuple[int, int], limits: tuple[float, 
     shade = {"layer": "below", "fillcolor": translucent(MUTED, 0.06), "line": {"width": 0}}
     return {
         "xaxis": x_axis,
-        "yaxis": marks.score_axis(result.scoring, "test rows", limits),
+        "yaxis": marks.score_axis(result._shown, "test rows", limits),
         "shapes": [past | shade],
     }
 
@@ -142,7 +139,7 @@ def forecast(result: ForecastResult) -> Chart:
     scores = marks.joined(draw.scores for draw in draws)
 
     def expected(part: np.ndarray, label: str, dash: str) -> Spec:
-        hover = [_in_words(band.at(size)) for size in band.sizes[part]]
+        hover = [_in_words(result, band.at(size)) for size in band.sizes[part]]
         return marks.line(band.sizes[part], band.score[part], label, BLUE, dash=dash, hover=hover)
 
     traces = [
@@ -153,7 +150,7 @@ def forecast(result: ForecastResult) -> Chart:
         expected(inside, "Expected", "solid") | {"showlegend": False},
         expected(beyond, "Forecast", "dash"),
         marks.dots(curve.sizes, curve.scores, "Measured mean", BLUE, hover=marks.ROWS_AND_SCORE),
-        *([] if result.threshold is None else [marks.level(span, result.threshold, "Target")]),
+        *marks.target_levels(span, [result.threshold], result._shown),
         *_answers(result),
     ]
     visible = shown & (band.sizes >= span[0])
@@ -186,12 +183,12 @@ def _answers(result: ForecastResult) -> list[Spec]:
     traces = []
     if asked := result.predictions:
         error = marks.error_bars([(p.low, p.score, p.high) for p in asked], INK)
-        hover = list(map(_in_words, asked))
+        hover = [_in_words(result, then) for then in asked]
         x, y = [p.rows for p in asked], [p.score for p in asked]
         style: Spec = {"symbol": "square", "error_y": error, "hover": hover}
         traces.append(marks.dots(x, y, "In the table", INK, **style))
     if (then := result.spend_score) is not None and then.rows == result.spend_rows:
-        label, hover = f"For {the_sum(result)}", [_in_words(then)]
+        label, hover = f"For {the_sum(result)}", [_in_words(result, then)]
         traces.append(marks.dots([then.rows], [then.score], label, GREEN, size=14, hover=hover))
     if (rows := _planned_rows(result)) and result.threshold is not None:
         label = f"Plan on {counted(rows, 'row')}"

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import LIKELY, continued, counted, figure, in_a_row, listed, percent
+from sureness._core.text import LIKELY, continued, counted, in_a_row, listed, percent
 from sureness._curves.words import RANK_INSTEAD, history_headline
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
-from sureness.criteria.wording import score_name
 
 
 def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> Summary:
@@ -80,16 +79,13 @@ def _choice(comparison: ForecastComparison, opening: str) -> str:
     best, chance = ranked[0].model, chances[ranked[0].model]
     odds = "with a chance of" if _is_likely(chance) else "but with a chance of only"
     choice = f"the likeliest best is {best}, {odds} {percent(chance)}"
-    scores = [
-        f"{figure(result.band.at(comparison.compared_rows).score)} from {result.model}"
-        for result in ranked
-    ]
+    shown, rows = ranked[0]._shown, comparison.compared_rows
+    scores = [f"{shown.figure(each.band.at(rows).score)} from {each.model}" for each in ranked]
     today = ""
     if leader != best:
         fate = "is likely to" if _is_likely(1 - chances[leader]) else "may"
         today = f"; {leader} leads today, but {fate} be overtaken"
-    score = score_name(ranked[0].scoring)
-    return f"{opening}, {choice}: expect {score} of about {in_a_row(scores)}{today}."
+    return f"{opening}, {choice}: expect {shown.name} of about {in_a_row(scores)}{today}."
 
 
 def _is_likely(chance: float) -> bool:
@@ -112,8 +108,8 @@ def _table(comparison: ForecastComparison) -> tuple[tuple[str, ...], ...]:
     return ("Model", "Today", f"With {rows:,}", "Is best"), *(
         (
             result.model,
-            figure(result.full_score),
-            figure(result.band.at(rows).score),
+            result._shown.figure(result.full_score),
+            result._shown.figure(result.band.at(rows).score),
             percent(comparison.chances[result.model]),
         )
         for result in _ranked(comparison)
@@ -124,7 +120,7 @@ def _measured(result: ForecastResult) -> str:
     if result.history is not None:
         return history_headline(result.history, "it", result.scoring)
     return (
-        f"{score_name(result.scoring)} {figure(result.full_score)} on the "
+        f"{result._shown.named(result.full_score)} on the "
         f"{'newest' if sentences.on_newest(result) else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
     )
@@ -135,7 +131,7 @@ def _facts(comparison: ForecastComparison) -> Iterator[tuple[str, str]]:
     if comparison.chances:
         ranked = _ranked(comparison)
         then = {result.model: result.band.at(comparison.compared_rows) for result in ranked}
-        intervals = (f"{m} {figure(p.low)} to {figure(p.high)}" for m, p in then.items())
+        intervals = (f"{m} {first._shown.span(p.low, p.high)}" for m, p in then.items())
         yield "90% intervals", "; ".join(intervals)
         met = [
             f"{r.model} {percent(r.spend_chance)}" + " at a new cut-off" * sentences.moves_cutoff(r)
@@ -146,9 +142,9 @@ def _facts(comparison: ForecastComparison) -> Iterator[tuple[str, str]]:
             yield "Meets the target", "; ".join(met)
         yield (
             "Today",
-            f"{score_name(first.scoring)} on the test rows, with "
+            f"{first._shown.name} on the test rows, with "
             f"{counted(first.pool_rows, 'training row')}"
-            + ("" if guess is None else f"; a constant guess scores {figure(guess)}"),
+            + ("" if guess is None else f"; a constant guess scores {first._shown.figure(guess)}"),
         )
     else:
         yield from ((result.model, _measured(result)) for result in comparison.models)
@@ -173,7 +169,7 @@ def _methods(comparison: ForecastComparison) -> Iterator[str]:
     yield (
         f"The models {listed(result.model for result in comparison.models)} were fitted to the "
         f"same subsets of up to {counted(first.pool_rows, 'row')}, and scored by "
-        f"{score_name(first.scoring)} on rows left out of training. Each learning curve was "
+        f"{first._shown.name} on rows left out of training. Each learning curve was "
         f"extrapolated with {first.extrapolation}."
     )
     if comparison.best is not None and comparison.best_chance is not None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sureness._core.reprs import short_repr
 from sureness._core.result import Result
+from sureness._core.shown_score import ShownScore
 from sureness._curves.curve import Draw
 from sureness._curves.drift import TimeDrift
 from sureness._curves.extrapolation import Prediction
@@ -207,6 +208,10 @@ class ForecastResult(Result):
     def cost(self) -> float | None:
         more = max(self.gain.rows - self.data.rows_at_hand, 0)
         return None if self.price is None else self.price * more
+
+    @property
+    def _shown(self) -> ShownScore:
+        return ShownScore(self.scoring, as_given=self.is_from_own_runs)
 
     @property
     def is_from_own_runs(self) -> bool:

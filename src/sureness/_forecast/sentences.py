@@ -4,13 +4,13 @@ import math
 
 from sureness._core.notices import Audience
 from sureness._core.price import more_rows
-from sureness._core.text import counted, figure, money, percent, rough, whose_rows
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted, money, percent, rough, whose_rows
 from sureness._curves.extrapolation import Prediction
 from sureness._curves.purchase_words import are_real_groups
 from sureness._curves.sample_words import the_file_has
 from sureness._curves.words import clause_in_time, history_headline, plan_sentence
 from sureness._forecast.result import ForecastResult, RowsNeeded
-from sureness.criteria.wording import score_name
 
 INTERRUPTED = "Interrupted, so this is partial. "
 # The words for a gain's `outlook`, after "more data" or "the sum".
@@ -152,20 +152,20 @@ def _about_gain(result: ForecastResult) -> str:
     return _tenfold(result) if result.spend_score is None else _bought(result, result.spend_score)
 
 
-def _about(then: Prediction) -> str:
-    return f"about {figure(then.score)} (90% interval {figure(then.low)} to {figure(then.high)})"
+def _about(shown: ShownScore, then: Prediction) -> str:
+    return f"about {shown.figure(then.score)} (90% interval {shown.span(then.low, then.high)})"
 
 
 def _bought(result: ForecastResult, then: Prediction) -> str:
-    at_hand, score = result.data.rows, score_name(result.scoring)
+    at_hand, shown = result.data.rows, result._shown
     said = result.spend_chance is not None and not is_met(result)
     text = (
-        f"{'With those rows' if said else with_the_rows(result)}, {result.model}'s {score} should "
-        f"be {_about(then)}"
+        f"{'With those rows' if said else with_the_rows(result)}, {result.model}'s {shown.name} "
+        f"should be {_about(shown, then)}"
     )
     if then.rows > at_hand:
         whose = whose_rows(result.data.file_sample is not None)
-        text += f", against {figure(result.band.at(at_hand).score)} with {whose} {at_hand:,}"
+        text += f", against {shown.figure(result.band.at(at_hand).score)} with {whose} {at_hand:,}"
         if result.spend_outlook is not None and not has_target(result):
             text += f", so the sum {_OUTLOOKS[result.spend_outlook]}"
     return f"{text}."
@@ -174,14 +174,15 @@ def _bought(result: ForecastResult, then: Prediction) -> str:
 def _tenfold(result: ForecastResult) -> str:
     """Beside a target it is no advice: that would contradict the target's."""
     model, then, (low, _, high, least) = result.model, result.tenfold, gain_figures(result)
-    score, now = score_name(result.scoring), figure(result.full_score)
+    shown = result._shown
+    score, now = shown.name, shown.figure(result.full_score)
     cost = "" if result.price is None else f", for {cost_of(result, then.rows)}"
     opening = (
         "The target aside," if has_target(result) else f"More data {_OUTLOOKS[result.outlook]}:"
     )
     rows = f"{opening} ten times the rows ({then.rows:,} in all)"
     if result.outlook == "helps":
-        return f"{rows} should take {model} from {score} {now} to {_about(then)}{cost}."
+        return f"{rows} should take {model} from {score} {now} to {_about(shown, then)}{cost}."
     if result.outlook == "unlikely-to-help":
         amount = f"by no more than {high}" if _above_zero(high) else "by next to nothing"
         return f"{rows} should improve {model}'s {score} of {now} {amount}{cost}."

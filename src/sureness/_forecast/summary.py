@@ -6,7 +6,7 @@ from dataclasses import replace
 from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
-from sureness._core.text import counted, figure, percent
+from sureness._core.text import counted, percent
 from sureness._curves.sample_words import larger_sample, of_a_sample
 from sureness._curves.words import (
     RANK_INSTEAD,
@@ -29,7 +29,6 @@ from sureness._forecast.sentences import (
     rows_interval,
     runs,
 )
-from sureness.criteria.wording import score_name
 
 NEAR_PERFECT = 0.98
 IN_STEPS = "If that is worth the money, label a part of those rows, drawn at random, and ask again."
@@ -52,8 +51,8 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
     rows = [
         (
             f"{p.rows:,}",
-            figure(p.score),
-            f"{figure(p.low)} to {figure(p.high)}",
+            result._shown.figure(p.score),
+            result._shown.span(p.low, p.high),
             cost_of(result, p.rows)
             or ("forecast" if p.rows > result.pool_rows else "inside the data"),
         )
@@ -62,7 +61,7 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
     sizes = tuple(_lesser_sizes(result))
     header = (
         "Rows in all",
-        score_name(result.scoring),
+        result._shown.name,
         "90% interval",
         "Cost" * (result.price is not None),
     )
@@ -83,10 +82,10 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
     guess, (low, middle, high, negligible) = result.baseline_score, gain_figures(result)
     yield (
         "Measured",
-        f"{score_name(result.scoring)} {figure(result.full_score)} on the "
+        f"{result._shown.named(result.full_score)} on the "
         f"{'newest' if on_newest(result) else 'test'} rows, with "
         f"{counted(result.pool_rows, 'training row')}"
-        + ("" if guess is None else f"; a constant guess scores {figure(guess)}"),
+        + ("" if guess is None else f"; a constant guess scores {result._shown.figure(guess)}"),
     )
     # Without skill, a gain may only bring the model up to a guess.
     if result.learning and (result.history is None or result.history.older_rows != "hurt"):
@@ -99,7 +98,7 @@ def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
     if result.auto_target:
         yield "Target", f"{result.target_words}; made from these rows, so no reason to buy more"
     if result.history is not None:
-        yield from history_facts(result.history)
+        yield from history_facts(result.history, result.scoring)
     elif result.plan is not None:
         yield from plan_facts(result.plan, result.model)
     if result.is_from_own_runs:
@@ -133,7 +132,7 @@ def _own_runs(result: ForecastResult) -> str:
 
 def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
     if result.history is not None:
-        yield from history_notes(result.history)
+        yield from history_notes(result.history, result.scoring)
     if not result.learning:
         yield (
             "A curve at the level of a guess may stay flat or take off later, which no forecast "
@@ -176,7 +175,8 @@ def _notes(result: ForecastResult, audience: Audience) -> Iterator[str]:
 
 
 def _methods(result: ForecastResult) -> Iterator[str]:
-    score, then = score_name(result.scoring), result.spend_score or result.tenfold
+    shown, then = result._shown, result.spend_score or result.tenfold
+    score = shown.name
     if result.is_from_own_runs:
         tested = f", each on {counted(result.tested_rows, 'test row')}" * bool(result.tested_rows)
         yield f"The data were {_own_runs(result)}, measured elsewhere{tested}."
@@ -192,7 +192,7 @@ def _methods(result: ForecastResult) -> Iterator[str]:
             )
     yield (
         f"The learning curve was extrapolated with {result.extrapolation}. The expected {score} "
-        f"with {counted(then.rows, 'row')} was {figure(then.score)}, with a 90% interval of "
-        f"{figure(then.low)} to {figure(then.high)}; no other assurance was attached."
+        f"with {counted(then.rows, 'row')} was {shown.figure(then.score)}, with a 90% interval of "
+        f"{shown.span(then.low, then.high)}; no other assurance was attached."
     )
     yield software_sentence(result.versions, None if result.is_from_own_runs else result.seed)

@@ -3,12 +3,13 @@
 import math
 
 from sureness._core.notices import Audience
+from sureness._core.parts import BY_CLASS
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, whose_rows
 from sureness._curves.words import with_plan
 from sureness._measure.plan_summary import plan_headline, plan_notes
 from sureness._measure.result import ComparisonResult, MeasureResult
-from sureness.criteria.wording import score_name
 
 
 def _speaker(comparison: ComparisonResult) -> MeasureResult:
@@ -33,7 +34,7 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
         return sentence
     assert best.plan is not None
     if best.plan.made_up and best.plan.outlook:
-        return f"{best.model} scores highest. {sentence}"
+        return f"{best.model} scores best. {sentence}"
     if comparison.best is None:
         as_set = (
             " at its own cut-off" if best.plan.at_cutoff else " yet" * bool(best.plan.next_rows)
@@ -54,21 +55,22 @@ def plans_headline(comparison: ComparisonResult, audience: Audience) -> str:
 def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary:
     made_up = any(r.plan and r.plan.made_up and r.plan.outlook for r in comparison.models)
     now = f"With {whose_rows(comparison.data.file_sample is not None)} rows"
-    heads = ("Plan on", "Verdict", now)
+    heads, shown = ("Plan on", "Verdict", now), ShownScore(comparison.models[0].scoring)
     rows: list[tuple[str, ...]] = [
         ("Model", *((now, "Twice", "Ten times") if made_up else heads), "Sureness")
     ]
     for result in comparison.models:
         plan = result.plan
         assert plan is not None
-        plan_on, score = "none" if plan.rows is None else f"{plan.rows:,}", figure(plan.full_score)
-        cells = [plan_on, plan.verdict, score]
+        score = shown.figure(plan.full_score)
+        cells = ["none" if plan.rows is None else f"{plan.rows:,}", plan.verdict, score]
         if made_up:
-            cells = [score, *([figure(each.score) for each in plan.outlook] or ["none"] * 2)]
+            cells = [score, *([shown.figure(each.score) for each in plan.outlook] or ["none"] * 2)]
         rows.append((result.model, *cells, figure(result.sureness)))
     weakest = [result.plan and result.plan.weakest for result in comparison.models]
     if by := any(weakest) and next(r.plan.by for r in comparison.models if r.plan):
-        named = (f"{part.name} ({figure(part.score)})" if part else "none" for part in weakest)
+        of_part = ShownScore() if by == BY_CLASS else shown
+        named = (f"{p.name} ({of_part.figure(p.score)})" if p else "none" for p in weakest)
         column = zip(rows, (f"Weakest {by}", *named), strict=True)
         rows = [(*row[:-1], cell, row[-1]) for row, cell in column]
     searched, first_model = any(result.runs for result in comparison.models), comparison.models[0]
@@ -79,7 +81,7 @@ def summarise_plans(comparison: ComparisonResult, audience: Audience) -> Summary
     notes = [f"{', '.join(models)}: {note}" for note, models in whose.items()]
     if not made_up and any(result.plan and result.plan.relative for result in comparison.models):
         notes.append("Each model's target follows its own score, so compare the scores too.")
-    key = f"{score_name(first_model.scoring)} on rows left out of training"
+    key = f"{shown.name} on rows left out of training"
     at_once = ("Plan on", "the rows in all, if they are bought at once")
     summary = Summary(
         plans_headline(comparison, audience),

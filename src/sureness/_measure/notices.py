@@ -6,7 +6,7 @@ import numpy as np
 
 from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
-from sureness._core.text import counted, figure
+from sureness._core.text import counted
 from sureness._engine.fit_notices import about_target, about_warnings, failed_fits, pool_misses
 from sureness._engine.runs import Run, SplitRecord, mean_of
 from sureness.criteria.base import TOLERANCE, Criterion
@@ -32,8 +32,7 @@ def after_full_pools(
     missed = [score for score in scores if score < criterion.lowest_score(score) - TOLERANCE]
     if missed and not has_plan:  # a plan says so itself, and with the right chance
         where = "" if missed == scores else f" on {len(missed):,} of {len(scores):,} splits"
-        score = f"{problem.metric.name} is {figure(mean_of(missed))}{' there' if where else ''}"
-        yield pool_misses(criterion, where, score)
+        yield pool_misses(problem.metric, mean_of(missed), where)
     majority = mean_of([s.majority_score for s in splits if s.full_score is not None])
     yield from about_target(criterion, problem.metric, mean_of(scores), majority)
     test_rows = mean_of([split.test_rows for split in splits]) or 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sureness._core.shown_score import ShownScore
 from sureness._core.text import counted, odds
 from sureness._curves.plan import Plan
 from sureness._curves.purchase_words import further_cost
@@ -11,7 +12,6 @@ from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import MUTED, series
 from sureness._measure.result import ComparisonResult, MeasureResult
-from sureness.criteria.wording import score_name
 
 HOVER = "%{x:,} rows: %{y:.0%}"
 
@@ -80,7 +80,7 @@ def outlook(result: MeasureResult | ComparisonResult) -> Chart:
         traces=traces,
         layout={
             "xaxis": marks.axis("Rows (log scale)", type="log", tickvals=sizes, ticktext=ticks),
-            "yaxis": marks.score_axis(score_name(results[0].scoring), "new data"),
+            "yaxis": marks.score_axis(ShownScore(results[0].scoring), "new data"),
         },
         height=360,
         wide=True,

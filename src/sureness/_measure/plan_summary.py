@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sureness._core.methods import left_out_words
 from sureness._core.notices import Audience, worded
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import counted, figure, listed, percent
 from sureness._curves.part_words import parts_table
@@ -25,7 +26,6 @@ from sureness._curves.words import (
     with_plan,
 )
 from sureness._measure.result import MeasureResult
-from sureness.criteria.wording import shown_name, shown_value
 
 # A convention: a score that is forecast for so many times the largest fit is not worth showing.
 FAR_SHORT = 4
@@ -71,16 +71,15 @@ def _facts(result: MeasureResult, audience: Audience) -> Iterator[tuple[str, str
         yield at_hand, f"the largest fit took {plan.measured_rows:,} of them"
     elif plan.full_score is not None and plan.verdict != "no-signal" and plan is result.plan:
         scored = "rows" if plan.drift is None else "the newest rows"
-        own, guess = (
-            shown_value(s, None, result.scoring) for s in (plan.full_score, plan.guess_score)
-        )
+        shown = ShownScore(result.scoring)
+        own, guess = map(shown.figure, (plan.full_score, plan.guess_score))
         besides = (
             f"; {name} of about {figure(value)}" for name, value in plan.other_scores.items()
         )
         yield (
             at_hand,
-            f"{shown_name(result.scoring)} of about {own} on {scored} left out of training, where "
-            f"a constant guess scores {guess or 'none'}{''.join(besides)}",
+            f"{shown.name} of about {own} on {scored} left out of training, where "
+            f"a constant guess scores {guess}{''.join(besides)}",
         )
     if plan.chances and not plan.made_up:
         chance = chance_now(plan)
@@ -156,7 +155,8 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
     """Lead with the model that scores best on its own best window."""
     histories = [(result, result.history) for result in results if result.history is not None]
     best, history = max(histories, key=lambda pair: pair[1].best_score)
-    headline, facts = history_headline(history, best.model, best.scoring), [*history_facts(history)]
+    headline = history_headline(history, best.model, best.scoring)
+    facts = [*history_facts(history, best.scoring)]
     if (plan := best.plan) is not None:
         if plan.verdict == "no-signal":
             headline = (
@@ -171,14 +171,15 @@ def summarise_histories(results: Sequence[MeasureResult]) -> Summary:
             facts.insert(0, ("Target", clause_in_time(plan, best.model, history)))
         facts += cutoff_fact(plan)
         facts.append(("Fits", f"{plan.fits:,}, seed {best.seed}"))
-    table = [("Model", "Train on", "Covering", "Older rows", "Its score", "All rows' score")]
+    shown, heads = ShownScore(best.scoring), ("Model", "Train on", "Covering", "Older rows")
+    table = [(*heads, f"Its {shown.noun}", f"All rows' {shown.noun}")]
     for result, each in histories:
         window = f"{each.best_rows:,}", span_words(each, each.best_span) or ""
-        scores = figure(each.best_score), figure(each.all_score)
+        scores = shown.figure(each.best_score), shown.figure(each.all_score)
         table.append((result.model, *window, each.older_rows.replace("-", " "), *scores))
-    notes = [*history_notes(history)] * (plan is None or plan.verdict != "no-signal")
+    notes = [*history_notes(history, best.scoring)] * (plan is None or plan.verdict != "no-signal")
     if best.interrupted:
         notes.append("Interrupted after the answer, so the paper's figures are partial.")
     verdict = "" if plan is None or plan.made_up else plan.verdict
-    shown = tuple(table) if results[1:] else ()
-    return Summary(headline, tuple(facts), shown, notes=tuple(notes), verdict=verdict)
+    lines = tuple(table) if results[1:] else ()
+    return Summary(headline, tuple(facts), lines, notes=tuple(notes), verdict=verdict)

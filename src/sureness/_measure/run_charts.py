@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sureness._core.shown_score import ShownScore
 from sureness._core.text import counted, figure
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec
@@ -32,16 +33,16 @@ def learning_curves(result: MeasureResult, most_points: int = MOST_POINTS) -> Ch
     marked = [min(track.scores.max() for track in shown), *(drop.score for drop in drops)]
     limits = score_limits(scores, (*result.thresholds, result.full_score, *marked))
 
-    traces = _run_lines(shown, result.typical_run)
-    traces += marks.target_levels(span, result.thresholds, result.full_score)
+    traces, score = _run_lines(shown, result.typical_run), ShownScore(result.scoring)
+    traces += marks.target_levels(span, result.thresholds, score, result.full_score)
     way = "more and more" if result.direction == "add" else "fewer and fewer"
     caption = f"Each line is one run: the same model, fitted on {way} rows."
     if reached := [track.run for track in shown if track.run.status == "reached"]:
-        traces.append(_crossings(reached))
+        traces.append(_crossings(reached, score))
         caption += " A dot marks the fewest rows with which it met the target."
     if drops:
         traces.append(_drops(result, drops))
-        caption += " A triangle marks a steep fall with more rows, which hints at noisy ones."
+        caption += " A triangle marks a sharp turn for the worse, which hints at noisy rows."
     # Where most runs stop early, a linear axis would squeeze them all against its left end.
     needed = result.rows_needed
     crowded = needed is not None and (needed.median or span[1]) < span[1] / 4
@@ -49,11 +50,12 @@ def learning_curves(result: MeasureResult, most_points: int = MOST_POINTS) -> Ch
     return Chart(
         title="Every run's learning curve",
         caption=caption,
-        note=(marks.sampled(len(shown), len(tracks), "runs") or steps) + marks.cut_off(limits),
+        note=(marks.sampled(len(shown), len(tracks), "runs") or steps)
+        + marks.cut_off(limits, score),
         traces=traces,
         layout={
             "xaxis": marks.rows_axis(*span, log=crowded),
-            "yaxis": marks.score_axis(result.scoring, "test rows", limits),
+            "yaxis": marks.score_axis(score, "test rows", limits),
         },
         height=420,
         wide=True,
@@ -81,8 +83,10 @@ def _run_lines(tracks: list[chart_tracks.Track], typical: Run | None) -> list[Sp
     return traces
 
 
-def _crossings(runs: list[Run]) -> Spec:
-    hover = [f"{_which(r)}<br>{counted(len(r.subset), 'row')}: {figure(r.score)}" for r in runs]
+def _crossings(runs: list[Run], score: ShownScore) -> Spec:
+    hover = [
+        f"{_which(r)}<br>{counted(len(r.subset), 'row')}: {score.figure(r.score)}" for r in runs
+    ]
     sizes, scores = [run.rows for run in runs], [run.score for run in runs]
     return marks.dots(sizes, scores, "Crossing", BLUE, hover=hover)
 
@@ -90,7 +94,7 @@ def _crossings(runs: list[Run]) -> Spec:
 def _drops(result: MeasureResult, drops: list[chart_tracks.Drop]) -> Spec:
     hover = []
     for drop in drops:
-        text = f"{_which(drop.run)}<br>Fell {figure(drop.fall)} from {drop.before:,} to "
+        text = f"{_which(drop.run)}<br>Worse by {figure(drop.fall)} from {drop.before:,} to "
         text += counted(drop.after, "row")
         if 0 < len(drop.positions) <= MOST_POSITIONS:
             text += f"<br>Rows {', '.join(row_name(result, at) for at in drop.positions)}"
@@ -155,9 +159,9 @@ def audit(result: MeasureResult) -> Chart:
     scores = np.array([(run.score, run.audit_score) for run in shown], dtype=float)
     room = 0.08 * (np.ptp(scores) or 0.1)
     span = [scores[:, 0].min() - room, scores[:, 0].max() + room]
-    traces = [marks.line(span, span, "Equal", FAINT, width=1.5)]
+    traces, score = [marks.line(span, span, "Equal", FAINT, width=1.5)], ShownScore(result.scoring)
     if len(set(result.thresholds)) == 1:
-        traces += marks.target_levels(span, result.thresholds)
+        traces += marks.target_levels(span, result.thresholds, score)
     for label, holds, colour, symbol in (
         ("Holds", True, BLUE, "circle"),
         ("Misses", False, RED, "x"),
@@ -165,8 +169,9 @@ def audit(result: MeasureResult) -> Chart:
     ):
         if members := [i for i, run in enumerate(shown) if run.audit_holds == holds]:
             hover = [
-                f"{_which(run)}, {counted(len(run.subset), 'row')}<br>{figure(run.score)} at the "
-                f"stop, {figure(run.audit_score)} on {counted(run.audit_rows, 'audit row')}"
+                f"{_which(run)}, {counted(len(run.subset), 'row')}<br>{score.figure(run.score)} "
+                f"at the stop, {score.figure(run.audit_score)} on "
+                f"{counted(run.audit_rows, 'audit row')}"
                 for run in (shown[i] for i in members)
             ]
             x, y = scores[members].T
@@ -180,13 +185,14 @@ def audit(result: MeasureResult) -> Chart:
         title="Stopping score against audit",
         caption=(
             f"The test rows stopped each run, so they flatter it. The audit scores the same model "
-            f"on {audited}. Points under the grey line did worse there."
+            f"on {audited}. Points {'over' if score.is_error else 'under'} the grey line did "
+            "worse there."
         ),
         note=marks.sampled(len(shown), len(runs), "runs"),
         traces=traces,
         layout={
-            "xaxis": marks.score_axis(result.scoring, "test rows, at the stop"),
-            "yaxis": marks.score_axis(result.scoring, "audit rows"),
+            "xaxis": marks.score_axis(score, "test rows, at the stop"),
+            "yaxis": marks.score_axis(score, "audit rows"),
         },
     )
 
@@ -227,7 +233,7 @@ def row_frequency(result: MeasureResult) -> Chart:
 def splits(result: MeasureResult) -> Chart:
     if not result.runs:
         raise NothingToDraw("No run finished, so there is nothing to draw.")
-    numbers = [split.number for split in result.splits]
+    numbers, score = [split.number for split in result.splits], ShownScore(result.scoring)
     shown = [result.runs[i] for i in evenly(len(result.runs), MOST_DOTS)]
     traces = []
     for label, colour, symbol, reached in (
@@ -235,7 +241,7 @@ def splits(result: MeasureResult) -> Chart:
         ("Did not reach", ORANGE, "x", False),
     ):
         if runs := [run for run in shown if (run.status == "reached") == reached]:
-            hover = [f"{_which(run)}: {run.status} at {figure(run.score)}" for run in runs]
+            hover = [f"{_which(run)}: {run.status} at {score.figure(run.score)}" for run in runs]
             x, y = [run.split for run in runs], [run.score for run in runs]
             traces.append(marks.dots(x, y, label, colour, symbol=symbol, hover=hover))
     full = [split.full_score for split in result.splits]
@@ -251,12 +257,12 @@ def splits(result: MeasureResult) -> Chart:
         title="Where each split ended",
         caption=(
             "Each run's last score, beside what its split's whole pool scores. Where the full pool "
-            "is under the target, only a lucky subset can pass."
+            "misses the target, only a lucky subset can pass."
         ),
         note=marks.sampled(len(shown), len(result.runs), "runs"),
         traces=traces,
         layout={
             "xaxis": marks.axis("Split", showgrid=False, **marks.whole_ticks(len(numbers))),
-            "yaxis": marks.score_axis(result.scoring, "test rows"),
+            "yaxis": marks.score_axis(score, "test rows"),
         },
     )

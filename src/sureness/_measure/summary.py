@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sureness._core.notices import Audience, worded
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure
 from sureness._curves.sample_words import of_a_sample
@@ -109,15 +110,16 @@ def _facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
             f"{result.target}, chosen from the full pool's score; set your own with target",
         )
     yield from _rows_facts(result)
-    yield "Full pool", f"{result.scoring} {figure(result.full_score)} on the test rows"
-    yield from _score_facts(result)
+    shown = ShownScore(result.scoring)
+    yield "Full pool", f"{shown.named(result.full_score)} on the test rows"
+    yield from _score_facts(result, shown)
     worst = result.worst_split
     if worst is not None and len(result.splits) > 1 and result.rows_needed is not None:
         rows = "" if worst["rows"] is None else f", at {counted(worst['rows'], 'row')}"
         yield (
             "Worst split",
             f"number {worst['split']}: {worst['convergence_rate']:.0%} of its runs got there"
-            f"{rows}; its full pool scores {figure(worst['full_score'])}",
+            f"{rows}; its full pool scores {shown.figure(worst['full_score'])}",
         )
     if result.entropy_rows is not None:
         yield (
@@ -163,13 +165,13 @@ def _rows_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
     )
 
 
-def _score_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
+def _score_facts(result: MeasureResult, shown: ShownScore) -> Iterator[tuple[str, str]]:
     if result.rows_needed is None:
         return
     yield (
         "At the stop",
-        f"{figure(result.stopping_score)} on those test rows, which stopped the search and so "
-        "flatter it",
+        f"{shown.figure(result.stopping_score)} on those test rows, which stopped the search and "
+        "so flatter it",
     )
     if result.audit_score is None:
         why = "too few pool rows were left over"
@@ -182,7 +184,7 @@ def _score_facts(result: MeasureResult) -> Iterator[tuple[str, str]]:
         )
         rate = result.audit_pass_rate
         holding = "" if rate is None else f"; {rate:.0%} of runs meet the target there"
-        yield "Audit", f"{figure(result.audit_score)} on {rows}{holding}"
+        yield "Audit", f"{shown.figure(result.audit_score)} on {rows}{holding}"
     if result.noise_reduction is not None:
         yield (
             "Noise reduction",
@@ -201,7 +203,7 @@ def _train_sizes(result: MeasureResult) -> tuple[tuple[str, ...], ...]:
             (
                 str(group["train_size"]),
                 f"{group['pool_rows']:,}",
-                figure(group["full_score"]),
+                ShownScore(result.scoring).figure(group["full_score"]),
                 "none" if group["rows"] is None else f"{group['rows']:,.1f}",
                 figure(group["sureness"]),
                 f"{group['convergence_rate']:.0%}",
@@ -300,7 +302,6 @@ def _table_row(result: MeasureResult) -> tuple[str, ...]:
         else f"{needed.low:,.0f} to {needed.high:,.0f}",
         "> pool" if needed is None or needed.median is None else f"{needed.median:,.0f}",
         f"{result.convergence_rate:.0%}",
-        figure(result.full_score),
-        figure(result.audit_score),
+        *map(ShownScore(result.scoring).figure, (result.full_score, result.audit_score)),
         "none" if rate is None else f"{rate:.0%}",
     )

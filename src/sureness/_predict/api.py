@@ -16,7 +16,8 @@ from sureness._core.files import csv_bytes, write_atomically
 from sureness._core.recipe import ModelRecipe, Scale
 from sureness._core.rows import Array, BoolArray
 from sureness._core.sample import FileSample
-from sureness._core.text import counted, figure, printable
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted, printable
 from sureness._engine.caught import caught_warnings
 from sureness._io.columns import level_codes
 from sureness._io.reading import open_sheet
@@ -31,7 +32,6 @@ from sureness._predict.export import Export, export_model
 from sureness._predict.predictors import CONFIDENCE, Predictor, load_predictor
 from sureness._predict.reliability import BAND_ROWS, Band, bands_of, reliability_sentence
 from sureness._predict.streaming import write_in_pieces
-from sureness.criteria.wording import score_name
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -101,8 +101,9 @@ class Predictions:
         if self.scoring is not None:
             seen = ", from which it was made, so that flatters it" * self._is_training_file
             among = "of that file" if self.file_sample is None else f"among {self.file_sample}"
+            shown = ShownScore(self.scoring)
             text += (
-                f" Its {score_name(self.scoring)} is {figure(self.score)} on the "
+                f" Its {shown.name} is {shown.figure(self.score)} on the "
                 f"{counted(self.labelled_rows, 'labelled row')} {among}{seen}."
             )
         if self.confidence is not None:

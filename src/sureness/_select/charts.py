@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sureness._core.rows import FloatArray, IntArray
-from sureness._core.text import counted, figure, odds
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted, odds
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
 from sureness._drawing.colours import BLUE, FAINT, INK, MUTED, SYMBOLS, series
@@ -85,7 +86,7 @@ def search(result: SelectResult) -> Chart:
     stages = _best_by_size(result.trace)
     if not stages:
         raise NothingToDraw("The search scored no subset, so there is nothing to draw.")
-    traces, drawn = [], 0
+    traces, drawn, score = [], 0, ShownScore(result.scoring)
     for index, (stage, (sizes, scores)) in enumerate(stages.items()):
         shown, label = thinned(len(sizes), MOST_SIZES), name(stage)
         drawn += len(shown)
@@ -103,18 +104,19 @@ def search(result: SelectResult) -> Chart:
     return Chart(
         title="The search for a small subset",
         caption=(
-            "The best subset that each strategy tried at each size; higher and further left is "
-            "better. The validation rows judged them all, so they flatter the winner."
+            "The best subset that each strategy tried at each size; "
+            f"{'lower' if score.is_error else 'higher'} and further left is better. The validation "
+            "rows judged them all, so they flatter the winner."
         ),
-        note=marks.sampled(drawn, len(sizes), "sizes") + marks.cut_off(limits),
+        note=marks.sampled(drawn, len(sizes), "sizes") + marks.cut_off(limits, score),
         traces=[
             *traces,
-            *marks.target_levels(span, levels[:1], levels[1]),
+            *marks.target_levels(span, levels[:1], score, levels[1]),
             marks.dots([result.rows], [result.validation_score], label, INK, **chosen),
         ],
         layout={
             "xaxis": marks.rows_axis(*span, "Rows in the subset", log=True),
-            "yaxis": marks.score_axis(result.scoring, "validation rows", limits),
+            "yaxis": marks.score_axis(score, "validation rows", limits),
         },
         height=420,
         wide=True,
@@ -124,7 +126,7 @@ def search(result: SelectResult) -> Chart:
 def scores(result: SelectResult) -> Chart:
     if result.test_score is None:
         raise NothingToDraw("The test rows could not be scored, so there is nothing to draw.")
-    random = {result.rows: result.same_size_test_score}
+    shown, random = ShownScore(result.scoring), {result.rows: result.same_size_test_score}
     if result.random_rows is not None:
         random[result.random_rows] = result.random_test_score
     random.pop(result.pool_rows, None)
@@ -142,9 +144,11 @@ def scores(result: SelectResult) -> Chart:
     style: Spec = {"size": 13, "hover": "%{x:.4~g}", "showlegend": False}
     traces = [own, marks.dots(x[1:], np.arange(1, len(x)), "Others", MUTED, **style)]
     if isinstance(result.target, float):
-        label = f"Target {figure(result.target)}"
+        label = f"Target {shown.figure(result.target)}"
         traces.append(marks.upright(result.target, (-1, len(x)), label))
-    words = [f"{label}  <b>{figure(score)}</b>" for label, score in zip(labels, x, strict=True)]
+    words = [
+        f"{label}  <b>{shown.figure(score)}</b>" for label, score in zip(labels, x, strict=True)
+    ]
     return Chart(
         title=f"The subset on {'the test' if result.by_plan else 'untouched'} rows",
         caption=(
@@ -152,7 +156,7 @@ def scores(result: SelectResult) -> Chart:
             + ("also served the plan." if result.by_plan else "had no part in the search.")
         ),
         traces=traces,
-        layout={"xaxis": marks.score_axis(result.scoring, "test rows"), **marks.lanes(words)},
+        layout={"xaxis": marks.score_axis(shown, "test rows"), **marks.lanes(words)},
     )
 
 

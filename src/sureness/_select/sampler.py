@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator
 from sureness._core.containers import take
 from sureness._core.notices import Notice
 from sureness._core.problem import Problem
-from sureness._core.text import counted, figure
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted
 from sureness._engine.engine import Engine
 from sureness._engine.fitter import Fitter
 from sureness._select.division import divide
@@ -86,15 +87,16 @@ class SubsetSampler(BaseEstimator):
             best = search.run()
             if engine.interrupted:
                 raise KeyboardInterrupt
+            shown = ShownScore(problem.metric.name)
             if not best.passed and self.size is None:
-                template = "No subset met the target {target}. Keeping the closest: {closest}."
-                closest = f"{counted(best.rows, 'row')}, which score {figure(best.score)}"
-                target = search.check.criterion
+                template = "No subset reached {target}. Keeping the closest: {closest}."
+                closest = f"{counted(best.rows, 'row')}, which score {shown.figure(best.score)}"
+                target = search.check.criterion.describe(problem.metric.name)
                 engine.warn([Notice.of("target-missed", template, target=target, closest=closest)])
             guessed = search.guess_score(search.validator.validation)
             if guessed is not None and best.score <= guessed + TOLERANCE:
                 template = "The kept rows score {score}, no better than a constant guess's {guess}."
-                scores = {"score": figure(best.score), "guess": figure(guessed)}
+                scores = {"score": shown.figure(best.score), "guess": shown.figure(guessed)}
                 engine.warn([Notice.of("no-better-than-a-guess", template, **scores)])
             search.warn_of_fits()
         self.sample_indices_ = problem.given(division.pool[best.subset])

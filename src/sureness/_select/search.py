@@ -15,7 +15,7 @@ from sureness._core.notices import FromRows, Notice
 from sureness._core.problem import Problem
 from sureness._core.rows import IntArray, Rows
 from sureness._core.streams import ORDER_STREAM, PROMISE_STREAM, STRATEGY_STREAM, stream
-from sureness._core.text import counted, figure
+from sureness._core.text import counted
 from sureness._curves.plan import Plan
 from sureness._engine.engine import Engine
 from sureness._engine.fit_notices import about_target, pool_misses
@@ -181,8 +181,7 @@ class SubsetSearch:
         elif self.settings.assurance is None and (  # a promise's answer says so itself
             self.whole.score < check.criterion.lowest_score(check.full_score) - TOLERANCE
         ):
-            score = f"{check.metric.name} is {figure(check.full_score)} on the validation rows"
-            yield pool_misses(check.criterion, "", score)
+            yield pool_misses(check.metric, check.full_score, " on the validation rows")
 
     def warn_of_fits(self) -> None:
         """Pass on what the estimator warned of, in any fit so far."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from sureness._core.extremes import EXTREME_LABELS
 from sureness._core.notices import Audience, worded
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import counted, duration, figure, odds
 from sureness._engine.score_bounds import FEWEST_UNITS
@@ -52,13 +53,13 @@ def _findings(result: SelectResult) -> Summary:
 
 
 def _no_better_than_a_guess(result: SelectResult) -> str:
-    score, guess = result.test_score, result.guess_test_score
+    score, guess, shown = result.test_score, result.guess_test_score, ShownScore(result.scoring)
     if score is None or guess is None or score > guess + TOLERANCE:
         return ""
     return (
         f"With the {counted(result.rows, 'row')} kept, {result.model} does "
         f"{'worse' if score < guess - TOLERANCE else 'no better'} than a constant guess: "
-        f"{result.scoring} {figure(score)} against {figure(guess)} on the test rows. "
+        f"{shown.named(score)} against {shown.figure(guess)} on the test rows. "
     )
 
 
@@ -81,9 +82,10 @@ def _headline(result: SelectResult) -> str:
     tested = counted(result.test_rows, "untouched test row")
     if result.by_plan:
         tested = f"{counted(result.test_rows, 'test row')}, which also served the plan,"
-    name = result.scoring if result.other_test_scores else "score"
-    scores = result.other_test_scores | {name: result.test_score}
-    said = " and ".join(f"the {name} is {figure(value)}" for name, value in scores.items())
+    shown = ShownScore(result.scoring)
+    scores = {name: figure(value) for name, value in result.other_test_scores.items()}
+    scores[shown.name if scores else shown.noun] = shown.figure(result.test_score)
+    said = " and ".join(f"the {name} is {value}" for name, value in scores.items())
     return f"{answer} On {tested} {said}: {_verdict(result)}."
 
 
@@ -108,11 +110,12 @@ def _verdict(result: SelectResult) -> str:
 def _lack_of_signal(result: SelectResult) -> str:
     if result.reason == "guess-meets-target":
         return f"a constant guess already reaches {result.target_words}."
+    shown = ShownScore(result.scoring)
     cause = "a few extreme labels swamp the score, and " * (result.reason == EXTREME_LABELS)
     return (
         f"{cause}even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
-        f"better than a constant guess. It scores {figure(result.full_validation_score)} on the "
-        f"validation rows, and {figure(result.full_test_score)} on the test rows."
+        f"better than a constant guess. It scores {shown.figure(result.full_validation_score)} on "
+        f"the validation rows, and {shown.figure(result.full_test_score)} on the test rows."
     )
 
 
@@ -172,26 +175,26 @@ def _random_rows(result: SelectResult) -> str:
 def _score_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     if result.auto_target:
         yield "Target", f"{result.target}, chosen from the full pool's score"
-    interval, guess = "", ""
+    interval, guess, shown = "", "", ShownScore(result.scoring)
     if result.guess_test_score is not None:
-        guess = f", and a constant guess {figure(result.guess_test_score)}"
+        guess = f", and a constant guess {shown.figure(result.guess_test_score)}"
     if result.test_interval is not None:
-        interval = " (95% interval {} to {})".format(*map(figure, result.test_interval))
+        interval = f" (95% interval {shown.span(*result.test_interval)})"
     yield (
         "Test",
-        f"{result.scoring} {figure(result.test_score)}{interval}; the full pool scores "
-        f"{figure(result.full_test_score)}{guess}",
+        f"{shown.named(result.test_score)}{interval}; the full pool scores "
+        f"{shown.figure(result.full_test_score)}{guess}",
     )
     yield (
         "Validation",
-        f"{figure(result.validation_score)} on {counted(len(result.validation), 'row')}, which "
-        f"stopped the search and so flatter it; the full pool scores "
-        f"{figure(result.full_validation_score)}",
+        f"{shown.figure(result.validation_score)} on {counted(len(result.validation), 'row')}, "
+        f"which stopped the search and so flatter it; the full pool scores "
+        f"{shown.figure(result.full_validation_score)}",
     )
     if result.same_size_test_score is not None and result.rows < result.pool_rows:
         yield (
             "Random",
-            f"as many random rows score {figure(result.same_size_test_score)} on the test",
+            f"as many random rows score {shown.figure(result.same_size_test_score)} on the test",
         )
     if (plan := result.plan) is not None:
         safe = "no number is known" if plan.rows is None else counted(plan.rows, "row")
@@ -205,7 +208,7 @@ def _paper_facts(result: SelectResult) -> Iterator[tuple[str, str]]:
     else:
         needed = (
             f"first passed on the validation rows with {counted(result.random_rows, 'row')} (test "
-            f"score {figure(result.random_test_score)})"
+            f"score {ShownScore(result.scoring).figure(result.random_test_score)})"
         )
     yield "One random order", needed
     yield "Sureness", _bounds(result)
@@ -280,7 +283,7 @@ def _others(result: SelectResult) -> tuple[tuple[str, ...], ...]:
     others = ((o.model, o.subset_score, o.random_score, o.full_score) for o in result.others)
     return (
         ("Test score of", "On the subset", "On as many random rows", "On the pool"),
-        *((line[0], *map(figure, line[1:])) for line in (own, *others)),
+        *((line[0], *map(ShownScore(result.scoring).figure, line[1:])) for line in (own, *others)),
     )
 
 
@@ -292,10 +295,10 @@ def _notes(result: SelectResult) -> Iterator[str]:
         cause = "The budget ran out" if result.stopped == "budget" else "The search was interrupted"
         yield f"{cause}, so this is the best subset found by then."
     if result.test_rows < FEW_TEST_ROWS and result.test_interval is not None:
-        low, high = map(figure, result.test_interval)
+        span = ShownScore(result.scoring).span(*result.test_interval)
         yield (
             f"With only {counted(result.test_rows, 'test row')}, the score's 95% interval runs "
-            f"from {low} to {high}. Another seed splits the rows differently and may choose others."
+            f"from {span}. Another seed splits the rows differently and may choose others."
         )
     only_just = result.reached and result.size is None and result.rows < result.pool_rows
     if result.assurance is None and only_just:

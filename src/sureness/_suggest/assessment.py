@@ -233,7 +233,7 @@ def _scored(found: Assessment, sampler: Sampler, seed: int, testing: Testing | N
             why = error_text(held_out.outputs.error) or "They may have too few classes for it."
             raise InputError(f"The test rows give no {parts.metric.name}. {why}")
         if criterion is not None and audit is not None and guess_meets(parts, held_out.rows):
-            notices.append(guess_notice(audit.guess))
+            notices.append(guess_notice(parts.metric, audit.guess))
     problem = replace(found.problem, metric=known.metric)
     found = replace(found, tested=found.tested and replace(found.tested, metric=known.metric))
     found = replace(found, problem=problem, scored_rows=rows, drift=drift, notices=tuple(notices))

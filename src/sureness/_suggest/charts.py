@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sureness._core.text import counted, figure
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import counted
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, name
 from sureness._drawing.colours import BLUE, INK, MUTED
@@ -28,33 +29,33 @@ def score_by_labels(result: SuggestResult) -> Chart:
     if result.score is None or result.scoring is None:
         raise NothingToDraw("There is no score yet.")
     span, last = (0, 1.04 * result.trained), [result.trained]
-    hover = "%{x:,} labels: %{y:.3f}"
+    shown, hover = ShownScore(result.scoring), "%{x:,} labels: %{y:.4~g}"
     traces = [
-        marks.line(result.sizes, result.scores, "Score", BLUE, width=3, hover=hover)
+        marks.line(result.sizes, result.scores, shown.noun.capitalize(), BLUE, width=3, hover=hover)
         | {"mode": "lines+markers"}
     ]
     if result.interval is not None:
         low, high = result.interval
         bars = marks.error_bars([(low, result.score, high)], INK)
-        text = [f"{figure(result.score)} ({figure(low)} to {figure(high)})"]
+        text = [shown.within(result.score, result.interval)]
         now = "In its proof" if result.checked else "Now, with its interval"
         traces.append(marks.dots(last, [result.score], now, INK, size=11, error_y=bars, hover=text))
     if result.threshold is not None:
-        traces.append(marks.level(span, result.threshold, "Target"))
-    shown = [*result.scores, *(result.interval or ())]
-    shown += [] if result.threshold is None else [result.threshold]
-    floor = min(-0.1 * abs(result.score), result.score - 3 * (np.nanmax(shown) - result.score))
-    limits = (floor, float(np.nanmax(shown)) + 0.05) if np.nanmin(shown) < floor else None
+        traces.append(marks.level(span, result.threshold, "Target", shown))
+    drawn = [*result.scores, *(result.interval or ())]
+    drawn += [] if result.threshold is None else [result.threshold]
+    floor = min(-0.1 * abs(result.score), result.score - 3 * (np.nanmax(drawn) - result.score))
+    limits = (floor, float(np.nanmax(drawn)) + 0.05) if np.nanmin(drawn) < floor else None
     kind = "test row" if result.tested else "random row"
     return Chart(
         title="The score, by labels",
         caption="A model of the first so many training labels, scored on today's "
         f"{counted(result.tested or result.audited, kind)}.",
-        note=marks.cut_off(limits),
+        note=marks.cut_off(limits, shown),
         traces=traces,
         layout={
             "xaxis": marks.axis("Training labels", range=list(span)),
-            "yaxis": marks.score_axis(result.scoring, f"the {kind}s", limits),
+            "yaxis": marks.score_axis(shown, f"the {kind}s", limits),
         },
         wide=True,
     )

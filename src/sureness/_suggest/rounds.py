@@ -185,7 +185,8 @@ def with_stage(
         result = replace(result, by_class=by_class, outliers=proof.outliers)
         if shows_a_guess(rows):
             notices = [n for n in result.warning_notices if n.code != "guess-meets-target"]
-            notices += [guess_notice(result.guess_score)] * guess_meets(check.question.parts, rows)
+            if guess_meets(check.question.parts, rows):
+                notices.append(guess_notice(check.question.metric, result.guess_score))
             result = replace(result, warning_notices=tuple(notices))
         result = replace(result, verdict="met" if check.verdict == "met" else "continue")
     if result.verdict != "continue" or prospect is None:

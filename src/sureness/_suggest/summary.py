@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of, spent_fact
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import continued, counted, in_a_row, odds
 from sureness._curves.sample_words import larger_sample
@@ -24,7 +25,6 @@ from sureness._verify.summary import (
     met_sentence,
     skips_sentence,
 )
-from sureness.criteria.wording import shown_name, shown_value
 
 MOST_NAMED = 12  # a convention
 
@@ -170,8 +170,8 @@ def _score(result: SuggestResult) -> str:
     if result.score is None or result.scoring is None:
         return "There is no score yet." if result.labelled else ""
     whose = f"{result.model}'s" if result.verdict == "continue" or not result.left else "its"
-    name = f"{whose} {shown_name(result.scoring)}"
-    score = shown_value(result.score, result.interval, result.scoring)
+    name = f"{whose} {ShownScore(result.scoring).name}"
+    score = ShownScore(result.scoring).within(result.score, result.interval)
     rows = _scored_rows(result)
     if result.interval is None:
         return f"It is too early to tell {name}: the {score} on {rows} may be far off."
@@ -231,7 +231,7 @@ def _facts(result: SuggestResult) -> Iterator[tuple[str, str]]:
         yield "Classes", f"{len(classes):,} found{more}"
     yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
-        guess = shown_value(result.guess_score, None, result.scoring or "")
+        guess = ShownScore(result.scoring or "").figure(result.guess_score)
         yield "Baseline", f"a constant guess scores {guess}"
     if result.interval is not None and result.stage is not None and not result.checked:
         yield (

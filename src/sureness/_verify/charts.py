@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sureness._core.text import figure, odds
+from sureness._core.shown_score import ShownScore
+from sureness._core.text import odds
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, name
 from sureness._drawing.colours import BLUE, INK, ORANGE
 from sureness._drawing.figures import Figures, drawings_of
 from sureness._verify.result import Interval, Look, VerifyResult
-from sureness.criteria.wording import error_name, is_an_error, score_name
 
 MOST_CLASSES = 15  # a convention
 
@@ -30,35 +30,35 @@ def closing_interval(
 ) -> Chart:
     if len(looks) < 2:
         raise NothingToDraw("There are too few labels to show the interval closing.")
-    sign, title = _signed(scoring)
-    labels = np.array([look.labels for look in looks])
-    low, score, high = sign * np.array([(a.interval[0], a.score, a.interval[1]) for a in looks]).T
-    hover = [
-        f"{n:,} labels: {figure(value)} ({' to '.join(map(figure, sorted(ends)))})"
-        for n, value, *ends in zip(labels, score, low, high, strict=True)
-    ]
+    shown, labels = ShownScore(scoring), np.array([look.labels for look in looks])
+    low, score, high = np.array([(a.interval[0], a.score, a.interval[1]) for a in looks]).T
+    hover = [f"{a.labels:,} labels: {shown.within(a.score, a.interval)}" for a in looks]
     span = 0, 1.03 * labels[-1]
     traces = [
         marks.band(labels, low, high, "Interval", BLUE),
-        marks.line(labels, score, "Score", BLUE, width=3, hover=hover) | {"mode": "lines+markers"},
+        marks.line(labels, score, shown.noun.capitalize(), BLUE, width=3, hover=hover)
+        | {"mode": "lines+markers"},
     ]
     if threshold is not None:
-        traces.append(marks.level(span, sign * threshold, "Target"))
+        traces.append(marks.level(span, threshold, "Target", shown))
     return Chart(
         title="The interval, as labels come in",
         caption=caption,
         traces=traces,
-        layout={"xaxis": marks.axis("Checked rows", range=list(span)), "yaxis": marks.axis(title)},
+        layout={
+            "xaxis": marks.axis("Checked rows", range=list(span)),
+            "yaxis": marks.score_axis(shown, "those rows"),
+        },
         wide=True,
     )
 
 
-def _signed(scoring: str) -> tuple[int, str]:
-    return (-1, error_name(scoring)) if is_an_error(scoring) else (1, name(score_name(scoring)))
-
-
 def _whiskers(
-    values: Sequence[tuple[float | None, Interval | None]], label: str, colour: str, shift: float
+    values: Sequence[tuple[float | None, Interval | None]],
+    label: str,
+    shown: ShownScore,
+    colour: str,
+    shift: float,
 ) -> Spec:
     known = [(at, value, ends) for at, (value, ends) in enumerate(values) if value is not None]
     spans = [(min(ends or [value]), value, max(ends or [value])) for _, value, ends in known]
@@ -68,25 +68,21 @@ def _whiskers(
         label,
         colour,
         error_x=marks.error_bars(spans, colour),
-        hover=[f"{label} {figure(v)} ({figure(low)} to {figure(high)})" for low, v, high in spans],
+        hover=[f"{label} {shown.within(value, ends)}" for _, value, ends in known],
     )
 
 
 def models(result: VerifyResult) -> Chart:
     if (found := result.comparison) is None:
         raise NothingToDraw("There is only one model.")
-    sign, title = _signed(result.scoring)
+    shown = ShownScore(result.scoring)
     names = sorted(found.scores, key=lambda each: -found.scores[each])
-    values = [
-        (sign * found.scores[each], (sign * ends[0], sign * ends[1]) if ends else None)
-        for each in names
-        for ends in [found.intervals[each]]
-    ]
+    values = [(found.scores[each], found.intervals[each]) for each in names]
     return Chart(
         title="The models",
         caption="They share their rows, so a lead may be sure though the intervals overlap.",
-        traces=[_whiskers(values, "Score", INK, 0)],
-        layout={"xaxis": marks.axis(title), "showlegend": False}
+        traces=[_whiskers(values, shown.noun.capitalize(), shown, INK, 0)],
+        layout={"xaxis": marks.score_axis(shown, "the checked rows"), "showlegend": False}
         | marks.lanes([name(each) for each in names]),
         height=max(260, 110 + 60 * len(names)),
     )
@@ -104,8 +100,8 @@ def classes(result: VerifyResult) -> Chart:
         "predictions that is right. The most surely weak recall comes first.",
         note=f"{hidden:,} other classes are left out." * bool(hidden),
         traces=[
-            _whiskers(recalls, "Recall", BLUE, 0),
-            _whiskers(precisions, "Precision", ORANGE, 0.2),
+            _whiskers(recalls, "Recall", ShownScore(), BLUE, 0),
+            _whiskers(precisions, "Precision", ShownScore(), ORANGE, 0.2),
         ],
         layout={"xaxis": marks.share_axis("Share")} | marks.lanes([name(c.name) for c in shown]),
         height=max(300, 130 + 58 * len(shown)),

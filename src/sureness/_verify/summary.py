@@ -6,6 +6,7 @@ from dataclasses import replace
 from sureness._core.checks import is_number
 from sureness._core.notices import Audience, worded
 from sureness._core.price import cost_of, spent_fact
+from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import continued, counted, odds, percent, rough
 from sureness._curves.drift import TimeDrift
@@ -19,7 +20,7 @@ from sureness._verify.labellers import (
 )
 from sureness._verify.predictions import UNNAMED
 from sureness._verify.result import NOT_SAID, PLANNED_SCORES, ClassScore, Comparison, VerifyResult
-from sureness.criteria.wording import names_a_precision, score_name, shown_name, shown_value
+from sureness.criteria.wording import names_a_precision
 
 MOST_CLASSES, NOTABLE_SKIPS = 10, 0.02  # conventions
 _AFTER_A_MISS = (
@@ -70,7 +71,7 @@ def _sizing(result: VerifyResult, audience: Audience) -> Summary:
         "To find those, label random rows of all classes: if 1 in 50 is of this one, 50 times as "
         "many.",
     ) * (key == "recall")
-    times, share = odds(result.assurance), f"{shown_name(result.scoring)} is {result.expect:g}"
+    times, share = odds(result.assurance), f"{ShownScore(result.scoring).name} is {result.expect:g}"
     if result.goal is None:
         return Summary(
             f"{order}: if its {share}, they show that within ± {result.width:g}, {times}.",
@@ -109,7 +110,9 @@ def _decision(result: VerifyResult, audience: Audience) -> str:
         )
     name, surely = _name(result.model), f"{odds(result.assurance)} or better"
     within = (
-        "" if result.width is None else f"{shown_name(result.scoring)} within ± {result.width:g}"
+        ""
+        if result.width is None
+        else f"{ShownScore(result.scoring).name} within ± {result.width:g}"
     )
     if result.verdict == "missed" and result.planned is not None:
         return (
@@ -252,8 +255,8 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
         rows += _among(result)
         if (sample := result.data.file_sample) is not None and result.among is None:
             rows += f" of the file's {sample.file_rows:,}"
-        value = shown_value(result.score, result.interval, result.scoring)
-        score = f"{result.model}'s {shown_name(result.scoring)}"
+        value = ShownScore(result.scoring).within(result.score, result.interval)
+        score = f"{result.model}'s {ShownScore(result.scoring).name}"
         if result.interval is None:
             yield f"It is too early to tell {score}: the {value} on {rows} may be far off."
         else:
@@ -261,10 +264,11 @@ def _evidence(result: VerifyResult) -> Iterator[str]:
             yield f"On {rows}, against {whose_labels(result.labellers, truth)}, {score} is {value}."
             yield agreement_sentence(result.labellers, result.true_interval)
         if (rest := result.without_slips) is not None:
-            value = shown_value(rest.score, rest.interval, rest.name)
+            value = ShownScore(rest.name).within(rest.score, rest.interval)
             yield f"Without the rows in doubt, it is {value}."
         for each in result.other_scores:
-            yield f"Its {score_name(each.name)} is {shown_value(each.score, each.interval)}."
+            shown = ShownScore(each.name)
+            yield f"Its {shown.name} is {shown.within(each.score, each.interval)}."
         yield from _readings(result)
     if result.guess_meets_target and result.verdict == "continue":
         yield "The target may ask too little: a constant guess seems to meet it."
@@ -288,7 +292,7 @@ def _readings(result: VerifyResult) -> Iterator[str]:
 
 
 def _comparison(result: VerifyResult, found: Comparison) -> str:
-    lead, rival = shown_value(found.lead, found.interval), repr(found.rival)
+    lead, rival = ShownScore().within(found.lead, found.interval), repr(found.rival)
     if found.sure:
         best = f"better than {rival}" if len(found.scores) == 2 else f"the best, ahead of {rival}"
         return f"{found.best!r} is {best} by {lead}, {odds(result.assurance)} or better."
@@ -303,8 +307,10 @@ def _models(result: VerifyResult) -> tuple[tuple[str, ...], ...]:
     found = result.comparison
     assert found is not None
     names = sorted(found.scores, key=lambda name: -found.scores[name])
-    lines = ((n, shown_value(found.scores[n], found.intervals[n], result.scoring)) for n in names)
-    return (("Model", f"{shown_name(result.scoring)}, for one look"), *lines)
+    lines = (
+        (n, ShownScore(result.scoring).within(found.scores[n], found.intervals[n])) for n in names
+    )
+    return (("Model", f"{ShownScore(result.scoring).name}, for one look"), *lines)
 
 
 def class_table(scores: Sequence[ClassScore]) -> tuple[tuple[str, ...], ...]:
@@ -312,8 +318,8 @@ def class_table(scores: Sequence[ClassScore]) -> tuple[tuple[str, ...], ...]:
         (
             each.name,
             f"{each.rows:,}",
-            shown_value(each.recall, each.recall_interval),
-            shown_value(each.precision, each.precision_interval),
+            ShownScore().within(each.recall, each.recall_interval),
+            ShownScore().within(each.precision, each.precision_interval),
         )
         for each in scores
     )
@@ -342,7 +348,7 @@ def _facts(result: VerifyResult) -> Iterator[tuple[str, str]]:
     yield from spent_fact(result)
     yield from labeller_facts(result.labellers)
     if result.guess_score is not None:
-        guess = shown_value(result.guess_score, None, result.scoring)
+        guess = ShownScore(result.scoring).figure(result.guess_score)
         yield "Baseline", f"a constant guess scores {guess}"
     if result.comparison is not None and result.comparison.sure:
         yield "The best", f"would be named at an assurance of {percent(result.comparison.chance)}"

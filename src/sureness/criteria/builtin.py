@@ -10,6 +10,7 @@ from sureness._core.checks import is_number
 from sureness._core.errors import InputError
 from sureness._core.labels import class_index
 from sureness._core.rows import Array, BoolArray, FloatArray, Rows
+from sureness._core.shown_score import ShownScore
 from sureness.criteria.base import TOLERANCE, Criterion, Evidence
 
 
@@ -36,7 +37,9 @@ class Score(Criterion):
         return self.threshold
 
     def describe(self, metric: str) -> str:
-        return f"{metric} of at least {self}"
+        shown = ShownScore(metric)
+        side = "most" if shown.is_error else "least"
+        return f"{shown.name} of at {side} {shown.number(self.threshold):.12g}"
 
     def __str__(self) -> str:
         return f"{self.threshold:.12g}"
@@ -68,11 +71,13 @@ class Margin(Criterion):
         return math.inf if full_score is None else full_score - self.margin
 
     def describe(self, metric: str) -> str:
+        shown = ShownScore(metric)
         if self.margin < 0:
-            return f"{metric} at least {-self.margin:.12g} above the full pool's"
+            side = "below" if shown.is_error else "above"
+            return f"{shown.name} at least {-self.margin:.12g} {side} the full pool's"
         if self.margin == 0:
-            return f"the full pool's {metric}"
-        return f"{metric} within {self.margin:.12g} of the full pool's"
+            return f"the full pool's {shown.name}"
+        return f"{shown.name} within {self.margin:.12g} of the full pool's"
 
     def __str__(self) -> str:
         return f"full{-self.margin:+.12g}" if self.margin else "full"

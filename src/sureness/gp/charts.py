@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from sureness._core.rows import FloatArray
+from sureness._core.shown_score import ShownScore
 from sureness._core.text import counted
 from sureness._drawing import marks
 from sureness._drawing.chart import Chart, NothingToDraw, Spec, literal, name
@@ -128,7 +129,8 @@ def by_case_count(result: SweepResult) -> Chart:
             marks.line(x, count.seen[x], label, colour, yaxis="y2", hover=seen, **hidden),
         ]
         medians.append(median)
-    tolerance = [marks.level(x[[0, -1]], result.tolerance, "Tolerance")] * (result.tolerance > 0)
+    level = marks.level(x[[0, -1]], result.tolerance, "Tolerance", ShownScore())
+    tolerance = [level] * (result.tolerance > 0)
     spread = ", in a band that holds the middle half of them" if bands else ""
     return _by_generation(
         [*bands, *lines, *tolerance],
