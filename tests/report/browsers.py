@@ -98,7 +98,8 @@ class Firefox(Browser):
     def press(self, key):
         from marionette_driver.keys import Keys
 
-        self.driver.actions.sequence("key", "keys").send_keys(getattr(Keys, key.upper())).perform()
+        name = key.removeprefix("Arrow").upper()
+        self.driver.actions.sequence("key", "keys").send_keys(getattr(Keys, name)).perform()
 
     def pdf(self):
         a4 = {"page": {"width": 21, "height": 29.7}}

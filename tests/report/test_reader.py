@@ -82,6 +82,29 @@ def test_a_rule_lights_its_rows_by_mouse_and_by_keyboard(browser, visit, result_
     assert browser.value(in_view.format(otherwise))
 
 
+def test_a_range_is_chosen_by_keyboard(browser, visit, result_of):
+    visit("blocks")
+    drawn = class_table().iloc[result_of("blocks").subset]
+    menu = "document.querySelector('.stretch select')"
+    _, *choices = browser.value(f"[...{menu}.options].map((option) => option.text)")
+
+    def rows_of(choice):
+        column, words = choice.split(": ", 1)
+        if words == "(missing)":
+            return drawn[column].isna().sum()
+        if ends := re.fullmatch(r"(\S+) to (\S+)", words):
+            return drawn[column].between(*(float(e.replace(",", "")) for e in ends.groups())).sum()
+        return (drawn[column] == words).sum()
+
+    browser.value(f"{menu}.focus()")
+    assert count_after(browser, lambda: browser.press("ArrowDown")) == rows_of(choices[0])
+    assert count_after(browser, lambda: browser.press("End")) == rows_of(choices[-1])
+    place = next(at for at, choice in enumerate(choices) if choice.endswith("(missing)"))
+    browser.value(f"{menu}.selectedIndex = {place}")
+    assert count_after(browser, lambda: browser.press("ArrowDown")) == rows_of(choices[place])
+    assert count_after(browser, lambda: browser.press("Home")) is None
+
+
 def test_on_a_phone_a_brush_counts_undrawn_rows_and_tables_sort_and_download_as_text(
     browser, cli, visit, tmp_path, no_page
 ):

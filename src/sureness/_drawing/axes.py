@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,22 @@ class Axis:
     def height(self, value: Any) -> Any:
         """Return how far up the axis a value lies, from 0 to 1."""
         return (value - self.low) / (self.high - self.low)
+
+    def named_stretches(self) -> list[tuple[str, float, float]]:
+        """Return the stretches that a reader may choose by name, in place of a drag."""
+        if (names := self.column.categories) is not None:
+            reach = _CATEGORY_REACH
+            stretches = [(name, code - reach, code + reach) for code, name in enumerate(names)]
+        else:
+            known = self.column.values[~np.isnan(self.column.values)]
+            least, most = (known.min(), known.max()) if len(known) else (0, 0)
+            inner = _round_numbers(least, most) if least < most else []
+            edges = [least, *(edge for edge in inner if least < edge < most), most]
+            reach = 0.02 * (self.high - self.low)
+            stretches = [(f"{a:,.10g} to {b:,.10g}", a, b) for a, b in pairwise(edges)]
+        if self.missing_at is not None:
+            stretches.append(("(missing)", self.missing_at - reach, self.missing_at + reach))
+        return stretches
 
     def passing(self, condition: Side) -> list[Interval]:
         """Return the stretches of the axis on which rows pass the condition, ascending."""

@@ -1,13 +1,22 @@
 "use strict";
 // Lights up the rows of a brush or of a rule in parallel coordinates, and counts them.
-function addLighting(plot, { strong, rules, undrawn, weights }) {
+function addLighting(plot, { strong, rules, undrawn, weights, stretches }) {
   const line = plot.closest("figure").querySelector(".lit");
   const [output, clear, back] = line.children;
   const buttons = [...document.querySelectorAll("[data-rule]")].filter((b) => rules[b.dataset.rule]);
   const [usual, overview] = [[...plot.data[0].line.color], plot.layout.shapes ?? []];
   // The colour scale has the pale colours, and then the same ones at full strength.
   const half = (plot.data[0].line.cmax + 0.5) / 2;
+  const menu = plot.closest("figure").querySelector(".stretch select");
   let chosen = null;
+
+  function brushOnly(place, range) {
+    const ranges = plot.data[0].dimensions.map(({ name }, axis) => [
+      `dimensions[${axis}].constraintrange`,
+      name === place ? [range] : null,
+    ]);
+    Plotly.restyle(plot, Object.fromEntries(ranges), [0]);
+  }
 
   function brushes() {
     return plot.data[0].dimensions
@@ -45,9 +54,19 @@ function addLighting(plot, { strong, rules, undrawn, weights }) {
   });
   clear.addEventListener("click", () => {
     chosen = null;
-    const none = plot.data[0].dimensions.map((_, axis) => [`dimensions[${axis}].constraintrange`, null]);
-    Plotly.restyle(plot, Object.fromEntries(none), [0]);
+    menu.selectedIndex = 0;
+    brushOnly();
   });
+  // The keyboard's way to brush.
+  const choices = [[]];
+  for (const [place, [column, named]] of stretches.entries()) {
+    for (const [words, ...range] of named) {
+      menu.add(new Option(`${column}: ${words}`));
+      choices.push([String(place), range]);
+    }
+  }
+  menu.addEventListener("change", () => brushOnly(...choices[menu.selectedIndex]));
+  plot.addEventListener("pointerdown", () => (menu.selectedIndex = 0));
   for (const button of buttons) {
     button.disabled = false;
     const item = button.closest("li");
@@ -68,5 +87,5 @@ function addLighting(plot, { strong, rules, undrawn, weights }) {
   // Bands are drawn for one order of axes, so those axes stay where they are.
   plot.classList.toggle("banded", Object.keys(rules).length > 0);
   clear.hidden = back.hidden = true;
-  line.hidden = false;
+  line.hidden = menu.parentElement.hidden = false;
 }

@@ -84,6 +84,7 @@ def parallel_coordinates(
         "strong": _shades(view, np.ones_like(view.in_subset)),
         "undrawn": [axis.values[view.drawn :] for axis in axes],
         "weights": view.weights.round(5),
+        "stretches": [(axis.column.name, axis.named_stretches()) for axis in axes],
         "rules": {},
     }
     controls: Spec = {}
