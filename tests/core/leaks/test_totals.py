@@ -58,6 +58,14 @@ def test_a_column_of_mostly_zeros_makes_no_total(rows):
     assert Problem.of(X[:rows], y[:rows]).left_out.totals == 0
 
 
+@pytest.mark.parametrize("rows", [30, 300])
+@pytest.mark.parametrize("most", [1, 2, 3])
+def test_answers_on_a_signed_scale_make_no_total(most, rows, rng):
+    for _ in range(15):
+        X = (rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 12))) * most / 1.5
+        assert Problem.of(X.round().clip(-most, most), tosses(rows)[1]).left_out.totals == 0
+
+
 def test_a_total_loss_is_a_case():
     X, y = tosses()
     claims = frame(abs(X), damage=np.resize(["total loss", "Total", "minor", "none"], 200))

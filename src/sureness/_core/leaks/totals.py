@@ -70,10 +70,9 @@ def _closing_sums(values: FloatArray) -> IntArray:
         rows: list[int] = []
         start, shown = 0, 0
         while (found := _next_sum(values[start:], needed, 1 if rows else 2)) is not None:
-            # A column of mostly zeros adds up by luck, so it shows nothing.
-            summed = _equal(values[start + found], values[start : start + found].sum(axis=0))
-            parts = np.count_nonzero(values[start : start + found, summed], axis=0).max()
-            shown += (found + 1) * (parts > max(1, found / 2))
+            shown += (found + 1) * _is_beyond_luck(
+                values[start : start + found], values[start + found]
+            )
             rows.append(start + found)
             start += found + 1
             if len(rows) > 10 and shown < start / 2:
@@ -81,6 +80,13 @@ def _closing_sums(values: FloatArray) -> IntArray:
         if shown >= max(COVERED * len(values), FEWEST_PARTS + len(rows)):
             return np.array(rows, dtype=np.intp)
     return np.empty(0, dtype=np.intp)
+
+
+def _is_beyond_luck(parts: FloatArray, total: FloatArray) -> bool:
+    """Mostly zeros, or codes such as -1, 0 and 1, add up by luck, and to no more than a part."""
+    is_filled = np.count_nonzero(parts, axis=0) > max(1, len(parts) / 2)
+    towers = np.abs(total) > np.abs(parts).max(axis=0)
+    return bool((_equal(total, parts.sum(axis=0)) & is_filled & towers).any())
 
 
 def _next_sum(values: FloatArray, needed: int, fewest_parts: int) -> int | None:
