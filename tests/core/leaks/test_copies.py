@@ -278,3 +278,46 @@ def test_equal_rows_that_agree_by_luck_are_not_thinned_where_many_disagree(rng):
     X, y = rng.normal(size=(300, 4))[offers], rng.random(800) < 0.8
     problem = Problem.of(X, y)
     assert len(problem.rows) == 800 and same_partition(problem.groups, offers)
+
+
+def skewed(rng, rows=2_000):
+    """Answers that lean one way and follow each other: most rows repeat another by chance."""
+    mood = rng.normal(size=(rows, 1))
+    X = (mood + rng.normal(size=(rows, 6))).round().clip(-1, 1)
+    return X, X[:, 0] + rng.normal(size=rows) > 0
+
+
+def unique_share(X, y):
+    return 1 - pd.DataFrame(np.c_[X, y]).duplicated(keep=False).mean()
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_doubled_rows_in_any_order_are_thinned_to_the_natural_repeats(is_sorted, share, rng):
+    X, y = skewed(rng, 8_000)
+    X = np.c_[X, rng.integers(6, size=len(y))]
+    rows = rng.permutation(np.r_[: len(y), : round(share * len(y))])
+    rows = rows[np.lexsort(X[rows].T)] if is_sorted else rows
+    kept = rows[Problem.of(X[rows], y[rows]).left_out.kept]
+    assert len(kept) == pytest.approx(len(y), rel=0.06)
+    assert unique_share(X[kept], y[kept]) == pytest.approx(unique_share(X, y), abs=0.02)
+    assert len(np.unique(np.c_[X, y][kept], axis=0)) == len(np.unique(np.c_[X, y], axis=0))
+
+
+def test_thinning_takes_rows_from_all_over_the_file(rng):
+    X, y = coarse(rng, 2_000)
+    rows = rng.permutation(np.r_[:2_000, :1_000])
+    kept = Problem.of(X[rows], y[rows]).left_out.kept
+    assert len(kept) < 2_200 and np.mean(kept < 1_500) == pytest.approx(0.5, abs=0.03)
+
+
+def test_random_rows_are_seldom_thinned(rng):
+    samples = [make(rng, rows) for make in (coarse, skewed) for rows in (300, 2_000) * 15]
+    assert sum(Problem.of(X, y).left_out.copies > 0 for X, y in samples) <= 2
+
+
+@pytest.mark.parametrize("replicates", [2, 3, 4])
+@pytest.mark.parametrize("noise", [0.1, 0.5])
+def test_a_design_s_replicates_are_no_doubled_rows(noise, replicates, rng):
+    X = rng.permutation(np.array(list(product(range(3), repeat=6)) * replicates, dtype=float))
+    assert len(Problem.of(X, (X[:, 0] > 0) ^ (rng.random(len(X)) < noise)).rows) == len(X)

@@ -53,7 +53,7 @@ def accidental_patterns(cells: Cells, patterns: IntArray) -> BoolArray:
     if counts.max() == 1 or len(counts) < MANY_VALUES:  # so few rows are the levels of a category
         return np.zeros(len(counts), dtype=bool)
     distinct = cells.take(first_of_each(patterns))
-    independent, dependent = _expected_collisions(distinct, counts)
+    independent, dependent = expected_collisions(distinct, counts)
     expected, bands = np.maximum(independent, dependent), np.searchsorted(BANDS, independent)
     repeated = counts > 1
     repeated &= ~(_are_blank(distinct) & (counts > 2))
@@ -81,7 +81,7 @@ def first_rows(codes: IntArray) -> IntArray:
     return first_of_each(codes)[pd.factorize(codes)[0]]
 
 
-def _expected_collisions(distinct: Cells, counts: IntArray) -> tuple[FloatArray, FloatArray]:
+def expected_collisions(distinct: Cells, counts: IntArray) -> tuple[FloatArray, FloatArray]:
     """Return how many other rows should equal each, by both estimates."""
     keys = _mixed(block_hashes(distinct))
     others, whole = np.maximum(counts.sum() - counts, 1), keys.sum(axis=0)

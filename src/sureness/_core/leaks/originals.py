@@ -5,6 +5,7 @@ import pandas as pd
 
 from sureness._core.leaks.cells import Cells
 from sureness._core.leaks.copies import accidental_patterns, case_numbers, first_of_each, first_rows
+from sureness._core.leaks.doubled import undoubled
 from sureness._core.leaks.pasted import unpasted
 from sureness._core.rows import Array, BoolArray, IntArray
 
@@ -30,6 +31,9 @@ def without_copies(
         copied = _copied(cells, patterns, cases, truth, once)
         originals = np.where(copied, first_rows(cases), originals)
         once = np.flatnonzero(originals == own)
+    if truth is not None:
+        thinned = undoubled(cells.take(once), patterns[once], cases[once], truth[once])
+        originals[once], once = once[thinned], once[np.unique(thinned)]
     accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
     # Equal rows with different labels are several opinions, or measurements, of one subject.
     agreed = np.bincount(patterns[first_of_each(cases)])[patterns] == 1
