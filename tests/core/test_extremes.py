@@ -165,7 +165,7 @@ def test_coded_labels_are_never_put_down_to_the_model(rng):
     y = np.where(np.arange(400) % 25, 20 + X.sum(axis=1), 999)
     with pytest.warns(sureness.SurenessWarning, match="rows 0, 25, 50 and 13 others, where it"):
         plan = sureness.measure(Ridge(), X, y, target="mae<=1", plan_only=True).plan
-    assert (plan.verdict, plan.reason) == ("no-signal", "extreme-labels")
+    assert (plan.verdict, plan.reason) == ("cannot-tell", "extreme-errors")
 
 
 def test_nines_need_only_a_narrow_gap_in_a_label_or_a_cell(rng):

@@ -101,10 +101,9 @@ class Plan:
         times the rows at hand; none of these; or the model is no better than a constant guess, or
         such a guess meets the target.
     reason : str or None
-        Why there is no signal ("guess-meets-target", "no-skill" or "extreme-labels"), or why the
-        plan could not be worked out ("too-few-rows", "too-few-groups", "small-part", "small-test",
-        "drift", "extreme-errors", "extreme-labels", "failed-fits", "unsteady-fits" or
-        "out-of-budget").
+        Why there is no signal ("guess-meets-target" or "no-skill"), or why the plan could not be
+        worked out ("too-few-rows", "too-few-groups", "small-part", "small-test", "drift",
+        "extreme-errors", "extreme-labels", "failed-fits", "unsteady-fits" or "out-of-budget").
     drift : TimeDrift or None
         How the newest rows differ, if they do. The plan is then for rows like those, or it is
         "cannot-tell".

@@ -333,4 +333,4 @@ def lack_of_signal(curve: LearningCurve) -> str | None:
         for own in filter(_is_scored, map(curve.of_part, range(len(parts.names)))):
             if not lack(own, target.of_a_guess(draws.problem.rows, draws.rows(own.scoring))):
                 return None
-    return EXTREME_LABELS if reason == "no-skill" and draws.problem.has_extremes else reason
+    return reason

@@ -74,7 +74,7 @@ def with_plan(summary: Summary, plan: Plan | None, scoring: str, audience: Audie
     if plan is None or (plan.made_up and plan.verdict != "no-signal"):
         return summary
     advised, step = plan._advised, ""
-    if advised.verdict == "no-signal" and advised.reason != EXTREME_LABELS:
+    if advised.verdict == "no-signal":
         step = "Try another model, other columns, or more rows."
         if advised.reason == "guess-meets-target":
             is_a_share = not ShownScore(scoring).is_error and scoring != "r2"
@@ -125,7 +125,8 @@ def _of_random_rows(
     if plan.verdict == "no-signal":
         new = "" if (by := data.subjects) is None else f" for new subjects, by {by!r}"
         return f"There is no signal to plan on{new}: {lack_of_signal(plan, model, scoring)}"
-    if plan.made_up and plan.full_score is not None and plan.drift is None:
+    is_sound = plan.drift is None and plan.reason != EXTREME_ERRORS
+    if plan.made_up and plan.full_score is not None and is_sound:
         return outlook_sentence(plan, model, scoring, f"{have} rows{once}")
     if plan.verdict == "unlikely":
         last, mix = plan.chances[-1], " in your mix" * bool(plan.parts)
@@ -227,9 +228,8 @@ def lack_of_signal(plan: Plan, model: str, scoring: str) -> str:
     own, guess = map(ShownScore(scoring).figure, (plan.full_score, plan.guess_score))
     if plan.reason == "guess-meets-target":
         return f"a constant guess already {plan.goal}."
-    cause = "a few extreme labels swamp the score, and " * (plan.reason == EXTREME_LABELS)
     return (
-        f"{cause}{model} is not clearly better than a constant guess. With {plan._your} "
+        f"{model} is not clearly better than a constant guess. With {plan._your} "
         f"{plan.rows_at_hand:,} rows its {ShownScore(scoring).name} on new data is {own}, and a "
         f"guess's is {guess}."
     )

@@ -36,11 +36,16 @@ def _findings(result: SelectResult) -> Summary:
         suspects = [fact for fact in _subset_facts(result) if fact[0] == "Suspects"]
         headline = f"There is no signal to choose rows by: {_lack_of_signal(result)}"
         return Summary(headline, facts=tuple(suspects))
+    unshown = (
+        f"These rows cannot show that {result.model} reaches {result.target_words} with the "
+        f"{result.rows:,} chosen"
+    )
+    if result.reason == EXTREME_LABELS:
+        headline = f"{unshown}: a few extreme labels sway the score."
+        return Summary(headline, facts=tuple(_subset_facts(result)))
     if result.reason == "drift" and (drift := result.time_drift) is not None:
         return Summary(
-            f"{_no_better_than_a_guess(result)}These rows cannot show that {result.model} reaches "
-            f"{result.target_words} with the {result.rows:,} chosen: "
-            f"{drift.finding(result.model)}.",
+            f"{_no_better_than_a_guess(result)}{unshown}: {drift.finding(result.model)}.",
             facts=tuple(_subset_facts(result)),
         )
     return Summary(
@@ -95,8 +100,6 @@ def _too_few(groups: int | None) -> bool:
 
 def _verdict(result: SelectResult) -> str:
     words, groups = _VERDICTS[result.verdict], result.test_groups
-    if result.reason == EXTREME_LABELS:
-        return "there is no verdict while it may rest on the extreme labels"
     if groups == 1:
         return "they amount to one group, which can't show whether others meet the target"
     if _too_few(groups) and result.verdict != "unknown":
@@ -111,9 +114,8 @@ def _lack_of_signal(result: SelectResult) -> str:
     if result.reason == "guess-meets-target":
         return f"a constant guess already reaches {result.target_words}."
     shown = ShownScore(result.scoring)
-    cause = "a few extreme labels swamp the score, and " * (result.reason == EXTREME_LABELS)
     return (
-        f"{cause}even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
+        f"even with all {counted(result.pool_rows, 'row')}, {result.model} is not clearly "
         f"better than a constant guess. It scores {shown.figure(result.full_validation_score)} on "
         f"the validation rows, and {shown.figure(result.full_test_score)} on the test rows."
     )
@@ -145,8 +147,6 @@ def _promise(result: SelectResult, times: str) -> str:
 
 
 def _obstacle(result: SelectResult, times: str, goal: str) -> str:
-    if result.reason == EXTREME_LABELS:
-        return "a few extreme labels sway the score"
     pool = f"even with the pool's {counted(result.pool_rows, 'row')}"
     if not result.trace.passed[0]:
         return f"{pool}, {result.model} misses {result.target_words} on the validation rows"

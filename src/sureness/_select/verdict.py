@@ -60,8 +60,7 @@ def lack_of_signal(search: SubsetSearch, full_on_test: HeldOut) -> str | None:
     # Where the validation rows show skill, a poor test score is a miss and no lack of signal.
     if not np.isfinite(error[-1]) or not target.lack_of_signal(values[0], errors[0], guessed[0]):
         return None
-    lack = target.lack_of_signal(shares @ values, error, shares @ guessed)
-    return EXTREME_LABELS if lack == "no-skill" and search.problem.has_extremes else lack
+    return target.lack_of_signal(shares @ values, error, shares @ guessed)
 
 
 def heeding_slips(
@@ -69,10 +68,15 @@ def heeding_slips(
 ) -> SelectResult:
     """Withhold a verdict, and a promise, that a few extreme labels may have decided.
 
-    They may have spoilt the fit, so any miss is in doubt. A pass must hold without them too.
+    They may have spoilt the fit, so any miss or lack of skill is in doubt. A pass must hold
+    without them too.
     """
     problem = search.problem
-    if not problem.has_extremes or result.verdict in ("unknown", "no-signal"):
+    if (
+        not problem.has_extremes
+        or result.verdict == "unknown"
+        or result.reason == "guess-meets-target"
+    ):
         return result
     if "met" in result.verdict:
         is_extreme = np.isin(test.rows.truth, problem.rows.truth[problem.extremes])
