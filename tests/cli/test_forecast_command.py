@@ -12,11 +12,18 @@ IRIS = f"forecast iris --model naive-bayes --scale none {QUICK}"
 
 
 def test_json_has_the_promised_keys_and_the_library_s_answer(cli, iris):
-    answer = cli(f"{IRIS} --target 90% --at 2x --at 1000 --at 1.5X --reliability 50% --json").json
+    flags = "--target 90% --at 2x --at 1000 --at 1.5X --reliability 50% --assurance 80%"
+    answer = cli(f"{IRIS} {flags} --json").json
     options = {"splits": 2, "runs": 1, "min_rows": 0.2, "fast": False, "random_state": 0}
     options["preprocess"] = FunctionTransformer()  # the command always has some
     expected = sureness.forecast(
-        GaussianNB(), *iris, target=0.9, at=[2.0, 1000, 1.5], reliability=0.5, **options
+        GaussianNB(),
+        *iris,
+        target=0.9,
+        at=[2.0, 1000, 1.5],
+        reliability=0.5,
+        assurance=0.8,
+        **options,
     ).to_dict()
     for key in ("kind", "predictions", "rows_needed", "reliable_rows", "outlook", "gain", "curve"):
         assert answer[key] == expected[key]

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -115,6 +116,14 @@ def test_the_share_of_passing_draws_is_counted(iris):
     assert result.curve.shares == pytest.approx(shares)
 
 
+def test_the_plan_s_chance_is_asked_for_as_in_measure(iris):
+    options = {"target": 0.9, "random_state": 0}
+    forecast = partial(sureness.forecast, GaussianNB(), *iris, splits=2, **options)
+    measured = sureness.measure(GaussianNB(), *iris, assurance=0.6, plan_only=True, **options)
+    assert vars(forecast(assurance=0.6, reliability=1).plan) == vars(measured.plan)
+    assert forecast(assurance=None).plan is None
+
+
 def test_the_test_error_is_binomial_and_knows_about_groups():
     y = np.random.default_rng(0).random(100) < 0.3
     y, groups = np.repeat(y, 9), np.repeat(np.arange(100), 9)
@@ -201,6 +210,7 @@ def test_uneven_pools_are_pointed_out(scripted):
         ({"at": [math.nan]}, "at must hold"),
         ({"at": range(1, 2000)}, "up to 1,000 sizes"),
         ({"reliability": 90}, "reliability must be a share"),
+        ({"assurance": 1}, "assurance must be a chance"),
         ({"target": 95}, "Did you mean 0.95"),
         ({"splits": "auto"}, "splits must be a count or"),
         ({"splits": 200, "runs": 200}, "at most 10,000 runs"),

@@ -20,7 +20,7 @@ from sureness._cli.shared import (
     WorkFlags,
     price_flag,
 )
-from sureness._cli.values import parse_size
+from sureness._cli.values import parse_chance, parse_size
 from sureness._core.errors import InputError
 
 _WITH_A_CURVE = {"--at", "--price", "--spend", "--target", "--model", "--seed", "--label"}
@@ -50,8 +50,10 @@ class ForecastFlags(Flags):
     spend: str | None = flag(
         "SUM", "What you would spend on more rows at that price, such as 2000."
     )
-    reliability: str | None = flag(
-        "CHANCE", "The chance that the plan must hold. Default: 0.9.", parse_size
+    assurance: str | None = flag(
+        "CHANCE",
+        "The chance that the plan must hold, or none for no plan. Default: 0.9.",
+        parse_chance,
     )
 
 
@@ -63,6 +65,9 @@ class SamplingFlags(Flags):
     runs: int | None = flag("N", "Runs on each split. Default: enough for 20 in all.")
     train_size: str | None = flag("SIZE", "The pool's rows or share, on such splits.", parse_size)
     min_rows: str | None = flag("SIZE", "Measure no size below this.", parse_size)
+    reliability: str | None = flag(
+        "SHARE", "For --details: how many draws must meet the target. Default: 0.9.", parse_size
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

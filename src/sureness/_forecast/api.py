@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack, overload
 
-from sureness._core.checks import check_count, check_size, is_number
+from sureness._core.checks import check_assurance, check_count, check_size, is_number
 from sureness._core.errors import InputError
 from sureness._core.estimators import estimator_name
 from sureness._core.options import SharedOptions, takes
@@ -32,6 +32,7 @@ class _Keywords(SharedOptions, total=False):
     at: int | float | Iterable[int | float]
     price: float | str | None
     spend: float | str | None
+    assurance: float | None
     reliability: float
     sampling: str | None
     splits: Any
@@ -57,6 +58,7 @@ def forecast(
     at: int | float | Iterable[int | float] = (),
     price: float | str | None = None,
     spend: float | str | None = None,
+    assurance: float | None = 0.9,
     reliability: float = 0.9,
     sampling: str | None = None,
     splits: Any = 20,
@@ -89,9 +91,10 @@ def forecast(
     spend : float or str, optional
         A sum for more rows at that price, such as 2000 or "€2,000". Without it, the answer is for
         ten times the rows.
+    assurance : float or None
+        The chance with which the plan's rows meet the target. None makes no plan.
     reliability : float
-        The chance with which the plan's rows meet the target, and the share of draws that must
-        meet it from `reliable_rows` on.
+        The share of measured draws that must meet the target from `reliable_rows` on.
     sampling : {"stratified", "random", "file"}, optional
         The order of rows. With this or `train_size`, the curves are measured on random splits of
         their own. By default they are the plan's: rounds of five folds, with rows in random order.
@@ -163,6 +166,7 @@ def forecast(
             target=target,
             wanted=wanted,
             spending=spending,
+            assurance=check_assurance(assurance),
             reliability=float(reliability),
             splits=splits,
             own_splits=not (train_size is None and sampling is None),

@@ -88,8 +88,8 @@ class ForecastResult(Result):
     best, best_chance
         The model's name and 1, since it has no rival; see `ForecastComparison`.
     plan : Plan or None
-        With a target, the rows to count on: the plan that `measure` gives for the same seed, with
-        `reliability` as its assurance. None for your own runs, and with `sampling="file"`.
+        With a target, the rows to count on: the plan that `measure` gives for the same seed.
+        None for your own runs, and with `sampling="file"` or `assurance=None`.
     auto_target : bool
         Whether "auto" made the target from these rows, so that no purchase is advised for it.
     history : TimeHistory or None

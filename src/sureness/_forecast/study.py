@@ -54,6 +54,7 @@ class ForecastSettings:
     target: Any
     wanted: list[int]
     spending: Spending
+    assurance: float | None
     reliability: float
     splits: Any
     own_splits: bool
@@ -163,10 +164,10 @@ class Forecasting:
 
         earlier = migrated(self._stored, draws, self._target, grid)
         sampler, plan = self._sampler(model, draws, deadline, earlier), None
-        if criterion is not None and experiment.sampling != "file":
+        if criterion is not None and settings.assurance and experiment.sampling != "file":
             is_shared = draws is self._plan_draws
             for_plan = sampler if is_shared else self._sampler(model, self._plan_draws, deadline)
-            plan = _plan(for_plan, settings, spent, self._least)
+            plan = _plan(for_plan, settings.assurance, settings.spending, spent, self._least)
             if for_plan is not sampler:
                 spent += for_plan.fits
                 sampler.most_fits -= for_plan.fits
@@ -221,11 +222,12 @@ def _settled(
     return resolve_target(target, problem, weakest, guess), list(map(len, by_model))
 
 
-def _plan(sampler: Sampler, settings: ForecastSettings, spent: int, least: int) -> Plan | None:
+def _plan(
+    sampler: Sampler, assurance: float, spending: Spending, spent: int, least: int
+) -> Plan | None:
     """It gets half of the time, and all fits but a few short draws'. Ctrl-C leaves none."""
     engine, criterion = sampler.engine, sampler.work.target.criterion
-    assurance = min(max(settings.reliability, 0.01), 0.99)
-    price, currency = settings.spending.price, settings.spending.currency
+    price, currency = spending.price, spending.currency
     question = open_plan(criterion, sampler.draws, assurance, price, currency, fits=spent)
     kept = 2 if sampler.draws.climbs else FEWEST_DRAWS * least  # a climb's are for the largest size
     costly = is_costly(sampler.work.experiment.estimator)
