@@ -98,7 +98,7 @@ def label(call, truth):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environment", type=Path, help="one that has Label Studio already")
-    parser.add_argument("--keep", type=Path, help="a folder for the data and the exports")
+    parser.add_argument("--keep", type=Path, help="a folder for the tests' data and exports")
     options = parser.parse_args()
     keep = options.keep and options.keep.resolve()
     with tempfile.TemporaryDirectory() as name:

@@ -1,4 +1,8 @@
-"""The one way to compile a kernel, and the functions that only kernels call."""
+"""The one way to compile a kernel, and the functions that only kernels call.
+
+numba's cache on disk watches only a kernel's own file. After editing a function that another file's
+kernel calls, delete the `.nbi` files in `__pycache__`.
+"""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,12 @@
-"""The common scores of predictions, for many models or many resamples at once."""
+"""The common scores of predictions, for many models or many resamples at once.
+
+A new score takes a function in `FORMULAS`, whose weights may be (resamples, rows), and a pattern in
+`metrics._KINDS` for what it reads and its range. A score of probabilities has its formula in
+`confidences.py` or `cutoffs.py` instead. A range from 0 to 1 is bounded as a share, and another
+finite top as a loss. List a share of the positive class in `metrics._ONE_CLASS`, so that its bound
+counts only that class's rows. `shape._SCORES` tells the prior a score's family, and `ShownScore`
+what to call it.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

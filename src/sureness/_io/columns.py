@@ -1,4 +1,8 @@
-"""How cells become numbers or levels: the same for models, formulas and blocks."""
+"""How cells become numbers or levels: the same for models, formulas and blocks.
+
+It is not skrub's `TableVectorizer`, since a plan fits it hundreds of times and a stored formula
+must read its columns without a fitted object.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
