@@ -63,9 +63,11 @@ def test_out_saves_json_and_csv_in_the_files_own_terms(cli, loans, tmp_path, no_
 
 
 def test_a_fixed_test_set(cli, loans):
-    answer = cli("blocks --json --test", loans, loans).json
+    assert "Nearly all test rows repeat training rows" in cli("blocks --test", loans, loans).err
+    blocks = "blocks --json --keep-rows"
+    answer = cli(f"{blocks} --test", loans, loans).json
     assert (answer["train_rows"], answer["test_rows"], answer["test_score"]) == (90, 90, 1)
-    grown = cli("blocks --json --grow --target 0.8 --runs 1 --step 9 --test", loans, loans).json
+    grown = cli(f"{blocks} --grow --target 0.8 --runs 1 --step 9 --test", loans, loans).json
     run = grown["growth"]["runs"][0]
     assert (grown["train_rows"], grown["test_score"]) == (run["rows"], run["score"])
     assert max(block["support"] for block in grown["blocks"]) < run["rows"] < 90

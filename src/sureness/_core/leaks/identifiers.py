@@ -38,7 +38,7 @@ ALIKE = 0.1
 def identifier_columns(cells: Cells, truth: Array | None, classes: int) -> list[int]:
     """Return the places of those that say so by their name, or that count the rows."""
     places, sample = cells.sample(spread(len(cells), SAMPLE), MOST_SPARSE)
-    whole = ~(np.abs(sample - np.round(sample)) > 0).any(axis=0)
+    whole = (np.isnan(sample) | (sample == np.round(sample))).all(axis=0)
     found = [p for p in [*places[whole].tolist(), *cells.words] if _is_named_as_an_id(cells, p)]
     unique = distinct_values(sample) >= max(FEWEST_ROWS, UNIQUE * len(sample))
     for place in places[whole & unique & np.isfinite(sample).all(axis=0)].tolist():
