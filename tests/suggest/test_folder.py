@@ -122,6 +122,41 @@ def test_python_reads_the_categories_of_the_command_s_file_as_it_did(here, cli):
     assert result.training_rows.tolist() == expected["training_rows"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "verify data.csv --prediction said --width 0.002 --out labelling",
+        "suggest data.csv --model lda --target 0.8",
+        "suggest data.csv --goal labels --prediction said --target 0.9",
+    ],
+)
+def test_shuffling_equal_rows_without_an_id_costs_no_label(here, cli, command):
+    cells = np.random.default_rng(0).integers(5, size=(2000, 3))
+    data = pd.DataFrame(cells, columns=["a", "b", "c"]).eval("said = 1 * (a + b > 4)")
+    data.to_csv("data.csv", index=False)
+
+    def answer():
+        batch = read(BATCH)
+        a, b, c = (batch[name].astype(int) for name in "abc")
+        batch.assign(label=1 * (a + b + (a * b * c == 8) > 4)).to_csv(BATCH, index=False)
+
+    earlier = set()
+    cli(f"{command} --size 60")
+    for seed in range(1, 4):
+        answer()
+        cli(command)
+        before = read(BATCH).drop(columns="row")
+        data.sample(frac=1, random_state=seed).to_csv("data.csv", index=False)
+        assert cli(f"{command} --json").json.get("held_back", 0) == 0
+        after = read(BATCH).drop(columns="row")
+        assert sorted(map(tuple, after.to_numpy())) == sorted(map(tuple, before.to_numpy()))
+        numbered = pd.read_csv("data.csv").set_axis(range(2, 2002))
+        turns = numbered.assign(turn=numbered.groupby(["a", "b", "c"]).cumcount())
+        labelled = set(map(tuple, turns.loc[read(LABELS)["row"]].to_numpy()))
+        assert earlier <= labelled  # a row's turn gives its random number
+        earlier = labelled
+
+
 def test_rows_that_are_sorted_during_a_proof_show_no_drift(here, cli):
     def answer():
         batch = read(BATCH)

@@ -195,6 +195,24 @@ def test_moved_rows_keep_the_sample_and_new_predictions_are_refused(data, cli):
     assert "predictions have changed" in cli("verify data.csv --out checking").err
 
 
+@pytest.mark.parametrize("added", [20, 300])
+def test_added_rows_reopen_a_verdict_for_no_more_than_their_share_of_labels(data, cli, added):
+    old = data.drop(columns="label")[:600]
+    old.to_csv("data.csv")
+    cli(COMMAND, "--target", 0.6, "--size", 200, "--out", "checking")
+    fill_in(data)
+    assert cli("verify data.csv --out checking --json").json["verdict"] == "met"
+    data.drop(columns="label")[: 600 + added].to_csv("data.csv")
+    said = cli("verify data.csv --out checking --check")
+    assert said.code == 1 and f"New in the data: {added} rows" in said.out
+    batch = BATCH.read_bytes()
+    assert 0 < len(pd.read_csv(BATCH)) <= 15 + 200 * added / 600
+    assert cli("verify data.csv --out checking").code == 0 and BATCH.read_bytes() == batch
+    fill_in(data)
+    result = cli("verify data.csv --out checking --json").json
+    assert result["verdict"] == "met" and result["checked"] > 200
+
+
 def test_a_file_s_labels_are_a_sample_only_on_the_user_s_word(data, cli):
     data.assign(label=data["label"].where(np.arange(900) % 3 == 0)).to_csv("data.csv")
     unsaid = cli(COMMAND, "--target", 0.6).json

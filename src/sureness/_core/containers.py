@@ -274,8 +274,12 @@ def row_names(X: Any, positions: Any) -> tuple[str, ...]:
 
 def distinct_hashes(hashes: Any) -> Any:
     """Tell equal rows apart by their turn. Natural repeats are rows of their own."""
-    turns = pd.Series(hashes).groupby(hashes, sort=False).cumcount()
-    return hashes + turns.to_numpy(np.uint64)
+    return hashes + turns_of(hashes)
+
+
+def turns_of(hashes: Any) -> Any:
+    """Count the equal rows before each."""
+    return pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
 
 
 def feature_hashes(X: Any) -> Any:

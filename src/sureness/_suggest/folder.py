@@ -165,6 +165,7 @@ class LabellingFolder:
         merger.report(self._remarks)
         self._warn_of_other_files()
         self._place_questions()
+        self._note_added_rows()
         if self.record.log:
             self._write_labels()
 
@@ -228,6 +229,20 @@ class LabellingFolder:
             template = "Found by id, with other cells than when asked for: {rows}."
             self._remarks.note("changed-rows", template, rows=counted(changed, "row"))
 
+    @property
+    def _file_rows(self) -> int:
+        sample = self.table.file_sample
+        return len(self.keys) if sample is None else sample.file_rows
+
+    def _note_added_rows(self) -> None:
+        if self._file_rows > self.files.rows > 0 and len(self._log.rows("proof")):
+            template = (
+                "New in the data: {rows}. Earlier answers wait until the random check has its "
+                "share of new rows, so add no more before the verdict."
+            )
+            rows = counted(self._file_rows - self.files.rows, "row")
+            self._remarks.note("added-rows", template, rows=rows)
+
     def record_asked(self, entries: list[Entry]) -> None:
         """Append a round's entries, whose rows are positions in the table, to the log."""
         files, asked = self.files, {entry.row for entry in entries if entry.event == "asked"}
@@ -247,8 +262,7 @@ class LabellingFolder:
         """Write the next batch, and the list of answers. Return how many rows each sheet has."""
         files = self.files
         self._check_unchanged()
-        sample = self.table.file_sample
-        files.rows = len(self.keys) if sample is None else sample.file_rows
+        files.rows = self._file_rows
         for question, now in zip(
             files.questions, self._rows.questions(self.positions, 0), strict=True
         ):

@@ -314,7 +314,7 @@ class ModelGoal:
         prospect = now.candidate.prospect(self.ledger.record.attempts)
         if now.proof.check.more_labels is None and prospect is not None:
             size = int(min(size, prospect.labels() + 10))
-        return now.proof.check.worth_asking(size, now.proof.progress)
+        return now.proof.check.worth_asking(size, now.proof.frame, now.proof.progress)
 
     def _outlook_of(self, found: Assessment) -> Outlook:
         if self._outlook is None or self._outlook[0] is not found:

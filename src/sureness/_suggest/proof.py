@@ -220,6 +220,10 @@ class Proof:
     def rows_left(self) -> int:
         return int(np.count_nonzero(self.progress.unanswered[self.frame.rows]))
 
+    @property
+    def held_back(self) -> int:
+        return self.check.held_back(self.frame, self.progress)
+
     def queue(self) -> IntArray:
         return self.check.queue(self.frame, self.progress)
 
@@ -246,7 +250,7 @@ class Proof:
             return check.verdict == "missed"
         if prospect is None or check.bounds is None or check.units < FEWEST_ROWS:
             return False
-        if self.check.held_back(self.progress) or (self.drift and self.drift.may_be_luck):
+        if self.held_back or (self.drift and self.drift.may_be_luck):
             return False
         prospect = replace(prospect, frame=len(self.frame.rows))
         return prospect.is_hopeless(check.deviations, check.units, labels, growth)

@@ -126,10 +126,10 @@ class Features:
 class Question:
     """The log's row `id`, known by the `key` of its features, and last written as `number`.
 
-    `rest` is a hash of its other cells, which tells equal rows apart. A `given` row had its label
-    in the data, and was never written out. `listed` is its label as `labels.csv` last had it, which
-    shows what a person has edited since. Where the data has `ids`, they and the hashes of single
-    `cells` find a row that has `changed`.
+    `rest` is a hash of its other cells, which tells equal rows apart, and `turn` counts the rows
+    with its key before it. A `given` row had its label in the data, and was never written out.
+    `listed` is its label as `labels.csv` last had it, which shows what a person has edited since.
+    Where the data has `ids`, they and the hashes of single `cells` find a row that has `changed`.
     """
 
     key: str
@@ -139,6 +139,7 @@ class Question:
     given: bool = False
     listed: str | None = None
     rest: str = ""
+    turn: int = 0
     earlier_numbers: list[int] = field(default_factory=list)
     ids: dict[str, str] = field(default_factory=dict)
     cells: dict[str, int] = field(default_factory=dict)
@@ -146,6 +147,7 @@ class Question:
 
     def take_hashes(self, now: "Question") -> None:
         self.key, self.rest, self.ids, self.cells = now.key, now.rest, now.ids, now.cells
+        self.turn = now.turn
 
 
 @dataclass

@@ -160,7 +160,7 @@ def with_stage(
         failed_proofs=attempts.failed,
         refitted=proof is not None and len(attempts.models) > 1,
         reserve=candidate.eligible_rows,
-        held_back=0 if proof is None else proof.check.held_back(proof.progress),
+        held_back=0 if proof is None else proof.held_back,
         drift=result.drift if proof is None else proof.drift,
         interval=None if guide is None else guide.interval,
         verdict="continue" if is_ready or (result.left and not is_stuck) else "levelled-off",

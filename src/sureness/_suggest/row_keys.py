@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sureness._core.containers import feature_hashes
+from sureness._core.containers import feature_hashes, turns_of
 from sureness._core.errors import InputError
 from sureness._core.files import content_digest
 from sureness._core.leaks.cells import Cells
@@ -42,6 +42,10 @@ class KeyedRows:
         self.table, self.numbers, self._X = table, table.y.index, X
         # An image's key is its content, so its path is among the rest.
         self.keyed = set(X.columns) - set(table.images)
+
+    @cached_property
+    def _turns(self) -> IntArray:
+        return np.asarray(turns_of(self.keys), dtype=np.intp)
 
     def rests(self, positions: IntArray) -> list[str]:
         """Return a hash of the cells that the keys leave out, such as an id and the label."""
@@ -83,6 +87,7 @@ class KeyedRows:
                 int(self.numbers[at]),
                 round_,
                 rest=rest,
+                turn=int(self._turns[at]),
                 ids={name: ids[at] for name, ids in self.ids.items()},
                 cells={name: int(hashes[n]) for name, hashes in cells.items()},
             )
@@ -112,11 +117,18 @@ class KeyedRows:
                 question.changed = True
 
     def positions_of(self, questions: list[Question]) -> IntArray:
-        """Return each question's own row, or -1 where that is gone."""
+        """Return each question's own row, or -1 where that is gone.
+
+        Rows that nothing tells apart stay at their numbers, or keep their turns once rows have
+        moved. A spreadsheet's sort keeps those, and a row's random number follows from its turn.
+        """
         wanted = np.array([int(question.key, 16) for question in questions], dtype=np.uint64)
         found = np.flatnonzero(pd.Index(self.keys).isin(wanted))
         rows = list(zip(found.tolist(), self.keys[found].tolist(), self.rests(found), strict=True))
         positions = np.full(len(questions), -1, dtype=np.intp)
+        before = self.numbers.get_indexer([question.number for question in questions])
+        in_place = (before >= 0) & (self.keys[before] == wanted)
+        have_moved = (pd.Index(wanted).isin(self.keys[found]) & ~in_place).any()
         for with_rest in (True, False):
             taken = set(positions.tolist())
             asking, having = defaultdict(list), defaultdict(list)
@@ -126,11 +138,13 @@ class KeyedRows:
                 if position not in taken:
                     having[key, rest * with_rest].append(position)
             for places, equal in ((asking[key], having[key]) for key in asking if key in having):
-                # Rows that nothing tells apart stay at their numbers, or else keep their order.
-                if len(equal) > len(places):
-                    same = self.numbers.get_indexer([questions[n].number for n in places]).tolist()
-                    equal = same if len(set(same) & set(equal)) == len(places) else equal
-                positions[places[: len(equal)]] = equal[: len(places)]
+                free = {self._turns[at] if have_moved else at: at for at in equal}
+                for n in places:
+                    positions[n] = free.pop(questions[n].turn if have_moved else before[n], -1)
+                for n, at in zip(
+                    [n for n in places if positions[n] < 0], free.values(), strict=False
+                ):
+                    positions[n] = at
         return positions
 
     def rekey(self, questions: list[Question], before: "KeyedRows") -> None:

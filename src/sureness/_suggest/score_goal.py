@@ -60,7 +60,7 @@ class ScoreGoal:
         while not (now := self._standing()).settled:
             waiting, log = self._waiting(now), self.ledger.log
             if now.deciding is not None:
-                count = now.deciding.worth_asking(size, now.progress)
+                count = now.deciding.worth_asking(size, now.frame, now.progress)
             else:
                 asking = self.verification.asking
                 is_precision = names_a_precision(asking.target, asking.scoring)

@@ -289,37 +289,54 @@ class Check:
             settles = ((met & settles) | ~possible).mean(axis=0) >= 0.5
         return float(GROWTH[settles.argmax()]) if settles.any() else None
 
-    def held_back(self, progress: Progress) -> int:
+    def held_back(self, frame: Frame, progress: Progress) -> int:
         """Return how many answers would count if no row before them awaited one."""
-        rows = self.frame.rows
-        waiting = (progress.drawn & progress.unanswered)[rows]
-        if not waiting.any():
+        if not (progress.drawn & progress.unanswered)[frame.rows].any():
             return 0
         as_if = replace(progress, skipped=progress.skipped | (progress.drawn & ~progress.labelled))
-        answers = progress.asked[rows[self.frame.sample(as_if)]].sum()
-        return max(int(answers - progress.asked[self.positions].sum()), 0)
+        return max(
+            0, *(each.answers(as_if) - each.answers(progress) for each in (self.frame, frame))
+        )
 
-    def worth_asking(self, size: int, progress: Progress) -> int:
-        """Cut a batch to a little over what should settle the question, less the answers that wait.
+    def worth_asking(self, size: int, frame: Frame, progress: Progress) -> int:
+        """Cut a batch to a little over what should settle the question.
 
         It is empty once more rows of the frame's groups would hardly narrow the interval.
         """
+        if (whole := self._without_gaps(frame, progress)) is not self:
+            more = whole.more_labels if whole.verdict == "continue" else 0
+            wanted = len(whole.places) + (size if more is None else _with_margin(more))
+            return frame.rows_to_reach(wanted, progress, self.queue(frame, progress), size)
         if self.more_groups and np.interp(self._most_growth, GROWTH, self._variance_within) > SPENT:
             return 0
-        likely = size if self.more_labels is None else round(1.1 * self.more_labels) + 10
-        return min(size, max(likely - self.held_back(progress), 0))
+        return size if self.more_labels is None else min(size, _with_margin(self.more_labels))
+
+    def _without_gaps(self, frame: Frame, progress: Progress) -> Self:
+        """Rows that were left blank, or are new in the data, end the sample at the first such gap.
+
+        The answers beyond them give no verdict, but are the better guide to the next batch.
+        """
+        places = np.flatnonzero((progress.drawn & progress.asked & progress.labelled)[frame.rows])
+        if frame.answers(progress) >= RIVAL_SHARE * len(places):
+            return self
+        return replace(self, frame=frame, places=np.union1d(places, frame.sample(progress)))
 
     def queue(self, frame: Frame, progress: Progress) -> IntArray:
         """Return the frame's other rows in the order to draw them, to settle the question soonest.
 
         Of a target's parts, one that is still in doubt counts the most.
         """
-        found, spread = self.bounds, None
-        if found and found.variances is not None and found.unseen is not None and self.sample:
+        guide = self._without_gaps(frame, progress)
+        found, spread = guide.bounds, None
+        if found and found.variances is not None and found.unseen is not None and guide.sample:
             weights = np.arange(len(found.values)) == len(found.values) - 1
             if self.question.criterion is not None:
-                leads, errors = self._leads
+                leads, errors = guide._leads
                 weights = ~weights / (leads**2 + errors**2)
             variances = np.nan_to_num(found.variances) @ weights
-            spread = Spread(self.sample.counts, variances, float(found.unseen**2 @ weights))
+            spread = Spread(guide.sample.counts, variances, float(found.unseen**2 @ weights))
         return frame.queue(progress, spread if spread and np.isfinite(spread.unseen) else None)
+
+
+def _with_margin(labels: int) -> int:
+    return round(1.1 * labels) + 10

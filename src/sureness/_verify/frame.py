@@ -5,6 +5,7 @@ first that lacks a label. So it is a random sample whatever happened between rou
 added, the strata changed, or the hard rows were left blank.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -48,6 +49,12 @@ class Progress:
     @property
     def unanswered(self) -> BoolArray:
         return ~(self.labelled | self.skipped)
+
+    def all_answered(self, more: IntArray) -> Self:
+        """Return it as it will be once every drawn row, and these too, have a label."""
+        drawn = self.drawn.copy()
+        drawn[more] = True
+        return replace(self, drawn=drawn, asked=drawn, labelled=self.labelled | drawn)
 
     def drawing(self, queue: IntArray, count: int) -> tuple[IntArray, IntArray]:
         """Return the front of the queue that has `count` rows without a label, and those rows."""
@@ -104,6 +111,20 @@ class Frame:
                 answers = np.flatnonzero((own & (asked | (self.numbers == 0)))[:end])
                 ends[stratum] = answers.max(initial=-1) + 1
         return np.flatnonzero((np.arange(len(drawn)) < ends[self.strata]) & labelled & ~skipped)
+
+    def answers(self, progress: Progress) -> int:
+        """Count the sample's labels that were asked for."""
+        return int(progress.asked[self.rows[self.sample(progress)]].sum())
+
+    def rows_to_reach(self, wanted: int, progress: Progress, queue: IntArray, most: int) -> int:
+        """Return how many answers, those awaited and then the `queue`'s, give so large a sample."""
+        awaited = int((progress.drawn & progress.unanswered)[self.rows].sum())
+
+        def size_after(count: int) -> int:
+            drawn = progress.drawing(queue, count - awaited)[0]
+            return len(self.sample(progress.all_answered(drawn)))
+
+        return bisect_left(range(most), wanted, key=size_after)
 
     def stratified(self, places: IntArray) -> StratifiedSample | None:
         """Return the sample at these places, unless a stratum has too few, or it is a census."""

@@ -64,7 +64,7 @@ def result_of(given: Verification, now: Standing) -> VerifyResult:
         checked=len(at),
         more_labels=now.deciding.more_labels,
         more_groups=now.deciding.more_groups,
-        held_back=check.held_back(progress),
+        held_back=check.held_back(now.frame, progress),
         comparison=_comparison(now),
         withheld=now.withheld,
     )

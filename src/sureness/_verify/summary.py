@@ -178,7 +178,7 @@ def skips_sentence(skipped: int, checked: int) -> str:
 
 def held_back_sentence(answers: int) -> str:
     return (
-        "First answer or skip the rows at the head of the batch: "
+        "First answer or skip the rows at the head of the batch, which were left blank or are new: "
         f"the random order has them before {counted(answers, 'answer')}, which can't count yet."
     )
 
