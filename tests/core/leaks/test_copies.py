@@ -9,11 +9,13 @@ import pyarrow as pa
 import pytest
 from PIL import Image
 from scipy import sparse
+from scipy.stats import binom
 from sklearn import datasets
 from sklearn.svm import SVC
 
 import sureness
 from sureness._core.containers import as_pandas
+from sureness._core.leaks import doubled
 from sureness._core.problem import Problem
 from tests.core.leaks.tables import (
     frame,
@@ -311,9 +313,28 @@ def test_thinning_takes_rows_from_all_over_the_file(rng):
     assert len(kept) < 2_200 and np.mean(kept < 1_500) == pytest.approx(0.5, abs=0.03)
 
 
-def test_random_rows_are_seldom_thinned(rng):
+@pytest.mark.parametrize("where", ["training", "test", "before the split"])
+def test_doubled_rows_on_one_side_of_a_split_cost_the_other_side_no_row(where, rng):
+    X, y = skewed(rng, 6_000)
+    X, train, test = np.c_[X, rng.integers(6, size=len(y))], np.r_[:3_000], np.r_[3_000:6_000]
+    if where == "before the split":
+        train, test = np.split(rng.permutation(np.r_[:6_000, :3_600]), 2)
+    else:
+        train, test = (
+            rng.permutation(np.r_[rows, rows[: 1_800 * (where == side)]])
+            for side, rows in (("training", train), ("test", test))
+        )
+    left = Problem.of(X[train], y[train], {"test": (X[test], y[test])})
+    expected = len(set(train)), len(set(test) - set(train))
+    assert (len(left.rows), len(left.test)) == pytest.approx(expected, rel=0.07)
+    assert (left.left_out.kept is None) == (where == "test")
+    assert (left.left_out.kept_test is None) == (where == "training")
+
+
+def test_random_rows_are_thinned_at_about_the_stated_risk(rng):
     samples = [make(rng, rows) for make in (coarse, skewed) for rows in (300, 2_000) * 15]
-    assert sum(Problem.of(X, y).left_out.copies > 0 for X, y in samples) <= 2
+    thinned = sum(Problem.of(X, y).left_out.copies > 0 for X, y in samples)
+    assert thinned <= binom.ppf(0.95, len(samples), doubled.RISK)
 
 
 @pytest.mark.parametrize("replicates", [2, 3, 4])

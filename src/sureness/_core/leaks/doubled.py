@@ -10,16 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, comb, xlogy
+from scipy.special import bdtr, chdtri, comb, xlogy
 
 from sureness._core.leaks.cells import MANY_VALUES, Cells
-from sureness._core.leaks.copies import RISK, expected_collisions, first_of_each, first_rows
-from sureness._core.rows import Array, FloatArray, IntArray
+from sureness._core.leaks.copies import expected_collisions, first_of_each, first_rows
+from sureness._core.rows import Array, BoolArray, FloatArray, IntArray
 
-BANDS = (0.01, 0.03, 0.1, 0.3, 1, 3)
+# A wider band mixes rates that no one shape fits, and the misfit passes for doubled rows.
+BANDS = (0.03, 0.1, 0.3, 1, 3, 6, 12)
 # Larger counts tell too little to be fitted.
 COUNTS = np.arange(1, 17)
 SHARES = np.linspace(0, 0.96, 49)
+# A miss flatters a score, and a false alarm only costs rows. Real tables' counts are overdispersed,
+# which keeps theirs under 1%.
+RISK = 0.05
 # A convention: a smaller share hardly moves a score, and in a large table may be the fit's error.
 LEAST_SHARE = 0.05
 # A convention: a smaller share of the rows must not decide for the common cases, which a model
@@ -48,18 +52,39 @@ class Fit(NamedTuple):
         return cls(deviance, fitted.argmax(axis=2), bands, int(np.count_nonzero(seen)))
 
 
-def undoubled(cells: Cells, patterns: IntArray, cases: IntArray, truth: Array) -> IntArray:
+def undoubled(
+    cells: Cells, patterns: IntArray, cases: IntArray, truth: Array, tested: BoolArray
+) -> IntArray:
     """Return the row that stands for each, so that what is left repeats as new rows would.
 
-    Equal rows can't be told apart, so chance picks a case's likely number of copies.
+    Copies that were made within the training rows, or the `tested` ones, cost the others no row.
     """
+    originals = np.arange(len(cases))
+    sides = [~tested, tested] if _pairs_keep_to_a_side(cases, tested) else []
+    for among in (*sides, True):
+        at = np.flatnonzero(among & (originals == np.arange(len(cases))))
+        step = np.arange(len(cases))
+        step[at] = at[_thinned(cells.take(at), patterns[at], cases[at], truth[at])]
+        originals = step[originals]
+    return originals
+
+
+def _pairs_keep_to_a_side(cases: IntArray, tested: BoolArray) -> bool:
+    """Tell whether fewer of them straddle the split than a random one would leave."""
+    in_test = np.bincount(cases, tested)[np.bincount(cases) == 2]
+    chance = 2 * tested.mean() * (1 - tested.mean())
+    return bool(bdtr(np.count_nonzero(in_test == 1), len(in_test), chance) < RISK)
+
+
+def _thinned(cells: Cells, patterns: IntArray, cases: IntArray, truth: Array) -> IntArray:
+    """Equal rows can't be told apart, so chance picks a case's likely number of copies."""
     patterns, cases = pd.factorize(patterns)[0], pd.factorize(cases)[0]
-    own, rng = np.arange(len(cases)), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     if (copies := _likely_copies(cells, patterns, cases, truth)) is None:
-        return own
-    turns = pd.Series(rng.random(len(cases))).groupby(cases).rank().to_numpy()
-    as_one = turns <= 1 + (copies + rng.random(len(copies)))[cases]
-    return first_rows(np.where(as_one, cases, -1 - own))
+        return np.arange(len(cases))
+    turns = pd.Series(rng.random(len(cases))).groupby(cases).rank().to_numpy(np.intp)
+    originals = np.bincount(cases) - (copies + rng.random(len(copies))).astype(np.intp)
+    return first_rows(cases * len(cases) + turns % originals.clip(1)[cases])
 
 
 def _likely_copies(
@@ -75,7 +100,8 @@ def _likely_copies(
     if SHARES[best] < LEAST_SHARE or gain < chdtri(1, 2 * RISK):
         return None
     # A design's replicates are too even for chance as well, but no one share explains them.
-    if any(f.deviance[best] - f.freedom > gain for f in (fit, Fit.of(cells, patterns))):
+    misfit = max(f.deviance[best] - f.freedom for f in (fit, Fit.of(cells, patterns)))
+    if misfit > max(gain, 2 * np.sqrt(2 * fit.freedom)):
         return None
     joint = _doubling()[best] * _shapes().T[fit.shapes[best], np.newaxis]
     originals = joint @ COUNTS / joint.sum(axis=2)

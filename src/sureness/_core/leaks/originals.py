@@ -17,7 +17,7 @@ FEWEST_VALUES, NATURAL_SHARE = 50, 0.1
 
 
 def without_copies(
-    cells: Cells, patterns: IntArray, truth: Array | None, classes: int
+    cells: Cells, patterns: IntArray, truth: Array | None, classes: int, tested: BoolArray
 ) -> tuple[IntArray, IntArray]:
     """Return the row that stands for each, and numbers that accidentally equal rows share."""
     own = np.arange(len(patterns))
@@ -32,7 +32,9 @@ def without_copies(
         originals = np.where(copied, first_rows(cases), originals)
         once = np.flatnonzero(originals == own)
     if truth is not None:
-        thinned = undoubled(cells.take(once), patterns[once], cases[once], truth[once])
+        thinned = undoubled(
+            cells.take(once), patterns[once], cases[once], truth[once], tested[once]
+        )
         originals[once], once = once[thinned], once[np.unique(thinned)]
     accidental = accidental_patterns(cells.take(once), patterns[once])[patterns]
     # Equal rows with different labels are several opinions, or measurements, of one subject.

@@ -125,7 +125,8 @@ def find_leaks(cells: Cells, truth: Array | None, classes: int, asked: Screening
     originals = subjects = np.arange(len(rows))
     subject_column, block, grouped = None, None, False
     if not asked.keep_rows:
-        originals, subjects = without_copies(features, patterns, truth, classes)
+        tested = np.zeros(len(rows), dtype=bool) if asked.tested is None else asked.tested
+        originals, subjects = without_copies(features, patterns, truth, classes, tested)
     if not (asked.keep_rows or asked.in_time):
         subjects = with_near_copies(features, patterns, subjects, truth, classes, asked.images)
         kept = np.flatnonzero(originals == np.arange(len(rows)))
