@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
@@ -90,6 +91,28 @@ def test_the_chance_is_for_the_cut_off_that_the_plan_advises():
     assert result.spend_chance == result.plan.at_cutoff.chance_at(600) > result.plan.chance_at(600)
     headline = result.summary().headline
     assert headline.startswith("Move the cut-off") and "at that cut-off." in headline
+
+
+@pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
+@pytest.mark.parametrize("models", [GaussianNB(), {"a": GaussianNB(), "b": GaussianNB()}])
+@pytest.mark.parametrize(
+    ("noise", "target", "verdict", "step"),
+    [
+        (1e3, 0.8, "no-signal", "Try another model"),
+        (1, 0.99, "unlikely", "Try another model"),
+        (1, 0.6, "enough", "Train on all"),
+        (1e3, None, "", ""),
+        (1, None, "", "If that is worth the money"),
+    ],
+)
+def test_a_sum_is_advised_only_where_it_may_do_good(models, noise, target, verdict, step):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3))
+    y = X.sum(axis=1) + noise * rng.normal(size=300) > 0
+    options = {"price": 1, "spend": 300, "splits": 2, "random_state": 0}
+    summary = sureness.forecast(models, X, y, target=target, **options).summary()
+    assert summary.verdict == verdict
+    assert summary.next_step.startswith(step) and bool(summary.next_step) == bool(step)
 
 
 def test_own_runs_take_a_sum():

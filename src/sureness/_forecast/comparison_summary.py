@@ -7,14 +7,14 @@ from sureness._core.methods import data_sentence, software_sentence
 from sureness._core.notices import Audience, worded
 from sureness._core.summary import Summary
 from sureness._core.text import LIKELY, continued, counted, in_a_row, listed, percent
-from sureness._curves.words import RANK_INSTEAD, history_headline
+from sureness._curves.words import RANK_INSTEAD, history_headline, with_plan
 from sureness._forecast import sentences
 from sureness._forecast.result import ForecastComparison, ForecastResult
 
 
 def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> Summary:
     is_hidden = all(each.scoring == "accuracy" and not each.learning for each in comparison.models)
-    return Summary(
+    summary = Summary(
         sentences.INTERRUPTED * comparison.interrupted + " ".join(_headline(comparison, audience)),
         facts=tuple(_facts(comparison)),
         table=_table(comparison) if comparison.chances else (),
@@ -26,6 +26,10 @@ def summarise_comparison(comparison: ForecastComparison, audience: Audience) -> 
         details=_targets(comparison, audience),
         methods=" ".join(_methods(comparison)),
     )
+    soonest = min(_ranked(comparison), key=_rows_for_target)
+    is_settled = sentences.is_met(soonest) or not any(map(sentences.may_gain, comparison.models))
+    plan = sentences.leading_plan(soonest) if is_settled else None
+    return with_plan(summary, plan, soonest.scoring, audience)
 
 
 def _ranked(comparison: ForecastComparison) -> list[ForecastResult]:

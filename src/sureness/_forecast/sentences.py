@@ -7,6 +7,7 @@ from sureness._core.price import more_rows
 from sureness._core.shown_score import ShownScore
 from sureness._core.text import counted, money, percent, rough, whose_rows
 from sureness._curves.extrapolation import Prediction
+from sureness._curves.plan import Plan
 from sureness._curves.purchase_words import are_real_groups
 from sureness._curves.sample_words import the_file_has
 from sureness._curves.words import clause_in_time, history_headline, plan_sentence
@@ -55,6 +56,11 @@ def has_target(result: ForecastResult) -> bool:
     return result.target_words is not None and not result.auto_target
 
 
+def leading_plan(result: ForecastResult) -> Plan | None:
+    """Return the plan, if its verdict is the answer's."""
+    return result.plan if has_target(result) and result.history is None else None
+
+
 def is_met(result: ForecastResult) -> bool:
     """Whether the rows at hand are enough for the user's target."""
     if not has_target(result):
@@ -68,13 +74,19 @@ def is_met(result: ForecastResult) -> bool:
     return result.target_outlook == "reached" and reliable
 
 
-def is_worth_a_step(result: ForecastResult) -> bool:
+def buys_new_rows(result: ForecastResult) -> bool:
     """Whether the answer is about a sum that would buy new random rows."""
     is_enough = is_met(result) or (
         result.plan and result.plan._advised.verdict == "enough" and has_target(result)
     )
     is_plain = not (result.drifts or result.history or result.data.file_sample or is_enough)
     return is_plain and (result.spend_rows or 0) > result.data.rows
+
+
+def may_gain(result: ForecastResult) -> bool:
+    """Whether the model learns, and more rows are not ruled out as the way to its target."""
+    plan = result.plan if has_target(result) else None
+    return result.learning and not (plan and plan._advised.verdict in ("no-signal", "unlikely"))
 
 
 def is_lost_to_drift(result: ForecastResult) -> bool:

@@ -20,11 +20,12 @@ from sureness._curves.words import (
 from sureness._forecast.comparison_summary import summarise_comparison
 from sureness._forecast.result import ForecastComparison, ForecastResult
 from sureness._forecast.sentences import (
+    buys_new_rows,
     cost_of,
     gain_figures,
-    has_target,
     headline,
-    is_worth_a_step,
+    leading_plan,
+    may_gain,
     on_newest,
     rows_interval,
     runs,
@@ -42,9 +43,10 @@ def summarise(result: ForecastResult | ForecastComparison, audience: Audience) -
     else:
         summary = summarise_comparison(result, audience)
     models = result.models if isinstance(result, ForecastComparison) else (result,)
-    if not summary.next_step and all(map(is_worth_a_step, models)):
+    if all(map(buys_new_rows, models)) and any(map(may_gain, models)):
         summary = replace(summary, next_step=IN_STEPS)
-    return of_a_sample(summary, result.data)
+    notes = tuple(note for note in summary.notes if note not in summary.next_step)
+    return of_a_sample(replace(summary, notes=notes), result.data)
 
 
 def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
@@ -73,9 +75,7 @@ def _of_one_model(result: ForecastResult, audience: Audience) -> Summary:
         details=Summary("The target, in detail", sizes) if sizes else None,
         methods=" ".join(_methods(result)),
     )
-    plan_leads = has_target(result) and result.history is None and result.spend is None
-    summary = with_plan(summary, result.plan if plan_leads else None, result.scoring, audience)
-    return replace(summary, notes=tuple(n for n in summary.notes if n not in summary.next_step))
+    return with_plan(summary, leading_plan(result), result.scoring, audience)
 
 
 def _facts(result: ForecastResult) -> Iterator[tuple[str, str]]:
