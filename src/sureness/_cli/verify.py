@@ -49,8 +49,8 @@ class VerifyFlags(ScoreFlags):
         "CHANCE", "The chance that a verdict must hold. Default: 0.9.", parse_chance
     )
     expect: str | None = flag(
-        "SCORE",
-        "The score that you expect: size a test set or, with DATA, make that test.",
+        "SHARE",
+        "The accuracy, recall or precision that you expect: size a test or, with DATA, make it.",
         parse_size,
     )
     size: int | None = flag("N", "With --out: the most rows in a batch. Default: 100.")

@@ -22,6 +22,7 @@ from sureness.criteria.targets import check_absolute, resolve_target
 from sureness.criteria.wording import plain_goal
 
 MOST_ROWS = 10_000_000
+_OTHER_SCORES = "For another score, check a first hundred rows: the answer says how many more."
 _SHARE_OF_ROWS = re.compile(rf"({'|'.join(PLANNED_SCORES)})\s*(?:\((.+)\))?")
 
 
@@ -30,12 +31,14 @@ def planned_test(
 ) -> VerifyResult:
     """Return the result of no rows, whose `more_labels` is the test's size."""
     width, assurance = checked_width(width), checked_assurance(assurance)
-    if not (is_number(expect) and 0 < expect <= 1):
-        raise InputError(f"expect must be a share from 0 to 1, such as 0.91; got {expect!r}.")
     if (share := _SHARE_OF_ROWS.fullmatch(str(scoring or "accuracy"))) is None:
         raise refusal(
-            "`--expect|expect` sizes a test of accuracy, recall or precision. For another score, "
-            "check a first hundred rows: the answer says how many more."
+            f"`--expect|expect` sizes a test of accuracy, recall or precision. {_OTHER_SCORES}"
+        )
+    if not (is_number(expect) and 0 < expect <= 1):
+        raise InputError(
+            f"expect must be a share from 0 to 1, such as an accuracy of 0.91; got {expect!r}. "
+            f"{_OTHER_SCORES}"
         )
     if (target is None) == (width is None):
         raise refusal("`--expect|expect` takes either a `--target|target` or a `--width|width`.")
