@@ -27,13 +27,15 @@ TUNING = {"40 clustered classes": (0.72, 0.78), "Electricity": (0.7,), "blobs": 
 
 def whole_campaign(data, target, seed):
     options = {"estimator": data.model, "target": target, "random_state": seed}
-    campaign, totals = sureness.Campaign(data.X, scoring=data.scoring, **options), []
+    campaign, quotes = sureness.Campaign(data.X, scoring=data.scoring, **options), []
     with warnings.catch_warnings(action="ignore"):
         while len(rows := campaign.ask(BATCH)):
             campaign.tell(rows, data.y[rows])
             if (result := campaign.result()).verdict != "continue":
                 break
-            totals.append(result.labelled + (result.more_labels or np.nan))
+            quotes.append((result.labelled, result.more_labels or np.nan))
+    had, more = np.reshape(quotes, (-1, 2)).T
+    totals = had + more
     steps = np.abs(np.diff(np.log(totals)))
     return {
         "labels": result.labelled,
@@ -44,6 +46,7 @@ def whole_campaign(data, target, seed):
         "met": result.verdict == "met",
         "test score": get_scorer(data.scoring)(campaign.model(), data.X_test, data.y_test),
         "rounds with a total": np.isfinite(totals).mean(),
+        "taken over quoted": pd.Series((result.labelled - had) / more).median(),
         "usual change": np.expm1(pd.Series(steps).median()),
         "largest change": np.expm1(pd.Series(steps).max()),
         "usual error": np.expm1(

@@ -48,6 +48,7 @@ def test_a_label_that_had_a_second_look_is_not_named_again(second):
     campaign.tell(rows, truth[rows], "anna")
     result = campaign.result()
     assert [each.position for each in (*result.outliers, *result.second_look)] == far
+    assert [line[0] for line in result.summary().table[1:]] == [str(row) for row in far]
     campaign.tell(far, truth[far], second)
     assert (campaign.result().outliers, campaign.result().second_look) == ((), ())
 

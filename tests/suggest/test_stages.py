@@ -15,6 +15,7 @@ from sureness._core.rows import Rows
 from sureness._engine.fit_notices import guess_meets
 from sureness._engine.target_parts import TargetParts
 from sureness._suggest.record import Attempts
+from sureness._suggest.stages import Prospect
 from sureness.criteria import Score
 
 pytestmark = pytest.mark.filterwarnings("ignore::sureness.SurenessWarning")
@@ -206,10 +207,30 @@ def test_a_few_heavy_rows_show_too_little_of_what_a_guess_scores():
 
 def test_a_proof_never_quotes_more_labels_than_it_can_draw():
     X, truth = people(2000, seed=5)
-    campaign, quotes = Campaign(X, estimator=LogisticRegression(), target=0.85), 0
+    campaign, quotes = Campaign(X, estimator=LogisticRegression(), target=0.84), 0
     while len(rows := campaign.ask(100)) and not (result := campaign.result()).failed_proofs:
         if result.stage == "proof" and result.more_labels:
             assert result.more_labels <= result.reserve - result.checked
             quotes += 1
         campaign.tell(rows, truth[rows])
     assert quotes
+
+
+@pytest.mark.parametrize(("target", "is_met"), [(0.75, True), (0.88, False)])
+def test_labels_are_not_promised_to_prove_what_is_out_of_reach(target, is_met):
+    """The best accuracy on these rows is 0.872."""
+    campaign, results = Campaign(X[:2000], estimator=LogisticRegression(), target=target), []
+    for result in rounds(campaign, size=200):
+        if result.verdict != "continue":
+            break
+        results.append(result)
+    assert (result.verdict == "met") == is_met and results
+    for each in results:
+        assert each.proof_in_doubt != is_met
+        assert ("should" in str(each), "in vain" in str(each)) == (is_met, not is_met)
+
+
+def test_a_quote_allows_for_the_luck_that_had_the_model_frozen():
+    few, many = (Prospect(0.5, rows, 5000, 0.1, 1, 0) for rows in (40, 4000))
+    assert few.labels() == many.labels() == pytest.approx(many.likely_left().labels, rel=0.1)
+    assert few.likely_left().labels > 3 * few.labels()

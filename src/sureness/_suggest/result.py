@@ -77,6 +77,8 @@ class SuggestResult(Result):
         How the newest rows differ, if they do. Only the audit rows among them are then `audited`.
     more_labels : int or None
         With "continue", about how many more it takes: a guide, with no stated chance.
+    proof_in_doubt : bool
+        Whether a proof may as well fail as succeed, however many of these rows are labelled.
     labelled, spent
         The rows that have labels, and what those that were paid for cost at `price`.
     labellers, agreement
@@ -87,7 +89,7 @@ class SuggestResult(Result):
     refitted : bool
         Whether the frozen model has changed during its proof, which halves the risk that is left.
     outliers : tuple of SecondLook
-        For a number, the few unconfirmed labels that hold much of the score's squared error.
+        For a number, the few unconfirmed labels that hold much of the score's error.
     sizes, scores
         The audit score of a model of the first so many training labels.
     class_counts, first_seen
@@ -122,6 +124,7 @@ class SuggestResult(Result):
     by_class: tuple[ClassScore, ...] = ()
     guess_score: float | None = None
     more_labels: int | None = None
+    proof_in_doubt: bool = False
     labelled: int
     paid: int
     answers_a_row: float = 1
@@ -170,7 +173,7 @@ class SuggestResult(Result):
             "model scoring target assurance verdict score interval guess_score more_labels "
             "labelled trained weak audited tested left price spent second_look rows audit_rows "
             "training_rows stage proof_rows checked failed_proofs reserve held_back skipped "
-            "by_class outliers drift labellers agreement true_interval seed"
+            "proof_in_doubt by_class outliers drift labellers agreement true_interval seed"
         )
 
     def _shareable(self) -> tuple[Self, Summary]:

@@ -192,11 +192,12 @@ def with_stage(
     if result.verdict != "continue" or prospect is None:
         return result
     if is_ready:
-        more = prospect.likely_left(*lead)
+        more, is_in_doubt = prospect.likely_left(*lead)
     elif prospect.rows >= ROWS_FOR_A_TOTAL:
-        more = prospect.likely_more(result.labelled, candidate.growth(outlook, share))
+        more, is_in_doubt = prospect.likely_more(result.labelled, candidate.growth(outlook, share))
     else:
         return result
+    result = replace(result, proof_in_doubt=is_in_doubt)
     aim = f"{result.target}{' on the newest rows' * (result.drift is not None)}"
     now, is_in_reach = Estimate(aim, result.labelled, result.labelled + more), math.isfinite(more)
     if math.isfinite((now := steadied(attempts.estimate, now, is_ready)).total):

@@ -30,6 +30,10 @@ ROWS_FOR_A_TOTAL, MOST_SURPRISE, LEAST_LEFT, PROOF_WEIGHT = 40, 1.5, 0.15, 0.6
 # Conventions: a row drawn by the model's confidence has this share of a random row's variance, and
 # uses up this many rows of the reserve. After a failed proof, the labels grow by this factor.
 STRATIFIED_VARIANCE, ROWS_PICKED_OVER, RETRAINING = 0.65, 2, 1.15
+# Tuned on simulated campaigns. A model is frozen when its audit rows are lucky, so a quote shrinks
+# the effect to this usual one, which counts for so many rows. Where a proof succeeds at under this
+# share of the plausible effects, most campaigns end without one.
+USUAL_EFFECT, USUAL_ROWS, DOUBT = 0.05, 60, 0.55
 _SIZES, _DEVIATES = np.geomspace(20, 1e6, 500), ndtri((np.arange(15) + 0.5) / 15)
 
 
@@ -38,6 +42,13 @@ class Growth(NamedTuple):
 
     more: FloatArray
     gains: FloatArray
+
+
+class Likely(NamedTuple):
+    """The `labels` that it takes if a proof succeeds, and whether it as plausibly fails."""
+
+    labels: float
+    is_in_doubt: bool
 
 
 @dataclass(frozen=True)
@@ -105,11 +116,18 @@ class Prospect:
             return math.isinf(self.labels_left(deviations, done, LAST_HOPE))
         return done >= FAIR_TRY and PATIENCE * anew < self.labels_left(deviations, done, HOPE)
 
-    def likely_more(self, labels: int, growth: Growth) -> float:
-        return _likely(self.labels_to_train_and_prove(labels, growth, each) for each in _DEVIATES)
+    def likely_more(self, labels: int, growth: Growth) -> Likely:
+        sober = self._shrunk()
+        return _likely(sober.labels_to_train_and_prove(labels, growth, each) for each in _DEVIATES)
 
-    def likely_left(self, deviations: float = 0, done: float = 0) -> float:
-        return _likely(self.labels_left(deviations, done, each) for each in _DEVIATES)
+    def likely_left(self, deviations: float = 0, done: float = 0) -> Likely:
+        sober = self._shrunk()
+        return _likely(sober.labels_left(deviations, done, each) for each in _DEVIATES)
+
+    def _shrunk(self) -> "Prospect":
+        rows = self.rows + USUAL_ROWS
+        effect = (self.effect * self.rows + USUAL_EFFECT * USUAL_ROWS) / rows
+        return replace(self, effect=effect, rows=rows)
 
     def _labels_to_prove(self, effect: float, done: float = 0, won: float = 0) -> float:
         """Return the size at which a sum that stands at `won` should cross the boundary."""
@@ -123,13 +141,14 @@ def _boundary(risk: float, step: float) -> FloatArray:
     return np.asarray((mixture_boundary(_SIZES, risk) - overshoot(step, _SIZES)) * np.sqrt(_SIZES))
 
 
-def _likely(labels: Iterable[float]) -> float:
+def _likely(labels: Iterable[float]) -> Likely:
     """Return a middling one of the plausible counts with which a proof succeeds, unless few do.
 
     It is above their median, since a failure costs more labels too.
     """
     finite = [count for count in labels if math.isfinite(count)]
-    return float(np.quantile(finite, 0.6)) if len(finite) >= len(_DEVIATES) / 4 else math.inf
+    share = len(finite) / len(_DEVIATES)
+    return Likely(float(np.quantile(finite, 0.6)) if share >= 1 / 4 else math.inf, share < DOUBT)
 
 
 def steadied(earlier: Estimate | None, now: Estimate, is_proving: bool) -> Estimate:

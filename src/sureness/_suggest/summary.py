@@ -30,8 +30,10 @@ MOST_NAMED = 12  # a convention
 
 
 def summarise(result: SuggestResult, audience: Audience) -> Summary:
-    looks = [(look.name, look.label, look.predicted) for look in result.second_look]
     is_met = result.verdict == "met"
+    named = () if is_met else result.outliers[:MOST_NAMED]
+    looks = [(look.name, look.label, look.predicted) for look in (*named, *result.second_look)]
+    looks = list(dict.fromkeys(looks))
     # The few audit rows of a round in training say too little of each class to lead with.
     shown = result.by_class[: MOST_CLASSES * bool(result.checked or result.tested or is_met)]
     table = class_table(shown)
@@ -57,8 +59,8 @@ def _outliers(result: SuggestResult) -> str:
     names = [each.name for each in result.outliers[:MOST_NAMED]]
     rows, many = in_a_row(names), "s" * (len(names) > 1)
     return (
-        f"First check the label{many} of row{many} {rows}: much of the squared error lies "
-        "there, so a slip would spoil the score. If there is none, this stands. "
+        f"First check the label{many} of row{many} {rows}: the model is far off there, so a "
+        "slip would spoil the score. If there is none, this stands. "
     )
 
 
@@ -84,7 +86,7 @@ def _decision(result: SuggestResult, audience: Audience) -> str:
     if result.verdict == "levelled-off":
         return f"You can stop: more labels are unlikely to improve {result.model} by much."
     if result.stage is not None and result.labelled:
-        return _stage(result)
+        return _stage(result, audience)
     if result.more_labels is None:
         return f"Label the next {_batch(result)}." if len(result.rows) else "Label more rows."
     until = (
@@ -96,7 +98,7 @@ def _decision(result: SuggestResult, audience: Audience) -> str:
     return f"Go on: after about {more}, {until}."
 
 
-def _stage(result: SuggestResult) -> str:
+def _stage(result: SuggestResult, audience: Audience) -> str:
     more, model = result.more_labels, result.model
     if result.stage == "proof":
         stage = f"Proving: {model} is frozen with its {counted(result.trained, 'training label')}."
@@ -110,12 +112,33 @@ def _stage(result: SuggestResult) -> str:
         rows = f"the next {_batch(result)}" if len(result.rows) else "more rows"
         said = f"Label {rows}."
     else:
-        said = f"About {counted(more, 'more label')}{cost_of(result, more)} should {aim}."
+        labels = f"{counted(more, 'more label')}{cost_of(result, more)}"
+        said = f"About {labels} should {aim}."
+        if result.proof_in_doubt:
+            said = f"At best, about {labels} would {aim}."
+    if result.proof_in_doubt and not result.held_back:
+        said += (
+            f" That may well be in vain: {_kept_back(result)} are few for so small a lead, if any. "
+            f"{_for_a_proof(result, audience)}"
+        )
     return f"{stage} {said if stage.endswith('.') else continued(said)}"
 
 
 def _ask_again(result: SuggestResult, audience: Audience) -> str:
     return larger_sample(result.data, 2 * result.data.rows, audience)
+
+
+def _kept_back(result: SuggestResult) -> str:
+    rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
+    rows = rows.replace(" ", " newest ", result.drift is not None)
+    whose = "the" if result.data.file_sample is None else "the sample's"
+    return f"{whose} {rows} that are kept back for a proof"
+
+
+def _for_a_proof(result: SuggestResult, audience: Audience) -> str:
+    if result.data.file_sample is None:
+        return "Add unlabelled rows, or lower the target."
+    return f"{_ask_again(result, audience)} Or lower the target."
 
 
 def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
@@ -140,16 +163,11 @@ def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
         why = "a proof fell short, and no rows are kept back for another"
         advice = " Add unlabelled rows, or lower the target."
     elif result.stage is not None and result.left and result.reserve and not below:
-        rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
-        rows = rows.replace(" ", " newest ", result.drift is not None)
         lead = (
             "after those that fell short" if result.failed_proofs else "for so small a lead, if any"
         )
-        whose = "the sample's" if is_sample else "the"
-        why = f"{whose} {rows} that are kept back for a proof are too few {lead}"
-        advice = " Add unlabelled rows, or lower the target."
-        if is_sample:
-            advice = f" {_ask_again(result, audience)} Or lower the target."
+        why = f"{_kept_back(result)} are too few {lead}"
+        advice = f" {_for_a_proof(result, audience)}"
     return (
         f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "
         f"{result.goal}, and {why}.{advice}"
@@ -261,6 +279,7 @@ def _notes(result: SuggestResult, audience: Audience) -> Iterator[str]:
     elif (
         result.more_labels is None
         and result.stage != "proof"
+        and not result.proof_in_doubt
         and max(result.audited, result.tested) >= 50
         and result.interval is not None
     ):
