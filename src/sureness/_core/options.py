@@ -134,7 +134,7 @@ def takes(names: Collection[str], *, others: bool = False) -> Callable[[Verb], V
             try:
                 signature.bind(*arguments, **keywords)
             except TypeError as error:
-                raise TypeError(f"{verb.__name__}() {error}") from None
+                raise TypeError(f"{verb.__qualname__}() {error}") from None
             return verb(*arguments, **keywords)
 
         checked.__signature__ = signature  # type: ignore[attr-defined]

@@ -113,12 +113,10 @@ def _stage(result: SuggestResult, audience: Audience) -> str:
         said = f"Label {rows}."
     else:
         labels = f"{counted(more, 'more label')}{cost_of(result, more)}"
-        said = f"About {labels} should {aim}."
-        if result.proof_in_doubt:
-            said = f"At best, about {labels} would {aim}."
+        said = f"About {labels} {'might' if result.proof_in_doubt else 'should'} {aim}."
     if result.proof_in_doubt and not result.held_back:
         said += (
-            f" That may well be in vain: {_kept_back(result)} are few for so small a lead, if any. "
+            f" They may well be in vain: {_kept_back(result)} are few for so small a lead, if any. "
             f"{_for_a_proof(result, audience)}"
         )
     return f"{stage} {said if stage.endswith('.') else continued(said)}"
