@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -234,3 +235,14 @@ def test_a_quote_allows_for_the_luck_that_had_the_model_frozen():
     few, many = (Prospect(0.5, rows, 5000, 0.1, 1, 0) for rows in (40, 4000))
     assert few.labels() == many.labels() == pytest.approx(many.likely_left().labels, rel=0.1)
     assert few.likely_left().labels > 3 * few.labels()
+
+
+def test_a_campaign_stops_when_all_that_it_can_still_learn_is_too_little():
+    rng = np.random.default_rng(0)
+    wide = rng.normal(size=(3000, 60))
+    truth = (wide[:, :2].sum(axis=1) + 1.2 * rng.normal(size=3000) > 0).astype(int)  # 78% at best
+    campaign = Campaign(wide, estimator=LogisticRegression(), target=0.92)
+    first, *later = islice(rounds(campaign, truth, 200), 3)
+    assert first.more_labels is None and "is below the target" in first.summary().headline
+    assert later[-1].verdict == "levelled-off"
+    assert "improve it enough" in later[-1].summary().headline

@@ -302,9 +302,9 @@ class ModelGoal:
         if prospect.is_ready(labels):
             return True
         if not self.sampler.can_choose(now.state):
-            return prospect.is_possible
+            return prospect.is_possible()
         # More audit rows would tell better whether a proof is worth a try.
-        is_worth = math.isfinite(prospect.labels()) or (prospect.is_possible and not self._share)
+        is_worth = math.isfinite(prospect.labels()) or (prospect.is_possible() and not self._share)
         is_due = is_worth and labels >= prospect.earliest
         return is_due and self._outlook_of(now.found).has_levelled_off
 

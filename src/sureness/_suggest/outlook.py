@@ -36,6 +36,8 @@ FEWEST_LABELS, FEWEST_A_CLASS = 100, 10
 # Predictions have settled if the last half of the labels changed this share of them, at most.
 SETTLED = 0.025
 UNLIKELY = 0.15
+# Tuned on steep curves: with a larger chance, campaigns stop short of targets that they can reach.
+RULED_OUT = 0.01
 CURVES = 500
 COMPARED_ROWS = 5_000  # a convention
 
@@ -169,7 +171,7 @@ class Outlook:
         self.fitter, self.curve, self._classes = fitter, curve, len(found.problem.class_counts)
         self.ahead = geometric_sizes(labels, max(most, labels), 8)
         self.gains: FloatArray | None = None
-        self._unlikely_to_gain = False
+        self._unlikely_to_gain, self._most_gain = False, math.inf
         if curve is None or audit is None or audit.rows < FEWEST_ROWS:
             return
         if len((scores := curve.scores_by_size()).sizes) < 3 or math.isinf(audit.errors[-1]):
@@ -180,10 +182,21 @@ class Outlook:
         # A curve at the level of a guess may still take off.
         learns = audit.guess is None or audit.score - audit.guess > CLEAR_LEAD * audit.errors[-1]
         self._unlikely_to_gain = bool(learns and np.mean(gains[-1] > self._negligible) <= UNLIKELY)
+        if learns:
+            self._most_gain = max(float(np.quantile(self.gains[-1], 1 - RULED_OUT)), 0)
+
+    @property
+    def _is_early(self) -> bool:
+        return self.labels < max(FEWEST_LABELS, FEWEST_A_CLASS * self._classes)
+
+    @property
+    def most_gain(self) -> float:
+        """The most that the score should still rise, with every row that is left."""
+        return 0 if self.has_levelled_off else math.inf if self._is_early else self._most_gain
 
     @property
     def has_levelled_off(self) -> bool:
-        if self.labels < max(FEWEST_LABELS, FEWEST_A_CLASS * self._classes):
+        if self._is_early:
             return False
         return self._unlikely_to_gain or (self._changed is not None and self._changed <= SETTLED)
 

@@ -125,6 +125,11 @@ class Candidate:
         frame, step = len(self._eligible.rows), len(self.found.state.newest)
         return Prospect(float(effect), rows, frame, risk, variance, attempts.next_at, step)
 
+    @property
+    def spread(self) -> float:
+        """One random row's standard deviation, which turns a score's gain into an effect."""
+        return float(self.guide.errors[-1] * np.sqrt(self.guide.units))
+
     def growth(self, outlook: Outlook, share: float) -> Growth:
         """The forecast is of the score, and any other value is taken to rise alike.
 
@@ -133,8 +138,7 @@ class Candidate:
         most = max(len(self.found.problem.rows) * (1 - MOST_RESERVED), outlook.labels)
         if outlook.gains is None or not (within := outlook.ahead <= most).any():
             return Growth(np.zeros(1), np.zeros(1))
-        spread = self.guide.errors[-1] * np.sqrt(self.guide.units)
-        gains = np.median(outlook.gains[within], axis=1).clip(min=0) / spread
+        gains = np.median(outlook.gains[within], axis=1).clip(min=0) / self.spread
         return Growth((outlook.ahead[within] - outlook.labels) / (1 - share), gains)
 
     @cached_property

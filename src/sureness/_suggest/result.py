@@ -71,8 +71,8 @@ class SuggestResult(Result):
         The ascending positions that this model was fitted on. The score and "met" speak of it
         alone, and not of a model that is fitted on the audit rows too.
     verdict : {"continue", "met", "levelled-off"}
-        The interval's lower end meets the target; or more labels should change little, or no rows
-        are left; or neither.
+        The interval's lower end meets the target; or more labels should change too little, or no
+        rows are left; or neither.
     drift : TimeDrift or None
         How the newest rows differ, if they do. Only the audit rows among them are then `audited`.
     more_labels : int or None

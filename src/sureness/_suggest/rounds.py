@@ -152,8 +152,9 @@ def with_stage(
     """
     guide, prospect = candidate.guide.bounds, candidate.prospect(attempts)
     lacks_newest = result.drift is not None and candidate.eligible_rows < FEWEST_ROWS
-    is_stuck = lacks_newest or (prospect is not None and not prospect.is_possible)
-    is_stuck &= outlook.has_levelled_off
+    is_stuck = lacks_newest and outlook.has_levelled_off
+    if prospect is not None and math.isfinite(outlook.most_gain):
+        is_stuck |= not prospect.is_possible(outlook.most_gain / candidate.spread)
     result = replace(
         result,
         stage="proof" if is_ready else "training",
@@ -194,7 +195,9 @@ def with_stage(
     if is_ready:
         more, is_in_doubt = prospect.likely_left(*lead)
     elif prospect.rows >= ROWS_FOR_A_TOTAL:
-        more, is_in_doubt = prospect.likely_more(result.labelled, candidate.growth(outlook, share))
+        growth = candidate.growth(outlook, share)
+        growth = growth._replace(more=growth.more.clip(min=len(result.rows)))  # the batch trains
+        more, is_in_doubt = prospect.likely_more(result.labelled, growth)
     else:
         return result
     result = replace(result, proof_in_doubt=is_in_doubt)
@@ -205,4 +208,4 @@ def with_stage(
     more, left = now.total - result.labelled, result.left
     if is_ready:  # the running mean knows nothing of the rows that this proof can still draw
         left = candidate.eligible_rows if proof is None else proof.rows_left
-    return _with_more(result, more if more <= left or (is_ready and is_in_reach) else None, left)
+    return _with_more(result, more if is_in_reach and (is_ready or more <= left) else None, left)

@@ -75,9 +75,8 @@ class Prospect:
             return math.inf
         return self.variance / (1 / plain - (1 - self.variance) / self.frame)
 
-    @property
-    def is_possible(self) -> bool:
-        return math.isfinite(self.labels(LAST_HOPE / math.sqrt(self.rows)))
+    def is_possible(self, gain: float = 0) -> bool:
+        return math.isfinite(self.labels(gain + LAST_HOPE / math.sqrt(self.rows)))
 
     def is_ready(self, labels: float, gain: float = 0) -> bool:
         return labels >= self.earliest and self.labels(gain) <= PROOF_SHARE * labels

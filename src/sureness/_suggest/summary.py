@@ -9,7 +9,7 @@ from sureness._core.shown_score import ShownScore
 from sureness._core.summary import Summary
 from sureness._core.text import continued, counted, in_a_row, odds
 from sureness._curves.sample_words import larger_sample
-from sureness._suggest.result import SuggestResult
+from sureness._suggest.result import SecondLook, SuggestResult
 from sureness._verify.labellers import (
     agreement_sentence,
     as_labelled,
@@ -44,7 +44,7 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
     )
     decision = _decision(result, audience)
     return Summary(
-        f"{_outliers(result)}{decision} {_drift(result)}{_score(result)}".strip(),
+        f"{_outliers(named)}{decision} {_drift(result)}{_score(result)}".strip(),
         facts=tuple(_facts(result)),
         table=table,
         notes=tuple(_notes(result, audience)),
@@ -53,10 +53,9 @@ def summarise(result: SuggestResult, audience: Audience) -> Summary:
     )
 
 
-def _outliers(result: SuggestResult) -> str:
-    if not result.outliers or result.verdict == "met":
+def _outliers(named: tuple[SecondLook, ...]) -> str:
+    if not (names := [each.name for each in named]):
         return ""
-    names = [each.name for each in result.outliers[:MOST_NAMED]]
     rows, many = in_a_row(names), "s" * (len(names) > 1)
     return (
         f"First check the label{many} of row{many} {rows}: the model is far off there, so a "
@@ -115,10 +114,12 @@ def _stage(result: SuggestResult, audience: Audience) -> str:
         labels = f"{counted(more, 'more label')}{cost_of(result, more)}"
         said = f"About {labels} {'might' if result.proof_in_doubt else 'should'} {aim}."
     if result.proof_in_doubt and not result.held_back:
-        said += (
-            f" They may well be in vain: {_kept_back(result)} are few for so small a lead, if any. "
-            f"{_for_a_proof(result, audience)}"
-        )
+        why = f"{_too_few(result, 'few')}. {_for_a_proof(result, audience)}"
+        if _is_below(result):
+            why = (
+                "its score is below the target. Try another model, more columns or a lower target."
+            )
+        said += f" They may well be in vain: {why}"
     return f"{stage} {said if stage.endswith('.') else continued(said)}"
 
 
@@ -126,11 +127,17 @@ def _ask_again(result: SuggestResult, audience: Audience) -> str:
     return larger_sample(result.data, 2 * result.data.rows, audience)
 
 
-def _kept_back(result: SuggestResult) -> str:
+def _is_below(result: SuggestResult) -> bool:
+    score, least = result.score, result.threshold
+    return score is not None and least is not None and score < least
+
+
+def _too_few(result: SuggestResult, few: str) -> str:
     rows = counted(result.reserve, "row" if result.data.subjects is None else "subject")
     rows = rows.replace(" ", " newest ", result.drift is not None)
     whose = "the" if result.data.file_sample is None else "the sample's"
-    return f"{whose} {rows} that are kept back for a proof"
+    lead = "after those that fell short" if result.failed_proofs else "for so small a lead, if any"
+    return f"{whose} {rows} that are kept back for a proof are {few} {lead}"
 
 
 def _for_a_proof(result: SuggestResult, audience: Audience) -> str:
@@ -140,13 +147,11 @@ def _for_a_proof(result: SuggestResult, audience: Audience) -> str:
 
 
 def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
-    score, least = result.score, result.threshold
-    below = score is not None and least is not None and score < least
-    is_sample = result.data.file_sample is not None
+    below, is_sample = _is_below(result), result.data.file_sample is not None
     why = "the sample has no rows left to label" if is_sample else "no rows are left to label"
     advice = f" {_ask_again(result, audience)}" if is_sample and not result.left else ""
     if result.left:
-        why = "more labels are unlikely to improve it by much"
+        why = "more labels are unlikely to improve it enough"
         if below and result.drift is not None:
             why += ", so start anew on only the newest rows"
         elif below and result.second_look and not result.class_counts:
@@ -161,10 +166,7 @@ def _short_of_the_target(result: SuggestResult, audience: Audience) -> str:
         why = "a proof fell short, and no rows are kept back for another"
         advice = " Add unlabelled rows, or lower the target."
     elif result.stage is not None and result.left and result.reserve and not below:
-        lead = (
-            "after those that fell short" if result.failed_proofs else "for so small a lead, if any"
-        )
-        why = f"{_kept_back(result)} are too few {lead}"
+        why = _too_few(result, "too few")
         advice = f" {_for_a_proof(result, audience)}"
     return (
         f"The target is not {'met' if below else 'proven'}: nothing shows that {result.model} "

@@ -157,7 +157,7 @@ def met_sentence(claim: str, guess_meets_target: bool) -> str:
     if not guess_meets_target:
         return f"You can stop: {claim}"
     return (
-        f"The target is met, but proves little: {claim} So does a constant guess, so set "
+        f"The target is met, but proves little: {claim} A constant guess may too, so set "
         "a target for a rarer class, such as recall(CLASS)>=0.9."
     )
 
